@@ -1,0 +1,1 @@
+"""The game: rules as data, dice, scoring tables and the one engine."""

@@ -1,0 +1,76 @@
+"""One box of a score card: what it needs, and what it pays for each hand."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from yatzy_sim.game.hands import FACES, Dice, Hands
+from yatzy_sim.support.arrays import Ints
+
+Payment = int | Literal["used dice", "all dice"]
+
+ANYTHING = "anything"
+NEED_EXAMPLES = '"3 alike", "3+2 alike", "1-2-3-4-5", "4 in a row" or "anything"'
+
+
+def read_need(text: str) -> str | None:
+    """The standard spelling of what a box needs, or None if `text` says no such thing."""
+    packed = re.sub(r"[\s_,-]+", "", text.lower())
+    if packed == ANYTHING:
+        return ANYTHING
+    if found := re.fullmatch(r"([1-9](?:\+[1-9])*)alike|([1-9](?:\+[1-9])+)", packed):
+        return "+".join(sorted((found[1] or found[2]).split("+"), reverse=True)) + " alike"
+    if found := re.fullmatch(r"([1-9])inarow", packed):
+        return f"{found[1]} in a row"
+    if re.fullmatch(r"[1-6]{2,}", packed):
+        return "-".join(sorted(packed))
+    return None
+
+
+@dataclass(frozen=True)
+class Box:
+    """An upper box has a `face`. A lower box pays `points` for a hand with one of its `needs`."""
+
+    name: str
+    face: int = 0
+    needs: tuple[str, ...] = ()
+    points: Payment = "used dice"
+    shared_faces: bool = False
+
+    def scores(self, hands: Hands, *, joker: bool = False) -> Ints:
+        """[hand]: the points. As a `joker`, a hand of one face counts as fitting any need."""
+        counts = hands.counts[: len(hands.hands)]
+        if self.face:
+            return counts[:, self.face - 1] * self.face
+        scores = np.zeros(len(counts), np.int16)
+        for used in {dice for need in self.needs for dice in self._ways(need, hands.dice)}:
+            if joker:
+                fits, used_sum = counts.max(axis=1) == hands.dice, hands.faces[:, 0] * len(used)
+            else:
+                fits, used_sum = (counts >= hands.counts[hands.number[used]]).all(axis=1), sum(used)
+            if isinstance(self.points, int):
+                paid = self.points
+            else:
+                paid = used_sum if self.points == "used dice" and used else hands.faces.sum(axis=1)
+            scores = np.maximum(scores, fits * paid)
+        return scores
+
+    def _ways(self, need: str, dice: int) -> set[Dice]:
+        """Every set of at most `dice` dice that meets a need with none to spare."""
+        ways: set[Dice] = {()}
+        if need.endswith(" in a row"):
+            length = int(need[0])
+            ways = {FACES[first : first + length] for first in range(7 - length)}
+        elif need.endswith(" alike"):
+            for size in map(int, need.removesuffix(" alike").split("+")):
+                ways = {
+                    tuple(sorted(way + (face,) * size))
+                    for way in ways
+                    for face in FACES
+                    if len(way) + size <= dice and (self.shared_faces or face not in way)
+                }
+        elif need != ANYTHING:
+            ways = {tuple(map(int, need.split("-")))}
+        return {way for way in ways if len(way) <= dice}

@@ -1,0 +1,66 @@
+"""A rule set in words."""
+
+import textwrap
+from collections.abc import Iterator
+
+from yatzy_sim.game.boxes import ANYTHING, Box
+from yatzy_sim.game.rules import ROLLS_A_TURN, YATZY, Rules
+from yatzy_sim.support.text import counted, faces
+
+_JOKERS = {
+    "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
+    "which pays in full; else in an upper box, for zero",
+    "free": "may go in any open box, and a lower box pays in full if the upper box of its face is filled",
+}
+
+
+def card_summary(rules: Rules) -> str:
+    """One line."""
+    specials = {
+        "forced order": rules.forced_order,
+        "saved rolls": rules.saved_rolls,
+        "extra Yatzys": rules.extra_yatzy,
+        f"{rules.joker} joker": rules.joker != "none",
+    }
+    bonus = (
+        f"bonus {rules.bonus_points} at {rules.bonus_threshold}"
+        if rules.bonus_points
+        else "no bonus"
+    )
+    size = [counted(rules.dice, "die", "dice"), counted(len(rules.boxes), "box", "boxes")]
+    return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
+
+
+def card_text(rules: Rules) -> str:
+    rows = [("box", "needs", "scores", "at best")]
+    for box, points in zip(rules.definitions, rules.points.T, strict=True):
+        best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
+        rows.append((box.name, _needs(box), _payment(box), best))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    notes = [textwrap.fill(note, 79) for note in _notes(rules)]
+    return "\n".join([f"{rules.name}: {card_summary(rules)}", "", *table, "", *notes])
+
+
+def _needs(box: Box) -> str:
+    return (" or ".join(box.needs) or ANYTHING) + (", faces may repeat" if box.shared_faces else "")
+
+
+def _payment(box: Box) -> str:
+    if box.face:
+        return f"the {box.face}s"
+    return "all dice" if box.points == "used dice" and box.needs == (ANYTHING,) else str(box.points)
+
+
+def _notes(rules: Rules) -> Iterator[str]:
+    yield f"A turn has {ROLLS_A_TURN} rolls, and fills one box, for zero if the dice do not fit."
+    if rules.saved_rolls:
+        yield "Rolls that are not used are saved for later turns."
+    if rules.forced_order:
+        yield "The boxes are filled from top to bottom."
+    if rules.bonus_points:
+        yield f"An upper total of {rules.bonus_threshold} or more earns {rules.bonus_points} points."
+    if rules.extra_yatzy:
+        yield f"Once {YATZY} has scored, each further Yatzy earns {rules.extra_yatzy} points."
+    if rules.joker in _JOKERS:
+        yield f"Once {YATZY} is filled, a Yatzy is a joker. It {_JOKERS[rules.joker]}."

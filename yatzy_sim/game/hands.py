@@ -1,0 +1,129 @@
+"""Hands and holds as numbers, and the tables that lead from one to another.
+
+A hold is a sorted multiset of dice, and a hand is a hold of every die. Holds are numbered from the
+largest to the empty one, so a hand has the same number as the hold that keeps all of it.
+"""
+
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
+from yatzy_sim.support.lazy import lazy
+
+FACES = (1, 2, 3, 4, 5, 6)
+MAX_DICE = 8
+
+Dice = tuple[int, ...]
+
+
+class Lattice(NamedTuple):
+    """The tables that kernels read. Unsigned indices spare numba a check for negative ones."""
+
+    hands: int
+    more: Ints  # [hold, face - 1]: the hold with one more die
+    fewer: Ints  # [hold, :distinct[hold]]: the holds with one die fewer, lowest die dropped first
+    distinct: Ints  # [hold]: how many different faces it has
+    hold_of: Ints  # [hand, pattern]: the hold that keeps the dice whose bits are set
+    ways: Ints  # [hold]: 6 ** (dice to roll)
+    first_way: Ints  # [hold]: where `thrown` lists its ways
+    thrown: Ints  # which multiset each ordered throw is
+    first_outcome: Ints  # [hold]: where `outcome` lists its hands
+    outcome: Ints  # the hand that a hold and a thrown multiset make
+
+
+class Hands:
+    """Everything about `dice` dice that no score card changes."""
+
+    def __init__(self, dice: int) -> None:
+        self.dice = dice
+        self.holds: tuple[Dice, ...] = tuple(
+            hold
+            for size in range(dice, -1, -1)
+            for hold in combinations_with_replacement(FACES, size)
+        )
+        self.hands = tuple(hold for hold in self.holds if len(hold) == dice)
+        self.number = {hold: number for number, hold in enumerate(self.holds)}
+
+    @lazy
+    def faces(self) -> Ints:
+        """[hand, die]"""
+        return frozen(np.array(self.hands, np.int16))
+
+    @lazy
+    def counts(self) -> Ints:
+        """[hold, face - 1]"""
+        return frozen(np.array([list(map(hold.count, FACES)) for hold in self.holds], np.int16))
+
+    @lazy
+    def patterns(self) -> Bools:
+        """[pattern, die]: the bits of every pattern."""
+        return frozen(np.arange(2**self.dice)[:, None] >> np.arange(self.dice) & 1 == 1)
+
+    @lazy
+    def pattern_of(self) -> Ints:
+        """[hand, hold]: a pattern that keeps that hold, where there is one."""
+        table = np.zeros((len(self.hands), len(self.holds)), np.uint8)
+        for pattern in reversed(range(2**self.dice)):
+            table[np.arange(len(self.hands)), self.lattice.hold_of[:, pattern]] = pattern
+        return frozen(table)
+
+    def kept_dice(self, hands: Ints, holds: Ints) -> Bools:
+        """Holds by number, as flags on the dice of their hands."""
+        patterns = self.pattern_of.take(hands.astype(np.int32) * len(self.holds) + holds)
+        return self.patterns.take(patterns, axis=0)
+
+    def chances(self, hold: int) -> tuple[Ints, Floats]:
+        """The hands that a hold can become in one roll, and the chance of each."""
+        lattice = self.lattice
+        throws = np.bincount(lattice.thrown[lattice.first_way[hold] :][: lattice.ways[hold]])
+        return lattice.outcome[lattice.first_outcome[hold] :][: len(throws)], throws / throws.sum()
+
+    @lazy
+    def lattice(self) -> Lattice:
+        # One digit per face makes a code in which joining two multisets is adding their codes.
+        digit = (MAX_DICE + 2) ** np.arange(6)
+        codes = self.counts @ digit
+        by_code = np.argsort(codes)
+
+        def find(wanted: Ints) -> Ints:
+            return by_code.take(np.searchsorted(codes[by_code], wanted), mode="clip")
+
+        sizes = self.counts.sum(axis=1)
+        rolled = self.dice - sizes
+        of_size = [np.flatnonzero(sizes == size) for size in range(self.dice + 1)]
+        throws = [np.zeros(1, np.int64)]
+        for _ in range(self.dice):
+            throws.append((throws[-1][:, None] + digit).ravel())
+        thrown = [find(throw) - of_size[size][0] for size, throw in enumerate(throws)]
+        outcomes = [code + codes[of_size[size]] for code, size in zip(codes, rolled, strict=True)]
+        held_faces = np.argsort(self.counts == 0, axis=1, kind="stable")
+
+        def starts(lists: list[Ints]) -> Ints:
+            return np.cumsum([0, *map(len, lists)])
+
+        def small(table: Ints) -> Ints:
+            return frozen(table.astype(np.uint16))
+
+        def large(table: Ints) -> Ints:
+            return frozen(table.astype(np.uint32))
+
+        return Lattice(
+            hands=len(self.hands),
+            more=small(find(codes[:, None] + digit)),
+            fewer=small(find(codes[:, None] - digit[held_faces])),
+            distinct=small((self.counts > 0).sum(axis=1)),
+            hold_of=small(find(digit[self.faces - 1] @ self.patterns.T)),
+            ways=large(6**rolled),
+            first_way=large(starts(thrown)[rolled]),
+            thrown=small(np.concatenate(thrown)),
+            first_outcome=large(starts(outcomes)),
+            outcome=small(find(np.concatenate(outcomes))),
+        )
+
+
+@cache
+def hands_of(dice: int) -> Hands:
+    return Hands(dice)

@@ -1,0 +1,172 @@
+"""A rule set, and the tables that it compiles to."""
+
+import hashlib
+import json
+import operator
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from yatzy_sim.game.boxes import Box
+from yatzy_sim.game.hands import FACES, Dice, hands_of
+from yatzy_sim.support.arrays import Ints, frozen
+from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.text import counted, plain_name
+
+ROLLS_A_TURN = 3
+YATZY = "yatzy"  # the box that jokers and extra Yatzys depend on
+
+Joker = Literal["none", "forced", "free"]
+
+
+class Scoring(NamedTuple):
+    """A rule set as kernels read it. A set of boxes is a mask with one bit per box."""
+
+    points: Ints  # [as a joker?, hand, box]
+    face: Ints  # [box]: 0 for a lower box
+    own_box: Ints  # [hand]: for a Yatzy, the mask of its face's upper box; for other hands, -1
+    all_boxes: int
+    upper_boxes: int
+    joker_box: int  # the Yatzy box if filling it turns on jokers, else 0
+    extra_box: int  # the Yatzy box if scoring in it turns on extra Yatzys, else 0
+    extra_yatzy: int
+    forced_joker: bool
+    forced_order: bool
+    saved_rolls: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Rules:
+    """A score card and the way it is played. Get one from `load_rules`.
+
+    Two rule sets are equal when they play alike, whatever they are called.
+    """
+
+    name: str = field(compare=False)
+    source: str = field(compare=False)  # what `--rules` would be given
+    dice: int
+    definitions: tuple[Box, ...]
+    bonus_threshold: int
+    bonus_points: int
+    forced_order: bool
+    saved_rolls: bool
+    extra_yatzy: int
+    joker: Joker
+
+    def __repr__(self) -> str:
+        return f"load_rules({self.source!r})"
+
+    def __hash__(self) -> int:
+        # Bots key caches on the rules at every move, so this has to be quick.
+        return hash(self.digest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules, tuple(getattr(self, part.name) for part in fields(self))
+
+    @lazy
+    def boxes(self) -> tuple[str, ...]:
+        """The names of the boxes, in card order."""
+        return tuple(box.name for box in self.definitions)
+
+    @lazy
+    def hands(self) -> tuple[Dice, ...]:
+        """Every sorted hand. `views.hand` and the rows of `points` are numbered like this."""
+        return hands_of(self.dice).hands
+
+    @lazy
+    def points(self) -> Ints:
+        """[hand, box]: what each hand scores in each box, jokers aside."""
+        return self.scoring.points[0]
+
+    @lazy
+    def upper_faces(self) -> Ints:
+        """[box]: the face that an upper box counts, and 0 for a lower box."""
+        return frozen(np.array([box.face for box in self.definitions], np.int16))
+
+    def score(self, box: str, dice: Iterable[int] | str) -> int:
+        """What `dice` score in `box`, jokers aside."""
+        return int(self.points[self.hand_number(dice), self.box_number(box)])
+
+    def box_number(self, box: str) -> int:
+        """The place of a box on the card, from 0, in any letter case and with any separators."""
+        name = plain_name(str(box))
+        if name not in self.boxes:
+            raise InputError(unknown("box", box, self.boxes))
+        return self.boxes.index(name)
+
+    def hand_number(self, dice: Iterable[int] | str) -> int:
+        """The place of `dice` in `hands`."""
+        hand = read_dice(dice)
+        if len(hand) != self.dice:
+            raise InputError(
+                f"{self.name} is played with {counted(self.dice, 'die', 'dice')}, not {len(hand)}."
+            )
+        return hands_of(self.dice).number[hand]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The rules in full, in the words of a rules file that extends nothing."""
+        boxes = {
+            box.name: {"face": box.face}
+            if box.face
+            else {"needs": list(box.needs), "points": box.points, "shared_faces": box.shared_faces}
+            for box in self.definitions
+        }
+        bonus = {"threshold": self.bonus_threshold, "points": self.bonus_points}
+        return {
+            "name": self.name,
+            "dice": self.dice,
+            "forced_order": self.forced_order,
+            "saved_rolls": self.saved_rolls,
+            "extra_yatzy": self.extra_yatzy,
+            "joker": self.joker,
+            "bonus": bonus if self.bonus_points else False,
+            "boxes": boxes,
+        }
+
+    @lazy
+    def digest(self) -> str:
+        """A hash of every rule, but not of the name."""
+        return hashlib.sha256(json.dumps(self.as_dict() | {"name": ""}).encode()).hexdigest()
+
+    @lazy
+    def scoring(self) -> Scoring:
+        hands = hands_of(self.dice)
+        points = [
+            np.column_stack([box.scores(hands, joker=joker) for box in self.definitions])
+            for joker in (False, self.joker != "none")
+        ]
+        upper = {box.face: 1 << place for place, box in enumerate(self.definitions) if box.face}
+        own_box = [upper.get(hand[0], 0) if hand[0] == hand[-1] else -1 for hand in self.hands]
+        yatzy_box = 1 << self.boxes.index(YATZY) if YATZY in self.boxes else 0
+        return Scoring(
+            points=frozen(np.array(points, np.int16)),
+            face=self.upper_faces,
+            own_box=frozen(np.array(own_box, np.int32)),
+            all_boxes=(1 << len(self.boxes)) - 1,
+            upper_boxes=sum(upper.values()),
+            joker_box=yatzy_box if self.joker != "none" else 0,
+            extra_box=yatzy_box if self.extra_yatzy else 0,
+            extra_yatzy=self.extra_yatzy,
+            forced_joker=self.joker == "forced",
+            forced_order=self.forced_order,
+            saved_rolls=self.saved_rolls,
+        )
+
+
+def read_dice(dice: Iterable[int] | str) -> Dice:
+    """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or 2-2-5-5-5."""
+    given: Iterable[Any] = re.sub(r"[\s,-]+", "", dice) if isinstance(dice, str) else dice
+    read = []
+    for die in given:
+        try:
+            face = int(die) if isinstance(die, str) else operator.index(die)
+        except (TypeError, ValueError):
+            face = 0
+        if face not in FACES:
+            raise InputError(f"A die shows 1 to 6, not {die}.")
+        read.append(face)
+    return tuple(sorted(read))

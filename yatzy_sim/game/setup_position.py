@@ -1,0 +1,92 @@
+"""Setting up a position by hand, and refusing one that no game can reach."""
+
+import operator
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from yatzy_sim.game.rules import ROLLS_A_TURN, YATZY, Rules
+from yatzy_sim.game.state import Decision, Games
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.text import plain_name
+
+CardLike = Mapping[str, int] | str | None
+
+_EXTRA = "extra_yatzy"
+
+
+def set_up(
+    rules: Rules,
+    dice: Iterable[int] | str,
+    card: CardLike,
+    rolls_left: int,
+    opponents: Iterable[CardLike] = (),
+) -> Decision:
+    """The decision of a player who has this card and has just rolled these dice."""
+    hand = rules.hand_number(dice)
+    games = _games_with(rules, card)
+    turn = int(games.positions.filled[0]).bit_count() + 1
+    if turn > len(rules.boxes):
+        raise InputError("The card is full, so the game is over and there is no move to make.")
+    most = (ROLLS_A_TURN - 1) * (turn if rules.saved_rolls else 1)
+    games.positions.hand[0] = hand
+    games.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
+    others = tuple(_games_with(rules, other) for other in opponents)
+    return Decision(rules, games.positions, np.zeros(1, np.uint32), turn, 0, games, others)
+
+
+def _games_with(rules: Rules, card: CardLike) -> Games:
+    games = Games(rules, np.zeros(1, np.int64))
+    written: dict[int, int] = {}
+    extra = 0
+    for name, points in _entries(card):
+        if plain_name(name) == _EXTRA and rules.extra_yatzy:
+            extra = points
+            continue
+        box = rules.box_number(name)
+        if box in written:
+            raise InputError(f"{rules.boxes[box]} is given twice on the card.")
+        possible = sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
+        if points not in possible:
+            raise InputError(
+                f"{rules.boxes[box]}={points} is impossible: "
+                f"that box can hold {', '.join(map(str, possible))}."
+            )
+        written[box] = games.card[box, 0] = points
+
+    if rules.forced_order and sorted(written) != list(range(len(written))):
+        skipped = min(set(range(len(written))) - written.keys())
+        raise InputError(
+            f"{rules.name} is filled from top to bottom, so {rules.boxes[max(written)]} "
+            f"cannot be filled while {rules.boxes[skipped]} is open."
+        )
+    live = bool(rules.extra_yatzy and written.get(rules.boxes.index(YATZY)))
+    if extra and extra not in range(0, live * len(written) * rules.extra_yatzy, rules.extra_yatzy):
+        raise InputError(
+            f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
+            f"at most once a turn, after {YATZY} has scored."
+        )
+    games.positions.filled[0] = sum(1 << box for box in written)
+    games.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
+    games.positions.live[0] = live
+    games.scored[0] = sum(written.values()) + extra
+    return games
+
+
+def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
+    """Boxes and points from a mapping, or from text such as "sixes=18,full house=22"."""
+    given: Iterable[tuple[str, int | str]]
+    if isinstance(card, str):
+        given = [entry.rpartition("=")[::2] for entry in card.split(",") if entry.strip()]
+    else:
+        given = (card or {}).items()
+    for name, points in given:
+        try:
+            number = int(points) if isinstance(points, str) else operator.index(points)
+        except (TypeError, ValueError):
+            number = None
+        if number is None or not name:
+            entry = f"{name}={points}" if name else str(points)
+            raise InputError(f"Cannot read {entry.strip()!r} on the card. Write it like sixes=18.")
+        yield name, number

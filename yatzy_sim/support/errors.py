@@ -1,0 +1,22 @@
+"""The two ways in which a job fails, and help with spelling."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """What was asked for cannot be done: a bad name, number, file or folder."""
+
+
+class StrategyError(Exception):
+    """A strategy raised an exception, made an illegal move, hung or crashed."""
+
+
+def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
+    """A message that `word` is no known `kind`, with the nearest spelling and the choices."""
+    known = list(choices)
+    if not known:
+        return f"Unknown {kind} {word!r}: there are none."
+    nearest = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.55)
+    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {kind} {word!r}.{guess} Choose from: {', '.join(known)}."

@@ -1,0 +1,60 @@
+"""Writing files whole or not at all, and the user's cache folder."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from yatzy_sim.support.errors import InputError
+
+DRAFT_PREFIX = ".draft-"
+
+
+@contextmanager
+def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that appears at `path` only once it is complete and on the disk."""
+    draft = (drafts or path.parent) / f"{DRAFT_PREFIX}{os.urandom(8).hex()}"
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into a message that names the place."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from None
+
+
+def new_folder(parent: Path, kind: str) -> Path:
+    """Create a folder that nobody else has, named for the time."""
+    name = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
+    with writing_to(parent):
+        parent.mkdir(parents=True, exist_ok=True)
+        for attempt in itertools.count(1):
+            path = parent / (name if attempt == 1 else f"{name}-{attempt}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+    return path
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("YATZY_SIM_CACHE"):
+        return Path(chosen).expanduser()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("yatzy-sim", appauthor=False)

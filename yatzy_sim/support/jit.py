@@ -1,0 +1,40 @@
+"""How kernels are compiled.
+
+Importing numba takes a third of a second, so code that a bot's file imports reaches the kernel
+modules through imports inside its functions.
+"""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# No fastmath: sums keep their order, so every CPU breaks ties alike. No runtime (`_nrt`): kernels
+# allocate nothing, and so pay for no reference counts.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+# numba notices a change only in a kernel's own file, not in the kernels that it calls.
+_SOURCES = sorted(Path(__file__).parents[1].glob("*/*kernels.py"))
+_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in [*_SOURCES, Path(__file__)]))
+
+lowest_bit: Callable[[int], int] = trailing_zeros
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first call, and keep the result on disk where there is room for it."""
+    function.__qualname__ += f"_{_STAMP:08x}"
+    try:
+        return cast(_Function, njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no writable folder
+        return cast(_Function, njit(**_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a piece of a kernel, which Python itself never calls."""
+    unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, njit(forceinline=True, **unwrapped, **_OPTIONS)(function))

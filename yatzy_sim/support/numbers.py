@@ -1,0 +1,64 @@
+"""The counts, seeds and time limits that every job takes, and their limits."""
+
+import operator
+from decimal import Decimal, InvalidOperation
+from typing import SupportsIndex
+
+from yatzy_sim.support.errors import InputError
+
+DEFAULT_GAMES = 100_000
+DEFAULT_TIMEOUT = 120.0
+DEFAULT_MAX_MINUTES = 120.0
+MAX_GAMES = 10_000_000_000
+MAX_SEED = 2**64 - 1
+MAX_JOBS = 1024
+
+_SUFFIXES = {"k": "e3", "m": "e6", "b": "e9"}
+
+
+def whole_number(value: object, what: str, lowest: int, highest: int) -> int:
+    """`value` as an int within limits. Text may be written like 1_000_000, 1e6, 1M or 50k."""
+    number = _exact_number(value)
+    if number is None or not lowest <= number <= highest or number % 1:
+        raise InputError(
+            f"{what} must be a whole number from {lowest:,} to {highest:,}, not {value!r}."
+        )
+    return int(number)
+
+
+def _exact_number(value: object) -> Decimal | None:
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, SupportsIndex):
+        return Decimal(operator.index(value))
+    text = str(value).strip().lower()
+    if text[-1:] in _SUFFIXES:
+        text = text[:-1] + _SUFFIXES[text[-1]]
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def game_count(games: object) -> int:
+    return whole_number(games, "The number of games", 1, MAX_GAMES)
+
+
+def seed_number(seed: object) -> int:
+    return whole_number(seed, "The seed", 0, MAX_SEED)
+
+
+def job_count(jobs: object) -> int:
+    """How many cores to use: by default, all that this process may."""
+    if jobs is None:
+        from joblib import cpu_count
+
+        return int(cpu_count())
+    return whole_number(jobs, "The number of jobs", 1, MAX_JOBS)
+
+
+def time_limit(seconds: object) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
+        raise InputError(f"The timeout must be a number of seconds above 0, not {seconds!r}.")
+    return float(seconds)

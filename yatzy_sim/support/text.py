@@ -1,0 +1,44 @@
+"""Reading and writing the small things that people type."""
+
+import math
+import os
+import re
+import shlex
+import subprocess
+import unicodedata
+from collections.abc import Iterable
+
+
+def plain_name(text: str) -> str:
+    """The one spelling of a name: "Full House" and "full-house" are both `full_house`."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", text).strip().lower())
+
+
+def slug(text: str) -> str:
+    """A part of a file name that is safe on every system, and that Parquet readers take as is."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "bot"
+
+
+def faces(dice: Iterable[object]) -> str:
+    return " ".join(map(str, dice)) or "nothing"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"
+
+
+def duration_text(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(1, round(seconds)), "second")
+
+
+def command_line(*words: object) -> str:
+    """A `yatzy-sim` command, quoted so that it can be pasted into this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["yatzy-sim", *map(str, words)])
