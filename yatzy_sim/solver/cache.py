@@ -1,0 +1,57 @@
+"""Solved tables on disk. A file that is not whole and right is treated as absent."""
+
+import mmap
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.solver.layout import VALUE_BYTES, value_count
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.files import atomic_file, cache_folder
+
+TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values changes
+
+# Above this a table is built only on request, and is shared by memory map rather than read.
+LARGE_BYTES = 128_000_000
+
+_HEADER = struct.Struct("<32sII24x")  # the rules' digest, the format, the values' CRC-32
+
+
+def table_bytes(rules: Rules) -> int:
+    return value_count(rules) * VALUE_BYTES
+
+
+def table_path(rules: Rules) -> Path:
+    return cache_folder() / f"table-{TABLE_FORMAT}-{rules.digest[:24]}.bin"
+
+
+def read_values(rules: Rules) -> Floats | None:
+    size = table_bytes(rules)
+    try:
+        with table_path(rules).open("rb") as file:
+            content = (
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                if size > LARGE_BYTES
+                else file.read(_HEADER.size + size + 1)
+            )
+    except (OSError, ValueError):
+        return None
+    if len(content) != _HEADER.size + size:
+        return None
+    values = np.frombuffer(content, np.float32, offset=_HEADER.size)
+    return values if content[: _HEADER.size] == _header(rules, values) else None
+
+
+def write_values(rules: Rules, values: Floats) -> None:
+    path = table_path(rules)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path) as file:
+        file.write(_header(rules, values))
+        file.write(values.data)
+
+
+def _header(rules: Rules, values: Floats) -> bytes:
+    return _HEADER.pack(bytes.fromhex(rules.digest), TABLE_FORMAT, zlib.crc32(values.data))

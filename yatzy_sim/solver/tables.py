@@ -1,0 +1,117 @@
+"""Getting a card's table: from memory, from the cache, or by solving, but never by surprise."""
+
+import shutil
+import threading
+import time
+from collections import OrderedDict
+from pathlib import Path
+
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.solver.cache import LARGE_BYTES, read_values, table_bytes, table_path, write_values
+from yatzy_sim.solver.induction import compute_values
+from yatzy_sim.solver.prices import Prices
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import atomic_file, cache_folder, writing_to
+from yatzy_sim.support.numbers import job_count
+from yatzy_sim.support.progress import say
+from yatzy_sim.support.text import command_line, size_text
+
+MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
+MAX_FREE_BOXES = 22
+
+_KEPT_IN_MEMORY = 4
+
+_lock = threading.Lock()
+_loaded: OrderedDict[Path, Prices] = OrderedDict()
+
+
+class NoTableError(InputError):
+    """The card's table is too large to build unasked, or to build at all."""
+
+
+def prices_for(
+    rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
+) -> Prices:
+    path = table_path(rules)
+    with _lock:
+        if force or path not in _loaded:
+            _check_reach(rules)
+            values = None if force else read_values(rules)
+            _loaded[path] = (
+                _build(rules, allow_large, job_count(jobs))
+                if values is None
+                else Prices(rules, values)
+            )
+        _loaded.move_to_end(path)
+        if len(_loaded) > _KEPT_IN_MEMORY:
+            _loaded.popitem(last=False)
+        return _loaded[path]
+
+
+def prices_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> Prices | None:
+    """The prices, for work that can do without them. If it must, say `otherwise`, and why."""
+    try:
+        return prices_for(rules, jobs=jobs)
+    except NoTableError as error:
+        if otherwise:
+            say(f"{otherwise} {error}")
+        return None
+
+
+def _check_reach(rules: Rules) -> None:
+    size = table_bytes(rules)
+    if size > MAX_TABLE_BYTES or (len(rules.boxes) > MAX_FREE_BOXES and not rules.forced_order):
+        raise NoTableError(
+            f"{rules.name} is beyond the solver: it has {len(rules.boxes)} boxes and its table "
+            f"would take {size_text(size)}, and the limits are {MAX_FREE_BOXES} boxes and "
+            f"{size_text(MAX_TABLE_BYTES)}. Bots that need no table can still play it."
+        )
+
+
+def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
+    size = table_bytes(rules)
+    if size > LARGE_BYTES:
+        if not allow_large:
+            raise NoTableError(
+                f"The optimal table for {rules.name} takes {size_text(size)}, so it is built only "
+                f"on request. Run: {command_line('solve', '--rules', rules.source)}"
+            )
+        say(
+            f"The table for {rules.name} takes {size_text(size)}, in memory and in {cache_folder()}."
+        )
+        _check_room(size)
+
+    started = time.perf_counter()
+    values = compute_values(rules, jobs)
+    seconds = time.perf_counter() - started
+    try:
+        write_values(rules, values)
+    except OSError as error:
+        say(f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without.")
+    else:
+        if size > LARGE_BYTES and (mapped := read_values(rules)) is not None:
+            values = mapped
+    return Prices(rules, values, seconds)
+
+
+def _check_room(size: int) -> None:
+    """Find out now, not after minutes of solving."""
+    import psutil
+
+    folder = cache_folder()
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with atomic_file(folder / "writable"):
+            pass
+        (folder / "writable").unlink(missing_ok=True)
+    for place, free in (
+        (
+            f"on the disk of {folder} (set YATZY_SIM_CACHE to use another)",
+            shutil.disk_usage(folder).free,
+        ),
+        ("in memory", psutil.virtual_memory().available),
+    ):
+        if free < size * 1.1:
+            raise InputError(
+                f"The table needs {size_text(size * 1.1)}, but only {size_text(free)} is free {place}."
+            )

@@ -1,0 +1,92 @@
+"""Working one roll backward, for sixteen sets of values at once.
+
+`work` has a row per hold, and the hands come first. Both steps are short passes over the lattice
+of holds, in place.
+"""
+
+from yatzy_sim.game.hands import Lattice
+from yatzy_sim.solver.lane_kernels import (
+    WIDTH,
+    Lanes,
+    add,
+    divide,
+    if_greater,
+    load,
+    spread,
+    store,
+)
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.jit import inlined, kernel
+
+
+@inlined
+def larger(best: Lanes, other: Lanes) -> Lanes:
+    return if_greater(other, best, other, best)
+
+
+@kernel
+def average_holds(lattice: Lattice, work: Floats) -> None:
+    """From the hands' values to the holds': each is the mean of the six with one more die."""
+    more = lattice.more
+    for hold in range(lattice.hands, len(more)):
+        low = add(
+            add(load(work, more[hold, 0]), load(work, more[hold, 1])), load(work, more[hold, 2])
+        )
+        high = add(
+            add(load(work, more[hold, 3]), load(work, more[hold, 4])), load(work, more[hold, 5])
+        )
+        # Multiplying by a rounded sixth instead would add 0.0006 to a whole game.
+        store(work, hold, divide(add(low, high), spread(6)))
+
+
+@kernel
+def maximise_holds(lattice: Lattice, stop: Floats, work: Floats) -> None:
+    """From the holds' values to the hands': the best of stopping and of every hold within."""
+    for hold in range(len(lattice.fewer) - 2, -1, -1):
+        best = load(stop, hold) if hold < lattice.hands else load(work, hold)
+        for die in range(lattice.distinct[hold]):
+            best = larger(best, load(work, lattice.fewer[hold, die]))
+        store(work, hold, best)
+
+
+@kernel
+def choose_holds(lattice: Lattice, stop: Floats, work: Floats, choice: Floats) -> None:
+    """`maximise_holds`, which also notes the best hold's number in `choice`.
+
+    Of equal holds, one beats any part of itself, and dropping a lower die beats dropping a higher.
+    """
+    for hold in range(len(lattice.fewer) - 1, -1, -1):
+        best = load(stop, hold) if hold < lattice.hands else load(work, hold)
+        chosen = spread(hold)
+        for die in range(lattice.distinct[hold]):
+            part = lattice.fewer[hold, die]
+            chosen = if_greater(load(work, part), best, load(choice, part), chosen)
+            best = larger(best, load(work, part))
+        store(work, hold, best)
+        store(choice, hold, chosen)
+
+
+@kernel
+def roll_back(
+    lattice: Lattice,
+    final: Floats,
+    roll_cost: float,
+    stop: Floats,
+    work: Floats,
+    choice: Floats,
+    values: Floats,
+    holds: Ints,
+) -> None:
+    """Give `values[goal, hand]` one more roll in which to reach `final[goal, hand]`."""
+    for first in range(0, len(final), WIDTH):
+        lanes = min(WIDTH, len(final) - first)
+        for lane in range(lanes):
+            for hand in range(lattice.hands):
+                stop[hand, lane] = final[first + lane, hand]
+                work[hand, lane] = values[first + lane, hand] - roll_cost
+        average_holds(lattice, work)
+        choose_holds(lattice, stop, work, choice)
+        for lane in range(lanes):
+            for hand in range(lattice.hands):
+                values[first + lane, hand] = work[hand, lane]
+                holds[first + lane, hand] = choice[hand, lane]
