@@ -1,0 +1,33 @@
+"""The baseline that strategy guides measure against."""
+
+from functools import cache
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from yatzy_sim import BatchStrategy, Bools, Ints, Rules, Views, best_boxes
+
+
+class Greedy(BatchStrategy):
+    """Hold the most common face, use every roll, and take the most points."""
+
+    face_ties: Literal["low", "high"] = "low"
+    box_ties: Literal["first", "last"] = "last"
+
+    revision: ClassVar[int] = 1
+
+    def choose_holds(self, views: Views) -> Bools:
+        return _most_common(views.rules, self.face_ties).take(views.hand, axis=0)
+
+    def choose_boxes(self, views: Views) -> Ints:
+        # Less than a point from the first box to the last, so it settles ties and nothing else.
+        later = np.arange(len(views.rules.boxes)) / 64
+        return best_boxes(views, later if self.box_ties == "last" else -later)
+
+
+@cache
+def _most_common(rules: Rules, ties: str) -> Bools:
+    """[hand, die]: the dice that show the hand's most common face."""
+    hands = [hand if ties == "low" else hand[::-1] for hand in rules.hands]
+    faces = np.array([[max(hand, key=hand.count)] for hand in hands])
+    return np.equal(rules.hands, faces)

@@ -1,0 +1,20 @@
+"""The highest mean score there is."""
+
+from typing import ClassVar
+
+from yatzy_sim import BatchStrategy, Bools, Ints, Views, solve
+
+
+class Optimal(BatchStrategy):
+    """Make the move with the highest expected final score, from the solver's table."""
+
+    revision: ClassVar[int] = 1
+    needs_table: ClassVar[bool] = True
+    # Games with like cards share one plan of the turn, so the more at once, the less planning.
+    batch_size: ClassVar[int] = 1_000_000
+
+    def choose_holds(self, views: Views) -> Bools:
+        return solve(views.rules).best_holds(views)
+
+    def choose_boxes(self, views: Views) -> Ints:
+        return solve(views.rules).best_boxes(views)

@@ -1,0 +1,84 @@
+"""Saying what a bot did wrong, where, and how to see it again."""
+
+import os
+import traceback
+from bdb import BdbQuit
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from yatzy_sim.game.state import Decision
+from yatzy_sim.plugins.view import view_at
+from yatzy_sim.support.errors import StrategyError
+from yatzy_sim.support.text import counted, faces
+
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+
+
+@dataclass(frozen=True)
+class Blame:
+    name: str
+    # The line that tells how to see a game again. None for a position that is from no game.
+    replay: Callable[[int], str] | None = None
+
+    def error(
+        self, decision: Decision, row: int, deed: str, detail: str, trace: str = ""
+    ) -> StrategyError:
+        """For example: `deed` "made an illegal move" and `detail` "it held 6 6 6, but ..."."""
+        view = view_at(decision, row)
+        place, last_line = f"turn {view.turn}", ""
+        if decision.games is None:
+            last_line = f"Upper points needed for the bonus: {view.bonus_needed}"
+        elif self.replay is None:
+            last_line = f"See the position: {view!r}"
+        else:
+            game = int(decision.games.numbers[decision.rows[row]])
+            place, last_line = f"game {game}, {place}", self.replay(game)
+        lines = [
+            f"{self.name} {deed} in {place}: {detail}",
+            trace,
+            f"Dice: {faces(view.dice)}, with {counted(view.rolls_left, 'roll')} left",
+            f"Open boxes: {', '.join(view.open)}",
+            last_line,
+        ]
+        return StrategyError("\n".join(filter(None, lines)))
+
+    def exception(self, decision: Decision, row: int, error: BaseException) -> BaseException:
+        """What to raise for an exception from the bot's own code."""
+        from yatzy_sim.solver.tables import NoTableError
+
+        if isinstance(error, KeyboardInterrupt | BdbQuit):
+            return KeyboardInterrupt()
+        if isinstance(error, NoTableError):
+            return error
+        deed = "tried to exit" if isinstance(error, SystemExit) else "raised an exception"
+        return self.error(decision, row, deed, last_words(error), users_frames(error))
+
+
+def last_words(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def users_frames(error: BaseException) -> str:
+    """The traceback without the frames of this package and of the import system."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(
+            (_PACKAGE, "<frozen ", contextmanager.__code__.co_filename)
+        )
+    ]
+    return "".join(traceback.format_list(frames)).rstrip()
+
+
+@contextmanager
+def users_code(what: str) -> Iterator[None]:
+    """Run a user's code outside any game: its import, or its constructor."""
+    try:
+        yield
+    except (KeyboardInterrupt, StrategyError):
+        raise
+    except BaseException as error:
+        lines = [f"{what}: {last_words(error)}", users_frames(error)]
+        raise StrategyError("\n".join(filter(None, lines))) from None

@@ -1,0 +1,131 @@
+"""Optimal play, for bots and people to consult."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import Positions
+from yatzy_sim.plugins.toolkit import holds
+from yatzy_sim.plugins.view import View, as_views
+from yatzy_sim.plugins.views import POSITION, Views, decision_of, games_of, positions_of
+from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.errors import InputError
+
+if TYPE_CHECKING:
+    from yatzy_sim.solver.prices import Prices
+
+
+def solve(
+    rules: RulesLike = None,
+    *,
+    force: bool = False,
+    allow_large: bool = False,
+    jobs: int | None = None,
+) -> "Solution":
+    """The optimal table of a card, solved on first need and cached. A bot may call it at every move.
+
+    `force` solves anew. A table above 128 MB is built only with `allow_large`.
+    """
+    from yatzy_sim.solver.tables import prices_for
+
+    return Solution(prices_for(load_rules(rules), force=force, allow_large=allow_large, jobs=jobs))
+
+
+class Solution:
+    """The best moves, and what moves are worth.
+
+    A value is the points still to come under optimal play, so `view.total` plus a value is an
+    expected final score.
+    """
+
+    def __init__(self, prices: "Prices") -> None:
+        self._prices = prices
+        self.rules = prices.rules
+        self.expected_score = prices.expected_score
+        """The mean score of optimal play."""
+        self.seconds = prices.seconds
+        """How long solving took, or None if the table came from the cache."""
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"
+
+    def best_hold(self, view: View) -> Dice:
+        best = self._prices.best_holds(self._positions(as_views(view)))
+        return hands_of(self.rules.dice).holds[int(best[0])]
+
+    def best_box(self, view: View) -> str:
+        return self.rules.boxes[int(self.best_boxes(as_views(view))[0])]
+
+    def move_values(self, view: View) -> dict[str | Dice, float]:
+        """Every legal move, best first: a box by its name, a hold as its faces.
+
+        Holding every die is left out, since it is worth just what the best box is.
+        """
+        views = as_views(view)
+        by_box = dict(zip(self.rules.boxes, self.box_values(views)[0].tolist(), strict=True))
+        moves: dict[str | Dice, float] = {box: by_box[box] for box in view.options}
+        if view.rolls_left:
+            choices = holds(view.dice)[:-1]
+            numbers = np.array(
+                [hands_of(self.rules.dice).number[hold] for hold in choices], np.uint16
+            )
+            at = self._positions(views).take(np.zeros(len(choices), np.uint32))
+            values = self._prices.judge_holds(at, numbers).value - self._earned(at)
+            moves.update(zip(choices, values.tolist(), strict=True))
+        return dict(sorted(moves.items(), key=lambda move: -move[1]))
+
+    def best_holds(self, views: Views) -> Bools:
+        """(n, dice)"""
+        at = self._positions(views)
+        return hands_of(self.rules.dice).kept_dice(at.hand, self._prices.best_holds(at))
+
+    def best_boxes(self, views: Views) -> Ints:
+        """(n,)"""
+        return self._prices.best_boxes(self._positions(views))
+
+    def hold_values(self, views: Views, kept: ArrayLike) -> Floats:
+        """(n,) the value of keeping the dice that `kept`, shaped like `views.dice`, marks."""
+        at, flags = self._positions(views), np.asarray(kept, np.bool_)
+        if flags.shape != views.dice.shape or not at.rolls_left.all():
+            raise InputError("hold_values needs a flag for each die, and a roll left in each game.")
+        patterns = flags @ (1 << np.arange(self.rules.dice))
+        numbers = hands_of(self.rules.dice).lattice.hold_of[at.hand, patterns]
+        return self._prices.judge_holds(at, numbers).value - self._earned(at)
+
+    def box_values(self, views: Views) -> Floats:
+        """(n, boxes) the value of writing the dice in each box; minus infinity if it is not legal."""
+        at = self._positions(views)
+        return self._prices.box_values(at) - self._earned(at)[:, None]
+
+    def hand_values(self, views: Views) -> Floats:
+        """(n, hands) the value of ending the turn now, had the dice been each of `rules.hands`."""
+        at = self._positions(views)
+        values = self._prices.hand_values(at)
+        values -= self._earned(at)[:, None]
+        return values
+
+    def opponent_values(self, views: Views) -> Floats:
+        """(n, opponents) the points that each opponent has still to come."""
+        self._positions(views)
+        games_of(views, "opponents")
+        decision = decision_of(views)
+        values = np.empty((len(views), len(decision.opponents)), np.float32)
+        for place, games in enumerate(decision.opponents):
+            at = games.positions.take(decision.rows)
+            values[:, place] = self._prices.state_values(at) - self._earned(at)
+        return values
+
+    def _positions(self, views: Views) -> Positions:
+        if views.rules.digest != self.rules.digest:
+            raise InputError(
+                f"This solution is for {self.rules.name}, but the game is {views.rules.name}. "
+                "Use solve(view.rules)."
+            )
+        return positions_of(views, *POSITION)
+
+    def _earned(self, at: Positions) -> Floats:
+        """The table counts the bonus as still to come even when `view.total` has it."""
+        return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)
