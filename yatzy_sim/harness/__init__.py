@@ -1,0 +1,1 @@
+"""Playing many games: chunks, workers, the run folder and resuming."""

@@ -1,0 +1,92 @@
+"""Cutting games into chunks that take a couple of seconds each, whatever the bot's speed."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+from yatzy_sim.harness.bench import Bench, Party
+from yatzy_sim.harness.crew import Crew
+from yatzy_sim.support.progress import progress_bar
+
+MAX_CHUNK = 1_000_000  # rows, which bounds a worker's memory
+LONG_RUN = 5_000_000  # games that repay starting a process for each core
+
+_SECONDS = 2.0
+_MOST_GROWTH = 32
+_FIRST_TRUSTED = 1_024
+
+_Result = TypeVar("_Result")
+
+
+class Backlog:
+    """The games that one party has still to play, and how many to give it at a time."""
+
+    def __init__(
+        self, games: Iterable[range], *, first_size: int, largest: int, batched: bool
+    ) -> None:
+        self.waiting = deque(filter(None, games))
+        self._size = first_size
+        self._largest = largest
+        self._batched = batched
+        self._quickest = float("inf")
+
+    def take(self, lanes: int) -> range:
+        # Near the end, smaller chunks let the lanes finish together.
+        share = -(-sum(map(len, self.waiting)) // lanes)
+        size = min(self._size, max(share, self._size // 4, _FIRST_TRUSTED))
+        games = self.waiting.popleft()
+        if games[size:]:
+            self.waiting.appendleft(games[size:])
+        return games[:size]
+
+    def learn(self, games: int, seconds: float) -> None:
+        # A batch bot may take seconds however few games it is given, and then needs more, not fewer.
+        self._quickest = min(self._quickest, seconds)
+        target = max(_SECONDS, 2.5 * self._quickest) if self._batched else _SECONDS
+        fitting = min(int(games * target / max(seconds, 1e-6)), games * _MOST_GROWTH, self._largest)
+        self._size = max(fitting, self._size if seconds < target else 1)
+
+
+def play_chunks(
+    crew: Crew,
+    games: Mapping[Party, Iterable[range]],
+    keep: Callable[[Party, range, _Result, float], None],
+    job: Callable[..., _Result],
+    *arguments: Any,
+) -> None:
+    """Run `job(bench, party, chunk, *arguments)` for all `games`, and `keep` each timed result."""
+    backlogs = {}
+    for party, ranges in games.items():
+        backlogs[party] = Backlog(
+            ranges,
+            first_size=_FIRST_TRUSTED if crew.setup.is_trusted(party) else 1,
+            largest=MAX_CHUNK // len(party),
+            batched=any(crew.setup.entrants[player].is_batch for player in party),
+        )
+    total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
+
+    with progress_bar("Playing", total, "games") as advance:
+
+        def play(party: Party, chunk: range) -> None:
+            result, seconds = crew.call(_timed, party, job, chunk, *arguments)
+            backlogs[party].learn(len(chunk), seconds)
+            keep(party, chunk, result, seconds)
+            advance(len(chunk))
+
+        def tasks() -> Iterator[Callable[[], None]]:
+            # Whoever is furthest behind goes next, so that a run cut short can still be compared.
+            while due := [party for party, backlog in backlogs.items() if backlog.waiting]:
+                party = min(due, key=lambda party: backlogs[party].waiting[0].start)
+                yield partial(play, party, backlogs[party].take(-(-crew.lanes // len(due))))
+
+        crew.drain(tasks())
+
+
+def _timed(
+    bench: Bench, party: Party, job: Callable[..., _Result], *arguments: Any
+) -> tuple[_Result, float]:
+    started = time.perf_counter()
+    result = job(bench, party, *arguments)
+    return result, time.perf_counter() - started

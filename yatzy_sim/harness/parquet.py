@@ -1,0 +1,66 @@
+"""Between NumPy columns and Parquet.
+
+Arrays cross as raw buffers, because pyarrow's own conversions import pandas.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+Columns = dict[str, NDArray[Any]]
+
+# A reader holds one group per entrant. It is a multiple of every size of table, 1 to 6.
+ROW_GROUP = 120_000
+
+
+def encode(names: Sequence[str], columns: Columns) -> bytes:
+    """The rows belong to `names` in turn."""
+    turns = np.tile(np.arange(len(names), dtype=np.int8), len(columns["game"]) // len(names))
+    distinct = list(dict.fromkeys(names))
+    places = np.array([distinct.index(name) for name in names], np.int8)
+    strategy = pa.DictionaryArray.from_arrays(_arrow(places[turns]), _texts(distinct))
+    table = pa.Table.from_arrays([strategy, *map(_arrow, columns.values())], ["strategy", *columns])
+    file = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        file,
+        row_group_size=ROW_GROUP,
+        compression="zstd",
+        use_dictionary=[name for name in table.column_names if name not in ("game", "regret")],
+        column_encoding={"game": "DELTA_BINARY_PACKED"},
+        write_statistics=["game"],
+        store_schema=False,  # so that `strategy` reads back as plain text
+    )
+    return bytes(file.getvalue())
+
+
+def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, list(names))
+            yield {name: _numpy(table[name].combine_chunks()) for name in names}
+
+
+def _arrow(array: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(array)]
+    )
+
+
+def _texts(texts: Sequence[str]) -> Any:
+    encoded = [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def _numpy(array: Any) -> NDArray[Any]:
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    values = np.frombuffer(array.buffers()[1], f"{kind}{array.type.byte_width}")
+    return values[array.offset : array.offset + len(array)]

@@ -1,0 +1,164 @@
+"""A worker process, from the outside: users' bots run there, so that a hang or crash can be named."""
+
+import json
+import mmap
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from yatzy_sim.harness.bench import HaltedError, Party, Setup
+from yatzy_sim.plugins.seats import GAME, GAMES_AT_ONCE, INSIDE, PLAYER, PULSE_SIZE, TURN
+from yatzy_sim.support.errors import StrategyError
+from yatzy_sim.support.files import writing_to
+
+_Result = TypeVar("_Result")
+
+# Not `multiprocessing`: it would run the caller's script again, and cannot start under Dask.
+_START = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from yatzy_sim.harness.worker import serve; serve(int(sys.argv[2]), sys.argv[3])"
+)
+# There is a worker for each core already.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_TICK = 0.1
+
+
+class WorkerProcess:
+    def __init__(self, setup: Setup, timeout: float, environment: Mapping[str, str] = {}) -> None:
+        self._setup = setup
+        self._timeout = timeout
+        self._unsent = pickle.dumps(setup)
+        self._timed_out = False
+        self._closed = threading.Event()
+        with writing_to(Path(tempfile.gettempdir())):
+            handle, self._pulse_file = tempfile.mkstemp(prefix="yatzy-sim-")
+            with os.fdopen(handle, "r+b", buffering=0) as file:
+                file.write(bytes(8 * PULSE_SIZE))
+                self._pulse = memoryview(mmap.mmap(handle, 0)).cast("q")
+        paths = json.dumps(list(map(str, sys.path)))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, paths, str(os.getpid()), self._pulse_file],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**_ONE_THREAD, **os.environ, **environment},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
+        """Run `job(bench, party, *arguments)` over there."""
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        self._pulse[PLAYER], self._pulse[TURN] = party[0], 0
+        try:
+            requests.write(self._unsent + pickle.dumps((job, (party, *arguments))))
+            requests.flush()
+            self._unsent = b""
+            reply: _Result = pickle.load(replies)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            raise self._cause_of_death(party) from None
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        if not self._closed.is_set():
+            self._closed.set()
+            self._kill()
+        self._process.wait()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+        with suppress(OSError):
+            Path(self._pulse_file).unlink()
+
+    def _kill(self) -> None:
+        """The worker, and whatever a bot has started in it."""
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _watch(self) -> None:
+        """Count ticks rather than read a clock, so that a laptop's sleep is nobody's hang."""
+        last, still = b"", 0
+        while not self._closed.wait(_TICK):
+            now = self._pulse.tobytes()
+            still = still + 1 if now == last and self._pulse[INSIDE] else 0
+            last = now
+            self._timed_out = still * _TICK >= self._timeout
+            # A dead worker's own children may hold its pipe open, so they go as well.
+            if self._timed_out or not self.alive:
+                self._kill()
+                return
+
+    def _cause_of_death(self, party: Party) -> StrategyError:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        self.close()
+        status, pulse = self._process.returncode, self._pulse
+        if self._timed_out:
+            deed, advice = (
+                f"took more than {self._timeout:g} s over one call",
+                "If it needs longer, raise --timeout.",
+            )
+        elif status < 0:
+            deed, advice = f"crashed its worker ({signal.strsignal(-status)})", ""
+        else:
+            deed, advice = f"ended its worker (exit status {status})", ""
+
+        place, replay = "", ""
+        if pulse[INSIDE] and not pulse[TURN]:
+            place = " while it was being loaded"
+        elif pulse[INSIDE] and pulse[GAME] < 0:
+            place = f" in turn {pulse[TURN]}"
+        elif pulse[INSIDE] and pulse[GAMES_AT_ONCE] > 1:
+            place = f" in turn {pulse[TURN]} of {pulse[GAMES_AT_ONCE]:,} games from game {pulse[GAME]} on"
+        elif pulse[INSIDE]:
+            place = f" in game {pulse[GAME]}, turn {pulse[TURN]}"
+            replay = self._setup.replay_line(party, pulse[GAME])
+        name = self._setup.entrants[pulse[PLAYER]].name
+        return StrategyError("\n".join(filter(None, [f"{name} {deed}{place}.", advice, replay])))
+
+
+class ProcessPool:
+    """Starts a worker whenever a caller finds none idle."""
+
+    def __init__(self, setup: Setup, timeout: float) -> None:
+        self._setup = setup
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._idle: list[WorkerProcess] = []
+        self._all: list[WorkerProcess] | None = []
+
+    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
+        with self._lock:
+            if self._all is None:
+                raise HaltedError
+            if not self._idle:
+                self._idle.append(WorkerProcess(self._setup, self._timeout))
+                self._all.append(self._idle[0])
+            worker = self._idle.pop()
+        result = worker.call(job, party, *arguments)
+        with self._lock:
+            self._idle.append(worker)
+        return result
+
+    def close(self) -> None:
+        with self._lock:
+            workers, self._all = self._all or [], None
+        for worker in workers:
+            worker.close()
