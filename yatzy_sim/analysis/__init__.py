@@ -1,0 +1,1 @@
+"""Judging bots: tournaments, matches, reviews, exact evaluation and advice."""

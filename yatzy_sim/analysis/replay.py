@@ -1,0 +1,132 @@
+"""One game again, move by move, in this process."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from yatzy_sim.analysis.contests import MAX_PLAYERS
+from yatzy_sim.analysis.steps import Step, StepRecorder
+from yatzy_sim.analysis.tables import Section, Shown, Table
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.bench import Bench, Setup, seating
+from yatzy_sim.plugins.entrants import Lineup, enter_all
+from yatzy_sim.plugins.registry import Folders
+from yatzy_sim.solver.tables import prices_for, prices_if_any
+from yatzy_sim.support.errors import InputError, StrategyError
+from yatzy_sim.support.numbers import MAX_GAMES, seed_number, whole_number
+from yatzy_sim.support.text import faces
+
+
+@dataclass(repr=False)
+class Replay(Shown):
+    """It prints as the game's moves."""
+
+    rules: Rules
+    seed: int
+    game: int
+    names: list[str]
+    """The players, in the order given."""
+    seats: list[int]
+    totals: list[int]
+    bonuses: list[int]
+    steps: list[Step]
+
+    @property
+    def total(self) -> int:
+        """The score of the player named first."""
+        return self.totals[0]
+
+    def loss(self, player: int = 0) -> float | None:
+        """What a player's moves cost in all, or None without the card's table."""
+        losses = [step.loss for step in self.steps if step.seat == self.seats[player]]
+        return None if None in losses else sum(filter(None, losses))
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        players = [
+            {
+                "name": name,
+                "seat": self.seats[player],
+                "total": self.totals[player],
+                "loss": self.loss(player),
+            }
+            for player, name in enumerate(self.names)
+        ]
+        return {
+            "rules": self.rules.name,
+            "seed": self.seed,
+            "game": self.game,
+            "total": self.total,
+            "players": players,
+            "moves": list(map(asdict, self.steps)),
+        }
+
+    def sections(self) -> list[Section]:
+        title = f"{' v '.join(self.names)}: {self.rules.name}, seed {self.seed}, game {self.game}"
+        results = []
+        for player, total in enumerate(self.totals):
+            bonus = f", with the bonus of {self.bonuses[player]}" if self.bonuses[player] else ""
+            loss = self.loss(player)
+            cost = "" if loss is None else f" Its mistakes cost {loss:.1f} expected points."
+            results.append(f"{self.names[player]} scored {total}{bonus}.{cost}")
+        return [title, self._moves(), *filter(None, ["\n".join(results)])]
+
+    def _moves(self) -> Table:
+        at_table = len(self.names) > 1
+        rows, last = [], None
+        for step in self.steps:
+            opening = [str(step.turn), *[self.names[self.seats.index(step.seat)]] * at_table]
+            rows.append(
+                [
+                    *(opening if (step.turn, step.seat) != last else [""] * len(opening)),
+                    faces(step.dice),
+                    str(step.rolls_left),
+                    step.move + ("" if step.points is None else f" for {step.points}"),
+                    *([str(step.best), f"{step.loss:.2f}"] if step.is_mistake else ["", ""]),
+                ]
+            )
+            last = step.turn, step.seat
+        header = ["turn", *["player"] * at_table, "dice", "rolls", "move", "better", "cost"]
+        return Table(header, rows, text_columns=len(header) - 1)
+
+
+def replay(
+    strategies: Lineup,
+    *,
+    game: int = 0,
+    seed: int = 0,
+    rules: RulesLike = None,
+    plugins: Folders = (),
+    on_failure: Callable[[Replay], object] | None = None,
+) -> Replay:
+    """Play one game of a tournament, or with several strategies one of their match.
+
+    If a bot fails, `on_failure` is given the game up to there before the error is raised.
+    """
+    game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
+    rules, entrants = load_rules(rules), enter_all(strategies, plugins)
+    if not 1 <= len(entrants) <= MAX_PLAYERS:
+        raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
+    if any(entrant.needs_table for entrant in entrants):
+        prices_for(rules)
+    recorder = StepRecorder(prices_if_any(rules, "The moves are not priced."))
+    party = tuple(range(len(entrants)))
+    seats = [seating(party, game).index(player) for player in party]
+    result = Replay(
+        rules, seed, game, [entrant.name for entrant in entrants], seats, [], [], recorder.steps
+    )
+    try:
+        with redirect_stdout(sys.stderr):
+            ((_, cards),) = Bench(Setup(rules, seed, tuple(entrants))).play(
+                party, range(game, game + 1), [recorder]
+            )
+    except StrategyError:
+        if on_failure:
+            on_failure(result)
+        raise
+    result.totals = [int(cards[seat].total()[0]) for seat in seats]
+    result.bonuses = [int(cards[seat].bonus()[0]) for seat in seats]
+    return result

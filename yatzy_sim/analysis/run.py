@@ -1,0 +1,113 @@
+"""A stored run, as Python sees it."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yatzy_sim.analysis.leaderboard import leaderboard, ranked
+from yatzy_sim.analysis.standings import Standings, compute_standings
+from yatzy_sim.analysis.tables import Section, Shown
+from yatzy_sim.harness.manifest import Manifest, read_manifest
+from yatzy_sim.harness.ranges import ranges_text
+from yatzy_sim.harness.reader import Reader
+from yatzy_sim.support.lazy import lazy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_run(path: str | os.PathLike[str]) -> "Run":
+    """Open a stored run. One with a damaged part is refused; one that lacks games gives a warning."""
+    run = Run(Path(path), read_manifest(Path(path)))
+    if not run.finished:
+        warnings.warn(run.shortfall(), stacklevel=2)
+    return run
+
+
+class Run(Shown):
+    """A tournament, sweep or match. It prints as its leaderboard."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path = path
+        self.rules = manifest.rules
+        self.seed = manifest.seed
+        self.manifest = manifest
+        self.reader = Reader(path.absolute(), manifest)
+
+    @property
+    def finished(self) -> bool:
+        """Does every entrant have all its games?"""
+        return not any(map(self.reader.missing, range(len(self.manifest.strategies))))
+
+    def summary(self) -> "pd.DataFrame":
+        """A row of figures for each entrant, on the games that all have."""
+        import pandas as pd
+
+        return pd.DataFrame(self._entrants).drop(columns="by_seat", errors="ignore")
+
+    def pairs(self) -> "pd.DataFrame":
+        """A row for each pair of a tournament: `a` minus `b`, and the chance that `a` wins."""
+        import pandas as pd
+
+        blank = ["a", "b", "difference", "ci95", "win", "tie"]
+        return pd.DataFrame(self.standings.pairs or dict.fromkeys(blank, ()))
+
+    def games(self, columns: list[str] | None = None) -> "pd.DataFrame":
+        """Every stored row, in memory: one for each entrant and game."""
+        import pandas as pd
+
+        files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
+        return pd.read_parquet(files, columns=columns) if files else pd.DataFrame()  # type: ignore[arg-type]
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        content: dict[str, Any] = {
+            "run": str(self.path),
+            "rules": self.rules.name,
+            "seed": self.seed,
+            "finished": self.finished,
+        }
+        if self.manifest.kind == "match":
+            return content | {"players": self._entrants}
+        content |= {"strategies": self._entrants, "pairs": self.standings.pairs}
+        return content | (
+            {"winner": self.manifest.sweep.get("winner")} if self.manifest.sweep else {}
+        )
+
+    def sections(self) -> list[Section]:
+        return [*filter(None, [self.shortfall()]), *leaderboard(self.manifest, self.standings)]
+
+    def shortfall(self) -> str:
+        """Why the figures rest on fewer games than the run names, or nothing if they do not."""
+        records = self.manifest.strategies
+        common = sum(map(len, self.reader.common))
+        basis = f"The figures are for the {common:,} games that all who have any share."
+        if self.finished:
+            return (
+                ""
+                if common == self.manifest.games
+                else f"The entrants' games differ in number. {basis}"
+            )
+        lacks = {
+            record.folder: (record.name, self.reader.missing(place))
+            for place, record in enumerate(records)
+        }
+        who = [
+            f"{name} is missing games {ranges_text(games)}"
+            for name, games in lacks.values()
+            if games
+        ]
+        command = self.manifest.command("--out", self.path) or "the call that made it"
+        more = "; and others" if who[3:] else ""
+        return (
+            f"This run is unfinished: {'; '.join(who[:3])}{more}. {basis} To finish it: {command}"
+        )
+
+    @lazy
+    def standings(self) -> Standings:
+        return compute_standings(self.reader)
+
+    @property
+    def _entrants(self) -> list[dict[str, Any]]:
+        return ranked(self.standings.entrants) if self.manifest.sweep else self.standings.entrants

@@ -1,0 +1,100 @@
+"""Figures as text, with no more digits than their intervals support, and tables of such text."""
+
+import html
+import math
+import unicodedata
+from dataclasses import dataclass
+
+from yatzy_sim.analysis.statistics import rate_ci95
+
+NO_FIGURE = "-"
+
+
+def decimals(ci95: float | None) -> int:
+    """Down to the interval's first digit, or its second if the first is a 1 or a 2."""
+    if ci95 is None:
+        return 0
+    return min(3, max(0, -math.floor(math.log10(ci95 / 3)))) if ci95 else 3
+
+
+def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: str = "") -> str:
+    if value is None:
+        return NO_FIGURE
+    places = decimals(ci95) if ci95 is not None or value % 1 == 0 else 1
+    spread = "" if ci95 is None else f" ± {ci95:.{places}f}"
+    return f"{value:{sign}z.{places}f}{spread}{unit}"
+
+
+def percent(rate: float | None, count: int) -> str:
+    if rate is None:
+        return NO_FIGURE
+    return f"{rate:.{min(2, decimals(100 * rate_ci95(rate, count)))}%}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `text_columns` columns are words and stand left; the others stand right."""
+
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+        def padded(column: int, cell: str) -> str:
+            space = " " * (widths[column] - _width(cell))
+            return cell + space if column < self.text_columns else space + cell
+
+        return "\n".join("  ".join(map(padded, range(len(line)), line)).rstrip() for line in lines)
+
+    def as_html(self) -> str:
+        def line(tag: str, cells: list[str]) -> str:
+            sides = ["left"] * self.text_columns + ["right"] * len(cells)
+            return "".join(
+                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells, strict=False)
+            )
+
+        body = "".join(f"<tr>{line('td', row)}</tr>" for row in self.rows)
+        return (
+            f"<table><thead><tr>{line('th', self.header)}</tr></thead><tbody>{body}</tbody></table>"
+        )
+
+
+Section = str | Table
+
+
+class Shown:
+    """A result that prints as text, and shows as HTML in a notebook."""
+
+    def sections(self) -> list[Section]:
+        """Paragraphs and tables, in order."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.sections()))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return "\n".join(
+            part.as_html()
+            if isinstance(part, Table)
+            else f'<p style="white-space: pre-wrap">{html.escape(part)}</p>'
+            for part in self.sections()
+        )
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells."""
+    return sum(
+        0
+        if unicodedata.combining(letter)
+        else 2
+        if unicodedata.east_asian_width(letter) in "WF"
+        else 1
+        for letter in text
+    )

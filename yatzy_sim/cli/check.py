@@ -1,0 +1,24 @@
+"""`yatzy-sim check`"""
+
+from typing import Any
+
+import click
+
+from yatzy_sim.cli import options
+
+
+@click.command("check")
+@click.argument("strategy")
+@options.rules
+@options.seed
+@options.timeout
+@options.plugins
+@options.as_json
+def command(strategy: str, as_json: bool, **settings: Any) -> None:
+    """See that a bot is legal, repeatable and fit to run."""
+    from yatzy_sim.analysis.checker import examine
+
+    report = examine(strategy, **settings)
+    options.print_result(report, as_json)
+    if report.problems:
+        raise SystemExit(1)

@@ -1,0 +1,113 @@
+"""The `yatzy-sim` command, and how it ends."""
+
+import io
+import os
+import signal
+import sys
+import threading
+import warnings
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import click
+
+from yatzy_sim.cli import (
+    advise,
+    check,
+    exact,
+    listing,
+    match,
+    new,
+    play,
+    replay,
+    report,
+    review,
+    rules,
+    solve,
+    sweep,
+    tournament,
+)
+from yatzy_sim.support.errors import InputError, StrategyError, unknown
+from yatzy_sim.support.progress import say
+from yatzy_sim.support.version import VERSION
+
+STRATEGY_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+# Compiling cannot be interrupted. All files are written whole, so it is safe not to wait for it.
+_SECONDS_TO_STOP = 1.2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (
+            cmd_name not in self.commands
+            and not ctx.resilient_parsing
+            and not cmd_name.startswith("-")
+        ):
+            ctx.fail(unknown("command", cmd_name, self.commands))
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            _explain(f"Error: {error}", error)
+            ctx.exit(BAD_INPUT)
+        except StrategyError as error:
+            _explain(str(error), error)
+            ctx.exit(STRATEGY_FAILED)
+        except KeyboardInterrupt as interrupt:
+            _explain("\nStopped.", interrupt)
+            _leave_now()
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        module.command
+        for module in (
+            tournament, report, listing, rules, solve, new, check, replay, review, exact, sweep, match, advise, play,
+        )
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)  # fmt: skip
+@click.version_option(VERSION, prog_name="yatzy-sim", message="%(prog)s %(version)s")
+def commands() -> None:
+    """Write Yatzy bots, play them through millions of seeded games, and learn why they lose.
+
+    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class. Parameters go behind it, as in
+    greedy:face_ties=high,box_ties=first, and a label in front, as in old=v1/bot.py.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    warnings.showwarning = lambda message, *where, **more: say(f"Warning: {message}")
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    commands(prog_name="yatzy-sim")
+
+
+def _explain(message: str, error: BaseException) -> None:
+    say("\n".join([message, *getattr(error, "__notes__", ())]))
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, signal.SIG_IGN)
+    deadline = threading.Timer(_SECONDS_TO_STOP, _leave_now)
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
+
+
+def _leave_now() -> NoReturn:
+    """Without waiting for threads that are still in a kernel."""
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(INTERRUPTED)

@@ -1,0 +1,23 @@
+"""`yatzy-sim new`"""
+
+import click
+
+from yatzy_sim.support.text import command_line
+
+
+@click.command("new")
+@click.argument("name")
+@click.option(
+    "--batch", is_flag=True, help="Write a BatchStrategy, which decides for many games at once."
+)
+def command(name: str, batch: bool) -> None:
+    """Write a working bot to start from.
+
+    NAME is the bot's name, such as my-bot, or the path of its file. No file is ever overwritten.
+    """
+    from yatzy_sim.plugins.starter import write_starter
+
+    path = write_starter(name, batch=batch)
+    click.echo(f"Wrote {path}. Try it:")
+    for words in (("check", path), ("tournament", path, "greedy"), ("review", path)):
+        click.echo(f"  {command_line(*words)}")

@@ -1,0 +1,112 @@
+"""The options that commands share, and how results are printed."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import click
+
+from yatzy_sim.support.numbers import (
+    DEFAULT_GAMES,
+    DEFAULT_TIMEOUT,
+    game_count,
+    job_count,
+    seed_number,
+    time_limit,
+)
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
+    return lambda context, option, value: None if value is None else check(value)
+
+
+def _together(*options: Decorator) -> Decorator:
+    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+rules = click.option("--rules", metavar="NAME|FILE", help="A card from `list`, or a rules file.")
+games = click.option(
+    "--games",
+    "-n",
+    default=f"{DEFAULT_GAMES:_}",
+    metavar="N",
+    show_default=True,
+    callback=_checked(game_count),
+    help="How many games, such as 1000000, 1e6, 1M or 50k.",
+)
+seed = click.option(
+    "--seed",
+    default="0",
+    metavar="N",
+    show_default=True,
+    callback=_checked(seed_number),
+    help="Picks the dice.",
+)
+jobs = click.option(
+    "--jobs",
+    "-j",
+    metavar="N",
+    callback=_checked(job_count),
+    help="How many cores to use.  [default: all]",
+)
+timeout = click.option(
+    "--timeout",
+    type=float,
+    default=DEFAULT_TIMEOUT,
+    metavar="S",
+    show_default=True,
+    callback=_checked(time_limit),
+    help="The longest that one call to a bot may take, in seconds.",
+)
+plugins = click.option(
+    "--plugins",
+    multiple=True,
+    metavar="DIR",
+    help="A folder of bots to know by name. May be repeated.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+luck_adjust = click.option(
+    "--luck-adjust",
+    is_flag=True,
+    help="Also estimate the means with the luck of the dice taken out.",
+)
+stored_run = _together(
+    games,
+    seed,
+    rules,
+    click.option(
+        "--out",
+        metavar="DIR",
+        help="The run's folder; one that exists is continued.  [default: new, in results/]",
+    ),
+    click.option("--report", is_flag=True, help="Also write the charts and report.html."),
+    jobs,
+    timeout,
+    plugins,
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."
+    ),
+    as_json,
+)
+
+
+class Result(Protocol):
+    def as_dict(self) -> dict[str, Any]: ...
+
+
+def print_json(content: object) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        click.echo(str(result))

@@ -1,0 +1,47 @@
+"""Where a command's files go, and telling the user so."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yatzy_sim.cli.options import print_result
+from yatzy_sim.support.errors import InputError, StrategyError
+from yatzy_sim.support.files import new_folder
+from yatzy_sim.support.progress import say
+
+if TYPE_CHECKING:
+    from yatzy_sim.analysis.run import Run
+
+_RESULTS = Path("results")
+
+
+@contextmanager
+def output_folder(out: str | None, kind: str) -> Iterator[Path]:
+    """`out`, or a new folder under results/, which goes again if a mistake leaves it without games."""
+    if out is not None:
+        if not out.strip():
+            raise InputError("--out needs the name of a folder.")
+        yield Path(out)
+        return
+    had_results = _RESULTS.exists()
+    folder = new_folder(_RESULTS, kind)
+    try:
+        yield folder
+    except (InputError, StrategyError):
+        if not any(folder.rglob("*.parquet")):
+            shutil.rmtree(folder, ignore_errors=True)
+            if not had_results:
+                with suppress(OSError):
+                    _RESULTS.rmdir()
+        raise
+
+
+def print_run(run: "Run", *, as_json: bool, report: bool) -> None:
+    print_result(run, as_json)
+    say(f"\nThe run is in {run.path}")
+    if report:
+        from yatzy_sim.report.page import write_report
+
+        say(f"The report is {write_report(run)}")

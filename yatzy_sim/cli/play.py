@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("play")
+def command():
+    pass

@@ -1,0 +1,34 @@
+"""`yatzy-sim review`"""
+
+from typing import Any
+
+import click
+
+from yatzy_sim.cli import options
+from yatzy_sim.cli.output import output_folder
+from yatzy_sim.support.progress import say
+
+
+@click.command("review")
+@click.argument("strategy")
+@options.games
+@options.seed
+@options.rules
+@click.option(
+    "--out", metavar="DIR", help="Where the chart goes, under charts/.  [default: new, in results/]"
+)
+@options.jobs
+@options.timeout
+@options.plugins
+@options.as_json
+def command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
+    """Find out where a bot loses its points."""
+    from yatzy_sim.analysis.review import review
+
+    result = review(strategy, **settings)
+    options.print_result(result, as_json)
+
+    from yatzy_sim.report.files import save_review_chart
+
+    with output_folder(out, "review") as folder:
+        say(f"\nThe chart is {save_review_chart(result, folder)}")

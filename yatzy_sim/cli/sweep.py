@@ -1,0 +1,50 @@
+"""`yatzy-sim sweep`"""
+
+from typing import Any
+
+import click
+
+from yatzy_sim.cli import options
+from yatzy_sim.cli.output import output_folder, print_run
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.progress import say
+
+
+def _grid(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for text in given:
+        key, _, values = text.partition("=")
+        if not values:
+            raise InputError(f"Cannot read --param {text!r}. Write it as key=a,b,c.")
+        grid.setdefault(key, []).extend(values.split(","))
+    return grid
+
+
+@click.command("sweep")
+@click.argument("strategy")
+@click.option(
+    "--param",
+    "grid",
+    multiple=True,
+    metavar="KEY=A,B,C",
+    callback=_grid,
+    help="The values to try. May be repeated.",
+)
+@options.luck_adjust
+@options.stored_run
+def command(strategy: str, out: str | None, report: bool, as_json: bool, **settings: Any) -> None:
+    """Rank a grid of parameters on shared dice.
+
+    The winner then plays fresh games, so that its figure is not flattered by having been picked.
+    """
+    from yatzy_sim.analysis.sweep import sweep
+
+    with output_folder(out, "sweep") as folder:
+        run = sweep(strategy, out=folder, **settings)
+    print_run(run, as_json=as_json, report=report)
+
+    from yatzy_sim.report.files import save_sweep_chart
+
+    say(f"The chart is {save_sweep_chart(run)}")
