@@ -29,5 +29,4 @@ class Greedy(BatchStrategy):
 def _most_common(rules: Rules, ties: str) -> Bools:
     """[hand, die]: the dice that show the hand's most common face."""
     hands = [hand if ties == "low" else hand[::-1] for hand in rules.hands]
-    faces = np.array([[max(hand, key=hand.count)] for hand in hands])
-    return np.equal(rules.hands, faces)
+    return np.array([[die == max(hand, key=hand.count) for die in sorted(hand)] for hand in hands])

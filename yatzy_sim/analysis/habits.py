@@ -30,7 +30,7 @@ def habit_count(rules: Rules) -> int:
 def hold_habits(rules: Rules, held: Ints, best: Ints) -> Ints:
     """By the shape of the hold, and that of the best one."""
     shapes = _shapes(rules.dice)
-    return shapes[held] * len(_SHAPES) + shapes[best]
+    return shapes.take(held) * len(_SHAPES) + shapes.take(best)
 
 
 def box_habits(chosen: Ints, points: Ints) -> Ints:

@@ -48,7 +48,8 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
         key = "adjusted_" if manifest.luck_adjust else ""
         sections.append(
             f"Winner: {winner['name']}\nOn {counted(winner['games'], 'fresh game')} "
-            f"(seed {winner['seed']}) it scores {interval(winner[f'{key}mean'], winner[f'{key}ci95'])}. "
+            f"(seed {winner['seed']}) it scores "
+            f"{interval(winner[f'{key}mean'], winner[f'{key}ci95'])}. "
             "Quote this figure:\nthe one above is flattered by having been picked."
         )
     return [*sections, legend]

@@ -62,7 +62,8 @@ class Review(Shown):
     def sections(self) -> list[Section]:
         headline = (
             f"{self.name} loses {interval(self.loss, self.ci95)} points a game against the optimum "
-            f"of {self.optimum:.2f}.\n{self.rules.name}, {counted(self.games, 'game')}, seed {self.seed}"
+            f"of {self.optimum:.2f}.\n"
+            f"{self.rules.name}, {counted(self.games, 'game')}, seed {self.seed}"
         )
         if not self.worst:
             return [headline, "It made no mistakes."]

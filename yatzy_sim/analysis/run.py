@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def load_run(path: str | os.PathLike[str]) -> "Run":
-    """Open a stored run. One with a damaged part is refused; one that lacks games gives a warning."""
+    """Open a stored run. A damaged one is refused, and one that lacks games gives a warning."""
     run = Run(Path(path), read_manifest(Path(path)))
     if not run.finished:
         warnings.warn(run.shortfall(), stacklevel=2)
@@ -56,9 +56,13 @@ class Run(Shown):
     def games(self, columns: list[str] | None = None) -> "pd.DataFrame":
         """Every stored row, in memory: one for each entrant and game."""
         import pandas as pd
+        import pyarrow.parquet as pq
 
         files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
-        return pd.read_parquet(files, columns=columns) if files else pd.DataFrame()  # type: ignore[arg-type]
+        if not files:
+            return pd.DataFrame()
+        rows: pd.DataFrame = pq.read_table(files, columns=columns, partitioning=None).to_pandas()
+        return rows
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -1,6 +1,5 @@
 """The moves of a single game as they are made, each beside the best one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from yatzy_sim.analysis.advice import move_text
@@ -33,14 +32,11 @@ class Step:
 
 
 class StepRecorder:
-    """Watches an engine that plays one game, and passes each step on."""
+    """Watches an engine that plays one game."""
 
-    def __init__(
-        self, prices: Prices | None, on_step: Callable[[Step], object] | None = None
-    ) -> None:
+    def __init__(self, prices: Prices | None) -> None:
         self.steps: list[Step] = []
         self._prices = prices
-        self._on_step = on_step
 
     def see_holds(self, decision: Decision, holds: Ints) -> None:
         view, best, loss = view_at(decision), None, None
@@ -77,8 +73,6 @@ class StepRecorder:
                 decision.games.seat, view.turn, view.dice, view.rolls_left, move, points, best, loss
             )
         )
-        if self._on_step:
-            self._on_step(self.steps[-1])
 
 
 def hold_text(prices: Prices, decision: Decision, hold: int) -> str:

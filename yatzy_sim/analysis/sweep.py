@@ -43,7 +43,7 @@ def sweep(
 ) -> Run:
     """Play every combination of the values in `grid` on the same dice, and rank them.
 
-    The winner then plays as many games of the next seed, since the best of many figures is too high.
+    The winner then plays as many games of the next seed: the best of many figures is too high.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     base = replace(enter(strategy, plugins), label=None)
@@ -88,7 +88,8 @@ def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list
     if not axes:
         known = ", ".join(base.values) or "none"
         raise InputError(
-            f"A sweep needs a grid, as in --param key=a,b,c. The parameters of {base.name}: {known}."
+            f"A sweep needs a grid, as in --param key=a,b,c. "
+            f"The parameters of {base.name}: {known}."
         )
     if (size := math.prod(map(len, axes.values()))) > MAX_ENTRANTS:
         raise InputError(f"The grid has {size:,} points, and a run takes at most {MAX_ENTRANTS}.")

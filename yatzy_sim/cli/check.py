@@ -16,9 +16,10 @@ from yatzy_sim.cli import options
 @options.as_json
 def command(strategy: str, as_json: bool, **settings: Any) -> None:
     """See that a bot is legal, repeatable and fit to run."""
-    from yatzy_sim.analysis.checker import examine
+    from yatzy_sim.analysis.checker import CheckError, check
 
-    report = examine(strategy, **settings)
-    options.print_result(report, as_json)
-    if report.problems:
-        raise SystemExit(1)
+    try:
+        options.print_result(check(strategy, **settings), as_json)
+    except CheckError as failure:
+        options.print_result(failure.report, as_json)
+        raise SystemExit(1) from None

@@ -33,6 +33,11 @@ from yatzy_sim.support.version import VERSION
 
 STRATEGY_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
+# In the order of --help.
+_PLAYING = (tournament, report, listing, rules, solve)
+_AUTHORING = (new, check, replay, review, exact, sweep)
+_AT_THE_TABLE = (match, advise, play)
+
 # Compiling cannot be interrupted. All files are written whole, so it is safe not to wait for it.
 _SECONDS_TO_STOP = 1.2
 
@@ -66,14 +71,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        module.command
-        for module in (
-            tournament, report, listing, rules, solve, new, check, replay, review, exact, sweep, match, advise, play,
-        )
-    ],
+    commands=[module.command for module in (*_PLAYING, *_AUTHORING, *_AT_THE_TABLE)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)  # fmt: skip
+)
 @click.version_option(VERSION, prog_name="yatzy-sim", message="%(prog)s %(version)s")
 def commands() -> None:
     """Write Yatzy bots, play them through millions of seeded games, and learn why they lose.

@@ -19,7 +19,7 @@ _RESULTS = Path("results")
 
 @contextmanager
 def output_folder(out: str | None, kind: str) -> Iterator[Path]:
-    """`out`, or a new folder under results/, which goes again if a mistake leaves it without games."""
+    """`out`, or a new folder under results/, which goes again if a mistake leaves it no games."""
     if out is not None:
         if not out.strip():
             raise InputError("--out needs the name of a folder.")

@@ -46,14 +46,14 @@ class Box:
             return counts[:, self.face - 1] * self.face
         scores = np.zeros(len(counts), np.int16)
         for used in {dice for need in self.needs for dice in self._ways(need, hands.dice)}:
+            fits = (counts >= hands.counts[hands.number[used]]).all(axis=1)
+            paid = np.full(len(counts), sum(used))
             if joker:
-                fits, used_sum = counts.max(axis=1) == hands.dice, hands.faces[:, 0] * len(used)
-            else:
-                fits, used_sum = (counts >= hands.counts[hands.number[used]]).all(axis=1), sum(used)
+                fits, paid = counts.max(axis=1) == hands.dice, hands.faces[:, 0] * len(used)
             if isinstance(self.points, int):
-                paid = self.points
-            else:
-                paid = used_sum if self.points == "used dice" and used else hands.faces.sum(axis=1)
+                paid[:] = self.points
+            elif self.points == "all dice" or not used:
+                paid = hands.faces.sum(axis=1)
             scores = np.maximum(scores, fits * paid)
         return scores
 

@@ -10,7 +10,8 @@ from yatzy_sim.support.text import counted, faces
 _JOKERS = {
     "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
     "which pays in full; else in an upper box, for zero",
-    "free": "may go in any open box, and a lower box pays in full if the upper box of its face is filled",
+    "free": "may go in any open box, and a lower box pays in full "
+    "if the upper box of its face is filled",
 }
 
 
@@ -59,7 +60,7 @@ def _notes(rules: Rules) -> Iterator[str]:
     if rules.forced_order:
         yield "The boxes are filled from top to bottom."
     if rules.bonus_points:
-        yield f"An upper total of {rules.bonus_threshold} or more earns {rules.bonus_points} points."
+        yield f"An upper total of {rules.bonus_threshold} earns a bonus of {rules.bonus_points}."
     if rules.extra_yatzy:
         yield f"Once {YATZY} has scored, each further Yatzy earns {rules.extra_yatzy} points."
     if rules.joker in _JOKERS:

@@ -87,7 +87,7 @@ def _play_turn(
 
 def ask_holds(player: Player, decision: Decision) -> Ints:
     """The player's holds, by number. Flags on the dice cannot name a die that is not there."""
-    kept = np.require(player.choose_holds(decision), np.bool_, "CW")
+    kept = np.require(player.choose_holds(decision), np.bool_, ["C", "W"])
     holds = np.empty(len(decision), np.uint16)
     kernels.number_holds(
         hands_of(decision.rules.dice).lattice, decision.positions.hand, kept, holds
@@ -97,7 +97,7 @@ def ask_holds(player: Player, decision: Decision) -> Ints:
 
 def ask_boxes(player: Player, decision: Decision) -> Ints:
     """The player's boxes, all of them legal."""
-    boxes = np.require(player.choose_boxes(decision), np.int64, "CW")
+    boxes = np.require(player.choose_boxes(decision), np.int64, ["C", "W"])
     row = kernels.first_illegal(decision.rules.scoring, decision.positions, boxes)
     if row >= 0:
         player.reject_box(decision, row, int(boxes[row]))

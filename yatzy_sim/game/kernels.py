@@ -7,7 +7,7 @@ import numpy as np
 
 from yatzy_sim.game.dice import Keys
 from yatzy_sim.game.hands import MAX_DICE, Lattice
-from yatzy_sim.game.rules import ROLLS_A_TURN, Scoring
+from yatzy_sim.game.rules import REROLLS, Scoring
 from yatzy_sim.game.state import Positions
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
@@ -62,7 +62,7 @@ def first_roll(lattice: Lattice, keys: Keys, moment: int, positions: Positions) 
     nothing = len(lattice.ways) - 1
     for row in range(len(keys)):
         positions.hand[row] = _roll(lattice, keys[row], moment, nothing)
-        positions.rolls_left[row] += ROLLS_A_TURN - 1
+        positions.rolls_left[row] += REROLLS
 
 
 @kernel
@@ -156,6 +156,14 @@ def after_writing(
 def list_options(scoring: Scoring, positions: Positions, legal: Ints, joker: Ints) -> None:
     for row in range(len(legal)):
         legal[row], joker[row] = options(scoring, positions.filled[row], positions.hand[row])
+
+
+@kernel
+def sum_open_faces(scoring: Scoring, filled: Ints, sums: Ints) -> None:
+    """Boxes outside and games inside, a loop that compiles to vector code."""
+    for box, face in enumerate(scoring.face):
+        for row in range(len(sums) if face else 0):
+            sums[row] += 0 if filled[row] >> box & 1 else face
 
 
 @kernel

@@ -18,6 +18,7 @@ from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
 
 ROLLS_A_TURN = 3
+REROLLS = ROLLS_A_TURN - 1
 YATZY = "yatzy"  # the box that jokers and extra Yatzys depend on
 
 Joker = Literal["none", "forced", "free"]
@@ -80,7 +81,8 @@ class Rules:
     @lazy
     def points(self) -> Ints:
         """[hand, box]: what each hand scores in each box, jokers aside."""
-        return self.scoring.points[0]
+        plain: Ints = self.scoring.points[0]
+        return plain
 
     @lazy
     def upper_faces(self) -> Ints:

@@ -20,7 +20,7 @@ _CARDS = Path(__file__).with_name("cards")
 
 
 def load_rules(rules: RulesLike = None) -> Rules:
-    """The rules of a built-in card by name, or of a TOML file by path; by default, the usual card."""
+    """A built-in card by name, or a TOML file by path. With neither, the usual card."""
     if isinstance(rules, Rules):
         return rules
     wanted = _default_name() if rules is None else os.fspath(rules)

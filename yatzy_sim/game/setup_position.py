@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from yatzy_sim.game.rules import ROLLS_A_TURN, YATZY, Rules
+from yatzy_sim.game.rules import REROLLS, YATZY, Rules
 from yatzy_sim.game.state import Decision, Games
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.numbers import whole_number
@@ -29,7 +29,7 @@ def set_up(
     turn = int(games.positions.filled[0]).bit_count() + 1
     if turn > len(rules.boxes):
         raise InputError("The card is full, so the game is over and there is no move to make.")
-    most = (ROLLS_A_TURN - 1) * (turn if rules.saved_rolls else 1)
+    most = REROLLS * (turn if rules.saved_rolls else 1)
     games.positions.hand[0] = hand
     games.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
     others = tuple(_games_with(rules, other) for other in opponents)

@@ -21,7 +21,8 @@ RESERVED_NAMES = (
 )  # fmt: skip
 
 _KEYS = (
-    "extends", "name", "dice", "forced_order", "saved_rolls", "extra_yatzy", "joker", "bonus", "boxes",
+    "extends", "name", "dice", "forced_order", "saved_rolls", "extra_yatzy", "joker", "bonus",
+    "boxes",
 )  # fmt: skip
 _BOX_KEYS = ("face", "needs", "points", "shared_faces")
 _PAYMENTS: tuple[Payment, ...] = ("used dice", "all dice")
@@ -201,7 +202,7 @@ class Document:
         return name
 
     def _choice(self, key: str, value: object, choices: Collection[_Choice]) -> _Choice:
-        for choice in choices:
-            if plain_name(str(choice)) == plain_name(str(value)):
-                return choice
-        self.refuse(key, unknown("value", str(value), map(str, choices)))
+        by_name = {plain_name(str(choice)): choice for choice in choices}
+        if plain_name(str(value)) not in by_name:
+            self.refuse(key, unknown("value", str(value), map(str, choices)))
+        return by_name[plain_name(str(value))]

@@ -42,7 +42,7 @@ class Backlog:
         return games[:size]
 
     def learn(self, games: int, seconds: float) -> None:
-        # A batch bot may take seconds however few games it is given, and then needs more, not fewer.
+        # A batch bot may take seconds however few games it gets, and then needs more, not fewer.
         self._quickest = min(self._quickest, seconds)
         target = max(_SECONDS, 2.5 * self._quickest) if self._batched else _SECONDS
         fitting = min(int(games * target / max(seconds, 1e-6)), games * _MOST_GROWTH, self._largest)

@@ -1,4 +1,4 @@
-"""A worker process, from the outside: users' bots run there, so that a hang or crash can be named."""
+"""A worker process, from outside. Users' bots run there, so that a hang or crash can be named."""
 
 import json
 import mmap
@@ -126,7 +126,8 @@ class WorkerProcess:
         elif pulse[INSIDE] and pulse[GAME] < 0:
             place = f" in turn {pulse[TURN]}"
         elif pulse[INSIDE] and pulse[GAMES_AT_ONCE] > 1:
-            place = f" in turn {pulse[TURN]} of {pulse[GAMES_AT_ONCE]:,} games from game {pulse[GAME]} on"
+            games = f"{pulse[GAMES_AT_ONCE]:,} games from game {pulse[GAME]} on"
+            place = f" in turn {pulse[TURN]} of {games}"
         elif pulse[INSIDE]:
             place = f" in game {pulse[GAME]}, turn {pulse[TURN]}"
             replay = self._setup.replay_line(party, pulse[GAME])

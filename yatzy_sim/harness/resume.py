@@ -75,8 +75,8 @@ def _changes(old: Record, new: Record) -> Iterator[str]:
         return
     # A later release may give a built-in bot more parameters, whose defaults keep its play.
     for key in old.parameters.keys() & new.parameters.keys():
-        if old.parameters[key] != new.parameters[key]:
-            yield f"{old.name} played there with {key}={old.parameters[key]}, not {new.parameters[key]}"
+        if (then := old.parameters[key]) != (now := new.parameters[key]):
+            yield f"{old.name} played there with {key}={then}, not {now}"
 
 
 def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:

@@ -14,8 +14,9 @@ import cloudpickle
 
 _CACHED_FUNCTION = type(functools.cache(len))
 _CLASS_TRIVIA = {
-    "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__", "__dict__",
-    "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__", "_abc_impl",
+    "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__",
+    "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__",
+    "_abc_impl",
 }  # fmt: skip
 
 
@@ -57,7 +58,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 "__main__",
                 *cloudpickle.list_registry_pickle_by_value(),
             }
-            if by_value or "<locals>" in thing.__qualname__:  # type: ignore[attr-defined]
+            if by_value or "<locals>" in thing.__qualname__:
                 return _cached, (thing.__wrapped__, thing.cache_parameters())
         return super().reducer_override(thing)
 

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.state import Decision
@@ -137,8 +138,8 @@ class BatchSeat(Seat[BatchStrategy]):
         choose: Callable[[Views], Any],
         kinds: str,
         columns: tuple[int, ...],
-    ) -> Any:
-        answers = []
+    ) -> NDArray[Any]:
+        answers: list[NDArray[Any]] = []
         for part in _parts(decision, self.bot.batch_size):
             try:
                 given = self._ask(part, choose)

@@ -16,6 +16,7 @@ from yatzy_sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from yatzy_sim.solver.prices import Prices
+    from yatzy_sim.solver.risk import Risk
 
 
 def solve(
@@ -25,7 +26,7 @@ def solve(
     allow_large: bool = False,
     jobs: int | None = None,
 ) -> "Solution":
-    """The optimal table of a card, solved on first need and cached. A bot may call it at every move.
+    """A card's optimal table, solved on first need and cached. A bot may call it at every move.
 
     `force` solves anew. A table above 128 MB is built only with `allow_large`.
     """
@@ -96,27 +97,50 @@ class Solution:
         return self._prices.judge_holds(at, numbers).value - self._earned(at)
 
     def box_values(self, views: Views) -> Floats:
-        """(n, boxes) the value of writing the dice in each box; minus infinity if it is not legal."""
+        """(n, boxes) the value of writing the dice in each box; minus infinity if illegal."""
         at = self._positions(views)
         return self._prices.box_values(at) - self._earned(at)[:, None]
 
-    def hand_values(self, views: Views) -> Floats:
-        """(n, hands) the value of ending the turn now, had the dice been each of `rules.hands`."""
-        at = self._positions(views)
-        values = self._prices.hand_values(at)
-        values -= self._earned(at)[:, None]
-        return values
-
-    def opponent_values(self, views: Views) -> Floats:
-        """(n, opponents) the points that each opponent has still to come."""
+    def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
+        """The mean and the variance of each opponent's final score, both (n, opponents)."""
         self._positions(views)
         games_of(views, "opponents")
         decision = decision_of(views)
-        values = np.empty((len(views), len(decision.opponents)), np.float32)
+        means, variances = np.empty((2, len(views), len(decision.opponents)))
         for place, games in enumerate(decision.opponents):
             at = games.positions.take(decision.rows)
-            values[:, place] = self._prices.state_values(at) - self._earned(at)
-        return values
+            values = self._prices.table.values[self._prices.find_states(at)]
+            means[:, place] = games.scored[decision.rows] + values
+            variances[:, place] = self._risk().state_variances(at)
+        return means, variances
+
+    def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
+        """(n, dice) the holds most likely to end the game above `score`.
+
+        Give a `variance` if that score is itself uncertain. The turn is planned exactly, and the
+        turns after it are summed up by the mean and variance of optimal play.
+        """
+        at = self._positions(views)
+        holds = self._risk().chase_holds(at, *self._target(views, score, variance))
+        return hands_of(self.rules.dice).kept_dice(at.hand, holds)
+
+    def chase_boxes(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Ints:
+        """(n,) the boxes most likely to end the game above `score`."""
+        at = self._positions(views)
+        return self._risk().chase_boxes(at, *self._target(views, score, variance))
+
+    def _risk(self) -> "Risk":
+        from yatzy_sim.solver.risk import risk_of
+
+        return risk_of(self._prices)
+
+    def _target(self, views: Views, score: ArrayLike, variance: ArrayLike) -> tuple[Floats, Floats]:
+        scored = games_of(views, "total").scored[decision_of(views).rows]
+        needed, spread = np.empty((2, len(views)))
+        needed[:], spread[:] = np.subtract(score, scored), variance
+        if not (np.isfinite(needed + spread).all() and spread.min() >= 0):
+            raise InputError("score must be finite, and variance finite and not negative.")
+        return needed, spread
 
     def _positions(self, views: Views) -> Positions:
         if views.rules.digest != self.rules.digest:

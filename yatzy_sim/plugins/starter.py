@@ -42,7 +42,7 @@ class {name}(BatchStrategy):
     def choose_holds(self, views: Views) -> Bools:
         # Every array has a row per game: views.counts is (n, 6), and views.dice is (n, 5).
         faces = 1 + np.argmax(views.counts + self.high * np.arange(1, 7), axis=1)
-        return np.equal(views.dice, faces[:, None])
+        return views.dice == faces[:, None]
 
     def choose_boxes(self, views: Views) -> Ints:
         # views.points and views.legal have a column for each box in views.rules.boxes.

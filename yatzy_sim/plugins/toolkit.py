@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from yatzy_sim.game.hands import Dice, hands_of
-from yatzy_sim.game.rules import ROLLS_A_TURN, Rules, read_dice
+from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.plugins.view import View, as_views
 from yatzy_sim.plugins.views import Views, positions_of
@@ -28,7 +28,7 @@ class TurnPlan(NamedTuple):
     """[rolls left, hand, die]: the dice to keep."""
 
     expected: float
-    """What a whole turn of three rolls can be expected to give."""
+    """What the turn can be expected to give before its first roll."""
 
 
 def holds(dice: Iterable[int] | str) -> list[Dice]:
@@ -48,27 +48,31 @@ def outcomes(hold: Iterable[int] | str, rules: RulesLike = None) -> dict[Dice, f
     }
 
 
-def plan_turn(values: HandValues, rules: RulesLike = None, *, roll_cost: float = 0.0) -> TurnPlan:
+def plan_turn(
+    values: HandValues, rules: RulesLike = None, *, rolls_left: int = 2, roll_cost: float = 0.0
+) -> TurnPlan:
     """Plan a turn for the `values` that you give to final hands, from every hand at once.
 
-    `values` is a function of a sorted hand, or an array in the order of `rules.hands`. Where rolls
-    can be saved, a `roll_cost` makes the plan stop when one more roll promises less than that.
+    `values` is a function of a sorted hand, or an array in the order of `rules.hands`. The plan
+    covers up to `rolls_left`. Where rolls can be saved, a `roll_cost` makes it stop when one more
+    roll promises less than that.
     """
+    from yatzy_sim.solver.turn import roll_back
+
     rules = load_rules(rules)
     hands = hands_of(rules.dice)
     final = _as_goals(values, rules, 1)
-    most = (ROLLS_A_TURN - 1) * (len(rules.boxes) if rules.saved_rolls else 1)
     everything = np.arange(len(rules.hands))
     steps = [(final[0], everything)]
     reached = final.copy()
-    for _ in range(most):
-        best = _roll_back(rules, final, reached, roll_cost)
+    for _ in range(rolls_left):
+        best = roll_back(rules, final, reached, roll_cost)
         steps.append((reached[0].copy(), best[0]))
     first_hands, chances = hands.chances(hands.number[()])
     return TurnPlan(
         value=np.array([value for value, _ in steps], np.float64),
         hold=np.array([hands.kept_dice(everything, best) for _, best in steps]),
-        expected=float((steps[ROLLS_A_TURN - 1][0][first_hands] * chances).sum()),
+        expected=float((reached[0][first_hands] * chances).sum()),
     )
 
 
@@ -80,15 +84,10 @@ def best_hold(view: View, values: HandValues) -> Dice:
 
 def best_holds(views: Views, values: HandValues) -> Bools:
     """`best_hold` for many games. `values` is shared by all, or is an (n, hands) array."""
-    final = _as_goals(values, views.rules, len(views))
-    goals = np.arange(len(views)) % len(final)
-    chosen = views.hand.copy()
-    reached = final.copy()
-    for rolls in range(1, views.rolls_left.max() + 1):
-        best = _roll_back(views.rules, final, reached, 0.0)
-        due = views.rolls_left == rolls
-        chosen[due] = best[goals[due], views.hand[due]]
-    return hands_of(views.rules.dice).kept_dice(views.hand, chosen)
+    from yatzy_sim.solver.turn import best_holds_for
+
+    at, final = positions_of(views, "rolls_left"), _as_goals(values, views.rules, len(views))
+    return hands_of(views.rules.dice).kept_dice(at.hand, best_holds_for(views.rules, at, final))
 
 
 def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None = None) -> Ints:
@@ -105,7 +104,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     if table.shape[1] == 1:
         table = table.repeat(len(views.rules.boxes), axis=1)
     if lines is not None:
-        used = np.require(lines, np.intp, "CW")
+        used = np.require(lines, np.intp, ["C", "W"])
         if used.shape != (len(views),) or used.min() < 0 or used.max() >= len(table):
             raise InputError(f"lines needs a number from 0 to {len(table) - 1} for each game.")
     elif len(table) in (1, len(views)):
@@ -115,7 +114,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     boxes = np.empty(len(views), np.int64)
     positions = positions_of(views, "filled")
     kernels.best_with_premium(
-        views.rules.scoring, positions, np.require(table, None, "CW"), used, boxes
+        views.rules.scoring, positions, np.require(table, None, ["C", "W"]), used, boxes
     )
     return boxes
 
@@ -123,7 +122,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
 def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
     """[goal, hand]"""
     given = [values(hand) for hand in rules.hands] if callable(values) else values
-    goals = np.require(np.atleast_2d(given), np.float32, "CW")
+    goals = np.require(np.atleast_2d(given), np.float32, ["C", "W"])
     if goals.shape not in ((1, len(rules.hands)), (games, len(rules.hands))):
         raise InputError(
             f"values needs one number for each of the {len(rules.hands)} hands in rules.hands, "
@@ -132,14 +131,3 @@ def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
     if not np.isfinite(goals).all():
         raise InputError("values must all be finite numbers.")
     return goals
-
-
-def _roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float) -> Ints:
-    """Give `reached` one more roll, and return the best holds for it."""
-    from yatzy_sim.solver import lane_kernels, turn_kernels
-
-    lattice = hands_of(rules.dice).lattice
-    stop, work, choice = (lane_kernels.lane_rows(len(lattice.more)) for _ in range(3))
-    best = np.empty(final.shape, np.uint16)
-    turn_kernels.roll_back(lattice, final, float(roll_cost), stop, work, choice, reached, best)
-    return best

@@ -49,9 +49,10 @@ class View(ReadOnly):
     def __repr__(self) -> str:
         if decision_of(self._sheet.views).games is None:
             return f"<View of {self.dice} in turn {self.turn}>"
+        others = [dict(opponent) for opponent in self.opponents]
         return (
             f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
-            f"rules={self.rules.source!r})"
+            f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
         )
 
     @property
@@ -88,6 +89,11 @@ class View(ReadOnly):
     def bonus_needed(self) -> int:
         """The upper points still missing; 0 once the bonus is earned, or if there is none."""
         return self._sheet.bonus_needed[self._row]
+
+    @property
+    def upper_room(self) -> int:
+        """The most that the open upper boxes can still add."""
+        return int(self._sheet.views.upper_room[self._row])
 
     @property
     def extra_yatzy_live(self) -> bool:

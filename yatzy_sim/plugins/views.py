@@ -107,6 +107,15 @@ class Views(ReadOnly):
         return read_only(np.maximum(self.rules.bonus_threshold - upper, 0))
 
     @lazy
+    def upper_room(self) -> Ints:
+        """(n,) the most that the open upper boxes can still add."""
+        from yatzy_sim.game import kernels
+
+        faces = np.zeros(len(self), np.int32)
+        kernels.sum_open_faces(self.rules.scoring, positions_of(self, "filled").filled, faces)
+        return read_only(faces * self.rules.dice)
+
+    @lazy
     def extra_yatzy_live(self) -> Bools:
         """(n,) would a Yatzy now earn the extra points?"""
         return read_only(positions_of(self, "live").live.copy())

@@ -1,5 +1,6 @@
 """Backward induction: from the full card to the empty one, a turn at a time, on all cores."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,12 +8,19 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.layout import filled_sets, lay_out, value_count
-from yatzy_sim.solver.table_kernels import new_desk, solve_states
+from yatzy_sim.solver.plan_kernels import new_desk, solve_states
 from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.progress import progress_bar
 
 # Small enough to keep the cores level and Ctrl-C prompt, large enough to hide Python's share.
 _SETS_A_TASK = 256
+
+
+def turns_backward(rules: Rules) -> Iterator[Ints]:
+    """The sets of filled boxes that the last turn starts from, then the one before, and so on."""
+    sets = filled_sets(rules)
+    turns_played = np.bitwise_count(sets)
+    return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
 
 
 def compute_values(rules: Rules, jobs: int) -> Floats:
@@ -21,21 +29,18 @@ def compute_values(rules: Rules, jobs: int) -> Floats:
     lattice = hands_of(rules.dice).lattice
 
     # The game is over in the last rows, and all that is left to pay is the bonus.
-    start, _, width = table.index[-1]
+    start, _, width = table.rows[-1]
     values[start:].reshape(-1, width)[:, -1] = rules.bonus_points
 
     def solve(sets: Ints) -> int:
         solve_states(rules.scoring, lattice, table, new_desk(lattice, table), sets, values)
         return len(sets)
 
-    sets = filled_sets(rules)
-    turns_played = np.bitwise_count(sets)
     with (
-        progress_bar(f"Solving {rules.name}", len(sets) - 1, "cards") as advance,
+        progress_bar(f"Solving {rules.name}", len(table.rows) - 1, "cards") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
-        for played in reversed(range(len(rules.boxes))):
-            layer = sets[turns_played == played]
+        for layer in turns_backward(rules):
             tasks = np.array_split(layer, jobs * -(-len(layer) // (jobs * _SETS_A_TASK)))
             for solved in threads.map(solve, tasks):
                 advance(solved)

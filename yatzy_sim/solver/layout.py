@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
+from yatzy_sim.game.rules import REROLLS, Rules
 from yatzy_sim.support.arrays import Floats, Ints, frozen
 
 VALUE_BYTES = 4
@@ -22,7 +22,7 @@ class Table(NamedTuple):
     """The table as kernels read it."""
 
     values: Floats
-    index: Ints  # [slot]: (first value, lowest upper total, totals in a row)
+    rows: Ints  # [slot]: (first value, lowest upper total, totals in a row)
     lives: int  # rows for each number of saved rolls
     # What a hand can put in a box, once each, so that a turn prices it once and not once a hand.
     entry_of: Ints  # [as a joker?, hand, box]
@@ -65,7 +65,7 @@ def lay_out(rules: Rules, values: Floats) -> Table:
         first_entry.append(len(entry_points))
     return Table(
         values=values,
-        index=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
+        rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
         lives=_lives(rules),
         entry_of=frozen(entry_of),
         entry_points=frozen(np.array(entry_points, np.int16)),
@@ -89,7 +89,7 @@ def _turns_played(filled: Ints) -> Ints:
 
 
 def _rows(rules: Rules, turns_played: Ints) -> Ints:
-    return (turns_played * (ROLLS_A_TURN - 1) * rules.saved_rolls + 1) * _lives(rules)
+    return (turns_played * REROLLS * rules.saved_rolls + 1) * _lives(rules)
 
 
 def _lives(rules: Rules) -> int:

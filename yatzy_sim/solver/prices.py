@@ -11,8 +11,9 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Positions
-from yatzy_sim.solver import table_kernels as kernels
+from yatzy_sim.solver import hold_kernels, lookup_kernels
 from yatzy_sim.solver.layout import lay_out
+from yatzy_sim.solver.plan_kernels import new_desk
 from yatzy_sim.support.arrays import Floats, Ints
 
 
@@ -35,26 +36,28 @@ class Prices:
         self.rules = rules
         self.seconds = seconds  # how long solving took; None for a table from the cache
         self.expected_score = float(values[0])
-        self._table = lay_out(rules, values)
-        self._lattice = hands_of(rules.dice).lattice
+        self.table = lay_out(rules, values)
 
     def best_holds(self, at: Positions) -> Ints:
         return self.judge_holds(at, np.empty(0, np.uint16)).best
 
     def judge_holds(self, at: Positions, holds: Ints) -> Verdicts:
         """Holding every die ends the turn, and so is worth what the best box is."""
+        assert len(at.hand) <= hold_kernels.MAX_ROWS
+        scoring, lattice = self.rules.scoring, hands_of(self.rules.dice).lattice
+        tickets = np.empty(len(at.hand), np.int64)
+        hold_kernels.write_tickets(scoring, self.table, at, tickets)
+        tickets.sort()
         value, best_value = np.empty((2, len(holds)), np.float32)
-        best = at.hand.copy()
-        desk = kernels.new_desk(self._lattice, self._table)
-        kernels.judge_holds(
-            self.rules.scoring, self._lattice, self._table, desk, at, self._tickets(at),
-            holds, value, best, best_value,
-        )  # fmt: skip
+        best, desk = at.hand.copy(), new_desk(lattice, self.table)
+        hold_kernels.judge_holds(
+            scoring, lattice, self.table, desk, at, tickets, holds, value, best, best_value
+        )
         return Verdicts(value, best, best_value)
 
     def best_boxes(self, at: Positions) -> Ints:
         boxes = np.empty(len(at.hand), np.int64)
-        kernels.choose_boxes(self.rules.scoring, self._table, at, boxes)
+        lookup_kernels.choose_boxes(self.rules.scoring, self.table, at, boxes)
         return boxes
 
     def judge_boxes(self, at: Positions, boxes: Ints) -> Verdicts:
@@ -65,23 +68,11 @@ class Prices:
     def box_values(self, at: Positions) -> Floats:
         """[row, box], and minus infinity where the box is not legal."""
         values = np.full((len(at.hand), len(self.rules.boxes)), -np.inf, np.float32)
-        kernels.value_boxes(self.rules.scoring, self._table, at, values)
+        lookup_kernels.value_boxes(self.rules.scoring, self.table, at, values)
         return values
 
-    def hand_values(self, at: Positions) -> Floats:
-        """[row, hand]: the value of ending the turn with each hand."""
-        values = np.empty((len(at.hand), self._lattice.hands), np.float32)
-        desk = kernels.new_desk(self._lattice, self._table)
-        kernels.value_hands(self.rules.scoring, self._table, desk, at, self._tickets(at), values)
-        return values
-
-    def state_values(self, between_turns: Positions) -> Floats:
-        values = np.empty(len(between_turns.hand), np.float32)
-        kernels.value_states(self.rules.scoring, self._table, between_turns, values)
-        return values
-
-    def _tickets(self, at: Positions) -> Ints:
-        tickets = np.empty(len(at.hand), np.int64)
-        kernels.write_tickets(self.rules.scoring, self._table, at, tickets)
-        tickets.sort()
-        return tickets
+    def find_states(self, between_turns: Positions) -> Ints:
+        """Their places in the table."""
+        places = np.empty(len(between_turns.hand), np.intp)
+        lookup_kernels.find_states(self.rules.scoring, self.table, between_turns, places)
+        return places

@@ -76,9 +76,7 @@ def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
                 f"The optimal table for {rules.name} takes {size_text(size)}, so it is built only "
                 f"on request. Run: {command_line('solve', '--rules', rules.source)}"
             )
-        say(
-            f"The table for {rules.name} takes {size_text(size)}, in memory and in {cache_folder()}."
-        )
+        say(f"The table takes {size_text(size)}, in memory and in {cache_folder()}.")
         _check_room(size)
 
     started = time.perf_counter()
@@ -113,5 +111,6 @@ def _check_room(size: int) -> None:
     ):
         if free < size * 1.1:
             raise InputError(
-                f"The table needs {size_text(size * 1.1)}, but only {size_text(free)} is free {place}."
+                f"The table needs {size_text(size * 1.1)}, "
+                f"but only {size_text(free)} is free {place}."
             )

@@ -4,6 +4,8 @@
 of holds, in place.
 """
 
+import numpy as np
+
 from yatzy_sim.game.hands import Lattice
 from yatzy_sim.solver.lane_kernels import (
     WIDTH,
@@ -70,7 +72,7 @@ def choose_holds(lattice: Lattice, stop: Floats, work: Floats, choice: Floats) -
 def roll_back(
     lattice: Lattice,
     final: Floats,
-    roll_cost: float,
+    roll_cost: np.float32,
     stop: Floats,
     work: Floats,
     choice: Floats,

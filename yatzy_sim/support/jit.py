@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -23,6 +24,9 @@ _SOURCES = sorted(Path(__file__).parents[1].glob("*/*kernels.py"))
 _STAMP = zlib.crc32(b"".join(path.read_bytes() for path in [*_SOURCES, Path(__file__)]))
 
 lowest_bit: Callable[[int], int] = trailing_zeros
+
+# numba compiles a kernel anew for each literal and each width of integer that it is called with.
+plain_int = cast(Callable[[int], int], np.int64)
 
 
 def kernel(function: _Function) -> _Function:

@@ -1,0 +1,44 @@
+"""Trying a bot on as many games as fit in a moment."""
+
+import pickle
+import random
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.game.engine import Watcher
+from yatzy_sim.harness.bench import Bench, Party
+from yatzy_sim.support.arrays import Ints
+
+_SIZES = (1, 4, 15, 80, 400, 1_500, 8_000)
+
+
+class Trial(NamedTuple):
+    cards: Ints  # [box, game], from game 0
+    games_per_second: float
+
+
+def trial_games(
+    bench: Bench, party: Party, seconds: float, watchers: Sequence[Watcher] = ()
+) -> Trial:
+    """Play ever more games until a step takes `seconds`; the first may take longer, to load."""
+    cards = []
+    for step, size in enumerate(_SIZES):
+        first, started = sum(_SIZES[:step]), time.perf_counter()
+        cards += [
+            games.card for _, (games,) in bench.play(party, range(first, first + size), watchers)
+        ]
+        taken = time.perf_counter() - started
+        if step and taken > seconds:
+            break
+    return Trial(np.hstack(cards), size / taken)
+
+
+def global_generators() -> dict[str, object]:
+    """The states of the generators that no seed of ours controls."""
+    return {
+        "the global `random`": random.getstate(),
+        "the global `numpy.random`": pickle.dumps(np.random.get_state()),
+    }

@@ -1,0 +1,75 @@
+"""Choosing and pricing holds with no stored policy: games that need the same plan share it."""
+
+import numpy as np
+
+from yatzy_sim.game.hands import Lattice
+from yatzy_sim.game.rules import Scoring
+from yatzy_sim.game.state import Positions
+from yatzy_sim.solver.lane_kernels import WIDTH
+from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.lookup_kernels import find_column, find_row
+from yatzy_sim.solver.plan_kernels import Desk, add_roll
+from yatzy_sim.solver.turn_kernels import choose_holds
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.jit import kernel, plain_int
+
+# A ticket is the plan that a position needs, and below that its row: sorted, they form groups.
+_ROW_BITS = 22
+MAX_ROWS = 2**_ROW_BITS
+
+
+@kernel
+def write_tickets(scoring: Scoring, table: Table, at: Positions, tickets: Ints) -> None:
+    for row in range(len(tickets)):
+        _, lowest, width = find_row(scoring, table, at.filled[row], False, 0)
+        block = find_column(at.upper[row], lowest, width) // WIDTH
+        plan = ((at.filled[row] * 2 + at.live[row]) * 16 + block) * 64 + at.rolls_left[row]
+        tickets[row] = plan << _ROW_BITS | row
+
+
+@kernel
+def judge_holds(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: Table,
+    desk: Desk,
+    at: Positions,
+    tickets: Ints,
+    holds: Ints,
+    values: Floats,
+    best_holds: Ints,
+    best_values: Floats,
+) -> None:
+    """Plan each group's turn once, and read off each member's best hold.
+
+    If there are any `holds`, also give their `values`, and the best holds' values.
+    """
+    end = 0
+    while end < len(tickets):
+        first = end
+        while end < len(tickets) and tickets[end] >> _ROW_BITS == tickets[first] >> _ROW_BITS:
+            end += 1
+        row = tickets[first] % MAX_ROWS
+        if at.rolls_left[row] == 0:
+            continue
+        _, lowest, width = find_row(scoring, table, at.filled[row], False, 0)
+        first_upper = lowest + find_column(at.upper[row], lowest, width) // WIDTH * WIDTH
+        lanes = min(WIDTH, lowest + width - first_upper)
+        block = plain_int(at.filled[row]), first_upper, at.live[row]
+        for rolls in range(1, at.rolls_left[row] + 1):
+            add_roll(scoring, lattice, table, desk, block, rolls)
+
+        for ticket in tickets[first:end] if len(holds) else tickets[:0]:
+            member = np.uint64(ticket % MAX_ROWS)
+            hold, lane = holds[member], np.uint64(find_column(at.upper[member], first_upper, lanes))
+            values[member] = (desk.stop if hold < lattice.hands else desk.work)[hold, lane]
+        choose_holds(lattice, desk.stop, desk.work, desk.choice)
+        for ticket in tickets[first:end]:
+            member = np.uint64(ticket % MAX_ROWS)
+            hand, lane = (
+                at.hand[member],
+                np.uint64(find_column(at.upper[member], first_upper, lanes)),
+            )
+            best_holds[member] = desk.choice[hand, lane]
+            if len(holds):
+                best_values[member] = desk.work[hand, lane]

@@ -1,0 +1,90 @@
+"""Reading the table: the values of states, and of writing a hand in a box."""
+
+import numpy as np
+
+from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options
+from yatzy_sim.game.rules import Scoring
+from yatzy_sim.game.state import Positions
+from yatzy_sim.solver.layout import Table
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.jit import inlined, kernel, lowest_bit
+
+
+@inlined
+def find_row(
+    scoring: Scoring, table: Table, filled: int, live: bool, saved: int
+) -> tuple[int, int, int]:
+    """Where a row of values starts, its lowest upper total, and its length."""
+    slot = np.uint64(lowest_bit(filled + 1) if scoring.forced_order else filled)
+    width = table.rows[slot, 2]
+    before = saved * scoring.saved_rolls * table.lives + live
+    return table.rows[slot, 0] + before * width, table.rows[slot, 1], width
+
+
+@inlined
+def find_column(upper: int, lowest: int, width: int) -> int:
+    return min(max(upper - lowest, 0), width - 1)
+
+
+@inlined
+def find_state(
+    scoring: Scoring, table: Table, state: tuple[int, int, bool], saved: int
+) -> np.uint64:
+    filled, upper, live = state
+    start, lowest, width = find_row(scoring, table, filled, live, saved)
+    return np.uint64(start + find_column(upper, lowest, width))
+
+
+@inlined
+def find_next(
+    scoring: Scoring, table: Table, at: Positions, row: int, box: np.uint64, points: int
+) -> np.uint64:
+    """Where the state stands that writing `points` in `box` leads to."""
+    state = after_writing(scoring, at.filled[row], at.upper[row], at.live[row], box, points)
+    return find_state(scoring, table, state, at.rolls_left[row])
+
+
+@inlined
+def _box_value(
+    scoring: Scoring, table: Table, at: Positions, row: int, joker: np.uint8, box: np.uint64
+) -> np.float32:
+    """Adds in the order that a plan does, so that the two agree to the last bit."""
+    points = scoring.points[joker, at.hand[row], box]
+    value: np.float32 = (
+        np.float32(points) + table.values[find_next(scoring, table, at, row, box, points)]
+    )
+    return value
+
+
+@kernel
+def choose_boxes(scoring: Scoring, table: Table, at: Positions, boxes: Ints) -> None:
+    """The best box; of equals, the first on the card."""
+    for row in range(len(boxes)):
+        legal, joker = options(scoring, at.filled[row], at.hand[row])
+        best_box, best = np.uint64(0), np.float32(-1)
+        while legal:
+            box = first_box(legal)
+            legal &= legal - 1
+            value = _box_value(scoring, table, at, row, joker, box)
+            best_box = box if value > best else best_box
+            best = max(best, value)
+        boxes[row] = best_box
+
+
+@kernel
+def value_boxes(scoring: Scoring, table: Table, at: Positions, values: Floats) -> None:
+    """`values[row, box]` for the legal boxes."""
+    for row in range(len(values)):
+        legal, joker = options(scoring, at.filled[row], at.hand[row])
+        extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
+        while legal:
+            box = first_box(legal)
+            legal &= legal - 1
+            values[row, box] = _box_value(scoring, table, at, row, joker, box) + extra
+
+
+@kernel
+def find_states(scoring: Scoring, table: Table, at: Positions, places: Ints) -> None:
+    for row in range(len(places)):
+        state = at.filled[row], at.upper[row], at.live[row]
+        places[row] = find_state(scoring, table, state, at.rolls_left[row])

@@ -1,0 +1,135 @@
+"""Planning a turn from the table, and filling the table by such plans.
+
+A plan covers sixteen neighbouring upper totals, one in each lane.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.game.hands import Lattice
+from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options, usable_boxes
+from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN, Scoring
+from yatzy_sim.solver.lane_kernels import WIDTH, add, lane_rows, load, spread, store
+from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.lookup_kernels import find_column, find_row
+from yatzy_sim.solver.turn_kernels import average_holds, larger, maximise_holds
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.jit import inlined, kernel, plain_int
+
+Block = tuple[int, int, bool]  # the filled boxes, the first lane's upper total, extra Yatzy live
+
+
+class Desk(NamedTuple):
+    """One thread's room for planning."""
+
+    entries: Floats  # [entry, lane]: the value of writing it
+    stop: Floats  # [hand, lane]: the value of its best box
+    work: Floats  # [hold, lane]
+    choice: Floats  # [hold, lane]
+
+
+def new_desk(lattice: Lattice, table: Table) -> Desk:
+    holds = len(lattice.more)
+    return Desk(*map(lane_rows, (len(table.entry_points), lattice.hands, holds, holds)))
+
+
+@inlined
+def most_saved(scoring: Scoring, filled: int) -> int:
+    """The rolls that can be in stock when a turn starts."""
+    rolls = 0
+    while filled:
+        filled &= filled - 1
+        rolls += REROLLS
+    return rolls * scoring.saved_rolls
+
+
+@inlined
+def fetch_entries(
+    scoring: Scoring,
+    table: Table,
+    block: Block,
+    saved: int,
+    values: Floats,
+    weight: int,
+    entries: Floats,
+) -> None:
+    """For each entry: `weight` times its points, plus what `values` holds for the next state."""
+    filled, first_upper, live = block
+    usable = usable_boxes(scoring, filled)
+    while usable:
+        box = first_box(usable)
+        usable &= usable - 1
+        later, fetched = spread(0), (-1, 0, False)
+        for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+            points = table.entry_points[entry]
+            state = after_writing(scoring, filled, first_upper, live, box, points)
+            if state != fetched:  # all entries of a lower box lead to the same state
+                start, lowest, width = find_row(scoring, table, state[0], state[2], saved)
+                for lane in range(WIDTH):
+                    column = find_column(state[1] + lane, lowest, width)
+                    entries[entry, lane] = values[np.uint64(start + column)]
+                later, fetched = load(entries, entry), state
+            store(entries, entry, add(spread(weight * points), later))
+
+
+@kernel
+def price_hands(scoring: Scoring, table: Table, desk: Desk, block: Block, saved: int) -> None:
+    """Fill `desk.stop`: what each hand is worth if the turn ends with it."""
+    filled, _, live = block
+    fetch_entries(scoring, table, block, saved, table.values, 1, desk.entries)
+    for hand in range(len(desk.stop)):
+        legal, joker = options(scoring, filled, hand)
+        best = spread(0)
+        while legal:
+            best = larger(best, load(desk.entries, table.entry_of[joker, hand, first_box(legal)]))
+            legal &= legal - 1
+        store(desk.stop, hand, add(best, spread(extra_points(scoring, live, hand))))
+
+
+@kernel
+def add_roll(
+    scoring: Scoring, lattice: Lattice, table: Table, desk: Desk, block: Block, rolls_left: int
+) -> None:
+    """Take a plan one roll back: the holds' values go in `desk.work`, stopping's in `desk.stop`."""
+    if rolls_left == 1:
+        price_hands(scoring, table, desk, block, plain_int(0))
+        for hand in range(lattice.hands):
+            store(desk.work, hand, load(desk.stop, hand))
+    else:
+        maximise_holds(lattice, desk.stop, desk.work)
+    average_holds(lattice, desk.work)
+    # A turn's very first roll cannot be saved, and the table has no row for that many.
+    if scoring.saved_rolls and rolls_left <= most_saved(scoring, block[0]) + REROLLS:
+        price_hands(scoring, table, desk, block, rolls_left)
+
+
+@inlined
+def keep_lanes(
+    scoring: Scoring, table: Table, block: Block, saved: int, lanes: Floats, values: Floats
+) -> None:
+    start, lowest, width = find_row(scoring, table, block[0], block[2], saved)
+    for lane in range(min(WIDTH, lowest + width - block[1])):
+        values[start + block[1] - lowest + lane] = lanes[lane]
+
+
+@kernel
+def solve_states(
+    scoring: Scoring, lattice: Lattice, table: Table, desk: Desk, sets: Ints, values: Floats
+) -> None:
+    """Fill in the rows of these `sets` of boxes, from the rows of those with one box more.
+
+    A turn is worth what holding nothing is worth with all its rolls left, so one climb through the
+    rolls passes the value of every number of saved rolls on its way.
+    """
+    for filled in sets:
+        _, lowest, width = find_row(scoring, table, filled, False, 0)
+        for live in range(2 if filled & scoring.extra_box else 1):
+            for first_upper in range(lowest, lowest + width, WIDTH):
+                block = filled, first_upper, live == 1
+                for rolls in range(1, most_saved(scoring, filled) + ROLLS_A_TURN + 1):
+                    add_roll(scoring, lattice, table, desk, block, rolls)
+                    if rolls >= ROLLS_A_TURN:
+                        keep_lanes(
+                            scoring, table, block, rolls - ROLLS_A_TURN, desk.work[-1], values
+                        )

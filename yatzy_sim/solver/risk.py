@@ -1,0 +1,75 @@
+"""Playing to pass a score, which takes each state's variance as well as its mean."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.state import Positions
+from yatzy_sim.solver import risk_kernels as kernels
+from yatzy_sim.solver.induction import turns_backward
+from yatzy_sim.solver.plan_kernels import new_desk
+from yatzy_sim.solver.prices import Prices
+from yatzy_sim.solver.turn import best_holds_for
+from yatzy_sim.support.arrays import Floats, Ints
+
+# Working out more variances than this would take minutes. Each open box then counts alike, with a
+# standard deviation of this share of a box's mean score, as on the smaller cards.
+_MOST_VARIANCES = 4_000_000
+_SPREAD_OF_A_BOX = 0.6
+
+
+class Risk:
+    def __init__(self, prices: Prices) -> None:
+        self._prices = prices
+        rules, table = prices.rules, prices.table
+        lattice = hands_of(rules.dice).lattice
+        exact = len(table.values) <= _MOST_VARIANCES
+        self._variances = np.zeros(len(table.values) * exact, np.float32)
+        self._box_variance = (
+            0.0 if exact else (_SPREAD_OF_A_BOX * prices.expected_score / len(rules.boxes)) ** 2
+        )
+        means, squares = new_desk(lattice, table), new_desk(lattice, table)
+        for sets in turns_backward(rules) if exact else ():
+            kernels.solve_variances(
+                rules.scoring, lattice, table, means, squares, sets, self._variances
+            )
+
+    def state_variances(self, between_turns: Positions) -> Floats:
+        if len(self._variances):
+            return self._variances.take(self._prices.find_states(between_turns))
+        return self._open_boxes(between_turns) * self._box_variance
+
+    def chase_holds(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
+        """The holds most likely to lead to a value above `needed`, which has that `variance`."""
+        rules = self._prices.rules
+
+        def odds(rolls_left: int) -> Floats:
+            stopped = at._replace(rolls_left=np.minimum(at.rolls_left, rolls_left))
+            return self._chase(stopped, needed, variance)[0]
+
+        return best_holds_for(rules, at, odds if rules.saved_rolls else odds(0))
+
+    def chase_boxes(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
+        return self._chase(at, needed, variance)[1]
+
+    def _chase(self, at: Positions, needed: Floats, variance: Floats) -> tuple[Floats, Ints]:
+        rules, table = self._prices.rules, self._prices.table
+        unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
+        entries = np.empty((2, len(table.entry_points)), np.float32)
+        odds, boxes = (
+            np.empty((len(needed), len(rules.hands)), np.float32),
+            np.empty(len(needed), np.int64),
+        )
+        kernels.chase(
+            rules.scoring, table, self._variances, at, needed, unsettled, entries, odds, boxes
+        )
+        return odds, boxes
+
+    def _open_boxes(self, at: Positions) -> Floats:
+        return len(self._prices.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
+
+
+@lru_cache(maxsize=2)
+def risk_of(prices: Prices) -> Risk:
+    return Risk(prices)

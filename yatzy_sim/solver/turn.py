@@ -1,0 +1,33 @@
+"""The best holds for any values given to final hands."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Positions
+from yatzy_sim.solver import turn_kernels
+from yatzy_sim.solver.lane_kernels import lane_rows
+from yatzy_sim.support.arrays import Floats, Ints
+
+
+def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0.0) -> Ints:
+    """Give `reached[goal, hand]` one more roll to get to `final`, and return the best holds."""
+    lattice = hands_of(rules.dice).lattice
+    stop, work, choice = (lane_rows(len(lattice.more)) for _ in range(3))
+    best = np.empty(final.shape, np.uint16)
+    turn_kernels.roll_back(lattice, final, np.float32(roll_cost), stop, work, choice, reached, best)
+    return best
+
+
+def best_holds_for(rules: Rules, at: Positions, final: Floats | Callable[[int], Floats]) -> Ints:
+    """`final` has one line of values, or one per row. It may depend on the rolls left unspent."""
+    reached = (final(0) if callable(final) else final).copy()
+    goals = np.arange(len(at.hand)) % len(reached)
+    chosen = at.hand.copy()
+    for rolls in range(1, at.rolls_left.max() + 1):
+        best = roll_back(rules, final(rolls) if callable(final) else final, reached)
+        due = at.rolls_left == rolls
+        chosen[due] = best[goals[due], at.hand[due]]
+    return chosen
