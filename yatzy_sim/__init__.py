@@ -33,6 +33,17 @@ if TYPE_CHECKING:
     )
     from yatzy_sim.plugins.view import Opponent, View
     from yatzy_sim.plugins.views import Opponents, Views
+    from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
+    from yatzy_sim.report.page import write_report
+    from yatzy_sim.report.review_chart import plot_review
+    from yatzy_sim.report.score_charts import (
+        plot_convergence,
+        plot_distributions,
+        plot_means,
+        plot_score_chances,
+    )
+    from yatzy_sim.report.sweep_chart import plot_sweep
+    from yatzy_sim.report.win_charts import plot_win_chances, plot_win_shares
     from yatzy_sim.support.arrays import Bools, Floats, Ints
     from yatzy_sim.support.errors import InputError, StrategyError
 
@@ -72,11 +83,23 @@ __all__ = [
     "match",
     "outcomes",
     "plan_turn",
+    "plot_boxes",
+    "plot_convergence",
+    "plot_distributions",
+    "plot_means",
+    "plot_review",
+    "plot_score_chances",
+    "plot_scratches",
+    "plot_sweep",
+    "plot_upper_totals",
+    "plot_win_chances",
+    "plot_win_shares",
     "replay",
     "review",
     "solve",
     "sweep",
     "tournament",
+    "write_report",
 ]
 
 _HOMES = {
@@ -95,6 +118,12 @@ _HOMES = {
     "plugins.toolkit": "TurnPlan best_boxes best_hold best_holds holds outcomes plan_turn",
     "plugins.view": "Opponent View",
     "plugins.views": "Opponents Views",
+    "report.card_charts": "plot_boxes plot_scratches plot_upper_totals",
+    "report.page": "write_report",
+    "report.review_chart": "plot_review",
+    "report.score_charts": "plot_convergence plot_distributions plot_means plot_score_chances",
+    "report.sweep_chart": "plot_sweep",
+    "report.win_charts": "plot_win_chances plot_win_shares",
     "support.arrays": "Bools Floats Ints",
     "support.errors": "InputError StrategyError",
 }

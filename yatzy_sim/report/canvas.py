@@ -1,0 +1,188 @@
+"""The parts that charts share: a titled figure, a row or legend entry for each bot, a heat map."""
+
+import io
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import seaborn as sns
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
+
+from yatzy_sim.report.lineup import Contender
+from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
+from yatzy_sim.support.arrays import Floats
+
+# Lengths are in inches.
+WIDTH = 9.5
+_MARGIN = 0.2
+_LINE = 0.17
+_NOTE_LETTERS = 112
+
+
+class _NotebookFigure(Figure):
+    """A notebook shows a plain figure only once pyplot has chosen a backend."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        with house_style():
+            self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
+    """With `height` left under the heading. It is unknown to pyplot, and needs no display."""
+    lines = [line for note in notes for line in textwrap.wrap(printable(note), _NOTE_LETTERS)]
+    heading = _MARGIN + 0.33 + _LINE * len(lines)
+    total = heading + height
+    layout = ConstrainedLayoutEngine(w_pad=_MARGIN, h_pad=0.16, rect=(0, 0, 1, height / total))
+    figure = _NotebookFigure((WIDTH, total), layout=layout)
+    left = _MARGIN / WIDTH
+    figure.text(left, 1 - _MARGIN / total, title, size=14, weight="bold", va="top")
+    top = 1 - (_MARGIN + 0.3) / total
+    figure.text(left, top, "\n".join(lines), color=MUTED, va="top", linespacing=1.3)
+    return figure
+
+
+@contextmanager
+def chart(ax: Axes | None, title: str, notes: Sequence[str], height: float) -> Iterator[Axes]:
+    """Axes to draw on in the house style: the caller's, or those of a new figure."""
+    with house_style():
+        if ax is None:
+            ax = titled_figure(title, notes, height).add_subplot()
+        else:
+            ax.set_title("\n".join([title, *map(printable, notes)]))
+        yield ax
+
+
+def figure_of(ax: Axes) -> Figure:
+    """The whole figure, also for axes in a subfigure."""
+    return ax.figure.figure
+
+
+def rows_height(bots: Sequence[Contender], least: float = 0.42) -> float:
+    """The room for a row each, if every row is as high as the longest name."""
+    lines = max(wrapped(bot.name).count("\n") + 1 for bot in bots)
+    return len(bots) * max(least, _LINE * lines + 0.12)
+
+
+def plot_height(bots: Sequence[Contender]) -> float:
+    """For axes with a legend beside them."""
+    return max(4.6, rows_height(bots, least=0) + 1.5)
+
+
+def name_rows(ax: Axes, names: Sequence[str], positions: Sequence[float] | Floats) -> None:
+    ax.set_yticks(positions, [wrapped(name) for name in names])
+    ax.tick_params(axis="y", length=0, pad=8, labelrotation=0)
+    ax.grid(False, axis="y")
+
+
+def note_row(ax: Axes, position: float, text: str, **font: Any) -> None:
+    """In a column to the right of the axes."""
+    ax.annotate(
+        text,
+        (1, position),
+        xycoords=ax.get_yaxis_transform(),
+        xytext=(8, 0),
+        textcoords="offset points",
+        va="center",
+        **font,
+    )
+
+
+def mark_value(ax: Axes, value: float, text: str) -> None:
+    """An upright dashed line, named above the axes."""
+    ax.axvline(value, color=INK, linestyle=(0, (4, 3)), linewidth=1)
+    ax.annotate(
+        text,
+        (value, 1),
+        xycoords=ax.get_xaxis_transform(),
+        xytext=(0, 4),
+        textcoords="offset points",
+        ha="center",
+        va="bottom",
+    )
+    if ax.get_title("left"):
+        ax.set_title(ax.get_title("left"), pad=20)
+
+
+def line_style(bot: Contender) -> dict[str, Any]:
+    colour, _, dashes = look(bot.look)
+    return {"color": colour, "linestyle": dashes, "linewidth": 1.8}
+
+
+def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+    # Some matplotlibs drop a label that starts with an underscore, so the texts are set afterwards.
+    legend = ax.legend(
+        [handle for handle, _ in entries],
+        ["-"] * len(entries),
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1),
+        borderaxespad=0,
+        borderpad=0,
+        handlelength=2.4,
+        labelspacing=0.7,
+    )
+    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(label)
+
+
+def bot_legend(ax: Axes, bots: Sequence[Contender], remarks: Sequence[str] = ()) -> None:
+    labels = [wrapped(bot.name) for bot in bots]
+    if remarks:
+        labels = [f"{label}\n{remark}" for label, remark in zip(labels, remarks, strict=True)]
+    lines = [Line2D([], [], **line_style(bot)) for bot in bots]
+    side_legend(ax, list(zip(lines, labels, strict=True)))
+
+
+def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **style: Any) -> None:
+    """Cells that are NaN stay empty, and `text` writes a value into its cell."""
+    size = 10 if values.shape[1] <= 12 else 8.5 if values.shape[1] <= 17 else 7
+    style = {"cbar": False, "linewidths": 1.5} | style
+    sns.heatmap(
+        values,
+        ax=ax,
+        annot=[list(map(text, row)) for row in values.tolist()] if text else False,
+        fmt="",
+        annot_kws={"size": size},
+        xticklabels=False,
+        yticklabels=False,
+        **style,
+    )
+    ax.grid(False)
+    ax.tick_params(length=0)
+
+
+def name_heat_rows(ax: Axes, bots: Sequence[Contender], names: Sequence[str] = ()) -> None:
+    """The cells' colours stand for numbers, so each bot's own goes beside its name."""
+    middles = np.arange(len(bots)) + 0.5
+    name_rows(ax, names or [bot.name for bot in bots], middles)
+    ax.tick_params(axis="y", pad=20)
+    beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-10, units="points")
+    for bot, middle in zip(bots, middles, strict=True):
+        colour, marker, _ = look(bot.look)
+        dot = Line2D([0], [middle], color=colour, marker=marker, markersize=8, clip_on=False)
+        dot.set_transform(beside)
+        ax.add_artist(dot)
+
+
+def draw_bars(
+    ax: Axes,
+    names: Sequence[str],
+    values: Sequence[float] | Floats,
+    text: Callable[[float], str],
+    colour: str,
+    thickness: float = 0.72,
+) -> None:
+    """A level bar for each name, with its value at the end."""
+    rows = range(len(names))
+    bars = ax.barh(rows, values, height=thickness, color=colour, linewidth=0)
+    ax.bar_label(bars, [text(value) for value in values], padding=4, size=9)
+    name_rows(ax, names, rows)
+    ax.set(xlim=(0, 1.15 * max(values, default=0) or 1), ylim=(len(names) - 0.4, -0.6))

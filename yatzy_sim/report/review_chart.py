@@ -1,0 +1,87 @@
+"""The chart of a review: where a bot loses its points."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from yatzy_sim.analysis.review import Review
+from yatzy_sim.analysis.tables import interval
+from yatzy_sim.report.canvas import draw_bars, figure_of, titled_figure
+from yatzy_sim.report.style import MUTED, house_style, printable
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import counted
+
+_HABITS_DRAWN = 8
+_DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
+_LOSS = "Points lost a game"
+
+
+def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
+    """A bot's costliest habits, its loss by turn, and its loss by box chosen, on three axes."""
+    if axes is not None and len(axes) != 3:
+        raise InputError(f"A review is drawn on three axes, not {len(axes)}.")
+    with house_style():
+        habits, turns, boxes = _new_axes(review) if axes is None else axes
+        _draw_habits(habits, review)
+        _draw_turns(turns, review)
+        _draw_boxes(boxes, review)
+    return figure_of(habits)
+
+
+def _new_axes(review: Review) -> list[Axes]:
+    notes = [
+        f"{review.name} loses {interval(review.loss, review.ci95)} points a game against the "
+        f"optimum of {review.optimum:.2f}.",
+        f"{review.rules.name}, {counted(review.games, 'game')}, seed {review.seed}.",
+    ]
+    heights = [
+        0.42 * max(1, len(review.worst[:_HABITS_DRAWN])),
+        max(2.6, 0.21 * len(review.by_box)),
+    ]
+    figure = titled_figure("Where the points are lost", notes, sum(heights) + 2.2)
+    panels = figure.subplot_mosaic("HH;TB", height_ratios=heights, width_ratios=[3, 2])
+    return [panels[key] for key in "HTB"]
+
+
+def _draw_habits(ax: Axes, review: Review) -> None:
+    worst = review.worst[:_HABITS_DRAWN]
+    ax.set_title("The habits that cost most", weight="bold")
+    if not worst:
+        ax.text(0, 0.5, "It made no mistakes.", transform=ax.transAxes)
+        ax.set_axis_off()
+        return
+    losses = [habit.loss for habit in worst]
+    draw_bars(ax, [""] * len(worst), losses, "{:.1f}".format, MUTED, thickness=0.36)
+    # A habit is a whole sentence, so it stands over its bar.
+    for row, habit in enumerate(worst):
+        ax.text(0, row - 0.24, printable(habit.habit), va="bottom", size=9.5)
+    ax.set(xlabel=_LOSS, ylim=(len(worst) - 0.5, -0.8))
+    ax.grid(False)
+
+
+def _draw_turns(ax: Axes, review: Review) -> None:
+    turns = np.arange(1, len(review.by_turn) + 1)
+    below = np.zeros(len(turns))
+    for decision, colour in _DECISION_COLOURS.items():
+        losses = [turn[decision] for turn in review.by_turn_and_decision]
+        label = f"{decision.replace('_', ' ')} {review.by_decision[decision]:.1f}"
+        ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
+        below += losses
+    ax.set_title("By turn and kind of decision", weight="bold")
+    ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[:: 1 + len(turns) // 16])
+    ax.set_ylim(0, 1.2 * max(below.max(), 0.1))
+    ax.grid(False, axis="x")
+    ax.legend(
+        loc="upper left", ncols=3, fontsize=9, handlelength=0.9, handletextpad=0.4, columnspacing=1
+    )
+
+
+def _draw_boxes(ax: Axes, review: Review) -> None:
+    boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
+    losses = [review.by_box[box] for box in boxes]
+    draw_bars(ax, boxes, losses, "{:.1f}".format, _DECISION_COLOURS["box"])
+    ax.set_title("By box wrongly chosen", weight="bold")
+    ax.tick_params(axis="y", labelsize=9)
+    ax.set_xlabel(_LOSS)

@@ -1,0 +1,104 @@
+"""How the charts look: colours, type, and users' text made fit to draw."""
+
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+import matplotlib.style
+import seaborn as sns
+from matplotlib.font_manager import fontManager
+
+INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
+DIVERGING = sns.blend_palette(["#b8480a", "#f3b983", "#f7f7f7", "#92c5de", "#0b5c9c"], as_cmap=True)
+SHADES = sns.blend_palette(["#f7f7f7", "#f3b983", "#a33d05"], as_cmap=True)
+
+# Six of Okabe and Ito's colours, then six of Paul Tol's. No twelve hues are all distinct to every
+# eye, so each has a marker of its own, and the later ones have dashes.
+_COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#44AA99", "#555555", "#CC6677"),
+)
+_MARKERS = "osD^vPX<>ph*"
+_DASHES = ("-",) * 6 + ("--", ":", "-.") * 2
+
+# For letters that matplotlib's own font lacks, where the system has them.
+_SPARE_FONTS = (
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+)
+
+_NAME_WIDTH = 32
+_NAME_LINES = 6
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    dashes: str
+
+
+def look(number: int) -> Look:
+    return Look(_COLOURS[number], _MARKERS[number], _DASHES[number])
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Leaves the caller's settings as they were."""
+    with matplotlib.style.context(["default", _settings()]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+        yield
+
+
+@cache
+def _settings() -> dict[str, Any]:
+    installed = {font.name for font in fontManager.ttflist}
+    spare = [name for name in _SPARE_FONTS if name in installed]
+    return {
+        **sns.axes_style("whitegrid"),
+        **dict.fromkeys(("text.color", "xtick.color", "ytick.color"), INK),
+        **{f"axes.spines.{side}": False for side in ("left", "right", "top")},
+        "font.family": ["DejaVu Sans", *spare, "sans-serif"],
+        "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+        "font.size": 10,
+        "axes.edgecolor": "#9aa5b1",
+        "axes.labelcolor": MUTED,
+        "axes.labelpad": 8,
+        "axes.titlesize": 11,
+        "axes.titlelocation": "left",
+        "axes.formatter.useoffset": False,
+        "grid.color": FAINT,
+        "legend.frameon": False,
+        "text.parse_math": False,  # a $ in a name is a dollar sign
+        "svg.fonttype": "none",  # text stays text, which a browser can draw in any script
+        "svg.hashsalt": "yatzy-sim",  # the same chart gives the same file
+    }
+
+
+def printable(text: str) -> str:
+    """Without the control characters that an SVG may not hold."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
+    """A name on a few short lines, broken between its parameters where that is possible."""
+    lines = [""]
+    for word in re.split(r"(?<=[:, ])", printable(name)):
+        for piece in textwrap.wrap(word, width, drop_whitespace=False, break_on_hyphens=False):
+            if len(lines[-1] + piece.rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    if len(lines) > _NAME_LINES:
+        lines = [lines[0] + "…", *lines[1 - _NAME_LINES :]]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def whole_percent(rate: float) -> str:
+    """Only never is 0, and only always is 100."""
+    return "<1" if 0 < rate < 1 else ">99" if 99 < rate < 100 else f"{rate:.0f}"
