@@ -1,0 +1,92 @@
+"""How the charts are laid out, and how they treat the caller's matplotlib."""
+
+from itertools import combinations
+
+import matplotlib
+import pytest
+from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import yatzy_sim
+from yatzy_sim.report.catalogue import CHARTS
+from yatzy_sim.report.style import wrapped
+
+
+def level_texts(figure, monkeypatch):
+    """Each text that gets drawn, and its box. The boxes of slanted texts overlap harmlessly."""
+    FigureCanvasAgg(figure).draw()
+    figure.set_layout_engine(None)
+    drawn, draw = [], Text.draw
+    with monkeypatch.context() as patch:
+        patch.setattr(Text, "draw", lambda text, to: (drawn.append(text), draw(text, to)))
+        figure.canvas.draw()
+    return [
+        (text.get_text(), text.get_window_extent())
+        for text in drawn
+        if text.get_visible() and text.get_text() and text.get_rotation() % 90 == 0
+    ]
+
+
+@pytest.mark.parametrize("name", ["adjusted", "trio", "crowd", "table"])
+def test_no_text_overlaps_another_or_leaves_the_figure(name, request, monkeypatch):
+    run = request.getfixturevalue(name)
+    for chart in filter(lambda chart: chart.suits(run), CHARTS):
+        figure = chart.plot(run)
+        texts = level_texts(figure, monkeypatch)
+        cut = [text for text, box in texts if figure.bbox.count_contains(box.corners()) < 4]
+        clashes = [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
+        assert texts
+        assert (chart.name, cut, clashes) == (chart.name, [], [])
+
+
+def test_a_chart_says_when_it_leaves_entrants_out(crowd):
+    assert "The best 12 of 13 entrants." in yatzy_sim.plot_means(crowd).texts[1].get_text()
+
+
+def test_a_bot_keeps_its_colour(crowd):
+    dots = [bar.lines[0] for bar in yatzy_sim.plot_means(crowd).axes[0].containers]
+    colours = [to_hex(dot.get_color()) for dot in dots]
+    assert len(set(colours)) == len({dot.get_marker() for dot in dots}) == 12
+    lines = yatzy_sim.plot_score_chances(crowd).axes[0].get_legend().get_lines()
+    steps = yatzy_sim.plot_distributions(crowd).axes[0].patches[::2]
+    assert [to_hex(line.get_color()) for line in lines] == colours
+    assert [to_hex(step.get_facecolor()) for step in steps] == colours
+
+
+def test_the_caller_s_matplotlib_is_left_alone(trio):
+    with matplotlib.rc_context({"font.size": 33, "text.usetex": True}):
+        before = dict(matplotlib.rcParams.copy())
+        figure = yatzy_sim.plot_scratches(trio)
+        assert figure._repr_png_().startswith(b"\x89PNG")
+        assert dict(matplotlib.rcParams.copy()) == before
+    assert not pyplot.get_fignums()
+
+
+def test_every_chart_draws_on_given_axes(swept, table):
+    figure = Figure()
+    for chart, ax in zip(CHARTS, figure.subfigures(2)[0].subplots(len(CHARTS)), strict=True):
+        assert chart.plot(swept if chart.suits(swept) else table, ax) is figure
+        assert ax.has_data()
+
+
+@pytest.mark.parametrize(
+    ("plot", "name", "message"),
+    [
+        (yatzy_sim.plot_win_chances, "adjusted", "need two entrants"),
+        (yatzy_sim.plot_win_chances, "table", "plot_win_shares"),
+        (yatzy_sim.plot_win_shares, "trio", "not a match"),
+        (yatzy_sim.plot_sweep, "trio", "not a sweep"),
+    ],
+)
+def test_a_chart_that_does_not_suit_the_run_says_why(plot, name, message, request):
+    with pytest.raises(yatzy_sim.InputError, match=message):
+        plot(request.getfixturevalue(name))
+
+
+def test_names_break_between_parameters_and_endless_ones_keep_both_ends():
+    assert wrapped("bot:first=1,second=2", 12) == "bot:first=1,\nsecond=2"
+    lines = wrapped("start" + "x" * 1000 + "end").split("\n")
+    assert (lines[0][:5], lines[0][-1], lines[-1][-3:], len(lines)) == ("start", "…", "end", 6)
