@@ -32,7 +32,7 @@ class BonusPace(BatchStrategy):
     """The bonus is in reach while it needs at most this share of the room in the upper boxes."""
     fallback: float = 2.4
     """A miss is expected to cost no more than this, since another box can take the dice."""
-    roll_cost: float = 2.0
+    roll_cost: float = 4.5
     """Where rolls can be saved, what one is worth."""
 
     revision: ClassVar[int] = 1
@@ -60,7 +60,7 @@ def _horizon(rules: Rules) -> int:
     return 8 if rules.saved_rolls else 2
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _playbook(bot: BonusPace, rules: Rules) -> tuple[Floats, Bools]:
     """For each turn, chasing or not, rolls left, hand and box: its premium, and the dice to hold.
 

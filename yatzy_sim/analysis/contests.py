@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from yatzy_sim.analysis.run import Run, load_run
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.bench import Setup
-from yatzy_sim.harness.runner import Out, play_run
 from yatzy_sim.plugins.entrants import Entrant, Lineup, enter_all
 from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.solver.tables import prices_if_any
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_GAMES, DEFAULT_TIMEOUT, game_count, seed_number
+
+if TYPE_CHECKING:
+    from yatzy_sim.analysis.run import Run
+    from yatzy_sim.harness.manifest import Kind
 
 MAX_ENTRANTS = 256
 MAX_PLAYERS = 6
@@ -32,7 +34,7 @@ def tournament(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
-) -> Run:
+) -> "Run":
     """Play every strategy through the same seeded games.
 
     `strategies` lists names, files, classes and instances, or maps labels to them. A run that is
@@ -41,18 +43,8 @@ def tournament(
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     entrants = enter_all(strategies, plugins) or _default_lineup(rules, jobs)
     check_lineup(entrants)
-    setup = Setup(rules, seed, tuple(entrants))
-    path = play_run(
-        "tournament",
-        setup,
-        games,
-        out,
-        jobs=jobs,
-        timeout=timeout,
-        scheduler=scheduler,
-        luck_adjust=luck_adjust,
-    )
-    return load_run(path)
+    how: dict[str, Any] = {"jobs": jobs, "timeout": timeout, "scheduler": scheduler}
+    return play("tournament", rules, seed, entrants, games, out, luck_adjust=luck_adjust, **how)
 
 
 def match(
@@ -66,20 +58,34 @@ def match(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
-) -> Run:
+) -> "Run":
     """Seat two to six bots at one table. They see each other's cards, and the seats rotate."""
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     entrants = enter_all(strategies, plugins)
     if not 2 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.")
     # One bot may take several seats, but two bots may not share a name.
-    check_lineup(
-        list({(bot.name, bot.identity(), *bot.values.items()): bot for bot in entrants}.values())
-    )
-    setup = Setup(rules, seed, tuple(entrants))
-    return load_run(
-        play_run("match", setup, games, out, jobs=jobs, timeout=timeout, scheduler=scheduler)
-    )
+    distinct = {(bot.name, bot.identity(), *bot.values.items()): bot for bot in entrants}
+    check_lineup(list(distinct.values()))
+    how: dict[str, Any] = {"jobs": jobs, "timeout": timeout, "scheduler": scheduler}
+    return play("match", rules, seed, entrants, games, out, **how)
+
+
+def play(
+    kind: "Kind",
+    rules: Rules,
+    seed: int,
+    entrants: Sequence[Entrant],
+    games: int,
+    out: Out,
+    **how: Any,
+) -> "Run":
+    """The slow imports wait until here, so that a mistake in the input is reported at once."""
+    from yatzy_sim.analysis.run import load_run
+    from yatzy_sim.harness.bench import Setup
+    from yatzy_sim.harness.runner import play_run
+
+    return load_run(play_run(kind, Setup(rules, seed, tuple(entrants)), games, out, **how))
 
 
 def check_lineup(entrants: Sequence[Entrant]) -> None:
@@ -97,6 +103,8 @@ def check_lineup(entrants: Sequence[Entrant]) -> None:
 
 
 def _default_lineup(rules: Rules, jobs: int | None) -> list[Entrant]:
+    from yatzy_sim.solver.tables import prices_if_any
+
     return [
         entrant
         for entrant in enter_all(_DEFAULT_LINEUP)

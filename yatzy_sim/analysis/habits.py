@@ -35,7 +35,8 @@ def hold_habits(rules: Rules, held: Ints, best: Ints) -> Ints:
 
 def box_habits(chosen: Ints, points: Ints) -> Ints:
     """By the box, and whether it was scratched."""
-    return _HOLD_HABITS + 2 * chosen + (points == 0)
+    habits: Ints = _HOLD_HABITS + 2 * chosen + (points == 0)
+    return habits
 
 
 def habit_text(rules: Rules, habit: int) -> str:

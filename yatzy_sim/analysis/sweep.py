@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-from yatzy_sim.analysis.contests import MAX_ENTRANTS, check_lineup
+from yatzy_sim.analysis.contests import MAX_ENTRANTS, check_lineup, play
 from yatzy_sim.analysis.leaderboard import ranked
-from yatzy_sim.analysis.run import Run, load_run
+from yatzy_sim.analysis.run import Run
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.bench import Setup
 from yatzy_sim.harness.manifest import Manifest
-from yatzy_sim.harness.runner import Out, play_run
 from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
 from yatzy_sim.plugins.parameters import Value, show
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import (
     DEFAULT_GAMES,
     DEFAULT_TIMEOUT,
@@ -52,28 +52,19 @@ def sweep(
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
     ]
     check_lineup(entrants)
-    play = partial(
-        play_run,
-        "tournament",
-        jobs=jobs,
-        timeout=timeout,
-        scheduler=scheduler,
-        luck_adjust=luck_adjust,
-    )
+    how: dict[str, Any] = {"jobs": jobs, "timeout": timeout, "scheduler": scheduler}
+    play_seed = partial(play, "tournament", rules, luck_adjust=luck_adjust, **how)
+    texts = {key: list(map(show, values)) for key, values in axes.items()}
+    record: dict[str, object] = {"strategy": base.spec, "grid": texts}
 
     def confirm_winner(path: Path, manifest: Manifest) -> None:
         by_name = {entrant.name: entrant for entrant in entrants}
         order = ranked(Run(path, manifest).standings.entrants)
         winner = next(by_name[row["name"]] for row in order if row["name"] in by_name)
-        fresh = Setup(rules, (seed + 1) % (MAX_SEED + 1), (winner,))
-        (figures,) = load_run(play(fresh, games, None)).standings.entrants
-        record["winner"] = figures | {"seed": fresh.seed}
+        fresh = play_seed((seed + 1) % (MAX_SEED + 1), [winner], games, None)
+        record["winner"] = fresh.standings.entrants[0] | {"seed": fresh.seed}
 
-    texts = {key: list(map(show, values)) for key, values in axes.items()}
-    record: dict[str, object] = {"strategy": base.spec, "grid": texts}
-    return load_run(
-        play(Setup(rules, seed, tuple(entrants)), games, out, sweep=record, finish=confirm_winner)
-    )
+    return play_seed(seed, entrants, games, out, sweep=record, finish=confirm_winner)
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:

@@ -1,17 +1,15 @@
 """Finding and reading rules files, the built-in ones too."""
 
-import codecs
 import os
-import tomllib
 from functools import cache
 from pathlib import Path
 
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.toml_text import read_toml
 from yatzy_sim.game.vocabulary import MAX_NAME, Document
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import plain_name
 
-MAX_FILE_BYTES = 65_536
 MAX_EXTENDS = 16
 
 RulesLike = Rules | str | os.PathLike[str] | None
@@ -67,31 +65,7 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
 
 
 def _read(path: Path, source: str, children: tuple[Path, ...]) -> Rules:
-    try:
-        content = tomllib.loads(_text(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    document = Document(content, str(path))
+    document = Document(read_toml(path), str(path))
     parent = document.extends and _load(document.extends, path.parent, (*children, path))
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
     return document.rules(name=name, source=source, parent=parent or None)
-
-
-def _text(path: Path) -> str:
-    """The file's text, in whichever encoding and line ends an editor has given it."""
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is too large: a rules file has at most {MAX_FILE_BYTES:,} bytes.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252")
-    return text.replace("\r\n", "\n").replace("\r", "\n")

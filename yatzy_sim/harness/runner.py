@@ -1,7 +1,6 @@
 """Playing whatever a run is missing, into its folder."""
 
 import atexit
-import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -20,10 +19,9 @@ from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.parameters import as_json
 from yatzy_sim.solver.tables import prices_for
 from yatzy_sim.support.errors import InputError, StrategyError
+from yatzy_sim.support.files import Out
 from yatzy_sim.support.progress import say
 from yatzy_sim.support.text import counted
-
-Out = str | os.PathLike[str] | None
 
 
 def play_run(

@@ -12,6 +12,8 @@ from yatzy_sim.support.errors import InputError
 
 DRAFT_PREFIX = ".draft-"
 
+Out = str | os.PathLike[str] | None
+
 
 @contextmanager
 def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+QUICK := greedy_baseline optimum odds advice gap headline
+SLOW := agreement coverage peer_values to_win soak six_dice
+
+.PHONY: run test lint results results-slow bench
+
+run: $(VENV)/installed
+	$(BIN)/yatzy-sim tournament --games 1M
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n 2
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+results: $(VENV)/installed
+	for name in $(QUICK); do $(BIN)/python -m experiments.$$name || exit; done
+
+results-slow: $(VENV)/installed-dev
+	for name in $(SLOW); do $(BIN)/python -m experiments.$$name || exit; done
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python -m experiments.benchmark
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -e .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -e ".[dev]"
+	touch $@ $(VENV)/installed

@@ -1,0 +1,1 @@
+"""Scripts that reproduce each published figure. Run one as `python -m experiments.NAME`."""

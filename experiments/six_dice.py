@@ -1,0 +1,22 @@
+"""The six-dice cards, whose tables take minutes and gigabytes."""
+
+from pathlib import Path
+
+from experiments.findings import HOUSE_RULES, page, save
+from experiments.optimum import bots_table, optima_table
+
+GAMES = 40_000
+
+EXPECTED: dict[str | Path, tuple[float, str]] = {
+    HOUSE_RULES / "maxi-finnish.toml": (383.3054, "jokkebk/maxiyatzy"),
+    HOUSE_RULES / "maxi-unsaved.toml": (394.5575, "a separate solver"),
+    "maxi": (496.633, "a separate solver"),
+}
+
+if __name__ == "__main__":
+    parts = (
+        optima_table(EXPECTED, 0.005),
+        "## What the built-in bots reach",
+        bots_table(list(EXPECTED), GAMES),
+    )
+    save("six_dice", page("Six dice", "six_dice", *parts))

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from experiments.peer_values import largest_difference
+from yatzy_sim import load_rules
+
+
+@pytest.mark.parametrize("dice", ["22555", "2 2 5 5 5", "2,2,5,5,5", "2-2-5-5-5", "5, 2, 5, 2, 5"])
+def test_the_teaching_hand(cli, dice):
+    options = json.loads(cli("advise", *dice.split(), "--rolls-left", 0, "--json").stdout)[
+        "options"
+    ]
+    top = {option["move"]: option["value"] for option in options[:3]}
+    expected = {
+        "score full_house": 245.4876,
+        "score fives": 244.9794,
+        "score three_of_a_kind": 243.0154,
+    }
+    assert list(top) == list(expected) and top == pytest.approx(expected, abs=0.0002)
+    assert len(options) == 15 and options[1]["loss"] == pytest.approx(0.5082, abs=0.0002)
+
+
+def test_a_card_as_people_type_it(cli):
+    cards = ("Full House=22, SIXES = 18,", "full-house=22,sixes=18")
+    first, second = (
+        cli("advise", "12346", "--rolls-left", 2, "--card", card, "--json").stdout for card in cards
+    )
+    assert first == second and "hold nothing" in first and "score sixes" not in first
+
+
+@pytest.mark.parametrize("card", ["scandinavian", "yahtzee"])
+def test_values_agree_with_an_independent_solver(card):
+    moves, difference = largest_difference(card, positions=300)
+    assert moves > 3_000 and difference < 0.001
+
+
+FULL = ",".join(f"{box}=0" for box in load_rules("yacht").boxes)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("22557", "A die shows 1 to 6, not 7."),
+        ("2255", "played with 5 dice, not 4."),
+        (
+            "22555 --card sixes=17",
+            "sixes=17 is impossible: that box can hold 0, 6, 12, 18, 24, 30.",
+        ),
+        ("22555 --card sixes=18,Sixes=6", "sixes is given twice"),
+        ("22555 --card sixs=18", "Did you mean 'sixes'?"),
+        ("22555 --card sixes", "Cannot read 'sixes'"),
+        (f"22555 --rules yacht --card {FULL}", "The card is full"),
+        ("22555 --rolls-left 3", "Rolls left in turn 1 must be a whole number from 0 to 2"),
+        ("22555 --rules forced --card twos=4", "twos cannot be filled while ones is open"),
+        ("22555 --rules yahtzee --card extra_yatzy=100", "extra_yatzy=100 is impossible"),
+    ],
+)
+def test_impossible_positions(cli, words, expected):
+    assert expected in cli("advise", "--rolls-left", 0, *words.split(), status=2).stderr

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import pytest
+from helpers import SMALL_CARD, bot_source
+from hypothesis import given, settings
+from random_rules import small_rules
+
+from yatzy_sim import InputError, exact, solve, tournament
+
+
+@pytest.mark.parametrize(
+    ("ties", "figures"),
+    [
+        ("face_ties=low,box_ties=last", "134.5394 34.2830 4.07%"),
+        ("face_ties=low,box_ties=first", "144.8714 37.4127 8.39%"),
+        ("face_ties=high,box_ties=last", "155.4848 37.3620 9.05%"),
+        ("face_ties=high,box_ties=first", "168.5997 39.9289 15.66%"),
+    ],
+)
+def test_the_greedy_readings_to_every_digit(ties, figures):
+    result = exact(f"greedy:{ties}")
+    assert f"{result.mean:.4f} {result.sd:.4f} {result.bonus_rate:.2%}" == figures
+    assert sum(result.distribution.values()) == pytest.approx(1)
+
+
+@settings(max_examples=25)
+@given(small_rules())
+def test_optimal_has_the_solvers_mean(rules):
+    assert exact("optimal", rules=rules).mean == pytest.approx(
+        solve(rules).expected_score, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        "pass",
+        "if view.rolls_left == 1 and 'twos' in view.open: return []",
+        # Too rare for the trial games to see, and costly.
+        "if view.turn == 3 and view.dice == (5, 5, 5) and view.bonus_needed > 8: return []",
+    ],
+)
+def test_a_plain_bot_agrees_with_its_simulation(write, hold):
+    bot, rules = write("bot.py", bot_source(hold=hold)), write("small.toml", SMALL_CARD)
+    result = exact(bot, rules=rules)
+    (played,) = tournament(bot, games=20_000, rules=rules, luck_adjust=True).summary().itertuples()
+    assert result.mean == pytest.approx(played.adjusted_mean, abs=2 * played.adjusted_ci95)
+    # Reading everything leaves no two situations to be taken as one.
+    nosy = "view.open, view.rolls_left, view.bonus_needed, view.extra_yatzy_live\n"
+    apart = exact(write("nosy.py", bot_source(hold=nosy + hold, box=nosy)), rules=rules)
+    assert result.distribution == pytest.approx(apart.distribution, rel=1e-9)
+
+
+def test_a_bot_is_asked_once_for_situations_that_it_cannot_tell_apart(write):
+    count = "with open('asked', 'a') as log: log.write('.' if view.turn == 3 else '')"
+    rules, asked = write("small.toml", SMALL_CARD), []
+    for reads in ("", "view.open, view.bonus_needed\n"):
+        exact(
+            write("bot.py", bot_source(hold=reads + "if view.dice == (1, 2, 3):\n    " + count)),
+            rules=rules,
+        )
+        asked.append(len(Path("asked").read_text()) - sum(asked))
+    assert 0 < asked[0] < asked[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("view.rng.random()", "it is random, for it uses the view's rng"),
+        ("random.random()", "the global `random`"),
+        ("if os.urandom(1)[0] < 40: return []", "random or keeps state"),
+        ("view.total", "reads the view's total"),
+        ("view.memory", "reads the view's memory"),
+        (
+            "if view.turn == 4 and view.dice == (1, 1, 1): getattr(view, 'card', None)",
+            "the view's card",
+        ),
+    ],
+)
+def test_refusals_say_why(cli, write, line, reason):
+    bot, rules = write("bot.py", bot_source(hold=line)), write("small.toml", SMALL_CARD)
+    assert reason in cli("exact", bot, "--rules", rules, status=2).stderr
+
+
+def test_a_hopeless_run_is_refused(write):
+    with pytest.raises(InputError, match=r"it would take about \d+ (hours|days)"):
+        exact(write("bot.py", bot_source(box="view.bonus_needed; time.sleep(1e-4)")))
+    with pytest.raises(InputError, match="on maxi it would take about"):
+        exact("greedy", rules="maxi")

@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import bot_source, run_command, snapshot
+
+import yatzy_sim
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("tournament gready", "Did you mean 'greedy'?"),
+        ("tournament greedy:face_tie=high", "Did you mean 'face_ties'?"),
+        ("tournament greedy:face_ties=hgh", "Did you mean 'high'?"),
+        ("tournament greedy:face_ties", "Write it as key=value"),
+        ("tournament bonus-pace:pace=fast", "pace must be a number, not 'fast'"),
+        ("tournament bonus-pace:pace=nan", "pace must be a number"),
+        ("tournament bot.py:threshold=4.5", "threshold must be a whole number"),
+        ("tournament bot.py:Other", "Unknown class 'Other'"),
+        ("tournament boot.py", "Did you mean 'bot.py'?"),
+        ("tournament --rules yatzee", "Did you mean 'yahtzee'?"),
+        ("tournament --rules gone.toml", "There is no rules file gone.toml"),
+        *(
+            (f"tournament -n {games}", "from 1 to 10,000,000,000")
+            for games in ("0", "-5", "1.5", "1e11", "many", "1e999999")
+        ),
+        *((f"tournament --seed {seed}", "The seed must be") for seed in ("-1", "1.5", "x", 2**64)),
+        ("tournament -j 0", "The number of jobs"),
+        ("tournament --timeout 0", "The timeout"),
+        ("tournament --plugins nowhere", "no plugins folder"),
+        (
+            "tournament greedy greedy:face_ties=low",
+            "Give them labels, as in: old=greedy new=greedy",
+        ),
+        ("tournament --out bot.py", "bot.py is a file"),
+        ("tournament --out bot.py/run", "Cannot write to"),
+        ("tournament --out .", "holds other things, such as bot.py"),
+        ("match greedy", "2 to 6 players, not 1"),
+        ("match x=greedy x=random", "Two entrants are called x"),
+        ("sweep greedy", "The parameters of greedy: face_ties, box_ties"),
+        ("sweep bot.py --param threshold=4,x", "threshold must be a whole number"),
+        ("replay greedy --game -1", "The game must be"),
+        ("new 9lives", "cannot name a bot"),
+        ("tournement", "Did you mean 'tournament'?"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(cli, write, words, expected):
+    write("bot.py", bot_source())
+    before = snapshot(".")
+    result = cli(*words.split(), status=2)
+    assert expected in result.stderr and result.stdout == ""
+    assert snapshot(".") == before and not Path("results").exists()
+
+
+@pytest.mark.parametrize("games", ["2000", "2_000", "2e3", "2k", "0.002M"])
+def test_ways_to_write_a_count(cli, games):
+    assert "2,000 games" in cli("tournament", "greedy", "-n", games).stdout
+
+
+def test_the_default_tournament():
+    result = run_command("tournament", "-n", 1000, "--json")
+    content = json.loads(result.stdout)
+    assert [bot["name"] for bot in content["strategies"]] == ["greedy", "bonus-pace", "optimal"]
+    assert all(pair["difference"] < 0 for pair in content["pairs"]) and len(content["pairs"]) == 3
+    assert Path(content["run"]).parent == Path("results")
+    assert result.stderr.strip() == f"The run is in {content['run']}"  # and no progress bar
+
+
+def test_one_game_and_one_entrant(cli):
+    content = json.loads(cli("tournament", "greedy", "-n", 1, "--rules", "yacht", "--json").stdout)
+    (bot,) = content["strategies"]
+    assert (bot["sd"], bot["ci95"], bot["bonus_rate"], content["pairs"]) == (None, None, None, [])
+    for words in (
+        ["tournament", "--luck-adjust"],
+        ["match", "greedy", "optimal"],
+        ["review", "greedy"],
+    ):
+        text = cli(*words, "-n", 1).stdout
+        assert "1 game" in text and "nan" not in text.split() and "None" not in text
+
+
+def test_a_sweep_draws_its_chart(cli):
+    result = cli("sweep", "greedy", "--param", "face_ties=low,high", "-n", 200, "--out", "run")
+    assert (
+        "Winner: greedy:face_ties=high" in result.stdout and Path("run/charts/sweep.png").exists()
+    )
+
+
+def test_version_and_list(cli):
+    assert cli("--version").stdout == f"yatzy-sim {yatzy_sim.__version__}\n"
+    listed = json.loads(cli("list", "--json").stdout)
+    assert {"greedy", "bonus-pace", "optimal", "random", "to-win"} <= {
+        bot["name"] for bot in listed["strategies"]
+    }
+    assert len(listed["rules"]) == 6 and "face_ties: low|high = low" in cli("list").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "heavy"),
+    [
+        ("--help", "numpy"),
+        ("tournament -n 0", "numpy"),
+        ("list", "numba"),
+        ("tournament gready", "numba"),
+        ("tournament -n 10", "pandas"),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(words, heavy):
+    command = [sys.executable, "-X", "importtime", "-m", "yatzy_sim", *words.split()]
+    imported = {
+        line.rpartition("|")[2].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "click" in imported and heavy not in imported
+
+
+def test_every_public_name_exists():
+    assert all(getattr(yatzy_sim, name) is not None for name in yatzy_sim.__all__)
+    assert sorted(yatzy_sim.__all__) == sorted(" ".join(yatzy_sim._HOMES.values()).split())

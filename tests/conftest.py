@@ -1,0 +1,47 @@
+import os
+import textwrap
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from yatzy_sim.cli.main import commands
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_folders(tmp_path_factory):
+    os.environ["YATZY_SIM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("YATZY_SIM_PLUGINS", None)
+
+
+@pytest.fixture(autouse=True)
+def _empty_working_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("YATZY_SIM_DATA", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process, and check its exit status."""
+
+    def run(*words, status=0, typed=None):
+        result = CliRunner().invoke(commands, list(map(str, words)), typed, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file in the working folder, and return its name."""
+
+    def write_file(name, text):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+        return name
+
+    return write_file

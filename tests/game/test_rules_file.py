@@ -1,0 +1,133 @@
+import codecs
+import json
+from pathlib import Path
+
+import pytest
+from random_rules import rules_from
+
+from yatzy_sim import InputError, View, load_rules, solve, tournament
+from yatzy_sim.game.rules_file import built_in_names
+
+BASE = 'extends = "scandinavian"\n'
+CLEAN = BASE + "saved_rolls = true\n[bonus]\nthreshold = 75\n[boxes.full_house]\npoints = 25\n"
+UNTIDY = (
+    'Extends = " Scandinavian"\n"Saved Rolls" = true\n[BONUS]\nThreshold = 75.0\n'
+    '[Boxes."Full House"]\nPoints = 25\nNeeds = "2 + 3 Alike"\n'
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        codecs.BOM_UTF8 + CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.encode("utf-16"),
+        (CLEAN + "# Bästa regler").encode("cp1252"),
+        CLEAN.replace("_", "-").encode(),
+        CLEAN.replace("true", "True").encode(),
+        CLEAN.replace('"scandinavian"', "\u201cscandinavian\u201d").encode(),
+        CLEAN.replace("full_house", "Full House").encode(),
+        UNTIDY.encode(),
+    ],
+)
+def test_files_as_people_save_them(write, content):
+    Path("saved.toml").write_bytes(content)
+    assert load_rules("saved.toml") == load_rules(write("clean.toml", CLEAN)) != load_rules()
+
+
+@pytest.mark.parametrize(
+    ("text", "dice", "box", "points"),
+    [
+        (
+            '[boxes.large_straight]\nneeds = "5 in a row"\npoints = 15',
+            "12345",
+            "large_straight",
+            15,
+        ),
+        ('[boxes.three_of_a_kind]\npoints = "all dice"', "66612", "three_of_a_kind", 21),
+        ("[boxes.full_house]\nshared_faces = true", "44444", "full_house", 20),
+        ('[boxes.two_pairs]\nneeds = ["2+2 alike", "2 alike"]', "12245", "two_pairs", 4),
+        ('[boxes.snake_eyes]\nneeds = "1-1"\npoints = 11', "11345", "snake_eyes", 11),
+        ("[boxes]\nchance = false", "11345", "chance", None),
+        ("forced_order = true", "11345", "chance", None),
+    ],
+)
+def test_house_rules(write, text, dice, box, points):
+    assert View.of(dice, rules=write("house.toml", BASE + text)).options.get(box) == points
+
+
+def many_boxes(count):
+    return "[boxes]\n" + "".join(
+        f'b{n} = {{ needs = "anything", points = 1000 }}\n' for n in range(count)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (BASE + "saved_roll = true", "'saved_roll'. Did you mean 'saved_rolls'?"),
+        (
+            BASE + "[bonus]\ntreshold = 70",
+            "bonus: Unknown key 'treshold'. Did you mean 'threshold'?",
+        ),
+        (BASE + "[bonus]\nsaved_rolls = true", "belongs above the first"),
+        (BASE + "[boxes.ful_house]\npoints = 25", "Did you mean 'full_house'?"),
+        (BASE + 'joker = "forcd"', "joker: Unknown value 'forcd'. Did you mean 'forced'?"),
+        (BASE + 'saved_rolls = "maybe"', "saved_rolls: Expected true or false"),
+        (BASE + "bonus = 50", "bonus: Expected a table"),
+        (BASE + "dice = 9", "dice: Expected a whole number from 1 to 8"),
+        (BASE + "dice = true", "dice: Expected a whole number"),
+        (BASE + "[bonus]\npoints = -5", "bonus.points: Expected a whole number"),
+        (BASE + "[bonus]\nthreshold = 106", "bonus.threshold: 106 is out of reach"),
+        (BASE + "[boxes.yatzy]\npoints = 1001", "boxes.yatzy.points: Expected a whole number"),
+        (BASE + "[boxes.yatzy]\npoints = nan", "boxes.yatzy.points: Expected a whole number"),
+        (BASE + '[boxes.villa]\nneeds = "3+3 alike"', "boxes.villa: It can never score"),
+        (BASE + '[boxes.odd]\nneeds = "odd"', "boxes.odd.needs: Cannot read 'odd'"),
+        (BASE + "[boxes.ones]\npoints = 5", "boxes.ones.points: An upper box"),
+        (BASE + "[boxes.aces]\nface = 1", "Another box counts the 1s"),
+        (BASE + '[boxes.Total]\nneeds = "anything"', "boxes.total: That name is taken"),
+        (
+            BASE + "[boxes.Chance]\npoints = 5\n[boxes.chance]\npoints = 6",
+            "'chance' is given twice",
+        ),
+        ('extends = "yahtzee"\n[boxes]\nyatzy = false', "joker: This rule takes a box named"),
+        (
+            'extends = "scandinavain"',
+            "extends: Unknown rules 'scandinavain'. Did you mean 'scandinavian'?",
+        ),
+        ('extends = "bad.toml"', "cycle"),
+        ("", "boxes: A card has 1 to 30 boxes"),
+        (many_boxes(31), "boxes: A card has 1 to 30 boxes"),
+        ("dice = = 5", "not valid TOML"),
+        ("#" * 70_000, "too large"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_mistakes_name_the_file_and_the_key(write, text, expected):
+    with pytest.raises(InputError) as error:
+        load_rules(write("bad.toml", text))
+    assert str(error.value).startswith("bad.toml") and expected in str(error.value)
+
+
+def test_a_file_extends_one_beside_it(write):
+    write("family/base.toml", CLEAN)
+    rules = load_rules(write("family/ours.toml", 'extends = "base.toml"\n[bonus]\npoints = 20'))
+    assert (rules.name, rules.bonus_threshold, rules.bonus_points) == ("ours", 75, 20)
+
+
+@pytest.mark.parametrize("card", built_in_names())
+def test_rules_survive_being_stored(card):
+    assert rules_from(json.loads(json.dumps(load_rules(card).as_dict()))) == load_rules(card)
+
+
+def test_the_largest_card_plays_without_overflow_but_is_not_solved(write):
+    rules = write("huge.toml", "dice = 8\n" + many_boxes(30))
+    assert set(tournament(games=20, rules=rules).games()["total"]) == {30_000}
+    with pytest.raises(InputError, match="beyond the solver"):
+        solve(rules, allow_large=True)
+
+
+def test_a_card_is_printed_for_people(cli, write):
+    text = cli("rules", write("clean.toml", CLEAN)).stdout
+    assert "clean: 5 dice, 15 boxes, bonus 50 at 75, saved rolls" in text
+    assert " ".join(text.split()).count("full_house 3+2 alike 25") == 1

@@ -1,0 +1,112 @@
+import json
+import os
+
+import duckdb
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from helpers import bot_source, run_command, stored_rows
+
+from yatzy_sim import load_rules, tournament
+from yatzy_sim.harness.chunks import MAX_CHUNK, Backlog
+
+GAMBLER = """
+from yatzy_sim import BatchStrategy, best_boxes
+
+class Gambler(BatchStrategy):
+    def choose_holds(self, views):
+        return views.random(5) < 0.5
+
+    def choose_boxes(self, views):
+        return best_boxes(views, 30 * views.random(15))
+"""
+
+
+def test_a_seed_gives_the_same_rows_however_it_is_played(write):
+    bots = ["greedy", "optimal", "random", write("gambler.py", GAMBLER)]
+    for out, words, hash_seed in (
+        ("a", [*bots, "-n", 1500, "-j", 1], "1"),
+        ("b", ["bonus-pace", *reversed(bots), "-n", 2500, "-j", 3], "2"),
+    ):
+        result = run_command(
+            "tournament", *words, "--out", out, env=os.environ | {"PYTHONHASHSEED": hash_seed}
+        )
+        assert result.returncode == 0, result.stderr
+    longer = stored_rows("b").query("game < 1500 and strategy != 'bonus-pace'")
+    pd.testing.assert_frame_equal(stored_rows("a"), longer.reset_index(drop=True))
+
+
+def test_seeds_differ_and_zero_is_one_of_them():
+    zero, again, one = (tournament("greedy", games=50, seed=seed).games() for seed in (0, 0, 1))
+    assert zero.equals(again) and not zero.equals(one)
+
+
+def test_the_stored_rows_are_the_oracles(write):
+    run = tournament("007=" + write("bot.py", bot_source()), games=30, seed=5, rules="yahtzee")
+    rules = load_rules("yahtzee")
+
+    def hold(turn, dice, rolls_left):
+        return [die for die in dice if die >= 5]
+
+    def box(turn, dice, options):
+        return max(options, key=options.get)
+
+    rows = pd.read_parquet(run.path / "games")
+    assert rows.to_dict("records") == [
+        {"strategy": "007", "game": game, **oracle.play(rules.as_dict(), hold, box, 5, game)[1]}
+        for game in range(30)
+    ]
+    assert list(rows) == [
+        "strategy",
+        "game",
+        "total",
+        "upper_total",
+        "bonus",
+        *rules.boxes,
+        "extra_yatzy",
+    ]
+    assert all(kind.kind == "i" and kind.itemsize >= 2 for kind in rows.dtypes[1:])
+    pd.testing.assert_frame_equal(rows, run.games())
+
+
+def test_duckdb_reads_a_run():
+    run = tournament(["greedy", "bonus-pace"], games=3_000, out="run")
+    means = duckdb.sql(
+        "select strategy, avg(total) from 'run/games/*/*.parquet' group by 1"
+    ).fetchall()
+    assert dict(means) == pytest.approx(dict(run.summary()[["name", "mean"]].to_numpy()))
+
+
+def test_the_manifest_describes_the_run():
+    manifest = json.loads(
+        (tournament("greedy:box_ties=first", games=5, seed=3).path / "run.json").read_text()
+    )
+    assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (1, 3, 5)
+    assert manifest["rules"] == load_rules().as_dict() and "yatzy-sim" in manifest["versions"]
+    (record,) = manifest["strategies"]
+    assert record["parameters"] == {"face_ties": "low", "box_ties": "first"}
+    assert record["identity"] == "Greedy revision 1"
+
+
+def chunk_seconds(games, seconds_for, batched=False):
+    backlog = Backlog([range(games)], first_size=1, largest=MAX_CHUNK, batched=batched)
+    seconds = []
+    while backlog.waiting:
+        size = len(backlog.take(2))
+        seconds.append(seconds_for(size))
+        backlog.learn(size, seconds[-1])
+    return np.array(seconds)
+
+
+@pytest.mark.parametrize("seconds_a_game", [1e-4, 0.01, 1.5])
+def test_a_chunk_takes_two_seconds_at_most(seconds_a_game):
+    assert chunk_seconds(5_000, lambda size: size * seconds_a_game).max() <= 2
+
+
+def test_fast_bots_get_few_chunks():
+    assert len(chunk_seconds(10_000_000, lambda size: size * 1e-6)) < 20
+
+
+def test_a_batch_bot_with_a_large_cost_per_call_still_gets_large_chunks():
+    assert len(chunk_seconds(100_000, lambda size: 3 + size * 1e-4, batched=True)) < 25

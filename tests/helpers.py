@@ -1,0 +1,83 @@
+"""Bots and tools that many tests share."""
+
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "yatzy_sim"]
+
+SMALL_CARD = """
+dice = 3
+[bonus]
+threshold = 12
+points = 10
+[boxes]
+twos = { face = 2 }
+fives = { face = 5 }
+pair = { needs = "2 alike" }
+yatzy = { needs = "3 alike", points = 20 }
+"""
+
+
+def bot_source(name="KeepHigh", hold="pass", box="pass", top="", fields=""):
+    """A plain bot that runs the lines `hold` and `box` before it holds high and scores most."""
+
+    def block(lines, depth):
+        return textwrap.indent(textwrap.dedent(lines), " " * depth)
+
+    return f'''\
+import functools, os, random, sys, time
+from pathlib import Path
+from yatzy_sim import Strategy, View
+{block(top, 0)}
+
+class {name}(Strategy):
+    """Hold the high dice and take the most points."""
+
+    threshold: int = 5
+{block(fields, 4)}
+
+    def choose_hold(self, view: View) -> list[int]:
+{block(hold, 8)}
+        return [die for die in view.dice if die >= self.threshold]
+
+    def choose_box(self, view: View) -> str:
+{block(box, 8)}
+        return max(view.options, key=lambda box: view.options[box])
+'''
+
+
+def stored_rows(run):
+    """As plain pandas reads them, in an order that does not depend on the line-up."""
+    rows = pd.read_parquet(Path(run) / "games")
+    return rows.sort_values(["strategy", "game"], kind="stable", ignore_index=True)
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def run_command(*words, **options):
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def start_command(*words, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, words)], **pipes, **options)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def parts_of(run):
+    return sorted(Path(run).glob("games/*/*.parquet"))

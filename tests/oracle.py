@@ -1,0 +1,165 @@
+"""The game once more, slow and obvious. It shares no code with the package.
+
+Rules come as the plain dict that a run stores, and a card is a dict of the filled boxes.
+"""
+
+import hashlib
+from collections import Counter
+from functools import cache
+from itertools import combinations, permutations, product
+
+FACES = range(1, 7)
+
+
+def used_dice(need, dice, shared_faces):
+    """Every way to pick dice that meet a need."""
+    if need == "anything":
+        ways = [list(dice)]
+    elif need.endswith("in a row"):
+        ways = [list(range(low, low + int(need[0]))) for low in FACES]
+    elif need.endswith("alike"):
+        sizes = [int(size) for size in need.split()[0].split("+")]
+        pick = (
+            product(FACES, repeat=len(sizes)) if shared_faces else permutations(FACES, len(sizes))
+        )
+        ways = [
+            [face for face, size in zip(faces, sizes, strict=True) for _ in range(size)]
+            for faces in pick
+        ]
+    else:
+        ways = [[int(face) for face in need.split("-")]]
+    return [way for way in ways if not Counter(way) - Counter(dice)]
+
+
+def dice_needed(need, dice):
+    if need == "anything":
+        return dice
+    return sum(map(int, need.split()[0].split("+"))) if " " in need else len(need.split("-"))
+
+
+def score(box, dice, joker=False):
+    if "face" in box:
+        return box["face"] * dice.count(box["face"])
+    if joker:
+        sizes = [dice_needed(need, len(dice)) for need in box["needs"]]
+        ways = [dice[:size] for size in sizes if size <= len(dice)]
+    else:
+        ways = [way for need in box["needs"] for way in used_dice(need, dice, box["shared_faces"])]
+    if not ways:
+        return 0
+    return {"used dice": max(map(sum, ways)), "all dice": sum(dice)}.get(
+        box["points"], box["points"]
+    )
+
+
+def options(rules, card, dice):
+    boxes = rules["boxes"]
+    legal = [name for name in boxes if name not in card]
+    own_box_open = any(boxes[name].get("face") == dice[0] for name in legal)
+    if rules["forced_order"]:
+        legal = legal[:1]
+    joker = rules["joker"] != "none" and "yatzy" in card and len(set(dice)) == 1
+    if joker and rules["joker"] == "forced":
+        own = [name for name in legal if boxes[name].get("face") == dice[0]]
+        legal = own or [name for name in legal if "face" not in boxes[name]] or legal
+    return {name: score(boxes[name], dice, joker and not own_box_open) for name in legal}
+
+
+def extra(rules, card, dice):
+    return rules["extra_yatzy"] if card.get("yatzy") and len(set(dice)) == 1 else 0
+
+
+def upper_total(rules, card):
+    return sum(points for name, points in card.items() if "face" in rules["boxes"][name])
+
+
+def bonus(rules, card):
+    earned = rules["bonus"] and upper_total(rules, card) >= rules["bonus"]["threshold"]
+    return rules["bonus"]["points"] if earned else 0
+
+
+def splitmix(key, counter):
+    bits = (key + counter * 0x9E3779B97F4A7C15) % 2**64
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
+    return bits ^ bits >> 31
+
+
+def throw(seed, game, seat, turn, roll):
+    """The eight dice of a roll, in the order that they are drawn. A turn's first roll is 0."""
+    stream = int.from_bytes(hashlib.sha256(f"dice {seed} {seat}".encode()).digest()[:8], "little")
+    bits = splitmix(splitmix(stream, game), turn * 256 + roll)
+    while bits % 2**40 * 6**8 % 2**40 < 2**40 % 6**8:
+        bits = splitmix(bits, 1)
+    number = bits % 2**40 * 6**8 // 2**40
+    return [number // 6**place % 6 + 1 for place in reversed(range(8))]
+
+
+def play(rules, choose_hold, choose_box, seed, game, seat=0):
+    """One game's moves, as (turn, dice, rolls left, move), and its row of results."""
+    card, moves, extras, stock = {}, [], 0, 0
+    for turn in range(1, len(rules["boxes"]) + 1):
+        stock, hold, roll = stock * rules["saved_rolls"] + 3, (), 0
+        while stock and len(hold) < rules["dice"]:
+            drawn = throw(seed, game, seat, turn, roll)[: rules["dice"] - len(hold)]
+            dice = tuple(sorted([*hold, *drawn]))
+            stock, roll = stock - 1, roll + 1
+            if stock:
+                hold = tuple(choose_hold(turn, dice, stock))
+                moves.append((turn, dice, stock, hold))
+        offers = options(rules, card, dice)
+        box = choose_box(turn, dice, offers)
+        moves.append((turn, dice, stock, box))
+        extras += extra(rules, card, dice)
+        card[box] = offers[box]
+    row = {**card, "upper_total": upper_total(rules, card), "bonus": bonus(rules, card)}
+    row["total"] = sum(card.values()) + row["bonus"] + extras
+    return moves, row | ({"extra_yatzy": extras} if rules["extra_yatzy"] else {})
+
+
+@cache
+def rolled(hold, dice):
+    """(hand, chance) for every hand that a hold can become."""
+    throws = product(FACES, repeat=dice - len(hold))
+    hands = Counter(tuple(sorted(hold + throw)) for throw in throws)
+    return [(hand, ways / hands.total()) for hand, ways in hands.items()]
+
+
+def best_mean(rules):
+    """The optimum, by trying every move in every position."""
+
+    def card_of(filled, upper):
+        """Some card with this upper total."""
+        uppers = [name for name in filled if "face" in rules["boxes"][name]]
+        return dict.fromkeys(filled, 0) | dict.fromkeys(uppers[:1], upper)
+
+    @cache
+    def turn_value(state, stock):
+        if len(state[0]) == len(rules["boxes"]):
+            return bonus(rules, card_of(*state[:2]))
+        return hold_value(state, (), stock + 3)
+
+    @cache
+    def hold_value(state, hold, rolls):
+        return sum(
+            chance * hand_value(state, hand, rolls - 1)
+            for hand, chance in rolled(hold, rules["dice"])
+        )
+
+    @cache
+    def offers(filled, dice):
+        return options(rules, dict.fromkeys(filled), dice)
+
+    @cache
+    def hand_value(state, dice, rolls):
+        filled, upper, yatzy = state
+        values = []
+        for box, points in offers(filled, dice).items():
+            gain = points * ("face" in rules["boxes"][box] and bool(rules["bonus"]))
+            after = filled | {box}, upper + gain, yatzy or (box == "yatzy" and points > 0)
+            later = turn_value(after, rolls * rules["saved_rolls"])
+            values.append(points + extra(rules, {"yatzy": yatzy}, dice) + later)
+        holds = {hold for size in range(len(dice)) for hold in combinations(dice, size)}
+        return max(values + [hold_value(state, hold, rolls) for hold in holds if rolls])
+
+    return turn_value((frozenset(), 0, False), 0)

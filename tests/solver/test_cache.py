@@ -1,0 +1,107 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from helpers import start_command
+
+from yatzy_sim import InputError, load_rules, solve
+from yatzy_sim.solver import cache, tables
+from yatzy_sim.solver.cache import table_path
+
+YACHT = 166.9551
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("YATZY_SIM_CACHE", str(tmp_path / "cache"))
+
+
+def solve_afresh(rules="yacht", **options):
+    tables._loaded.clear()
+    return solve(rules, **options)
+
+
+def test_a_table_is_solved_once(cli):
+    assert solve_afresh().seconds > 0
+    assert solve_afresh().seconds is None
+    assert json.loads(cli("solve", "--rules", "yacht", "--force", "--json").stdout)["seconds"] > 0
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data + b"more",
+        lambda data: data[:66] + bytes([data[66] ^ 1]) + data[67:],
+        lambda data: bytes(32) + data[32:],
+    ],
+    ids=["empty", "truncated", "too long", "one bit", "another card's"],
+)
+def test_a_damaged_table_is_rebuilt(damage):
+    path = table_path(solve_afresh().rules)
+    sound = path.read_bytes()
+    path.write_bytes(damage(sound))
+    assert solve_afresh().expected_score == pytest.approx(YACHT, abs=1e-4)
+    assert path.read_bytes() == sound
+
+
+def test_an_unwritable_cache_is_done_without(capsys):
+    Path(os.environ["YATZY_SIM_CACHE"]).write_text("a file in the way")
+    assert solve_afresh().expected_score == pytest.approx(YACHT, abs=1e-4)
+    assert "going on without" in capsys.readouterr().err
+
+
+def test_processes_may_solve_at_once():
+    solvers = [start_command("solve", "--rules", "classic", "--json") for _ in range(3)]
+    scores = {json.loads(solver.communicate()[0])["expected_score"] for solver in solvers}
+    stored = solve_afresh("classic")
+    assert (scores, stored.seconds) == ({stored.expected_score}, None)
+
+
+def test_only_equal_rules_share_a_table(write):
+    changes = [
+        "", "dice = 6", "saved_rolls = true", "forced_order = true", "extra_yatzy = 1",
+        'joker = "free"', 'joker = "forced"', "[bonus]\npoints = 36", "[bonus]\nthreshold = 64",
+        "[boxes.yatzy]\npoints = 51", "[boxes.full_house]\nshared_faces = true",
+    ]  # fmt: skip
+    cards = [load_rules(write("card.toml", f'extends = "classic"\n{change}')) for change in changes]
+    assert len(set(map(table_path, cards))) == len(changes)
+    assert table_path(cards[0]) == table_path(load_rules("classic"))
+
+
+def test_a_large_table_is_never_built_by_surprise(cli):
+    refused = cli("tournament", "optimal", "--rules", "maxi", status=2).stderr
+    assert "3.2 GB" in refused and "yatzy-sim solve --rules maxi" in refused
+    result = cli("tournament", "--rules", "maxi", "-n", 50, "--json")
+    assert [bot["name"] for bot in json.loads(result.stdout)["strategies"]] == [
+        "greedy",
+        "bonus-pace",
+    ]
+    assert "Playing without optimal" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("meter", "place"),
+    [("shutil.disk_usage", "on the disk"), ("psutil.virtual_memory", "in memory")],
+)
+def test_room_is_checked_before_solving(monkeypatch, capsys, meter, place):
+    for name in ("shutil.disk_usage", "psutil.virtual_memory"):
+        room = SimpleNamespace(
+            **dict.fromkeys(("free", "available"), 1e9 if name == meter else 1e12)
+        )
+        monkeypatch.setattr(name, lambda *path, room=room: room)
+    with pytest.raises(InputError, match=f"only 1.0 GB is free {place}"):
+        solve("maxi", allow_large=True)
+    assert "takes 3.2 GB" in capsys.readouterr().err
+
+
+def test_a_large_table_is_shared_by_memory_map(monkeypatch):
+    for module in (cache, tables):
+        monkeypatch.setattr(module, "LARGE_BYTES", 100)
+    solve_afresh(allow_large=True)
+    values = solve_afresh()._prices.table.values
+    assert values[0] == pytest.approx(YACHT, abs=1e-4)
+    assert type(values.base.obj).__name__ == "mmap"

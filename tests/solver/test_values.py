@@ -1,0 +1,66 @@
+import oracle
+import pytest
+from helpers import ROOT
+from hypothesis import given, settings
+from random_rules import rules_from, small_rules
+
+from yatzy_sim import exact, solve, tournament
+from yatzy_sim.game.state import Positions
+from yatzy_sim.solver.risk import risk_of
+from yatzy_sim.solver.tables import prices_for
+
+HOUSE = ROOT / "experiments" / "rules"
+
+
+@pytest.mark.parametrize(
+    ("rules", "optimum"),
+    [
+        ("scandinavian", 248.4400),
+        (HOUSE / "single-pair.toml", 248.6329),
+        (HOUSE / "either-straight.toml", 247.6294),
+        (HOUSE / "flat-full-house.toml", 251.9139),
+        ("forced", 150.2168),
+        ("classic", 245.8708),
+        (HOUSE / "free-joker.toml", 254.5896),
+        ("yahtzee", 254.5877),
+        ("yacht", 166.9551),
+    ],
+)
+def test_published_optima_and_the_engine_agree_with_the_solver(rules, optimum):
+    assert solve(rules).expected_score == pytest.approx(optimum, abs=0.0002)
+    (played,) = tournament("optimal", games=100_000, rules=rules).summary().itertuples()
+    assert abs(played.mean - optimum) < 4 * played.sd / played.games**0.5
+
+
+def test_the_free_joker_has_its_published_spread():
+    result = exact("optimal", rules=HOUSE / "free-joker.toml")
+    assert (result.mean, result.sd) == pytest.approx((254.5896, 59.6117), abs=0.0002)
+    assert (result.median, round(result.bonus_rate, 4)) == (248, 0.6812)
+    variance = risk_of(prices_for(result.rules)).state_variances(Positions.blank(1))
+    assert variance[0] ** 0.5 == pytest.approx(result.sd, abs=0.001)
+
+
+@settings(max_examples=40)
+@given(small_rules())
+def test_random_rule_sets_against_brute_force(rules):
+    assert solve(rules).expected_score == pytest.approx(oracle.best_mean(rules.as_dict()), abs=1e-4)
+
+
+@pytest.mark.parametrize("saved_rolls", [False, True])
+def test_six_dice_against_brute_force(saved_rolls):
+    boxes = {"fours": {"face": 4}, "villa": {"needs": "3+3 alike"}, "sixes": {"face": 6}}
+    bonus = {"threshold": 34, "points": 20}
+    rules = rules_from({"dice": 6, "saved_rolls": saved_rolls, "bonus": bonus, "boxes": boxes})
+    optimum = oracle.best_mean(rules.as_dict())
+    assert solve(rules).expected_score == pytest.approx(optimum, abs=1e-4)
+    played = exact("optimal", rules=rules)
+    assert played.mean == pytest.approx(optimum, abs=1e-4)
+    variance = risk_of(prices_for(rules)).state_variances(Positions.blank(1))
+    assert variance[0] ** 0.5 == pytest.approx(played.sd, abs=0.01)
+
+
+def test_the_number_of_cores_changes_no_value():
+    tables = [
+        prices_for(solve("classic").rules, force=True, jobs=jobs).table.values for jobs in (1, 3)
+    ]
+    assert tables[0].tobytes() == tables[1].tobytes()

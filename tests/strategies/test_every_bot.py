@@ -1,0 +1,108 @@
+import ast
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+import yatzy_sim
+from yatzy_sim import load_rules, match, tournament
+from yatzy_sim.analysis.checker import _try_awkward
+from yatzy_sim.game.rules_file import built_in_names
+from yatzy_sim.harness.bench import Bench, Setup
+from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.registry import Registry
+
+BOTS = {bot.name: bot.bot_class for bot in Registry().everything if bot.origin == "built in"}
+PLAYABLE = [
+    (name, card)
+    for name, bot in BOTS.items()
+    for card in built_in_names()
+    if not (bot.needs_table and card == "maxi")
+]
+RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
+
+
+def recorded_play(name, card):
+    """The first game's card, and a checksum of many, against a fixed opponent."""
+    bench = Bench(Setup(load_rules(card), 0, (enter(name), enter("greedy"))))
+    games = [cards[seated.index(0)].card for seated, cards in bench.play((0, 1), range(200))]
+    checksum = zlib.crc32(b"".join(cards.astype("<i2").tobytes() for cards in games))
+    return f"{' '.join(map(str, games[0][:, 0]))} / {checksum:08x}"
+
+
+@pytest.mark.parametrize(("name", "card"), PLAYABLE)
+def test_it_plays_every_card_legally(name, card):
+    bench = Bench(Setup(load_rules(card), 0, (enter(name),)))
+    ((_, (games,)),) = bench.play((0,), range(200))
+    assert games.card.min() >= 0
+    assert _try_awkward(bench, (0,)) > 100
+
+
+@pytest.mark.parametrize(
+    ("name", "card"), [case for case in PLAYABLE if "revision" in vars(BOTS[case[0]])]
+)
+def test_its_play_changes_only_with_its_revision(name, card):
+    """After a change on purpose, raise the bot's revision and record its games under that."""
+    assert recorded_play(name, card) == RECORDED[f"{name} {BOTS[name].revision}"][card]
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "strategies").glob("[!_]*.py")), ids=lambda path: path.name
+)
+def test_it_uses_the_public_api_alone(path):
+    imports = [
+        node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
+    ]
+    (ours,) = (node for node in imports if node.module.startswith("yatzy_sim"))
+    assert ours.module == "yatzy_sim"
+    assert {alias.name for alias in ours.names} <= set(yatzy_sim.__all__)
+
+
+GREEDY = [
+    f"greedy:face_ties={face},box_ties={box}"
+    for face in ("low", "high")
+    for box in ("last", "first")
+]
+
+
+def test_the_four_greedy_readings():
+    summary = tournament(GREEDY, games=200_000).summary()
+    errors = (summary["mean"] - [134.5394, 144.8714, 155.4848, 168.5997]) / (
+        summary["sd"] / 200_000**0.5
+    )
+    assert errors.abs().max() < 4
+
+
+@pytest.mark.parametrize("card", built_in_names())
+def test_bonus_pace_beats_every_greedy(card):
+    pace, *greedy = tournament(["bonus-pace", *GREEDY], games=2_000, rules=card).summary()["mean"]
+    assert pace > max(greedy) + 20
+
+
+def test_bonus_pace_passes_230():
+    (figures,) = tournament("bonus-pace", games=50_000, seed=31).summary().itertuples()
+    assert figures.mean - figures.ci95 > 230
+
+
+def test_to_win_plays_like_optimal_when_alone():
+    rows = tournament(["to-win", "optimal"], games=2_000).games().drop(columns="strategy")
+    assert rows[:2_000].to_numpy().tolist() == rows[2_000:].to_numpy().tolist()
+
+
+def test_to_win_gives_up_points_for_wins():
+    """On the same dice as optimal in its place, which takes most of the luck out."""
+    bold, plain = (
+        match([bot, "optimal"], games=40_000).summary().iloc[0] for bot in ("to-win", "optimal")
+    )
+    assert bold["win_share"] > plain["win_share"] and bold["mean"] < plain["mean"]
+
+
+@pytest.mark.parametrize(("to_beat", "hold"), [(19, [4, 4, 4, 4, 4]), (28, [])])
+def test_to_win_banks_when_ahead_and_gambles_when_behind(to_beat, hold):
+    """Only chance is left. By the mean, five fours are kept whatever the opponent has."""
+    scratched = {box: 0 for box in load_rules().boxes if box != "chance"}
+    theirs = scratched | {"chance": to_beat}
+    views = yatzy_sim.Views.of("44444", card=scratched, rolls_left=1, opponents=[theirs])
+    assert views.dice[BOTS["to-win"]().choose_holds(views)].tolist() == hold
