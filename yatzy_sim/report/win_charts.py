@@ -88,4 +88,4 @@ def _share_bar(ax: Axes, row: float, wins: Figures, **style: Any) -> None:
 
 def _share_text(wins: Figures) -> str:
     share, ci95 = (wins[key] and 100 * wins[key] for key in ("win_share", "ci95"))
-    return interval(share, ci95, unit="%")
+    return interval(share, ci95 or None, unit="%")  # no wins at all is not a precise zero
