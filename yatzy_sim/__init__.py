@@ -5,6 +5,7 @@ command or a bot pays only for the libraries that it needs.
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yatzy_sim.support.version import VERSION
@@ -48,6 +49,10 @@ if TYPE_CHECKING:
     from yatzy_sim.support.errors import InputError, StrategyError
 
 __version__ = VERSION
+
+# In a checkout, strategies/ lies beside the package, where only an installer would look for it.
+if not Path(__file__).with_name("strategies").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 __all__ = [
     "BatchStrategy",

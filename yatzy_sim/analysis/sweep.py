@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -53,7 +52,7 @@ def sweep(
     ]
     check_lineup(entrants)
     how: dict[str, Any] = {"jobs": jobs, "timeout": timeout, "scheduler": scheduler}
-    play_seed = partial(play, "tournament", rules, luck_adjust=luck_adjust, **how)
+    how["luck_adjust"] = luck_adjust
     texts = {key: list(map(show, values)) for key, values in axes.items()}
     record: dict[str, object] = {"strategy": base.spec, "grid": texts}
 
@@ -61,10 +60,12 @@ def sweep(
         by_name = {entrant.name: entrant for entrant in entrants}
         order = ranked(Run(path, manifest).standings.entrants)
         winner = next(by_name[row["name"]] for row in order if row["name"] in by_name)
-        fresh = play_seed((seed + 1) % (MAX_SEED + 1), [winner], games, None)
+        fresh = play("tournament", rules, (seed + 1) % (MAX_SEED + 1), [winner], games, None, **how)
         record["winner"] = fresh.standings.entrants[0] | {"seed": fresh.seed}
 
-    return play_seed(seed, entrants, games, out, sweep=record, finish=confirm_winner)
+    return play(
+        "tournament", rules, seed, entrants, games, out, sweep=record, finish=confirm_winner, **how
+    )
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:

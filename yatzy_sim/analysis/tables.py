@@ -20,9 +20,10 @@ def decimals(ci95: float | None) -> int:
 def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: str = "") -> str:
     if value is None:
         return NO_FIGURE
-    places = decimals(ci95) if ci95 is not None or value % 1 == 0 else 1
-    spread = "" if ci95 is None else f" ± {ci95:.{places}f}"
-    return f"{value:{sign}z.{places}f}{spread}{unit}"
+    if not ci95:  # one game, or games that are all alike
+        return f"{value:{sign}z.6g}{unit}" if ci95 == 0 else f"{value:{sign}z.0f}{unit}"
+    places = decimals(ci95)
+    return f"{value:{sign}z.{places}f} ± {ci95:.{places}f}{unit}"
 
 
 def percent(rate: float | None, count: int) -> str:

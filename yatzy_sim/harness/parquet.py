@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Columns = dict[str, NDArray[Any]]
 
 # A reader holds one group per entrant. It is a multiple of every size of table, 1 to 6.
-ROW_GROUP = 120_000
+ROW_GROUP = 60_000
 
 
 def encode(names: Sequence[str], columns: Columns) -> bytes:

@@ -11,6 +11,8 @@ from yatzy_sim.harness.parts import Part, find_parts
 from yatzy_sim.harness.ranges import gaps, shared
 from yatzy_sim.support.errors import InputError
 
+_WINDOW_ROWS = 2_000_000
+
 
 class Reader:
     def __init__(self, path: Path, manifest: Manifest) -> None:
@@ -43,9 +45,10 @@ class Reader:
         """The common games in order, as an [entrant, game] array per column, in bounded memory."""
         players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
         cursors = [_Cursor(parts, names, players) for parts in self.parts.values() if parts]
+        size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
         for games in self.common:
-            for first in range(games.start, games.stop, ROW_GROUP):
-                window = range(first, min(first + ROW_GROUP, games.stop))
+            for first in range(0, len(games), size):
+                window = games[first : first + size]
                 read = [cursor.read(window) for cursor in cursors]
                 yield {name: np.concatenate([columns[name] for columns in read]) for name in names}
 
