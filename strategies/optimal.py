@@ -10,8 +10,6 @@ class Optimal(BatchStrategy):
 
     revision: ClassVar[int] = 1
     needs_table: ClassVar[bool] = True
-    # Games with like cards share one plan of the turn, so the more at once, the less planning.
-    batch_size: ClassVar[int] = 1_000_000
 
     def choose_holds(self, views: Views) -> Bools:
         return solve(views.rules).best_holds(views)

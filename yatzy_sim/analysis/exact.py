@@ -79,7 +79,7 @@ def exact(
     A bot that is random, reads more than the position, or would take too long is refused.
     """
     rules, entrant = load_rules(rules), enter(strategy, plugins)
-    with Crew(Setup(rules, 0, (entrant,)), jobs=jobs, timeout=timeout, long=True) as crew:
+    with Crew(Setup(rules, 0, (entrant,)), jobs=jobs, timeout=timeout) as crew:
         evaluation = _Evaluation(crew, max_minutes)
         states = Positions.blank(1)
         spreads = Spreads(np.zeros(1, np.int64), np.arange(2), np.ones(1))

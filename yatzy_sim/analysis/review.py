@@ -14,7 +14,7 @@ from yatzy_sim.analysis.tables import Section, Shown, Table, interval
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.bench import Party, Setup
-from yatzy_sim.harness.chunks import LONG_RUN, play_chunks
+from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.crew import Crew
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
@@ -128,9 +128,7 @@ def review(
         with lock:
             ledger.add(result)
 
-    with Crew(
-        Setup(rules, seed, (entrant,)), jobs=jobs, timeout=timeout, long=games >= LONG_RUN
-    ) as crew:
+    with Crew(Setup(rules, seed, (entrant,)), jobs=jobs, timeout=timeout) as crew:
         play_chunks(crew, {(0,): [range(games)]}, keep, review_chunk)
 
     by_turn = ledger.by_turn / games

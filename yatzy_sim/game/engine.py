@@ -89,8 +89,9 @@ def ask_holds(player: Player, decision: Decision) -> Ints:
     """The player's holds, by number. Flags on the dice cannot name a die that is not there."""
     kept = np.require(player.choose_holds(decision), np.bool_, ["C", "W"])
     holds = np.empty(len(decision), np.uint16)
+    hands = hands_of(decision.rules.dice)
     kernels.number_holds(
-        hands_of(decision.rules.dice).lattice, decision.positions.hand, kept, holds
+        hands.lattice, hands.hands[0], decision.positions.hand, kept.view(np.uint8).ravel(), holds
     )
     return holds
 

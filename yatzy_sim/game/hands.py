@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
+from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
 from yatzy_sim.support.lazy import lazy
 
 FACES = (1, 2, 3, 4, 5, 6)
@@ -24,8 +24,7 @@ class Lattice(NamedTuple):
 
     hands: int
     more: Ints  # [hold, face - 1]: the hold with one more die
-    fewer: Ints  # [hold, :distinct[hold]]: the holds with one die fewer, lowest die dropped first
-    distinct: Ints  # [hold]: how many different faces it has
+    fewer: Lists  # [hold]: the holds with one die fewer, the lowest die dropped first
     hold_of: Ints  # [hand, pattern]: the hold that keeps the dice whose bits are set
     ways: Ints  # [hold]: 6 ** (dice to roll)
     first_way: Ints  # [hold]: where `thrown` lists its ways
@@ -99,7 +98,7 @@ class Hands:
             throws.append((throws[-1][:, None] + digit).ravel())
         thrown = [find(throw) - of_size[size][0] for size, throw in enumerate(throws)]
         outcomes = [code + codes[of_size[size]] for code, size in zip(codes, rolled, strict=True)]
-        held_faces = np.argsort(self.counts == 0, axis=1, kind="stable")
+        fewer = find(codes[:, None] - digit)
 
         def starts(lists: list[Ints]) -> Ints:
             return np.cumsum([0, *map(len, lists)])
@@ -113,8 +112,7 @@ class Hands:
         return Lattice(
             hands=len(self.hands),
             more=small(find(codes[:, None] + digit)),
-            fewer=small(find(codes[:, None] - digit[held_faces])),
-            distinct=small((self.counts > 0).sum(axis=1)),
+            fewer=lists_of(fewer, self.counts > 0, np.arange(len(codes))),
             hold_of=small(find(digit[self.faces - 1] @ self.patterns.T)),
             ways=large(6**rolled),
             first_way=large(starts(thrown)[rolled]),

@@ -6,10 +6,10 @@ Each kernel fills arrays that its caller has made.
 import numpy as np
 
 from yatzy_sim.game.dice import Keys
-from yatzy_sim.game.hands import MAX_DICE, Lattice
+from yatzy_sim.game.hands import MAX_DICE, Dice, Lattice
 from yatzy_sim.game.rules import REROLLS, Scoring
 from yatzy_sim.game.state import Positions
-from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
@@ -66,12 +66,13 @@ def first_roll(lattice: Lattice, keys: Keys, moment: int, positions: Positions) 
 
 
 @kernel
-def number_holds(lattice: Lattice, hands: Ints, kept: Bools, holds: Ints) -> None:
+def number_holds(lattice: Lattice, any_hand: Dice, hands: Ints, kept: Ints, holds: Ints) -> None:
+    """`kept` is flat. A tuple's length is known when compiling, so the inner loop is unrolled."""
     for row in range(len(hands)):
-        pattern = np.uint64(0)
-        for die in range(kept.shape[1]):
-            pattern |= np.uint64(kept[row, die]) << np.uint64(die)
-        holds[row] = lattice.hold_of[hands[row], pattern]
+        pattern = 0
+        for die in range(len(any_hand)):
+            pattern |= (kept[np.uint64(row * len(any_hand) + die)] != 0) << die
+        holds[row] = lattice.hold_of[hands[row], np.uint64(pattern)]
 
 
 @kernel
@@ -197,21 +198,3 @@ def end_turn(
 def fill_cards(card: Ints, boxes: Ints, written: Ints) -> None:
     for row in range(len(boxes)):
         card[np.uint64(boxes[row]), row] = written[row]
-
-
-@kernel
-def best_with_premium(
-    scoring: Scoring, positions: Positions, premiums: Floats, lines: Ints, boxes: Ints
-) -> None:
-    """The legal box with the most points plus premium; of equals, the first on the card."""
-    for row in range(len(boxes)):
-        hand, line = positions.hand[row], np.uint64(lines[row])
-        legal, joker = options(scoring, positions.filled[row], hand)
-        best_box, best = first_box(legal), np.float32(-np.inf)
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
-            worth = np.float32(scoring.points[joker, hand, box]) + premiums[line, box]
-            best_box = box if worth > best else best_box
-            best = max(best, worth)
-        boxes[row] = best_box

@@ -12,7 +12,7 @@ import numpy as np
 
 from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import FACES, Dice, hands_of
-from yatzy_sim.support.arrays import Ints, frozen
+from yatzy_sim.support.arrays import Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
@@ -83,6 +83,11 @@ class Rules:
         """[hand, box]: what each hand scores in each box, jokers aside."""
         plain: Ints = self.scoring.points[0]
         return plain
+
+    @lazy
+    def float_points(self) -> Floats:
+        """`scoring.points` for vector code."""
+        return frozen(self.scoring.points.astype(np.float32))
 
     @lazy
     def upper_faces(self) -> Ints:

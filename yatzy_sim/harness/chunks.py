@@ -11,7 +11,6 @@ from yatzy_sim.harness.crew import Crew
 from yatzy_sim.support.progress import progress_bar
 
 MAX_CHUNK = 1_000_000  # rows, which bounds a worker's memory
-LONG_RUN = 5_000_000  # games that repay starting a process for each core
 
 _SECONDS = 2.0
 _MOST_GROWTH = 32

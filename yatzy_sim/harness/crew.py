@@ -14,9 +14,6 @@ from yatzy_sim.support.numbers import job_count, time_limit
 
 _Result = TypeVar("_Result")
 
-# Built-in bots run on threads, which start at once. Past this many, the Python between their
-# kernels queues for the interpreter lock, and a long job is better off in processes.
-_MOST_THREADS = 4
 _GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
 
 
@@ -35,7 +32,6 @@ class Crew:
         *,
         jobs: int | None,
         timeout: float,
-        long: bool = False,
         scheduler: str | None = None,
     ) -> None:
         self.setup = setup
@@ -48,8 +44,7 @@ class Crew:
         self._workers: Workers
         if scheduler is None:
             self._workers = ProcessPool(setup, timeout)
-            if self.lanes <= _MOST_THREADS or not long:
-                self._bench = Bench(setup, halt=self._halt)
+            self._bench = Bench(setup, halt=self._halt)
         else:
             from yatzy_sim.harness.cluster import Cluster
 

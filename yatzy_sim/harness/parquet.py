@@ -20,23 +20,29 @@ ROW_GROUP = 60_000
 
 def encode(names: Sequence[str], columns: Columns) -> bytes:
     """The rows belong to `names` in turn."""
-    turns = np.tile(np.arange(len(names), dtype=np.int8), len(columns["game"]) // len(names))
     distinct = list(dict.fromkeys(names))
     places = np.array([distinct.index(name) for name in names], np.int8)
-    strategy = pa.DictionaryArray.from_arrays(_arrow(places[turns]), _texts(distinct))
-    table = pa.Table.from_arrays([strategy, *map(_arrow, columns.values())], ["strategy", *columns])
+    turns = np.tile(places, len(columns["game"]) // len(names))
+    arrays = {
+        "strategy": pa.DictionaryArray.from_arrays(_arrow(turns), _texts(distinct), safe=False)
+    }
+    arrays |= {name: _arrow(column) for name, column in columns.items()}
+    schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())
     file = pa.BufferOutputStream()
     pq.write_table(
-        table,
+        pa.Table.from_arrays(list(arrays.values()), schema=schema),
         file,
         row_group_size=ROW_GROUP,
+        write_batch_size=ROW_GROUP,
         compression="zstd",
-        use_dictionary=[name for name in table.column_names if name not in ("game", "regret")],
-        column_encoding={"game": "DELTA_BINARY_PACKED"},
+        # Dictionaries for the numbers would save a third of the space, and take twice as long.
+        use_dictionary=["strategy"],
+        column_encoding={name: "DELTA_BINARY_PACKED" for name in columns if name != "regret"},
         write_statistics=["game"],
         store_schema=False,  # so that `strategy` reads back as plain text
     )
-    return bytes(file.getvalue())
+    content: bytes = file.getvalue().to_pybytes()
+    return content
 
 
 def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.harness.bench import Party, Setup
-from yatzy_sim.harness.chunks import LONG_RUN, play_chunks
+from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.crew import Crew
 from yatzy_sim.harness.manifest import Kind, Manifest, Record
 from yatzy_sim.harness.ranges import gaps
@@ -42,10 +42,9 @@ def play_run(
     asked = Manifest(kind, setup.rules, setup.seed, luck_adjust, records, sweep=sweep)
     if luck_adjust or any(entrant.needs_table for entrant in setup.entrants):
         asked.optimum = prices_for(setup.rules, jobs=jobs).expected_score
-    long = games * len(records) >= LONG_RUN
 
     with (
-        Crew(setup, jobs=jobs, timeout=timeout, long=long, scheduler=scheduler) as crew,
+        Crew(setup, jobs=jobs, timeout=timeout, scheduler=scheduler) as crew,
         open_store(_temporary_folder() if out is None else Path(out)) as store,
     ):
         manifest = (

@@ -31,6 +31,9 @@ def serve(parent: int, pulse_file: str) -> None:
         Path(pulse_file).unlink()
 
     from yatzy_sim.harness.bench import Bench
+    from yatzy_sim.solver.prices import Prices
+
+    Prices.keep_books = False
 
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         bench = Bench(pickle.load(requests), pulse)  # type: ignore[arg-type]

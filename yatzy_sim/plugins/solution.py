@@ -1,5 +1,6 @@
 """Optimal play, for bots and people to consult."""
 
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,8 +55,7 @@ class Solution:
         return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"
 
     def best_hold(self, view: View) -> Dice:
-        best = self._prices.best_holds(self._positions(as_views(view)))
-        return hands_of(self.rules.dice).holds[int(best[0])]
+        return tuple(compress(view.dice, self.best_holds(as_views(view))[0]))
 
     def best_box(self, view: View) -> str:
         return self.rules.boxes[int(self.best_boxes(as_views(view))[0])]
@@ -80,12 +80,11 @@ class Solution:
 
     def best_holds(self, views: Views) -> Bools:
         """(n, dice)"""
-        at = self._positions(views)
-        return hands_of(self.rules.dice).kept_dice(at.hand, self._prices.best_holds(at))
+        return self._prices.best_holds(self._positions(views))
 
     def best_boxes(self, views: Views) -> Ints:
         """(n,)"""
-        return self._prices.best_boxes(self._positions(views))
+        return self._prices.best_boxes(self._positions(views)).astype(np.int64)
 
     def hold_values(self, views: Views, kept: ArrayLike) -> Floats:
         """(n,) the value of keeping the dice that `kept`, shaped like `views.dice`, marks."""

@@ -21,7 +21,7 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
     needs_table: ClassVar[bool] = False
     """Set it if the bot calls `solve`, so that the table is ready before play starts."""
 
-    batch_size: ClassVar[int] = 16_384
+    batch_size: ClassVar[int] = 32_768
     """The most games that the bot has in hand at once."""
 
     def __init__(self, **values: Any) -> None:

@@ -96,7 +96,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     `premiums` has one entry per box, or a line of them per game. Or it is a table of any number of
     lines, and `lines` says which one each game uses, which is the fastest way to play from a table.
     """
-    from yatzy_sim.game import kernels
+    from yatzy_sim.solver.box_kernels import best_with_premium
 
     table = np.atleast_2d(np.asarray(premiums, np.float32))
     if table.ndim != 2 or table.shape[1] not in (1, len(views.rules.boxes)):
@@ -112,10 +112,12 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     else:
         raise InputError(f"premiums needs one line, or one per game, but has {len(table)}.")
     boxes = np.empty(len(views), np.int64)
-    positions = positions_of(views, "filled")
-    kernels.best_with_premium(
-        views.rules.scoring, positions, np.require(table, None, ["C", "W"]), used, boxes
+    rules, at, table = (
+        views.rules,
+        positions_of(views, "filled"),
+        np.require(table, None, ["C", "W"]),
     )
+    best_with_premium(rules.scoring, at, rules.float_points, table, used, boxes)
     return boxes
 
 

@@ -7,7 +7,7 @@ from yatzy_sim.game.rules import Scoring
 from yatzy_sim.game.state import Positions
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import Table
-from yatzy_sim.solver.lookup_kernels import find_column, find_row
+from yatzy_sim.solver.lookup_kernels import find_block, find_column, find_row
 from yatzy_sim.solver.plan_kernels import Desk, add_roll
 from yatzy_sim.solver.turn_kernels import choose_holds
 from yatzy_sim.support.arrays import Floats, Ints
@@ -21,8 +21,7 @@ MAX_ROWS = 2**_ROW_BITS
 @kernel
 def write_tickets(scoring: Scoring, table: Table, at: Positions, tickets: Ints) -> None:
     for row in range(len(tickets)):
-        _, lowest, width = find_row(scoring, table, at.filled[row], False, 0)
-        block = find_column(at.upper[row], lowest, width) // WIDTH
+        _, block, _ = find_block(scoring, table, at.filled[row], at.upper[row])
         plan = ((at.filled[row] * 2 + at.live[row]) * 16 + block) * 64 + at.rolls_left[row]
         tickets[row] = plan << _ROW_BITS | row
 

@@ -1,5 +1,6 @@
 """Backward induction: from the full card to the empty one, a turn at a time, on all cores."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,7 +24,8 @@ def turns_backward(rules: Rules) -> Iterator[Ints]:
     return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
 
 
-def compute_values(rules: Rules, jobs: int) -> Floats:
+def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
+    """The table, and the seconds that solving took once the kernels were loaded."""
     values = np.zeros(value_count(rules), np.float32)
     table = lay_out(rules, read_only(values))
     lattice = hands_of(rules.dice).lattice
@@ -40,8 +42,10 @@ def compute_values(rules: Rules, jobs: int) -> Floats:
         progress_bar(f"Solving {rules.name}", len(table.rows) - 1, "cards") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
+        solve(filled_sets(rules)[:0])
+        started = time.perf_counter()
         for layer in turns_backward(rules):
             tasks = np.array_split(layer, jobs * -(-len(layer) // (jobs * _SETS_A_TASK)))
             for solved in threads.map(solve, tasks):
                 advance(solved)
-    return table.values
+    return table.values, time.perf_counter() - started

@@ -10,6 +10,7 @@ from typing import Any, NewType
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
 from yatzy_sim.support.arrays import Floats
@@ -18,6 +19,7 @@ WIDTH = 16
 
 Lanes = NewType("Lanes", object)
 
+_INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _LANES = type("LanesType", (types.Type,), {"__module__": __name__})("Lanes")
 LanesType = type(_LANES)  # numba's cache pickles it by this name
@@ -37,6 +39,17 @@ def _row_address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
 
+def _flags(builder: Any, bits: Any) -> Any:
+    return builder.bitcast(
+        builder.trunc(bits, ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH)
+    )
+
+
+def _call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    return builder.call(get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
+
+
 def _load(typing: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_row_address(context, builder, signature, args), align=4)
@@ -51,12 +64,46 @@ def _store(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
     return types.void(array, row, lanes), emit
 
 
+def _load_some(typing: Any, array: Any, first: Any, wanted: Any, otherwise: Any) -> Any:
+    """Lane i is `array.flat[first + i]` if bit i is `wanted`. The other places are not touched."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        place = builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
+        address, flags = builder.bitcast(place, _VECTOR.as_pointer()), _flags(builder, args[2])
+        return _call(builder, "masked.load.v16f32.p0", _VECTOR, address, _INT(4), flags, args[3])
+
+    return _LANES(array, first, wanted, otherwise), emit
+
+
+def _where(typing: Any, wanted: Any, then: Any, otherwise: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(_flags(builder, args[0]), args[1], args[2])
+
+    return _LANES(wanted, then, otherwise), emit
+
+
+def _greatest(typing: Any, lanes: Any) -> Any:
+    """The greatest value, and a bit for each lane that has it. No lane may be NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        top = args[0]
+        for distance in (8, 4, 2, 1):
+            across = ir.VectorType(_INT, WIDTH)([lane ^ distance for lane in range(WIDTH)])
+            other = builder.shuffle_vector(top, top, across)
+            top = builder.select(builder.fcmp_ordered(">", other, top), other, top)
+        bits = builder.bitcast(builder.fcmp_ordered("==", args[0], top), ir.IntType(WIDTH))
+        found = builder.extract_element(top, _INT(0)), builder.zext(bits, ir.IntType(64))
+        return context.make_tuple(builder, signature.return_type, found)
+
+    return types.Tuple([types.float32, types.int64])(lanes), emit
+
+
 def _spread(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        index = ir.IntType(32)
         value = context.cast(builder, args[0], signature.args[0], types.float32)
-        first = builder.insert_element(_VECTOR(None), value, index(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
+        first = builder.insert_element(_VECTOR(None), value, _INT(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
 
     return _LANES(number), emit
 
@@ -78,6 +125,9 @@ def _if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 load: Callable[[Floats, Any], Lanes] = intrinsic(_load)
 store: Callable[[Floats, Any, Lanes], None] = intrinsic(_store)
+load_some: Callable[[Floats, Any, Any, Lanes], Lanes] = intrinsic(_load_some)
+where: Callable[[Any, Lanes, Lanes], Lanes] = intrinsic(_where)
+greatest: Callable[[Lanes], tuple[float, int]] = intrinsic(_greatest)
 spread: Callable[[Any], Lanes] = intrinsic(_spread)
 add: Callable[[Lanes, Lanes], Lanes] = intrinsic(_add)
 divide: Callable[[Lanes, Lanes], Lanes] = intrinsic(_divide)

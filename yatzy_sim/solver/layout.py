@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.game.rules import REROLLS, Rules
-from yatzy_sim.support.arrays import Floats, Ints, frozen
+from yatzy_sim.support.arrays import Floats, Ints, Lists, frozen, lists_of
 
 VALUE_BYTES = 4
 
@@ -27,7 +27,9 @@ class Table(NamedTuple):
     # What a hand can put in a box, once each, so that a turn prices it once and not once a hand.
     entry_of: Ints  # [as a joker?, hand, box]
     entry_points: Ints  # [entry]
-    first_entry: Ints  # [box]
+    first_entry: Ints  # [box]: its lowest entry
+    hits: Lists  # [hand]: its entries, wherever they are above their box's lowest
+    yatzys: Ints  # the hands of one face
 
 
 def filled_sets(rules: Rules) -> Ints:
@@ -70,6 +72,8 @@ def lay_out(rules: Rules, values: Floats) -> Table:
         entry_of=frozen(entry_of),
         entry_points=frozen(np.array(entry_points, np.int16)),
         first_entry=frozen(np.array(first_entry, np.uint16)),
+        hits=lists_of(entry_of[0], entry_of[0] > first_entry[:-1], entry_of[0, :, 0]),
+        yatzys=frozen(np.flatnonzero(rules.scoring.own_box >= 0)),
     )
 
 

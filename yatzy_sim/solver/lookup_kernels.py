@@ -5,9 +5,15 @@ import numpy as np
 from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options
 from yatzy_sim.game.rules import Scoring
 from yatzy_sim.game.state import Positions
+from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import Table
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
+
+
+@inlined
+def _slot(scoring: Scoring, filled: int) -> np.uint32:
+    return np.uint32(lowest_bit(filled + 1) if scoring.forced_order else filled)
 
 
 @inlined
@@ -15,7 +21,7 @@ def find_row(
     scoring: Scoring, table: Table, filled: int, live: bool, saved: int
 ) -> tuple[int, int, int]:
     """Where a row of values starts, its lowest upper total, and its length."""
-    slot = np.uint64(lowest_bit(filled + 1) if scoring.forced_order else filled)
+    slot = _slot(scoring, filled)
     width = table.rows[slot, 2]
     before = saved * scoring.saved_rolls * table.lives + live
     return table.rows[slot, 0] + before * width, table.rows[slot, 1], width
@@ -24,6 +30,16 @@ def find_row(
 @inlined
 def find_column(upper: int, lowest: int, width: int) -> int:
     return min(max(upper - lowest, 0), width - 1)
+
+
+@inlined
+def find_block(
+    scoring: Scoring, table: Table, filled: int, upper: int
+) -> tuple[np.uint32, int, int]:
+    """A state's slot, which sixteen totals of its row it is among, and its lane there."""
+    slot = _slot(scoring, filled)
+    column = find_column(upper, table.rows[slot, 1], table.rows[slot, 2])
+    return slot, column // WIDTH, column % WIDTH
 
 
 @inlined
@@ -54,21 +70,6 @@ def _box_value(
         np.float32(points) + table.values[find_next(scoring, table, at, row, box, points)]
     )
     return value
-
-
-@kernel
-def choose_boxes(scoring: Scoring, table: Table, at: Positions, boxes: Ints) -> None:
-    """The best box; of equals, the first on the card."""
-    for row in range(len(boxes)):
-        legal, joker = options(scoring, at.filled[row], at.hand[row])
-        best_box, best = np.uint64(0), np.float32(-1)
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
-            value = _box_value(scoring, table, at, row, joker, box)
-            best_box = box if value > best else best_box
-            best = max(best, value)
-        boxes[row] = best_box
 
 
 @kernel

@@ -10,10 +10,20 @@ import numpy as np
 from yatzy_sim.game.hands import Lattice
 from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options, usable_boxes
 from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN, Scoring
-from yatzy_sim.solver.lane_kernels import WIDTH, add, lane_rows, load, spread, store
+from yatzy_sim.solver.lane_kernels import (
+    WIDTH,
+    Lanes,
+    add,
+    lane_rows,
+    load,
+    load_some,
+    spread,
+    store,
+    where,
+)
 from yatzy_sim.solver.layout import Table
-from yatzy_sim.solver.lookup_kernels import find_column, find_row
-from yatzy_sim.solver.turn_kernels import average_holds, larger, maximise_holds
+from yatzy_sim.solver.lookup_kernels import find_row
+from yatzy_sim.solver.turn_kernels import average_holds, larger, largest, maximise_holds, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
@@ -45,6 +55,17 @@ def most_saved(scoring: Scoring, filled: int) -> int:
 
 
 @inlined
+def _load_totals(values: Floats, start: int, first: int, width: int) -> Lanes:
+    """A row's values from column `first` on. Its two ends stand for all the totals beyond them."""
+    before = (1 << min(max(-first, 0), WIDTH)) - 1
+    within = (1 << min(max(width - first, 0), WIDTH)) - 1 - before
+    ends = where(
+        before, spread(values[np.uint64(start)]), spread(values[np.uint64(start + width - 1)])
+    )
+    return load_some(values, start + first, within, ends)
+
+
+@inlined
 def fetch_entries(
     scoring: Scoring,
     table: Table,
@@ -66,10 +87,7 @@ def fetch_entries(
             state = after_writing(scoring, filled, first_upper, live, box, points)
             if state != fetched:  # all entries of a lower box lead to the same state
                 start, lowest, width = find_row(scoring, table, state[0], state[2], saved)
-                for lane in range(WIDTH):
-                    column = find_column(state[1] + lane, lowest, width)
-                    entries[entry, lane] = values[np.uint64(start + column)]
-                later, fetched = load(entries, entry), state
+                later, fetched = _load_totals(values, start, state[1] - lowest, width), state
             store(entries, entry, add(spread(weight * points), later))
 
 
@@ -77,8 +95,18 @@ def fetch_entries(
 def price_hands(scoring: Scoring, table: Table, desk: Desk, block: Block, saved: int) -> None:
     """Fill `desk.stop`: what each hand is worth if the turn ends with it."""
     filled, _, live = block
+    for entry in range(len(desk.entries)):
+        store(desk.entries, entry, spread(0))  # so that a filled box is never the best
     fetch_entries(scoring, table, block, saved, table.values, 1, desk.entries)
+
+    # Most hands score nothing in most boxes, so all start at the best scratch and only hits count.
+    scratch = spread(0)
+    for box in range(len(scoring.face)):
+        scratch = larger(scratch, load(desk.entries, table.first_entry[box]))
     for hand in range(len(desk.stop)):
+        store(desk.stop, hand, largest(scratch, desk.entries, table.hits, hand))
+
+    for hand in table.yatzys:  # these may be jokers, and may earn extra
         legal, joker = options(scoring, filled, hand)
         best = spread(0)
         while legal:
@@ -94,8 +122,7 @@ def add_roll(
     """Take a plan one roll back: the holds' values go in `desk.work`, stopping's in `desk.stop`."""
     if rolls_left == 1:
         price_hands(scoring, table, desk, block, plain_int(0))
-        for hand in range(lattice.hands):
-            store(desk.work, hand, load(desk.stop, hand))
+        take_stops(lattice, desk.stop, desk.work)
     else:
         maximise_holds(lattice, desk.stop, desk.work)
     average_holds(lattice, desk.work)

@@ -12,9 +12,10 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Positions
 from yatzy_sim.solver import hold_kernels, lookup_kernels
+from yatzy_sim.solver.book import Book, fits_a_book
 from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.solver.plan_kernels import new_desk
-from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 
 class Verdicts(NamedTuple):
@@ -32,14 +33,26 @@ class Verdicts(NamedTuple):
 class Prices:
     """One card's solved table, and the questions that it answers."""
 
+    # Threads share a book. Worker processes turn this off, since each would fill its own.
+    keep_books = True
+
     def __init__(self, rules: Rules, values: Floats, seconds: float | None = None) -> None:
         self.rules = rules
         self.seconds = seconds  # how long solving took; None for a table from the cache
         self.expected_score = float(values[0])
         self.table = lay_out(rules, values)
+        self._book = (
+            Book(rules, self.table)
+            if Prices.keep_books and fits_a_book(rules, self.table)
+            else None
+        )
 
-    def best_holds(self, at: Positions) -> Ints:
-        return self.judge_holds(at, np.empty(0, np.uint16)).best
+    def best_holds(self, at: Positions) -> Bools:
+        """[row, die]. With no roll left, every die."""
+        hands = hands_of(self.rules.dice)
+        if self._book:
+            return hands.patterns.take(self._book.best_patterns(at), axis=0)
+        return hands.kept_dice(at.hand, self.judge_holds(at, np.empty(0, np.uint16)).best)
 
     def judge_holds(self, at: Positions, holds: Ints) -> Verdicts:
         """Holding every die ends the turn, and so is worth what the best box is."""
@@ -56,9 +69,8 @@ class Prices:
         return Verdicts(value, best, best_value)
 
     def best_boxes(self, at: Positions) -> Ints:
-        boxes = np.empty(len(at.hand), np.int64)
-        lookup_kernels.choose_boxes(self.rules.scoring, self.table, at, boxes)
-        return boxes
+        """Of equal boxes, the first on the card."""
+        return self._book.best_boxes(at) if self._book else self.box_values(at).argmax(axis=1)
 
     def judge_boxes(self, at: Positions, boxes: Ints) -> Verdicts:
         values, rows = self.box_values(at), np.arange(len(boxes))

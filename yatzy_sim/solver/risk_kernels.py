@@ -17,7 +17,7 @@ from yatzy_sim.solver.plan_kernels import (
     most_saved,
     price_hands,
 )
-from yatzy_sim.solver.turn_kernels import average_holds, choose_holds, larger
+from yatzy_sim.solver.turn_kernels import average_holds, choose_holds, larger, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel
 
@@ -54,8 +54,8 @@ def _price_squares(
 def _follow_choices(lattice: Lattice, means: Desk, squares: Desk) -> None:
     """Give each hand the mean square of the hold that is best by its mean."""
     choose_holds(lattice, means.stop, means.work, means.choice)
+    take_stops(lattice, squares.stop, squares.work)
     for hand in range(lattice.hands):
-        store(squares.work, hand, load(squares.stop, hand))
         for lane in range(WIDTH):
             squares.work[hand, lane] = squares.work[np.uint32(means.choice[hand, lane]), lane]
 
@@ -81,9 +81,9 @@ def solve_variances(
                         _price_squares(scoring, table, means, squares, block, rolls, variances)
                     if rolls:
                         _follow_choices(lattice, means, squares)
-                    for hand in range(0 if rolls else lattice.hands):
-                        store(means.work, hand, load(means.stop, hand))
-                        store(squares.work, hand, load(squares.stop, hand))
+                    else:
+                        take_stops(lattice, means.stop, means.work)
+                        take_stops(lattice, squares.stop, squares.work)
                     average_holds(lattice, means.work)
                     average_holds(lattice, squares.work)
                     if rolls + 1 >= ROLLS_A_TURN:

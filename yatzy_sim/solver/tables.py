@@ -2,7 +2,6 @@
 
 import shutil
 import threading
-import time
 from collections import OrderedDict
 from pathlib import Path
 
@@ -79,9 +78,7 @@ def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
         say(f"The table takes {size_text(size)}, in memory and in {cache_folder()}.")
         _check_room(size)
 
-    started = time.perf_counter()
-    values = compute_values(rules, jobs)
-    seconds = time.perf_counter() - started
+    values, seconds = compute_values(rules, jobs)
     try:
         write_values(rules, values)
     except OSError as error:

@@ -17,13 +17,31 @@ from yatzy_sim.solver.lane_kernels import (
     spread,
     store,
 )
-from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.arrays import Floats, Ints, Lists
 from yatzy_sim.support.jit import inlined, kernel
 
 
 @inlined
 def larger(best: Lanes, other: Lanes) -> Lanes:
     return if_greater(other, best, other, best)
+
+
+@inlined
+def largest(best: Lanes, rows: Floats, lists: Lists, which: int) -> Lanes:
+    """The maximum of `best` and of the `rows` that one of the `lists` names."""
+    four = np.uint64(lists.first[np.uint64(which)])
+    while True:
+        for item in range(4):
+            best = larger(best, load(rows, lists.items[four + np.uint64(item)]))
+        if not lists.goes_on[four]:
+            return best
+        four += np.uint64(4)
+
+
+@inlined
+def take_stops(lattice: Lattice, stop: Floats, work: Floats) -> None:
+    for hand in range(lattice.hands):
+        store(work, hand, load(stop, hand))
 
 
 @kernel
@@ -44,11 +62,9 @@ def average_holds(lattice: Lattice, work: Floats) -> None:
 @kernel
 def maximise_holds(lattice: Lattice, stop: Floats, work: Floats) -> None:
     """From the holds' values to the hands': the best of stopping and of every hold within."""
-    for hold in range(len(lattice.fewer) - 2, -1, -1):
-        best = load(stop, hold) if hold < lattice.hands else load(work, hold)
-        for die in range(lattice.distinct[hold]):
-            best = larger(best, load(work, lattice.fewer[hold, die]))
-        store(work, hold, best)
+    for hold in range(len(lattice.more) - 1, -1, -1):
+        own = load(stop, hold) if hold < lattice.hands else load(work, hold)
+        store(work, hold, largest(own, work, lattice.fewer, hold))
 
 
 @kernel
@@ -57,13 +73,17 @@ def choose_holds(lattice: Lattice, stop: Floats, work: Floats, choice: Floats) -
 
     Of equal holds, one beats any part of itself, and dropping a lower die beats dropping a higher.
     """
-    for hold in range(len(lattice.fewer) - 1, -1, -1):
+    for hold in range(len(lattice.more) - 1, -1, -1):
         best = load(stop, hold) if hold < lattice.hands else load(work, hold)
-        chosen = spread(hold)
-        for die in range(lattice.distinct[hold]):
-            part = lattice.fewer[hold, die]
-            chosen = if_greater(load(work, part), best, load(choice, part), chosen)
-            best = larger(best, load(work, part))
+        chosen, four = spread(hold), np.uint64(lattice.fewer.first[np.uint64(hold)])
+        while True:
+            for item in range(4):
+                part = lattice.fewer.items[four + np.uint64(item)]
+                chosen = if_greater(load(work, part), best, load(choice, part), chosen)
+                best = larger(best, load(work, part))
+            if not lattice.fewer.goes_on[four]:
+                break
+            four += np.uint64(4)
         store(work, hold, best)
         store(choice, hold, chosen)
 

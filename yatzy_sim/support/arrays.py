@@ -1,6 +1,6 @@
-"""Names for array types, and arrays that nobody can change."""
+"""Names for array types, arrays that nobody can change, and lists as kernels read them."""
 
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,3 +21,29 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+class Lists(NamedTuple):
+    """Short lists of indices, padded to whole fours so that a kernel's loop can take four a turn."""
+
+    items: Ints
+    first: Ints  # [list]
+    goes_on: Ints  # [item]: is there more of its list after its four?
+
+
+def lists_of(table: Ints, wanted: Bools, if_empty: Ints) -> Lists:
+    """The `wanted` entries of each row of `table`, in order, padded with the first of them."""
+    lengths = wanted.sum(axis=1)
+    fours = np.maximum(-(-lengths // 4), 1)
+    places = np.arange(4 * fours.max())
+    order = np.argsort(~wanted, axis=1, kind="stable")
+    columns = np.take_along_axis(order, np.where(places < lengths[:, None], places, 0), axis=1)
+    items = np.where(
+        lengths[:, None] > 0, np.take_along_axis(table, columns, axis=1), if_empty[:, None]
+    )
+    used = places < 4 * fours[:, None]
+    return Lists(
+        items=frozen(items[used].astype(np.uint16)),
+        first=frozen((4 * (fours.cumsum() - fours)).astype(np.uint32)),
+        goes_on=frozen((places + 4 < 4 * fours[:, None])[used].astype(np.uint8)),
+    )

@@ -26,7 +26,7 @@ _STAMP = zlib.crc32(b"".join(path.read_bytes() for path in [*_SOURCES, Path(__fi
 lowest_bit: Callable[[int], int] = trailing_zeros
 
 # numba compiles a kernel anew for each literal and each width of integer that it is called with.
-plain_int = cast(Callable[[int], int], np.int64)
+plain_int = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: _Function) -> _Function:
