@@ -33,7 +33,9 @@ def measure(words: Sequence[object], environment: Mapping[str, str], status: int
         stderr=terminal,
         text=True,
         cwd=Path(__file__).parents[1],
-        env=os.environ | dict(environment) | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"},
+        env=os.environ
+        | dict(environment)
+        | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24", "PYTHONDONTWRITEBYTECODE": ""},
     )
     os.close(terminal)
     signs_of_life, sizes, messages = [started], [0], []

@@ -15,6 +15,7 @@ from yatzy_sim import (
     TurnPlan,
     Views,
     best_boxes,
+    look_up_holds,
     plan_turn,
 )
 
@@ -41,8 +42,7 @@ class BonusPace(BatchStrategy):
         premiums, holds = _playbook(self, views.rules)
         lines = self._lines(views, np.minimum(views.rolls_left, _horizon(views.rules)))
         goals = best_boxes(views, premiums, lines)
-        places: Ints = lines * premiums.shape[1] + goals
-        return holds.take(places, axis=0)
+        return look_up_holds(views, holds, lines * premiums.shape[1] + goals)
 
     def choose_boxes(self, views: Views) -> Ints:
         premiums, _ = _playbook(self, views.rules)

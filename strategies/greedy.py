@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from yatzy_sim import BatchStrategy, Bools, Ints, Rules, Views, best_boxes
+from yatzy_sim import BatchStrategy, Bools, Ints, Rules, Views, best_boxes, look_up_holds
 
 
 class Greedy(BatchStrategy):
@@ -17,7 +17,7 @@ class Greedy(BatchStrategy):
     revision: ClassVar[int] = 1
 
     def choose_holds(self, views: Views) -> Bools:
-        return _most_common(views.rules, self.face_ties).take(views.hand, axis=0)
+        return look_up_holds(views, _most_common(views.rules, self.face_ties))
 
     def choose_boxes(self, views: Views) -> Ints:
         # Less than a point from the first box to the last, so it settles ties and nothing else.

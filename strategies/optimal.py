@@ -10,6 +10,8 @@ class Optimal(BatchStrategy):
 
     revision: ClassVar[int] = 1
     needs_table: ClassVar[bool] = True
+    # The more games at once, the more of them share a plan of the turn.
+    batch_size: ClassVar[int] = 240_000
 
     def choose_holds(self, views: Views) -> Bools:
         return solve(views.rules).best_holds(views)

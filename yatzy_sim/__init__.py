@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         best_hold,
         best_holds,
         holds,
+        look_up_holds,
         outcomes,
         plan_turn,
     )
@@ -85,6 +86,7 @@ __all__ = [
     "holds",
     "load_rules",
     "load_run",
+    "look_up_holds",
     "match",
     "outcomes",
     "plan_turn",
@@ -120,7 +122,8 @@ _HOMES = {
     "game.rules_file": "load_rules",
     "plugins.solution": "Solution solve",
     "plugins.strategy": "BatchStrategy Strategy",
-    "plugins.toolkit": "TurnPlan best_boxes best_hold best_holds holds outcomes plan_turn",
+    "plugins.toolkit": "TurnPlan best_boxes best_hold best_holds holds look_up_holds "
+    "outcomes plan_turn",
     "plugins.view": "Opponent View",
     "plugins.views": "Opponents Views",
     "report.card_charts": "plot_boxes plot_scratches plot_upper_totals",

@@ -15,7 +15,9 @@ GAMES = 400_000
 def hands(dice, seed=0, first_game=0, seat=0, turn=1, roll=0, games=GAMES):
     keys = game_keys(stream_key("dice", seed, seat), np.arange(first_game, first_game + games))
     positions = Positions.blank(games)
-    kernels.first_roll(hands_of(dice).lattice, keys, moment(turn, roll), positions)
+    rolls = np.empty_like(keys)
+    kernels.draw_rolls(keys, moment(turn, roll), rolls)
+    kernels.first_roll(hands_of(dice).lattice, rolls, positions)
     return positions.hand.astype(int)
 
 

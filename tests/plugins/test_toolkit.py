@@ -11,6 +11,7 @@ from yatzy_sim import (
     best_holds,
     holds,
     load_rules,
+    look_up_holds,
     outcomes,
     plan_turn,
     solve,
@@ -23,7 +24,7 @@ RULES = load_rules()
 def many_views(count):
     rng, at = np.random.default_rng(0), Positions.blank(count)
     at.hand[:], at.rolls_left[:] = rng.integers(252, size=count), rng.integers(1, 3, size=count)
-    return Views(Decision(RULES, at, np.arange(count, dtype=np.uint32), 1))
+    return Views(Decision(RULES, at, np.arange(count), 1))
 
 
 def test_holds_lists_each_once():
@@ -69,6 +70,14 @@ def test_best_boxes_adds_premiums_to_points():
     expected = (views.points + premiums).argmax(axis=1).tolist()
     assert best_boxes(views, premiums).tolist() == expected
     assert best_boxes(views, premiums[::-1], np.arange(40)[::-1]).tolist() == expected
+
+
+def test_holds_are_looked_up_as_numpy_would():
+    views, table = many_views(40), np.random.default_rng(3).random((252, 5)) < 0.5
+    assert np.array_equal(look_up_holds(views, table), table[views.hand])
+    for line in (-1, 252):
+        with pytest.raises(IndexError):
+            look_up_holds(views, table, np.full(40, line))
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ class _Evaluation:
             [states.filled, states.live, states.rolls_left, states.upper * by_upper]
         )
         is_first = np.append(True, (facts[1:] != facts[:-1]).any(axis=1))
-        firsts = np.flatnonzero(is_first).astype(np.uint32)
+        firsts = np.flatnonzero(is_first)
         size = int(np.clip(_SECONDS_A_TASK / self._seconds_a_group, 1, _MOST_GROUPS_A_TASK))
         results: dict[int, tuple[Endings, Reads]] = {}
 

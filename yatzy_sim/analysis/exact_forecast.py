@@ -54,7 +54,7 @@ def forecast(bench: Bench, party: Party) -> Forecast:
         )
 
     midgame = Positions._make(map(np.concatenate, zip(*spy.midgame, strict=True)))
-    rows = np.unique(midgame.filled, return_index=True)[1].astype(np.uint32)
+    rows = np.unique(midgame.filled, return_index=True)[1]
     for size in (1, 1, 8, 64):  # the first may compile
         states = _with_every_total(bench.rules, midgame.take(rows[:size]), spy.reads.upper)
         started = time.perf_counter()
@@ -95,6 +95,6 @@ def _with_every_total(rules: Rules, states: Positions, wanted: bool) -> Position
                 }
         rows += [row] * len(totals)
         uppers += sorted(totals)
-    return states.take(np.array(rows, np.uint32))._replace(
+    return states.take(np.array(rows))._replace(
         upper=np.array(uppers, np.int16), rolls_left=np.zeros(len(rows), np.int16)
     )

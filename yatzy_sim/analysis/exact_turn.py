@@ -112,7 +112,7 @@ class _Turn:
         do the same in those. If it reads more, `known` grows and the situations are split anew.
         """
         states = self.states._replace(rolls_left=rolls_left)
-        situations = states.take(state.astype(np.uint32))._replace(hand=hand.astype(np.uint16))
+        situations = states.take(state)._replace(hand=hand.astype(np.uint16))
         while True:
             facts = np.column_stack([getattr(states, name) for name in known] or [0 * rolls_left])
             kinds, kind = np.unique(facts, axis=0, return_inverse=True)
@@ -120,12 +120,10 @@ class _Turn:
                 answers, read = self._answers(question, situations)
             else:
                 slots = kind.ravel()[state] * len(self.rules.hands) + hand
-                stand_in = np.full(len(kinds) * len(self.rules.hands), -1, np.int32)
+                stand_in = np.full(len(kinds) * len(self.rules.hands), -1)
                 stand_in[slots] = np.arange(len(slots))
                 used = stand_in >= 0
-                answers, read = self._answers(
-                    question, situations.take(stand_in[used].astype(np.uint32))
-                )
+                answers, read = self._answers(question, situations.take(stand_in[used]))
                 answers = answers[(np.cumsum(used) - 1)[slots]]
             settled = read <= known or len(kinds) == len(facts)
             known |= read
@@ -161,7 +159,7 @@ class _Turn:
         read: set[str] = set()
 
         def answer(at: Positions) -> Ints:
-            rows = np.arange(len(at.hand), dtype=np.uint32)
+            rows = np.arange(len(at.hand))
             try:
                 return question(
                     self.seat, Decision(self.rules, at, rows, self.number, reads=read)
@@ -171,7 +169,7 @@ class _Turn:
 
         answers = answer(situations)
         # A run of neighbours, which a bot that plans by the state answers cheaply.
-        again = np.arange(len(answers) // _ASKED_AGAIN + 1, dtype=np.uint32)[::-1].copy()
+        again = np.arange(len(answers) // _ASKED_AGAIN + 1)[::-1].copy()
         if not np.array_equal(answer(situations.take(again)), answers[again]):
             raise refusal(
                 self.name, "it gave two answers in one position, so it is random or keeps state"

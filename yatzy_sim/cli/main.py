@@ -27,6 +27,7 @@ from yatzy_sim.cli import (
     sweep,
     tournament,
 )
+from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, StrategyError, unknown
 from yatzy_sim.support.progress import say
 from yatzy_sim.support.version import VERSION
@@ -84,6 +85,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show

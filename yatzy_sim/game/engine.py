@@ -62,18 +62,21 @@ def _play_turn(
 ) -> None:
     rules, positions = games.rules, games.positions
     lattice = hands_of(rules.dice).lattice
-    kernels.first_roll(lattice, dice, moment(turn, 0), positions)
+    rolls = np.empty_like(dice)
+    kernels.draw_rolls(dice, moment(turn, 0), rolls)
+    kernels.first_roll(lattice, rolls, positions)
 
-    rolling = everyone = np.arange(len(dice), dtype=np.uint32)
+    rows = everyone = np.arange(len(dice))
+    rolling = np.ones(len(dice), np.bool_)
     roll = 1
-    while len(rolling):
-        decision = Decision(rules, positions, rolling, turn, roll, games, opponents)
+    while len(rows):
+        decision = Decision(rules, positions, rows, turn, roll, games, opponents)
         holds = ask_holds(player, decision)
         for watcher in watchers:
             watcher.see_holds(decision, holds)
-        again = np.empty_like(rolling)
-        count = kernels.reroll(lattice, dice, moment(turn, roll), rolling, holds, positions, again)
-        rolling = again[:count]
+        kernels.draw_rolls(dice, moment(turn, roll), rolls)
+        kernels.reroll(lattice, rolls, holds, positions, rolling)
+        rows = np.flatnonzero(rolling)
         roll += 1
 
     decision = Decision(rules, positions, everyone, turn, 0, games, opponents)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
+from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of, read_only
 from yatzy_sim.support.lazy import lazy
 
 FACES = (1, 2, 3, 4, 5, 6)
@@ -72,7 +72,20 @@ class Hands:
     def kept_dice(self, hands: Ints, holds: Ints) -> Bools:
         """Holds by number, as flags on the dice of their hands."""
         patterns = self.pattern_of.take(hands.astype(np.int32) * len(self.holds) + holds)
-        return self.patterns.take(patterns, axis=0)
+        return self.look_up(self.patterns, patterns)
+
+    def look_up(self, table: Bools, lines: Ints) -> Bools:
+        """[row, die]: the `lines` of a [line, die] `table` of holds."""
+        from yatzy_sim.game import kernels
+
+        kept = np.empty((len(lines), self.dice), np.bool_)
+        flat, places = (
+            read_only(table.ravel().view(np.uint8)),
+            read_only(np.ascontiguousarray(lines, np.intp)),
+        )
+        if not kernels.copy_flags(self.hands[0], flat, places, kept.ravel().view(np.uint8)):
+            raise IndexError(f"The table has lines 0 to {len(table) - 1}.")
+        return kept
 
     def chances(self, hold: int) -> tuple[Ints, Floats]:
         """The hands that a hold can become in one roll, and the chance of each."""

@@ -9,7 +9,7 @@ from yatzy_sim.game.dice import Keys
 from yatzy_sim.game.hands import MAX_DICE, Dice, Lattice
 from yatzy_sim.game.rules import REROLLS, Scoring
 from yatzy_sim.game.state import Positions
-from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
@@ -32,15 +32,29 @@ def _draw(key: np.uint64, counter: int | np.integer) -> np.uint64:
 
 
 @inlined
-def _roll(lattice: Lattice, key: np.uint64, moment: int, hold: int) -> int:
+def _is_uneven(bits: np.uint64) -> bool:
+    return bool((bits & _FRACTION) * _THROWS & _FRACTION < _UNEVEN)
+
+
+@inlined
+def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
     """The hand that `hold` becomes."""
-    bits = _draw(key, moment)
-    while (bits & _FRACTION) * _THROWS & _FRACTION < _UNEVEN:
-        bits = _draw(bits, 1)
     throw = (bits & _FRACTION) * lattice.ways[hold] >> _BITS
     thrown = lattice.thrown[lattice.first_way[hold] + throw]
     hand: int = lattice.outcome[lattice.first_outcome[hold] + thrown]
     return hand
+
+
+@kernel
+def draw_rolls(keys: Keys, moment: int, rolls: Keys) -> None:
+    """The rare redraws come second, so that the first loop compiles to vector code."""
+    uneven = False
+    for row in range(len(keys)):
+        bits = rolls[row] = _draw(keys[row], moment)
+        uneven |= _is_uneven(bits)
+    for row in range(len(keys) if uneven else 0):
+        while _is_uneven(rolls[row]):
+            rolls[row] = _draw(rolls[row], 1)
 
 
 @kernel
@@ -58,10 +72,11 @@ def draw_uniforms(keys: Keys, moment: int, drawn: Floats) -> None:
 
 
 @kernel
-def first_roll(lattice: Lattice, keys: Keys, moment: int, positions: Positions) -> None:
+def first_roll(lattice: Lattice, rolls: Keys, positions: Positions) -> None:
     nothing = len(lattice.ways) - 1
-    for row in range(len(keys)):
-        positions.hand[row] = _roll(lattice, keys[row], moment, nothing)
+    for row in range(len(rolls)):
+        positions.hand[row] = _roll(lattice, rolls[row], nothing)
+    for row in range(len(rolls)):
         positions.rolls_left[row] += REROLLS
 
 
@@ -76,31 +91,42 @@ def number_holds(lattice: Lattice, any_hand: Dice, hands: Ints, kept: Ints, hold
 
 
 @kernel
+def copy_flags(any_hand: Dice, table: Ints, lines: Ints, kept: Ints) -> bool:
+    """`table.take(lines, axis=0)` on flat arrays, but quicker. False if a line is not there."""
+    dice = len(any_hand)
+    for row in range(len(lines)):
+        line = lines[row]
+        if np.uint64(line) >= np.uint64(len(table) // dice):
+            return False
+        for die in range(dice):
+            kept[np.uint64(row * dice + die)] = table[np.uint64(line * dice + die)]
+    return True
+
+
+@kernel
 def reroll(
-    lattice: Lattice,
-    keys: Keys,
-    moment: int,
-    rows: Ints,
-    holds: Ints,
-    positions: Positions,
-    again: Ints,
-) -> int:
-    """Roll what is not held. List in `again` the rows that may roll once more, and count them."""
-    count = 0
-    for asked in range(len(rows)):
-        # Holding every die rolls none, which leaves the hand as it is without a branch.
-        row, rolls = rows[asked], holds[asked] >= lattice.hands
-        positions.hand[row] = _roll(lattice, keys[row], moment, holds[asked])
-        positions.rolls_left[row] -= rolls
-        again[np.uint64(count)] = row
-        count += rolls & (positions.rolls_left[row] > 0)
-    return count
+    lattice: Lattice, rolls: Keys, holds: Ints, positions: Positions, rolling: Bools
+) -> None:
+    """Roll what is not held in the games that are `rolling`, and leave marked those that may go on.
+
+    It passes over every game: to write to a list of rows would make each store wait for a load.
+    """
+    asked = np.uint64(0)
+    for row in range(len(rolling)):
+        if rolling[row]:
+            # Holding every die rolls none, which leaves the hand as it is without a branch.
+            hold = holds[asked]
+            asked += np.uint64(1)
+            positions.hand[row] = _roll(lattice, rolls[row], hold)
+            rolls_left = positions.rolls_left[row] - (hold >= lattice.hands)
+            positions.rolls_left[row] = rolls_left
+            rolling[row] = (hold >= lattice.hands) & (rolls_left > 0)
 
 
 @kernel
 def copy_rows(positions: Positions, rows: Ints, taken: Positions) -> None:
     for place in range(len(rows)):
-        row = rows[place]
+        row = np.uint64(rows[place])
         taken.filled[place] = positions.filled[row]
         taken.upper[place] = positions.upper[row]
         taken.live[place] = positions.live[row]
@@ -119,9 +145,9 @@ def usable_boxes(scoring: Scoring, filled: int) -> int:
 def options(scoring: Scoring, filled: int, hand: int) -> tuple[int, np.uint8]:
     """The boxes that a hand may be written in, and which half of `scoring.points` pays for it."""
     legal = usable_boxes(scoring, filled)
-    own_box = scoring.own_box[hand]
-    if own_box < 0 or not filled & scoring.joker_box:
+    if not scoring.joker_box or scoring.own_box[hand] < 0 or not filled & scoring.joker_box:
         return legal, np.uint8(0)
+    own_box = scoring.own_box[hand]
     if scoring.forced_joker:
         if legal & own_box:
             legal &= own_box
@@ -148,7 +174,7 @@ def after_writing(
     bit = 1 << int(np.int64(box))
     return (
         filled | bit,
-        upper + points * (scoring.face[box] > 0),
+        upper + points * (bit & scoring.upper_boxes != 0),
         live | ((bit == scoring.extra_box) & (points > 0)),
     )
 
@@ -181,15 +207,20 @@ def first_illegal(scoring: Scoring, positions: Positions, boxes: Ints) -> int:
 def end_turn(
     scoring: Scoring, positions: Positions, boxes: Ints, written: Ints, scored: Ints
 ) -> None:
-    """Move on to the next turn's positions. Say what is `written`, and add to what is `scored`."""
+    """Move on to the next turn's positions. Say what is `written`, and add to what is `scored`.
+
+    In three short loops, of which the last compiles to vector code.
+    """
+    filled, hand, live = positions.filled, positions.hand, positions.live
     for row in range(len(boxes)):
-        filled, hand, live = positions.filled[row], positions.hand[row], positions.live[row]
-        box = np.uint64(boxes[row])
-        points = scoring.points[options(scoring, filled, hand)[1], hand, box]
-        written[row] = points
-        scored[row] += points + extra_points(scoring, live, hand)
-        positions.filled[row], positions.upper[row], positions.live[row] = after_writing(
-            scoring, filled, positions.upper[row], live, box, points
+        joker = options(scoring, filled[row], hand[row])[1]
+        written[row] = scoring.points[joker, hand[row], np.uint64(boxes[row])]
+    for row in range(len(boxes) if scoring.extra_yatzy else 0):
+        scored[row] += extra_points(scoring, live[row], hand[row])
+    for row in range(len(boxes)):
+        scored[row] += written[row]
+        filled[row], positions.upper[row], live[row] = after_writing(
+            scoring, filled[row], positions.upper[row], live[row], boxes[row], written[row]
         )
         positions.rolls_left[row] *= scoring.saved_rolls
 

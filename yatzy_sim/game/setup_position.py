@@ -33,7 +33,7 @@ def set_up(
     games.positions.hand[0] = hand
     games.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
     others = tuple(_games_with(rules, other) for other in opponents)
-    return Decision(rules, games.positions, np.zeros(1, np.uint32), turn, 0, games, others)
+    return Decision(rules, games.positions, np.zeros(1, np.intp), turn, 0, games, others)
 
 
 def _games_with(rules: Rules, card: CardLike) -> Games:

@@ -20,6 +20,8 @@ from yatzy_sim.support.text import command_line
 # The entrants at one table, by their places in the line-up: one alone, or all those of a match.
 Party = tuple[int, ...]
 
+_LARGEST_BATCH = 1_000_000
+
 
 class HaltedError(Exception):
     """The job was called off."""
@@ -75,6 +77,9 @@ class Bench:
                 pulse[INSIDE] = 0
         return self._bots[player]
 
+    def batch_size(self, party: Party) -> int:
+        return min(max(self.bot(player).batch_size for player in party), _LARGEST_BATCH)
+
     def seat(self, player: int, party: Party | None = None) -> engine.Player:
         """Without a `party`, the player is asked about positions that are from no game."""
         name = self.setup.entrants[player].name
@@ -89,7 +94,7 @@ class Bench:
         batch_size: int = 0,
     ) -> Iterator[tuple[Party, list[Games]]]:
         """Play in batches whose games share a seating, and yield that with each seat's cards."""
-        size = batch_size or max(self.bot(player).batch_size for player in party)
+        size = batch_size or self.batch_size(party)
         for rotation in range(len(party)):
             alike = games[rotation :: len(party)]
             for first in range(0, len(alike), size):

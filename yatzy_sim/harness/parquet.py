@@ -3,7 +3,8 @@
 Arrays cross as raw buffers, because pyarrow's own conversions import pandas.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,29 +19,24 @@ Columns = dict[str, NDArray[Any]]
 ROW_GROUP = 60_000
 
 
-def encode(names: Sequence[str], columns: Columns) -> bytes:
+def encode(names: Sequence[str], slices: Iterable[Columns]) -> bytes:
     """The rows belong to `names` in turn."""
-    distinct = list(dict.fromkeys(names))
-    places = np.array([distinct.index(name) for name in names], np.int8)
-    turns = np.tile(places, len(columns["game"]) // len(names))
-    arrays = {
-        "strategy": pa.DictionaryArray.from_arrays(_arrow(turns), _texts(distinct), safe=False)
-    }
-    arrays |= {name: _arrow(column) for name, column in columns.items()}
-    schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())
-    file = pa.BufferOutputStream()
-    pq.write_table(
-        pa.Table.from_arrays(list(arrays.values()), schema=schema),
+    tables = (_table(names, columns) for columns in slices)
+    first, file = next(tables), pa.BufferOutputStream()
+    whole_numbers = [field.name for field in first.schema if pa.types.is_integer(field.type)]
+    with pq.ParquetWriter(
         file,
-        row_group_size=ROW_GROUP,
-        write_batch_size=ROW_GROUP,
+        first.schema,
         compression="zstd",
         # Dictionaries for the numbers would save a third of the space, and take twice as long.
         use_dictionary=["strategy"],
-        column_encoding={name: "DELTA_BINARY_PACKED" for name in columns if name != "regret"},
+        column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED"),
+        write_batch_size=ROW_GROUP,
         write_statistics=["game"],
         store_schema=False,  # so that `strategy` reads back as plain text
-    )
+    ) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table, ROW_GROUP)
     content: bytes = file.getvalue().to_pybytes()
     return content
 
@@ -50,6 +46,16 @@ def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, list(names))
             yield {name: _numpy(table[name].combine_chunks()) for name in names}
+
+
+def _table(names: Sequence[str], columns: Columns) -> Any:
+    distinct = list(dict.fromkeys(names))
+    places = np.array([distinct.index(name) for name in names], np.int8)
+    turns = _arrow(np.tile(places, len(columns["game"]) // len(names)))
+    arrays = {"strategy": pa.DictionaryArray.from_arrays(turns, _texts(distinct), safe=False)}
+    arrays |= {name: _arrow(column) for name, column in columns.items()}
+    schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())
+    return pa.Table.from_arrays(list(arrays.values()), schema=schema)
 
 
 def _arrow(array: NDArray[Any]) -> Any:

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, Games
 from yatzy_sim.harness.bench import Bench, Party
-from yatzy_sim.harness.parquet import Columns, encode
+from yatzy_sim.harness.parquet import ROW_GROUP, Columns, encode
 from yatzy_sim.solver.prices import Prices, Verdicts
 from yatzy_sim.solver.tables import prices_for
 from yatzy_sim.support.arrays import Ints
 
 # Pricing shares a plan among the games of a batch, as `optimal` does.
-PRICED_BATCH = 250_000
+PRICED_BATCH = 240_000
 
 
 class Regrets:
@@ -47,6 +47,14 @@ def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[n
 
 def play_part(bench: Bench, party: Party, games: range, priced: bool) -> bytes:
     """A Parquet file with a row for each game and player, in that order."""
+    # A slice at a time, so that the same few megabytes serve a chunk of any size.
+    size = PRICED_BATCH if priced else max(bench.batch_size(party), ROW_GROUP) * len(party)
+    slices = (games[first : first + size] for first in range(0, len(games), size))
+    names = [bench.setup.entrants[player].name for player in party]
+    return encode(names, (_play_rows(bench, party, some, priced) for some in slices))
+
+
+def _play_rows(bench: Bench, party: Party, games: range, priced: bool) -> Columns:
     types = column_types(bench.rules, match=len(party) > 1, regret=priced)
     columns: Columns = {
         name: np.empty(len(games) * len(party), kind) for name, kind in types.items()
@@ -60,7 +68,7 @@ def play_part(bench: Bench, party: Party, games: range, priced: bool) -> bytes:
                 columns[name][first :: len(party) ** 2][: len(card.numbers)] = facts[name]
     if priced:
         columns["regret"] = regrets[0].sums
-    return encode([bench.setup.entrants[player].name for player in party], columns)
+    return columns
 
 
 def _facts(games: Games) -> dict[str, NDArray[Any] | int]:

@@ -12,6 +12,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, StrategyError
 
 _PR_SET_PDEATHSIG = 1
@@ -19,6 +20,7 @@ _PR_SET_PDEATHSIG = 1
 
 def serve(parent: int, pulse_file: str) -> None:
     _die_with(parent)
+    collect_rarely()
     # The pipes move out of the way, so that a bot's `print` and `input` cannot reach them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

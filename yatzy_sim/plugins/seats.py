@@ -2,15 +2,18 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import compress
+from numbers import Real
 from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.plugins.blame import Blame
 from yatzy_sim.plugins.strategy import BatchStrategy, Bot, Strategy, begin_play
@@ -59,11 +62,11 @@ class Seat(Generic[_Bot]):
         pulse[INSIDE] = 1
 
     @staticmethod
-    def _game_numbers(decision: Decision) -> Ints:
+    def _game_numbers(decision: Decision, count: int) -> Ints:
         """Where there are no games, each row still gets a number of its own, below 0."""
         if decision.games is None:
-            return NO_GAME - decision.rows.astype(np.int64)
-        return decision.games.numbers.take(decision.rows)
+            return NO_GAME - decision.rows[:count]
+        return decision.games.numbers.take(decision.rows[:count])
 
 
 class PlainSeat(Seat[Strategy]):
@@ -74,53 +77,57 @@ class PlainSeat(Seat[Strategy]):
         self.notes = Notes()
 
     def choose_holds(self, decision: Decision) -> Bools:
-        choose, known = self.bot.choose_hold, _patterns_by_hold(decision.rules.dice)
-
-        def ask(view: View) -> int:
-            answer = choose(view)
-            if type(answer) is not list and not isinstance(answer, Iterable):
-                raise _BadAnswerError(
-                    _wrong_type("choose_hold", answer, "the faces to keep, as in [5, 5]")
-                )
-            hold = tuple(answer)
-            try:
-                return known[view.dice][hold]
-            except (KeyError, TypeError):
-                return _unsorted_pattern(view.dice, hold, answer)
-
-        return hands_of(decision.rules.dice).patterns.take(self._ask_each(decision, ask), axis=0)
+        sheet, holds = self._ask_each(decision, self.bot.choose_hold)
+        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, sheet.dice)
+        patterns = self._read(decision, holds, map(dict.__getitem__, known, holds), _read_hold)
+        return hands_of(decision.rules.dice).patterns.take(patterns, axis=0)
 
     def choose_boxes(self, decision: Decision) -> Ints:
-        choose = self.bot.choose_box
+        _, boxes = self._ask_each(decision, self.bot.choose_box)
         places = {box: place for place, box in enumerate(decision.rules.boxes)}
+        return self._read(decision, boxes, map(places.__getitem__, boxes), _read_box)
 
-        def ask(view: View) -> int:
-            answer = choose(view)
-            if not isinstance(answer, str):
-                raise _BadAnswerError(_wrong_type("choose_box", answer, "the name of a box"))
-            if answer not in places:
-                raise _BadAnswerError(unknown("box", answer, places))
-            return places[answer]
-
-        return self._ask_each(decision, ask)
-
-    def _ask_each(self, decision: Decision, ask: Callable[[View], int]) -> Ints:
-        view_of, pulse = Sheet(Views(decision), self.notes).view, self.pulse
-        answers: list[int] = []
+    def _ask_each(
+        self, decision: Decision, choose: Callable[[View], Any]
+    ) -> tuple[Sheet, list[Any]]:
+        """This loop is most of what a plain bot pays for the engine, so it only asks."""
+        sheet, pulse = Sheet(Views(decision), self.notes), self.pulse
+        games = self._game_numbers(decision, len(decision)).tolist()
+        answers: list[Any] = []
         self._enter(decision, 1)
         try:
-            for row, game in enumerate(self._game_numbers(decision).tolist()):
+            for view, game in zip(sheet, games, strict=True):
                 pulse[GAME] = game
-                answers.append(ask(view_of(row)))
-        except _BadAnswerError as error:
-            raise self.blame.error(
-                decision, len(answers), "made an illegal move", str(error)
-            ) from None
+                answer = choose(view)
+                # A list may be reused and a generator is still the bot's code, so both end here.
+                if type(answer) is list or not (isinstance(answer, str) or _is_no_hold(answer)):
+                    answer = tuple(answer)
+                answers.append(answer)
         except BaseException as error:
             raise self.blame.exception(decision, len(answers), error) from None
         finally:
             pulse[INSIDE] = 0
-        return np.array(answers)
+        return sheet, answers
+
+    def _read(
+        self,
+        decision: Decision,
+        answers: list[Any],
+        quickly: Iterator[int],
+        carefully: Callable[[Rules, Dice, Any], int | str],
+    ) -> Ints:
+        """Look all answers up at once. If one is not in its usual form, read them one by one."""
+        with suppress(KeyError, TypeError):
+            return np.fromiter(quickly, np.intp, len(answers))
+        moves = []
+        for row, (hand, answer) in enumerate(
+            zip(decision.positions.hand.tolist(), answers, strict=True)
+        ):
+            move = carefully(decision.rules, decision.rules.hands[hand], answer)
+            if isinstance(move, str):
+                raise self.blame.error(decision, row, "made an illegal move", move)
+            moves.append(move)
+        return np.array(moves)
 
 
 class BatchSeat(Seat[BatchStrategy]):
@@ -162,7 +169,7 @@ class BatchSeat(Seat[BatchStrategy]):
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def _ask(self, decision: Decision, choose: Callable[[Views], Any]) -> Any:
-        self.pulse[GAME] = int(self._game_numbers(replace(decision, rows=decision.rows[:1]))[0])
+        self.pulse[GAME] = int(self._game_numbers(decision, 1)[0])
         self._enter(decision, len(decision))
         try:
             return choose(Views(decision))
@@ -204,10 +211,6 @@ def seat(
     return PlainSeat(bot, blame, pulse, player)
 
 
-class _BadAnswerError(Exception):
-    pass
-
-
 def _parts(decision: Decision, size: int) -> Iterator[Decision]:
     if len(decision) <= size:
         yield decision
@@ -226,13 +229,30 @@ def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
     }
 
 
-def _unsorted_pattern(dice: Dice, hold: tuple[Any, ...], answer: object) -> int:
-    if any(isinstance(die, bool) or not isinstance(die, int | np.integer) for die in hold):
-        raise _BadAnswerError(_wrong_type("choose_hold", answer, "the faces to keep, as in [5, 5]"))
-    pattern = _patterns_by_hold(len(dice))[dice].get(tuple(sorted(hold)))
-    if pattern is None:
-        raise _BadAnswerError(f"it held {faces(hold[:20])}, but the dice are {faces(dice)}.")
-    return pattern
+def _is_no_hold(answer: object) -> bool:
+    return not isinstance(answer, Iterable) or getattr(answer, "ndim", 1) == 0
+
+
+def _read_hold(rules: Rules, dice: Dice, hold: Any) -> int | str:
+    """Its pattern, or what is wrong with it."""
+    if type(hold) is not tuple or any(
+        type(die) is bool or not isinstance(die, (int, Real)) for die in hold
+    ):
+        shown = list(hold) if type(hold) is tuple else hold
+        return _wrong_type("choose_hold", shown, "the faces to keep, as in [5, 5]")
+    pattern = _patterns_by_hold(rules.dice)[dice].get(tuple(sorted(hold)))
+    return (
+        f"it held {faces(hold[:20])}, but the dice are {faces(dice)}."
+        if pattern is None
+        else pattern
+    )
+
+
+def _read_box(rules: Rules, dice: Dice, box: Any) -> int | str:
+    """Its place on the card, or what is wrong with it."""
+    if not isinstance(box, str):
+        return _wrong_type("choose_box", box, "the name of a box")
+    return rules.boxes.index(box) if box in rules.boxes else unknown("box", box, rules.boxes)
 
 
 def _wrong_type(method: str, answer: object, wanted: str) -> str:

@@ -73,7 +73,7 @@ class Solution:
             numbers = np.array(
                 [hands_of(self.rules.dice).number[hold] for hold in choices], np.uint16
             )
-            at = self._positions(views).take(np.zeros(len(choices), np.uint32))
+            at = self._positions(views).take(np.zeros(len(choices), np.intp))
             values = self._prices.judge_holds(at, numbers).value - self._earned(at)
             moves.update(zip(choices, values.tolist(), strict=True))
         return dict(sorted(moves.items(), key=lambda move: -move[1]))

@@ -21,7 +21,7 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
     needs_table: ClassVar[bool] = False
     """Set it if the bot calls `solve`, so that the table is ready before play starts."""
 
-    batch_size: ClassVar[int] = 32_768
+    batch_size: ClassVar[int] = 60_000
     """The most games that the bot has in hand at once."""
 
     def __init__(self, **values: Any) -> None:
@@ -51,7 +51,7 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
 class Strategy(Bot):
     """A bot that decides for one game at a time."""
 
-    batch_size: ClassVar[int] = 2_048
+    batch_size: ClassVar[int] = 2_000
 
     @abstractmethod
     def choose_hold(self, view: View) -> Iterable[int]:

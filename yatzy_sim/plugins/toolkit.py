@@ -121,6 +121,17 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     return boxes
 
 
+def look_up_holds(views: Views, table: ArrayLike, lines: ArrayLike | None = None) -> Bools:
+    """Holds from a (lines, dice) `table` of flags: `table[lines]`, only faster.
+
+    By default the table has a line for each of `rules.hands`.
+    """
+    flags, used = np.asarray(table, np.bool_), views.hand if lines is None else np.asarray(lines)
+    if flags.shape[1:] != (views.rules.dice,) or used.shape != (len(views),):
+        raise InputError("table needs a flag for each die in each line, and lines one per game.")
+    return hands_of(views.rules.dice).look_up(flags, used)
+
+
 def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
     """[goal, hand]"""
     given = [values(hand) for hand in rules.hands] if callable(values) else values

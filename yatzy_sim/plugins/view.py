@@ -172,16 +172,17 @@ class Sheet:
         self.notes = notes
         self.rules = views.rules
         self.turn = decision_of(views).turn
-        self.hands: list[int] = views.hand.tolist()
+        self.dice = list(map(self.rules.hands.__getitem__, views.hand.tolist()))
         self.counts, self._scores = _hand_tables(self.rules)
 
-    def view(self, row: int) -> View:
-        view = View()
-        facts = view.__dict__
-        facts["dice"] = self.rules.hands[self.hands[row]]
-        facts["_sheet"] = self
-        facts["_row"] = row
-        return view
+    def __iter__(self) -> Iterator[View]:
+        for row, dice in enumerate(self.dice):
+            view = View()
+            facts = view.__dict__
+            facts["dice"] = dice
+            facts["_sheet"] = self
+            facts["_row"] = row
+            yield view
 
     @lazy
     def rolls_left(self) -> list[int]:
@@ -217,7 +218,7 @@ class Sheet:
 def view_at(decision: Decision, row: int = 0) -> View:
     """A view for the package's own use: what is read from it is not held against the bot."""
     alone = replace(decision, rows=decision.rows[row : row + 1], reads=set())
-    return Sheet(Views(alone), Notes()).view(0)
+    return next(iter(Sheet(Views(alone), Notes())))
 
 
 def as_views(view: View) -> Views:

@@ -36,8 +36,8 @@ class Book:
         self._rules = rules
         self._table = table
         self._blocks = -(-int(table.rows[:, 2].max()) // WIDTH)
-        # Page 0 stays blank, for all chapters not yet written. Untouched pages take no memory.
-        self._pages = np.zeros((1 + page_count(table), len(rules.hands), WIDTH), np.uint16)
+        # Page 0 stands for "not yet written". Pages take no memory until they are.
+        self._pages = np.empty((1 + page_count(table), len(rules.hands), WIDTH), np.uint16)
         self._page_of = np.zeros(len(table.rows) * table.lives * self._blocks, np.uint32)
         self._written = 1
         self._writing = threading.Lock()
@@ -75,7 +75,7 @@ class Book:
                 self._table,
                 new_desk(hands.lattice, self._table),
                 hands.pattern_of,
-                at.take(rows[firsts].astype(np.uint32)),
+                at.take(rows[firsts]),
                 self._pages[numbers.start : numbers.stop],
             )
             self._written = numbers.stop

@@ -22,7 +22,7 @@ FIELD_BITS = 5
 def find_entries(
     scoring: Scoring, table: Table, blocks: int, at: Positions, chapters: Ints, lanes: Ints
 ) -> None:
-    """A chapter is a number for a block of states, of which a row of the table has up to `blocks`."""
+    """A chapter numbers a block of states, of which a row of the table has up to `blocks`."""
     for row in range(len(chapters)):
         slot, block, lanes[row] = find_block(scoring, table, at.filled[row], at.upper[row])
         chapters[row] = (slot * table.lives + at.live[row]) * blocks + block

@@ -17,6 +17,8 @@ from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.solver.plan_kernels import new_desk
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
+_WORTH_A_BOOK = 4_096  # games at once; a short run would not use its pages again
+
 
 class Verdicts(NamedTuple):
     """For each of some moves: its value, the best move in its place, and that move's value."""
@@ -50,8 +52,8 @@ class Prices:
     def best_holds(self, at: Positions) -> Bools:
         """[row, die]. With no roll left, every die."""
         hands = hands_of(self.rules.dice)
-        if self._book:
-            return hands.patterns.take(self._book.best_patterns(at), axis=0)
+        if self._book and len(at.hand) >= _WORTH_A_BOOK:
+            return hands.look_up(hands.patterns, self._book.best_patterns(at))
         return hands.kept_dice(at.hand, self.judge_holds(at, np.empty(0, np.uint16)).best)
 
     def judge_holds(self, at: Positions, holds: Ints) -> Verdicts:
@@ -70,7 +72,9 @@ class Prices:
 
     def best_boxes(self, at: Positions) -> Ints:
         """Of equal boxes, the first on the card."""
-        return self._book.best_boxes(at) if self._book else self.box_values(at).argmax(axis=1)
+        if self._book and len(at.hand) >= _WORTH_A_BOOK:
+            return self._book.best_boxes(at)
+        return self.box_values(at).argmax(axis=1)
 
     def judge_boxes(self, at: Positions, boxes: Ints) -> Verdicts:
         values, rows = self.box_values(at), np.arange(len(boxes))

@@ -24,7 +24,7 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
 
 
 class Lists(NamedTuple):
-    """Short lists of indices, padded to whole fours so that a kernel's loop can take four a turn."""
+    """Short lists of indices, padded to whole fours so that a loop can take four at a time."""
 
     items: Ints
     first: Ints  # [list]
