@@ -88,6 +88,6 @@ def _playbook(bot: BonusPace, rules: Rules) -> tuple[Floats, Bools]:
 def _pars(worth: Floats, waits: Floats, plan_for: Callable[[Floats], TurnPlan]) -> Floats:
     """What a box gives to a player who may turn it down `waits` times in the hope of better."""
     pars = [plan_for(worth).expected]
-    while len(pars) <= min(waits.max(), len(waits)):
+    while len(pars) - 1 < min(waits.max(), len(waits)):
         pars.append(plan_for(np.maximum(worth, pars[-1])).expected)
     return np.interp(waits, np.arange(len(pars)), pars)

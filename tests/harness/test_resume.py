@@ -162,7 +162,7 @@ def test_a_stored_run_of_format_1_opens_reports_and_extends(cli, kind):
     shutil.copytree(ROOT / "tests" / "stored_runs" / f"format-1-{kind}", "run")
     stored = load_run("run")
     assert len(stored.games()) == 100 and stored.summary()["games"].tolist() == [50, 50]
-    assert "bonus-pace" in Path(cli("report", "run").stdout.strip()).read_text()
+    assert "toss of a coin" in Path(cli("report", "run").stdout.strip()).read_text()
     for out in ("run", "afresh"):
         cli(*shlex.split(stored.manifest.command("--games", 80, "--out", out))[1:])
     pd.testing.assert_frame_equal(stored_rows("run"), stored_rows("afresh"))
