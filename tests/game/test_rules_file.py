@@ -27,6 +27,7 @@ UNTIDY = (
         CLEAN.replace("true", "True").encode(),
         CLEAN.replace('"scandinavian"', "\u201cscandinavian\u201d").encode(),
         CLEAN.replace("full_house", "Full House").encode(),
+        CLEAN.replace("75", '"75"').encode(),
         UNTIDY.encode(),
     ],
 )

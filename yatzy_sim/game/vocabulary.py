@@ -1,5 +1,6 @@
 """The words of a rules file: checking them, laying them over a parent's, and making `Rules`."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, get_args
@@ -178,8 +179,8 @@ class Document:
         return table
 
     def _number(self, key: str, value: object, lowest: int, highest: int = MAX_POINTS) -> int:
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
+        if isinstance(value, float | str) and re.fullmatch(r"\s*\d{1,9}(\.0)?\s*", str(value)):
+            value = int(float(value))
         if type(value) is not int or not lowest <= value <= highest:
             found = "but it is missing" if value is None else f"not {value!r}"
             self.refuse(key, f"Expected a whole number from {lowest} to {highest:,}, {found}.")

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, TypeVar
 
 from yatzy_sim.harness.bench import HaltedError, Party, Setup
@@ -117,11 +118,11 @@ def _guarded() -> Callable[..., Any]:
 
     def run(version: str, step: str | None, *arguments: Any) -> Any:
         try:
-            import yatzy_sim
+            found = import_module("yatzy_sim").__version__
         except ImportError:
             raise ImportError("yatzy-sim is not installed there") from None
-        if yatzy_sim.__version__ != version:
-            raise ImportError(f"it has yatzy-sim version {yatzy_sim.__version__}, not {version}")
+        if found != version:
+            raise ImportError(f"it has yatzy-sim version {found}, not {version}")
         from yatzy_sim.harness import parcel
 
         return step and getattr(parcel, step)(*arguments)

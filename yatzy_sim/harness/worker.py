@@ -11,9 +11,13 @@ import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, StrategyError
+
+if TYPE_CHECKING:
+    from yatzy_sim.game.rules import Rules
 
 _PR_SET_PDEATHSIG = 1
 
@@ -39,6 +43,7 @@ def serve(parent: int, pulse_file: str) -> None:
 
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         bench = Bench(pickle.load(requests), pulse)  # type: ignore[arg-type]
+        _compile_views(bench.rules)
         while True:
             job, arguments = pickle.load(requests)
             try:
@@ -50,6 +55,14 @@ def serve(parent: int, pulse_file: str) -> None:
             pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
     os._exit(0)
+
+
+def _compile_views(rules: "Rules") -> None:
+    """Now, so that the time is not held against a bot's first call."""
+    from yatzy_sim.plugins.view import View
+
+    view = View.of(rules.hands[0], rules=rules)
+    _ = view.options, view.upper_room, view.rng
 
 
 def _no_debugger(*arguments: object, **options: object) -> None:

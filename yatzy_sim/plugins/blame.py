@@ -6,6 +6,7 @@ from bdb import BdbQuit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from yatzy_sim.game.state import Decision
@@ -57,19 +58,26 @@ class Blame:
 
 
 def last_words(error: BaseException) -> str:
-    return "".join(traceback.format_exception_only(error)).strip()
+    lines = traceback.format_exception_only(error)
+    if isinstance(error, SyntaxError):  # its place comes first, and reads better last
+        lines = [lines[-1], *lines[:-1]]
+    return "".join(lines).strip()
 
 
 def users_frames(error: BaseException) -> str:
-    """The traceback without the frames of this package and of the import system."""
+    """The traceback from the user's code on, without this package and the import system."""
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(
-            (_PACKAGE, "<frozen ", contextmanager.__code__.co_filename)
-        )
+        if not frame.filename.startswith((_PACKAGE, "<frozen "))
     ]
-    return "".join(traceback.format_list(frames)).rstrip()
+    own = dropwhile(lambda frame: _is_pythons(frame.filename), frames)
+    return "".join(traceback.format_list(list(own))).rstrip()
+
+
+def _is_pythons(file: str) -> bool:
+    library = Path(traceback.__file__).parent
+    return Path(file).is_relative_to(library) and "site-packages" not in Path(file).parts
 
 
 @contextmanager

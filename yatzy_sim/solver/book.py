@@ -43,7 +43,7 @@ class Book:
         self._writing = threading.Lock()
 
     def best_boxes(self, at: Positions) -> Ints:
-        return self._entries(at) & _FIELD
+        return self._entries(at) & np.uint16(_FIELD)
 
     def best_patterns(self, at: Positions) -> Ints:
         """Which dice to keep, as bits."""

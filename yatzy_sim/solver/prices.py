@@ -74,7 +74,8 @@ class Prices:
         """Of equal boxes, the first on the card."""
         if self._book and len(at.hand) >= _WORTH_A_BOOK:
             return self._book.best_boxes(at)
-        return self.box_values(at).argmax(axis=1)
+        boxes: Ints = self.box_values(at).argmax(axis=1)
+        return boxes
 
     def judge_boxes(self, at: Positions, boxes: Ints) -> Verdicts:
         values, rows = self.box_values(at), np.arange(len(boxes))

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 def plain_name(text: str) -> str:
     """The one spelling of a name: "Full House" and "full-house" are both `full_house`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", text).strip().lower())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
 def slug(text: str) -> str:
