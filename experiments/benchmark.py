@@ -27,7 +27,7 @@ BOTS = ["greedy", "bonus-pace", "optimal"]
 RIGHT = {
     "optimal": 248.4400,
     "greedy": 134.5394,
-    "bonus-pace": 236.6,
+    "bonus-pace": 236.6274,
     "keep-high": 150.7042,
     "maxi": 496.633,
 }
@@ -94,6 +94,7 @@ class Benchmark:
                     f"import yatzy_sim; print(yatzy_sim.load_run({str(self.scratch / 'run')!r}))"
                 )
                 self.python(f"{bot} {games} summary", "-c", summary)
+        self.python("report", "-m", "yatzy_sim", "report", self.scratch / "run")
         check("maxi", self.ours("maxi", "solve", "--rules", "maxi")["expected_score"], 0.005)
 
     def spread(self, name: str, unit: str = " s", digits: str = ".2f") -> str:
@@ -202,6 +203,8 @@ class Benchmark:
             table(
                 ["Bot", "Games", "Time", "Games/s", "Peak memory", "Summary", "Its memory"], sizes
             ),
+            f"`report` on the last of these runs takes {self.spread('report')} "
+            f"and {megabytes(self.peaks['report'])}.",
             "## From one core to all",
             table(["Bot", "Games/s on 1 core", f"On {cpu_count()}", "Gain"], cores),
         ]

@@ -58,3 +58,7 @@ FULL = ",".join(f"{box}=0" for box in load_rules("yacht").boxes)
 )
 def test_impossible_positions(cli, words, expected):
     assert expected in cli("advise", "--rolls-left", 0, *words.split(), status=2).stderr
+
+
+def test_people_are_told_when_a_box_would_be_scratched(cli):
+    assert "scratch small_straight" in cli("advise", "12346", "--rolls-left", 0).stdout

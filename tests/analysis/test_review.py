@@ -3,6 +3,7 @@ import json
 import pytest
 
 from yatzy_sim import advise, replay, review, tournament
+from yatzy_sim.analysis.advice import spoken
 
 
 @pytest.mark.parametrize("bot", ["random", "bonus-pace", "optimal"])
@@ -19,7 +20,7 @@ def test_a_replay_shows_each_mistake_at_the_price_that_advise_gives(cli):
     first = next(step for step in replay("greedy").steps if step.is_mistake)
     assert first.turn == 1
     moves = advise(first.dice, rolls_left=first.rolls_left)
-    assert first.best == moves[0].move
+    assert first.best == str(moves[0])
     assert first.loss == pytest.approx(next(move.loss for move in moves if move.move == first.move))
     assert f"{first.best} {first.loss:.2f}" in " ".join(cli("replay", "greedy").stdout.split())
 
@@ -58,9 +59,10 @@ def test_each_example_is_a_real_position_with_a_better_move():
     for habit in result.worst[:8]:
         case = habit.example
         moves = advise(case.dice, rolls_left=case.rolls_left, card=case.card)
-        assert {move.move: move.loss for move in moves}[case.better] == pytest.approx(0, abs=1e-4)
+        assert {str(move): move.loss for move in moves}[case.better] == pytest.approx(0, abs=1e-4)
         made = [
-            (step.turn, step.dice, step.move) for step in replay("greedy", game=case.game).steps
+            (step.turn, step.dice, spoken(step.move, step.points))
+            for step in replay("greedy", game=case.game).steps
         ]
         assert (case.turn, case.dice, case.move) in made
     alone = review("greedy", games=3_000, jobs=1)

@@ -43,6 +43,7 @@ import yatzy_sim
         ("sweep greedy", "The parameters of greedy: face_ties, box_ties"),
         ("sweep bot.py --param threshold=4,x", "threshold must be a whole number"),
         ("replay greedy --game -1", "The game must be"),
+        ("review greedy --out bot.py", "bot.py is a file"),
         ("new 9lives", "cannot name a bot"),
         ("tournement", "Did you mean 'tournament'?"),
     ],
@@ -55,7 +56,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(cli, write, words, expec
     assert snapshot(".") == before and not Path("results").exists()
 
 
-@pytest.mark.parametrize("games", ["2000", "2_000", "2e3", "2k", "0.002M"])
+@pytest.mark.parametrize("games", ["2000", "2_000", "2e3", "2k", "0.002M", "2,000"])
 def test_ways_to_write_a_count(cli, games):
     assert "2,000 games" in cli("tournament", "greedy", "-n", games).stdout
 

@@ -1,4 +1,3 @@
-import os
 import signal
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import psutil
 import pytest
 from helpers import bot_source, parts_of, start_command, stored_rows, wait_until
 
-from yatzy_sim import StrategyError, replay, tournament
+from yatzy_sim import replay, tournament
 
 DEEDS = {
     "while True: pass": "took more than 1 s over one call",
@@ -41,12 +40,6 @@ def test_the_guilty_player_of_a_match_is_named(cli, write):
     assert message.startswith("bad ended its worker") and "replay good.py bad.py" in message
 
 
-def test_a_bot_that_fails_to_load_in_its_worker(write):
-    bot = write("bot.py", bot_source(top=f"while os.getpid() != {os.getpid()}: pass"))
-    with pytest.raises(StrategyError, match="while it was being loaded"):
-        tournament(bot, games=1, timeout=1)
-
-
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -69,3 +62,16 @@ def test_stopping_leaves_no_worker(write, stop):
     if stop != signal.SIGKILL:
         assert command.returncode == 130
         assert "yatzy-sim tournament greedy bot.py --games 1000000000 --seed 0 --out run" in message
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ({"top": "os._exit(0)"}, "bot.py cannot be loaded: importing it ended the process"),
+        ({"top": "while True: pass"}, "bot.py cannot be loaded: importing it took more than 1 s"),
+        ({"fields": "def __init__(self): time.sleep(999)"}, "while it was being loaded"),
+    ],
+)
+def test_a_bot_that_never_gets_to_play(cli, write, parts, expected):
+    bot = write("bot.py", bot_source(**parts))
+    assert expected in cli("tournament", bot, "--timeout", 1, status=1).stderr

@@ -166,3 +166,40 @@ def test_a_stored_run_of_format_1_opens_reports_and_extends(cli, kind):
     for out in ("run", "afresh"):
         cli(*shlex.split(stored.manifest.command("--games", 80, "--out", out))[1:])
     pd.testing.assert_frame_equal(stored_rows("run"), stored_rows("afresh"))
+
+
+def test_fewer_games_than_an_unfinished_run_lacks_play_no_more_than_asked():
+    tournament("greedy", games=40_000, out="run")
+    parts_of("run")[-1].unlink()
+    before = parts_of("run")
+    with pytest.warns(UserWarning, match="unfinished"):
+        tournament("greedy", games=1_000, out="run")
+    assert parts_of("run") == before
+
+
+def test_a_plugin_and_its_weights_may_move(write):
+    write("a/weights.txt", "1")
+    write("a/bot.py", bot_source(fields="weights: Path = Path(__file__).with_name('weights.txt')"))
+    tournament("a/bot.py", games=1, out="run")
+    Path("a").rename("b")
+    assert tournament("b/bot.py", games=2, out="run").finished
+
+
+def test_a_sweep_can_only_grow(cli):
+    def sweep(values, status=0):
+        return cli(
+            "sweep",
+            "bonus-pace",
+            "--param",
+            f"pace={values}",
+            "-n",
+            200,
+            "--out",
+            "run",
+            status=status,
+        )
+
+    sweep("0,3")
+    assert "can only grow" in sweep("0,1", status=2).stderr
+    assert "it is a sweep" in cli("tournament", "greedy", "--out", "run", status=2).stderr
+    assert "(pace=3.0)" in sweep("0,3,0.01").stdout

@@ -94,7 +94,10 @@ def test_the_command_in_an_error_reproduces_it(cli, write, source):
 
 
 def test_printing_does_not_spoil_json(write):
-    bot = write("bot.py", bot_source(top="print('loading')", box="print('thinking')"))
+    bot = write(
+        "bot.py",
+        bot_source(top="print('loading'); os.system('echo loading')", box="print('thinking')"),
+    )
     for words in (["tournament", bot, "-n", 2], ["replay", bot]):
         result = run_command(*words, "--json")
         assert json.loads(result.stdout) and "thinking" in result.stderr
@@ -104,3 +107,10 @@ def test_breakpoint_works_in_a_replay(write):
     bot = write("bot.py", bot_source(box="if view.turn == 15: breakpoint()"))
     result = run_command("replay", bot, input="p view.turn * 1001\nc\n")
     assert result.returncode == 0 and "15015" in result.stderr
+
+
+def test_a_method_that_would_never_be_called_is_an_error(cli, write):
+    source = (
+        "from yatzy_sim.strategies import Greedy\nclass A(Greedy):\n    def choose_box(s, v): pass"
+    )
+    assert "Define choose_boxes" in cli("tournament", write("a.py", source), status=2).stderr

@@ -19,6 +19,11 @@ class Move:
     """The expected final score, with optimal play from there on."""
     loss: float
     """How much less that is than the best move's."""
+    points: int | None
+    """What a box would be given."""
+
+    def __str__(self) -> str:
+        return spoken(self.move, self.points)
 
 
 def advise(
@@ -32,8 +37,22 @@ def moves_in(view: View) -> list[Move]:
     values = solve(view.rules).move_values(view)
     best = max(values.values())
     return [
-        Move(move_text(move), view.total + value, best - value) for move, value in values.items()
+        Move(move_text(move), view.total + value, best - value, points_for(move, view))
+        for move, value in values.items()
     ]
+
+
+def points_for(move: str | Dice, view: View) -> int | None:
+    return view.options[move] if isinstance(move, str) else None
+
+
+def spoken(move: str, points: int | None) -> str:
+    """For people, who would take "score small_straight" to mean that the dice fit."""
+    return move.replace("score", "scratch", 1) if points == 0 else move
+
+
+def spoken_move(move: str | Dice, view: View) -> str:
+    return spoken(move_text(move), points_for(move, view))
 
 
 def move_text(move: str | Dice) -> str:

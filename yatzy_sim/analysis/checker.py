@@ -72,7 +72,7 @@ def check(
     """Try a bot in ordinary games and awkward positions, and raise `CheckError` if it fails."""
     seed, rules, timeout = seed_number(seed), load_rules(rules), time_limit(timeout)
     try:
-        entrant = enter(strategy, plugins)
+        entrant = enter(strategy, plugins, timeout)
     except StrategyError as error:
         raise CheckError(CheckReport(str(strategy), [str(error)])) from None
     if entrant.needs_table:

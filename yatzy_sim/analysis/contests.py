@@ -41,7 +41,7 @@ def tournament(
     already in `out` is continued. Without `out`, the run lasts until Python exits.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    entrants = enter_all(strategies, plugins) or _default_lineup(rules, jobs)
+    entrants = enter_all(strategies, plugins, timeout) or _default_lineup(rules, jobs)
     check_lineup(entrants)
     how: dict[str, Any] = {"jobs": jobs, "timeout": timeout, "scheduler": scheduler}
     return play("tournament", rules, seed, entrants, games, out, luck_adjust=luck_adjust, **how)
@@ -61,7 +61,7 @@ def match(
 ) -> "Run":
     """Seat two to six bots at one table. They see each other's cards, and the seats rotate."""
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    entrants = enter_all(strategies, plugins)
+    entrants = enter_all(strategies, plugins, timeout)
     if not 2 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.")
     # One bot may take several seats, but two bots may not share a name.

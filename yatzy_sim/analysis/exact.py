@@ -78,7 +78,7 @@ def exact(
 
     A bot that is random, reads more than the position, or would take too long is refused.
     """
-    rules, entrant = load_rules(rules), enter(strategy, plugins)
+    rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
     with Crew(Setup(rules, 0, (entrant,)), jobs=jobs, timeout=timeout) as crew:
         evaluation = _Evaluation(crew, max_minutes)
         states = Positions.blank(1)

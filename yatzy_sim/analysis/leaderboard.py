@@ -46,8 +46,9 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
         legend += "\nDifferences are on the same dice; wins are with dice of one's own."
     if manifest.sweep and (winner := manifest.sweep.get("winner")):
         key = "adjusted_" if manifest.luck_adjust else ""
+        values = ", ".join(map("=".join, winner["values"].items()))
         sections.append(
-            f"Winner: {winner['name']}\nOn {counted(winner['games'], 'fresh game')} "
+            f"Winner: {winner['name']} ({values})\nOn {counted(winner['games'], 'fresh game')} "
             f"(seed {winner['seed']}) it scores "
             f"{interval(winner[f'{key}mean'], winner[f'{key}ci95'])}. "
             "Quote this figure:\nthe one above is flattered by having been picked."

@@ -1,13 +1,13 @@
 """Pricing every decision of a chunk of games, and adding up the losses."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import move_text
+from yatzy_sim.analysis.advice import spoken_move
 from yatzy_sim.analysis.habits import box_habits, habit_count, hold_habits
-from yatzy_sim.analysis.steps import ROUNDING, hold_text
-from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.analysis.steps import ROUNDING, better_move, move_of
+from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.harness.bench import Bench, Party
@@ -135,15 +135,9 @@ class _Auditor(Regrets):
     def _example(
         self, decision: Decision, row: int, game: int, move: int, verdicts: Verdicts
     ) -> Example:
-        view, best, rules = view_at(decision, row), int(verdicts.best[row]), decision.rules
-        if decision.roll:
-            alone = replace(decision, rows=decision.rows[row : row + 1])
-            made, better = (
-                move_text(hands_of(rules.dice).holds[move]),
-                hold_text(self.prices, alone, best),
-            )
-        else:
-            made, better = move_text(rules.boxes[move]), move_text(rules.boxes[best])
+        view = view_at(decision, row)
+        made = spoken_move(move_of(decision, move), view)
+        better = better_move(decision, view, int(verdicts.best[row]))
         return Example(
             game,
             view.turn,

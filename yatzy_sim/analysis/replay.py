@@ -110,7 +110,8 @@ def replay(
     rules, entrants = load_rules(rules), enter_all(strategies, plugins)
     if not 1 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
-    if any(entrant.needs_table for entrant in entrants):
+    setup = Setup(rules, seed, tuple(entrants))
+    if setup.needs_table:
         prices_for(rules)
     recorder = StepRecorder(prices_if_any(rules, "The moves are not priced."))
     party = tuple(range(len(entrants)))
@@ -120,9 +121,7 @@ def replay(
     )
     try:
         with redirect_stdout(sys.stderr):
-            ((_, cards),) = Bench(Setup(rules, seed, tuple(entrants))).play(
-                party, range(game, game + 1), [recorder]
-            )
+            ((_, cards),) = Bench(setup).play(party, range(game, game + 1), [recorder])
     except StrategyError:
         if on_failure:
             on_failure(result)

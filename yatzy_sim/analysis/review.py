@@ -120,7 +120,7 @@ def review(
 ) -> Review:
     """Play a bot, and price each of its decisions against the best one."""
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    entrant = enter(strategy, plugins)
+    entrant = enter(strategy, plugins, timeout)
     optimum = prices_for(rules, jobs=jobs).expected_score
     ledger, lock = Ledger.blank(rules), threading.Lock()
 

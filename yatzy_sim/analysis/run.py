@@ -86,12 +86,13 @@ class Run(Shown):
         """Why the figures rest on fewer games than the run names, or nothing if they do not."""
         records = self.manifest.strategies
         common = sum(map(len, self.reader.common))
-        basis = f"The figures are for the {common:,} games that all who have any share."
+        basis = f"The figures are for the {common:,} games that its entrants share."
         if self.finished:
+            evened = f"Continue it with --games {self.manifest.games} to even them out."
             return (
                 ""
                 if common == self.manifest.games
-                else f"The entrants' games differ in number. {basis}"
+                else f"Some entrants have fewer games. {basis} {evened}"
             )
         lacks = {
             record.folder: (record.name, self.reader.missing(place))
@@ -104,8 +105,10 @@ class Run(Shown):
         ]
         command = self.manifest.command("--out", self.path) or "the call that made it"
         more = "; and others" if who[3:] else ""
+        drop = "To drop an entrant, delete its folder under games/. " * (len(lacks) > 1)
         return (
-            f"This run is unfinished: {'; '.join(who[:3])}{more}. {basis} To finish it: {command}"
+            f"This run is unfinished: {'; '.join(who[:3])}{more}. {basis} "
+            f"{drop}To finish it: {command}"
         )
 
     @lazy

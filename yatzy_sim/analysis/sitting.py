@@ -47,10 +47,10 @@ class Sitting:
             raise InputError(
                 f"The table has room for {MAX_PLAYERS - 1} opponents, not {len(opponents)}."
             )
-        if any(opponent.needs_table for opponent in opponents):
+        self._bench = Bench(Setup(rules, seed, tuple(opponents)))
+        if self._bench.setup.needs_table:
             prices_for(rules)
         self.prices = prices_if_any(rules, "There will be no hints.")
-        self._bench = Bench(Setup(rules, seed, tuple(opponents)))
         self._recorder = StepRecorder(self.prices)
 
     @property

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from yatzy_sim.analysis.advice import move_text
+from yatzy_sim.analysis.advice import move_text, points_for, spoken_move
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.state import Decision
+from yatzy_sim.plugins.solution import solve
 from yatzy_sim.plugins.view import View, view_at
-from yatzy_sim.solver.prices import Prices
+from yatzy_sim.solver.prices import Prices, Verdicts
 from yatzy_sim.support.arrays import Ints
 
 # Equal moves can differ by float32's rounding, which is no mistake.
@@ -39,44 +40,36 @@ class StepRecorder:
         self._prices = prices
 
     def see_holds(self, decision: Decision, holds: Ints) -> None:
-        view, best, loss = view_at(decision), None, None
-        if self._prices:
-            verdict = self._prices.judge_holds(decision.positions, holds)
-            best, loss = (
-                hold_text(self._prices, decision, int(verdict.best[0])),
-                float(verdict.regret[0]),
-            )
-        held = hands_of(view.rules.dice).holds[int(holds[0])]
-        self._add(decision, view, move_text(held), None, best, loss)
+        verdicts = self._prices.judge_holds(decision.positions, holds) if self._prices else None
+        self._add(decision, holds, verdicts)
 
     def see_boxes(self, decision: Decision, boxes: Ints) -> None:
-        view, best, loss = view_at(decision), None, None
-        if self._prices:
-            verdict = self._prices.judge_boxes(decision.positions, boxes)
-            best, loss = move_text(view.rules.boxes[int(verdict.best[0])]), float(verdict.regret[0])
-        box = view.rules.boxes[int(boxes[0])]
-        self._add(decision, view, move_text(box), view.options[box], best, loss)
+        verdicts = self._prices.judge_boxes(decision.positions, boxes) if self._prices else None
+        self._add(decision, boxes, verdicts)
 
-    def _add(
-        self,
-        decision: Decision,
-        view: View,
-        move: str,
-        points: int | None,
-        best: str | None,
-        loss: float | None,
-    ) -> None:
+    def _add(self, decision: Decision, moves: Ints, verdicts: Verdicts | None) -> None:
         assert decision.games is not None
-        best = move if loss is not None and loss <= ROUNDING else best
-        self.steps.append(
-            Step(
-                decision.games.seat, view.turn, view.dice, view.rolls_left, move, points, best, loss
+        view, move = view_at(decision), move_of(decision, int(moves[0]))
+        best, loss = None, None
+        if verdicts:
+            loss = float(verdicts.regret[0])
+            best = (
+                better_move(decision, view, int(verdicts.best[0]))
+                if loss > ROUNDING
+                else spoken_move(move, view)
             )
+        made = move_text(move), points_for(move, view)
+        self.steps.append(
+            Step(decision.games.seat, view.turn, view.dice, view.rolls_left, *made, best, loss)
         )
 
 
-def hold_text(prices: Prices, decision: Decision, hold: int) -> str:
-    """A best hold in the first row, in words. Where it keeps every die, the box is the news."""
-    if hold < len(prices.rules.hands):
-        return move_text(prices.rules.boxes[int(prices.best_boxes(decision.positions)[0])])
-    return move_text(hands_of(prices.rules.dice).holds[hold])
+def move_of(decision: Decision, number: int) -> str | Dice:
+    rules = decision.rules
+    return hands_of(rules.dice).holds[number] if decision.roll else rules.boxes[number]
+
+
+def better_move(decision: Decision, view: View, best: int) -> str:
+    """In words. Where the best hold keeps every die, the box is the news."""
+    move = move_of(decision, best)
+    return spoken_move(solve(view.rules).best_box(view) if move == view.dice else move, view)

@@ -45,7 +45,7 @@ def sweep(
     The winner then plays as many games of the next seed: the best of many figures is too high.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    base = replace(enter(strategy, plugins), label=None)
+    base = replace(enter(strategy, plugins, timeout), label=None)
     axes = _axes(base, grid)
     entrants = [
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
@@ -61,7 +61,10 @@ def sweep(
         order = ranked(Run(path, manifest).standings.entrants)
         winner = next(by_name[row["name"]] for row in order if row["name"] in by_name)
         fresh = play("tournament", rules, (seed + 1) % (MAX_SEED + 1), [winner], games, None, **how)
-        record["winner"] = fresh.standings.entrants[0] | {"seed": fresh.seed}
+        record["winner"] = fresh.standings.entrants[0] | {
+            "seed": fresh.seed,
+            "values": {key: show(winner.values[key]) for key in axes},
+        }
 
     return play(
         "tournament", rules, seed, entrants, games, out, sweep=record, finish=confirm_winner, **how

@@ -36,7 +36,7 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
         options.print_json({"options": list(map(asdict, moves))})
         return
     rows = [
-        [move.move, f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
+        [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
         for move in moves
     ]
     click.echo(Table(["move", "expected final score", "cost"], rows[:_SHOWN]))

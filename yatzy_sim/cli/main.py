@@ -84,15 +84,23 @@ def commands() -> None:
     """
 
 
-def main() -> None:
+def run() -> None:
     collect_rarely()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    _reserve_stdout()
     warnings.showwarning = lambda message, *where, **more: say(f"Warning: {message}")
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     commands(prog_name="yatzy-sim")
+
+
+def _reserve_stdout() -> None:
+    """Results move to a descriptor of their own, where not even a bot's C code can print."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and os.name == "posix":
+        results = os.dup(sys.stdout.fileno())
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        sys.stdout = os.fdopen(results, "w", 1, sys.stdout.encoding, "backslashreplace")
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal lacks
 
 
 def _explain(message: str, error: BaseException) -> None:

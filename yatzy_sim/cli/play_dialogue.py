@@ -84,8 +84,8 @@ class Dialogue:
         if self._sitting.prices is None:
             return "There are no hints without this card's table. `yatzy-sim solve` builds it."
         best, *others = moves_in(view)[:_HINTS]
-        costs = "".join(f"; {move.move} costs {move.loss:.1f}" for move in others)
-        return f"Hint: {best.move}, for {best.value:.1f} in the end{costs}."
+        costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
+        return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
 
     def _show_cards(self, view: View) -> None:
         players: list[View | Opponent] = [view, *view.opponents]

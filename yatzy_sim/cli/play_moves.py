@@ -16,7 +16,9 @@ def read_move(text: str, view: View) -> Dice | str:
     """A hold such as "555" or "hold 5 5 5", "roll", or a box by the start of its name."""
     whole = plain_name(text)
     word = (
-        whole if whole in view.rules.boxes else re.sub(r"^(hold|keep|score)_|^h_?(?=\d)", "", whole)
+        whole
+        if whole in view.rules.boxes
+        else re.sub(r"^(hold|keep|score|scratch)_|^h_?(?=\d)", "", whole)
     )
     if word not in view.rules.boxes and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
         return _hold(() if word in _ROLL_ALL else read_dice(word.replace("_", "")), view)

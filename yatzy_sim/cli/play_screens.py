@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 import click
 
+from yatzy_sim.analysis.advice import spoken
 from yatzy_sim.analysis.sitting import Outcome
 from yatzy_sim.analysis.tables import Table
 from yatzy_sim.game.rules import Rules
@@ -68,7 +69,7 @@ def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> st
     for step in outcome.mistakes[:_WORST_MOVES]:
         lines += [
             f"  Round {step.turn}, {faces(step.dice)}, {counted(step.rolls_left, 'roll')} left",
-            f"      {step.move} cost {step.loss:.1f}; better: {step.best}",
+            f"      {spoken(step.move, step.points)} cost {step.loss:.1f}; better: {step.best}",
         ]
     return "\n".join(lines)
 

@@ -6,6 +6,7 @@ import click
 
 from yatzy_sim.cli import options
 from yatzy_sim.cli.output import output_folder
+from yatzy_sim.support.files import check_not_a_file
 from yatzy_sim.support.progress import say
 
 
@@ -25,10 +26,11 @@ def command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> N
     """Find out where a bot loses its points."""
     from yatzy_sim.analysis.review import review
 
-    result = review(strategy, **settings)
-    options.print_result(result, as_json)
-
-    from yatzy_sim.report.files import save_review_chart
-
     with output_folder(out, "review") as folder:
+        check_not_a_file(folder)
+        result = review(strategy, **settings)
+        options.print_result(result, as_json)
+
+        from yatzy_sim.report.files import save_review_chart
+
         say(f"\nThe chart is {save_review_chart(result, folder)}")

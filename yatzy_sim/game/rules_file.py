@@ -53,6 +53,7 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
         else:
             files = [file.name for file in sorted(folder.glob("*.toml")) if file.stem == wanted]
             problem = unknown("rules", wanted, [*built_in_names(), *files])
+            problem += f" The usual Yatzy card is {_default_name()}."
     elif path.resolve() in (child.resolve() for child in children):
         problem = (
             f"The files extend each other in a cycle: {' -> '.join(map(str, (*children, path)))}."

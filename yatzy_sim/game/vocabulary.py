@@ -182,7 +182,11 @@ class Document:
         if isinstance(value, float | str) and re.fullmatch(r"\s*\d{1,9}(\.0)?\s*", str(value)):
             value = int(float(value))
         if type(value) is not int or not lowest <= value <= highest:
-            found = "but it is missing" if value is None else f"not {value!r}"
+            found = (
+                "but it is missing (does the file lack `extends`?)"
+                if value is None
+                else f"not {value!r}"
+            )
             self.refuse(key, f"Expected a whole number from {lowest} to {highest:,}, {found}.")
         return value
 

@@ -33,6 +33,10 @@ class Setup:
     seed: int
     entrants: tuple[Entrant, ...]
 
+    @property
+    def needs_table(self) -> bool:
+        return any(entrant.needs_table for entrant in self.entrants)
+
     def is_trusted(self, party: Party) -> bool:
         return all(self.entrants[player].is_trusted for player in party)
 

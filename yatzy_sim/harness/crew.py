@@ -37,7 +37,7 @@ class Crew:
         self.setup = setup
         self.lanes = job_count(jobs)
         timeout = time_limit(timeout)
-        if any(entrant.needs_table for entrant in setup.entrants):
+        if setup.needs_table:
             prices_for(setup.rules, jobs=self.lanes)
         self._halt = threading.Event()
         self._bench: Bench | None = None

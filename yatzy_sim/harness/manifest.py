@@ -58,6 +58,10 @@ class Manifest:
     def games(self) -> int:
         return max(record.games for record in self.strategies)
 
+    @property
+    def command_name(self) -> str:
+        return "sweep" if self.sweep else self.kind
+
     def command(self, *more: object) -> str | None:
         """The command that plays this run, unless a bot exists only as an object in Python."""
         bots = [record.argument for record in self.strategies]
@@ -87,7 +91,7 @@ class Manifest:
             "versions": self.versions,
         }
         with atomic_file(run / MANIFEST) as file:
-            file.write(json.dumps(content, indent=2).encode() + b"\n")
+            file.write(json.dumps(content, indent=2, default=Path.as_posix).encode() + b"\n")
 
 
 def read_manifest(run: Path) -> Manifest:

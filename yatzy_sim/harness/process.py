@@ -1,12 +1,9 @@
 """A worker process, from outside. Users' bots run there, so that a hang or crash can be named."""
 
-import json
 import mmap
 import os
 import pickle
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -18,16 +15,12 @@ from yatzy_sim.harness.bench import HaltedError, Party, Setup
 from yatzy_sim.plugins.seats import GAME, GAMES_AT_ONCE, INSIDE, PLAYER, PULSE_SIZE, TURN
 from yatzy_sim.support.errors import StrategyError
 from yatzy_sim.support.files import writing_to
+from yatzy_sim.support.processes import how_it_ended, kill_child, start_child
 
 _Result = TypeVar("_Result")
 
-# Not `multiprocessing`: it would run the caller's script again, and cannot start under Dask.
-_START = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from yatzy_sim.harness.worker import serve; serve(int(sys.argv[2]), sys.argv[3])"
-)
-# There is a worker for each core already.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# There is a worker for each core already, so libraries get one thread each.
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _TICK = 0.1
 
 
@@ -43,13 +36,9 @@ class WorkerProcess:
             with os.fdopen(handle, "r+b", buffering=0) as file:
                 file.write(bytes(8 * PULSE_SIZE))
                 self._pulse = memoryview(mmap.mmap(handle, 0)).cast("q")
-        paths = json.dumps(list(map(str, sys.path)))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, paths, str(os.getpid()), self._pulse_file],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**_ONE_THREAD, **os.environ, **environment},
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+        limits = {name: "1" for name in _THREAD_COUNTS if name not in os.environ}
+        self._process = start_child(
+            "yatzy_sim.harness.worker", self._pulse_file, environment={**limits, **environment}
         )
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -76,21 +65,13 @@ class WorkerProcess:
     def close(self) -> None:
         if not self._closed.is_set():
             self._closed.set()
-            self._kill()
+            kill_child(self._process)
         self._process.wait()
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with suppress(OSError):
                 pipe.close()
         with suppress(OSError):
             Path(self._pulse_file).unlink()
-
-    def _kill(self) -> None:
-        """The worker, and whatever a bot has started in it."""
-        with suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
 
     def _watch(self) -> None:
         """Count ticks rather than read a clock, so that a laptop's sleep is nobody's hang."""
@@ -102,23 +83,18 @@ class WorkerProcess:
             self._timed_out = still * _TICK >= self._timeout
             # A dead worker's own children may hold its pipe open, so they go as well.
             if self._timed_out or not self.alive:
-                self._kill()
+                kill_child(self._process)
                 return
 
     def _cause_of_death(self, party: Party) -> StrategyError:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         self.close()
-        status, pulse = self._process.returncode, self._pulse
+        pulse, (verb, cause) = self._pulse, how_it_ended(self._process.returncode)
+        deed, advice = f"{verb} its worker ({cause})", ""
         if self._timed_out:
-            deed, advice = (
-                f"took more than {self._timeout:g} s over one call",
-                "If it needs longer, raise --timeout.",
-            )
-        elif status < 0:
-            deed, advice = f"crashed its worker ({signal.strsignal(-status)})", ""
-        else:
-            deed, advice = f"ended its worker (exit status {status})", ""
+            deed = f"took more than {self._timeout:g} s over one call"
+            advice = "If it needs longer, raise --timeout."
 
         place, replay = "", ""
         if pulse[INSIDE] and not pulse[TURN]:

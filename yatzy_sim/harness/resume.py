@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from yatzy_sim.harness.manifest import Manifest, Record
@@ -23,30 +24,32 @@ def merge(
     if differences:
         raise InputError(
             f"{where} holds a different run: {'; '.join(differences)}. "
-            "It is left as it was. Choose another --out."
+            "It is left as it was. Ask for the same to continue it, or choose another --out."
         )
+
+    def renewed(old: Record, new: Record) -> Record:
+        if not has_games(old.folder):
+            return replace(new, folder=old.folder)
+        games = max(old.games, new.games)
+        return replace(new, folder=old.folder, games=games, games_per_second=old.games_per_second)
+
     if asked.kind == "match":
-        return replace(asked, strategies=list(map(_renewed, stored.strategies, asked.strategies)))
+        return replace(asked, strategies=list(map(renewed, stored.strategies, asked.strategies)))
 
     wanted = {record.name: record for record in asked.strategies}
     kept = [old for old in stored.strategies if old.name in wanted or has_games(old.folder)]
-    records = [_renewed(old, wanted.pop(old.name)) if old.name in wanted else old for old in kept]
+    records = [renewed(old, wanted.pop(old.name)) if old.name in wanted else old for old in kept]
     first_free = 1 + max(int(record.folder.partition("-")[0]) for record in stored.strategies)
     for place, new in enumerate(wanted.values(), first_free):
         records.append(replace(new, folder=folder_name(place, new.name)))
     return replace(asked, strategies=records, optimum=stored.optimum or asked.optimum)
 
 
-def _renewed(old: Record, new: Record) -> Record:
-    games = max(old.games, new.games)
-    return replace(new, folder=old.folder, games=games, games_per_second=old.games_per_second)
-
-
 def _differences(
     stored: Manifest, asked: Manifest, has_games: Callable[[str], bool]
 ) -> Iterator[str]:
-    if stored.kind != asked.kind:
-        yield f"it is a {stored.kind}, not a {asked.kind}"
+    if stored.command_name != asked.command_name:
+        yield f"it is a {stored.command_name}, not a {asked.command_name}"
         return
     if stored.seed != asked.seed:
         yield f"its seed is {stored.seed}, not {asked.seed}"
@@ -61,6 +64,8 @@ def _differences(
     if stored.kind == "match" and names != [record.name for record in asked.strategies]:
         yield f"its players are {', '.join(names)}"
         return
+    if stored.sweep and (dropped := set(names) - {record.name for record in asked.strategies}):
+        yield f"its grid also has {min(dropped)}, and a sweep can only grow"
     by_name = {record.name: record for record in stored.strategies}
     for place, new in enumerate(asked.strategies):
         old = stored.strategies[place] if stored.kind == "match" else by_name.get(new.name)
@@ -71,11 +76,17 @@ def _differences(
 
 def _changes(old: Record, new: Record) -> Iterator[str]:
     if old.identity != new.identity:
-        yield f"{old.name} has changed since it played there (its code, or a file that it names)"
+        yield (
+            f"{old.name} has changed since it played there, in its code or in data that it uses "
+            f"(to replace its games, delete games/{old.folder} there)"
+        )
         return
     # A later release may give a built-in bot more parameters, whose defaults keep its play.
     for key in old.parameters.keys() & new.parameters.keys():
-        if (then := old.parameters[key]) != (now := new.parameters[key]):
+        then, now = old.parameters[key], new.parameters[key]
+        if then != now and not isinstance(
+            now, Path
+        ):  # a file may move: the identity has its content
             yield f"{old.name} played there with {key}={then}, not {now}"
 
 

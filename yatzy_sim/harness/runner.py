@@ -16,7 +16,6 @@ from yatzy_sim.harness.resume import MATCH_FOLDER, folder_name, merge
 from yatzy_sim.harness.rows import play_part
 from yatzy_sim.harness.store import Store, open_store
 from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.plugins.parameters import as_json
 from yatzy_sim.solver.tables import prices_for
 from yatzy_sim.support.errors import InputError, StrategyError
 from yatzy_sim.support.files import Out
@@ -40,7 +39,7 @@ def play_run(
     """Return the run's folder. `finish` may add to the manifest once all games are stored."""
     records = [_record(kind, place, entrant, games) for place, entrant in enumerate(setup.entrants)]
     asked = Manifest(kind, setup.rules, setup.seed, luck_adjust, records, sweep=sweep)
-    if luck_adjust or any(entrant.needs_table for entrant in setup.entrants):
+    if luck_adjust or setup.needs_table:
         asked.optimum = prices_for(setup.rules, jobs=jobs).expected_score
 
     with (
@@ -74,12 +73,11 @@ def _play_missing(crew: Crew, store: Store, manifest: Manifest, games: int) -> N
         }
     )
     missing = {
-        party: gaps(store.repair(records[0].folder), records[0].games)
-        for party, records in parties.items()
+        party: gaps(store.repair(records[0].folder), games) for party, records in parties.items()
     }
     if store.has_games():
         left = sum(len(gap) for gaps_of_one in missing.values() for gap in gaps_of_one)
-        more = f" It keeps its {manifest.games:,} games." if games < manifest.games else ""
+        more = f" It remains a run of {manifest.games:,}." if games < manifest.games else ""
         say(f"Continuing {store.path}: {counted(left, 'game')} to play.{more}")
 
     largest: dict[Party, int] = {}
@@ -99,7 +97,7 @@ def _record(kind: Kind, place: int, entrant: Entrant, games: int) -> Record:
     label = f"{entrant.label}=" if entrant.label else ""
     return Record(
         name=entrant.name,
-        parameters={key: as_json(value) for key, value in entrant.values.items()},
+        parameters=dict(entrant.values),
         identity=entrant.identity(),
         summary=entrant.summary,
         argument=entrant.spec and label + entrant.spec,

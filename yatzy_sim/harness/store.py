@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from yatzy_sim.harness.manifest import MANIFEST, Manifest, read_manifest
 from yatzy_sim.harness.parts import find_parts, part_name
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import DRAFT_PREFIX, atomic_file, writing_to
+from yatzy_sim.support.files import DRAFT_PREFIX, atomic_file, check_not_a_file, writing_to
 from yatzy_sim.support.progress import say
 
 _LOCK = ".lock"
@@ -78,8 +78,7 @@ def open_store(path: Path) -> Iterator[Store]:
 
 
 def _check_usable(path: Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file. A run needs a folder: choose another --out.")
+    check_not_a_file(path)
     if path.is_dir() and not (path / MANIFEST).exists():
         for entry in sorted(path.iterdir()):
             unused = entry.name == "games" and entry.is_dir() and not any(entry.iterdir())

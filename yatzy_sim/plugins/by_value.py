@@ -1,23 +1,17 @@
-"""Sending a bot that was defined in a script or a notebook, and telling whether it has changed."""
+"""Sending a bot that was defined in a script or a notebook to another process."""
 
 import functools
-import hashlib
-import inspect
 import io
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
+from yatzy_sim.plugins.fingerprint import Fingerprint
+
 _CACHED_FUNCTION = type(functools.cache(len))
-_CLASS_TRIVIA = {
-    "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__",
-    "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__",
-    "_abc_impl",
-}  # fmt: skip
 
 
 def pack(bot: object) -> tuple[bytes, str]:
@@ -38,10 +32,9 @@ def pack(bot: object) -> tuple[bytes, str]:
         cloudpickle.register_pickle_by_value(module)
     try:
         names = {"__main__", type(bot).__module__, *(module.__name__ for module in modules)}
-        digest = hashlib.sha256()
-        for piece in _pieces(bare, names, {}):
-            digest.update(piece)
-        return _dumps(bare), digest.hexdigest()
+        fingerprint = Fingerprint(names, _home(type(bot)), _dumps)
+        fingerprint.add(bare)
+        return _dumps(bare), fingerprint.digest.hexdigest()
     finally:
         for module in registered:
             cloudpickle.unregister_pickle_by_value(module)
@@ -73,10 +66,14 @@ def _dumps(thing: object) -> bytes:
     return buffer.getvalue()
 
 
+def _home(bot_class: type) -> Path:
+    file = getattr(sys.modules.get(bot_class.__module__), "__file__", None)
+    return Path(file).resolve().parent if file else Path.cwd()
+
+
 def _authors_modules(bot_class: type) -> list[ModuleType]:
     """The class's module and the loaded modules that lie beside it, unless they are installed."""
-    file = getattr(sys.modules.get(bot_class.__module__), "__file__", None)
-    home = Path(file).resolve().parent if file else Path.cwd()
+    home = _home(bot_class)
     if home.is_relative_to(sys.base_prefix) or {"site-packages", "dist-packages"} & set(home.parts):
         return []
 
@@ -84,66 +81,12 @@ def _authors_modules(bot_class: type) -> list[ModuleType]:
         path, top = vars(module).get("__file__"), name.partition(".")[0]
         if not isinstance(path, str) or not path.endswith(".py") or top == "yatzy_sim":
             return False
-        return name == bot_class.__module__ or any(
-            path.startswith(str(folder / top)) for folder in {home, Path(file or home / "x").parent}
-        )
+        place = Path(path).resolve()
+        beside = place == home / f"{top}.py" or place.is_relative_to(home / top)
+        return name == bot_class.__module__ or beside
 
     return [
         module
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and module.__name__ == name and lies_beside(name, module)
     ]
-
-
-def _pieces(thing: Any, own: set[str], seen: dict[int, object]) -> Iterator[bytes]:
-    """What `thing` does and holds, without the file names and ids that differ between sessions."""
-    parts: list[Any]
-    if isinstance(thing, str | bytes | int | float | None):
-        yield repr(thing).encode()
-        return
-    if id(thing) in seen and not isinstance(thing, tuple | frozenset):
-        return
-    seen[id(thing)] = thing  # kept alive, so that its id is not used again
-    if isinstance(thing, ModuleType):
-        file = thing.__file__ if thing.__name__ in own and hasattr(thing, "__file__") else None
-        parts = [Path(file).read_bytes() if file else thing.__name__]
-    elif isinstance(thing, type | FunctionType) and thing.__module__ not in own:
-        parts = [thing.__module__, thing.__qualname__, getattr(thing, "__wrapped__", None)]
-    elif isinstance(thing, type):
-        parts = [thing.__bases__, {k: v for k, v in vars(thing).items() if k not in _CLASS_TRIVIA}]
-    elif isinstance(thing, FunctionType):
-        used = {
-            name: thing.__globals__[name]
-            for name in _names(thing.__code__)
-            if name in thing.__globals__
-        }
-        cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        parts = [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
-    elif isinstance(thing, CodeType):
-        parts = [thing.co_code, thing.co_names, thing.co_consts]
-    elif isinstance(thing, functools.cached_property | property):
-        parts = [thing.fget if isinstance(thing, property) else thing.func]
-    elif inspect.getattr_static(thing, "__wrapped__", None) is not None:
-        parts = [thing.__wrapped__]
-    elif isinstance(thing, dict):
-        parts = [*thing.items()]
-    elif isinstance(thing, set | frozenset):
-        parts = sorted(thing, key=repr)
-    elif isinstance(thing, list | tuple):
-        parts = [*thing]
-    elif type(thing).__module__ in own:
-        parts = [type(thing), thing.__getstate__()]
-    else:
-        parts = [_dumps(thing)]
-    yield b"("
-    for part in parts:
-        yield from _pieces(part, own, seen)
-        yield b","
-    yield b")"
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

@@ -22,6 +22,7 @@ from yatzy_sim.plugins.sources import (
 from yatzy_sim.plugins.spec import Spec, read_spec
 from yatzy_sim.plugins.strategy import BatchStrategy, Bot, name_of, summary_of
 from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 
 MAX_LABEL = 200
 MAX_DATA_FILES = 10_000
@@ -122,9 +123,11 @@ class Entrant:
         return digest.hexdigest()
 
 
-def enter_all(strategies: Lineup, plugins: Folders = ()) -> list[Entrant]:
+def enter_all(
+    strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
+) -> list[Entrant]:
     """Entrants for a list of strategies, or for a mapping from labels to strategies."""
-    registry = Registry(plugins)
+    registry = Registry(plugins, timeout)
     if isinstance(strategies, Mapping):
         return [
             replace(_enter(bot, registry), label=_label(label)) for label, bot in strategies.items()
@@ -134,14 +137,20 @@ def enter_all(strategies: Lineup, plugins: Folders = ()) -> list[Entrant]:
     return [_enter(strategy, registry) for strategy in strategies]
 
 
-def enter(strategy: StrategyLike, plugins: Folders = ()) -> Entrant:
-    return _enter(strategy, Registry(plugins))
+def enter(
+    strategy: StrategyLike, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
+) -> Entrant:
+    return _enter(strategy, Registry(plugins, timeout))
 
 
 def _enter(strategy: object, registry: Registry) -> Entrant:
     if isinstance(strategy, str | os.PathLike):
         spec = read_spec(os.fspath(strategy))
-        found = registry.find(spec.name) if spec.name is not None else _find_in_file(spec)
+        found = (
+            registry.find(spec.name)
+            if spec.name is not None
+            else _find_in_file(spec, registry.timeout)
+        )
         with _naming(found.name):
             _check_class(found.bot_class)
             values = _read(found.bot_class, spec.settings)
@@ -150,7 +159,7 @@ def _enter(strategy: object, registry: Registry) -> Entrant:
                     raise InputError(
                         f"{name} has no default. Give it one, as in {found.target}:{name}=..."
                     )
-        entrant = _entrant(found, build(found.source, values))
+        entrant = _entrant(found, values)
         return entrant if spec.label is None else replace(entrant, label=_label(spec.label))
 
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
@@ -162,27 +171,30 @@ def _enter(strategy: object, registry: Registry) -> Entrant:
         _check_class(bot_class)
         bot = strategy if isinstance(strategy, Bot) else bot_class()
     if bot_class.__module__.startswith(f"{BUILT_IN_PACKAGE}."):
-        return _entrant(Found(bot_class, shipped_source(bot_class), "", name_of(bot_class)), bot)
-    return _entrant(Found(bot_class, Pickled.of(bot), "", None), bot)
+        return _entrant(
+            Found(bot_class, shipped_source(bot_class), "", name_of(bot_class)), values_of(bot)
+        )
+    return _entrant(Found(bot_class, Pickled.of(bot), "", None), values_of(bot))
 
 
-def _entrant(found: Found, bot: Bot) -> Entrant:
-    parameters = parameters_of(found.bot_class)
+def _entrant(found: Found, values: Mapping[str, Value]) -> Entrant:
+    """The bot itself is created only where it plays, under the time limit."""
+    defaults = {name: field.default for name, field in parameters_of(found.bot_class).items()}
     return Entrant(
         bot_name=found.name,
         class_name=found.bot_class.__name__,
         label=None,
         source=found.source,
         target=found.target,
-        values=values_of(bot),
-        defaults={name: parameter.default for name, parameter in parameters.items()},
+        values={name: value for name, value in {**defaults, **values}.items() if value is not None},
+        defaults=defaults,
         summary=summary_of(found.bot_class),
-        is_batch=isinstance(bot, BatchStrategy),
-        needs_table=bot.needs_table,
+        is_batch=issubclass(found.bot_class, BatchStrategy),
+        needs_table=found.bot_class.needs_table,
     )
 
 
-def _find_in_file(spec: Spec) -> Found:
+def _find_in_file(spec: Spec, timeout: float) -> Found:
     path = Path(os.path.expanduser(str(spec.file)))  # noqa: PTH111 (Path's own can raise)
     if not os.path.isfile(path):  # noqa: PTH113
         nearby = [file.name for file in sorted(path.parent.glob("*.py"))][:20]
@@ -190,7 +202,7 @@ def _find_in_file(spec: Spec) -> Found:
             f"There is no file {path}."
             + (f" {unknown('file', path.name, nearby)}" if nearby else "")
         )
-    bots = {bot.bot_class.__name__: bot for bot in bots_in_file(path)}
+    bots = {bot.bot_class.__name__: bot for bot in bots_in_file(path, timeout)}
     if not bots:
         raise InputError(f"{path} defines no subclass of Strategy or BatchStrategy.")
     if spec.class_name:
@@ -207,6 +219,15 @@ def _find_in_file(spec: Spec) -> Found:
 def _check_class(bot_class: type[Bot]) -> None:
     if missing := sorted(bot_class.__abstractmethods__):
         raise InputError(f"The class {bot_class.__name__} must define {' and '.join(missing)}.")
+    plain, batch = ("choose_hold", "choose_box"), ("choose_holds", "choose_boxes")
+    called, unused = (batch, plain) if issubclass(bot_class, BatchStrategy) else (plain, batch)
+    for method, stray in zip(called, unused, strict=True):
+        if stray in vars(bot_class) and method not in vars(bot_class):
+            kind = "BatchStrategy" if called is batch else "Strategy"
+            raise InputError(
+                f"{bot_class.__name__} is a {kind}, so {stray} would never be called. Define "
+                f"{method}."
+            )
     if type(bot_class.batch_size) is not int or bot_class.batch_size < 1:
         raise InputError(
             f"batch_size must be a whole number above 0, not {bot_class.batch_size!r}."

@@ -4,6 +4,7 @@ import inspect
 import math
 import numbers
 import os
+import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class Parameter:
                 return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own can raise)
             if self.kind in (bool, str) and isinstance(value, self.kind):
                 return value if isinstance(value, bool) else str(value)
-        raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {value!r}.")
+        raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {reprlib.repr(value)}.")
 
     def parsed(self, text: str) -> Value:
         """A value as typed on the command line."""
@@ -116,7 +117,8 @@ def find_parameter(bot_class: type, key: str) -> Parameter:
     for name, parameter in parameters.items():
         if name == key or (key not in parameters and plain_name(name) == plain_name(key)):
             return parameter
-    raise InputError(unknown("parameter", key.strip(), parameters))
+    how = f" A parameter is an annotated field of the class, as in `{key.strip()}: int = 5`."
+    raise InputError(unknown("parameter", key.strip(), parameters) + ("" if parameters else how))
 
 
 def values_of(bot: object) -> dict[str, Value]:

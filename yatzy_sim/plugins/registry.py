@@ -15,6 +15,7 @@ from typing import Any
 
 from yatzy_sim.plugins.blame import users_code
 from yatzy_sim.plugins.parameters import as_json, parameters_of
+from yatzy_sim.plugins.rehearsal import rehearse
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
     PluginFile,
@@ -26,6 +27,7 @@ from yatzy_sim.plugins.sources import (
 from yatzy_sim.plugins.strategy import Bot, name_of, summary_of
 from yatzy_sim.support.errors import InputError, StrategyError, unknown
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
 from yatzy_sim.support.progress import say
 from yatzy_sim.support.text import plain_name
 
@@ -62,7 +64,8 @@ class Found:
 class Registry:
     """Every bot that has a name. Nothing is imported until one is asked for."""
 
-    def __init__(self, folders: Folders = ()) -> None:
+    def __init__(self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.timeout = time_limit(timeout)
         given = [folders] if isinstance(folders, str | os.PathLike) else folders
         listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
         paths = [Path(os.path.expanduser(folder)) for folder in (*given, *listed)]  # noqa: PTH111
@@ -90,7 +93,13 @@ class Registry:
     def find(self, name: str) -> Found:
         matches = [bot for bot in self.everything if _same(bot.name, name)]
         if not matches:
-            hint = f" For the file, write {name}.py." if os.path.isfile(f"{name}.py") else ""  # noqa: PTH113
+            hint = ""
+            if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
+                hint = f" For the file, write {name}.py."
+            elif os.path.isdir(name):  # noqa: PTH112
+                hint = " That is a folder: name a bot, or its file."
+            elif "," in name:
+                hint = " Put spaces between strategies."
             raise InputError(
                 unknown("strategy", name, (bot.name for bot in self.everything)) + hint
             )
@@ -110,11 +119,12 @@ class Registry:
         for folder in self._folders:
             for path in sorted(folder.iterdir()):
                 if path.suffix.lower() == ".py" and not path.name.startswith(("_", ".", "test_")):
-                    yield partial(bots_in_file, path)
+                    yield partial(bots_in_file, path, self.timeout)
 
 
-def bots_in_file(path: Path) -> list[Found]:
+def bots_in_file(path: Path, timeout: float) -> list[Found]:
     plugin = PluginFile.read(path)
+    rehearse(plugin, timeout)
     classes = bots_in(plugin.module())
     return [
         Found(

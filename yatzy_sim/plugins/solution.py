@@ -1,7 +1,7 @@
 """Optimal play, for bots and people to consult."""
 
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,6 +50,10 @@ class Solution:
         """The mean score of optimal play."""
         self.seconds = prices.seconds
         """How long solving took, or None if the table came from the cache."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets the table from the cache."""
+        return solve, (self.rules,)
 
     def __repr__(self) -> str:
         return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"

@@ -127,15 +127,19 @@ Source = BuiltIn | PluginFile | Installed | Pickled
 
 
 def build(source: Source, values: Mapping[str, Value]) -> Bot:
-    """A fresh bot with these parameters."""
-    if isinstance(source, Pickled) and values_of(bot := source.bot()) == values:
-        return bot  # with whatever else its author has given it
-    bot_class = source.load()
+    """A bot of its own for the caller, with these parameters."""
+    given = source.bot() if isinstance(source, Pickled) else None
+    if given is not None and values_of(given) == values:
+        return given
+    bot_class = source.load() if given is None else type(given)
     changed = {
         name: value for name, value in values.items() if value != getattr(bot_class, name, None)
     }
     with users_code(f"{bot_class.__name__} cannot be created"), redirect_stdout(sys.stderr):
-        return bot_class(**changed)
+        bot = bot_class(**changed)
+    if given is not None:  # it keeps whatever else its author has set on it
+        vars(bot).update({**vars(given), **vars(bot)})
+    return bot
 
 
 def bots_in(module: ModuleType) -> list[type[Bot]]:

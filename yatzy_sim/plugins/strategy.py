@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Never, dataclass_transform
 
 from yatzy_sim.plugins.parameters import find_parameter, parameters_of, values_of
 from yatzy_sim.plugins.view import View
@@ -24,7 +24,10 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
     batch_size: ClassVar[int] = 60_000
     """The most games that the bot has in hand at once."""
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, *unnamed: Never, **values: Any) -> None:
+        if unnamed:
+            names = ", ".join(f"{name}=..." for name in parameters_of(type(self)))
+            raise InputError(f"Parameters are given by name: {type(self).__name__}({names}).")
         for key, value in values.items():
             parameter = find_parameter(type(self), key)
             vars(self)[parameter.name] = parameter.checked(value)

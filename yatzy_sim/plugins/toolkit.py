@@ -1,13 +1,13 @@
 """The odds of a turn, so that no bot has to work them out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.hands import MAX_DICE, Dice, hands_of
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.plugins.view import View, as_views
@@ -15,7 +15,7 @@ from yatzy_sim.plugins.views import Views, positions_of
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.errors import InputError
 
-HandValues = Callable[[Dice], float] | ArrayLike
+HandValues = Callable[[Dice], float] | Mapping[Dice, float] | ArrayLike
 
 
 class TurnPlan(NamedTuple):
@@ -34,6 +34,8 @@ class TurnPlan(NamedTuple):
 def holds(dice: Iterable[int] | str) -> list[Dice]:
     """Every different hold of these dice, from nothing to all of them."""
     hand = read_dice(dice)
+    if len(hand) > MAX_DICE:
+        raise InputError(f"A hand has at most {MAX_DICE} dice, not {len(hand)}.")
     return [hold for size in range(len(hand) + 1) for hold in sorted(set(combinations(hand, size)))]
 
 
@@ -134,7 +136,8 @@ def look_up_holds(views: Views, table: ArrayLike, lines: ArrayLike | None = None
 
 def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
     """[goal, hand]"""
-    given = [values(hand) for hand in rules.hands] if callable(values) else values
+    worth = values.__getitem__ if isinstance(values, Mapping) else values
+    given = [worth(hand) for hand in rules.hands] if callable(worth) else worth
     goals = np.require(np.atleast_2d(given), np.float32, ["C", "W"])
     if goals.shape not in ((1, len(rules.hands)), (games, len(rules.hands))):
         raise InputError(

@@ -17,6 +17,6 @@ def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     if not known:
         return f"Unknown {kind} {word!r}: there are none."
-    nearest = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.55)
+    nearest = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.6)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return f"Unknown {kind} {word!r}.{guess} Choose from: {', '.join(known)}."

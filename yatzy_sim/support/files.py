@@ -39,6 +39,12 @@ def writing_to(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from None
 
 
+def check_not_a_file(folder: Path) -> None:
+    with writing_to(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, and --out needs a folder.")
+
+
 def new_folder(parent: Path, kind: str) -> Path:
     """Create a folder that nobody else has, named for the time."""
     name = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"

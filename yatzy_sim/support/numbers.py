@@ -1,6 +1,7 @@
 """The counts, seeds and time limits that every job takes, and their limits."""
 
 import operator
+import re
 from decimal import Decimal, InvalidOperation
 from typing import SupportsIndex
 
@@ -32,6 +33,8 @@ def _exact_number(value: object) -> Decimal | None:
     if isinstance(value, SupportsIndex):
         return Decimal(operator.index(value))
     text = str(value).strip().lower()
+    if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+        text = text.replace(",", "")
     if text[-1:] in _SUFFIXES:
         text = text[:-1] + _SUFFIXES[text[-1]]
     try:
