@@ -72,6 +72,16 @@ def test_best_boxes_adds_premiums_to_points():
     assert best_boxes(views, premiums[::-1], np.arange(40)[::-1]).tolist() == expected
 
 
+def test_best_boxes_on_a_card_of_more_boxes_than_lanes():
+    rules, rng, at = load_rules("maxi"), np.random.default_rng(4), Positions.blank(2_000)
+    at.hand[:], at.filled[:] = rng.integers(462, size=2_000), rng.integers(2**20 - 1, size=2_000)
+    views = Views(Decision(rules, at, np.arange(2_000), 1))
+    premiums = rng.choice([0, 3, -40], size=(2_000, 20))
+    expected = np.where(views.legal, views.points + premiums, -99).argmax(axis=1)
+    assert np.array_equal(best_boxes(views, premiums), expected)
+    assert views.legal[np.arange(2_000), best_boxes(views, np.nan)].all()
+
+
 def test_holds_are_looked_up_as_numpy_would():
     views, table = many_views(40), np.random.default_rng(3).random((252, 5)) < 0.5
     assert np.array_equal(look_up_holds(views, table), table[views.hand])

@@ -60,18 +60,6 @@ def find_next(
     return find_state(scoring, table, state, at.rolls_left[row])
 
 
-@inlined
-def _box_value(
-    scoring: Scoring, table: Table, at: Positions, row: int, joker: np.uint8, box: np.uint64
-) -> np.float32:
-    """Adds in the order that a plan does, so that the two agree to the last bit."""
-    points = scoring.points[joker, at.hand[row], box]
-    value: np.float32 = (
-        np.float32(points) + table.values[find_next(scoring, table, at, row, box, points)]
-    )
-    return value
-
-
 @kernel
 def value_boxes(scoring: Scoring, table: Table, at: Positions, values: Floats) -> None:
     """`values[row, box]` for the legal boxes."""
@@ -81,7 +69,10 @@ def value_boxes(scoring: Scoring, table: Table, at: Positions, values: Floats) -
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            values[row, box] = _box_value(scoring, table, at, row, joker, box) + extra
+            points = scoring.points[joker, at.hand[row], box]
+            later = table.values[find_next(scoring, table, at, row, box, points)]
+            # In the order that a plan adds them, so that the two agree to the last bit.
+            values[row, box] = np.float32(points) + later + extra
 
 
 @kernel

@@ -49,12 +49,10 @@ def average_holds(lattice: Lattice, work: Floats) -> None:
     """From the hands' values to the holds': each is the mean of the six with one more die."""
     more = lattice.more
     for hold in range(lattice.hands, len(more)):
-        low = add(
-            add(load(work, more[hold, 0]), load(work, more[hold, 1])), load(work, more[hold, 2])
-        )
-        high = add(
-            add(load(work, more[hold, 3]), load(work, more[hold, 4])), load(work, more[hold, 5])
-        )
+        low, high = load(work, more[hold, 0]), load(work, more[hold, 3])
+        for face in range(1, 3):
+            low = add(low, load(work, more[hold, face]))
+            high = add(high, load(work, more[hold, face + 3]))
         # Multiplying by a rounded sixth instead would add 0.0006 to a whole game.
         store(work, hold, divide(add(low, high), spread(6)))
 
