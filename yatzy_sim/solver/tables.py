@@ -83,10 +83,13 @@ def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
         write_values(rules, values)
     except OSError as error:
         say(f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without.")
-    else:
-        if size > LARGE_BYTES and (mapped := read_values(rules)) is not None:
-            values = mapped
-    return Prices(rules, values, seconds)
+        return Prices(rules, values, seconds)
+    if size <= LARGE_BYTES:
+        return Prices(rules, values, seconds)
+    del values  # before the file is mapped, or the table would be in memory twice
+    if (mapped := read_values(rules)) is None:
+        raise InputError(f"{table_path(rules)} changed just after it was written. Solve again.")
+    return Prices(rules, mapped, seconds)
 
 
 def _check_room(size: int) -> None:
