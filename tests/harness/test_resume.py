@@ -2,12 +2,11 @@ import errno
 import os
 import random
 import shlex
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, bot_source, parts_of, snapshot, start_command, stored_rows, wait_until
+from helpers import bot_source, parts_of, snapshot, start_command, stored_rows, wait_until
 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
@@ -155,17 +154,6 @@ def test_a_run_opens_after_its_rules_file_has_gone(write):
     expected = tournament("greedy", games=100, rules=rules, out="run")
     Path(rules).unlink()
     assert load_run("run").rules == expected.rules and str(load_run("run")) == str(expected)
-
-
-@pytest.mark.parametrize("kind", ["tournament", "match"])
-def test_a_stored_run_of_format_1_opens_reports_and_extends(cli, kind):
-    shutil.copytree(ROOT / "tests" / "stored_runs" / f"format-1-{kind}", "run")
-    stored = load_run("run")
-    assert len(stored.games()) == 100 and stored.summary()["games"].tolist() == [50, 50]
-    assert "toss of a coin" in Path(cli("report", "run").stdout.strip()).read_text()
-    for out in ("run", "afresh"):
-        cli(*shlex.split(stored.manifest.command("--games", 80, "--out", out))[1:])
-    pd.testing.assert_frame_equal(stored_rows("run"), stored_rows("afresh"))
 
 
 def test_fewer_games_than_an_unfinished_run_lacks_play_no_more_than_asked():

@@ -1,0 +1,201 @@
+"""The public interface as plain data: names, signatures, members, options and JSON keys.
+
+To pin a release, run at its commit: python tests/releases/interface.py
+"""
+
+import contextlib
+import inspect
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import click
+from click.testing import CliRunner
+
+import yatzy_sim
+from yatzy_sim import strategies
+from yatzy_sim.cli.main import commands
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+JSON_COMMANDS = [
+    "tournament greedy bonus-pace -n 20 --rules yacht",
+    "tournament greedy bonus-pace -n 20 --rules yacht --luck-adjust",
+    "match greedy bonus-pace -n 20 --rules yacht",
+    "sweep greedy --param face_ties=low,high -n 20 --rules yacht --luck-adjust",
+    "list",
+    "rules yahtzee",
+    "solve --rules yacht",
+    "check greedy --rules forced",
+    "replay greedy --rules yacht",
+    "review greedy -n 20 --rules yacht",
+    "exact greedy --rules forced",
+    "advise 22555 --rolls-left 1 --rules yacht",
+]
+
+
+def signature(function):
+    """Parameter -> how it is passed, and its default."""
+    return {
+        name: {
+            "kind": parameter.kind.name,
+            "place": None if parameter.kind is parameter.KEYWORD_ONLY else place,
+            "default": None if parameter.default is parameter.empty else repr(parameter.default),
+        }
+        for place, (name, parameter) in enumerate(inspect.signature(function).parameters.items())
+    }
+
+
+def names():
+    described = {}
+    for name in yatzy_sim.__all__:
+        thing = getattr(yatzy_sim, name)
+        if inspect.isfunction(thing):
+            described[name] = {"signature": signature(thing)}
+        elif inspect.isclass(thing):
+            bases = [base.__name__ for base in thing.__mro__ if base.__module__ == "builtins"]
+            public = [base.__name__ for base in thing.__mro__ if base.__name__ in yatzy_sim.__all__]
+            described[name] = {"bases": dict.fromkeys(bases + public, True)}
+        else:
+            described[name] = {}
+    return described
+
+
+def samples():
+    """An object of every public class, and of those that their members hand out."""
+    view = yatzy_sim.View.of("12345", opponents=["ones=1"])
+    views = yatzy_sim.Views.of("12345", opponents=["ones=1"])
+    review = yatzy_sim.review("greedy", games=20, rules="yacht")
+    replay = yatzy_sim.replay("greedy", rules="yacht")
+    report = yatzy_sim.check("greedy", rules="forced")
+    return {
+        "Strategy": strategies.Random(),
+        "BatchStrategy": strategies.Greedy(),
+        "View": view,
+        "Opponent": view.opponents[0],
+        "Views": views,
+        "Opponents": views.opponents,
+        "Rules": view.rules,
+        "TurnPlan": yatzy_sim.plan_turn(sum),
+        "Solution": yatzy_sim.solve("yacht"),
+        "Run": yatzy_sim.tournament("greedy", games=2),
+        "Review": review,
+        "Review.worst[]": review.worst[0],
+        "Review.worst[].example": review.worst[0].example,
+        "Distribution": yatzy_sim.exact("greedy", rules="forced"),
+        "Replay": replay,
+        "Replay.steps[]": replay.steps[0],
+        "CheckReport": report,
+        "CheckError": yatzy_sim.CheckError(report),
+        "Move": yatzy_sim.advise("12345", rolls_left=0, rules="yacht")[0],
+    }
+
+
+def members():
+    """Of each sample, the members that the manual names in backticks."""
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("api.md", "commands.md"))
+    quoted = re.findall(r"`([^`\n]+)`", manual)
+    documented = set(re.findall(r"\w+", " ".join(quoted)))
+    return {
+        kind: {
+            name: {"signature": signature(member)} if inspect.ismethod(member) else {}
+            for name in sorted(documented.intersection(dir(sample)))
+            for member in [getattr(sample, name)]
+        }
+        for kind, sample in samples().items()
+    }
+
+
+def built_in_bots():
+    listed = json.loads(CliRunner().invoke(commands, ["list", "--json"]).stdout)
+    return {
+        "parameters": {
+            bot["name"]: {parameter["name"]: parameter for parameter in bot["parameters"]}
+            for bot in listed["strategies"]
+        },
+        "classes": {
+            bot["name"]: getattr(strategies, bot["name"].title().replace("-", "")).__name__
+            for bot in listed["strategies"]
+        },
+        "rules": {
+            rules["name"]: yatzy_sim.load_rules(rules["name"]).digest for rules in listed["rules"]
+        },
+    }
+
+
+def options():
+    def describe(parameter):
+        default = parameter.to_info_dict()["default"]
+        return {
+            "required": parameter.required,
+            "repeats": parameter.multiple or parameter.nargs == -1,
+            "is_flag": getattr(parameter, "is_flag", False),
+            "default": default if isinstance(default, str | float) else None,
+        }
+
+    return {
+        name: {
+            spelling: describe(parameter)
+            for place, parameter in enumerate(command.params)
+            for spelling in (
+                parameter.opts if isinstance(parameter, click.Option) else [f"argument {place}"]
+            )
+        }
+        for name, command in {"": commands, **commands.commands}.items()
+    }
+
+
+def shape(value):
+    """The keys and types of a JSON value. A list is described by its first item."""
+    if isinstance(value, dict):
+        return {"number" if key.isdigit() else key: shape(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return {"[]": shape(value[0])} if value else {}
+    return {} if value is None else {type(value).__name__: {}}
+
+
+def json_keys():
+    shapes = {}
+    for line in JSON_COMMANDS:
+        result = CliRunner().invoke(commands, [*line.split(), "--json"], catch_exceptions=False)
+        content = json.loads(result.stdout)
+        if "seconds" in content:  # null or a number, as the cache has it
+            content["seconds"] = None
+        shapes[line] = shape(content)
+        if "run" in content:
+            manifest = json.loads(Path(content["run"], "run.json").read_text("utf-8"))
+            shapes[f"run.json of {line}"] = shape(manifest)
+    return shapes
+
+
+def differences(released, present, path=""):
+    """What is gone or changed, and what is new but would have to be given."""
+    if not (isinstance(released, dict) and isinstance(present, dict)):
+        if released != present:
+            yield f"{path} was {released!r}, and is {present!r}"
+        return
+    for key in released:
+        if key in present:
+            yield from differences(released[key], present[key], f"{path}/{key}")
+        else:
+            yield f"{path}/{key} is gone"
+    for key in present.keys() - released.keys():
+        if _must_be_given(present[key]):
+            yield f"{path}/{key} is new, and has no default"
+
+
+def _must_be_given(added):
+    if not isinstance(added, dict):
+        return False
+    is_parameter = isinstance(added.get("kind"), str) and not added["kind"].startswith("VAR")
+    return added.get("required") is True or (is_parameter and added["default"] is None)
+
+
+PARTS = {part.__name__: part for part in (names, members, built_in_bots, options, json_keys)}
+
+if __name__ == "__main__":
+    pinned = Path(__file__).resolve().with_name(f"{yatzy_sim.__version__}.json")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        interface = {name: part() for name, part in PARTS.items()}
+    pinned.write_text(json.dumps(interface, indent=1) + "\n", "utf-8")

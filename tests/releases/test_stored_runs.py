@@ -1,0 +1,50 @@
+"""Runs that a release has stored. Beside each is what that release printed for it with --json."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import ROOT, snapshot, stored_rows
+from releases.interface import differences
+
+from yatzy_sim import load_run
+
+STORED = ROOT / "tests" / "stored_runs"
+RUNS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
+
+
+def by_place(value):
+    """Lists as dicts, so that their items too may gain keys; floats to rounding."""
+    if isinstance(value, list | dict):
+        items = enumerate(value) if isinstance(value, list) else value.items()
+        return {key: by_place(item) for key, item in items}
+    return round(value, 8) if isinstance(value, float) else value
+
+
+@pytest.fixture(params=RUNS)
+def run(request):
+    shutil.copytree(STORED / "bots", "bots")
+    shutil.copytree(STORED / request.param, request.param)
+    return request.param
+
+
+def test_it_opens_whole_and_reports(cli, run):
+    before, stored = snapshot(run), load_run(run)
+    printed = json.loads((STORED / f"{run}.json").read_text("utf-8"))
+    assert list(differences(by_place(printed), by_place(stored.as_dict()))) == []
+    assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
+    page = Path(cli("report", run).stdout.strip()).read_text("utf-8")
+    assert all(name in page for name in stored.summary()["name"])
+    assert before.items() <= snapshot(run).items()
+
+
+@pytest.mark.parametrize("run", [run for run in RUNS if "script" not in run], indirect=True)
+def test_it_extends_to_the_rows_of_a_new_run(cli, run):
+    before, manifest = snapshot(Path(run, "games")), load_run(run).manifest
+    for out in (run, "afresh"):
+        cli(*shlex.split(manifest.command("--games", 80, "--out", out))[1:])
+    pd.testing.assert_frame_equal(stored_rows(run), stored_rows("afresh"))
+    assert load_run(run).finished and before.items() <= snapshot(run).items()
