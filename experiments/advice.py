@@ -13,6 +13,8 @@ TYPICAL = PAR | {
 
 
 class Case(NamedTuple):
+    """A position in which a piece of advice is tried."""
+
     advice: str
     dice: str
     rolls_left: int
@@ -102,7 +104,10 @@ def priced(cases: list[Case]) -> str:
 
 
 def cost_of_a_zero(box: str) -> float:
-    """Against a full game with the box open. The guide puts it at 15 to 25 for its dear boxes."""
+    """What a zero in a box costs.
+
+    Against a full game with the box open. The guide puts it at 15 to 25 for its dear boxes.
+    """
     rest = sum(
         chance * advise(hand, rolls_left=2, card={box: 0})[0].value
         for hand, chance in outcomes(()).items()

@@ -34,6 +34,8 @@ RIGHT = {
 
 
 class Benchmark:
+    """The measurements of one run, and the tables made from them."""
+
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
         self.environment = {"YATZY_SIM_CACHE": str(scratch / "cache")}
@@ -85,7 +87,7 @@ class Benchmark:
         self.figures["silence"].append(first.longest_silence)
 
     def once(self) -> None:
-        """What takes too long to repeat."""
+        """Measure what takes too long to repeat."""
         for bot in BOTS:
             self.tournament(f"{bot} on one core", SIZES[-2], bot, "-j", 1)
             for games in SIZES:

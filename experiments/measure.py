@@ -17,6 +17,8 @@ _SAMPLE_SECONDS = 0.05
 
 
 class Measured(NamedTuple):
+    """What a command took and printed."""
+
     seconds: float
     peak_bytes: int
     longest_silence: float

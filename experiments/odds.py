@@ -48,7 +48,10 @@ def most_common(hand: Hand) -> Hand:
 
 
 def alike_with_a_fixed_face(count: int) -> float:
-    """The face is picked after the first roll, and only that face counts."""
+    """The chance of so many alike for a player who never changes face.
+
+    The face is picked after the first roll, and only that face counts.
+    """
     total = 0.0
     for hand, chance in FIRST_ROLL.items():
         face = most_common(hand)[0]

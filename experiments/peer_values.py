@@ -12,7 +12,10 @@ POSITIONS = 4_000
 
 
 def random_view(rules: Rules, rng: random.Random) -> View:
-    """One hand in five is a Yatzy, so that jokers and extra Yatzys come up."""
+    """A random position.
+
+    One hand in five is a Yatzy, so that jokers and extra Yatzys come up.
+    """
     filled = rng.sample(rules.boxes, rng.randrange(len(rules.boxes)))
     card = {
         box: rng.choice(sorted(set(rules.points[:, rules.boxes.index(box)].tolist())))

@@ -17,13 +17,15 @@ BOTS = ["greedy", "optimal", "random"]  # on threads, with a table, and in worke
 
 
 class Outcome(NamedTuple):
+    """How often a run was killed, and whether it ended like an undisturbed one."""
+
     kills: int
     games: int
     identical: bool
 
 
 def soak(folder: Path, kills: int, games_a_kill: int) -> Outcome:
-    """The run grows at each start, so that there is always something to interrupt."""
+    """Kill and resume a run, which grows at each start so that there is something to interrupt."""
     rng, run = random.Random(0), folder / "killed"
     games = killed = stored = 0
     while killed < kills:

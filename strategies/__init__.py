@@ -5,15 +5,16 @@ in stored runs, and is raised whenever its play changes. Leave it out of a bot t
 working on, which is then known by a hash of its file.
 """
 
-import re
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from yatzy_sim.support.text import name_words
+
 
 def __getattr__(name: str) -> Any:
-    """`from yatzy_sim.strategies import BonusPace` finds it in bonus_pace.py."""
-    module = f"{__name__}.{re.sub('(?<=.)(?=[A-Z])', '_', name).lower()}"
+    """Find a bot's class in the file of its name: `BonusPace` in bonus_pace.py."""
+    module = f"{__name__}.{'_'.join(name_words(name)).lower()}"
     if not name[0].isupper() or find_spec(module) is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(module), name)

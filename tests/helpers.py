@@ -11,7 +11,7 @@ import pandas as pd
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
 
-SMALL_CARD = """
+SMALL_RULES = """
 dice = 3
 [bonus]
 threshold = 12

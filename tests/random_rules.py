@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from yatzy_sim.game.vocabulary import Document
+from yatzy_sim.game.schema import RulesDocument
 
 NEEDS = {
     2: ["2 alike", "1+1 alike", "2 in a row", "5-6", "anything"],
@@ -11,7 +11,7 @@ NEEDS = {
 
 
 def rules_from(content):
-    return Document(content, "test").rules(name="test", source="test")
+    return RulesDocument(content, "test").rules(name="test", source="test")
 
 
 @st.composite

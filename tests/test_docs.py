@@ -1,5 +1,6 @@
 """The docs' examples are run in order. A block that starts with a file's name is that file."""
 
+import inspect
 import re
 import shlex
 import sys
@@ -62,3 +63,18 @@ def test_links_lead_somewhere(page):
 def test_every_public_name_is_documented():
     text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "charts.md"))
     assert [name for name in yatzy_sim.__all__ if not re.search(rf"`{name}\b", text)] == []
+
+
+@pytest.mark.parametrize("name", yatzy_sim.__all__)
+def test_help_is_enough_for_a_public_name(name):
+    thing = getattr(yatzy_sim, name)
+    if inspect.isfunction(thing):
+        wanted = [*inspect.signature(thing).parameters, "Returns", "Raises"]
+        assert [
+            word
+            for word in wanted
+            if f" {word}:" not in " " + inspect.getdoc(thing).replace("\n", " ")
+        ] == []
+    elif inspect.isclass(thing):
+        members = (member for key, member in vars(thing).items() if not key.startswith("_"))
+        assert vars(thing)["__doc__"] and all(map(inspect.getdoc, filter(callable, members)))

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import SMALL_CARD, bot_source
+from helpers import SMALL_RULES, bot_source
 from hypothesis import given, settings
 from random_rules import small_rules
 
@@ -41,7 +41,7 @@ def test_optimal_has_the_solvers_mean(rules):
     ],
 )
 def test_a_plain_bot_agrees_with_its_simulation(write, hold):
-    bot, rules = write("bot.py", bot_source(hold=hold)), write("small.toml", SMALL_CARD)
+    bot, rules = write("bot.py", bot_source(hold=hold)), write("small.toml", SMALL_RULES)
     result = exact(bot, rules=rules)
     (played,) = tournament(bot, games=20_000, rules=rules, luck_adjust=True).summary().itertuples()
     assert result.mean == pytest.approx(played.adjusted_mean, abs=2 * played.adjusted_ci95)
@@ -53,7 +53,7 @@ def test_a_plain_bot_agrees_with_its_simulation(write, hold):
 
 def test_a_bot_is_asked_once_for_situations_that_it_cannot_tell_apart(write):
     count = "with open('asked', 'a') as log: log.write('.' if view.turn == 3 else '')"
-    rules, asked = write("small.toml", SMALL_CARD), []
+    rules, asked = write("small.toml", SMALL_RULES), []
     for reads in ("", "view.open, view.bonus_needed\n"):
         exact(
             write("bot.py", bot_source(hold=reads + "if view.dice == (1, 2, 3):\n    " + count)),
@@ -78,7 +78,7 @@ def test_a_bot_is_asked_once_for_situations_that_it_cannot_tell_apart(write):
     ],
 )
 def test_refusals_say_why(cli, write, line, reason):
-    bot, rules = write("bot.py", bot_source(hold=line)), write("small.toml", SMALL_CARD)
+    bot, rules = write("bot.py", bot_source(hold=line)), write("small.toml", SMALL_RULES)
     assert reason in cli("exact", bot, "--rules", rules, status=2).stderr
 
 

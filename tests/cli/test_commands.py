@@ -120,4 +120,3 @@ def test_a_command_imports_only_what_it_needs(words, heavy):
 
 def test_every_public_name_exists():
     assert all(getattr(yatzy_sim, name) is not None for name in yatzy_sim.__all__)
-    assert sorted(yatzy_sim.__all__) == sorted(" ".join(yatzy_sim._HOMES.values()).split())

@@ -5,19 +5,19 @@ import oracle
 import pytest
 
 from yatzy_sim.game import kernels
-from yatzy_sim.game.dice import game_keys, moment, stream_key, uniforms
+from yatzy_sim.game.dice import game_keys, stream_key, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.kernel_types import Positions
 
 GAMES = 400_000
 
 
 def hands(dice, seed=0, first_game=0, seat=0, turn=1, roll=0, games=GAMES):
     keys = game_keys(stream_key("dice", seed, seat), np.arange(first_game, first_game + games))
-    positions = Positions.blank(games)
-    rolls = np.empty_like(keys)
-    kernels.draw_rolls(keys, moment(turn, roll), rolls)
-    kernels.first_roll(hands_of(dice).lattice, rolls, positions)
+    positions, moments = Positions.blank(games), np.full(games, turn * 256 + roll, np.uint16)
+    rolls, everyone = np.empty_like(keys), np.ones(games, bool)
+    kernels.draw_rolls(keys, moments, positions.rolls_left, rolls)
+    kernels.first_roll(hands_of(dice).lattice, rolls, everyone, positions)
     return positions.hand.astype(int)
 
 
@@ -71,7 +71,9 @@ def test_a_seed_keeps_its_dice(where, faces):
 
 
 def test_a_bots_uniforms_are_uniform_and_apart_from_the_dice():
-    drawn = uniforms(game_keys(stream_key("choices", 0, 0), np.arange(GAMES)), 1, 0, 2)
+    drawn = uniforms(
+        game_keys(stream_key("choices", 0, 0), np.arange(GAMES)), np.full(GAMES, 256), 2
+    )
     assert drawn.min() >= 0 and drawn.max() < 1
     cells = (drawn * 6).astype(int) @ [36, 6] + hands(1)
     assert deviations(cells, np.full(216, 1 / 216)) < 4

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from random_rules import small_rules
 
 from yatzy_sim import Strategy, load_rules
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.players import player_for
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules_file import built_in_names
-from yatzy_sim.plugins.blame import Blame
-from yatzy_sim.plugins.seats import seat
 
 
 def erratic_hold(turn, dice, rolls_left):
@@ -44,7 +44,9 @@ class Erratic(Strategy):
 
 def assert_plays_like_the_oracle(rules, games, seats=1):
     bots = [Erratic() for _ in range(seats)]
-    cards = engine.play(rules, [seat(bot, Blame("erratic")) for bot in bots], 7, np.arange(games))
+    cards = engine.play(
+        rules, [player_for(bot, ErrorWriter("erratic")) for bot in bots], 7, np.arange(games)
+    )
     for place, (bot, card) in enumerate(zip(bots, cards, strict=True)):
         for game in range(games):
             moves, row = oracle.play(rules.as_dict(), erratic_hold, erratic_box, 7, game, place)
@@ -84,7 +86,7 @@ def test_every_turn_has_three_rolls_and_holding_nothing_rolls_every_die():
             self.choose_hold(view)
             return view.open[0]
 
-    engine.play(load_rules(), [seat(Nothing(), Blame("nothing"))], 0, np.arange(1))
+    engine.play(load_rules(), [player_for(Nothing(), ErrorWriter("nothing"))], 0, np.arange(1))
     assert seen == [
         (turn, 2 - roll, tuple(sorted(oracle.throw(0, 0, 0, turn, roll)[:5])))
         for turn in range(1, 16)

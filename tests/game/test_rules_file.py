@@ -23,6 +23,8 @@ UNTIDY = (
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.encode("utf-16"),
         (CLEAN + "# Bästa regler").encode("cp1252"),
+        (CLEAN + "# Fünfer").encode("cp850"),  # with a byte that Windows-1252 lacks
+        CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace("_", "-").encode(),
         CLEAN.replace("true", "True").encode(),
         CLEAN.replace('"scandinavian"', "\u201cscandinavian\u201d").encode(),
@@ -34,6 +36,13 @@ UNTIDY = (
 def test_files_as_people_save_them(write, content):
     Path("saved.toml").write_bytes(content)
     assert load_rules("saved.toml") == load_rules(write("clean.toml", CLEAN)) != load_rules()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["€uro", "ÅÄÖ", "Große Straße", "é"])
+def test_a_name_survives_every_encoding(name, encoding):
+    Path("saved.toml").write_bytes(f'{BASE}name = "{name}"'.encode(encoding))
+    assert load_rules("saved.toml").name == name
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,16 @@ DEEDS = {
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize("deed", DEEDS)
-def test_a_bad_bot_is_named_with_its_game(cli, write, deed, jobs):
+@pytest.mark.parametrize("action", DEEDS)
+def test_a_bad_bot_is_named_with_its_game(cli, write, action, jobs):
     steps = replay(write("good.py", bot_source()), game=7).steps
     dice = next(step.dice for step in steps if step.turn == 4)
-    bot = write("bot.py", bot_source(hold=f"if (view.turn, view.dice) == (4, {dice}):\n    {deed}"))
+    bot = write(
+        "bot.py", bot_source(hold=f"if (view.turn, view.dice) == (4, {dice}):\n    {action}")
+    )
     words = ["greedy", bot, "-n", 8, "-j", jobs, "--timeout", 1, "--out", "run"]
     message = cli("tournament", *words, status=1).stderr
-    assert f"keep-high {DEEDS[deed]}" in message and "in game 7, turn 4" in message
+    assert f"keep-high {DEEDS[action]}" in message and "in game 7, turn 4" in message
     assert "yatzy-sim replay bot.py --seed 0 --game 7" in message
     assert (stored_rows("run")["strategy"] == "greedy").sum() == 8
 

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import yatzy_sim
 from yatzy_sim.cli.main import commands
-from yatzy_sim.report.files import save_review_chart
+from yatzy_sim.report.files import save_chart
 
 NAME = "_<script>$x^$ \"Å'日本"
 BOX = "<b>$å$"
@@ -150,7 +150,7 @@ def test_a_sweep_of_a_python_object_gives_the_facts_of_its_call():
 
 def test_a_review_of_faultless_play_has_a_chart(tmp_path):
     review = yatzy_sim.review("optimal", games=2, rules="yacht", jobs=1)
-    png = save_review_chart(review, tmp_path)
+    png = save_chart(yatzy_sim.plot_review(review), tmp_path, "review")
     assert png.read_bytes().startswith(b"\x89PNG")
     assert "It made no mistakes." in svg_texts(tmp_path / "charts" / "review.svg")
 

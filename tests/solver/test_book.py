@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from random_rules import small_rules
 
 from yatzy_sim import load_rules
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.players import player_for
 from yatzy_sim.game import engine
-from yatzy_sim.plugins.blame import Blame
-from yatzy_sim.plugins.seats import seat
-from yatzy_sim.solver.tables import prices_for
+from yatzy_sim.solver.tables import table_for
 from yatzy_sim.strategies import Optimal
 
 
@@ -15,19 +15,21 @@ class Comparer:
     """Many games at once are played from the book, and pricing always plans afresh."""
 
     def __init__(self, rules):
-        self.prices = prices_for(rules)
+        self.table = table_for(rules)
+        self.table.keep_book()
 
-    def see_holds(self, decision, holds):
-        assert np.array_equal(holds, self.prices.judge_holds(decision.positions, holds).best)
-
-    def see_boxes(self, decision, boxes):
-        assert not self.prices.judge_boxes(decision.positions, boxes).regret.any()
+    def __call__(self, decision, moves):
+        values = self.table.judge(decision, moves)
+        assert not values.regret.any()
+        assert decision.kind == "box" or np.array_equal(moves, values.best)
 
 
 def pages_written(rules):
     comparer = Comparer(rules)
-    engine.play(rules, [seat(Optimal(), Blame("optimal"))], 0, np.arange(6_000), [comparer])
-    return comparer.prices._book._written - 1 if comparer.prices._book else 0
+    engine.play(
+        rules, [player_for(Optimal(), ErrorWriter("optimal"))], 0, np.arange(6_000), [comparer]
+    )
+    return comparer.table._book._written - 1 if comparer.table._book else 0
 
 
 @pytest.mark.parametrize("card", ["scandinavian", "yahtzee", "forced"])

@@ -48,10 +48,10 @@ def test_a_damaged_table_is_rebuilt(damage):
     assert path.read_bytes() == sound
 
 
-def test_an_unwritable_cache_is_done_without(capsys):
+def test_an_unwritable_cache_is_done_without(caplog):
     Path(os.environ["YATZY_SIM_CACHE"]).write_text("a file in the way")
     assert solve_afresh().expected_score == pytest.approx(YACHT, abs=1e-4)
-    assert "going on without" in capsys.readouterr().err
+    assert "going on without" in caplog.text
 
 
 def test_processes_may_solve_at_once():
@@ -87,7 +87,7 @@ def test_a_large_table_is_never_built_by_surprise(cli):
     ("meter", "place"),
     [("shutil.disk_usage", "on the disk"), ("psutil.virtual_memory", "in memory")],
 )
-def test_room_is_checked_before_solving(monkeypatch, capsys, meter, place):
+def test_room_is_checked_before_solving(monkeypatch, caplog, meter, place):
     for name in ("shutil.disk_usage", "psutil.virtual_memory"):
         room = SimpleNamespace(
             **dict.fromkeys(("free", "available"), 1e9 if name == meter else 1e12)
@@ -95,13 +95,13 @@ def test_room_is_checked_before_solving(monkeypatch, capsys, meter, place):
         monkeypatch.setattr(name, lambda *path, room=room: room)
     with pytest.raises(InputError, match=f"only 1.0 GB is free {place}"):
         solve("maxi", allow_large=True)
-    assert "takes 3.2 GB" in capsys.readouterr().err
+    assert "takes 3.2 GB" in caplog.text
 
 
 def test_a_large_table_is_shared_by_memory_map(monkeypatch):
     for module in (cache, tables):
         monkeypatch.setattr(module, "LARGE_BYTES", 100)
     solve_afresh(allow_large=True)
-    values = solve_afresh()._prices.table.values
+    values = solve_afresh()._table.arrays.values
     assert values[0] == pytest.approx(YACHT, abs=1e-4)
     assert type(values.base.obj).__name__ == "mmap"

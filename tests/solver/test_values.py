@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from random_rules import rules_from, small_rules
 
 from yatzy_sim import exact, solve, tournament
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.solver.risk import risk_of
-from yatzy_sim.solver.tables import prices_for
+from yatzy_sim.solver.tables import table_for
 
 HOUSE = ROOT / "experiments" / "rules"
 
@@ -36,7 +36,7 @@ def test_the_free_joker_has_its_published_spread():
     result = exact("optimal", rules=HOUSE / "free-joker.toml")
     assert (result.mean, result.sd) == pytest.approx((254.5896, 59.6117), abs=0.0002)
     assert (result.median, round(result.bonus_rate, 4)) == (248, 0.6812)
-    variance = risk_of(prices_for(result.rules)).state_variances(Positions.blank(1))
+    variance = risk_of(table_for(result.rules)).state_variances(Positions.blank(1))
     assert variance[0] ** 0.5 == pytest.approx(result.sd, abs=0.001)
 
 
@@ -55,12 +55,12 @@ def test_six_dice_against_brute_force(saved_rolls):
     assert solve(rules).expected_score == pytest.approx(optimum, abs=1e-4)
     played = exact("optimal", rules=rules)
     assert played.mean == pytest.approx(optimum, abs=1e-4)
-    variance = risk_of(prices_for(rules)).state_variances(Positions.blank(1))
+    variance = risk_of(table_for(rules)).state_variances(Positions.blank(1))
     assert variance[0] ** 0.5 == pytest.approx(played.sd, abs=0.01)
 
 
 def test_the_number_of_cores_changes_no_value():
     tables = [
-        prices_for(solve("classic").rules, force=True, jobs=jobs).table.values for jobs in (1, 3)
+        table_for(solve("classic").rules, force=True, jobs=jobs).arrays.values for jobs in (1, 3)
     ]
     assert tables[0].tobytes() == tables[1].tobytes()

@@ -8,9 +8,9 @@ from helpers import ROOT
 
 import yatzy_sim
 from yatzy_sim import load_rules, match, tournament
-from yatzy_sim.analysis.checker import _try_awkward
+from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
-from yatzy_sim.harness.bench import Bench, Setup
+from yatzy_sim.harness.context import JobContext, Setup
 from yatzy_sim.plugins.entrants import enter
 from yatzy_sim.plugins.registry import Registry
 
@@ -26,18 +26,18 @@ RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text(
 
 def recorded_play(name, card):
     """The first game's card, and a checksum of many, against a fixed opponent."""
-    bench = Bench(Setup(load_rules(card), 0, (enter(name), enter("greedy"))))
-    games = [cards[seated.index(0)].card for seated, cards in bench.play((0, 1), range(200))]
+    context = JobContext(Setup(load_rules(card), 0, (enter(name), enter("greedy"))))
+    games = [cards[seated.index(0)].card for seated, cards in context.play((0, 1), range(200))]
     checksum = zlib.crc32(b"".join(cards.astype("<i2").tobytes() for cards in games))
     return f"{' '.join(map(str, games[0][:, 0]))} / {checksum:08x}"
 
 
 @pytest.mark.parametrize(("name", "card"), PLAYABLE)
 def test_it_plays_every_card_legally(name, card):
-    bench = Bench(Setup(load_rules(card), 0, (enter(name),)))
-    ((_, (games,)),) = bench.play((0,), range(200))
+    context = JobContext(Setup(load_rules(card), 0, (enter(name),)))
+    ((_, (games,)),) = context.play((0,), range(200))
     assert games.card.min() >= 0
-    assert _try_awkward(bench, (0,)) > 100
+    assert _try_awkward(context, (0,)) > 100
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Judging bots: tournaments, matches, reviews, exact evaluation and advice."""
+"""Judging a bot's moves: advice, replays, reviews, exact evaluation and the checker."""

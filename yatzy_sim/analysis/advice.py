@@ -3,24 +3,28 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from yatzy_sim.game.hands import Dice
+from yatzy_sim.bots.solution import solve
+from yatzy_sim.bots.view import View
+from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.setup_position import CardLike
-from yatzy_sim.plugins.solution import solve
-from yatzy_sim.plugins.view import View
-from yatzy_sim.support.text import faces
 
 
 @dataclass(frozen=True)
 class Move:
+    """One legal move and its price, from `advise`. It prints as a person would say it.
+
+    Attributes:
+        move: Such as "hold 5 5 5", "hold nothing" or "score fives".
+        value: The expected final score, with optimal play from there on.
+        loss: How much less that is than the best move's.
+        points: What a box would be given; None for a hold.
+    """
+
     move: str
-    """Such as "hold 5 5 5", "hold nothing" or "score fives"."""
     value: float
-    """The expected final score, with optimal play from there on."""
     loss: float
-    """How much less that is than the best move's."""
     points: int | None
-    """What a box would be given."""
 
     def __str__(self) -> str:
         return spoken(self.move, self.points)
@@ -29,7 +33,20 @@ class Move:
 def advise(
     dice: Iterable[int] | str, *, rolls_left: int, card: CardLike = None, rules: RulesLike = None
 ) -> list[Move]:
-    """Every legal move, best first. `card` maps the filled boxes to their points."""
+    """Price every legal move of a position.
+
+    Args:
+        dice: The faces, as numbers or as text such as "22555".
+        rolls_left: The rolls left: 2 after the first, plus any saved.
+        card: The filled boxes and their points, as a dict or as text such as "sixes=18".
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+
+    Returns:
+        The moves, best first.
+
+    Raises:
+        InputError: No game can reach the position, or the table is too large to build unasked.
+    """
     return moves_in(View.of(dice, card=card, rolls_left=rolls_left, rules=rules))
 
 
@@ -47,7 +64,7 @@ def points_for(move: str | Dice, view: View) -> int | None:
 
 
 def spoken(move: str, points: int | None) -> str:
-    """For people, who would take "score small_straight" to mean that the dice fit."""
+    """A move in words, with "scratch" for a zero: "score" would suggest that the dice fit."""
     return move.replace("score", "scratch", 1) if points == 0 else move
 
 
@@ -56,5 +73,5 @@ def spoken_move(move: str | Dice, view: View) -> str:
 
 
 def move_text(move: str | Dice) -> str:
-    """For a box's name or a hold's faces."""
+    """A box's name or a hold's faces as a move, such as "score fives" or "hold 5 5"."""
     return f"score {move}" if isinstance(move, str) else f"hold {faces(move)}"

@@ -6,29 +6,35 @@ from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from yatzy_sim.analysis.contests import MAX_PLAYERS
 from yatzy_sim.analysis.steps import Step, StepRecorder
-from yatzy_sim.analysis.tables import Section, Shown, Table
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game.hands import faces
+from yatzy_sim.game.limits import MAX_GAMES, MAX_PLAYERS, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.bench import Bench, Setup, seating
+from yatzy_sim.harness.context import JobContext, Setup, seating
 from yatzy_sim.plugins.entrants import Lineup, enter_all
 from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.solver.tables import prices_for, prices_if_any
-from yatzy_sim.support.errors import InputError, StrategyError
-from yatzy_sim.support.numbers import MAX_GAMES, seed_number, whole_number
-from yatzy_sim.support.text import faces
+from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.text_tables import Printable, Section, TextTable
 
 
 @dataclass(repr=False)
-class Replay(Shown):
-    """It prints as the game's moves."""
+class Replay(Printable):
+    """One game, move by move, from `replay`. It prints as the command's text.
+
+    Attributes:
+        rules: The rules played; with `seed` and `game` they settle the dice.
+        names: The players, in the order given, as are `seats`, `totals` and `bonuses`.
+        steps: Every move, in the order of play.
+    """
 
     rules: Rules
     seed: int
     game: int
     names: list[str]
-    """The players, in the order given."""
     seats: list[int]
     totals: list[int]
     bonuses: list[int]
@@ -65,6 +71,7 @@ class Replay(Shown):
         }
 
     def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
         title = f"{' v '.join(self.names)}: {self.rules.name}, seed {self.seed}, game {self.game}"
         results = []
         for player, total in enumerate(self.totals):
@@ -74,7 +81,7 @@ class Replay(Shown):
             results.append(f"{self.names[player]} scored {total}{bonus}.{cost}")
         return [title, self._moves(), *filter(None, ["\n".join(results)])]
 
-    def _moves(self) -> Table:
+    def _moves(self) -> TextTable:
         at_table = len(self.names) > 1
         rows, last = [], None
         for step in self.steps:
@@ -90,7 +97,7 @@ class Replay(Shown):
             )
             last = step.turn, step.seat
         header = ["turn", *["player"] * at_table, "dice", "rolls", "move", "better", "cost"]
-        return Table(header, rows, text_columns=len(header) - 1)
+        return TextTable(header, rows, text_columns=len(header) - 1)
 
 
 def replay(
@@ -104,16 +111,28 @@ def replay(
 ) -> Replay:
     """Play one game of a tournament, or with several strategies one of their match.
 
-    If a bot fails, `on_failure` is given the game up to there before the error is raised.
+    Args:
+        strategies: Names or files as on the command line, classes or instances; or a dict from
+            labels to those.
+        game: Which game, from 0.
+        seed: Picks the dice.
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        plugins: Folders of bots to know by name.
+        on_failure: If a bot fails, this is given the game up to there before the error is raised.
+
+    Returns:
+        The game, with each move priced if the table is at hand.
+
+    Raises:
+        InputError: An argument is wrong.
+        StrategyError: A bot failed. The message says where, and how to see it again.
     """
     game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
     rules, entrants = load_rules(rules), enter_all(strategies, plugins)
     if not 1 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
-    setup = Setup(rules, seed, tuple(entrants))
-    if setup.needs_table:
-        prices_for(rules)
-    recorder = StepRecorder(prices_if_any(rules, "The moves are not priced."))
+    setup = Setup.prepare(rules, seed, entrants)
+    recorder = StepRecorder(table_if_any(rules, "The moves are not priced."))
     party = tuple(range(len(entrants)))
     seats = [seating(party, game).index(player) for player in party]
     result = Replay(
@@ -121,7 +140,7 @@ def replay(
     )
     try:
         with redirect_stdout(sys.stderr):
-            ((_, cards),) = Bench(setup).play(party, range(game, game + 1), [recorder])
+            ((_, cards),) = JobContext(setup).play(party, range(game, game + 1), [recorder])
     except StrategyError:
         if on_failure:
             on_failure(result)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from yatzy_sim.analysis.advice import move_text, points_for, spoken_move
+from yatzy_sim.bots.solution import solve
+from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.state import Decision
-from yatzy_sim.plugins.solution import solve
-from yatzy_sim.plugins.view import View, view_at
-from yatzy_sim.solver.prices import Prices, Verdicts
+from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
 
 # Equal moves can differ by float32's rounding, which is no mistake.
@@ -16,6 +16,8 @@ ROUNDING = 1e-3
 
 @dataclass(frozen=True)
 class Step:
+    """One move of a game, beside the best one."""
+
     seat: int
     turn: int
     dice: Dice
@@ -35,41 +37,34 @@ class Step:
 class StepRecorder:
     """Watches an engine that plays one game."""
 
-    def __init__(self, prices: Prices | None) -> None:
+    def __init__(self, table: ValueTable | None) -> None:
         self.steps: list[Step] = []
-        self._prices = prices
+        self._table = table
 
-    def see_holds(self, decision: Decision, holds: Ints) -> None:
-        verdicts = self._prices.judge_holds(decision.positions, holds) if self._prices else None
-        self._add(decision, holds, verdicts)
-
-    def see_boxes(self, decision: Decision, boxes: Ints) -> None:
-        verdicts = self._prices.judge_boxes(decision.positions, boxes) if self._prices else None
-        self._add(decision, boxes, verdicts)
-
-    def _add(self, decision: Decision, moves: Ints, verdicts: Verdicts | None) -> None:
-        assert decision.games is not None
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        assert decision.cards
         view, move = view_at(decision), move_of(decision, int(moves[0]))
         best, loss = None, None
-        if verdicts:
-            loss = float(verdicts.regret[0])
+        if self._table:
+            values = self._table.judge(decision, moves)
+            loss = float(values.regret[0])
             best = (
-                better_move(decision, view, int(verdicts.best[0]))
+                better_move(decision, view, int(values.best[0]))
                 if loss > ROUNDING
                 else spoken_move(move, view)
             )
         made = move_text(move), points_for(move, view)
         self.steps.append(
-            Step(decision.games.seat, view.turn, view.dice, view.rolls_left, *made, best, loss)
+            Step(decision.cards.seat, view.turn, view.dice, view.rolls_left, *made, best, loss)
         )
 
 
 def move_of(decision: Decision, number: int) -> str | Dice:
     rules = decision.rules
-    return hands_of(rules.dice).holds[number] if decision.roll else rules.boxes[number]
+    return hands_of(rules.dice).holds[number] if decision.kind == "hold" else rules.boxes[number]
 
 
 def better_move(decision: Decision, view: View, best: int) -> str:
-    """In words. Where the best hold keeps every die, the box is the news."""
+    """The best move in words: a box, where the best hold keeps every die."""
     move = move_of(decision, best)
     return spoken_move(solve(view.rules).best_box(view) if move == view.dice else move, view)

@@ -9,26 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.game.engine import Watcher
-from yatzy_sim.harness.bench import Bench, Party
+from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.support.arrays import Ints
 
 _SIZES = (1, 4, 15, 80, 400, 1_500, 8_000)
 
 
 class Trial(NamedTuple):
+    """The cards of some trial games, and how fast they were played."""
+
     cards: Ints  # [box, game], from game 0
     games_per_second: float
 
 
 def trial_games(
-    bench: Bench, party: Party, seconds: float, watchers: Sequence[Watcher] = ()
+    context: JobContext, party: Party, seconds: float, watchers: Sequence[Watcher] = ()
 ) -> Trial:
     """Play ever more games until a step takes `seconds`; the first may take longer, to load."""
     cards = []
     for step, size in enumerate(_SIZES):
         first, started = sum(_SIZES[:step]), time.perf_counter()
         cards += [
-            games.card for _, (games,) in bench.play(party, range(first, first + size), watchers)
+            cards.card for _, (cards,) in context.play(party, range(first, first + size), watchers)
         ]
         taken = time.perf_counter() - started
         if step and taken > seconds:

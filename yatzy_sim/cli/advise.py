@@ -29,7 +29,7 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
     """
     from yatzy_sim.analysis.advice import advise
-    from yatzy_sim.analysis.tables import Table
+    from yatzy_sim.support.text_tables import TextTable
 
     moves = advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
@@ -39,6 +39,6 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
         [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
         for move in moves
     ]
-    click.echo(Table(["move", "expected final score", "cost"], rows[:_SHOWN]))
+    click.echo(TextTable(["move", "expected final score", "cost"], rows[:_SHOWN]))
     if rows[_SHOWN:]:
         click.echo(f"\n--json lists all {len(rows)} moves.")

@@ -16,7 +16,7 @@ from yatzy_sim.cli import options
 @options.as_json
 def command(strategy: str, as_json: bool, **settings: Any) -> None:
     """See that a bot is legal, repeatable and fit to run."""
-    from yatzy_sim.analysis.checker import CheckError, check
+    from yatzy_sim.analysis.checker.check import CheckError, check
 
     try:
         options.print_result(check(strategy, **settings), as_json)

@@ -28,6 +28,6 @@ def command(strategy: str, as_json: bool, **settings: Any) -> None:
 
     The bot must decide by the position alone, with nothing left to chance.
     """
-    from yatzy_sim.analysis.exact import exact
+    from yatzy_sim.analysis.exact.distribution import exact
 
     options.print_result(exact(strategy, **settings), as_json)

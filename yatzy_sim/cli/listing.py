@@ -1,8 +1,5 @@
 """`yatzy-sim list`"""
 
-import textwrap
-from typing import Any
-
 import click
 
 from yatzy_sim.cli import options
@@ -13,30 +10,26 @@ from yatzy_sim.cli import options
 @options.as_json
 def command(plugins: tuple[str, ...], as_json: bool) -> None:
     """List the strategies and the cards."""
-    from yatzy_sim.game.describe import card_summary
+    from yatzy_sim.game.describe import rules_summary
     from yatzy_sim.game.rules_file import built_in_names, load_rules
     from yatzy_sim.plugins.registry import Registry
 
     registry = Registry(plugins)
-    bots = [bot.as_dict() for bot in registry.everything]
-    cards = [{"name": name, "summary": card_summary(load_rules(name))} for name in built_in_names()]
+    bots = registry.everything
+    rule_sets = [
+        {"name": name, "summary": rules_summary(load_rules(name))} for name in built_in_names()
+    ]
     if as_json:
-        options.print_json({"strategies": bots, "rules": cards, "broken": registry.broken})
-    else:
-        click.echo("\n".join(["Strategies", *map(_bot_lines, bots), "", "Rules"]))
-        for card in cards:
-            click.echo(f"  {card['name']:14}{card['summary']}")
-    for bot in bots:
-        registry.find(bot["name"])  # two with one name is an error
-
-
-def _bot_lines(bot: dict[str, Any]) -> str:
-    from yatzy_sim.plugins.parameters import show
-
-    lines = [f"  {bot['name']} ({bot['origin']})", *textwrap.wrap(bot["summary"], 74)]
-    for parameter in bot["parameters"]:
-        default = (
-            " (required)" if parameter["default"] is None else f" = {show(parameter['default'])}"
+        options.print_json(
+            {
+                "strategies": [bot.as_dict() for bot in bots],
+                "rules": rule_sets,
+                "broken": registry.broken,
+            }
         )
-        lines.append(f"{parameter['name']}: {parameter['type']}{default}")
-    return "\n      ".join(lines)
+    else:
+        click.echo("\n".join(["Strategies", *(bot.listing() for bot in bots), "", "Rules"]))
+        for rules in rule_sets:
+            click.echo(f"  {rules['name']:14}{rules['summary']}")
+    for bot in bots:
+        registry.find(bot.name)  # two with one name is an error

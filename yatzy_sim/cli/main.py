@@ -7,43 +7,32 @@ import sys
 import threading
 import warnings
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from yatzy_sim.cli import (
-    advise,
-    check,
-    exact,
-    listing,
-    match,
-    new,
-    play,
-    replay,
-    report,
-    review,
-    rules,
-    solve,
-    sweep,
-    tournament,
-)
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.support.collector import collect_rarely
-from yatzy_sim.support.errors import InputError, StrategyError, unknown
-from yatzy_sim.support.progress import say
+from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
 STRATEGY_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-# In the order of --help.
-_PLAYING = (tournament, report, listing, rules, solve)
-_AUTHORING = (new, check, replay, review, exact, sweep)
-_AT_THE_TABLE = (match, advise, play)
+# The commands' modules, in the order of --help.
+_PLAYING = ("tournament", "report", "listing", "rules", "solve")
+_AUTHORING = ("new", "check", "replay", "review", "exact", "sweep")
+_AT_THE_TABLE = ("match", "advise", "play")
+_MODULES = (*_PLAYING, *_AUTHORING, *_AT_THE_TABLE)
 
 # Compiling cannot be interrupted. All files are written whole, so it is safe not to wait for it.
 _SECONDS_TO_STOP = 1.2
 
 
 class _Commands(click.Group):
+    """The group of commands, which turns errors into messages and exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -57,6 +46,8 @@ class _Commands(click.Group):
         return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        log.propagate = False  # a bot under `replay` may set up logging of its own
+        ctx.call_on_close(lambda: setattr(log, "propagate", True))
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -72,7 +63,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[module.command for module in (*_PLAYING, *_AUTHORING, *_AT_THE_TABLE)],
+    commands=[import_module(f"yatzy_sim.cli.{name}").command for name in _MODULES],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="yatzy-sim", message="%(prog)s %(version)s")
@@ -87,14 +78,14 @@ def commands() -> None:
 def run() -> None:
     collect_rarely()
     _reserve_stdout()
-    warnings.showwarning = lambda message, *where, **more: say(f"Warning: {message}")
+    warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     commands(prog_name="yatzy-sim")
 
 
 def _reserve_stdout() -> None:
-    """Results move to a descriptor of their own, where not even a bot's C code can print."""
+    """Move results to a descriptor of their own, where not even a bot's C code can print."""
     if isinstance(sys.stdout, io.TextIOWrapper) and os.name == "posix":
         results = os.dup(sys.stdout.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -104,7 +95,7 @@ def _reserve_stdout() -> None:
 
 
 def _explain(message: str, error: BaseException) -> None:
-    say("\n".join([message, *getattr(error, "__notes__", ())]))
+    log.error("\n".join([message, *getattr(error, "__notes__", ())]))
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
@@ -117,7 +108,7 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 
 def _leave_now() -> NoReturn:
-    """Without waiting for threads that are still in a kernel."""
+    """Exit without waiting for threads that are still in a kernel."""
     with suppress(OSError, ValueError):
         sys.stdout.flush()
     os._exit(INTERRUPTED)

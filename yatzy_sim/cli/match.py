@@ -18,7 +18,7 @@ def command(
 
     Each has dice of its own and sees the others' cards. The seats rotate.
     """
-    from yatzy_sim.analysis.contests import match
+    from yatzy_sim.runs.contests import match
 
     with output_folder(out, "match") as folder:
         run = match(players, out=folder, **settings)

@@ -15,7 +15,7 @@ def command(name: str, batch: bool) -> None:
 
     NAME is the bot's name, such as my-bot, or the path of its file. No file is ever overwritten.
     """
-    from yatzy_sim.plugins.starter import write_starter
+    from yatzy_sim.bots.starter import write_starter
 
     path = write_starter(name, batch=batch)
     click.echo(f"Wrote {path}. Try it:")

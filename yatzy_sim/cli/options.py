@@ -2,18 +2,15 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from yatzy_sim.support.numbers import (
-    DEFAULT_GAMES,
-    DEFAULT_TIMEOUT,
-    game_count,
-    job_count,
-    seed_number,
-    time_limit,
-)
+from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, job_count, time_limit
+
+if TYPE_CHECKING:
+    from yatzy_sim.support.text_tables import Printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -97,15 +94,11 @@ stored_run = _together(
 )
 
 
-class Result(Protocol):
-    def as_dict(self) -> dict[str, Any]: ...
-
-
 def print_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2, allow_nan=False))
 
 
-def print_result(result: Result, as_json: bool) -> None:
+def print_result(result: "Printable", as_json: bool) -> None:
     if as_json:
         print_json(result.as_dict())
     else:

@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.cli.options import print_result
-from yatzy_sim.support.errors import InputError, StrategyError
+from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import new_folder
-from yatzy_sim.support.progress import say
+from yatzy_sim.support.log import log
 
 if TYPE_CHECKING:
-    from yatzy_sim.analysis.run import Run
+    from yatzy_sim.runs.run import Run
 
 _RESULTS = Path("results")
 
@@ -40,8 +41,8 @@ def output_folder(out: str | None, kind: str) -> Iterator[Path]:
 
 def print_run(run: "Run", *, as_json: bool, report: bool) -> None:
     print_result(run, as_json)
-    say(f"\nThe run is in {run.path}")
+    log.info(f"\nThe run is in {run.path}")
     if report:
         from yatzy_sim.report.page import write_report
 
-        say(f"The report is {write_report(run)}")
+        log.info(f"The report is {write_report(run)}")

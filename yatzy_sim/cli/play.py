@@ -5,7 +5,7 @@ import random
 import click
 
 from yatzy_sim.cli import options
-from yatzy_sim.support.numbers import seed_number
+from yatzy_sim.game.limits import seed_number
 
 
 @click.command("play")
@@ -19,9 +19,9 @@ def command(
     opponents: tuple[str, ...], rules: str | None, seed: str | None, plugins: tuple[str, ...]
 ) -> None:
     """Play a game in the terminal, alone or against bots."""
-    from yatzy_sim.cli.play_dialogue import Dialogue
     from yatzy_sim.game.rules_file import load_rules
+    from yatzy_sim.interactive.terminal import TerminalGame
     from yatzy_sim.plugins.entrants import enter_all
 
     chosen = random.randrange(1_000_000) if seed is None else seed_number(seed)
-    Dialogue(load_rules(rules), enter_all(opponents, plugins), chosen).run()
+    TerminalGame(load_rules(rules), enter_all(opponents, plugins), chosen).run()

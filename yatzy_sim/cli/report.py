@@ -7,7 +7,7 @@ import click
 @click.argument("run")
 def command(run: str) -> None:
     """Draw a stored run's charts and write its report.html."""
-    from yatzy_sim.analysis.run import load_run
+    from yatzy_sim.runs.run import load_run
 
     stored = load_run(run)
 

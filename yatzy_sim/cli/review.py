@@ -7,7 +7,7 @@ import click
 from yatzy_sim.cli import options
 from yatzy_sim.cli.output import output_folder
 from yatzy_sim.support.files import check_not_a_file
-from yatzy_sim.support.progress import say
+from yatzy_sim.support.log import log
 
 
 @click.command("review")
@@ -24,13 +24,14 @@ from yatzy_sim.support.progress import say
 @options.as_json
 def command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
     """Find out where a bot loses its points."""
-    from yatzy_sim.analysis.review import review
+    from yatzy_sim.analysis.review.review import review
 
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
         result = review(strategy, **settings)
         options.print_result(result, as_json)
 
-        from yatzy_sim.report.files import save_review_chart
+        from yatzy_sim.report.files import save_chart
+        from yatzy_sim.report.review_chart import plot_review
 
-        say(f"\nThe chart is {save_review_chart(result, folder)}")
+        log.info(f"\nThe chart is {save_chart(plot_review(result), folder, 'review')}")

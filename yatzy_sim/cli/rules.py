@@ -11,11 +11,11 @@ from yatzy_sim.cli import options
 @options.as_json
 def command(card: str | None, rules: str | None, as_json: bool) -> None:
     """Print a score card, to see what a rules file means."""
-    from yatzy_sim.game.describe import card_text
+    from yatzy_sim.game.describe import rules_text
     from yatzy_sim.game.rules_file import load_rules
 
     loaded = load_rules(card or rules)
     if as_json:
         options.print_json(loaded.as_dict())
     else:
-        click.echo(card_text(loaded))
+        click.echo(rules_text(loaded))

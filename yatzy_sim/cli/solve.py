@@ -14,7 +14,7 @@ from yatzy_sim.cli import options
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:
     """Build or load a card's optimal table."""
-    from yatzy_sim.plugins.solution import solve
+    from yatzy_sim.bots.solution import solve
 
     solution = solve(allow_large=True, **settings)
     name, score, seconds = solution.rules.name, solution.expected_score, solution.seconds

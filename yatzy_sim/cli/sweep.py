@@ -7,7 +7,7 @@ import click
 from yatzy_sim.cli import options
 from yatzy_sim.cli.output import output_folder, print_run
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.progress import say
+from yatzy_sim.support.log import log
 
 
 def _grid(
@@ -39,12 +39,13 @@ def command(strategy: str, out: str | None, report: bool, as_json: bool, **setti
 
     The winner then plays fresh games, so that its figure is not flattered by having been picked.
     """
-    from yatzy_sim.analysis.sweep import sweep
+    from yatzy_sim.runs.sweep import sweep
 
     with output_folder(out, "sweep") as folder:
         run = sweep(strategy, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
 
-    from yatzy_sim.report.files import save_sweep_chart
+    from yatzy_sim.report.files import save_chart
+    from yatzy_sim.report.sweep_chart import plot_sweep
 
-    say(f"The chart is {save_sweep_chart(run)}")
+    log.info(f"The chart is {save_chart(plot_sweep(run), run.path, 'sweep')}")

@@ -19,7 +19,7 @@ def command(
 
     With none named, greedy, bonus-pace and optimal play.
     """
-    from yatzy_sim.analysis.contests import tournament
+    from yatzy_sim.runs.contests import tournament
 
     with output_folder(out, "tournament") as folder:
         run = tournament(strategies, out=folder, **settings)

@@ -31,7 +31,7 @@ def read_need(text: str) -> str | None:
 
 @dataclass(frozen=True)
 class Box:
-    """An upper box has a `face`. A lower box pays `points` for a hand with one of its `needs`."""
+    """One box. An upper one has a `face`; a lower one pays `points` for one of its `needs`."""
 
     name: str
     face: int = 0

@@ -4,8 +4,10 @@ import textwrap
 from collections.abc import Iterator
 
 from yatzy_sim.game.boxes import ANYTHING, Box
+from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import ROLLS_A_TURN, YATZY, Rules
-from yatzy_sim.support.text import counted, faces
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import TextTable
 
 _JOKERS = {
     "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
@@ -15,8 +17,8 @@ _JOKERS = {
 }
 
 
-def card_summary(rules: Rules) -> str:
-    """One line."""
+def rules_summary(rules: Rules) -> str:
+    """The rules in one line."""
     specials = {
         "forced order": rules.forced_order,
         "saved rolls": rules.saved_rolls,
@@ -32,15 +34,14 @@ def card_summary(rules: Rules) -> str:
     return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
 
 
-def card_text(rules: Rules) -> str:
-    rows = [("box", "needs", "scores", "at best")]
+def rules_text(rules: Rules) -> str:
+    rows = []
     for box, points in zip(rules.definitions, rules.points.T, strict=True):
         best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
-        rows.append((box.name, _needs(box), _payment(box), best))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        rows.append([box.name, _needs(box), _payment(box), best])
+    table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
     notes = [textwrap.fill(note, 79) for note in _notes(rules)]
-    return "\n".join([f"{rules.name}: {card_summary(rules)}", "", *table, "", *notes])
+    return "\n".join([f"{rules.name}: {rules_summary(rules)}", "", str(table), "", *notes])
 
 
 def _needs(box: Box) -> str:

@@ -7,15 +7,13 @@ games are shared out, and any game replays alone. Changing anything here changes
 import hashlib
 
 import numpy as np
-from numpy.typing import NDArray
 
+from yatzy_sim.game.kernel_types import Keys
 from yatzy_sim.support.arrays import Floats, Ints
-
-Keys = NDArray[np.uint64]
 
 
 def stream_key(purpose: str, seed: int, seat: int) -> int:
-    """A one-way hash: nearby seeds share nothing, and a bot's key says nothing of the dice."""
+    """The key of a seat's dice or choices. It is a one-way hash, so neither tells of the other."""
     digest = hashlib.sha256(f"{purpose} {seed} {seat}".encode()).digest()
     return int.from_bytes(digest[:8], "little")
 
@@ -28,14 +26,10 @@ def game_keys(stream: int, numbers: Ints) -> Keys:
     return keys
 
 
-def moment(turn: int, roll: int) -> int:
-    """One number for each roll of a game. Saved rolls never reach 256."""
-    return turn * 256 + roll
-
-
-def uniforms(keys: Keys, turn: int, roll: int, count: int) -> Floats:
+def uniforms(keys: Keys, moments: Ints, count: int) -> Floats:
+    """[game, count]: numbers from 0 to 1 for each key at its moment."""
     from yatzy_sim.game import kernels
 
     drawn = np.empty((len(keys), count))
-    kernels.draw_uniforms(keys, moment(turn, roll), drawn)
+    kernels.draw_uniforms(keys, moments, drawn)
     return drawn

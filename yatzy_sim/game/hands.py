@@ -4,33 +4,20 @@ A hold is a sorted multiset of dice, and a hand is a hold of every die. Holds ar
 largest to the empty one, so a hand has the same number as the hold that keeps all of it.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of, read_only
+from yatzy_sim.game.kernel_types import Lattice
+from yatzy_sim.game.limits import MAX_DICE
+from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen, lists_of, read_only
 from yatzy_sim.support.lazy import lazy
 
 FACES = (1, 2, 3, 4, 5, 6)
-MAX_DICE = 8
 
 Dice = tuple[int, ...]
-
-
-class Lattice(NamedTuple):
-    """The tables that kernels read. Unsigned indices spare numba a check for negative ones."""
-
-    hands: int
-    more: Ints  # [hold, face - 1]: the hold with one more die
-    fewer: Lists  # [hold]: the holds with one die fewer, the lowest die dropped first
-    hold_of: Ints  # [hand, pattern]: the hold that keeps the dice whose bits are set
-    ways: Ints  # [hold]: 6 ** (dice to roll)
-    first_way: Ints  # [hold]: where `thrown` lists its ways
-    thrown: Ints  # which multiset each ordered throw is
-    first_outcome: Ints  # [hold]: where `outcome` lists its hands
-    outcome: Ints  # the hand that a hold and a thrown multiset make
 
 
 class Hands:
@@ -48,12 +35,12 @@ class Hands:
 
     @lazy
     def faces(self) -> Ints:
-        """[hand, die]"""
+        """[hand, die]: the faces, sorted."""
         return frozen(np.array(self.hands, np.int16))
 
     @lazy
     def counts(self) -> Ints:
-        """[hold, face - 1]"""
+        """[hold, face - 1]: how many dice show the face."""
         return frozen(np.array([list(map(hold.count, FACES)) for hold in self.holds], np.int16))
 
     @lazy
@@ -81,7 +68,7 @@ class Hands:
         kept = np.empty((len(lines), self.dice), np.bool_)
         flat, places = (
             read_only(table.ravel().view(np.uint8)),
-            read_only(np.ascontiguousarray(lines, np.intp)),
+            read_only(np.ascontiguousarray(lines)),
         )
         if not kernels.copy_flags(self.hands[0], flat, places, kept.ravel().view(np.uint8)):
             raise IndexError(f"The table has lines 0 to {len(table) - 1}.")
@@ -138,3 +125,8 @@ class Hands:
 @cache
 def hands_of(dice: int) -> Hands:
     return Hands(dice)
+
+
+def faces(dice: Iterable[object]) -> str:
+    """Dice as text, such as "2 5 5" or "nothing"."""
+    return " ".join(map(str, dice)) or "nothing"

@@ -5,10 +5,8 @@ Each kernel fills arrays that its caller has made.
 
 import numpy as np
 
-from yatzy_sim.game.dice import Keys
-from yatzy_sim.game.hands import MAX_DICE, Dice, Lattice
-from yatzy_sim.game.rules import REROLLS, Scoring
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Lattice, Positions, Scoring
+from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
 
@@ -46,11 +44,11 @@ def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
 
 
 @kernel
-def draw_rolls(keys: Keys, moment: int, rolls: Keys) -> None:
-    """The rare redraws come second, so that the first loop compiles to vector code."""
+def draw_rolls(keys: Keys, last_moments: Ints, rolls_left: Ints, rolls: Keys) -> None:
+    """Draw each game's roll. The rare redraws come second, so the first loop is vector code."""
     uneven = False
     for row in range(len(keys)):
-        bits = rolls[row] = _draw(keys[row], moment)
+        bits = rolls[row] = _draw(keys[row], np.uint16(last_moments[row] - rolls_left[row]))
         uneven |= _is_uneven(bits)
     for row in range(len(keys) if uneven else 0):
         while _is_uneven(rolls[row]):
@@ -64,25 +62,37 @@ def key_games(stream: np.uint64, numbers: Ints, keys: Keys) -> None:
 
 
 @kernel
-def draw_uniforms(keys: Keys, moment: int, drawn: Floats) -> None:
+def draw_uniforms(keys: Keys, moments: Ints, drawn: Floats) -> None:
     for row in range(len(keys)):
-        key = _draw(keys[row], moment)
+        key = _draw(keys[row], moments[row])
         for column in range(drawn.shape[1]):
             drawn[row, column] = (_draw(key, column + 1) >> np.uint64(11)) / 2.0**53
 
 
 @kernel
-def first_roll(lattice: Lattice, rolls: Keys, positions: Positions) -> None:
-    nothing = len(lattice.ways) - 1
-    for row in range(len(rolls)):
-        positions.hand[row] = _roll(lattice, rolls[row], nothing)
-    for row in range(len(rolls)):
-        positions.rolls_left[row] += REROLLS
+def start_turns(starting: Bools, rolls: int, positions: Positions, last_moments: Ints) -> None:
+    """Give the `starting` games the `rolls` of their next turn."""
+    for row in range(len(starting)):
+        if starting[row]:
+            rolls_left = positions.rolls_left[row] = positions.rolls_left[row] + rolls
+            last_moments[row] = (last_moments[row] | MOMENTS_A_TURN - 1) + 1 + rolls_left
 
 
 @kernel
-def number_holds(lattice: Lattice, any_hand: Dice, hands: Ints, kept: Ints, holds: Ints) -> None:
-    """`kept` is flat. A tuple's length is known when compiling, so the inner loop is unrolled."""
+def first_roll(lattice: Lattice, rolls: Keys, starting: Bools, positions: Positions) -> None:
+    nothing = len(lattice.ways) - 1
+    for row in range(len(rolls)):
+        if starting[row]:
+            positions.hand[row] = _roll(lattice, rolls[row], nothing)
+    for row in range(len(rolls)):
+        positions.rolls_left[row] -= starting[row]
+
+
+@kernel
+def number_holds(
+    lattice: Lattice, any_hand: tuple[int, ...], hands: Ints, kept: Ints, holds: Ints
+) -> None:
+    """Turn flat flags into holds. The length of `any_hand` lets the compiler unroll the loop."""
     for row in range(len(hands)):
         pattern = 0
         for die in range(len(any_hand)):
@@ -91,7 +101,7 @@ def number_holds(lattice: Lattice, any_hand: Dice, hands: Ints, kept: Ints, hold
 
 
 @kernel
-def copy_flags(any_hand: Dice, table: Ints, lines: Ints, kept: Ints) -> bool:
+def copy_flags(any_hand: tuple[int, ...], table: Ints, lines: Ints, kept: Ints) -> bool:
     """`table.take(lines, axis=0)` on flat arrays, but quicker. False if a line is not there."""
     dice = len(any_hand)
     for row in range(len(lines)):
@@ -187,7 +197,7 @@ def list_options(scoring: Scoring, positions: Positions, legal: Ints, joker: Int
 
 @kernel
 def sum_open_faces(scoring: Scoring, filled: Ints, sums: Ints) -> None:
-    """Boxes outside and games inside, a loop that compiles to vector code."""
+    """Add up the faces of the open upper boxes, with the games innermost for vector code."""
     for box, face in enumerate(scoring.face):
         for row in range(len(sums) if face else 0):
             sums[row] += 0 if filled[row] >> box & 1 else face
@@ -226,6 +236,9 @@ def end_turn(
 
 
 @kernel
-def fill_cards(card: Ints, boxes: Ints, written: Ints) -> None:
-    for row in range(len(boxes)):
-        card[np.uint64(boxes[row]), row] = written[row]
+def fill_cards(card: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
+    place = np.uint64(0)
+    for row in range(len(asked)):
+        if asked[row]:
+            card[np.uint64(boxes[place]), row] = written[place]
+            place += np.uint64(1)

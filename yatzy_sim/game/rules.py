@@ -6,12 +6,13 @@ import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import FACES, Dice, hands_of
+from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.support.arrays import Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
@@ -24,39 +25,33 @@ YATZY = "yatzy"  # the box that jokers and extra Yatzys depend on
 Joker = Literal["none", "forced", "free"]
 
 
-class Scoring(NamedTuple):
-    """A rule set as kernels read it. A set of boxes is a mask with one bit per box."""
-
-    points: Ints  # [as a joker?, hand, box]
-    face: Ints  # [box]: 0 for a lower box
-    own_box: Ints  # [hand]: for a Yatzy, the mask of its face's upper box; for other hands, -1
-    all_boxes: int
-    upper_boxes: int
-    joker_box: int  # the Yatzy box if filling it turns on jokers, else 0
-    extra_box: int  # the Yatzy box if scoring in it turns on extra Yatzys, else 0
-    extra_yatzy: int
-    forced_joker: bool
-    forced_order: bool
-    saved_rolls: bool
-
-
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """A score card and the way it is played. Get one from `load_rules`.
+    """A rule set: the dice, the boxes and how they are played. Get one from `load_rules`.
 
-    Two rule sets are equal when they play alike, whatever they are called.
+    Two are equal when they play alike, whatever they are called. A method that is given an unknown
+    box or impossible dice raises `InputError`.
+
+    Attributes:
+        name: What the rules are called in results.
+        dice: How many dice there are.
+        bonus_threshold: The upper total that earns `bonus_points`. With no bonus, both are 0.
+        forced_order: Must the boxes be filled from top to bottom?
+        saved_rolls: Are unused rolls kept for later turns?
+        extra_yatzy: The points for each Yatzy after the Yatzy box has scored.
+        joker: "none", "forced" or "free".
     """
 
     name: str = field(compare=False)
     source: str = field(compare=False)  # what `--rules` would be given
-    dice: int
-    definitions: tuple[Box, ...]
-    bonus_threshold: int
-    bonus_points: int
-    forced_order: bool
-    saved_rolls: bool
-    extra_yatzy: int
-    joker: Joker
+    dice: int = 5
+    definitions: tuple[Box, ...] = ()
+    bonus_threshold: int = 0
+    bonus_points: int = 0
+    forced_order: bool = False
+    saved_rolls: bool = False
+    extra_yatzy: int = 0
+    joker: Joker = "none"
 
     def __repr__(self) -> str:
         return f"load_rules({self.source!r})"

@@ -1,12 +1,13 @@
 """Finding and reading rules files, the built-in ones too."""
 
 import os
+import tomllib
 from functools import cache
 from pathlib import Path
 
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.schema import MAX_NAME, RulesDocument
 from yatzy_sim.game.toml_text import read_toml
-from yatzy_sim.game.vocabulary import MAX_NAME, Document
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import plain_name
 
@@ -14,11 +15,21 @@ MAX_EXTENDS = 16
 
 RulesLike = Rules | str | os.PathLike[str] | None
 
-_CARDS = Path(__file__).with_name("cards")
+_RULE_SETS = Path(__file__).with_name("rule_sets")
 
 
 def load_rules(rules: RulesLike = None) -> Rules:
-    """A built-in card by name, or a TOML file by path. With neither, the usual card."""
+    """Load a rule set.
+
+    Args:
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+
+    Returns:
+        The rules.
+
+    Raises:
+        InputError: There are no such rules, or the file is wrong. The message names the key.
+    """
     if isinstance(rules, Rules):
         return rules
     wanted = _default_name() if rules is None else os.fspath(rules)
@@ -27,19 +38,20 @@ def load_rules(rules: RulesLike = None) -> Rules:
 
 def built_in_names() -> list[str]:
     return sorted(
-        (path.stem for path in _CARDS.glob("*.toml")),
+        (path.stem for path in _RULE_SETS.glob("*.toml")),
         key=lambda name: (name != _default_name(), name),
     )
 
 
 @cache
 def _default_name() -> str:
-    return (_CARDS / "default.txt").read_text(encoding="utf-8").strip()
+    return (_RULE_SETS / "default.txt").read_text(encoding="utf-8").strip()
 
 
 @cache
 def _built_in(name: str) -> Rules:
-    return _read(_CARDS / f"{name}.toml", name, ())
+    path = _RULE_SETS / f"{name}.toml"
+    return _make(tomllib.loads(path.read_text(encoding="utf-8")), path, name, ())
 
 
 def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
@@ -62,11 +74,11 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
         problem = f"At most {MAX_EXTENDS} files can extend one another."
     if problem:
         raise InputError(f"{children[-1]}: extends: {problem}" if children else problem)
-    return _read(path, str(path), children)
+    return _make(read_toml(path), path, str(path), children)
 
 
-def _read(path: Path, source: str, children: tuple[Path, ...]) -> Rules:
-    document = Document(read_toml(path), str(path))
+def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) -> Rules:
+    document = RulesDocument(content, str(path))
     parent = document.extends and _load(document.extends, path.parent, (*children, path))
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
     return document.rules(name=name, source=source, parent=parent or None)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from yatzy_sim.game.kernel_types import MOMENTS_A_TURN
 from yatzy_sim.game.rules import REROLLS, YATZY, Rules
-from yatzy_sim.game.state import Decision, Games
+from yatzy_sim.game.state import Cards, Decision, DecisionKind
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.text import plain_name
@@ -16,7 +17,7 @@ CardLike = Mapping[str, int] | str | None
 _EXTRA = "extra_yatzy"
 
 
-def set_up(
+def decision_at(
     rules: Rules,
     dice: Iterable[int] | str,
     card: CardLike,
@@ -25,19 +26,21 @@ def set_up(
 ) -> Decision:
     """The decision of a player who has this card and has just rolled these dice."""
     hand = rules.hand_number(dice)
-    games = _games_with(rules, card)
-    turn = int(games.positions.filled[0]).bit_count() + 1
+    cards = _cards_with(rules, card)
+    turn = int(cards.positions.filled[0]).bit_count() + 1
     if turn > len(rules.boxes):
         raise InputError("The card is full, so the game is over and there is no move to make.")
     most = REROLLS * (turn if rules.saved_rolls else 1)
-    games.positions.hand[0] = hand
-    games.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
-    others = tuple(_games_with(rules, other) for other in opponents)
-    return Decision(rules, games.positions, np.zeros(1, np.intp), turn, 0, games, others)
+    cards.positions.hand[0] = hand
+    cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
+    others = tuple(_cards_with(rules, other) for other in opponents)
+    cards.last_moments[0] = turn * MOMENTS_A_TURN + cards.positions.rolls_left[0]
+    kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
+    return Decision(rules, kind, cards.positions, np.zeros(1, np.intp), cards, others)
 
 
-def _games_with(rules: Rules, card: CardLike) -> Games:
-    games = Games(rules, np.zeros(1, np.int64))
+def _cards_with(rules: Rules, card: CardLike) -> Cards:
+    cards = Cards.blank(rules, np.zeros(1, np.int64))
     written: dict[int, int] = {}
     extra = 0
     for name, points in _entries(card):
@@ -53,7 +56,7 @@ def _games_with(rules: Rules, card: CardLike) -> Games:
                 f"{rules.boxes[box]}={points} is impossible: "
                 f"that box can hold {', '.join(map(str, possible))}."
             )
-        written[box] = games.card[box, 0] = points
+        written[box] = cards.written[box, 0] = points
 
     if rules.forced_order and sorted(written) != list(range(len(written))):
         skipped = min(set(range(len(written))) - written.keys())
@@ -67,11 +70,11 @@ def _games_with(rules: Rules, card: CardLike) -> Games:
             f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
             f"at most once a turn, after {YATZY} has scored."
         )
-    games.positions.filled[0] = sum(1 << box for box in written)
-    games.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
-    games.positions.live[0] = live
-    games.scored[0] = sum(written.values()) + extra
-    return games
+    cards.positions.filled[0] = sum(1 << box for box in written)
+    cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
+    cards.positions.live[0] = live
+    cards.scored[0] = sum(written.values()) + extra
+    return cards
 
 
 def _entries(card: CardLike) -> Iterable[tuple[str, int]]:

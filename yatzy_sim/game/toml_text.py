@@ -1,6 +1,5 @@
 """Reading a small TOML file as people really type and save it."""
 
-import codecs
 import re
 import tomllib
 from contextlib import suppress
@@ -10,6 +9,8 @@ from typing import Any
 from yatzy_sim.support.errors import InputError
 
 MAX_FILE_BYTES = 65_536
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
 
 # What a word processor makes of quotes, spaces and hyphens.
 _TYPESET = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2013\u2212", '"""\'\' --')
@@ -29,6 +30,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _text(path: Path) -> str:
+    from charset_normalizer import from_bytes  # late: the built-in rules do without
+
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -36,13 +39,11 @@ def _text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+    # The options keep it from judging by how the text looks, which misreads a euro sign in UTF-8.
+    readings = from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    text = str(readings.best())
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

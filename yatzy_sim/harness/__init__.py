@@ -1,1 +1,1 @@
-"""Playing many games: chunks, workers, the run folder and resuming."""
+"""Running jobs on threads, in worker processes and on Dask."""

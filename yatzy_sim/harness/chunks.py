@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
-from yatzy_sim.harness.bench import Bench, Party
-from yatzy_sim.harness.crew import Crew
+from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.harness.executor import Executor
 from yatzy_sim.support.progress import progress_bar
 
 MAX_CHUNK = 1_000_000  # rows, which bounds a worker's memory
@@ -31,9 +31,9 @@ class Backlog:
         self._batched = batched
         self._quickest = float("inf")
 
-    def take(self, lanes: int) -> range:
-        # Near the end, smaller chunks let the lanes finish together.
-        share = -(-sum(map(len, self.waiting)) // lanes)
+    def take(self, threads: int) -> range:
+        # Near the end, smaller chunks let the threads finish together.
+        share = -(-sum(map(len, self.waiting)) // threads)
         size = min(self._size, max(share, self._size // 4, _FIRST_TRUSTED))
         games = self.waiting.popleft()
         if games[size:]:
@@ -49,27 +49,27 @@ class Backlog:
 
 
 def play_chunks(
-    crew: Crew,
+    executor: Executor,
     games: Mapping[Party, Iterable[range]],
     keep: Callable[[Party, range, _Result, float], None],
     job: Callable[..., _Result],
     *arguments: Any,
 ) -> None:
-    """Run `job(bench, party, chunk, *arguments)` for all `games`, and `keep` each timed result."""
+    """Run `job(context, party, chunk, *arguments)` for all `games`; `keep` each timed result."""
     backlogs = {}
     for party, ranges in games.items():
         backlogs[party] = Backlog(
             ranges,
-            first_size=_FIRST_TRUSTED if crew.setup.is_trusted(party) else 1,
+            first_size=_FIRST_TRUSTED if executor.setup.is_trusted(party) else 1,
             largest=MAX_CHUNK // len(party),
-            batched=any(crew.setup.entrants[player].is_batch for player in party),
+            batched=any(executor.setup.entrants[player].is_batch for player in party),
         )
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
 
     with progress_bar("Playing", total, "games") as advance:
 
         def play(party: Party, chunk: range) -> None:
-            result, seconds = crew.call(_timed, party, job, chunk, *arguments)
+            result, seconds = executor.call(_timed, party, job, chunk, *arguments)
             backlogs[party].learn(len(chunk), seconds)
             keep(party, chunk, result, seconds)
             advance(len(chunk))
@@ -78,14 +78,14 @@ def play_chunks(
             # Whoever is furthest behind goes next, so that a run cut short can still be compared.
             while due := [party for party, backlog in backlogs.items() if backlog.waiting]:
                 party = min(due, key=lambda party: backlogs[party].waiting[0].start)
-                yield partial(play, party, backlogs[party].take(-(-crew.lanes // len(due))))
+                yield partial(play, party, backlogs[party].take(-(-executor.threads // len(due))))
 
-        crew.drain(tasks())
+        executor.drain(tasks())
 
 
 def _timed(
-    bench: Bench, party: Party, job: Callable[..., _Result], *arguments: Any
+    context: JobContext, party: Party, job: Callable[..., _Result], *arguments: Any
 ) -> tuple[_Result, float]:
     started = time.perf_counter()
-    result = job(bench, party, *arguments)
+    result = job(context, party, *arguments)
     return result, time.perf_counter() - started

@@ -11,10 +11,11 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar
 
-from yatzy_sim.harness.bench import HaltedError, Party, Setup
-from yatzy_sim.harness.parcel import pack
-from yatzy_sim.support.errors import InputError, StrategyError
-from yatzy_sim.support.progress import say
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.harness.context import HaltedError, Party, Setup
+from yatzy_sim.harness.payload import pack
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
 _CONNECT_SECONDS = 4
@@ -53,7 +54,7 @@ class Cluster:
             raise
         with warnings.catch_warnings(action="ignore"):  # that the weights make a large graph
             # Not `scatter`: the scheduler can make this again when its holders are lost.
-            self._parcel = self._client.submit(_guarded(), VERSION, "Parcel", packed, pure=False)
+            self._payload = self._client.submit(_guarded(), VERSION, "Payload", packed, pure=False)
 
     def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
         import distributed
@@ -62,7 +63,7 @@ class Cluster:
             # As bytes: a worker that fails to unpickle a task goes down with it.
             order = pickle.dumps((job, party, arguments))
             future = self._client.submit(
-                _guarded(), VERSION, "carry_out", self._parcel, order, pure=False
+                _guarded(), VERSION, "run_job", self._payload, order, pure=False
             )
             while True:
                 with suppress(TimeoutError):
@@ -95,7 +96,9 @@ class Cluster:
             raise CancelledError
         idle = not self._client.nthreads()
         if idle and not self._said_idle:
-            say(f"The scheduler at {self._address} has no workers left. Waiting for one to join.")
+            log.warning(
+                f"The scheduler at {self._address} has no workers left. Waiting for one to join."
+            )
         self._said_idle = idle
 
     def _check_workers(self) -> int:
@@ -123,8 +126,8 @@ def _guarded() -> Callable[..., Any]:
             raise ImportError("yatzy-sim is not installed there") from None
         if found != version:
             raise ImportError(f"it has yatzy-sim version {found}, not {version}")
-        from yatzy_sim.harness import parcel
+        from yatzy_sim.harness import payload
 
-        return step and getattr(parcel, step)(*arguments)
+        return step and getattr(payload, step)(*arguments)
 
     return run

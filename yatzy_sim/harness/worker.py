@@ -8,28 +8,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.view import View
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.harness.bench import Bench
-from yatzy_sim.plugins.view import View
-from yatzy_sim.solver.prices import Prices
-from yatzy_sim.support.errors import InputError, StrategyError
+from yatzy_sim.harness.context import JobContext
+from yatzy_sim.support.errors import InputError
 
 
-def serve(requests: BinaryIO, replies: BinaryIO, pulse_file: str) -> None:
+def serve(requests: BinaryIO, replies: BinaryIO, heartbeat_file: str) -> None:
     sys.breakpointhook = _no_debugger
-    Prices.keep_books = False
-    with Path(pulse_file).open("r+b") as file:
-        pulse = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+    with Path(heartbeat_file).open("r+b") as file:
+        heartbeat = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
     with suppress(OSError):
-        Path(pulse_file).unlink()
+        Path(heartbeat_file).unlink()
 
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        bench = Bench(pickle.load(requests), pulse)  # type: ignore[arg-type]
-        _compile_views(bench.rules)
+        context = JobContext(pickle.load(requests), heartbeat)  # type: ignore[arg-type]
+        _compile_views(context.rules)
         while True:
             job, arguments = pickle.load(requests)
             try:
-                reply = job(bench, *arguments)
+                reply = job(context, *arguments)
             except (StrategyError, InputError) as error:
                 reply = error
             except Exception:

@@ -1,1 +1,1 @@
-"""What a bot is, what it sees, the tools it may use, and how it is found."""
+"""Finding, loading and identifying bots."""

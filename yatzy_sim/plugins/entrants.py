@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from yatzy_sim.plugins.parameters import Value, find_parameter, parameters_of, show, values_of
+from yatzy_sim.bots.parameters import Value, find_parameter, parameters_of, show, values_of
+from yatzy_sim.bots.strategy import BatchStrategy, Bot, name_of, summary_of
 from yatzy_sim.plugins.registry import Folders, Found, Registry, bots_in_file
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
@@ -20,7 +21,6 @@ from yatzy_sim.plugins.sources import (
     shipped_source,
 )
 from yatzy_sim.plugins.spec import Spec, read_spec
-from yatzy_sim.plugins.strategy import BatchStrategy, Bot, name_of, summary_of
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 

@@ -5,6 +5,7 @@ import inspect
 import os
 import pkgutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
@@ -13,8 +14,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from yatzy_sim.plugins.blame import users_code
-from yatzy_sim.plugins.parameters import as_json, parameters_of
+from yatzy_sim.bots.error_messages import users_code
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.parameters import as_json, parameters_of, show
+from yatzy_sim.bots.strategy import Bot, name_of, summary_of
 from yatzy_sim.plugins.rehearsal import rehearse
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
@@ -24,11 +27,10 @@ from yatzy_sim.plugins.sources import (
     installed_source,
     shipped_source,
 )
-from yatzy_sim.plugins.strategy import Bot, name_of, summary_of
-from yatzy_sim.support.errors import InputError, StrategyError, unknown
+from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
-from yatzy_sim.support.progress import say
 from yatzy_sim.support.text import plain_name
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
@@ -60,6 +62,16 @@ class Found:
             "parameters": parameters,
         }
 
+    def listing(self) -> str:
+        """What `list` prints."""
+        lines = [f"  {self.name} ({self.origin})", *textwrap.wrap(summary_of(self.bot_class), 74)]
+        for name, parameter in parameters_of(self.bot_class).items():
+            default = (
+                " (required)" if parameter.default is None else f" = {show(parameter.default)}"
+            )
+            lines.append(f"{name}: {parameter.kind_name}{default}")
+        return "\n      ".join(lines)
+
 
 class Registry:
     """Every bot that has a name. Nothing is imported until one is asked for."""
@@ -87,7 +99,7 @@ class Registry:
                 found += bots
             except (StrategyError, InputError) as error:
                 self.broken.append(str(error))
-                say(f"Skipping a broken plugin. {error}")
+                log.warning(f"Skipping a broken plugin. {error}")
         return found
 
     def find(self, name: str) -> Found:

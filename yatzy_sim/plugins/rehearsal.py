@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.plugins.sources import PluginFile
-from yatzy_sim.support.errors import StrategyError
 from yatzy_sim.support.processes import how_it_ended, kill_child, start_child
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 
-from yatzy_sim.plugins.blame import users_code
+from yatzy_sim.bots.error_messages import users_code
+from yatzy_sim.bots.parameters import Value, values_of
+from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.plugins.importer import gather_sources, import_plugin
-from yatzy_sim.plugins.parameters import Value, values_of
-from yatzy_sim.plugins.strategy import Bot
 from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"

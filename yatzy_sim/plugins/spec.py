@@ -11,6 +11,8 @@ _LIKE_A_FILE = re.compile(r"(?:[A-Za-z]:(?=[\\/]))?[^:]*\.py(?=:|$)", re.IGNOREC
 
 
 class Spec(NamedTuple):
+    """A bot as it is named on a command line."""
+
     label: str | None
     name: str | None  # there is a name or a file
     file: str | None
@@ -35,7 +37,7 @@ def read_spec(text: str) -> Spec:
 
 
 def _existing_file(text: str) -> str | None:
-    """A file that is really there may have `=` or `:` in its path."""
+    """The start of the text that is a real file, whose path may then have `=` or `:` in it."""
     starts = (text[: end.end()] for end in _FILE_END.finditer(text))
     return next((start for start in starts if os.path.isfile(start)), None)  # noqa: PTH113
 

@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from yatzy_sim.report.lineup import Contender
+from yatzy_sim.report.entrants import ShownEntrant
 from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
 from yatzy_sim.support.arrays import Floats
 
@@ -27,7 +27,7 @@ _NOTE_LETTERS = 112
 
 
 class _NotebookFigure(Figure):
-    """A notebook shows a plain figure only once pyplot has chosen a backend."""
+    """A figure that a notebook shows although pyplot has chosen no backend."""
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
@@ -37,7 +37,7 @@ class _NotebookFigure(Figure):
 
 
 def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
-    """With `height` left under the heading. It is unknown to pyplot, and needs no display."""
+    """A figure with `height` left under its heading. It is unknown to pyplot."""
     lines = [line for note in notes for line in textwrap.wrap(printable(note), _NOTE_LETTERS)]
     heading = _MARGIN + 0.33 + _LINE * len(lines)
     total = heading + height
@@ -66,14 +66,14 @@ def figure_of(ax: Axes) -> Figure:
     return ax.figure.figure
 
 
-def rows_height(bots: Sequence[Contender], least: float = 0.42) -> float:
+def rows_height(bots: Sequence[ShownEntrant], least: float = 0.42) -> float:
     """The room for a row each, if every row is as high as the longest name."""
     lines = max(wrapped(bot.name).count("\n") + 1 for bot in bots)
     return len(bots) * max(least, _LINE * lines + 0.12)
 
 
-def plot_height(bots: Sequence[Contender]) -> float:
-    """For axes with a legend beside them."""
+def plot_height(bots: Sequence[ShownEntrant]) -> float:
+    """The height of axes that have a legend beside them."""
     return max(4.6, rows_height(bots, least=0) + 1.5)
 
 
@@ -84,7 +84,7 @@ def name_rows(ax: Axes, names: Sequence[str], positions: Sequence[float] | Float
 
 
 def note_row(ax: Axes, position: float, text: str, **font: Any) -> None:
-    """In a column to the right of the axes."""
+    """Write a note on a row, in a column to the right of the axes."""
     ax.annotate(
         text,
         (1, position),
@@ -112,7 +112,7 @@ def mark_value(ax: Axes, value: float, text: str) -> None:
         ax.set_title(ax.get_title("left"), pad=20)
 
 
-def line_style(bot: Contender) -> dict[str, Any]:
+def line_style(bot: ShownEntrant) -> dict[str, Any]:
     colour, _, dashes = look(bot.look)
     return {"color": colour, "linestyle": dashes, "linewidth": 1.8}
 
@@ -133,7 +133,7 @@ def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
         text.set_text(label)
 
 
-def bot_legend(ax: Axes, bots: Sequence[Contender], remarks: Sequence[str] = ()) -> None:
+def bot_legend(ax: Axes, bots: Sequence[ShownEntrant], remarks: Sequence[str] = ()) -> None:
     labels = [wrapped(bot.name) for bot in bots]
     if remarks:
         labels = [f"{label}\n{remark}" for label, remark in zip(labels, remarks, strict=True)]
@@ -142,7 +142,7 @@ def bot_legend(ax: Axes, bots: Sequence[Contender], remarks: Sequence[str] = ())
 
 
 def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **style: Any) -> None:
-    """Cells that are NaN stay empty, and `text` writes a value into its cell."""
+    """Draw a heat map. Cells that are NaN stay empty, and `text` writes a value into its cell."""
     size = 10 if values.shape[1] <= 12 else 8.5 if values.shape[1] <= 17 else 7
     style = {"cbar": False, "linewidths": 1.5} | style
     sns.heatmap(
@@ -159,8 +159,8 @@ def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **st
     ax.tick_params(length=0)
 
 
-def name_heat_rows(ax: Axes, bots: Sequence[Contender], names: Sequence[str] = ()) -> None:
-    """The cells' colours stand for numbers, so each bot's own goes beside its name."""
+def name_heat_rows(ax: Axes, bots: Sequence[ShownEntrant], names: Sequence[str] = ()) -> None:
+    """Name a heat map's rows, each with its bot's marker, since the cells' colours are numbers."""
     middles = np.arange(len(bots)) + 0.5
     name_rows(ax, names or [bot.name for bot in bots], middles)
     ax.tick_params(axis="y", pad=20)

@@ -7,8 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.analysis.tables import percent
 from yatzy_sim.report.canvas import (
     chart,
     draw_bars,
@@ -18,19 +16,32 @@ from yatzy_sim.report.canvas import (
     name_heat_rows,
     rows_height,
 )
+from yatzy_sim.report.entrants import ShownEntrant, setting_and_selection, shown_entrants
 from yatzy_sim.report.histograms import draw_histograms, histograms_height
-from yatzy_sim.report.lineup import Contender, contenders, setting_and_selection
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, look, whole_percent, wrapped
 from yatzy_sim.report.tallies import histogram, tallies
+from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text_tables import percent
 
 _BOX_NAME_WIDTH = 24
 
 
 def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
-    """The best bot's mean points in each box and bonus, and how far each other bot is from them."""
-    bots, tally = contenders(run), tallies(run)
+    """Draw the best bot's mean points in each box and bonus, and how far the others are from them.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots, tally = shown_entrants(run), tallies(run)
     boxes, means = tally.sources, tally.source_means
     with chart(ax, "Where the points come from", _notes(run, bots), _height(bots, boxes)) as ax:
         if len(bots) == 1:
@@ -46,17 +57,26 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
-    """A histogram of each bot's upper total, against the threshold of the bonus if there is one."""
-    rules, bots = run.rules, contenders(run)
+    """Draw a histogram of each bot's upper total, against the threshold of any bonus.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, or its rules have no upper boxes.
+    """
+    rules, bots = run.rules, shown_entrants(run)
     if not rules.upper_faces.any():
         raise InputError(f"{rules.name} has no upper boxes, so there is no upper total to draw.")
     counts = tallies(run).upper_counts
     edges, shares = histogram(counts, rules.bonus_threshold)
     if rules.bonus_points:
         title = "The upper total and the bonus"
-        remarks = [
-            f"bonus {percent(bot.figures['bonus_rate'], bot.figures['games'])}" for bot in bots
-        ]
+        remarks = [f"bonus {percent(bot.figures.bonus_rate, bot.figures.games)}" for bot in bots]
     else:
         title = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
@@ -69,8 +89,19 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
-    """How often each bot ends with a zero in each box."""
-    bots, boxes, rates = contenders(run), run.rules.boxes, 100 * tallies(run).scratch_rates
+    """Draw how often each bot ends with a zero in each box.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots, boxes, rates = shown_entrants(run), run.rules.boxes, 100 * tallies(run).scratch_rates
     with chart(
         ax, "How often each box is scratched", _notes(run, bots), _height(bots, boxes)
     ) as ax:
@@ -83,12 +114,12 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def _notes(run: Run, bots: Sequence[Contender]) -> list[str]:
-    """A single bot's bars are named for the boxes, so its own name goes in the heading."""
+def _notes(run: Run, bots: Sequence[ShownEntrant]) -> list[str]:
+    """The lines under the title, with a single bot's name, since its bars are named for boxes."""
     return [bots[0].name] * (len(bots) == 1) + [setting_and_selection(run)]
 
 
-def _height(bots: Sequence[Contender], boxes: Sequence[str]) -> float:
+def _height(bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> float:
     if len(bots) == 1:
         return 0.26 * len(boxes) + 1
     return rows_height(bots, 0.5) + 0.9 + 0.06 * min(_BOX_NAME_WIDTH, max(map(len, boxes)))
@@ -109,7 +140,7 @@ def _points(sign: str) -> Callable[[float], str]:
     )
 
 
-def _name_cells(ax: Axes, bots: Sequence[Contender], boxes: Sequence[str]) -> None:
+def _name_cells(ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> None:
     names = [wrapped(box, _BOX_NAME_WIDTH) for box in boxes]
     # Slanted names are easier to read, but they collide if they take several lines.
     slant = 90 if any("\n" in name for name in names) else 45

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from yatzy_sim.analysis.run import Run
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
 from yatzy_sim.report.score_charts import (
     plot_convergence,
@@ -15,17 +14,20 @@ from yatzy_sim.report.score_charts import (
 )
 from yatzy_sim.report.sweep_chart import plot_sweep
 from yatzy_sim.report.win_charts import plot_win_chances, plot_win_shares
+from yatzy_sim.runs.run import Run
 
 
 @dataclass(frozen=True)
 class Chart:
+    """One chart of the report: what draws it, how to read it, and which runs it suits."""
+
     plot: Callable[[Run], Figure]
     reading: str
     suits: Callable[[Run], bool] = lambda run: True
 
     @property
     def name(self) -> str:
-        """Of its files."""
+        """The name of its files."""
         return self.plot.__name__.removeprefix("plot_")
 
 

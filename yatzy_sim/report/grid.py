@@ -6,16 +6,16 @@ from itertools import product
 
 import numpy as np
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.plugins.parameters import show
-from yatzy_sim.report.lineup import places_by_rank, sharpest_mean
+from yatzy_sim.bots.parameters import show
+from yatzy_sim.report.entrants import places_by_rank
+from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The parameter with the most values runs across, and each setting of the others is a row."""
+    """A sweep's means in rows and columns. The parameter with the most values runs across."""
 
     across: str
     columns: list[str]
@@ -29,7 +29,7 @@ class Grid:
 def sweep_grid(run: Run) -> Grid:
     if not run.manifest.sweep:
         raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
-    axes = {key: _in_order(values) for key, values in run.manifest.sweep["grid"].items()}
+    axes = {key: _in_order(values) for key, values in run.manifest.sweep.grid.items()}
     across = max(axes, key=lambda key: len(axes[key]))
     down = [key for key in axes if key != across]
     rows = list(product(*(axes[key] for key in down)))
@@ -41,13 +41,13 @@ def sweep_grid(run: Run) -> Grid:
         point = {key: show(record.parameters.get(key)) for key in axes}
         if all(point[key] in values for key, values in axes.items()):
             cell = rows.index(tuple(point[key] for key in down)), axes[across].index(point[across])
-            means[cell], ci95[cell] = sharpest_mean(run.standings.entrants[place])
+            means[cell], ci95[cell] = run.standings.entrants[place].sharpest_mean
             cells[record.name] = cell
     return Grid(across, axes[across], down, rows, means, ci95, cells)
 
 
 def _in_order(values: list[str]) -> list[str]:
-    """Numbers ascend, and words stay as they were given."""
+    """The values in the order drawn: numbers ascend, and words stay as they were given."""
     with suppress(ValueError):
         return sorted(values, key=float)
     return values

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from yatzy_sim.report.canvas import bot_legend, name_rows, note_row, plot_height, rows_height
-from yatzy_sim.report.lineup import Contender
+from yatzy_sim.report.entrants import ShownEntrant
 from yatzy_sim.report.style import MUTED, look
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.text import counted
@@ -17,14 +17,14 @@ _MOST_OVERLAID = 4
 _PEAK = 0.92  # of a row's height
 
 
-def histograms_height(bots: Sequence[Contender]) -> float:
+def histograms_height(bots: Sequence[ShownEntrant]) -> float:
     return plot_height(bots) if len(bots) <= _MOST_OVERLAID else rows_height(bots, 0.55) + 1.1
 
 
 def draw_histograms(
-    ax: Axes, bots: Sequence[Contender], edges: Floats, shares: Floats, remarks: Sequence[str]
+    ax: Axes, bots: Sequence[ShownEntrant], edges: Floats, shares: Floats, remarks: Sequence[str]
 ) -> None:
-    """`shares` is [bot, bin], and each bot has a remark to go with its name."""
+    """Draw [bot, bin] `shares`, with a remark beside each bot's name."""
     label = f"Share of games, in bins of {counted(round(edges[1] - edges[0]), 'point')}"
     if len(bots) <= _MOST_OVERLAID:
         _overlay(ax, bots, edges, shares)
@@ -38,7 +38,7 @@ def draw_histograms(
     )
 
 
-def _overlay(ax: Axes, bots: Sequence[Contender], edges: Floats, shares: Floats) -> None:
+def _overlay(ax: Axes, bots: Sequence[ShownEntrant], edges: Floats, shares: Floats) -> None:
     for bot, weights in reversed(list(zip(bots, shares, strict=True))):
         colour = look(bot.look).colour
         sns.histplot(
@@ -58,7 +58,7 @@ def _overlay(ax: Axes, bots: Sequence[Contender], edges: Floats, shares: Floats)
 
 
 def _stack(
-    ax: Axes, bots: Sequence[Contender], edges: Floats, shares: Floats, remarks: Sequence[str]
+    ax: Axes, bots: Sequence[ShownEntrant], edges: Floats, shares: Floats, remarks: Sequence[str]
 ) -> None:
     floors = np.arange(len(bots), dtype=float)[::-1]
     heights = shares / shares.max() * _PEAK

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from yatzy_sim.analysis.review import Review
-from yatzy_sim.analysis.tables import interval
+from yatzy_sim.analysis.review.review import Review
 from yatzy_sim.report.canvas import draw_bars, figure_of, titled_figure
 from yatzy_sim.report.style import MUTED, house_style, printable
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import interval
 
 _HABITS_DRAWN = 8
 _DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
@@ -19,7 +19,18 @@ _LOSS = "Points lost a game"
 
 
 def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
-    """A bot's costliest habits, its loss by turn, and its loss by box chosen, on three axes."""
+    """Draw a bot's costliest habits, its loss by turn, and its loss by box chosen.
+
+    Args:
+        review: What `review` returned.
+        axes: Three axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: `axes` are not three.
+    """
     if axes is not None and len(axes) != 3:
         raise InputError(f"A review is drawn on three axes, not {len(axes)}.")
     with house_style():

@@ -6,8 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.analysis.tables import interval
 from yatzy_sim.report.canvas import (
     bot_legend,
     chart,
@@ -19,25 +17,38 @@ from yatzy_sim.report.canvas import (
     plot_height,
     rows_height,
 )
-from yatzy_sim.report.histograms import draw_histograms, histograms_height
-from yatzy_sim.report.lineup import (
-    contenders,
+from yatzy_sim.report.entrants import (
     mean_label,
     optimum,
     setting_and_selection,
-    sharpest_mean,
+    shown_entrants,
 )
+from yatzy_sim.report.histograms import draw_histograms, histograms_height
 from yatzy_sim.report.style import FAINT, look
 from yatzy_sim.report.tallies import chances_to_reach, histogram, tallies
+from yatzy_sim.runs.run import Run
+from yatzy_sim.support.text_tables import interval
 
 
 def plot_means(run: Run, ax: Axes | None = None) -> Figure:
-    """Each bot's mean score with its 95% interval, against the card's optimum if that is known."""
-    bots, best = contenders(run), optimum(run)
+    """Draw each bot's mean score with its 95% interval, against the optimum if that is known.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots, best = shown_entrants(run), optimum(run)
     notes = [f"{setting_and_selection(run)} ± is a 95% interval."]
     with chart(ax, "Mean score", notes, rows_height(bots, 0.48) + 1.2) as ax:
         for row, bot in enumerate(bots):
-            mean, ci95 = sharpest_mean(bot.figures)
+            mean, ci95 = bot.figures.sharpest_mean
+            assert mean is not None
             colour, marker, _ = look(bot.look)
             ax.errorbar(
                 mean, row, xerr=ci95, color=colour, marker=marker, markersize=9, linewidth=2
@@ -55,10 +66,21 @@ def plot_means(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_distributions(run: Run, ax: Axes | None = None) -> Figure:
-    """A histogram of each bot's final scores."""
-    bots = contenders(run)
+    """Draw a histogram of each bot's final scores.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots = shown_entrants(run)
     edges, shares = histogram(np.array([bot.score_counts for bot in bots]))
-    medians = [f"median {bot.figures['median']:g}" for bot in bots]
+    medians = [f"median {bot.figures.median:g}" for bot in bots]
     notes = [setting_and_selection(run)]
     with chart(ax, "How the scores are spread", notes, histograms_height(bots)) as ax:
         draw_histograms(ax, bots, edges, shares, medians)
@@ -67,8 +89,19 @@ def plot_distributions(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
-    """Each bot's chance of reaching at least each score."""
-    bots = contenders(run)
+    """Draw each bot's chance of reaching at least each score.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots = shown_entrants(run)
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
     notes = [setting_and_selection(run)]
     with chart(ax, "The chance of reaching a score", notes, plot_height(bots)) as ax:
@@ -84,8 +117,19 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_convergence(run: Run, ax: Axes | None = None) -> Figure:
-    """How each bot's mean settles, and its 95% interval narrows, as games accumulate."""
-    bots, running = contenders(run), tallies(run).running
+    """Draw how each bot's mean settles, and its 95% interval narrows, as games accumulate.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    bots, running = shown_entrants(run), tallies(run).running
     # The intervals of the first few games are so wide that they would flatten all the rest.
     shown = running.games >= (10 if running.games[-1] >= 100 else 1)
     games, means, ci95 = running.games[shown], running.means[:, shown], running.ci95[:, shown]

@@ -39,6 +39,8 @@ _NAME_LINES = 6
 
 
 class Look(NamedTuple):
+    """What tells one bot from another in a chart."""
+
     colour: str
     marker: str
     dashes: str
@@ -50,7 +52,7 @@ def look(number: int) -> Look:
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Leaves the caller's settings as they were."""
+    """Draw in the report's style, and leave the caller's settings as they were."""
     with matplotlib.style.context(["default", _settings()]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
         yield
@@ -82,7 +84,7 @@ def _settings() -> dict[str, Any]:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that an SVG may not hold."""
+    """The text without the control characters that an SVG may not hold."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
@@ -100,5 +102,5 @@ def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
 
 
 def whole_percent(rate: float) -> str:
-    """Only never is 0, and only always is 100."""
+    """A percentage with no decimals, in which only never is 0 and only always is 100."""
     return "<1" if 0 < rate < 1 else ">99" if 99 < rate < 100 else f"{rate:.0f}"

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.analysis.standings import Figures
-from yatzy_sim.analysis.tables import interval
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
+from yatzy_sim.report.entrants import mean_label, setting
 from yatzy_sim.report.grid import Grid, sweep_grid
-from yatzy_sim.report.lineup import mean_label, setting, sharpest_mean
 from yatzy_sim.report.style import ACCENT, look, printable, wrapped
+from yatzy_sim.runs.figures import Figures
+from yatzy_sim.runs.run import Run
 from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import interval
 
 _MOST_LINES = 5
 _MOST_MARKED_POINTS = 32
@@ -27,16 +27,27 @@ _LETTERS_ACROSS = 60
 
 
 def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
-    """The mean score at each point of a sweep's grid, and the winner's on fresh games."""
+    """Draw the mean score at each point of a sweep's grid, and the winner's on fresh games.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, or is no sweep.
+    """
     grid = sweep_grid(run)
-    winner: Figures | None = (run.manifest.sweep or {}).get("winner")
+    winner = run.manifest.sweep.winner if run.manifest.sweep else None
     notes = [f"{setting(run)} {counted(grid.means.size, 'grid point')}."]
     if winner:
         notes.append(
-            f"Winner: {winner['name']}. On {counted(winner['games'], 'fresh game')} it scores "
-            f"{interval(*sharpest_mean(winner))}."
+            f"Winner: {winner.name}. On {counted(winner.games, 'fresh game')} it scores "
+            f"{interval(*winner.sharpest_mean)}."
         )
-        winner = winner if winner["name"] in grid.cells else None
+        winner = winner if winner.name in grid.cells else None
     as_lines = len(grid.rows) <= _MOST_LINES
     height = 4.8 if as_lines else max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MOST_NAMED_ROWS))
     with chart(ax, "Mean score across the grid", notes, height) as ax:
@@ -57,8 +68,9 @@ def _draw_lines(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> Non
         values = ", ".join(map("{}={}".format, grid.down, grid.rows[row]))
         entries.append((line, wrapped(values, 26) or "mean and 95% interval"))
     if winner:
-        cell = grid.cells[winner["name"]]
-        mean, margin = sharpest_mean(winner)
+        cell = grid.cells[winner.name]
+        mean, margin = winner.sharpest_mean
+        assert mean is not None
         (ring,) = ax.plot(cell[1], grid.means[cell], "o", ms=15, mfc="none", mec=ACCENT, mew=1.8)
         fresh = ax.errorbar(
             cell[1], mean, margin, fmt="*", ms=12, color=ACCENT, capsize=4, zorder=3
@@ -92,7 +104,7 @@ def _draw_cells(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> Non
         ]
         ax.hlines(starts, 0, len(grid.columns), color="white", linewidth=5)
     if winner:
-        row, column = grid.cells[winner["name"]]
+        row, column = grid.cells[winner.name]
         frame = Rectangle((column, row), 1, 1, fill=False, edgecolor=ACCENT, linewidth=3, zorder=3)
         ax.add_patch(frame).set_clip_on(False)
     _name_columns(ax, grid.columns, 0.5)
@@ -103,7 +115,7 @@ def _draw_cells(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> Non
 
 
 def _name_columns(ax: Axes, values: Sequence[str], offset: float) -> None:
-    """Every value if they fit, and evenly chosen ones if not."""
+    """Label the columns with every value if they fit, and with evenly chosen ones if not."""
     names = list(map(_shortened, values))
     step = math.ceil(len(names) * (max(map(len, names)) + 1) / _LETTERS_ACROSS)
     # Nobody can guess the word between two others, so words are slanted rather than left out.
@@ -116,5 +128,5 @@ def _name_columns(ax: Axes, values: Sequence[str], offset: float) -> None:
 
 
 def _shortened(value: str) -> str:
-    """Paths differ at the end."""
+    """The end of a long value, which is where paths differ."""
     return printable(value if len(value) <= 20 else f"…{value[-19:]}")

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.analysis.statistics import Z95, count_scores
-from yatzy_sim.harness.parquet import Columns
-from yatzy_sim.report.lineup import contenders, games_played
+from yatzy_sim.report.entrants import shown_entrants
+from yatzy_sim.runs.parquet import Columns
+from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.statistics import count_scores, half_interval
 
 _CHECKPOINTS = 200
 _BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
@@ -27,7 +27,7 @@ class RunningMeans:
         self._sums = np.zeros((2, series, len(self.games)))
 
     def add(self, values: Ints | Floats) -> None:
-        """`values` is [series, game]."""
+        """Add [series, game] `values`."""
         due = (self.games > self._seen) & (self.games <= self._seen + values.shape[1])
         exact = values.astype(np.float64)
         for power, terms in enumerate((exact, exact**2)):
@@ -38,22 +38,21 @@ class RunningMeans:
 
     @property
     def means(self) -> Floats:
-        """[series, checkpoint]"""
+        """[series, checkpoint]: the mean so far."""
         return np.asarray(self._sums[0] / self.games)
 
     @property
     def ci95(self) -> Floats:
-        """[series, checkpoint]: 0 after a single game."""
-        spread = np.maximum(self._sums[1] / self.games - self.means**2, 0)
-        return np.asarray(Z95 * np.sqrt(spread / np.maximum(self.games - 1, 1)))
+        """[series, checkpoint]: half the width of its interval, and 0 after a single game."""
+        return half_interval(self.games, *self._sums)
 
 
 class Tallies:
-    """The rows of every array are the run's contenders, best first."""
+    """The sums that charts need. Every array has a row for each entrant shown, best first."""
 
     def __init__(self, run: Run) -> None:
-        rules, games = run.rules, games_played(run)
-        places = [bot.place for bot in contenders(run)]
+        rules, games = run.rules, run.reader.games
+        places = [bot.place for bot in shown_entrants(run)]
         extras = ["bonus"] * bool(rules.bonus_points) + ["extra_yatzy"] * bool(rules.extra_yatzy)
         self.sources = [*rules.boxes, *extras]
         """Everything that adds to the total."""
@@ -78,14 +77,14 @@ _tallied: WeakKeyDictionary[Run, Tallies] = WeakKeyDictionary()
 
 
 def tallies(run: Run) -> Tallies:
-    """Computed once for all of a run's charts."""
+    """A run's tallies, computed once for all its charts."""
     if run not in _tallied:
         _tallied[run] = Tallies(run)
     return _tallied[run]
 
 
 def _windows(run: Run, places: list[int], columns: list[str]) -> Iterator[Columns]:
-    """With a row for each of `places`. Every box of a whole sweep would fill gigabytes."""
+    """The run's windows for `places` alone, since every box of a whole sweep fills gigabytes."""
     records = run.manifest.strategies
     folders = {records[place].folder for place in places}
     reader = copy(run.reader)

@@ -7,9 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from yatzy_sim.analysis.run import Run
-from yatzy_sim.analysis.standings import Figures
-from yatzy_sim.analysis.tables import interval
 from yatzy_sim.report.canvas import (
     chart,
     figure_of,
@@ -20,17 +17,31 @@ from yatzy_sim.report.canvas import (
     note_row,
     rows_height,
 )
-from yatzy_sim.report.lineup import contenders, setting_and_selection, win_chances
+from yatzy_sim.report.entrants import setting_and_selection, shown_entrants, win_chances
 from yatzy_sim.report.style import DIVERGING, INK, MUTED, look, whole_percent, wrapped
+from yatzy_sim.runs.figures import Wins
+from yatzy_sim.runs.run import Run
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text_tables import interval
 
 _MOST_NAMED_COLUMNS = 4
 _SEAT_ROW = 0.6  # of the height of a player's own row
 
 
 def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
-    """A matrix of the chance that one bot outscores another, when each has dice of its own."""
-    bots = contenders(run)
+    """Draw the chance that one bot outscores another, when each has dice of its own.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, has a single entrant or is a match.
+    """
+    bots = shown_entrants(run)
     if run.manifest.kind == "match":
         raise InputError("The players of a match shared a table. plot_win_shares shows who won.")
     if len(bots) < 2:
@@ -53,24 +64,33 @@ def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
-    """Each player's share of a match's wins with its 95% interval, overall and in each seat."""
+    """Draw each player's share of a match's wins with its 95% interval, overall and by seat.
+
+    Args:
+        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
+        ax: The axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, or is no match.
+    """
     if run.manifest.kind != "match":
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
-    bots = contenders(run)
+    bots = shown_entrants(run)
     block = 1.7 + _SEAT_ROW * len(bots)
     notes = [f"{setting_and_selection(run)} ± is a 95% interval, and a tie splits the win."]
     with chart(ax, "Who wins", notes, max(0.3 * block * len(bots), rows_height(bots)) + 1.2) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
-            colour = look(bot.look).colour
-            _share_bar(ax, top, bot.figures, height=0.9, color=colour)
-            note_row(ax, top, _share_text(bot.figures), weight="bold")
-            for seat in bot.figures["by_seat"]:
-                row = top + 0.85 + _SEAT_ROW * seat["seat"]
-                _share_bar(ax, row, seat, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
-                note_row(
-                    ax, row, f"seat {seat['seat']}: {_share_text(seat)}", color=MUTED, size=8.5
-                )
+            colour, wins = look(bot.look).colour, run.standings.wins[bot.place]
+            _share_bar(ax, top, wins, height=0.9, color=colour)
+            note_row(ax, top, _share_text(wins), weight="bold")
+            for seat, own in enumerate(wins.by_seat):
+                row = top + 0.85 + _SEAT_ROW * seat
+                _share_bar(ax, row, own, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
+                note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
         mark_value(ax, 1 / len(bots), "even share")
         name_rows(ax, [bot.name for bot in bots], tops)
         ax.set(xlabel="Share of games won", ylim=(block * len(bots) - 0.8, -0.8))
@@ -80,12 +100,12 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def _share_bar(ax: Axes, row: float, wins: Figures, **style: Any) -> None:
-    if wins["win_share"] is not None:
+def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
+    if wins.win_share is not None:
         whisker = {"ecolor": INK, "elinewidth": 1, "capsize": 2}
-        ax.barh(row, wins["win_share"], xerr=wins["ci95"], error_kw=whisker, linewidth=0, **style)
+        ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=whisker, linewidth=0, **style)
 
 
-def _share_text(wins: Figures) -> str:
-    share, ci95 = (wins[key] and 100 * wins[key] for key in ("win_share", "ci95"))
+def _share_text(wins: Wins) -> str:
+    share, ci95 = wins.in_percent
     return interval(share, ci95 or None, unit="%")  # no wins at all is not a precise zero

@@ -9,12 +9,13 @@ import threading
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver.book_kernels import FIELD_BITS, find_entries, read_entries, write_pages
 from yatzy_sim.solver.lane_kernels import WIDTH
-from yatzy_sim.solver.layout import Table
-from yatzy_sim.solver.plan_kernels import new_desk
+from yatzy_sim.solver.layout import TableArrays
+from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.support.arrays import Ints
 
 MAX_BYTES = 800_000_000
@@ -22,17 +23,19 @@ MAX_BYTES = 800_000_000
 _FIELD = 2**FIELD_BITS - 1
 
 
-def page_count(table: Table) -> int:
+def page_count(table: TableArrays) -> int:
     return int((-(-table.rows[:, 2] // WIDTH)).sum()) * table.lives
 
 
-def fits_a_book(rules: Rules, table: Table) -> bool:
+def fits_a_book(rules: Rules, table: TableArrays) -> bool:
     size = page_count(table) * len(rules.hands) * WIDTH * 2
     return not rules.saved_rolls and rules.dice <= FIELD_BITS and size <= MAX_BYTES
 
 
 class Book:
-    def __init__(self, rules: Rules, table: Table) -> None:
+    """The optimal moves of the states that games have reached, a page for each block of states."""
+
+    def __init__(self, rules: Rules, table: TableArrays) -> None:
         self._rules = rules
         self._table = table
         self._blocks = -(-int(table.rows[:, 2].max()) // WIDTH)
@@ -53,29 +56,29 @@ class Book:
         return patterns
 
     def _entries(self, at: Positions) -> Ints:
-        chapters, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
-        find_entries(self._rules.scoring, self._table, self._blocks, at, chapters, lanes)
-        pages = self._page_of.take(chapters)
+        block_numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
+        find_entries(self._rules.scoring, self._table, self._blocks, at, block_numbers, lanes)
+        pages = self._page_of.take(block_numbers)
         if not pages.all():
-            self._write(at, chapters)
-            pages = self._page_of.take(chapters)
-        entries = np.empty(len(chapters), np.uint16)
+            self._write(at, block_numbers)
+            pages = self._page_of.take(block_numbers)
+        entries = np.empty(len(block_numbers), np.uint16)
         read_entries(self._pages, pages, lanes, at.hand, entries)
         return entries
 
-    def _write(self, at: Positions, chapters: Ints) -> None:
+    def _write(self, at: Positions, block_numbers: Ints) -> None:
         hands = hands_of(self._rules.dice)
         with self._writing:
-            rows = np.flatnonzero(self._page_of.take(chapters) == 0)
-            missing, firsts = np.unique(chapters[rows], return_index=True)
+            rows = np.flatnonzero(self._page_of.take(block_numbers) == 0)
+            missing, firsts = np.unique(block_numbers[rows], return_index=True)
             numbers = range(self._written, self._written + len(missing))
             write_pages(
                 self._rules.scoring,
                 hands.lattice,
                 self._table,
-                new_desk(hands.lattice, self._table),
+                new_workspace(hands.lattice, self._table),
                 hands.pattern_of,
-                at.take(rows[firsts]),
+                take_rows(at, rows[firsts]),
                 self._pages[numbers.start : numbers.stop],
             )
             self._written = numbers.stop

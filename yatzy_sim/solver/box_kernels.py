@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from yatzy_sim.game.kernel_types import Positions, Scoring
 from yatzy_sim.game.kernels import options
-from yatzy_sim.game.rules import Scoring
-from yatzy_sim.game.state import Positions
 from yatzy_sim.solver.lane_kernels import WIDTH, Lanes, add, greatest, if_greater, load_some, spread
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit

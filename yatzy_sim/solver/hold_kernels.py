@@ -2,38 +2,36 @@
 
 import numpy as np
 
-from yatzy_sim.game.hands import Lattice
-from yatzy_sim.game.rules import Scoring
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.solver.lane_kernels import WIDTH
-from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_block, find_column, find_row
-from yatzy_sim.solver.plan_kernels import Desk, add_roll
+from yatzy_sim.solver.plan_kernels import Workspace, add_roll
 from yatzy_sim.solver.turn_kernels import choose_holds
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import kernel, plain_int
 
-# A ticket is the plan that a position needs, and below that its row: sorted, they form groups.
+# A sort key is the plan that a position needs, and below that its row: sorted, they form groups.
 _ROW_BITS = 22
 MAX_ROWS = 2**_ROW_BITS
 
 
 @kernel
-def write_tickets(scoring: Scoring, table: Table, at: Positions, tickets: Ints) -> None:
-    for row in range(len(tickets)):
+def write_sort_keys(scoring: Scoring, table: TableArrays, at: Positions, sort_keys: Ints) -> None:
+    for row in range(len(sort_keys)):
         _, block, _ = find_block(scoring, table, at.filled[row], at.upper[row])
         plan = ((at.filled[row] * 2 + at.live[row]) * 16 + block) * 64 + at.rolls_left[row]
-        tickets[row] = plan << _ROW_BITS | row
+        sort_keys[row] = plan << _ROW_BITS | row
 
 
 @kernel
 def judge_holds(
     scoring: Scoring,
     lattice: Lattice,
-    table: Table,
-    desk: Desk,
+    table: TableArrays,
+    space: Workspace,
     at: Positions,
-    tickets: Ints,
+    sort_keys: Ints,
     holds: Ints,
     values: Floats,
     best_holds: Ints,
@@ -44,11 +42,11 @@ def judge_holds(
     If there are any `holds`, also give their `values`, and the best holds' values.
     """
     end = 0
-    while end < len(tickets):
+    while end < len(sort_keys):
         first = end
-        while end < len(tickets) and tickets[end] >> _ROW_BITS == tickets[first] >> _ROW_BITS:
+        while end < len(sort_keys) and sort_keys[end] >> _ROW_BITS == sort_keys[first] >> _ROW_BITS:
             end += 1
-        row = tickets[first] % MAX_ROWS
+        row = sort_keys[first] % MAX_ROWS
         if at.rolls_left[row] == 0:
             continue
         _, lowest, width = find_row(scoring, table, at.filled[row], False, 0)
@@ -56,19 +54,19 @@ def judge_holds(
         lanes = min(WIDTH, lowest + width - first_upper)
         block = plain_int(at.filled[row]), first_upper, at.live[row]
         for rolls in range(1, at.rolls_left[row] + 1):
-            add_roll(scoring, lattice, table, desk, block, rolls)
+            add_roll(scoring, lattice, table, space, block, rolls)
 
-        for ticket in tickets[first:end] if len(holds) else tickets[:0]:
-            member = np.uint64(ticket % MAX_ROWS)
+        for key in sort_keys[first:end] if len(holds) else sort_keys[:0]:
+            member = np.uint64(key % MAX_ROWS)
             hold, lane = holds[member], np.uint64(find_column(at.upper[member], first_upper, lanes))
-            values[member] = (desk.stop if hold < lattice.hands else desk.work)[hold, lane]
-        choose_holds(lattice, desk.stop, desk.work, desk.choice)
-        for ticket in tickets[first:end]:
-            member = np.uint64(ticket % MAX_ROWS)
+            values[member] = (space.stop if hold < lattice.hands else space.work)[hold, lane]
+        choose_holds(lattice, space.stop, space.work, space.choice)
+        for key in sort_keys[first:end]:
+            member = np.uint64(key % MAX_ROWS)
             hand, lane = (
                 at.hand[member],
                 np.uint64(find_column(at.upper[member], first_upper, lanes)),
             )
-            best_holds[member] = desk.choice[hand, lane]
+            best_holds[member] = space.choice[hand, lane]
             if len(holds):
-                best_values[member] = desk.work[hand, lane]
+                best_values[member] = space.work[hand, lane]

@@ -9,7 +9,7 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.layout import filled_sets, lay_out, value_count
-from yatzy_sim.solver.plan_kernels import new_desk, solve_states
+from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
 from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.progress import progress_bar
 
@@ -35,7 +35,7 @@ def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
     values[start:].reshape(-1, width)[:, -1] = rules.bonus_points
 
     def solve(sets: Ints) -> int:
-        solve_states(rules.scoring, lattice, table, new_desk(lattice, table), sets, values)
+        solve_states(rules.scoring, lattice, table, new_workspace(lattice, table), sets, values)
         return len(sets)
 
     with (

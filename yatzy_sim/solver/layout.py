@@ -18,7 +18,7 @@ from yatzy_sim.support.arrays import Floats, Ints, Lists, frozen, lists_of
 VALUE_BYTES = 4
 
 
-class Table(NamedTuple):
+class TableArrays(NamedTuple):
     """The table as kernels read it."""
 
     values: Floats
@@ -54,7 +54,7 @@ def value_count(rules: Rules) -> int:
     )
 
 
-def lay_out(rules: Rules, values: Floats) -> Table:
+def lay_out(rules: Rules, values: Floats) -> TableArrays:
     lowest, widths, sizes = _sizes(rules, filled_sets(rules))
     points = rules.scoring.points
     entry_of = np.empty(points.shape, np.uint16)
@@ -65,7 +65,7 @@ def lay_out(rules: Rules, values: Floats) -> Table:
         entry_of[:, :, box] = places.reshape(2, -1) + len(entry_points)
         entry_points += distinct.tolist()
         first_entry.append(len(entry_points))
-    return Table(
+    return TableArrays(
         values=values,
         rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
         lives=_lives(rules),

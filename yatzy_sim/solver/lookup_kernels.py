@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from yatzy_sim.game.kernel_types import Positions, Scoring
 from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options
-from yatzy_sim.game.rules import Scoring
-from yatzy_sim.game.state import Positions
 from yatzy_sim.solver.lane_kernels import WIDTH
-from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
 
@@ -18,7 +17,7 @@ def _slot(scoring: Scoring, filled: int) -> np.uint32:
 
 @inlined
 def find_row(
-    scoring: Scoring, table: Table, filled: int, live: bool, saved: int
+    scoring: Scoring, table: TableArrays, filled: int, live: bool, saved: int
 ) -> tuple[int, int, int]:
     """Where a row of values starts, its lowest upper total, and its length."""
     slot = _slot(scoring, filled)
@@ -34,7 +33,7 @@ def find_column(upper: int, lowest: int, width: int) -> int:
 
 @inlined
 def find_block(
-    scoring: Scoring, table: Table, filled: int, upper: int
+    scoring: Scoring, table: TableArrays, filled: int, upper: int
 ) -> tuple[np.uint32, int, int]:
     """A state's slot, which sixteen totals of its row it is among, and its lane there."""
     slot = _slot(scoring, filled)
@@ -44,7 +43,7 @@ def find_block(
 
 @inlined
 def find_state(
-    scoring: Scoring, table: Table, state: tuple[int, int, bool], saved: int
+    scoring: Scoring, table: TableArrays, state: tuple[int, int, bool], saved: int
 ) -> np.uint64:
     filled, upper, live = state
     start, lowest, width = find_row(scoring, table, filled, live, saved)
@@ -53,7 +52,7 @@ def find_state(
 
 @inlined
 def find_next(
-    scoring: Scoring, table: Table, at: Positions, row: int, box: np.uint64, points: int
+    scoring: Scoring, table: TableArrays, at: Positions, row: int, box: np.uint64, points: int
 ) -> np.uint64:
     """Where the state stands that writing `points` in `box` leads to."""
     state = after_writing(scoring, at.filled[row], at.upper[row], at.live[row], box, points)
@@ -61,8 +60,8 @@ def find_next(
 
 
 @kernel
-def value_boxes(scoring: Scoring, table: Table, at: Positions, values: Floats) -> None:
-    """`values[row, box]` for the legal boxes."""
+def value_boxes(scoring: Scoring, table: TableArrays, at: Positions, values: Floats) -> None:
+    """Fill in `values[row, box]` for the legal boxes."""
     for row in range(len(values)):
         legal, joker = options(scoring, at.filled[row], at.hand[row])
         extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
@@ -76,7 +75,7 @@ def value_boxes(scoring: Scoring, table: Table, at: Positions, values: Floats) -
 
 
 @kernel
-def find_states(scoring: Scoring, table: Table, at: Positions, places: Ints) -> None:
+def find_states(scoring: Scoring, table: TableArrays, at: Positions, places: Ints) -> None:
     for row in range(len(places)):
         state = at.filled[row], at.upper[row], at.live[row]
         places[row] = find_state(scoring, table, state, at.rolls_left[row])

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.hands import Lattice
+from yatzy_sim.game.kernel_types import Lattice, Scoring
 from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options, usable_boxes
-from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN, Scoring
+from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN
 from yatzy_sim.solver.lane_kernels import (
     WIDTH,
     Lanes,
@@ -21,7 +21,7 @@ from yatzy_sim.solver.lane_kernels import (
     store,
     where,
 )
-from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_row
 from yatzy_sim.solver.turn_kernels import average_holds, larger, largest, maximise_holds, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
@@ -30,7 +30,7 @@ from yatzy_sim.support.jit import inlined, kernel, plain_int
 Block = tuple[int, int, bool]  # the filled boxes, the first lane's upper total, extra Yatzy live
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's room for planning."""
 
     entries: Floats  # [entry, lane]: the value of writing it
@@ -39,9 +39,9 @@ class Desk(NamedTuple):
     choice: Floats  # [hold, lane]
 
 
-def new_desk(lattice: Lattice, table: Table) -> Desk:
+def new_workspace(lattice: Lattice, table: TableArrays) -> Workspace:
     holds = len(lattice.more)
-    return Desk(*map(lane_rows, (len(table.entry_points), lattice.hands, holds, holds)))
+    return Workspace(*map(lane_rows, (len(table.entry_points), lattice.hands, holds, holds)))
 
 
 @inlined
@@ -68,7 +68,7 @@ def _load_totals(values: Floats, start: int, first: int, width: int) -> Lanes:
 @inlined
 def fetch_entries(
     scoring: Scoring,
-    table: Table,
+    table: TableArrays,
     block: Block,
     saved: int,
     values: Floats,
@@ -92,48 +92,55 @@ def fetch_entries(
 
 
 @kernel
-def price_hands(scoring: Scoring, table: Table, desk: Desk, block: Block, saved: int) -> None:
-    """Fill `desk.stop`: what each hand is worth if the turn ends with it."""
+def price_hands(
+    scoring: Scoring, table: TableArrays, space: Workspace, block: Block, saved: int
+) -> None:
+    """Fill `space.stop`: what each hand is worth if the turn ends with it."""
     filled, _, live = block
-    for entry in range(len(desk.entries)):
-        store(desk.entries, entry, spread(0))  # so that a filled box is never the best
-    fetch_entries(scoring, table, block, saved, table.values, 1, desk.entries)
+    for entry in range(len(space.entries)):
+        store(space.entries, entry, spread(0))  # so that a filled box is never the best
+    fetch_entries(scoring, table, block, saved, table.values, 1, space.entries)
 
     # Most hands score nothing in most boxes, so all start at the best scratch and only hits count.
     scratch = spread(0)
     for box in range(len(scoring.face)):
-        scratch = larger(scratch, load(desk.entries, table.first_entry[box]))
-    for hand in range(len(desk.stop)):
-        store(desk.stop, hand, largest(scratch, desk.entries, table.hits, hand))
+        scratch = larger(scratch, load(space.entries, table.first_entry[box]))
+    for hand in range(len(space.stop)):
+        store(space.stop, hand, largest(scratch, space.entries, table.hits, hand))
 
     for hand in table.yatzys:  # these may be jokers, and may earn extra
         legal, joker = options(scoring, filled, hand)
         best = spread(0)
         while legal:
-            best = larger(best, load(desk.entries, table.entry_of[joker, hand, first_box(legal)]))
+            best = larger(best, load(space.entries, table.entry_of[joker, hand, first_box(legal)]))
             legal &= legal - 1
-        store(desk.stop, hand, add(best, spread(extra_points(scoring, live, hand))))
+        store(space.stop, hand, add(best, spread(extra_points(scoring, live, hand))))
 
 
 @kernel
 def add_roll(
-    scoring: Scoring, lattice: Lattice, table: Table, desk: Desk, block: Block, rolls_left: int
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    space: Workspace,
+    block: Block,
+    rolls_left: int,
 ) -> None:
-    """Take a plan one roll back: the holds' values go in `desk.work`, stopping's in `desk.stop`."""
+    """Take a plan one roll back: holds' values go in `space.work`, stopping's in `space.stop`."""
     if rolls_left == 1:
-        price_hands(scoring, table, desk, block, plain_int(0))
-        take_stops(lattice, desk.stop, desk.work)
+        price_hands(scoring, table, space, block, plain_int(0))
+        take_stops(lattice, space.stop, space.work)
     else:
-        maximise_holds(lattice, desk.stop, desk.work)
-    average_holds(lattice, desk.work)
+        maximise_holds(lattice, space.stop, space.work)
+    average_holds(lattice, space.work)
     # A turn's very first roll cannot be saved, and the table has no row for that many.
     if scoring.saved_rolls and rolls_left <= most_saved(scoring, block[0]) + REROLLS:
-        price_hands(scoring, table, desk, block, rolls_left)
+        price_hands(scoring, table, space, block, rolls_left)
 
 
 @inlined
 def keep_lanes(
-    scoring: Scoring, table: Table, block: Block, saved: int, lanes: Floats, values: Floats
+    scoring: Scoring, table: TableArrays, block: Block, saved: int, lanes: Floats, values: Floats
 ) -> None:
     start, lowest, width = find_row(scoring, table, block[0], block[2], saved)
     for lane in range(min(WIDTH, lowest + width - block[1])):
@@ -142,7 +149,12 @@ def keep_lanes(
 
 @kernel
 def solve_states(
-    scoring: Scoring, lattice: Lattice, table: Table, desk: Desk, sets: Ints, values: Floats
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    space: Workspace,
+    sets: Ints,
+    values: Floats,
 ) -> None:
     """Fill in the rows of these `sets` of boxes, from the rows of those with one box more.
 
@@ -155,8 +167,8 @@ def solve_states(
             for first_upper in range(lowest, lowest + width, WIDTH):
                 block = filled, first_upper, live == 1
                 for rolls in range(1, most_saved(scoring, filled) + ROLLS_A_TURN + 1):
-                    add_roll(scoring, lattice, table, desk, block, rolls)
+                    add_roll(scoring, lattice, table, space, block, rolls)
                     if rolls >= ROLLS_A_TURN:
                         keep_lanes(
-                            scoring, table, block, rolls - ROLLS_A_TURN, desk.work[-1], values
+                            scoring, table, block, rolls - ROLLS_A_TURN, space.work[-1], values
                         )

@@ -5,12 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.solver import risk_kernels as kernels
 from yatzy_sim.solver.induction import turns_backward
-from yatzy_sim.solver.plan_kernels import new_desk
-from yatzy_sim.solver.prices import Prices
+from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.solver.turn import best_holds_for
+from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 
 # Working out more variances than this would take minutes. Each open box then counts alike, with a
@@ -20,29 +20,31 @@ _SPREAD_OF_A_BOX = 0.6
 
 
 class Risk:
-    def __init__(self, prices: Prices) -> None:
-        self._prices = prices
-        rules, table = prices.rules, prices.table
+    """The variance of every state under optimal play, and the moves that it suggests."""
+
+    def __init__(self, table: ValueTable) -> None:
+        self._table = table
+        rules, arrays = table.rules, table.arrays
         lattice = hands_of(rules.dice).lattice
-        exact = len(table.values) <= _MOST_VARIANCES
-        self._variances = np.zeros(len(table.values) * exact, np.float32)
+        exact = len(arrays.values) <= _MOST_VARIANCES
+        self._variances = np.zeros(len(arrays.values) * exact, np.float32)
         self._box_variance = (
-            0.0 if exact else (_SPREAD_OF_A_BOX * prices.expected_score / len(rules.boxes)) ** 2
+            0.0 if exact else (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
         )
-        means, squares = new_desk(lattice, table), new_desk(lattice, table)
+        means, squares = new_workspace(lattice, arrays), new_workspace(lattice, arrays)
         for sets in turns_backward(rules) if exact else ():
             kernels.solve_variances(
-                rules.scoring, lattice, table, means, squares, sets, self._variances
+                rules.scoring, lattice, arrays, means, squares, sets, self._variances
             )
 
     def state_variances(self, between_turns: Positions) -> Floats:
         if len(self._variances):
-            return self._variances.take(self._prices.find_states(between_turns))
+            return self._variances.take(self._table.find_states(between_turns))
         return self._open_boxes(between_turns) * self._box_variance
 
     def chase_holds(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
         """The holds most likely to lead to a value above `needed`, which has that `variance`."""
-        rules = self._prices.rules
+        rules = self._table.rules
 
         def odds(rolls_left: int) -> Floats:
             stopped = at._replace(rolls_left=np.minimum(at.rolls_left, rolls_left))
@@ -54,22 +56,22 @@ class Risk:
         return self._chase(at, needed, variance)[1]
 
     def _chase(self, at: Positions, needed: Floats, variance: Floats) -> tuple[Floats, Ints]:
-        rules, table = self._prices.rules, self._prices.table
+        rules, arrays = self._table.rules, self._table.arrays
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
-        entries = np.empty((2, len(table.entry_points)), np.float32)
+        entries = np.empty((2, len(arrays.entry_points)), np.float32)
         odds, boxes = (
             np.empty((len(needed), len(rules.hands)), np.float32),
             np.empty(len(needed), np.int64),
         )
         kernels.chase(
-            rules.scoring, table, self._variances, at, needed, unsettled, entries, odds, boxes
+            rules.scoring, arrays, self._variances, at, needed, unsettled, entries, odds, boxes
         )
         return odds, boxes
 
     def _open_boxes(self, at: Positions) -> Floats:
-        return len(self._prices.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
+        return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
 
 
 @lru_cache(maxsize=2)
-def risk_of(prices: Prices) -> Risk:
-    return Risk(prices)
+def risk_of(table: ValueTable) -> Risk:
+    return Risk(table)

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from yatzy_sim.game.hands import Lattice
+from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import extra_points, first_box, options, usable_boxes
-from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN, Scoring
-from yatzy_sim.game.state import Positions
+from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN
 from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
-from yatzy_sim.solver.layout import Table
+from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_next, find_row
 from yatzy_sim.solver.plan_kernels import (
     Block,
-    Desk,
+    Workspace,
     fetch_entries,
     keep_lanes,
     most_saved,
@@ -25,14 +24,14 @@ from yatzy_sim.support.jit import inlined, kernel
 @kernel
 def _price_squares(
     scoring: Scoring,
-    table: Table,
-    means: Desk,
-    squares: Desk,
+    table: TableArrays,
+    means: Workspace,
+    squares: Workspace,
     block: Block,
     saved: int,
     variances: Floats,
 ) -> None:
-    """Fill both desks' `stop`: the mean, and the mean square, of each hand's best box."""
+    """Fill both workspaces' `stop`: the mean, and the mean square, of each hand's best box."""
     price_hands(scoring, table, means, block, saved)
     fetch_entries(scoring, table, block, saved, variances, 0, squares.entries)
     for hand in range(len(means.stop)):
@@ -51,7 +50,7 @@ def _price_squares(
 
 
 @inlined
-def _follow_choices(lattice: Lattice, means: Desk, squares: Desk) -> None:
+def _follow_choices(lattice: Lattice, means: Workspace, squares: Workspace) -> None:
     """Give each hand the mean square of the hold that is best by its mean."""
     choose_holds(lattice, means.stop, means.work, means.choice)
     take_stops(lattice, squares.stop, squares.work)
@@ -64,9 +63,9 @@ def _follow_choices(lattice: Lattice, means: Desk, squares: Desk) -> None:
 def solve_variances(
     scoring: Scoring,
     lattice: Lattice,
-    table: Table,
-    means: Desk,
-    squares: Desk,
+    table: TableArrays,
+    means: Workspace,
+    squares: Workspace,
     sets: Ints,
     variances: Floats,
 ) -> None:
@@ -103,7 +102,7 @@ def _odds(margin: float, variance: float) -> float:
 @kernel
 def chase(
     scoring: Scoring,
-    table: Table,
+    table: TableArrays,
     variances: Floats,
     at: Positions,
     needed: Floats,

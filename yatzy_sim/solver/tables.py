@@ -8,11 +8,11 @@ from pathlib import Path
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.cache import LARGE_BYTES, read_values, table_bytes, table_path, write_values
 from yatzy_sim.solver.induction import compute_values
-from yatzy_sim.solver.prices import Prices
+from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, cache_folder, writing_to
+from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import job_count
-from yatzy_sim.support.progress import say
 from yatzy_sim.support.text import command_line, size_text
 
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
@@ -21,16 +21,16 @@ MAX_FREE_BOXES = 22
 _KEPT_IN_MEMORY = 4
 
 _lock = threading.Lock()
-_loaded: OrderedDict[Path, Prices] = OrderedDict()
+_loaded: OrderedDict[Path, ValueTable] = OrderedDict()
 
 
 class NoTableError(InputError):
-    """The card's table is too large to build unasked, or to build at all."""
+    """The table is too large to build unasked, or to build at all."""
 
 
-def prices_for(
+def table_for(
     rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
-) -> Prices:
+) -> ValueTable:
     path = table_path(rules)
     with _lock:
         if force or path not in _loaded:
@@ -39,7 +39,7 @@ def prices_for(
             _loaded[path] = (
                 _build(rules, allow_large, job_count(jobs))
                 if values is None
-                else Prices(rules, values)
+                else ValueTable(rules, values)
             )
         _loaded.move_to_end(path)
         if len(_loaded) > _KEPT_IN_MEMORY:
@@ -47,13 +47,13 @@ def prices_for(
         return _loaded[path]
 
 
-def prices_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> Prices | None:
-    """The prices, for work that can do without them. If it must, say `otherwise`, and why."""
+def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
+    """The table, for work that can do without it. If it must, say `otherwise`, and why."""
     try:
-        return prices_for(rules, jobs=jobs)
+        return table_for(rules, jobs=jobs)
     except NoTableError as error:
         if otherwise:
-            say(f"{otherwise} {error}")
+            log.warning(f"{otherwise} {error}")
         return None
 
 
@@ -67,7 +67,7 @@ def _check_reach(rules: Rules) -> None:
         )
 
 
-def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
+def _build(rules: Rules, allow_large: bool, jobs: int) -> ValueTable:
     size = table_bytes(rules)
     if size > LARGE_BYTES:
         if not allow_large:
@@ -75,25 +75,27 @@ def _build(rules: Rules, allow_large: bool, jobs: int) -> Prices:
                 f"The optimal table for {rules.name} takes {size_text(size)}, so it is built only "
                 f"on request. Run: {command_line('solve', '--rules', rules.source)}"
             )
-        say(f"The table takes {size_text(size)}, in memory and in {cache_folder()}.")
+        log.info(f"The table takes {size_text(size)}, in memory and in {cache_folder()}.")
         _check_room(size)
 
     values, seconds = compute_values(rules, jobs)
     try:
         write_values(rules, values)
     except OSError as error:
-        say(f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without.")
-        return Prices(rules, values, seconds)
+        log.warning(
+            f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without."
+        )
+        return ValueTable(rules, values, seconds)
     if size <= LARGE_BYTES:
-        return Prices(rules, values, seconds)
+        return ValueTable(rules, values, seconds)
     del values  # before the file is mapped, or the table would be in memory twice
     if (mapped := read_values(rules)) is None:
         raise InputError(f"{table_path(rules)} changed just after it was written. Solve again.")
-    return Prices(rules, mapped, seconds)
+    return ValueTable(rules, mapped, seconds)
 
 
 def _check_room(size: int) -> None:
-    """Find out now, not after minutes of solving."""
+    """Refuse a table that the disk or memory cannot hold, before minutes are spent on it."""
     import psutil
 
     folder = cache_folder()

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Positions
 from yatzy_sim.solver import turn_kernels
 from yatzy_sim.solver.lane_kernels import lane_rows
 from yatzy_sim.support.arrays import Floats, Ints
@@ -22,7 +22,10 @@ def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0
 
 
 def best_holds_for(rules: Rules, at: Positions, final: Floats | Callable[[int], Floats]) -> Ints:
-    """`final` has one line of values, or one per row. It may depend on the rolls left unspent."""
+    """The best holds for the `final` values of hands.
+
+    `final` has one line of values, or one per row. It may depend on the rolls left unspent.
+    """
     reached = (final(0) if callable(final) else final).copy()
     goals = np.arange(len(at.hand)) % len(reached)
     chosen = at.hand.copy()

@@ -6,7 +6,7 @@ of holds, in place.
 
 import numpy as np
 
-from yatzy_sim.game.hands import Lattice
+from yatzy_sim.game.kernel_types import Lattice
 from yatzy_sim.solver.lane_kernels import (
     WIDTH,
     Lanes,
@@ -46,7 +46,7 @@ def take_stops(lattice: Lattice, stop: Floats, work: Floats) -> None:
 
 @kernel
 def average_holds(lattice: Lattice, work: Floats) -> None:
-    """From the hands' values to the holds': each is the mean of the six with one more die."""
+    """Work out the holds' values from the hands': each is the mean of six with one more die."""
     more = lattice.more
     for hold in range(lattice.hands, len(more)):
         low, high = load(work, more[hold, 0]), load(work, more[hold, 3])
@@ -59,7 +59,7 @@ def average_holds(lattice: Lattice, work: Floats) -> None:
 
 @kernel
 def maximise_holds(lattice: Lattice, stop: Floats, work: Floats) -> None:
-    """From the holds' values to the hands': the best of stopping and of every hold within."""
+    """Work out the hands' values from the holds': the best of stopping and of every hold."""
     for hold in range(len(lattice.more) - 1, -1, -1):
         own = load(stop, hold) if hold < lattice.hands else load(work, hold)
         store(work, hold, largest(own, work, lattice.fewer, hold))

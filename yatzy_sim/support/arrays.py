@@ -23,6 +23,15 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     return view
 
 
+def with_rows(array: NDArray[_Scalar], rows: Ints, new: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """The array with `new` in its `rows`, which are distinct and rising. It is not changed."""
+    if len(rows) == len(array):
+        return new
+    changed = array.copy()
+    changed[rows] = new
+    return changed
+
+
 class Lists(NamedTuple):
     """Short lists of indices, padded to whole fours so that a loop can take four at a time."""
 

@@ -5,6 +5,6 @@ import gc
 
 
 def collect_rarely() -> None:
-    """Imports make many objects and little garbage: scanning them is a fifth of a short command."""
+    """Make collections rare. Imports leave little garbage, and scanning is a fifth of a command."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -1,4 +1,4 @@
-"""The two ways in which a job fails, and help with spelling."""
+"""The error for bad input, and help with spelling."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,10 +6,6 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """What was asked for cannot be done: a bad name, number, file or folder."""
-
-
-class StrategyError(Exception):
-    """A strategy raised an exception, made an illegal move, hung or crashed."""
 
 
 def unknown(kind: str, word: str, choices: Iterable[str]) -> str:

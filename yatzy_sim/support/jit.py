@@ -19,9 +19,12 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # allocate nothing, and so pay for no reference counts.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
-# numba notices a change only in a kernel's own file, not in the kernels that it calls.
-_SOURCES = sorted(Path(__file__).parents[1].glob("*/*kernels.py"))
-_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in [*_SOURCES, Path(__file__)]))
+# numba notices a change only in a kernel's own file, not in the kernels that it calls nor in the
+# constants and types that it freezes. Kernels take all those from these files.
+_PACKAGE = Path(__file__).parents[1]
+_FROZEN = ("**/*kernels.py", "game/*.py", "solver/*.py", "support/arrays.py", "support/jit.py")
+KERNEL_SOURCES = sorted({path for pattern in _FROZEN for path in _PACKAGE.glob(pattern)})
+_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in KERNEL_SOURCES))
 
 lowest_bit: Callable[[int], int] = trailing_zeros
 

@@ -1,4 +1,4 @@
-"""The counts, seeds and time limits that every job takes, and their limits."""
+"""Reading whole numbers as people type them, and the cores and time that a job may take."""
 
 import operator
 import re
@@ -7,11 +7,8 @@ from typing import SupportsIndex
 
 from yatzy_sim.support.errors import InputError
 
-DEFAULT_GAMES = 100_000
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_MAX_MINUTES = 120.0
-MAX_GAMES = 10_000_000_000
-MAX_SEED = 2**64 - 1
 MAX_JOBS = 1024
 
 _SUFFIXES = {"k": "e3", "m": "e6", "b": "e9"}
@@ -42,14 +39,6 @@ def _exact_number(value: object) -> Decimal | None:
     except InvalidOperation:
         return None
     return number if number.is_finite() else None
-
-
-def game_count(games: object) -> int:
-    return whole_number(games, "The number of games", 1, MAX_GAMES)
-
-
-def seed_number(seed: object) -> int:
-    return whole_number(seed, "The seed", 0, MAX_SEED)
 
 
 def job_count(jobs: object) -> int:

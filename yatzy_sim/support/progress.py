@@ -1,13 +1,9 @@
-"""Messages and progress bars, which go to stderr so that stdout holds results alone."""
+"""Progress bars, which go to stderr so that stdout holds results alone."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager

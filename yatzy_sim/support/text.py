@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import unicodedata
-from collections.abc import Iterable
 
 
 def plain_name(text: str) -> str:
@@ -14,13 +13,14 @@ def plain_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
+def name_words(name: str) -> list[str]:
+    """The words of a name: `MCTSBot`, `MCTS_Bot` and `MCTS bot` each have two."""
+    return re.split(r"[\s_-]|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
+
+
 def slug(text: str) -> str:
     """A part of a file name that is safe on every system, and that Parquet readers take as is."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "bot"
-
-
-def faces(dice: Iterable[object]) -> str:
-    return " ".join(map(str, dice)) or "nothing"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,0 +1,1 @@
+"""Checking that a bot is legal, repeatable and fit to run."""

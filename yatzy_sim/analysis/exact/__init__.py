@@ -1,0 +1,1 @@
+"""A bot's score distribution, with no sampling."""

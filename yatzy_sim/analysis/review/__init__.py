@@ -1,0 +1,1 @@
+"""Where a bot loses its points."""

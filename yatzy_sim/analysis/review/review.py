@@ -1,0 +1,190 @@
+"""Where a bot loses its points, against optimal play."""
+
+import threading
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.analysis.review.habits import habit_text
+from yatzy_sim.analysis.review.totals import DECISIONS, Example, ReviewTotals, review_chunk
+from yatzy_sim.game.hands import faces
+from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.chunks import play_chunks
+from yatzy_sim.harness.context import Party, Setup
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.registry import Folders
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+from yatzy_sim.support.statistics import half_interval
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import Printable, Section, TextTable, interval
+
+_HABITS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Habit:
+    """One kind of mistake, with what it costs and a case of it."""
+
+    habit: str
+    loss: float
+    """Points a game."""
+    times: float
+    """Occurrences a game."""
+    example: Example
+
+
+@dataclass(frozen=True, repr=False)
+class Review(Printable):
+    """Where a bot loses its points, from `review`. Every loss is in points a game.
+
+    Attributes:
+        name: The bot's name. It played `games` games of `seed` under `rules`.
+        mean: Its mean score, beside the `optimum`.
+        loss: What its moves lost against the best ones, to within `ci95`.
+        by_decision: The loss by "first_hold", "later_holds" and "box".
+        by_turn: The loss by turn; `by_turn_and_decision` splits it both ways.
+        by_box: What choosing each box wrongly costs. It adds up to `by_decision["box"]`.
+        worst: Every habit, the costliest first.
+    """
+
+    name: str
+    rules: Rules
+    seed: int
+    games: int
+    mean: float
+    optimum: float
+    loss: float
+    ci95: float | None
+    by_decision: dict[str, float]
+    by_turn: list[float]
+    by_turn_and_decision: list[dict[str, float]]
+    by_box: dict[str, float]
+    worst: list[Habit]
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return vars(self) | {"rules": self.rules.name, "worst": list(map(asdict, self.worst))}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        headline = (
+            f"{self.name} loses {interval(self.loss, self.ci95)} points a game against the optimum "
+            f"of {self.optimum:.2f}.\n"
+            f"{self.rules.name}, {counted(self.games, 'game')}, seed {self.seed}"
+        )
+        if not self.worst:
+            return [headline, "It made no mistakes."]
+        habits = [
+            self._habit_lines(rank, habit)
+            for rank, habit in enumerate(self.worst[:_HABITS_SHOWN], 1)
+        ]
+        return [
+            headline,
+            "The habits that cost most:",
+            *habits,
+            "Points lost a game:",
+            self._breakdown(),
+        ]
+
+    def _habit_lines(self, rank: int, habit: Habit) -> str:
+        case = habit.example
+        unfilled = [box for box in self.rules.boxes if box not in case.card]
+        card = f"open: {', '.join(unfilled)}"
+        if len(case.card) < len(unfilled):
+            card = f"filled: {', '.join(case.card) or 'nothing'}"
+        return (
+            f"{rank}. {habit.habit}: {habit.loss:.1f} points, {habit.times:.2g} times a game\n"
+            f"   Game {case.game}, turn {case.turn}; {card}\n"
+            f"   {faces(case.dice)}, {counted(case.rolls_left, 'roll')} left: "
+            f"{case.better} beats {case.move} by {case.loss:.1f}"
+        )
+
+    def _breakdown(self) -> TextTable:
+        def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
+            lines = [[name, f"{loss:5.1f}"] for name, loss in losses]
+            return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
+
+        columns = (
+            cells([(kind.replace("_", " "), loss) for kind, loss in self.by_decision.items()]),
+            cells([(f"turn {turn}", loss) for turn, loss in enumerate(self.by_turn, 1)]),
+            cells(sorted(self.by_box.items(), key=lambda entry: -entry[1])),
+        )
+        rows = [[*a, "", *b, "", *c] for a, b, c in zip(*columns, strict=True)]
+        return TextTable(
+            ["by decision", "", " ", "by turn", "", " ", "by box chosen", ""], rows, text_columns=8
+        )
+
+
+def review(
+    strategy: StrategyLike,
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+) -> Review:
+    """Play a bot, and price each of its decisions against the best one.
+
+    Args:
+        strategy: A name or file as on the command line, or a class or instance of a bot.
+        games: How many games to play, from game 0.
+        seed: Picks the dice.
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        jobs: How many cores to use; by default all.
+        timeout: The most seconds that one call to a user's bot may take.
+        plugins: Folders of bots to know by name.
+
+    Returns:
+        Its losses, by kind of decision, turn, box and habit.
+
+    Raises:
+        InputError: An argument is wrong, or the table is too large to build unasked.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    entrant = enter(strategy, plugins, timeout)
+    setup = Setup.prepare(rules, seed, [entrant], jobs, priced=True)
+    assert setup.optimum is not None
+    totals, lock = ReviewTotals.blank(rules), threading.Lock()
+
+    def keep(party: Party, chunk: range, result: ReviewTotals, seconds: float) -> None:
+        with lock:
+            totals.add(result)
+
+    with Executor(setup, JobOptions(jobs, timeout)) as executor:
+        play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
+
+    by_turn = totals.by_turn / games
+    loss = float(by_turn.sum())
+    worst = [
+        Habit(
+            habit_text(rules, habit),
+            float(totals.by_habit[habit]) / games,
+            int(totals.habit_times[habit]) / games,
+            totals.examples[habit],
+        )
+        for habit in np.argsort(-totals.by_habit, kind="stable").tolist()
+        if habit in totals.examples
+    ]
+    return Review(
+        name=entrant.name,
+        rules=rules,
+        seed=seed,
+        games=games,
+        mean=totals.score / games,
+        optimum=setup.optimum,
+        loss=loss,
+        ci95=float(half_interval(games, games * loss, totals.squared_loss)) if games > 1 else None,
+        by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
+        by_turn=by_turn.sum(axis=1).tolist(),
+        by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
+        by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
+        worst=worst,
+    )

@@ -1,0 +1,156 @@
+"""A strategy's parameters: its annotated fields."""
+
+import inspect
+import math
+import numbers
+import os
+import reprlib
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Final, Literal, get_args, get_origin
+from weakref import WeakKeyDictionary
+
+from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.text import plain_name
+
+Value = int | float | bool | str | Path
+
+_KINDS = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: "text",
+    Path: "a path",
+}
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One annotated field of a bot's class."""
+
+    name: str
+    kind: Any
+    default: Value | None  # None where a value must be given
+
+    @property
+    def choices(self) -> tuple[Value, ...]:
+        return get_args(self.kind)
+
+    @property
+    def kind_name(self) -> str:
+        return "|".join(map(show, self.choices)) or str(self.kind.__name__)
+
+    def checked(self, value: object) -> Value:
+        """A value from Python, as this parameter's type."""
+        if self.choices:
+            for choice in self.choices:
+                if choice == value and isinstance(choice, bool) == isinstance(value, bool):
+                    return choice
+            raise InputError(
+                f"{self.name}: {unknown('value', show(value), map(show, self.choices))}"
+            )
+        if isinstance(value, bool) == (self.kind is bool):
+            if self.kind is int and isinstance(value, numbers.Integral):
+                return int(value)
+            if self.kind is float and isinstance(value, numbers.Real) and math.isfinite(value):
+                return float(value)
+            if self.kind is Path and isinstance(value, str | os.PathLike) and value:
+                return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own can raise)
+            if self.kind in (bool, str) and isinstance(value, self.kind):
+                return value if isinstance(value, bool) else str(value)
+        raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {reprlib.repr(value)}.")
+
+    def parsed(self, text: str) -> Value:
+        """A value as typed on the command line."""
+        value: object = text.strip()
+        if self.choices:
+            by_text = {plain_name(show(choice)): choice for choice in self.choices}
+            by_text |= {show(choice): choice for choice in self.choices}
+            value = by_text.get(text.strip(), by_text.get(plain_name(text), value))
+        elif self.kind is bool:
+            value = _SWITCHES.get(text.strip().lower(), value)
+        elif self.kind in (int, float):
+            try:
+                value = self.kind(text)
+            except ValueError:
+                value = text
+        return self.checked(value)
+
+
+_known: WeakKeyDictionary[type, dict[str, Parameter]] = WeakKeyDictionary()
+
+
+def parameters_of(bot_class: type) -> Mapping[str, Parameter]:
+    """A class's parameters by name, in declared order, a base class's first."""
+    if bot_class not in _known:
+        kinds = {
+            name: _resolve(annotation, base)
+            for base in reversed(bot_class.__mro__)
+            for name, annotation in inspect.get_annotations(base).items()
+            if not name.startswith("_") and not _is_constant(annotation)
+        }
+        for name, kind in kinds.items():
+            if get_origin(kind) is not Literal and kind not in _KINDS:
+                raise InputError(
+                    f"{bot_class.__name__}.{name} is annotated, which makes it a parameter, and a "
+                    "parameter is an int, float, bool, str, Literal or Path. For anything else, "
+                    "use ClassVar or a name that starts with an underscore."
+                )
+        _known[bot_class] = {name: _declared(bot_class, name, kind) for name, kind in kinds.items()}
+    return _known[bot_class]
+
+
+def _declared(bot_class: type, name: str, kind: object) -> Parameter:
+    required = Parameter(name, kind, None)
+    if not hasattr(bot_class, name):
+        return required
+    try:
+        return Parameter(name, kind, required.checked(getattr(bot_class, name)))
+    except InputError as error:
+        raise InputError(f"The default of {bot_class.__name__}.{error}") from None
+
+
+def find_parameter(bot_class: type, key: str) -> Parameter:
+    parameters = parameters_of(bot_class)
+    for name, parameter in parameters.items():
+        if name == key or (key not in parameters and plain_name(name) == plain_name(key)):
+            return parameter
+    how = f" A parameter is an annotated field of the class, as in `{key.strip()}: int = 5`."
+    raise InputError(unknown("parameter", key.strip(), parameters) + ("" if parameters else how))
+
+
+def values_of(bot: object) -> dict[str, Value]:
+    return {name: getattr(bot, name) for name in parameters_of(type(bot))}
+
+
+def show(value: object) -> str:
+    """A value as it would be typed on the command line."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def as_json(value: Value | None) -> object:
+    return value.as_posix() if isinstance(value, Path) else value
+
+
+def _is_constant(annotation: object) -> bool:
+    if isinstance(annotation, str):
+        return annotation.partition("[")[0].rpartition(".")[2] in ("ClassVar", "Final")
+    return (get_origin(annotation) or annotation) in (ClassVar, Final)
+
+
+def _resolve(annotation: object, owner: type) -> object:
+    """Evaluate an annotation that `from __future__ import annotations` has left as text."""
+    if not isinstance(annotation, str):
+        return annotation
+    # The usual names are supplied, in case the module imports them for type checkers only.
+    names: dict[str, Any] = {"Literal": Literal, "Path": Path}
+    names |= {module: sys.modules[module] for module in ("pathlib", "typing")}
+    names |= getattr(sys.modules.get(owner.__module__), "__dict__", {})
+    try:
+        return eval(annotation, names)
+    except Exception:
+        return annotation

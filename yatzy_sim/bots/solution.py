@@ -1,0 +1,171 @@
+"""Optimal play, for bots and people to consult."""
+
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yatzy_sim.bots.toolkit import holds
+from yatzy_sim.bots.view import View, as_views
+from yatzy_sim.bots.views import POSITION, Views, cards_of, decision_of, positions_of
+from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import take_rows
+from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.errors import InputError
+
+if TYPE_CHECKING:
+    from yatzy_sim.solver.risk import Risk
+    from yatzy_sim.solver.value_table import ValueTable
+
+
+def solve(
+    rules: RulesLike = None,
+    *,
+    force: bool = False,
+    allow_large: bool = False,
+    jobs: int | None = None,
+) -> "Solution":
+    """Get the optimal table, solved on first need and cached. A bot may call it at every move.
+
+    Args:
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        force: Solve anew, even if the table is cached.
+        allow_large: Build the table even if it takes more than 128 MB.
+        jobs: How many cores to use; by default all.
+
+    Returns:
+        The best moves, and what moves are worth.
+
+    Raises:
+        InputError: The table is too large to build unasked, or to build at all.
+    """
+    from yatzy_sim.solver.tables import table_for
+
+    return Solution(table_for(load_rules(rules), force=force, allow_large=allow_large, jobs=jobs))
+
+
+class Solution:
+    """The best moves under some rules, and what moves are worth. Get one from `solve`.
+
+    A value is the points still to come under optimal play, so `view.total` plus a value is an
+    expected final score. Every method raises `InputError` for a view of other rules.
+    """
+
+    def __init__(self, table: "ValueTable") -> None:
+        self._table = table
+        self.rules = table.rules
+        self.expected_score = table.expected_score
+        """The mean score of optimal play."""
+        self.seconds = table.seconds
+        """How long solving took, or None if the table came from the cache."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as a call to `solve`, so that a worker gets the table from the cache."""
+        return solve, (self.rules,)
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"
+
+    def best_hold(self, view: View) -> Dice:
+        """The optimal hold, as the faces to keep. With no roll left, all of them."""
+        return tuple(compress(view.dice, self.best_holds(as_views(view))[0]))
+
+    def best_box(self, view: View) -> str:
+        """The name of the optimal box for the dice as they are."""
+        return self.rules.boxes[int(self.best_boxes(as_views(view))[0])]
+
+    def move_values(self, view: View) -> dict[str | Dice, float]:
+        """Every legal move, best first: a box by its name, a hold as its faces.
+
+        Holding every die is left out, since it is worth just what the best box is.
+        """
+        views = as_views(view)
+        by_box = dict(zip(self.rules.boxes, self.box_values(views)[0].tolist(), strict=True))
+        moves: dict[str | Dice, float] = {box: by_box[box] for box in view.options}
+        if view.rolls_left:
+            choices = holds(view.dice)[:-1]
+            numbers = np.array(
+                [hands_of(self.rules.dice).number[hold] for hold in choices], np.uint16
+            )
+            at = take_rows(self._positions(views), np.zeros(len(choices), np.intp))
+            values = self._table.judge_holds(at, numbers).value - self._earned(at)
+            moves.update(zip(choices, values.tolist(), strict=True))
+        return dict(sorted(moves.items(), key=lambda move: -move[1]))
+
+    def best_holds(self, views: Views) -> Bools:
+        """(n, dice) the optimal holds, as flags on `views.dice`."""
+        return self._table.best_holds(self._positions(views))
+
+    def best_boxes(self, views: Views) -> Ints:
+        """(n,) the optimal boxes, as places in `rules.boxes`."""
+        return self._table.best_boxes(self._positions(views)).astype(np.int64)
+
+    def hold_values(self, views: Views, kept: ArrayLike) -> Floats:
+        """(n,) the value of keeping the dice that `kept`, shaped like `views.dice`, marks."""
+        at, flags = self._positions(views), np.asarray(kept, np.bool_)
+        if flags.shape != views.dice.shape or not at.rolls_left.all():
+            raise InputError("hold_values needs a flag for each die, and a roll left in each game.")
+        patterns = flags @ (1 << np.arange(self.rules.dice))
+        numbers = hands_of(self.rules.dice).lattice.hold_of[at.hand, patterns]
+        return self._table.judge_holds(at, numbers).value - self._earned(at)
+
+    def box_values(self, views: Views) -> Floats:
+        """(n, boxes) the value of writing the dice in each box; minus infinity if illegal."""
+        at = self._positions(views)
+        return self._table.box_values(at) - self._earned(at)[:, None]
+
+    def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
+        """The mean and the variance of each opponent's final score, both (n, opponents)."""
+        self._positions(views)
+        cards_of(views, "opponents")
+        decision = decision_of(views)
+        means, variances = np.empty((2, len(views), len(decision.opponents)))
+        for place, cards in enumerate(decision.opponents):
+            at = take_rows(cards.positions, decision.rows)
+            values = self._table.arrays.values[self._table.find_states(at)]
+            means[:, place] = cards.scored[decision.rows] + values
+            variances[:, place] = self._risk().state_variances(at)
+        return means, variances
+
+    def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
+        """(n, dice) the holds most likely to end the game above `score`.
+
+        Give a `variance` if that score is itself uncertain. The turn is planned exactly, and the
+        turns after it are summed up by the mean and variance of optimal play.
+        """
+        at = self._positions(views)
+        holds = self._risk().chase_holds(at, *self._target(views, score, variance))
+        return hands_of(self.rules.dice).kept_dice(at.hand, holds)
+
+    def chase_boxes(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Ints:
+        """(n,) the boxes most likely to end the game above `score`."""
+        at = self._positions(views)
+        return self._risk().chase_boxes(at, *self._target(views, score, variance))
+
+    def _risk(self) -> "Risk":
+        from yatzy_sim.solver.risk import risk_of
+
+        return risk_of(self._table)
+
+    def _target(self, views: Views, score: ArrayLike, variance: ArrayLike) -> tuple[Floats, Floats]:
+        scored = cards_of(views, "total").scored[decision_of(views).rows]
+        needed, spread = np.empty((2, len(views)))
+        needed[:], spread[:] = np.subtract(score, scored), variance
+        if not (np.isfinite(needed + spread).all() and spread.min() >= 0):
+            raise InputError("score must be finite, and variance finite and not negative.")
+        return needed, spread
+
+    def _positions(self, views: Views) -> Positions:
+        if views.rules.digest != self.rules.digest:
+            raise InputError(
+                f"This solution is for {self.rules.name}, but the game is {views.rules.name}. "
+                "Use solve(view.rules)."
+            )
+        return positions_of(views, *POSITION)
+
+    def _earned(self, at: Positions) -> Floats:
+        """The bonus where it is earned, which the table counts as still to come."""
+        return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)

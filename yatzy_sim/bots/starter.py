@@ -1,0 +1,75 @@
+"""The file that `yatzy-sim new` writes."""
+
+import keyword
+from pathlib import Path
+
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import writing_to
+from yatzy_sim.support.text import name_words
+
+_PLAIN = '''\
+from yatzy_sim import Strategy, View
+
+
+class {name}(Strategy):
+    """Collect one face, and take the most points."""
+
+    # An annotated field is a parameter. Try: yatzy-sim sweep {file} --param high=0,0.1,0.3
+    high: float = 0.1
+
+    def choose_hold(self, view: View) -> list[int]:
+        # view.dice is sorted, as in (2, 3, 5, 5, 6), and view.counts[5] is then 2.
+        face = max(view.dice, key=lambda face: view.counts[face] + self.high * face)
+        return [face] * view.counts[face]
+
+    def choose_box(self, view: View) -> str:
+        # view.options maps each legal box to the points that the dice score there.
+        return max(view.options, key=lambda box: view.options[box])
+'''
+
+_BATCH = '''\
+import numpy as np
+
+from yatzy_sim import BatchStrategy, Bools, Ints, Views
+
+
+class {name}(BatchStrategy):
+    """Collect one face, and take the most points."""
+
+    # An annotated field is a parameter. Try: yatzy-sim sweep {file} --param high=0,0.1,0.3
+    high: float = 0.1
+
+    def choose_holds(self, views: Views) -> Bools:
+        # Every array has a row per game: views.counts is (n, 6), and views.dice is (n, 5).
+        faces = 1 + np.argmax(views.counts + self.high * np.arange(1, 7), axis=1)
+        return views.dice == faces[:, None]
+
+    def choose_boxes(self, views: Views) -> Ints:
+        # views.points and views.legal have a column for each box in views.rules.boxes.
+        return np.where(views.legal, views.points, -1).argmax(axis=1)
+'''
+
+_IMPORTED = ("Strategy", "View", "BatchStrategy", "Views", "Bools", "Ints")
+
+
+def write_starter(name: str, *, batch: bool) -> Path:
+    """Write a new bot's file: for `my-bot`, the class `MyBot` in `my_bot.py`."""
+    given = Path(name.strip())
+    is_file = given.suffix.lower() == ".py"
+    words = name_words(given.stem if is_file else given.name)
+    class_name = "".join(word[:1].upper() + word[1:] for word in words)
+    if not class_name.isidentifier() or keyword.iskeyword(class_name) or class_name in _IMPORTED:
+        raise InputError(
+            f"{name!r} cannot name a bot. Use letters, digits and hyphens, as in my-bot."
+        )
+    path = given if is_file else given.with_name("_".join(filter(None, words)).lower() + ".py")
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write((_BATCH if batch else _PLAIN).format(name=class_name, file=path.name))
+        except FileExistsError:
+            raise InputError(
+                f"{path} exists already, and is left as it is. Choose another name."
+            ) from None
+    return path

@@ -1,0 +1,101 @@
+"""The two classes that a bot can be written as."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Never, dataclass_transform
+
+from yatzy_sim.bots.parameters import find_parameter, parameters_of, values_of
+from yatzy_sim.bots.view import View
+from yatzy_sim.bots.views import Views
+from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import name_words
+
+_PLAYING = "_yatzy_sim_playing"
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
+    """What both kinds share: annotated fields are parameters, and play changes nothing."""
+
+    needs_table: ClassVar[bool] = False
+    """Set it if the bot calls `solve`, so that the table is ready before play starts."""
+
+    batch_size: ClassVar[int] = 60_000
+    """The most rows in one call to a batch bot, and how many games are played side by side.
+
+    Reviews, luck adjustment and a match with a larger opponent play more games side by side.
+    """
+
+    def __init__(self, *unnamed: Never, **values: Any) -> None:
+        if unnamed:
+            names = ", ".join(f"{name}=..." for name in parameters_of(type(self)))
+            raise InputError(f"Parameters are given by name: {type(self).__name__}({names}).")
+        for key, value in values.items():
+            parameter = find_parameter(type(self), key)
+            vars(self)[parameter.name] = parameter.checked(value)
+        for name, parameter in parameters_of(type(self)).items():
+            if vars(self).setdefault(name, parameter.default) is None:
+                raise InputError(f"{name} has no default, so it needs a value.")
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in values_of(self).items())
+        return f"{type(self).__name__}({values})"
+
+    if not TYPE_CHECKING:  # a type checker would take it to allow any attribute
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if _PLAYING in vars(self):
+                raise AttributeError(
+                    f"self.{name} cannot be set during play, because one bot plays many games at "
+                    "once. A Strategy keeps notes on a game in view.memory. To load something "
+                    "once, use functools.cached_property."
+                )
+            super().__setattr__(name, value)
+
+
+class Strategy(Bot):
+    """A bot that decides for one game at a time. Subclass it, and write its two methods.
+
+    Its annotated fields are its parameters, which the constructor takes as keywords. It raises
+    `InputError` for an unknown parameter or a value of the wrong type.
+    """
+
+    batch_size: ClassVar[int] = 2_000
+
+    @abstractmethod
+    def choose_hold(self, view: View) -> Iterable[int]:
+        """The faces to keep while the other dice are rolled. Keeping them all ends the rolling."""
+
+    @abstractmethod
+    def choose_box(self, view: View) -> str:
+        """The box to write the dice in: one of `view.options`."""
+
+
+class BatchStrategy(Bot):
+    """A bot that decides for many games at once. Subclass it, and write its two methods.
+
+    The rows of a call are any games, in any order. Parameters work as in `Strategy`.
+    """
+
+    @abstractmethod
+    def choose_holds(self, views: Views) -> Bools:
+        """A bool array shaped like `views.dice`, true for the dice to keep."""
+
+    @abstractmethod
+    def choose_boxes(self, views: Views) -> Ints:
+        """For each row, the place in `views.rules.boxes` of a legal box."""
+
+
+def name_of(bot_class: type) -> str:
+    """A bot's name from its class: `KeepHigh` is `keep-high`, and `MCTSBot` is `mcts-bot`."""
+    return "-".join(name_words(bot_class.__name__)).strip("-").lower()
+
+
+def summary_of(bot_class: type) -> str:
+    """The first paragraph of the class's own docstring, on one line."""
+    return " ".join((bot_class.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+def begin_play(bot: Bot) -> None:
+    vars(bot)[_PLAYING] = True

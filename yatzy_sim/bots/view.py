@@ -1,0 +1,266 @@
+"""What a plain `Strategy` sees: one row of a `Views`, in Python's own types."""
+
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import compress
+from types import MappingProxyType
+from typing import Any
+
+from yatzy_sim.bots.views import (
+    ReadOnly,
+    Views,
+    cards_of,
+    choice_keys,
+    decision_of,
+    options_of,
+)
+from yatzy_sim.game.hands import FACES, Dice
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.setup_position import CardLike, decision_at
+from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.support.lazy import lazy
+
+
+class View(ReadOnly):
+    """What a `Strategy` sees: one decision in one game. It is read-only, and never changes."""
+
+    dice: Dice
+    """The faces, sorted."""
+
+    _columns: "ViewColumns"
+    _row: int
+
+    @classmethod
+    def of(
+        cls,
+        dice: Iterable[int] | str,
+        *,
+        card: CardLike = None,
+        rolls_left: int = 2,
+        rules: RulesLike = None,
+        opponents: Iterable[CardLike] = (),
+    ) -> "View":
+        """Make a position, for testing a bot.
+
+        Args:
+            dice: The faces, as numbers or as text such as "22555".
+            card: The filled boxes and their points, as a dict or as text such as "sixes=18".
+            rolls_left: The rolls left: 2 after the first, plus any saved.
+            rules: A `Rules`, a built-in name or the path of a rules file; by default the usual
+                rules.
+            opponents: The other players' cards, the next player first.
+
+        Returns:
+            The view that a bot would get.
+
+        Raises:
+            InputError: No game can reach the position.
+        """
+        return view_at(decision_at(load_rules(rules), dice, card, rolls_left, opponents))
+
+    def __repr__(self) -> str:
+        if decision_of(self._columns.views).cards is None:
+            return f"<View of {self.dice} in turn {self.turn}>"
+        others = [dict(opponent) for opponent in self.opponents]
+        return (
+            f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
+            f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
+        )
+
+    @property
+    def rules(self) -> Rules:
+        return self._columns.rules
+
+    @property
+    def counts(self) -> Mapping[int, int]:
+        """Face -> how many dice show it, for all six faces."""
+        return self._columns.counts[self.dice]
+
+    @property
+    def rolls_left(self) -> int:
+        """The rolls left: 2 after the first, plus any saved. For a box, those that went unspent."""
+        return self._columns.rolls_left[self._row]
+
+    @property
+    def turn(self) -> int:
+        """The turn, from 1."""
+        return self._columns.turn[self._row]
+
+    @lazy
+    def open(self) -> tuple[str, ...]:
+        """The unfilled boxes, in card order."""
+        return tuple(compress(self._columns.rules.boxes, self._columns.open[self._row]))
+
+    @lazy
+    def options(self) -> Mapping[str, int]:
+        """Legal box -> the points that the dice score there now, in card order."""
+        columns, row = self._columns, self._row
+        return MappingProxyType(dict(compress(columns.scores[row], columns.legal[row])))
+
+    @property
+    def bonus_needed(self) -> int:
+        """The upper points still missing; 0 once the bonus is earned, or if there is none."""
+        return self._columns.bonus_needed[self._row]
+
+    @property
+    def upper_room(self) -> int:
+        """The most that the open upper boxes can still add."""
+        return int(self._columns.views.upper_room[self._row])
+
+    @property
+    def extra_yatzy_live(self) -> bool:
+        """Would a Yatzy now earn the extra points?"""
+        return bool(self._columns.views.extra_yatzy_live[self._row])
+
+    @lazy
+    def card(self) -> Mapping[str, int]:
+        """Filled box -> its points, in card order."""
+        return _written(self.rules, self._columns.views.card[self._row].tolist())
+
+    @property
+    def upper_total(self) -> int:
+        """The points in the upper boxes."""
+        return int(self._columns.views.upper_total[self._row])
+
+    @property
+    def total(self) -> int:
+        """The score so far, with the bonus once it is earned."""
+        return int(self._columns.views.total[self._row])
+
+    @lazy
+    def opponents(self) -> tuple["Opponent", ...]:
+        """The other players' cards, the next player first. Empty in solitaire."""
+        others, row = self._columns.views.opponents, self._row
+        facts = others.card[row], others.upper_total[row], others.total[row]
+        return tuple(
+            Opponent(_written(self.rules, card), upper_total, total)
+            for card, upper_total, total in zip(*(fact.tolist() for fact in facts), strict=True)
+        )
+
+    @lazy
+    def rng(self) -> random.Random:
+        """Random numbers for this game, which repeat with the seed and do not touch the dice."""
+        key, rngs = self._columns.rng_keys[self._row], self._columns.notes.rngs
+        if key not in rngs:
+            rngs[key] = random.Random(key)
+        return rngs[key]
+
+    @lazy
+    def memory(self) -> dict[Any, Any]:
+        """A dict that lasts for this game alone."""
+        return self._columns.notes.memories.setdefault(self._columns.game_rows[self._row], {})
+
+
+@dataclass(frozen=True, eq=False)
+class Opponent(Mapping[str, int]):
+    """Another player's card, which reads as filled box -> points, and its totals."""
+
+    card: Mapping[str, int]
+    upper_total: int
+    total: int
+
+    def __getitem__(self, box: str) -> int:
+        return self.card[box]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.card)
+
+    def __len__(self) -> int:
+        return len(self.card)
+
+
+@dataclass
+class Notes:
+    """What outlasts a decision, for each game that has asked for it."""
+
+    memories: dict[int, dict[Any, Any]] = field(default_factory=dict)
+    rngs: dict[int, random.Random] = field(default_factory=dict)
+
+
+class ViewColumns:
+    """The columns of a `Views` as lists: one conversion serves every game's `View`."""
+
+    def __init__(self, views: Views, notes: Notes) -> None:
+        self.views = views
+        self.notes = notes
+        self.rules = views.rules
+        self.dice = list(map(self.rules.hands.__getitem__, views.hand.tolist()))
+        self.counts, self._scores = _hand_tables(self.rules)
+
+    def __iter__(self) -> Iterator[View]:
+        for row, dice in enumerate(self.dice):
+            view = View()
+            facts = view.__dict__
+            facts["dice"] = dice
+            facts["_columns"] = self
+            facts["_row"] = row
+            yield view
+
+    @lazy
+    def turn(self) -> list[int]:
+        return list(self.views.turn.tolist())
+
+    @lazy
+    def rolls_left(self) -> list[int]:
+        return list(self.views.rolls_left.tolist())
+
+    @lazy
+    def bonus_needed(self) -> list[int]:
+        return list(self.views.bonus_needed.tolist())
+
+    @lazy
+    def open(self) -> list[bytes]:
+        return _rows_as_bytes(self.views.open)
+
+    @lazy
+    def legal(self) -> list[bytes]:
+        return _rows_as_bytes(self.views.legal)
+
+    @lazy
+    def scores(self) -> list[list[tuple[str, int]]]:
+        lines = self.views.hand + options_of(self.views)[1].astype(int) * len(self.rules.hands)
+        return list(map(self._scores.__getitem__, lines.tolist()))
+
+    @lazy
+    def rng_keys(self) -> list[int]:
+        return list(choice_keys(self.views, "rng").tolist())
+
+    @lazy
+    def game_rows(self) -> list[int]:
+        cards_of(self.views, "memory")
+        return list(decision_of(self.views).rows.tolist())
+
+
+def view_at(decision: Decision, row: int = 0) -> View:
+    """A view for the package's own use: what is read from it is not held against the bot."""
+    alone = replace(decision, rows=decision.rows[row : row + 1], reads=set())
+    return next(iter(ViewColumns(Views(alone), Notes())))
+
+
+def as_views(view: View) -> Views:
+    """The same decision as a batch of one."""
+    decision = decision_of(view._columns.views)
+    return Views(replace(decision, rows=decision.rows[view._row : view._row + 1]))
+
+
+def _rows_as_bytes(flags: Any) -> list[bytes]:
+    """Each row of flags as bytes: quicker to make than a list, and as good to `compress` with."""
+    return list(flags.view(f"V{flags.shape[1]}").ravel().tolist())
+
+
+def _written(rules: Rules, points: list[int]) -> Mapping[str, int]:
+    entries = zip(rules.boxes, points, strict=True)
+    return MappingProxyType({box: written for box, written in entries if written != OPEN})
+
+
+@lru_cache(maxsize=8)
+def _hand_tables(rules: Rules) -> tuple[dict[Dice, Mapping[int, int]], list[list[tuple[str, int]]]]:
+    counts = {hand: {face: hand.count(face) for face in FACES} for hand in rules.hands}
+    lines = rules.scoring.points.reshape(-1, len(rules.boxes)).tolist()
+    return (
+        {hand: MappingProxyType(count) for hand, count in counts.items()},
+        [list(zip(rules.boxes, line, strict=True)) for line in lines],
+    )

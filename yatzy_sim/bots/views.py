@@ -1,0 +1,227 @@
+"""What a `BatchStrategy` sees: the facts of many games as arrays, computed when first read."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+
+from yatzy_sim.game.dice import game_keys, uniforms
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Positions
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.setup_position import CardLike, decision_at
+from yatzy_sim.game.state import Cards, Decision
+from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
+from yatzy_sim.support.lazy import lazy
+
+
+class ReadOnly:
+    """An object whose attributes cannot be set. Its arrays are copies of the game's."""
+
+    if not TYPE_CHECKING:  # a type checker would take it to allow any attribute
+
+        def __setattr__(self, name: str, value: object) -> NoReturn:
+            raise AttributeError(f"A view is read-only: {name} cannot be set.")
+
+        def __delattr__(self, name: str) -> NoReturn:
+            raise AttributeError(f"A view is read-only: {name} cannot be deleted.")
+
+
+class Views(ReadOnly):
+    """What a `BatchStrategy` sees: one decision in each of n games, where n is `len(views)`.
+
+    Every array is read-only, and has a row per game.
+    """
+
+    _decision: Decision
+
+    def __init__(self, decision: Decision) -> None:
+        vars(self)["_decision"] = decision
+
+    @classmethod
+    def of(
+        cls,
+        dice: Iterable[int] | str,
+        *,
+        card: CardLike = None,
+        rolls_left: int = 2,
+        rules: RulesLike = None,
+        opponents: Iterable[CardLike] = (),
+    ) -> "Views":
+        """Make a position as one row, for testing a bot. It works as `View.of` does."""
+        return cls(decision_at(load_rules(rules), dice, card, rolls_left, opponents))
+
+    def __len__(self) -> int:
+        return len(self._decision)
+
+    def __repr__(self) -> str:
+        return f"<Views of {len(self):,} games of {self.rules.name}>"
+
+    @property
+    def rules(self) -> Rules:
+        return self._decision.rules
+
+    @lazy
+    def hand(self) -> Ints:
+        """(n,) the place of the dice in `rules.hands`, for looking them up in a table."""
+        return read_only(positions_of(self).hand.astype(np.intp))
+
+    @lazy
+    def dice(self) -> Ints:
+        """(n, dice) the faces, sorted."""
+        return read_only(hands_of(self.rules.dice).faces.take(self.hand, axis=0))
+
+    @lazy
+    def counts(self) -> Ints:
+        """(n, 6) how many dice show each face; column 0 is the ones."""
+        return read_only(hands_of(self.rules.dice).counts.take(self.hand, axis=0))
+
+    @lazy
+    def rolls_left(self) -> Ints:
+        """(n,) the rolls left: 2 after the first, plus any saved."""
+        return read_only(positions_of(self, "rolls_left").rolls_left.astype(np.int32))
+
+    @lazy
+    def turn(self) -> Ints:
+        """(n,) the turn, from 1."""
+        return read_only(self._decision.turns.astype(np.int32))
+
+    @lazy
+    def open(self) -> Bools:
+        """(n, boxes) true for the unfilled boxes."""
+        return _flags(~positions_of(self, "filled").filled, self.rules)
+
+    @lazy
+    def legal(self) -> Bools:
+        """(n, boxes) true for the boxes that these dice may be written in."""
+        return _flags(options_of(self)[0], self.rules)
+
+    @lazy
+    def points(self) -> Ints:
+        """(n, boxes) what the dice score now in each legal box, and 0 in the others."""
+        table = self.rules.scoring.points
+        lines = options_of(self)[1] * np.intp(table.shape[1]) + self.hand
+        return read_only(table.reshape(-1, table.shape[2]).take(lines, axis=0) * self.legal)
+
+    @lazy
+    def bonus_needed(self) -> Ints:
+        """(n,) the upper points still missing; 0 once the bonus is earned, or if there is none."""
+        upper = positions_of(self, "upper").upper.astype(np.int32)
+        return read_only(np.maximum(self.rules.bonus_threshold - upper, 0))
+
+    @lazy
+    def upper_room(self) -> Ints:
+        """(n,) the most that the open upper boxes can still add."""
+        from yatzy_sim.game import kernels
+
+        faces = np.zeros(len(self), np.int32)
+        kernels.sum_open_faces(self.rules.scoring, positions_of(self, "filled").filled, faces)
+        return read_only(faces * self.rules.dice)
+
+    @lazy
+    def extra_yatzy_live(self) -> Bools:
+        """(n,) would a Yatzy now earn the extra points?"""
+        return read_only(positions_of(self, "live").live.copy())
+
+    @lazy
+    def card(self) -> Ints:
+        """(n, boxes) the points written, and -1 in open boxes."""
+        return read_only(cards_of(self, "card").card.T[self._decision.rows])
+
+    @lazy
+    def upper_total(self) -> Ints:
+        """(n,) the points in the upper boxes."""
+        upper = cards_of(self, "upper_total").positions.upper
+        return read_only(upper.take(self._decision.rows).astype(np.int32))
+
+    @lazy
+    def total(self) -> Ints:
+        """(n,) the score so far, with the bonus once it is earned."""
+        return read_only(cards_of(self, "total").total().take(self._decision.rows))
+
+    @lazy
+    def opponents(self) -> "Opponents":
+        """The other players' cards, the next player first."""
+        cards_of(self, "opponents")
+        return Opponents(self._decision)
+
+    def random(self, k: int = 1) -> Floats:
+        """(n, k) uniforms in [0, 1) that depend only on the seed, game, seat and decision."""
+        keys, decision = choice_keys(self, "random()"), self._decision
+        rolls_made = decision.rolls_made if decision.kind == "hold" else 0
+        return uniforms(keys, decision.turns * np.int32(MOMENTS_A_TURN) + rolls_made, k)
+
+
+class Opponents(ReadOnly):
+    """The other players in each game. `len` is how many there are: 0 in solitaire."""
+
+    _decision: Decision
+
+    def __init__(self, decision: Decision) -> None:
+        vars(self)["_decision"] = decision
+
+    def __len__(self) -> int:
+        return len(self._decision.opponents)
+
+    @lazy
+    def card(self) -> Ints:
+        """(n, opponents, boxes) the points written, and -1 in open boxes."""
+        boxes = len(self._decision.rules.boxes)
+        return self._stack([cards.card.T for cards in self._decision.opponents], boxes)
+
+    @lazy
+    def upper_total(self) -> Ints:
+        """(n, opponents) the points in the upper boxes."""
+        return self._stack([cards.positions.upper for cards in self._decision.opponents])
+
+    @lazy
+    def total(self) -> Ints:
+        """(n, opponents) the score so far, with the bonus once it is earned."""
+        return self._stack([cards.total() for cards in self._decision.opponents])
+
+    def _stack(self, arrays: list[Ints], *shape: int) -> Ints:
+        stacked = np.empty((len(self._decision), len(self), *shape), np.int32)
+        for place, array in enumerate(arrays):
+            stacked[:, place] = array[self._decision.rows]
+        return read_only(stacked)
+
+
+# The package's own way behind a view. It notes what is read, which exact evaluation relies on.
+
+POSITION = ("filled", "upper", "live", "rolls_left")
+
+
+def decision_of(views: Views) -> Decision:
+    return views._decision
+
+
+def positions_of(views: Views, *reading: str) -> Positions:
+    views._decision.reads.update(reading)
+    return views._decision.positions
+
+
+def cards_of(views: Views, reading: str) -> Cards:
+    views._decision.reads.add(reading)
+    if views._decision.cards is None:
+        raise AttributeError(f"{reading} is not part of the position.")
+    return views._decision.cards
+
+
+def choice_keys(views: Views, reading: str) -> Keys:
+    return game_keys(cards_of(views, reading).choice_key, views._decision.games)
+
+
+def options_of(views: Views) -> tuple[Ints, Ints]:
+    """For each row: the mask of legal boxes, and whether the dice are paid as a joker."""
+    from yatzy_sim.game import kernels
+
+    legal, joker = np.empty(len(views), np.int32), np.empty(len(views), np.uint8)
+    kernels.list_options(views.rules.scoring, positions_of(views, "filled"), legal, joker)
+    return legal, joker
+
+
+def _flags(masks: Ints, rules: Rules) -> Bools:
+    octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
+    flags = np.unpackbits(octets, axis=1, count=len(rules.boxes), bitorder="little")
+    return read_only(flags.view(np.bool_))

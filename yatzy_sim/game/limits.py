@@ -1,0 +1,17 @@
+"""The limits on games, seeds, players and dice."""
+
+from yatzy_sim.support.numbers import whole_number
+
+DEFAULT_GAMES = 100_000
+MAX_GAMES = 10_000_000_000
+MAX_SEED = 2**64 - 1
+MAX_PLAYERS = 6
+MAX_DICE = 8
+
+
+def game_count(games: object) -> int:
+    return whole_number(games, "The number of games", 1, MAX_GAMES)
+
+
+def seed_number(seed: object) -> int:
+    return whole_number(seed, "The seed", 0, MAX_SEED)

@@ -1,0 +1,1 @@
+"""The built-in rule sets, one TOML file each."""

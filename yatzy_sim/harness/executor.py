@@ -1,0 +1,82 @@
+"""Keeping every core, or a cluster, busy with jobs, and stopping them all at once."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any, Self, TypeVar
+
+from joblib import Parallel, delayed
+
+from yatzy_sim.harness.cluster import Cluster
+from yatzy_sim.harness.context import HaltedError, Party, Setup
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.harness.process import LocalWorkers
+from yatzy_sim.support.numbers import job_count
+
+_Result = TypeVar("_Result")
+
+_GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
+
+
+class Executor:
+    """A joblib thread for each core. It runs a job itself, or sees it through a worker."""
+
+    def __init__(self, setup: Setup, options: JobOptions) -> None:
+        self.setup = setup
+        self._halt = threading.Event()
+        self._workers: LocalWorkers | Cluster
+        if options.scheduler is None:
+            self._workers = LocalWorkers(setup, options.timeout)
+            self.threads = job_count(options.jobs)
+        else:
+            self._workers = Cluster(options.scheduler, setup, options.timeout)
+            self.threads = self._workers.threads
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        # The threads last as long as this does: on Linux a worker dies with the one that began it.
+        parallel = Parallel(self.threads, backend="threading", batch_size=1)
+        self._parallel = self._exits.enter_context(parallel)
+        self._exits.callback(self._stop)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._exits.close()
+
+    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
+        """Run `job(context, party, *arguments)` wherever these bots belong."""
+        return self._workers.call(job, party, *arguments)
+
+    def drain(self, tasks: Iterator[Callable[[], None]]) -> None:
+        """Do the tasks on all threads. Each is taken when a thread is free, so none pile up."""
+        lock = threading.Lock()
+        failures: list[Exception] = []
+        deadline = threading.Timer(_GRACE, self._stop)
+        deadline.daemon = True
+
+        def work() -> None:
+            try:
+                while not self._halt.is_set():
+                    with lock:
+                        task = None if failures else next(tasks, None)
+                    if task is None:
+                        return
+                    task()
+            except HaltedError:
+                pass
+            except Exception as error:
+                with lock:
+                    failures.append(error)
+                    if len(failures) == 1:
+                        deadline.start()
+
+        try:
+            self._parallel(delayed(work)() for _ in range(self.threads))
+        finally:
+            deadline.cancel()
+        if failures:
+            raise failures[0]
+
+    def _stop(self) -> None:
+        self._halt.set()
+        self._workers.close()

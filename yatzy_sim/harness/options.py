@@ -1,0 +1,19 @@
+"""How a command's jobs are to be run."""
+
+from dataclasses import dataclass
+
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, job_count, time_limit
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    """The cores, the time limit of one call to a bot, and the Dask scheduler, if there is one."""
+
+    jobs: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        time_limit(self.timeout)
+        if self.jobs is not None:
+            job_count(self.jobs)

@@ -1,0 +1,54 @@
+"""Reading a move as a person types it."""
+
+import re
+from collections import Counter
+
+from yatzy_sim.bots.view import View
+from yatzy_sim.game.hands import Dice, faces
+from yatzy_sim.game.rules import read_dice
+from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.text import plain_name
+
+_ROLL_ALL = ("r", "roll", "nothing", "none")
+
+
+def read_move(text: str, view: View) -> Dice | str:
+    """A hold such as "555" or "hold 5 5 5", "roll", or a box by the start of its name."""
+    whole = plain_name(text)
+    word = (
+        whole
+        if whole in view.rules.boxes
+        else re.sub(r"^(hold|keep|score|scratch)_|^h_?(?=\d)", "", whole)
+    )
+    if word not in view.rules.boxes and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
+        return _hold(() if word in _ROLL_ALL else read_dice(word.replace("_", "")), view)
+    return _box(word, view)
+
+
+def _hold(hold: Dice, view: View) -> Dice:
+    if not view.rolls_left:
+        raise InputError("No roll is left. Type the name of a box.")
+    if Counter(hold) - Counter(view.dice):
+        raise InputError(f"You cannot hold {faces(hold)}: the dice are {faces(view.dice)}.")
+    if hold == view.dice:
+        raise InputError("To keep every die, type the name of a box.")
+    return hold
+
+
+def _box(word: str, view: View) -> str:
+    named = (
+        [word]
+        if word in view.rules.boxes
+        else [box for box in view.rules.boxes if box.startswith(word)]
+    )
+    legal = [box for box in named if box in view.options]
+    if len(legal) == 1:
+        return legal[0]
+    if legal:
+        raise InputError(f"Which one: {' or '.join(legal)}?")
+    if not named:
+        guess = unknown("box", word, view.options).partition(" Choose from")[0]
+        raise InputError(f"{guess} The first letters of an open box are enough.")
+    if named[0] in view.open:
+        raise InputError(f"The rules now allow only {', '.join(view.options)}.")
+    raise InputError(f"{named[0]} is filled already.")

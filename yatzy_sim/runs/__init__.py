@@ -1,0 +1,1 @@
+"""Tournaments, matches and sweeps, their folder on disk and their standings."""

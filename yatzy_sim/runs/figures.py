@@ -1,0 +1,83 @@
+"""The figures of a run. Their fields are the keys of `--json`; one that does not exist is None."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(kw_only=True)
+class Figures:
+    """How one entrant scored."""
+
+    name: str
+    games: int = 0
+    mean: float | None = None
+    ci95: float | None = None
+    sd: float | None = None
+    median: float | None = None
+    bonus_rate: float | None = None
+    yatzy_rate: float | None = None
+    adjusted_mean: float | None = None
+    adjusted_ci95: float | None = None
+    games_per_second: float | None = None
+
+    @property
+    def sharpest_mean(self) -> tuple[float | None, float | None]:
+        """The mean and its interval, luck-adjusted where the run has that."""
+        if self.adjusted_mean is None:
+            return self.mean, self.ci95
+        return self.adjusted_mean, self.adjusted_ci95
+
+
+@dataclass(kw_only=True)
+class Winner(Figures):
+    """The best point of a sweep, and how it scored in fresh games."""
+
+    seed: int
+    values: dict[str, str]
+
+
+@dataclass
+class Pair:
+    """Two entrants of a tournament: `a` minus `b`, and the chance that `a` wins."""
+
+    a: str
+    b: str
+    difference: float
+    ci95: float | None
+    win: float
+    tie: float
+    adjusted_difference: float | None = None
+    adjusted_ci95: float | None = None
+
+
+@dataclass
+class Wins:
+    """A player's share of the wins in a match, or in one of its seats."""
+
+    games: int
+    win_share: float | None
+    ci95: float | None
+    by_seat: list["Wins"] = field(default_factory=list)
+
+    @property
+    def in_percent(self) -> tuple[float | None, float | None]:
+        """The share and its interval, as percentages."""
+        return self.win_share and 100 * self.win_share, self.ci95 and 100 * self.ci95
+
+
+def figures_json(figures: Figures | Pair, luck_adjust: bool) -> dict[str, Any]:
+    """The fields, with the luck-adjusted ones only if the run has those."""
+    fields = vars(figures).items()
+    return {key: value for key, value in fields if luck_adjust or not key.startswith("adjusted_")}
+
+
+def player_json(player: int, figures: Figures, wins: Wins) -> dict[str, Any]:
+    """The figures of a match's player, in which `ci95` belongs to the share of wins."""
+    share = {"name": figures.name, "player": player, "win_share": wins.win_share, "ci95": wins.ci95}
+    scores = figures_json(figures, luck_adjust=False).items()
+    by_seat = [
+        {"seat": seat, "games": own.games, "win_share": own.win_share, "ci95": own.ci95}
+        for seat, own in enumerate(wins.by_seat)
+    ]
+    rest = {"mean_ci95" if key == "ci95" else key: value for key, value in scores}
+    return share | rest | {"by_seat": by_seat}

@@ -1,0 +1,78 @@
+"""Between NumPy columns and Parquet.
+
+Arrays cross as raw buffers, because pyarrow's own conversions import pandas.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+Columns = dict[str, NDArray[Any]]
+
+# A reader holds one group per entrant. It is a multiple of every size of table, 1 to 6.
+ROW_GROUP = 60_000
+
+
+def encode(names: Sequence[str], slices: Iterable[Columns]) -> bytes:
+    """A Parquet file of the slices, whose rows belong to `names` in turn."""
+    tables = (_table(names, columns) for columns in slices)
+    first, file = next(tables), pa.BufferOutputStream()
+    whole_numbers = [field.name for field in first.schema if pa.types.is_integer(field.type)]
+    with pq.ParquetWriter(
+        file,
+        first.schema,
+        compression="zstd",
+        # Dictionaries for the numbers would save a third of the space, and take twice as long.
+        use_dictionary=["strategy"],
+        column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED"),
+        write_batch_size=ROW_GROUP,
+        write_statistics=["game"],
+        store_schema=False,  # so that `strategy` reads back as plain text
+    ) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table, ROW_GROUP)
+    content: bytes = file.getvalue().to_pybytes()
+    return content
+
+
+def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, list(names))
+            yield {name: _numpy(table[name].combine_chunks()) for name in names}
+
+
+def _table(names: Sequence[str], columns: Columns) -> Any:
+    distinct = list(dict.fromkeys(names))
+    places = np.array([distinct.index(name) for name in names], np.int8)
+    turns = _arrow(np.tile(places, len(columns["game"]) // len(names)))
+    arrays = {"strategy": pa.DictionaryArray.from_arrays(turns, _texts(distinct), safe=False)}
+    arrays |= {name: _arrow(column) for name, column in columns.items()}
+    schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())
+    return pa.Table.from_arrays(list(arrays.values()), schema=schema)
+
+
+def _arrow(array: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(array)]
+    )
+
+
+def _texts(texts: Sequence[str]) -> Any:
+    encoded = [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def _numpy(array: Any) -> NDArray[Any]:
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    values = np.frombuffer(array.buffers()[1], f"{kind}{array.type.byte_width}")
+    return values[array.offset : array.offset + len(array)]

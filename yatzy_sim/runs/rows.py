@@ -1,0 +1,80 @@
+"""Playing a chunk of games into the columns of a stored run."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Cards, Decision
+from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.runs.parquet import ROW_GROUP, Columns, encode
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.value_table import MoveValues, ValueTable
+from yatzy_sim.support.arrays import Ints
+
+# Pricing shares a plan among the games of a batch, as `optimal` does.
+PRICED_BATCH = 240_000
+
+
+class Regrets:
+    """Sums, for each game of a chunk, how far its moves fell short of the best ones."""
+
+    def __init__(self, table: ValueTable, games: range) -> None:
+        self.table = table
+        self._first = games.start
+        self.sums = np.zeros(len(games))
+
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        self.note(decision, moves, self.table.judge(decision, moves))
+
+    def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
+        self.sums[decision.games - self._first] += values.regret
+
+
+def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[np.generic]]:
+    """The columns after `strategy`, in order."""
+    types: dict[str, type[np.generic]] = {"game": np.int64}
+    types |= dict.fromkeys(("player", "seat") if match else (), np.int16)
+    types |= {"total": np.int32, **dict.fromkeys(("upper_total", "bonus", *rules.boxes), np.int16)}
+    types |= {"extra_yatzy": np.int16} if rules.extra_yatzy else {}
+    return types | ({"regret": np.float64} if regret else {})
+
+
+def play_part(context: JobContext, party: Party, games: range, priced: bool) -> bytes:
+    """A Parquet file with a row for each game and player, in that order."""
+    # A slice at a time, so that the same few megabytes serve a chunk of any size.
+    size = PRICED_BATCH if priced else max(context.batch_size(party), ROW_GROUP) * len(party)
+    slices = (games[first : first + size] for first in range(0, len(games), size))
+    names = [context.setup.entrants[player].name for player in party]
+    return encode(names, (_play_rows(context, party, some, priced) for some in slices))
+
+
+def _play_rows(context: JobContext, party: Party, games: range, priced: bool) -> Columns:
+    types = column_types(context.rules, match=len(party) > 1, regret=priced)
+    columns: Columns = {
+        name: np.empty(len(games) * len(party), kind) for name, kind in types.items()
+    }
+    regrets = [Regrets(table_for(context.rules), games)] if priced else []
+    for seated, cards in context.play(party, games, regrets, PRICED_BATCH * priced):
+        for player, card in zip(seated, cards, strict=True):
+            first = (card.numbers[0] - games.start) * len(party) + party.index(player)
+            facts = _facts(card) | {"player": player, "seat": card.seat}
+            for name in columns.keys() & facts.keys():
+                columns[name][first :: len(party) ** 2][: len(card.numbers)] = facts[name]
+    if priced:
+        columns["regret"] = regrets[0].sums
+    return columns
+
+
+def _facts(cards: Cards) -> dict[str, NDArray[Any] | int]:
+    facts: dict[str, NDArray[Any] | int] = {
+        "game": cards.numbers,
+        "total": cards.total(),
+        "upper_total": cards.positions.upper,
+        "bonus": cards.bonus(),
+        **dict(zip(cards.rules.boxes, cards.written, strict=True)),
+    }
+    if cards.rules.extra_yatzy:
+        facts["extra_yatzy"] = cards.scored - cards.written.sum(axis=0, dtype=np.int32)
+    return facts

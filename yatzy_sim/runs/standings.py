@@ -1,0 +1,122 @@
+"""A run's figures, from one pass over its rows."""
+
+import math
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+import numpy as np
+
+from yatzy_sim.game.rules import YATZY
+from yatzy_sim.runs.figures import Figures, Pair, Wins
+from yatzy_sim.runs.reader import Reader
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.statistics import Moments, count_scores, median, win_and_tie
+
+
+@dataclass
+class Standings:
+    """The figures of a run's entrants, in their order, on the games that all of them have."""
+
+    score_counts: Ints  # [entrant that has games, total]
+    entrants: list[Figures]
+    pairs: list[Pair] = field(default_factory=list)  # of a tournament
+    wins: list[Wins] = field(default_factory=list)  # of a match
+
+    @property
+    def ranking(self) -> list[int]:
+        """The entrants' places, best first by the sharpest estimate that the run has."""
+
+        def score(place: int) -> float:
+            best = (
+                self.wins[place].win_share if self.wins else self.entrants[place].sharpest_mean[0]
+            )
+            return -math.inf if best is None else best
+
+        return sorted(range(len(self.entrants)), key=score, reverse=True)
+
+
+class _Tally:
+    """The sums that the figures come from."""
+
+    def __init__(self, reader: Reader) -> None:
+        manifest, size = reader.manifest, len(reader.present)
+        is_match = manifest.kind == "match"
+        self.totals, self.regrets, self.wins = Moments(size), Moments(size), Moments(size)
+        self.counts: Ints = np.zeros((size, 1), np.int64)
+        self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
+        self.hits |= {YATZY: np.zeros(size)} if YATZY in manifest.rules.boxes else {}
+        self.seat_wins = [[Moments(1) for _ in range(size)] for _ in range(size * is_match)]
+
+        extras = ["regret"] * manifest.luck_adjust + ["seat"] * is_match
+        for window in reader.windows(["total", *self.hits, *extras]):
+            self.totals.add(window["total"])
+            self.counts = count_scores(self.counts, window["total"])
+            for column, hits in self.hits.items():
+                hits += [np.count_nonzero(points) for points in window[column]]
+            if manifest.luck_adjust:
+                self.regrets.add(window["regret"])
+            if is_match:
+                self._add_wins(window["total"], window["seat"])
+
+    def _add_wins(self, totals: Ints, seats: Ints) -> None:
+        won = totals == totals.max(axis=0)
+        shares = won / won.sum(axis=0)  # a tie splits the win
+        self.wins.add(shares)
+        for player, by_seat in enumerate(self.seat_wins):
+            for seat, wins in enumerate(by_seat):
+                wins.add(shares[player, seats[player] == seat][None])
+
+    def rate(self, column: str, row: int) -> float | None:
+        return float(self.hits[column][row]) / self.totals.count if column in self.hits else None
+
+
+def compute_standings(reader: Reader) -> Standings:
+    manifest, tally = reader.manifest, _Tally(reader)
+    rows = {place: row for row, place in enumerate(reader.present)} if tally.totals.count else {}
+    entrants = [
+        Figures(name=record.name, games_per_second=record.games_per_second)
+        for record in manifest.strategies
+    ]
+    for place, row in rows.items():
+        entrants[place] = _figures(entrants[place], tally, row, manifest.optimum)
+    if manifest.kind == "match":
+        wins = [_wins(tally.wins, place) for place in range(len(entrants))]
+        for player, by_seat in zip(wins, tally.seat_wins, strict=False):
+            player.by_seat = [_wins(seat, 0) for seat in by_seat]
+        return Standings(tally.counts, entrants, wins=wins)
+    pairs = [
+        _pair(entrants[a].name, entrants[b].name, tally, rows[a], rows[b])
+        for a, b in combinations(rows, 2)
+    ]
+    return Standings(tally.counts, entrants, pairs)
+
+
+def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> Figures:
+    figures = replace(
+        blank,
+        games=tally.totals.count,
+        mean=tally.totals.mean(row),
+        ci95=tally.totals.ci95(row),
+        sd=tally.totals.sd(row),
+        median=median(tally.counts[row]),
+        bonus_rate=tally.rate("bonus", row),
+        yatzy_rate=tally.rate(YATZY, row),
+    )
+    if tally.regrets.count and optimum is not None:
+        # The optimum less a game's regret has the same mean as its score, with far less luck in it.
+        figures.adjusted_mean = optimum - tally.regrets.mean(row)
+        figures.adjusted_ci95 = tally.regrets.ci95(row)
+    return figures
+
+
+def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
+    chances = win_and_tie(tally.counts[a], tally.counts[b])
+    pair = Pair(first, second, tally.totals.mean(a, b), tally.totals.ci95(a, b), *chances)
+    if tally.regrets.count:
+        pair.adjusted_difference = tally.regrets.mean(b, a)
+        pair.adjusted_ci95 = tally.regrets.ci95(b, a)
+    return pair
+
+
+def _wins(shares: Moments, row: int) -> Wins:
+    return Wins(shares.count, shares.mean(row) if shares.count else None, shares.ci95(row))

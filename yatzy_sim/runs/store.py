@@ -1,0 +1,93 @@
+"""A run folder as its one writer sees it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
+from yatzy_sim.runs.parts import find_parts, part_name
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import DRAFT_PREFIX, atomic_file, check_not_a_file, writing_to
+from yatzy_sim.support.log import log
+
+_LOCK = ".lock"
+_HARMLESS = (_LOCK, DRAFT_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+class Store:
+    """A run's folder, open for writing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.stored = read_manifest(path) if (path / MANIFEST).exists() else None
+        self.writing = threading.Lock()
+        self.is_open = True
+
+    def has_games(self, folder: str = "*") -> bool:
+        return any((self.path / "games").glob(f"{folder}/*.parquet"))
+
+    def describe(self, manifest: Manifest) -> None:
+        with writing_to(self.path):
+            (self.path / "games").mkdir(exist_ok=True)
+            manifest.write(self.path)
+
+    def repair(self, folder: str) -> list[range]:
+        """Remove a folder's damaged parts, and return the games that it has."""
+        with writing_to(self.path):
+            sound, damaged = find_parts(self.path / "games" / folder)
+            for path in damaged:
+                log.warning(f"{path} is damaged, so its games will be played again.")
+                path.unlink()
+        return [part.games for part in sound]
+
+    def add(self, folder: str, games: range, content: bytes) -> None:
+        path = self.path / "games" / folder / part_name(games, content)
+        with self.writing, writing_to(self.path):
+            if self.is_open:  # a thread that outlasts Ctrl-C must not write past the lock
+                path.parent.mkdir(exist_ok=True)
+                # The draft stays out of games/, where a reader might be listing files.
+                with atomic_file(path, drafts=self.path) as file:
+                    file.write(content)
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator[Store]:
+    """Become the one writer of a new or stored run."""
+    with writing_to(path):
+        _check_usable(path)
+        path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path / _LOCK, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another command is writing to {path}. Let it finish, or choose another --out."
+            ) from None
+    try:
+        store = Store(path)
+        for draft in path.glob(f"{DRAFT_PREFIX}*"):
+            draft.unlink(missing_ok=True)
+        try:
+            yield store
+        finally:
+            with store.writing:
+                store.is_open = False
+    finally:
+        lock.release()
+
+
+def _check_usable(path: Path) -> None:
+    check_not_a_file(path)
+    if path.is_dir() and not (path / MANIFEST).exists():
+        for entry in sorted(path.iterdir()):
+            unused = entry.name == "games" and entry.is_dir() and not any(entry.iterdir())
+            if not unused and not entry.name.startswith(_HARMLESS):
+                raise InputError(
+                    f"{path} is not a run, and holds other things, such as {entry.name}. "
+                    "Choose a new or empty folder for --out."
+                )
+    elif path.is_dir():
+        read_manifest(path)  # before the lock file is put among somebody else's things

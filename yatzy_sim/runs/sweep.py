@@ -1,0 +1,107 @@
+"""A tournament over a grid of one bot's parameters."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
+
+from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_number
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.context import Setup
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
+from yatzy_sim.plugins.registry import Folders
+from yatzy_sim.runs.contests import MAX_ENTRANTS, check_lineup
+from yatzy_sim.runs.figures import Winner
+from yatzy_sim.runs.manifest import SweepRecord
+from yatzy_sim.runs.run import Run, load_run
+from yatzy_sim.runs.runner import play_run
+from yatzy_sim.runs.store import open_store
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import Out
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+
+
+def sweep(
+    strategy: StrategyLike,
+    grid: Mapping[str, Iterable[object]],
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    out: Out = None,
+    jobs: int | None = None,
+    luck_adjust: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+) -> Run:
+    """Play every combination of the values in `grid` on the same dice, and rank them.
+
+    The winner then plays as many games of the next seed: the best of many figures is too high.
+
+    Args:
+        strategy: A name or file as on the command line, or a class or instance of a bot.
+        grid: Parameter -> the values to try.
+        games: How many games to play, from game 0.
+        seed: Picks the dice.
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        out: The run's folder. A run that is there is continued. By default, a temporary folder that
+            lasts until Python exits.
+        jobs: How many cores to use; by default all.
+        luck_adjust: Also estimate the means with the luck of the dice taken out.
+        timeout: The most seconds that one call to a user's bot may take.
+        plugins: Folders of bots to know by name.
+        scheduler: The address of a Dask scheduler whose workers are to play.
+
+    Returns:
+        The stored run, with the winner's figures on the fresh games.
+
+    Raises:
+        InputError: An argument is wrong, or `out` holds a different run.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    base = replace(enter(strategy, plugins, timeout), label=None)
+    axes = _axes(base, grid)
+    entrants = [
+        base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
+    ]
+    check_lineup(entrants)
+    options = JobOptions(jobs, timeout, scheduler)
+    record = SweepRecord(base.spec, {key: list(map(show, values)) for key, values in axes.items()})
+
+    setup = Setup.prepare(rules, seed, entrants, jobs, priced=luck_adjust)
+    path = play_run("tournament", setup, games, out, options, luck_adjust=luck_adjust, sweep=record)
+    run = load_run(path)
+
+    name = run.standings.entrants[run.standings.ranking[0]].name
+    winner = next(entrant for entrant in entrants if entrant.name == name)
+    again = replace(setup, seed=(seed + 1) % (MAX_SEED + 1), entrants=(winner,))
+    fresh = load_run(play_run("tournament", again, games, None, options, luck_adjust=luck_adjust))
+    values = {key: show(winner.values[key]) for key in axes}
+    record.winner = Winner(**vars(fresh.standings.entrants[0]), seed=fresh.seed, values=values)
+    with open_store(path) as store:
+        store.describe(replace(run.manifest, sweep=record))
+    return load_run(path)
+
+
+def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:
+    """The grid under the parameters' own names, with each value checked and listed once."""
+    axes: dict[str, list[Value]] = {}
+    for key, given in grid.items():
+        values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+        read = [base.read_values({key: value}).popitem() for value in values]
+        if not read or read[0][0] in axes:
+            raise InputError(f"The grid must list {key} once, with at least one value.")
+        axes[read[0][0]] = list(dict.fromkeys(value for _, value in read))
+    if not axes:
+        known = ", ".join(base.values) or "none"
+        raise InputError(
+            f"A sweep needs a grid, as in --param key=a,b,c. "
+            f"The parameters of {base.name}: {known}."
+        )
+    if (size := math.prod(map(len, axes.values()))) > MAX_ENTRANTS:
+        raise InputError(f"The grid has {size:,} points, and a run takes at most {MAX_ENTRANTS}.")
+    return axes

@@ -1,0 +1,102 @@
+"""Figures as text, with no more digits than their intervals support, and tables of such text."""
+
+import html
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from yatzy_sim.support.statistics import rate_ci95
+
+NO_FIGURE = "-"
+
+
+def decimals(ci95: float | None) -> int:
+    """How many decimals to show: to the interval's first digit, or its second after a 1 or 2."""
+    if ci95 is None:
+        return 0
+    return min(3, max(0, -math.floor(math.log10(ci95 / 3)))) if ci95 else 3
+
+
+def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: str = "") -> str:
+    if value is None:
+        return NO_FIGURE
+    if not ci95:  # one game, or games that are all alike
+        return f"{value:{sign}z.6g}{unit}" if ci95 == 0 else f"{value:{sign}z.0f}{unit}"
+    places = decimals(ci95)
+    return f"{value:{sign}z.{places}f} ± {ci95:.{places}f}{unit}"
+
+
+def percent(rate: float | None, count: int) -> str:
+    if rate is None:
+        return NO_FIGURE
+    return f"{rate:.{min(2, decimals(100 * rate_ci95(rate, count)))}%}"
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """A table of text. The first `text_columns` columns stand left, and the others right."""
+
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+        def padded(column: int, cell: str) -> str:
+            space = " " * (widths[column] - _width(cell))
+            return cell + space if column < self.text_columns else space + cell
+
+        return "\n".join("  ".join(map(padded, range(len(line)), line)).rstrip() for line in lines)
+
+    def as_html(self) -> str:
+        def line(tag: str, cells: list[str]) -> str:
+            sides = ["left"] * self.text_columns + ["right"] * len(cells)
+            return "".join(
+                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells, strict=False)
+            )
+
+        body = "".join(f"<tr>{line('td', row)}</tr>" for row in self.rows)
+        return (
+            f"<table><thead><tr>{line('th', self.header)}</tr></thead><tbody>{body}</tbody></table>"
+        )
+
+
+Section = str | TextTable
+
+
+class Printable:
+    """A result that prints as text, and shows as HTML in a notebook."""
+
+    def sections(self) -> list[Section]:
+        """Paragraphs and tables, in order."""
+        raise NotImplementedError
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.sections()))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return "\n".join(
+            part.as_html()
+            if isinstance(part, TextTable)
+            else f'<p style="white-space: pre-wrap">{html.escape(part)}</p>'
+            for part in self.sections()
+        )
+
+
+def _width(text: str) -> int:
+    """The width of text in a terminal's cells."""
+    if max(text, default="") < "\u0300":  # Latin: not worth an import that slows a short command
+        return len(text)
+    from wcwidth import width
+
+    return width(text)
