@@ -81,3 +81,24 @@ def wait_until(condition, seconds=60):
 
 def parts_of(run):
     return sorted(Path(run).glob("games/*/*.parquet"))
+
+
+def means(run):
+    return run.summary()["mean"].tolist()
+
+
+def run_script(path, *words, **options):
+    """What a script prints, in a process of its own. It must succeed."""
+    command = [sys.executable, str(path), *map(str, words)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def hold_from(lowest):
+    """A line for `bot_source` that holds the dice from the value of an expression up."""
+    return f"return [die for die in view.dice if die >= {lowest}]"
+
+
+# The mean of `bot_source` in games 0 to 499 of seed 0, by the lowest die held, from the oracle.
+MEAN_FROM = {1: 97.582, 3: 128.184, 5: 148.768, 6: 139.328}

@@ -82,8 +82,17 @@ def test_refusals_say_why(cli, write, line, reason):
     assert reason in cli("exact", bot, "--rules", rules, status=2).stderr
 
 
+def test_compiling_is_not_taken_for_the_bots_speed(write):
+    """The first position from no game takes long, as it does when kernels are compiled for it."""
+    slow_once = "if 'View of' in repr(view) and not SLEPT: SLEPT.append(time.sleep(2))"
+    bot = write("bot.py", bot_source(top="SLEPT = []", box=slow_once))
+    assert exact(bot, rules=write("small.toml", SMALL_RULES), max_minutes=0.1, jobs=1).mean > 0
+
+
 def test_a_hopeless_run_is_refused(write):
-    with pytest.raises(InputError, match=r"it would take about \d+ (hours|days)"):
+    with pytest.raises(
+        InputError, match=r"is not evaluated exactly: it would take about \d+ (hours|days)"
+    ):
         exact(write("bot.py", bot_source(box="view.bonus_needed; time.sleep(1e-4)")))
     with pytest.raises(InputError, match="on maxi it would take about"):
         exact("greedy", rules="maxi")

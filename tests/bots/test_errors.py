@@ -41,6 +41,12 @@ def failure(bot, **options):
         ("pass", "return 'chance'", "turn 2: it chose chance, which is already filled."),
         ("pass", "return 3", "choose_box returned 3, but must return the name of a box"),
         ("self.last = view.dice", "pass", "view.memory"),
+        ("return {4: 2}", "pass", "once for each die, and not a mapping"),
+        ("return view.counts", "pass", "and not a mapping"),
+        ("return [0, 1]", "pass", "the faces to keep, as in [5, 5], and not their positions"),
+        ("return [10**5000]", "pass", "must return the faces"),
+        ("pass", "return 10**5000", "must return the name of a box"),
+        ("raise KeyboardInterrupt", "pass", "turn 1: KeyboardInterrupt"),
         ("sys.exit(0)", "pass", "tried to exit"),
         ("return (1 / 0 for die in view.dice)", "pass", "ZeroDivisionError"),
     ],
@@ -68,6 +74,19 @@ def test_a_plain_bots_mistakes(write, hold, box, expected):
 )
 def test_a_batch_bots_mistakes(write, hold, box, expected):
     assert expected in failure(write("bot.py", BATCH.format(hold=hold, box=box)))
+
+
+def test_only_open_boxes_are_suggested(write):
+    message = failure(
+        write("bot.py", bot_source(box="return 'fours' if view.turn == 1 else 'four'"))
+    )
+    assert "turn 2" in message and "Choose from: ones" in message and "fours" not in message
+
+
+def test_a_box_may_be_named_as_it_is_printed(write):
+    box = "return max(view.options, key=view.options.get).replace('_', ' ').title()"
+    bots = write("title.py", bot_source(box=box)), write("plain.py", bot_source())
+    assert replay(bots[0]).steps == replay(bots[1]).steps
 
 
 def test_a_box_out_of_order(write):

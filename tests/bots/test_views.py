@@ -152,3 +152,40 @@ def test_memory_belongs_to_one_game_and_one_seat(write):
     bot = write("bot.py", bot_source(box=count))
     rows = stored_rows(match([bot, bot], games=50).path)
     assert rows["total"][:2].tolist() == replay([bot, bot]).totals
+
+
+@pytest.mark.parametrize("batch", [1, 50])
+def test_a_view_keeps_the_facts_of_its_moment(batch):
+    kept = []
+
+    def facts(view):
+        names = "dice rolls_left turn open options bonus_needed upper_room card upper_total total"
+        return [getattr(view, name) for name in names.split()] + [view.opponents[0].total]
+
+    class Keeper(KeepHigh):
+        def choose_hold(self, view):
+            kept.append(facts(view) if self.reads_at_once else view)
+            return super().choose_hold(view)
+
+    for reads_at_once in (True, False):
+        Keeper.reads_at_once = reads_at_once
+        totals(Keeper(), KeepHighBatch(), games=batch)
+    half = len(kept) // 2
+    assert kept[:half] == list(map(facts, kept[half:]))
+
+
+def test_a_bot_that_keeps_a_view_plays_like_one_that_keeps_its_total():
+    class Keeper(KeepHigh):
+        keep_view: bool = True
+
+        def choose_hold(self, view):
+            before = view.memory.get("before", view.total)
+            gain = view.total - getattr(before, "total", before)
+            return [die for die in view.dice if die >= (5 if gain < 15 else 1)]
+
+        def choose_box(self, view):
+            view.memory["before"] = view if self.keep_view else view.total
+            return super().choose_box(view)
+
+    both = [totals(Keeper(keep_view=keep), games=2_000) for keep in (True, False)]
+    assert both[0] == both[1] and round(np.mean(both[0]), 1) == 138.0

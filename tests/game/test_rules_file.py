@@ -1,5 +1,6 @@
 import codecs
 import json
+import warnings
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,7 @@ def many_boxes(count):
         ('extends = "bad.toml"', "cycle"),
         ("", "boxes: A card has 1 to 30 boxes"),
         (many_boxes(31), "boxes: A card has 1 to 30 boxes"),
+        ('["line 99"]\n["line 99"]', "not valid TOML"),
         ("dice = = 5", "not valid TOML"),
         ("#" * 70_000, "too large"),
     ],
@@ -117,6 +119,20 @@ def test_mistakes_name_the_file_and_the_key(write, text, expected):
     with pytest.raises(InputError) as error:
         load_rules(write("bad.toml", text))
     assert str(error.value).startswith("bad.toml") and expected in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("need", "expected"),
+    [("1-5", 'a 1 and a 5.*write "1-2-3-4-5".*write "1,5"'), ("13", "a 1 and a 3. For a total")],
+)
+def test_two_faces_that_look_like_something_else_give_a_warning(write, need, expected):
+    def rules(text):
+        return load_rules(write("house.toml", f'{BASE}[boxes.chance]\nneeds = "{text}"'))
+
+    with pytest.warns(UserWarning, match=f"boxes.chance.needs: .*{expected}"):
+        doubtful = rules(need)
+    with warnings.catch_warnings(action="error"):
+        assert doubtful == rules(f"{need[0]},{need[-1]}") != rules("5-6")
 
 
 def test_a_file_extends_one_beside_it(write):

@@ -9,9 +9,19 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, bot_source, parts_of, start_command, stored_rows, wait_until
+from helpers import (
+    MEAN_FROM,
+    ROOT,
+    bot_source,
+    hold_from,
+    means,
+    parts_of,
+    start_command,
+    stored_rows,
+    wait_until,
+)
 
-from yatzy_sim import InputError, StrategyError, tournament
+from yatzy_sim import InputError, StrategyError, match, replay, tournament
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -87,6 +97,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(write, clus
         assert command.wait(120) == 0, command.stderr.read()
     pd.testing.assert_frame_equal(stored_rows("run"), local)
 
+    # A file that is opened in one game only, and two versions of a module, one far from its bot.
+    rare = "if view.turn == 15 and view.total == TOTAL: open('seldom.txt').read()"
+    write("seldom.txt", "")
+    write("v2/tuning.py", "LOWEST = 6")
+    write("v1/bots/tuning.py", "LOWEST = 3")
+    late = replay(write("plain.py", bot_source()) + ":threshold=3", game=30)
+    before_last = late.total - late.steps[-1].points
+    top = f"sys.path.append(str(Path(__file__).parents[1])); import tuning; TOTAL = {before_last}"
+    source = bot_source(top=top, hold=hold_from("tuning.LOWEST"), box=rare)
+    versions = [write(f"{version}/bots/bot.py", source) for version in ("v1", "v2")]
+    run = tournament(versions, games=500, scheduler=address, out="versions")
+    assert means(run) == [MEAN_FROM[3], MEAN_FROM[6]] and run.summary()["repeatable"].all()
+    assert (
+        match(versions, games=9, scheduler=address).games().equals(match(versions, games=9).games())
+    )
+    write("seldom.txt", "changed")
+    with pytest.raises(InputError, match=r"has changed.*seldom\.txt"):
+        tournament(versions, games=600, scheduler=address, out="versions")
+
     with pytest.raises(StrategyError, match=r"keep-high ended its worker .* in game 0"):
         tournament(write("bad.py", bot_source(box="os._exit(1)")), games=1, scheduler=address)
 
@@ -99,6 +128,16 @@ def test_a_worker_with_another_version(cluster, tmp_path):
     with pytest.raises(InputError, match=r"cannot play: it has yatzy-sim version 0\.0\.1"):
         tournament("greedy", scheduler=address, out="run")
     assert not Path("run").exists()
+
+
+def test_a_worker_with_another_python_is_sent_nothing(cluster, monkeypatch):
+    address, add_worker = cluster
+    worker = add_worker()
+    monkeypatch.setattr("yatzy_sim.harness.cluster._PYTHON", "3.1")
+    monkeypatch.setattr("distributed.Client.run", None)
+    with pytest.raises(InputError, match=r"cannot play: it has Python 3\.\d+, not 3\.1\."):
+        tournament("greedy", scheduler=address)
+    assert worker.poll() is None
 
 
 def test_a_dead_address(cli):

@@ -22,7 +22,7 @@ def played_on_two_workers(write):
     def check(out="run"):
         expected = tournament(write("plain.py", bot_source()), games=40).games()["total"]
         assert stored_rows(out)["total"].tolist() == expected.tolist()
-        assert len(list(Path().glob("*.pid"))) == 2
+        assert len(list(Path().glob("*.pid"))) == 3  # one more plays some games again
 
     return check
 

@@ -82,7 +82,7 @@ def test_the_manifest_describes_the_run():
     manifest = json.loads(
         (tournament("greedy:box_ties=first", games=5, seed=3).path / "run.json").read_text()
     )
-    assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (1, 3, 5)
+    assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (2, 3, 5)
     assert manifest["rules"] == load_rules().as_dict() and "yatzy-sim" in manifest["versions"]
     (record,) = manifest["strategies"]
     assert record["parameters"] == {"face_ties": "low", "box_ties": "first"}

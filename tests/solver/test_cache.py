@@ -105,3 +105,17 @@ def test_a_large_table_is_shared_by_memory_map(monkeypatch):
     values = solve_afresh()._table.arrays.values
     assert values[0] == pytest.approx(YACHT, abs=1e-4)
     assert type(values.base.obj).__name__ == "mmap"
+
+
+def test_a_killed_solvers_draft_is_cleared_and_a_living_ones_is_not():
+    folder = table_path(solve_afresh().rules).parent
+    drafts = [folder / f".draft-{writer}-ab" for writer in (2**22 + 1, os.getpid())]
+    for draft in drafts:
+        draft.touch()
+    solve_afresh()
+    assert [draft.exists() for draft in drafts] == [False, True]
+
+
+def test_equal_rules_keep_their_own_names(write):
+    assert solve_afresh().rules.name == "yacht"
+    assert solve(write("copy.toml", 'extends = "yacht"')).rules.name == "copy"

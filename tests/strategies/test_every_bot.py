@@ -7,14 +7,19 @@ import pytest
 from helpers import ROOT
 
 import yatzy_sim
-from yatzy_sim import load_rules, match, tournament
+from yatzy_sim import load_rules, match, strategies, tournament
 from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.harness.context import JobContext, Setup
 from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.registry import Registry
 
-BOTS = {bot.name: bot.bot_class for bot in Registry().everything if bot.origin == "built in"}
+BOTS = {
+    one.name: getattr(strategies, one.bot.source.class_name)
+    for one in Registry().everything
+    if one.origin == "built in"
+}
 PLAYABLE = [
     (name, card)
     for name, bot in BOTS.items()
@@ -24,9 +29,15 @@ PLAYABLE = [
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
 
 
+def context_here(rules, *names):
+    entrants = tuple(map(enter, names))
+    hosts = {place: Host(entrant.source) for place, entrant in enumerate(entrants)}
+    return JobContext(Setup(load_rules(rules), 0, entrants), hosts)
+
+
 def recorded_play(name, card):
     """The first game's card, and a checksum of many, against a fixed opponent."""
-    context = JobContext(Setup(load_rules(card), 0, (enter(name), enter("greedy"))))
+    context = context_here(card, name, "greedy")
     games = [cards[seated.index(0)].card for seated, cards in context.play((0, 1), range(200))]
     checksum = zlib.crc32(b"".join(cards.astype("<i2").tobytes() for cards in games))
     return f"{' '.join(map(str, games[0][:, 0]))} / {checksum:08x}"
@@ -34,7 +45,7 @@ def recorded_play(name, card):
 
 @pytest.mark.parametrize(("name", "card"), PLAYABLE)
 def test_it_plays_every_card_legally(name, card):
-    context = JobContext(Setup(load_rules(card), 0, (enter(name),)))
+    context = context_here(card, name)
     ((_, (games,)),) = context.play((0,), range(200))
     assert games.card.min() >= 0
     assert _try_awkward(context, (0,)) > 100

@@ -1,19 +1,23 @@
-"""One game again, move by move, in this process."""
+"""One game again, move by move."""
 
+import math
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import ExitStack, closing, redirect_stdout
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from yatzy_sim.analysis.steps import Step, StepRecorder
-from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import MAX_GAMES, MAX_PLAYERS, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.context import JobContext, Setup, seating
+from yatzy_sim.game.state import Cards
+from yatzy_sim.harness.context import Setup, seating
+from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.plugins.entrants import Lineup, enter_all
+from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError
@@ -128,7 +132,7 @@ def replay(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
-    rules, entrants = load_rules(rules), enter_all(strategies, plugins)
+    rules, entrants = load_rules(rules), enter_all(strategies, plugins, use="replay")
     if not 1 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
     setup = Setup.prepare(rules, seed, entrants)
@@ -139,8 +143,7 @@ def replay(
         rules, seed, game, [entrant.name for entrant in entrants], seats, [], [], recorder.steps
     )
     try:
-        with redirect_stdout(sys.stderr):
-            ((_, cards),) = JobContext(setup).play(party, range(game, game + 1), [recorder])
+        cards = _play(setup, game, recorder)
     except StrategyError:
         if on_failure:
             on_failure(result)
@@ -148,3 +151,30 @@ def replay(
     result.totals = [int(cards[seat].total()[0]) for seat in seats]
     result.bonuses = [int(cards[seat].bonus()[0]) for seat in seats]
     return result
+
+
+def _play(setup: Setup, game: int, recorder: StepRecorder) -> list[Cards]:
+    """Play the game as a run would, but with a bot in this process if it is being debugged."""
+    party = tuple(range(len(setup.entrants)))
+    here = {
+        place for place in party if _is_traced() or not setup.entrants[place].source.can_be_sent
+    }
+    while True:
+        recorder.steps.clear()
+        try:
+            with closing(LocalWorkers(setup, math.inf, threads=1)) as workers, ExitStack() as stack:
+                stack.enter_context(redirect_stdout(sys.stderr))
+                hosts = {place: Host(setup.entrants[place].source) for place in here}
+                for place, host in hosts.items():
+                    stack.enter_context(debugging(host, setup.entrants[place].arguments))
+                context = stack.enter_context(workers.context(party, hosts))
+                ((_, cards),) = context.play(party, range(game, game + 1), [recorder])
+                return cards
+        except NeedsTerminalError as error:
+            here |= {place for place in party if setup.entrants[place].name == error.bot}
+
+
+def _is_traced() -> bool:
+    """Is a debugger watching this process?"""
+    monitoring = getattr(sys, "monitoring", None)
+    return bool(sys.gettrace() or (monitoring and monitoring.get_tool(monitoring.DEBUGGER_ID)))

@@ -3,16 +3,18 @@
 import os
 import traceback
 from bdb import BdbQuit
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
+from typing import NoReturn
 
-from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.state import Decision
+from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.support.text import counted
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -23,11 +25,12 @@ class ErrorWriter:
     """Makes the errors of one bot, with the position and how to see it again."""
 
     name: str
-    # The line that tells how to see a game again. None for a position that is from no game.
-    replay: Callable[[int], str] | None = None
+    # The line that tells how to see a game again: the text before its number, and that after it.
+    replay: tuple[str, str] | None = None
+    in_worker: bool = False
 
     def error(
-        self, decision: Decision, row: int, action: str, detail: str, trace: str = ""
+        self, decision: Decision, row: int, action: str, detail: str = "", trace: str = ""
     ) -> StrategyError:
         """An error such as "NAME made an illegal move in turn 3: it held 6 6 6, but ..."."""
         view = view_at(decision, row)
@@ -37,10 +40,10 @@ class ErrorWriter:
         elif self.replay is None:
             last_line = f"See the position: {view!r}"
         else:
-            game = int(decision.games[row])
-            place, last_line = f"game {game}, {place}", self.replay(game)
+            game = str(decision.games[row])
+            place, last_line = f"game {game}, {place}", game.join(self.replay)
         lines = [
-            f"{self.name} {action} in {place}: {detail}",
+            f"{self.name} {action} in {place}{f': {detail}' if detail else '.'}",
             trace,
             f"Dice: {faces(view.dice)}, with {counted(view.rolls_left, 'roll')} left",
             f"Open boxes: {', '.join(view.open)}",
@@ -48,16 +51,34 @@ class ErrorWriter:
         ]
         return StrategyError("\n".join(filter(None, lines)))
 
+    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        view = view_at(decision, row)
+        boxes = view.rules.boxes
+        if not 0 <= box < len(boxes):
+            problem = f"it chose box {box}, but the boxes are numbered 0 to {len(boxes) - 1}."
+        elif boxes[box] not in view.open:
+            problem = f"it chose {boxes[box]}, which is already filled."
+        else:
+            rule = "the forced order" if view.rules.forced_order else "the joker rule"
+            problem = f"it chose {boxes[box]}, but {rule} allows only {', '.join(view.options)}."
+        raise self.error(decision, row, "made an illegal move", problem)
+
     def exception(self, decision: Decision, row: int, error: BaseException) -> BaseException:
         """What to raise for an exception from the bot's own code."""
-        from yatzy_sim.solver.tables import NoTableError
-
-        if isinstance(error, KeyboardInterrupt | BdbQuit):
-            return KeyboardInterrupt()
         if isinstance(error, NoTableError):
             return error
+        trace = users_frames(error)
+        # Ctrl-C does not reach a worker, so there these come from the bot itself.
+        if isinstance(error, KeyboardInterrupt | BdbQuit) and not self.in_worker:
+            interrupt = KeyboardInterrupt()
+            interrupt.add_note(str(self.error(decision, row, "was interrupted", trace=trace)))
+            return interrupt
         action = "tried to exit" if isinstance(error, SystemExit) else "raised an exception"
-        return self.error(decision, row, action, exception_text(error), users_frames(error))
+        written = self.error(decision, row, action, exception_text(error), trace)
+        if self.in_worker and isinstance(error, BdbQuit | EOFError):
+            written = NeedsTerminalError(str(written))
+            written.bot = self.name
+        return written
 
 
 def exception_text(error: BaseException) -> str:
@@ -68,19 +89,21 @@ def exception_text(error: BaseException) -> str:
 
 
 def users_frames(error: BaseException) -> str:
-    """The traceback from the user's code on, without this package and the import system."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((_PACKAGE, "<frozen "))
-    ]
+    """An exception's traceback from the user's code on."""
+    return frames_text(traceback.extract_tb(error.__traceback__))
+
+
+def frames_text(stack: Iterable[traceback.FrameSummary]) -> str:
+    """A stack from the user's code on, without this package and the import system."""
+    frames = [frame for frame in stack if not frame.filename.startswith((_PACKAGE, "<frozen "))]
     own = dropwhile(lambda frame: _is_pythons(frame.filename), frames)
     return "".join(traceback.format_list(list(own))).rstrip()
 
 
 def _is_pythons(file: str) -> bool:
     library = Path(traceback.__file__).parent
-    return Path(file).is_relative_to(library) and "site-packages" not in Path(file).parts
+    inside = Path(file).is_relative_to(library) and "site-packages" not in Path(file).parts
+    return inside or file == "<string>"
 
 
 @contextmanager
@@ -88,7 +111,7 @@ def users_code(what: str) -> Iterator[None]:
     """Run a user's code outside any game: its import, or its constructor."""
     try:
         yield
-    except (KeyboardInterrupt, StrategyError):
+    except KeyboardInterrupt:
         raise
     except BaseException as error:
         lines = [f"{what}: {exception_text(error)}", users_frames(error)]

@@ -3,3 +3,9 @@
 
 class StrategyError(Exception):
     """A strategy raised an exception, made an illegal move, hung or crashed."""
+
+
+class NeedsTerminalError(StrategyError):
+    """A bot in a worker process asked for the debugger or for input."""
+
+    bot = ""  # its name

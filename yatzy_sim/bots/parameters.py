@@ -7,7 +7,7 @@ import os
 import reprlib
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Final, Literal, get_args, get_origin
 from weakref import WeakKeyDictionary
@@ -106,16 +106,20 @@ def parameters_of(bot_class: type) -> Mapping[str, Parameter]:
 
 def _declared(bot_class: type, name: str, kind: object) -> Parameter:
     required = Parameter(name, kind, None)
-    if not hasattr(bot_class, name):
+    default = getattr(bot_class, name, MISSING)
+    if inspect.ismemberdescriptor(default):  # a slot, whose default only a dataclass knows
+        default = getattr(
+            getattr(bot_class, "__dataclass_fields__", {}).get(name), "default", MISSING
+        )
+    if default is MISSING:
         return required
     try:
-        return Parameter(name, kind, required.checked(getattr(bot_class, name)))
+        return Parameter(name, kind, required.checked(default))
     except InputError as error:
         raise InputError(f"The default of {bot_class.__name__}.{error}") from None
 
 
-def find_parameter(bot_class: type, key: str) -> Parameter:
-    parameters = parameters_of(bot_class)
+def find_parameter(parameters: Mapping[str, Parameter], key: str) -> Parameter:
     for name, parameter in parameters.items():
         if name == key or (key not in parameters and plain_name(name) == plain_name(key)):
             return parameter

@@ -11,6 +11,7 @@ from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import POSITION, Views, cards_of, decision_of, positions_of
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.support.arrays import Bools, Floats, Ints
@@ -44,7 +45,8 @@ def solve(
     """
     from yatzy_sim.solver.tables import table_for
 
-    return Solution(table_for(load_rules(rules), force=force, allow_large=allow_large, jobs=jobs))
+    rules = load_rules(rules)
+    return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
 
 
 class Solution:
@@ -54,9 +56,9 @@ class Solution:
     expected final score. Every method raises `InputError` for a view of other rules.
     """
 
-    def __init__(self, table: "ValueTable") -> None:
+    def __init__(self, rules: Rules, table: "ValueTable") -> None:
         self._table = table
-        self.rules = table.rules
+        self.rules = rules  # not the table's, which equal rules of another name share
         self.expected_score = table.expected_score
         """The mean score of optimal play."""
         self.seconds = table.seconds

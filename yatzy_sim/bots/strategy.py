@@ -1,8 +1,9 @@
 """The two classes that a bot can be written as."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Never, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, dataclass_transform
 
 from yatzy_sim.bots.parameters import find_parameter, parameters_of, values_of
 from yatzy_sim.bots.view import View
@@ -11,7 +12,11 @@ from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import name_words
 
-_PLAYING = "_yatzy_sim_playing"
+PLAYING = "_yatzy_sim_playing"
+
+# How each living bot was constructed, by its id. A sweep constructs it again with other values.
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+_arguments: dict[int, Arguments] = {}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -32,20 +37,28 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
             names = ", ".join(f"{name}=..." for name in parameters_of(type(self)))
             raise InputError(f"Parameters are given by name: {type(self).__name__}({names}).")
         for key, value in values.items():
-            parameter = find_parameter(type(self), key)
-            vars(self)[parameter.name] = parameter.checked(value)
+            parameter = find_parameter(parameters_of(type(self)), key)
+            set_attribute(self, parameter.name, parameter.checked(value))
         for name, parameter in parameters_of(type(self)).items():
-            if vars(self).setdefault(name, parameter.default) is None:
+            if (value := getattr(self, name, parameter.default)) is None:
                 raise InputError(f"{name} has no default, so it needs a value.")
+            is_default = value is getattr(type(self), name, None)
+            set_attribute(self, name, parameter.default if is_default else value)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={value!r}" for name, value in values_of(self).items())
         return f"{type(self).__name__}({values})"
 
-    if not TYPE_CHECKING:  # a type checker would take it to allow any attribute
+    if not TYPE_CHECKING:  # a type checker would take these to allow any argument or attribute
+
+        def __new__(cls, /, *unnamed: Any, **named: Any) -> Self:
+            bot = super().__new__(cls)
+            _arguments[id(bot)] = unnamed, named
+            weakref.finalize(bot, _arguments.pop, id(bot), None)
+            return bot
 
         def __setattr__(self, name: str, value: object) -> None:
-            if _PLAYING in vars(self):
+            if PLAYING in vars(self):
                 raise AttributeError(
                     f"self.{name} cannot be set during play, because one bot plays many games at "
                     "once. A Strategy keeps notes on a game in view.memory. To load something "
@@ -97,5 +110,19 @@ def summary_of(bot_class: type) -> str:
     return " ".join((bot_class.__doc__ or "").strip().split("\n\n")[0].split())
 
 
+def arguments_of(bot: Bot) -> Arguments:
+    """What the bot's constructor was given. For a copy or an unpickled bot, nothing."""
+    return _arguments.get(id(bot), ((), {}))
+
+
+def set_attribute(bot: Bot, name: str, value: object) -> None:
+    """Set an attribute, also in a slot or on a frozen dataclass."""
+    object.__setattr__(bot, name, value)
+
+
 def begin_play(bot: Bot) -> None:
-    vars(bot)[_PLAYING] = True
+    vars(bot)[PLAYING] = True
+
+
+def end_play(bot: Bot) -> None:
+    vars(bot).pop(PLAYING, None)

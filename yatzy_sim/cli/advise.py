@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_json
 
 _SHOWN = 6
 
@@ -33,7 +34,7 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
 
     moves = advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
-        options.print_json({"options": list(map(asdict, moves))})
+        print_json({"options": list(map(asdict, moves))})
         return
     rows = [
         [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_result
 
 
 @click.command("check")
@@ -19,7 +20,7 @@ def command(strategy: str, as_json: bool, **settings: Any) -> None:
     from yatzy_sim.analysis.checker.check import CheckError, check
 
     try:
-        options.print_result(check(strategy, **settings), as_json)
+        print_result(check(strategy, **settings), as_json)
     except CheckError as failure:
-        options.print_result(failure.report, as_json)
+        print_result(failure.report, as_json)
         raise SystemExit(1) from None

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_result
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES
 
 
@@ -30,4 +31,4 @@ def command(strategy: str, as_json: bool, **settings: Any) -> None:
     """
     from yatzy_sim.analysis.exact.distribution import exact
 
-    options.print_result(exact(strategy, **settings), as_json)
+    print_result(exact(strategy, **settings), as_json)

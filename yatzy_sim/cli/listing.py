@@ -3,6 +3,7 @@
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_json
 
 
 @click.command("list")
@@ -12,7 +13,7 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
     """List the strategies and the cards."""
     from yatzy_sim.game.describe import rules_summary
     from yatzy_sim.game.rules_file import built_in_names, load_rules
-    from yatzy_sim.plugins.registry import Registry
+    from yatzy_sim.plugins.registry import Registry, check_distinct
 
     registry = Registry(plugins)
     bots = registry.everything
@@ -20,16 +21,24 @@ def command(plugins: tuple[str, ...], as_json: bool) -> None:
         {"name": name, "summary": rules_summary(load_rules(name))} for name in built_in_names()
     ]
     if as_json:
-        options.print_json(
+        print_json(
             {
-                "strategies": [bot.as_dict() for bot in bots],
+                "strategies": [one.bot.description.as_dict(one.origin) for one in bots],
                 "rules": rule_sets,
                 "broken": registry.broken,
             }
         )
     else:
-        click.echo("\n".join(["Strategies", *(bot.listing() for bot in bots), "", "Rules"]))
+        click.echo(
+            "\n".join(
+                [
+                    "Strategies",
+                    *(one.bot.description.listing(one.origin) for one in bots),
+                    "",
+                    "Rules",
+                ]
+            )
+        )
         for rules in rule_sets:
             click.echo(f"  {rules['name']:14}{rules['summary']}")
-    for bot in bots:
-        registry.find(bot.name)  # two with one name is an error
+    check_distinct(bots)

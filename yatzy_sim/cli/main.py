@@ -1,6 +1,5 @@
 """The `yatzy-sim` command, and how it ends."""
 
-import io
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.cli.streams import open_streams
 from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.log import log
@@ -77,21 +77,17 @@ def commands() -> None:
 
 def run() -> None:
     collect_rarely()
-    _reserve_stdout()
+    results = open_streams()
     warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    commands(prog_name="yatzy-sim")
-
-
-def _reserve_stdout() -> None:
-    """Move results to a descriptor of their own, where not even a bot's C code can print."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and os.name == "posix":
-        results = os.dup(sys.stdout.fileno())
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        sys.stdout = os.fdopen(results, "w", 1, sys.stdout.encoding, "backslashreplace")
-    elif isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal lacks
+    try:
+        commands(prog_name="yatzy-sim")
+    finally:
+        sys.stdout.flush()
+        if results and results.failure:
+            log.error(f"Error: Cannot print the results: {results.failure.strerror}.")
+            sys.exit(BAD_INPUT)
 
 
 def _explain(message: str, error: BaseException) -> None:

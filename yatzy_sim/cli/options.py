@@ -1,16 +1,12 @@
-"""The options that commands share, and how results are printed."""
+"""The options that commands share."""
 
-import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, job_count, time_limit
-
-if TYPE_CHECKING:
-    from yatzy_sim.support.text_tables import Printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -92,14 +88,3 @@ stored_run = _together(
     ),
     as_json,
 )
-
-
-def print_json(content: object) -> None:
-    click.echo(json.dumps(content, indent=2, allow_nan=False))
-
-
-def print_result(result: "Printable", as_json: bool) -> None:
-    if as_json:
-        print_json(result.as_dict())
-    else:
-        click.echo(str(result))

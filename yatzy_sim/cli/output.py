@@ -1,19 +1,22 @@
-"""Where a command's files go, and telling the user so."""
+"""Where a command's files go, and how its results are printed."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.cli.options import print_result
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import new_folder
 from yatzy_sim.support.log import log
 
 if TYPE_CHECKING:
     from yatzy_sim.runs.run import Run
+    from yatzy_sim.support.text_tables import Printable
 
 _RESULTS = Path("results")
 
@@ -37,6 +40,17 @@ def output_folder(out: str | None, kind: str) -> Iterator[Path]:
                 with suppress(OSError):
                     _RESULTS.rmdir()
         raise
+
+
+def print_json(content: object) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def print_result(result: "Printable", as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        click.echo(str(result))
 
 
 def print_run(run: "Run", *, as_json: bool, report: bool) -> None:

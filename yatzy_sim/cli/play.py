@@ -20,8 +20,10 @@ def command(
 ) -> None:
     """Play a game in the terminal, alone or against bots."""
     from yatzy_sim.game.rules_file import load_rules
+    from yatzy_sim.interactive.session import open_session
     from yatzy_sim.interactive.terminal import TerminalGame
     from yatzy_sim.plugins.entrants import enter_all
 
     chosen = random.randrange(1_000_000) if seed is None else seed_number(seed)
-    TerminalGame(load_rules(rules), enter_all(opponents, plugins), chosen).run()
+    with open_session(load_rules(rules), enter_all(opponents, plugins), chosen) as session:
+        TerminalGame(session).run()

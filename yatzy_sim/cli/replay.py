@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_result
 
 
 @click.command("replay")
@@ -17,10 +18,10 @@ from yatzy_sim.cli import options
 def command(strategies: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Show one game, with the cost of each mistake.
 
-    Name the players of a match, in their order, to see one of its games. The bots run in this
-    process, so breakpoint() works.
+    Name the players of a match, in their order, to see one of its games. breakpoint() works
+    in a bot here, and Ctrl-C shows where it is.
     """
     from yatzy_sim.analysis.replay import replay
 
     so_far = None if as_json else lambda game: click.echo(f"{game}\n")
-    options.print_result(replay(strategies, on_failure=so_far, **settings), as_json)
+    print_result(replay(strategies, on_failure=so_far, **settings), as_json)

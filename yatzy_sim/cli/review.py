@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
-from yatzy_sim.cli.output import output_folder
+from yatzy_sim.cli.output import output_folder, print_result
 from yatzy_sim.support.files import check_not_a_file
 from yatzy_sim.support.log import log
 
@@ -29,7 +29,7 @@ def command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> N
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
         result = review(strategy, **settings)
-        options.print_result(result, as_json)
+        print_result(result, as_json)
 
         from yatzy_sim.report.files import save_chart
         from yatzy_sim.report.review_chart import plot_review

@@ -3,6 +3,7 @@
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_json
 
 
 @click.command("rules")
@@ -16,6 +17,6 @@ def command(card: str | None, rules: str | None, as_json: bool) -> None:
 
     loaded = load_rules(card or rules)
     if as_json:
-        options.print_json(loaded.as_dict())
+        print_json(loaded.as_dict())
     else:
         click.echo(rules_text(loaded))

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
+from yatzy_sim.cli.output import print_json
 
 
 @click.command("solve")
@@ -19,7 +20,7 @@ def command(as_json: bool, **settings: Any) -> None:
     solution = solve(allow_large=True, **settings)
     name, score, seconds = solution.rules.name, solution.expected_score, solution.seconds
     if as_json:
-        options.print_json({"rules": name, "expected_score": score, "seconds": seconds})
+        print_json({"rules": name, "expected_score": score, "seconds": seconds})
     else:
         origin = "from the cache" if seconds is None else f"solved in {seconds:.2f} s"
         click.echo(f"{name}: optimal play scores {score:.4f} on average ({origin})")

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from yatzy_sim.game.hands import FACES, Dice, Hands
+from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Ints
 
 Payment = int | Literal["used dice", "all dice"]
@@ -27,6 +28,27 @@ def read_need(text: str) -> str | None:
     if re.fullmatch(r"[1-6]{2,}", packed):
         return "-".join(sorted(packed))
     return None
+
+
+def other_reading(text: str) -> str | None:
+    """A warning about a need of two faces that looks like a range or a total, such as "1-5"."""
+    found = re.fullmatch(r"\s*([1-6])(\s*-\s*)?([1-6])\s*", text)
+    if not found:
+        return None
+    first, last = int(found[1]), int(found[3])
+    if not found[2] and int(found[0]) <= 6 * MAX_DICE:
+        other = (
+            'For a total, list the hands that make it: 13 with three dice starts ["1-6-6", "2-5-6"]'
+        )
+    elif found[2] and abs(last - first) > 1:
+        run = range(min(first, last), max(first, last) + 1)
+        other = f'For every face between them, write "{"-".join(map(str, run))}"'
+    else:
+        return None
+    return (
+        f'"{text}" is read as two dice, a {first} and a {last}. {other}. '
+        f'If two dice are meant, write "{first},{last}".'
+    )
 
 
 @dataclass(frozen=True)

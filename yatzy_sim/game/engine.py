@@ -30,7 +30,7 @@ class Player(Protocol):
 
 
 # Is shown every decision with the moves that were made, by number.
-Watcher = Callable[[Decision, Ints], None]
+Watcher = Callable[[Decision, Ints], object]
 
 
 def play(

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -61,7 +62,7 @@ class Rules:
         return hash(self.digest)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, tuple(getattr(self, part.name) for part in fields(self))
+        return _unpickled, tuple(getattr(self, part.name) for part in fields(self))
 
     @lazy
     def boxes(self) -> tuple[str, ...]:
@@ -157,6 +158,12 @@ class Rules:
             forced_order=self.forced_order,
             saved_rolls=self.saved_rolls,
         )
+
+
+@lru_cache(maxsize=8)
+def _unpickled(*values: Any) -> Rules:
+    """Rules from their fields, so that a worker compiles them once however often they come."""
+    return Rules(*values)
 
 
 def read_dice(dice: Iterable[int] | str) -> Dice:

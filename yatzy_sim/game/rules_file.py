@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -81,4 +82,7 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
     document = RulesDocument(content, str(path))
     parent = document.extends and _load(document.extends, path.parent, (*children, path))
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
-    return document.rules(name=name, source=source, parent=parent or None)
+    rules = document.rules(name=name, source=source, parent=parent or None)
+    for warning in document.warnings:
+        warnings.warn(warning, stacklevel=1)
+    return rules

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, get_args
 
-from yatzy_sim.game.boxes import NEED_EXAMPLES, Box, Payment, read_need
+from yatzy_sim.game.boxes import NEED_EXAMPLES, Box, Payment, other_reading, read_need
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.game.rules import YATZY, Joker, Rules
@@ -37,6 +37,7 @@ class RulesDocument:
 
     def __init__(self, content: object, origin: str) -> None:
         self.origin = origin
+        self.warnings: list[str] = []
         self.top = self._table("", content, _KEYS)
 
     @property
@@ -125,6 +126,8 @@ class RulesDocument:
             need = read_need(text) if isinstance(text, str) else None
             if need is None:
                 self.refuse(key, f"Cannot read {text!r}. Write it like {NEED_EXAMPLES}.")
+            if warning := other_reading(str(text)):
+                self.warnings.append(f"{self.origin}: {key}: {warning}")
             needs.append(need)
         return tuple(needs)
 

@@ -24,7 +24,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads("\n".join(map(_mended, text.split("\n"))))
     except (ValueError, RecursionError) as error:
-        at = re.search(r"line (\d+)", str(error))
+        at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = text.split("\n")[int(at[1]) - 1].strip()[:80] if at else ""
         raise InputError(f"{path} is not valid TOML: {error}{line and f': {line}'}") from None
 

@@ -53,34 +53,51 @@ def play_chunks(
     games: Mapping[Party, Iterable[range]],
     keep: Callable[[Party, range, _Result, float], None],
     job: Callable[..., _Result],
-    *arguments: Any,
+    arguments: Callable[[Party], tuple[Any, ...]] = lambda party: (),
 ) -> None:
-    """Run `job(context, party, chunk, *arguments)` for all `games`; `keep` each timed result."""
+    """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result."""
     backlogs = {}
     for party, ranges in games.items():
         backlogs[party] = Backlog(
             ranges,
             first_size=_FIRST_TRUSTED if executor.setup.is_trusted(party) else 1,
             largest=MAX_CHUNK // len(party),
-            batched=any(executor.setup.entrants[player].is_batch for player in party),
+            batched=any(executor.setup.entrants[place].description.is_batch for place in party),
         )
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
+
+    playing: list[Party] = []
 
     with progress_bar("Playing", total, "games") as advance:
 
         def play(party: Party, chunk: range) -> None:
-            result, seconds = executor.call(_timed, party, job, chunk, *arguments)
+            result, seconds = executor.workers.call(_timed, party, job, chunk, *arguments(party))
             backlogs[party].learn(len(chunk), seconds)
+            playing.remove(party)
             keep(party, chunk, result, seconds)
             advance(len(chunk))
 
         def tasks() -> Iterator[Callable[[], None]]:
-            # Whoever is furthest behind goes next, so that a run cut short can still be compared.
-            while due := [party for party, backlog in backlogs.items() if backlog.waiting]:
+            while waiting := [party for party, backlog in backlogs.items() if backlog.waiting]:
+                due = _due(executor, waiting, playing)
+                # Whoever is furthest behind goes next, so that a run cut short can be compared.
                 party = min(due, key=lambda party: backlogs[party].waiting[0].start)
-                yield partial(play, party, backlogs[party].take(-(-executor.threads // len(due))))
+                playing.append(party)
+                yield partial(
+                    play, party, backlogs[party].take(-(-executor.threads // len(waiting)))
+                )
 
         executor.drain(tasks())
+
+
+def _due(executor: Executor, waiting: list[Party], playing: list[Party]) -> list[Party]:
+    """The parties that may play next: users' bots a few at a time, since each takes a process."""
+    users = [party for party in waiting if not executor.setup.is_trusted(party)]
+    at_once = executor.workers.entrants_at_once
+    if len(users) > max(at_once, executor.threads):  # enough to go round with one process each
+        users = [party for party in users[: executor.threads] if party not in playing]
+    due = users[:at_once]
+    return [party for party in waiting if party in due or executor.setup.is_trusted(party)]
 
 
 def _timed(

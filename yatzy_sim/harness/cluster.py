@@ -2,29 +2,50 @@
 
 import logging
 import pickle
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, TypeVar
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.harness.context import HaltedError, Party, Setup
+from yatzy_sim.harness.context import HaltedError, JobContext, Party, Setup
+from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.payload import pack
+from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE
+from yatzy_sim.plugins.authors_files import Files, add_files
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
 _CONNECT_SECONDS = 4
 _POLL_SECONDS = 0.25
+_PYTHON = "{}.{}".format(*sys.version_info)
+
+# What a worker runs first. It travels as text, since bytecode kills a worker with another Python.
+_GUARD = """
+import importlib.util, sys
+if (found := "{}.{}".format(*sys.version_info)) != python:
+    raise ImportError(f"it has Python {found}, not {python}")
+if not importlib.util.find_spec("yatzy_sim"):
+    raise ImportError("yatzy-sim is not installed there")
+if (found := importlib.import_module("yatzy_sim").__version__) != version:
+    raise ImportError(f"it has yatzy-sim version {found}, not {version}")
+payload = importlib.import_module("yatzy_sim.harness.payload")
+"""
+_GUARDED_STEP = "exec(guard, globals()) or step and getattr(payload, step)(*arguments)"
 
 _Result = TypeVar("_Result")
 
 
 class Cluster:
+    """Runs jobs on a scheduler's workers, which are sent the files that the bots use."""
+
+    entrants_at_once = ENTRANTS_AT_ONCE
+
     def __init__(self, address: str, setup: Setup, timeout: float) -> None:
         try:
             import distributed
@@ -33,45 +54,90 @@ class Cluster:
                 "--scheduler needs Dask, which is the extra yatzy-sim[dask]. "
                 'In a checkout, run: pip install ".[dask]"'
             ) from None
-        self._address = address
-        self._setup = setup
+        self._address, self._setup, self._timeout = address, setup, timeout
         self._closed = threading.Event()
+        self._sending = threading.Lock()
         self._said_idle = False
-        packed = pack(setup, timeout)
+        self._sent: list[Files] = []
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say it
         try:
-            self._client = distributed.Client(
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
+            with warnings.catch_warnings(action="ignore"):  # and which versions differ
+                self._client = distributed.Client(
+                    address, timeout=_CONNECT_SECONDS, set_as_default=False
+                )
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}."
             ) from None
+        self._here = LocalWorkers(setup, timeout, threads=1)
+        self.files = self._here.files
         try:
             self.threads = self._check_workers()
+            self._try_here()
+            self._send()
         except BaseException:
             self.close()
             raise
+
+    def call(
+        self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
+    ) -> _Result:
+        """Run `job(context, party, *arguments)` on a worker."""
+        payload = self._payload
+        result: _Result
+        try:
+            # As bytes: a worker that fails to unpickle a task goes down with it.
+            result, read = self._run(party, payload, pickle.dumps((job, party, arguments, fresh)))
+        except StrategyError:
+            # It may have missed a file that it seldom opens. Played here, it shows which.
+            result = self._here.call(job, party, *arguments, fresh=fresh)
+            with self._sending:
+                if self._payload is payload and not self._send():
+                    raise
+            return result
+        for place, files in zip(party, read, strict=True):
+            add_files(self.files[place], files, self._setup.entrants[place].name)
+        return result
+
+    def close(self) -> None:
+        self._closed.set()
+        self._here.close()
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+    def _try_here(self) -> None:
+        """Have each user's bot play a game here, to see which files it opens."""
+        places = {entrant.source.code: place for place, entrant in enumerate(self._setup.entrants)}
+        for place in places.values():
+            if not self._setup.entrants[place].is_built_in:
+                with suppress(StrategyError):  # it will fail in the run too, where that is told
+                    self._here.call(_play_one_game, (place,), fresh=True)
+
+    def _send(self) -> bool:
+        """Send the set-up with the files known by now, unless those have been sent already."""
+        known = [dict(files) for files in self.files]
+        if known == self._sent:
+            return False
+        self._sent = known
         with warnings.catch_warnings(action="ignore"):  # that the weights make a large graph
             # Not `scatter`: the scheduler can make this again when its holders are lost.
-            self._payload = self._client.submit(_guarded(), VERSION, "Payload", packed, pure=False)
+            self._payload = self._submit("Payload", pack(self._setup, self._timeout, known))
+        return True
 
-    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
+    def _submit(self, step: str, *arguments: Any) -> Any:
+        return self._client.submit(eval, _GUARDED_STEP, _names(step, arguments), pure=False)
+
+    def _run(self, party: Party, payload: Any, order: bytes) -> Any:
         import distributed
 
         try:
-            # As bytes: a worker that fails to unpickle a task goes down with it.
-            order = pickle.dumps((job, party, arguments))
-            future = self._client.submit(
-                _guarded(), VERSION, "run_job", self._payload, order, pure=False
-            )
+            future = self._submit("run_job", payload, order)
             while True:
                 with suppress(TimeoutError):
-                    result: _Result = future.result(timeout=_POLL_SECONDS)
-                    return result
+                    return future.result(timeout=_POLL_SECONDS)
                 self._check_connection()
         except distributed.KilledWorker:
-            names = ", ".join(self._setup.entrants[player].name for player in party)
+            names = ", ".join(self._setup.entrants[place].name for place in party)
             raise StrategyError(
                 f"One worker after another was lost while playing {names}."
             ) from None
@@ -86,11 +152,6 @@ class Cluster:
                 raise InputError(f"The Dask scheduler at {self._address} was lost.") from None
             raise
 
-    def close(self) -> None:
-        self._closed.set()
-        with suppress(Exception):
-            self._client.close(timeout=1)
-
     def _check_connection(self) -> None:
         if self._closed.is_set() or self._client.status != "running":
             raise CancelledError
@@ -102,32 +163,36 @@ class Cluster:
         self._said_idle = idle
 
     def _check_workers(self) -> int:
-        """How many threads they have between them."""
+        """Refuse workers that cannot play, and return how many threads they have between them."""
         deadline = time.monotonic() + _CONNECT_SECONDS
         while not (threads := self._client.nthreads()):
             if time.monotonic() > deadline:
                 raise InputError(f"The Dask scheduler at {self._address} has no workers.")
             time.sleep(_POLL_SECONDS)
-        for worker, answer in self._client.run(
-            _guarded(), VERSION, None, on_error="return"
-        ).items():
+        everyones: Any = self._client.get_versions()
+        for worker, versions in everyones["workers"].items():
+            found = ".".join(versions["packages"]["python"].split(".")[:2])
+            if found != _PYTHON:
+                raise InputError(
+                    f"The worker at {worker} cannot play: it has Python {found}, not {_PYTHON}."
+                )
+        answers = self._client.run(eval, _GUARDED_STEP, _names("", ()), on_error="return")
+        for worker, answer in answers.items():
             if isinstance(answer, ImportError):
                 raise InputError(f"The worker at {worker} cannot play: {answer}.")
         return int(sum(threads.values()))
 
 
-def _guarded() -> Callable[..., Any]:
-    """A nested function travels as code, so it runs on a worker with another version, or none."""
+def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
+    """The globals of `_GUARDED_STEP`."""
+    return {
+        "guard": _GUARD,
+        "python": _PYTHON,
+        "version": VERSION,
+        "step": step,
+        "arguments": list(arguments),
+    }
 
-    def run(version: str, step: str | None, *arguments: Any) -> Any:
-        try:
-            found = import_module("yatzy_sim").__version__
-        except ImportError:
-            raise ImportError("yatzy-sim is not installed there") from None
-        if found != version:
-            raise ImportError(f"it has yatzy-sim version {found}, not {version}")
-        from yatzy_sim.harness import payload
 
-        return step and getattr(payload, step)(*arguments)
-
-    return run
+def _play_one_game(context: JobContext, party: Party) -> None:
+    list(context.play(party, range(1)))

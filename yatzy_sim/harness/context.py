@@ -1,36 +1,33 @@
-"""What a worker is told, and the bots that it builds from that."""
+"""What is to be played, and where a job finds the players."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.players import (
-    BEATS,
-    GAME,
-    HEARTBEAT_SIZE,
-    INSIDE,
-    PLAYER,
-    TURN,
-    Heartbeat,
-    player_for,
-)
 from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules
 from yatzy_sim.game.state import Cards, Decision
+from yatzy_sim.harness.remote_player import RemotePlayer
+from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.text import command_line
+from yatzy_sim.support.text import command_line, shell_words
 
-# The entrants at one table, by their places in the line-up: one alone, or all those of a match.
+# The entrants that play together, by their places in the line-up: one, or all those of a match.
 Party = tuple[int, ...]
 
 _LARGEST_BATCH = 1_000_000
+
+_Result = TypeVar("_Result")
 
 
 class HaltedError(Exception):
@@ -57,26 +54,39 @@ class Setup:
         priced: bool = False,
     ) -> "Setup":
         """Make a set-up, and solve the rules first if a bot or the pricing of moves needs that."""
-        if not priced and not any(entrant.needs_table for entrant in entrants):
+        if not priced and not any(entrant.description.needs_table for entrant in entrants):
             return cls(rules, seed, tuple(entrants))
         table = table_for(rules, jobs=jobs)
         table.keep_book()
         return cls(rules, seed, tuple(entrants), table.expected_score)
 
-    def is_trusted(self, party: Party) -> bool:
-        return all(self.entrants[player].is_trusted for player in party)
+    @property
+    def is_built_in(self) -> bool:
+        return all(entrant.is_built_in for entrant in self.entrants)
 
-    def replay_line(self, party: Party, game: int) -> str:
-        players = [self.entrants[player] for player in party]
+    def is_trusted(self, party: Party) -> bool:
+        return all(self.entrants[place].is_trusted for place in party)
+
+    def alone(self, place: int) -> "Setup":
+        """The set-up of one entrant for its own process, which has its source already."""
+        entrant = self.entrants[place]
+        return replace(self, entrants=(entrant.with_source(entrant.source.outline()),))
+
+    def errors(self, place: int, party: Party | None) -> ErrorWriter:
+        """The writer of an entrant's errors. Without a `party`, its games cannot be replayed."""
+        return ErrorWriter(self.entrants[place].name, self._replay_line(party) if party else None)
+
+    def _replay_line(self, party: Party) -> tuple[str, str]:
+        players = [self.entrants[place] for place in party]
         usual_rules = self.rules == load_rules()
         if all(player.spec for player in players):
-            options = ["--seed", self.seed, "--game", game]
-            options += [] if usual_rules else ["--rules", self.rules.source]
-            return f"See the game: {command_line('replay', *(p.spec for p in players), *options)}"
-        bots = ", ".join(player.code for player in players)
-        card = "" if usual_rules else f", rules={self.rules.source!r}"
-        call = f"{bots if len(party) == 1 else f'[{bots}]'}, seed={self.seed}, game={game}{card}"
-        return f"See the game: yatzy_sim.replay({call})"
+            words = ["replay", *(player.spec for player in players), "--seed", self.seed, "--game"]
+            rules = "" if usual_rules else f" {shell_words('--rules', self.rules.source)}"
+            return f"See the game: {command_line(*words)} ", rules
+        bots = ", ".join(player.expression for player in players)
+        call = f"{bots if len(party) == 1 else f'[{bots}]'}, seed={self.seed}, game="
+        rules = "" if usual_rules else f", rules={self.rules.source!r}"
+        return f"See the game: yatzy_sim.replay({call}", f"{rules})"
 
 
 def seating(party: Party, game: int) -> Party:
@@ -88,40 +98,48 @@ class JobContext:
     """Where a job finds its bots, in whichever process it runs."""
 
     def __init__(
-        self, setup: Setup, heartbeat: Heartbeat | None = None, halt: threading.Event | None = None
+        self,
+        setup: Setup,
+        hosts: Mapping[int, Host] = {},
+        processes: Mapping[int, BotProcess] = {},
+        halt: threading.Event | None = None,
     ) -> None:
+        """Each entrant that plays is in one of this process's `hosts`, or in one of `processes`."""
         self.setup = setup
         self.rules = setup.rules
-        self._heartbeat = [0] * HEARTBEAT_SIZE if heartbeat is None else heartbeat
+        self._hosts = hosts
+        self._processes = processes
         self._halt = halt or threading.Event()
-        self._bots: dict[int, Bot] = {}
 
-    def bot(self, player: int) -> Bot:
-        if player not in self._bots:
-            heartbeat = self._heartbeat
-            heartbeat[BEATS] += 1
-            heartbeat[PLAYER], heartbeat[GAME], heartbeat[TURN], heartbeat[INSIDE] = (
-                player,
-                -1,
-                0,
-                1,
-            )
-            try:
-                self._bots[player] = self.setup.entrants[player].build()
-            finally:
-                heartbeat[INSIDE] = 0
-        return self._bots[player]
+    def bot(self, place: int) -> Bot:
+        """The bot of an entrant that is in this process."""
+        return self._hosts[place].bot(self.setup.entrants[place].arguments)
+
+    def at_host(self, place: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Run `function(host, *arguments)` in the process that an entrant is in."""
+        if place in self._hosts:
+            return function(self._hosts[place], *arguments)
+        return self._processes[place].call(function, *arguments)
+
+    def files(self, place: int) -> Files:
+        """The files that an entrant has used so far."""
+        return (
+            self._hosts[place].watcher.files
+            if place in self._hosts
+            else self._processes[place].files
+        )
 
     def batch_size(self, party: Party) -> int:
-        return min(max(self.bot(player).batch_size for player in party), _LARGEST_BATCH)
+        sizes = [self.bot(place).batch_size for place in party if place in self._hosts]
+        sizes += [self.setup.entrants[place].description.batch_size for place in self._processes]
+        return min(max(sizes), _LARGEST_BATCH)
 
-    def player(self, player: int, party: Party | None = None) -> engine.Player:
+    def player(self, place: int, party: Party | None = None) -> engine.Player:
         """A bot as the engine's player. Without a `party`, its positions are from no game."""
-        name = self.setup.entrants[player].name
-        errors = ErrorWriter(
-            name, (lambda game: self.setup.replay_line(party, game)) if party else None
-        )
-        return player_for(self.bot(player), errors, self._heartbeat, player)
+        errors = self.setup.errors(place, party)
+        if place in self._hosts:
+            return self._hosts[place].player(self.setup.entrants[place].arguments, errors)
+        return RemotePlayer(self._processes[place], self.setup.entrants[place].arguments, errors)
 
     def play(
         self,
@@ -137,7 +155,7 @@ class JobContext:
             for first in range(0, len(alike), size):
                 batch = alike[first : first + size]
                 seated = seating(party, batch[0])
-                players = [self.player(player, party) for player in seated]
+                players = [self.player(place, party) for place in seated]
                 numbers = np.arange(batch.start, batch.stop, batch.step, dtype=np.int64)
                 seen_by = (self._check_halt, *watchers)
                 yield seated, engine.play(self.rules, players, self.setup.seed, numbers, seen_by)

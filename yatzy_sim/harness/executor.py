@@ -3,17 +3,15 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from joblib import Parallel, delayed
 
 from yatzy_sim.harness.cluster import Cluster
-from yatzy_sim.harness.context import HaltedError, Party, Setup
+from yatzy_sim.harness.context import HaltedError, Setup
+from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.process import LocalWorkers
 from yatzy_sim.support.numbers import job_count
-
-_Result = TypeVar("_Result")
 
 _GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
 
@@ -21,20 +19,22 @@ _GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and
 class Executor:
     """A joblib thread for each core. It runs a job itself, or sees it through a worker."""
 
-    def __init__(self, setup: Setup, options: JobOptions) -> None:
+    def __init__(
+        self, setup: Setup, options: JobOptions, job: Callable[..., Any], *, checks: bool = False
+    ) -> None:
+        """Get ready for `job`, and with `checks` for playing games again in fresh processes."""
         self.setup = setup
         self._halt = threading.Event()
-        self._workers: LocalWorkers | Cluster
+        self.workers: LocalWorkers | Cluster
         if options.scheduler is None:
-            self._workers = LocalWorkers(setup, options.timeout)
-            self.threads = job_count(options.jobs)
+            self.workers = LocalWorkers(setup, options.timeout, job_count(options.jobs))
+            self.workers.prepare(job, fresh_too=checks and not setup.is_built_in)
         else:
-            self._workers = Cluster(options.scheduler, setup, options.timeout)
-            self.threads = self._workers.threads
+            self.workers = Cluster(options.scheduler, setup, options.timeout)
+        self.threads = self.workers.threads
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        # The threads last as long as this does: on Linux a worker dies with the one that began it.
         parallel = Parallel(self.threads, backend="threading", batch_size=1)
         self._parallel = self._exits.enter_context(parallel)
         self._exits.callback(self._stop)
@@ -42,10 +42,6 @@ class Executor:
 
     def __exit__(self, *exception: object) -> None:
         self._exits.close()
-
-    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
-        """Run `job(context, party, *arguments)` wherever these bots belong."""
-        return self._workers.call(job, party, *arguments)
 
     def drain(self, tasks: Iterator[Callable[[], None]]) -> None:
         """Do the tasks on all threads. Each is taken when a thread is free, so none pile up."""
@@ -79,4 +75,4 @@ class Executor:
 
     def _stop(self) -> None:
         self._halt.set()
-        self._workers.close()
+        self.workers.close()

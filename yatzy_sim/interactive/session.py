@@ -1,6 +1,8 @@
 """A game with a person in the first seat, and what their choices and their luck came to."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +14,7 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards
 from yatzy_sim.harness.context import JobContext, Setup
+from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError
@@ -40,12 +43,9 @@ class Outcome:
 class Session:
     """One game with a person in the first seat, which goes on whenever they move."""
 
-    def __init__(self, rules: Rules, opponents: Sequence[Entrant], seed: int) -> None:
-        if len(opponents) >= MAX_PLAYERS:
-            raise InputError(
-                f"The table has room for {MAX_PLAYERS - 1} opponents, not {len(opponents)}."
-            )
-        context = JobContext(Setup.prepare(rules, seed, opponents))
+    def __init__(self, context: JobContext) -> None:
+        rules, seed, opponents = context.rules, context.setup.seed, context.setup.entrants
+        self.setup = context.setup
         self.table = table_if_any(rules, "There will be no hints.")
         self._bots = [context.player(place) for place in range(len(opponents))]
         self._recorder = StepRecorder(self.table)
@@ -90,6 +90,18 @@ class Session:
         assert self.decision
         self._recorder(self.decision, self._batch.answer(self.decision, answer, reject))
         self.decision = self._batch.decision()
+
+
+@contextmanager
+def open_session(rules: Rules, opponents: Sequence[Entrant], seed: int) -> Iterator[Session]:
+    """A new game against bots, which have no time limit."""
+    if len(opponents) >= MAX_PLAYERS:
+        raise InputError(
+            f"The table has room for {MAX_PLAYERS - 1} opponents, not {len(opponents)}."
+        )
+    workers = LocalWorkers(Setup.prepare(rules, seed, opponents), math.inf, threads=1)
+    with closing(workers), workers.context(tuple(range(len(opponents)))) as context:
+        yield Session(context)
 
 
 def _as_typed(steps: list[Step]) -> list[Step]:

@@ -1,19 +1,16 @@
 """The back and forth of a game in the terminal."""
 
 import textwrap
-from collections.abc import Sequence
 
 import click
 
 from yatzy_sim.analysis.advice import moves_in
 from yatzy_sim.bots.view import Opponent, View, view_at
 from yatzy_sim.game.hands import Dice
-from yatzy_sim.game.rules import Rules
 from yatzy_sim.interactive.best_scores import best_score, keep_best_score
 from yatzy_sim.interactive.screens import all_cards, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session
 from yatzy_sim.interactive.typed_moves import read_move
-from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.support.errors import InputError
 
 _HINTS = 3
@@ -23,12 +20,11 @@ _COMMANDS = "hint, cards, quit"
 class TerminalGame:
     """Shows a session in the terminal, and reads the person's moves."""
 
-    def __init__(self, rules: Rules, opponents: Sequence[Entrant], seed: int) -> None:
-        self._rules = rules
-        self._seed = seed
-        self._names = ["you", *(opponent.name for opponent in opponents)]
-        self._best = best_score(rules)
-        self._session = Session(rules, opponents, seed)
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._rules = session.setup.rules
+        self._names = ["you", *(opponent.name for opponent in session.setup.entrants)]
+        self._best = best_score(self._rules)
 
     def run(self) -> None:
         try:
@@ -40,7 +36,7 @@ class TerminalGame:
         outcome = self._session.outcome()
         click.clear()
         click.echo(final_screen(outcome, self._names, self._best))
-        click.echo(f"\nFor the same dice again: --seed {self._seed}")
+        click.echo(f"\nFor the same dice again: --seed {self._session.setup.seed}")
         keep_best_score(self._rules, outcome.totals[0])
 
     def _ask(self, view: View, roll: int) -> Dice | str:

@@ -1,89 +1,198 @@
-"""Telling whether a bot from a script or a notebook has changed."""
+"""Telling whether an object from a script or a notebook has changed.
 
+Pickled bytes will not do: they differ between processes, by ids and by the order of sets.
+"""
+
+import copyreg
 import dis
 import functools
+import gc
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from enum import Enum
+from itertools import islice
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
-from yatzy_sim.plugins.importer import gather_sources
+from yatzy_sim.plugins.authors_files import is_own_module
 
+CACHED_FUNCTION = type(functools.cache(len))
+
+_RESULTS_TRIED = 32
 _CLASS_TRIVIA = {
     "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__",
     "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__",
-    "_abc_impl",
+    "_abc_impl", "_value2member_map_",
 }  # fmt: skip
 
 
-class Fingerprint:
-    """What an object does and holds, without the names and ids that change with each process."""
+def fingerprint(thing: object, apart_from: object = None) -> str:
+    """A hash of what an object holds and of its author's code in it, without one other object."""
+    return _Walk(apart_from).digest_of(thing)
 
-    def __init__(self, own_modules: set[str], home: Path, dumps: Callable[[object], bytes]) -> None:
-        self.digest = hashlib.sha256()
-        self._own = own_modules
-        self._home = home
-        self._dumps = dumps
-        self._seen: dict[int, tuple[int, object]] = {}  # kept alive, so that no id is used twice
 
-    def add(self, thing: Any) -> None:
-        if isinstance(thing, str | bytes | int | float | None):
-            self.digest.update(f"{thing!r},".encode())
+def module_members(module: ModuleType) -> list[tuple[str, Any]]:
+    return [member for member in vars(module).items() if not member[0].startswith("__")]
+
+
+def late_imports(function: FunctionType) -> list[ModuleType]:
+    """The author's loaded modules that a function imports for itself."""
+    names = {name for name in _operands(function.__code__, "IMPORT_NAME") if name}
+    package = function.__globals__.get("__package__")
+    tops = {name.partition(".")[0] for name in names} | {f"{package}.{name}" for name in names}
+    return [
+        sys.modules[name]
+        for name in (sorted(sys.modules) if tops else [])
+        if (name in tops or name.partition(".")[0] in tops) and is_own_module(name)
+    ]
+
+
+def altered_results(cached: Any) -> list[tuple[tuple[Any, ...], Any]]:
+    """A cached function's first results, where they are no longer what the function returns."""
+    # A cache has no public way to list its keys, but its dict is among what it refers to.
+    tables = [part for part in gc.get_referents(cached) if type(part) is dict]
+    keys = next((table for table in tables if table is not vars(cached)), {})
+    altered = []
+    for key in list(islice(keys, _RESULTS_TRIED)):
+        arguments = key if type(key) is tuple else (key,)
+        with suppress(Exception):
+            if not any(type(argument) is object for argument in arguments):  # it marks keywords
+                result, anew = cached(*arguments), cached.__wrapped__(*arguments)
+                if _Walk(caches=False).digest_of(result) != _Walk(caches=False).digest_of(anew):
+                    altered.append((arguments, result))
+    return altered
+
+
+class _Walk:
+    """Hashes objects depth first, and an object that comes again by its number."""
+
+    def __init__(self, apart_from: object = None, *, caches: bool = True) -> None:
+        self._caches = caches
+        self._sets = [
+            member
+            for name in list(sys.modules)
+            if is_own_module(name)
+            for _, member in module_members(sys.modules[name])
+            if isinstance(member, set | frozenset)
+        ]
+        self._seen: dict[int, tuple[int, object]] = {id(apart_from): (0, apart_from)}
+
+    def digest_of(self, thing: object) -> str:
+        digest = hashlib.sha256()
+        self._add(thing, digest)
+        return digest.hexdigest()
+
+    def _add(self, thing: Any, digest: Any) -> None:
+        if type(thing) in (bytes, bytearray):
+            digest.update(b"%d bytes," % len(thing))
+            digest.update(thing)
+        elif thing is None or type(thing) in (str, int, float, bool, complex):
+            digest.update(
+                f"{hex(thing) if type(thing) is int else thing!r},".encode(errors="replace")
+            )
         elif id(thing) in self._seen:
-            self.digest.update(b"#%d," % self._seen[id(thing)][0])
+            digest.update(b"#%d," % self._seen[id(thing)][0])
         else:
             if not isinstance(thing, tuple | frozenset):  # whether those are shared is chance
-                self._seen[id(thing)] = len(self._seen), thing
-            self.digest.update(b"(")
-            for part in self._parts(thing):
-                self.add(part)
-            self.digest.update(b")")
+                self._seen[id(thing)] = len(self._seen), thing  # kept, so that no id comes twice
+            digest.update(b"(")
+            for part in self._code_parts(thing) or self._data_parts(thing):
+                self._add(part, digest)
+            digest.update(b")")
 
-    def _parts(self, thing: Any) -> Iterable[Any]:
+    def _code_parts(self, thing: Any) -> list[Any] | None:
         if isinstance(thing, ModuleType):
-            members = vars(thing).items() if thing.__name__ in self._own else ()
-            return [thing.__name__, *(item for item in members if not item[0].startswith("__"))]
-        if isinstance(thing, type | FunctionType) and thing.__module__ not in self._own:
-            return [thing.__module__, thing.__qualname__, getattr(thing, "__wrapped__", None)]
+            return [
+                thing.__name__,
+                module_members(thing) if is_own_module(thing.__name__) else None,
+            ]
+        if isinstance(thing, type | FunctionType) and _is_importable(thing):
+            return [thing.__qualname__, thing.__module__.partition(".")[0]]
         if isinstance(thing, type):
-            body = (item for item in vars(thing).items() if item[0] not in _CLASS_TRIVIA)
-            return [thing.__bases__, *body]
+            body = [member for member in vars(thing).items() if member[0] not in _CLASS_TRIVIA]
+            return [thing.__bases__, body]
         if isinstance(thing, FunctionType):
-            known = thing.__globals__
-            used = [(name, known[name]) for name in _names(thing.__code__) if name in known]
-            cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-            return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
+            names = dict.fromkeys(_operands(thing.__code__, "LOAD_GLOBAL", "LOAD_NAME"))
+            used = [(name, thing.__globals__[name]) for name in names if name in thing.__globals__]
+            defaults = thing.__defaults__, thing.__kwdefaults__
+            return [
+                thing.__code__,
+                defaults,
+                _closure(thing),
+                used,
+                vars(thing),
+                late_imports(thing),
+            ]
         if isinstance(thing, CodeType):
-            return [thing.co_code, thing.co_names, thing.co_consts, *self._late_imports(thing)]
+            return [thing.co_code, thing.co_names, thing.co_consts]
+        if isinstance(thing, MethodType):
+            return [thing.__func__, thing.__self__]
         if isinstance(thing, functools.cached_property | property):
             return [thing.fget if isinstance(thing, property) else thing.func]
-        if inspect.getattr_static(thing, "__wrapped__", None) is not None:
-            return [thing.__wrapped__]
-        if isinstance(thing, dict):
-            return thing.items()
+        if isinstance(thing, CACHED_FUNCTION) and self._caches and not _is_importable(thing):
+            return [thing.__wrapped__, altered_results(thing)]
+        if callable(thing) or isinstance(thing, classmethod):
+            wrapped = inspect.getattr_static(thing, "__wrapped__", None)
+            return None if wrapped is None else [getattr(thing, "__wrapped__")]  # noqa: B009
+        return None
+
+    def _data_parts(self, thing: Any) -> Iterable[Any]:
+        if type(thing) in (list, tuple):
+            return [type(thing).__name__, *thing]
+        if type(thing) in (dict, MappingProxyType):
+            # One that was made by a loop over a set has its order by chance.
+            is_from_set = any(
+                len(keys) == len(thing) and keys == thing.keys() for keys in self._sets
+            )
+            return self._unordered(thing.items()) if is_from_set else list(thing.items())
         if isinstance(thing, set | frozenset):
-            return sorted(thing, key=repr)
-        if isinstance(thing, list | tuple):
-            return thing
-        if type(thing).__module__ in self._own:
-            return [type(thing), thing.__getstate__()]
-        return [self._dumps(thing)]
+            return self._unordered(thing)
+        if isinstance(thing, Enum):
+            return [type(thing), thing.name, thing.value]
+        if (torch := sys.modules.get("torch")) and isinstance(thing, torch.Tensor):
+            dense = thing.detach().cpu().to_dense().contiguous()
+            return [str(dense.dtype), tuple(dense.shape), dense.view(-1).view(torch.uint8).numpy()]
+        try:
+            reducer: Any = copyreg.dispatch_table.get(type(thing))
+            reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
+        except Exception:  # such as a lock, which holds no data
+            return [type(thing)]
+        if isinstance(reduced, str):
+            return [reduced]
+        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
-    def _late_imports(self, code: CodeType) -> Iterator[dict[str, bytes]]:
-        """What a function imports for itself, a worker reads from the files."""
-        for step in dis.get_instructions(code):
-            if step.opname == "IMPORT_NAME" and step.argval:
-                top = self._home / step.argval.partition(".")[0]
-                files = sorted(top.rglob("*.py")) if top.name != "yatzy_sim" else []
-                yield {file.name: file.read_bytes() for file in files}
-                if top.with_suffix(".py").is_file():
-                    yield gather_sources(top.with_suffix(".py"))
+    def _unordered(self, things: Iterable[Any]) -> list[str]:
+        """The sorted hashes of things, each taken as if it came first."""
+        digests, known = [], len(self._seen)
+        for thing in things:
+            digests.append(self.digest_of(thing))
+            while len(self._seen) > known:
+                self._seen.popitem()
+        return sorted(digests)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _is_importable(thing: Any) -> bool:
+    """Is it a library's class or function, which its name stands for?"""
+    module = getattr(thing, "__module__", None)
+    if not isinstance(module, str) or module not in sys.modules or is_own_module(module):
+        return False
+    return isinstance(thing, type) or "<" not in thing.__qualname__
+
+
+def _closure(function: FunctionType) -> list[Any]:
+    contents = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # it is empty
+            contents.append(cell.cell_contents)
+    return contents
+
+
+def _operands(code: CodeType, *operations: str) -> Iterator[str]:
+    """The names that these operations use, in a function and in those within it."""
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _operands(constant, *operations)

@@ -1,83 +1,58 @@
-"""Finding bots by name: in `strategies/`, in installed packages, and in plugin folders."""
+"""Finding bots: in a file, or by name in `strategies/`, installed packages and plugin folders."""
 
+import ast
 import importlib
-import inspect
 import os
-import pkgutil
-import sys
-import textwrap
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.parameters import as_json, parameters_of, show
-from yatzy_sim.bots.strategy import Bot, name_of, summary_of
-from yatzy_sim.plugins.rehearsal import rehearse
+from yatzy_sim.plugins.description import describe
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
-    PluginFile,
+    BotFile,
+    Installed,
     Source,
     bots_in,
-    installed_source,
-    shipped_source,
+    built_in_source,
 )
+from yatzy_sim.plugins.survey import LoadedBot, survey
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
-from yatzy_sim.support.text import plain_name
+from yatzy_sim.support.text import same_name
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
+_Place = TypeVar("_Place")
+
 
 @dataclass(frozen=True)
 class Found:
-    bot_class: type[Bot]
-    source: Source
+    """A bot, and where it was found."""
+
+    bot: LoadedBot
     origin: str
     target: str | None  # how a command line names it, without `--plugins`
 
     @property
     def name(self) -> str:
-        return name_of(self.bot_class)
-
-    def as_dict(self) -> dict[str, Any]:
-        parameters = [
-            {"name": name, "type": parameter.kind_name, "default": as_json(parameter.default)}
-            for name, parameter in parameters_of(self.bot_class).items()
-        ]
-        summary = summary_of(self.bot_class)
-        return {
-            "name": self.name,
-            "summary": summary,
-            "origin": self.origin,
-            "parameters": parameters,
-        }
-
-    def listing(self) -> str:
-        """What `list` prints."""
-        lines = [f"  {self.name} ({self.origin})", *textwrap.wrap(summary_of(self.bot_class), 74)]
-        for name, parameter in parameters_of(self.bot_class).items():
-            default = (
-                " (required)" if parameter.default is None else f" = {show(parameter.default)}"
-            )
-            lines.append(f"{name}: {parameter.kind_name}{default}")
-        return "\n      ".join(lines)
+        return self.bot.description.name
 
 
 class Registry:
-    """Every bot that has a name. Nothing is imported until one is asked for."""
+    """Finds bots, and runs none of their code in this process."""
 
     def __init__(self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.timeout = time_limit(timeout)
+        self._timeout = time_limit(timeout)
         given = [folders] if isinstance(folders, str | os.PathLike) else folders
         listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
         paths = [Path(os.path.expanduser(folder)) for folder in (*given, *listed)]  # noqa: PTH111
@@ -85,25 +60,18 @@ class Registry:
             if not path.is_dir():
                 raise InputError(f"There is no plugins folder {path}.")
         self._folders = list({path.resolve(): path for path in paths}.values())
+        self._surveys: dict[tuple[Source, str | None], list[LoadedBot]] = {}
         self.broken: list[str] = []
 
     @lazy
     def everything(self) -> list[Found]:
-        """A broken plugin is reported, and hides no other."""
-        found: list[Found] = []
-        for load in self._loaders():
-            try:
-                bots = [bot for bot in load() if not inspect.isabstract(bot.bot_class)]
-                for bot in bots:
-                    parameters_of(bot.bot_class)
-                found += bots
-            except (StrategyError, InputError) as error:
-                self.broken.append(str(error))
-                log.warning(f"Skipping a broken plugin. {error}")
-        return found
+        """Every bot that has a name. A broken plugin is reported, and hides no other."""
+        return self._named(None)
 
     def find(self, name: str) -> Found:
-        matches = [bot for bot in self.everything if _same(bot.name, name)]
+        """The one bot of this name. Only the plugins that may define it are loaded."""
+        matches = [bot for bot in self._named(name) if same_name(bot.name, name)]
+        matches = matches or [bot for bot in self.everything if same_name(bot.name, name)]
         if not matches:
             hint = ""
             if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
@@ -115,58 +83,130 @@ class Registry:
             raise InputError(
                 unknown("strategy", name, (bot.name for bot in self.everything)) + hint
             )
-        if len(matches) > 1:
-            origins = " and ".join(bot.origin for bot in matches)
-            raise InputError(
-                f"More than one strategy is called {matches[0].name}: {origins}. "
-                "Rename a class, or name the one that you want by its file."
-            )
+        check_distinct(matches)
         return matches[0]
 
-    def _loaders(self) -> Iterator[Callable[[], list[Found]]]:
-        for module in pkgutil.iter_modules(importlib.import_module(BUILT_IN_PACKAGE).__path__):
-            yield partial(_shipped, f"{BUILT_IN_PACKAGE}.{module.name}")
-        for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP):
-            yield partial(_installed, entry_point)
-        for folder in self._folders:
-            for path in sorted(folder.iterdir()):
-                if path.suffix.lower() == ".py" and not path.name.startswith(("_", ".", "test_")):
-                    yield partial(bots_in_file, path, self.timeout)
+    def find_in_file(self, file: str, class_name: str | None) -> Found:
+        """The bot of this class in a file, or its only one."""
+        path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own can raise)
+        if not os.path.isfile(path):  # noqa: PTH113
+            nearby = [other.name for other in sorted(path.parent.glob("*.py"))][:20]
+            raise InputError(
+                f"There is no file {path}."
+                + (f" {unknown('file', path.name, nearby)}" if nearby else "")
+            )
+        bots = {
+            found.bot.source.class_name: found for found in self._in_file(path, class_name or "")
+        }
+        if not bots:
+            raise InputError(f"{path} defines no subclass of Strategy or BatchStrategy.")
+        if class_name:
+            if class_name not in bots:
+                raise InputError(f"{path}: {unknown('class', class_name, bots)}")
+            return bots[class_name]
+        finished = [found for found in bots.values() if not found.bot.description.is_abstract]
+        if len(finished) > 1:
+            targets = ", ".join(str(found.target) for found in finished)
+            raise InputError(f"{path} defines more than one strategy. Choose from: {targets}.")
+        return (finished or list(bots.values()))[-1]
+
+    def _named(self, wanted: str | None) -> list[Found]:
+        """The bots of every place that may hold the `wanted` one, or of all places."""
+        found = self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
+        entry_points = list(metadata.entry_points(group=ENTRY_POINT_GROUP))
+        if wanted and found:  # a package is then loaded only if its bot may have the same name
+            entry_points = [one for one in entry_points if same_name(one.attr or wanted, wanted)]
+        found += self._gather(self._in_package, entry_points, wanted)
+        files = [path for folder in self._folders for path in _python_files(folder)]
+        return found + self._gather(self._in_plugin, files, wanted)
+
+    def _gather(
+        self,
+        bots_at: Callable[[_Place, str | None], list[Found]],
+        places: list[_Place],
+        wanted: str | None,
+    ) -> list[Found]:
+        gathered: list[Found] = []
+        for place in places:
+            try:
+                bots = [
+                    one for one in bots_at(place, wanted) if not one.bot.description.is_abstract
+                ]
+                for one in bots:
+                    if one.bot.description.problem and wanted is None:
+                        raise InputError(one.bot.description.problem)
+                gathered += bots
+            except (StrategyError, InputError) as error:
+                if str(error) not in self.broken:
+                    self.broken.append(str(error))
+                    log.warning(f"Skipping a broken plugin. {error}")
+        return gathered
+
+    def _in_plugin(self, path: Path, wanted: str | None) -> list[Found]:
+        with users_code(f"{path} cannot be loaded"):
+            tree = ast.parse(path.read_bytes(), path)
+        classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+        if wanted is not None and not any(same_name(node.name, wanted) for node in classes):
+            return []
+        if path.parent == _shipped_folder() and classes and all(map(_has_revision, classes)):
+            module = importlib.import_module(f"{BUILT_IN_PACKAGE}.{path.stem}")
+            return [
+                Found(LoadedBot(description, source, {}), "built in", description.name)
+                for bot_class in bots_in(module)
+                for description, source in [(describe(bot_class), built_in_source(bot_class))]
+                if source
+            ]
+        return self._in_file(path, wanted)
+
+    def _in_file(self, path: Path, wanted: str | None) -> list[Found]:
+        whole = path.resolve()
+        bots = self._survey(BotFile(folder=whole.parent, file=whole.name), wanted)
+        return [
+            Found(bot, str(path), f"{path}:{bot.source.class_name}" if bots[1:] else str(path))
+            for bot in bots
+        ]
+
+    def _in_package(self, entry_point: metadata.EntryPoint, wanted: str | None) -> list[Found]:
+        origin = f"package {entry_point.dist.name if entry_point.dist else entry_point.module}"
+        top = find_spec(entry_point.module.partition(".")[0])  # which imports nothing
+        places = [*(top.submodule_search_locations or []), top.origin] if top else []
+        folder = Path(next(filter(None, places), "missing")).absolute().parent
+        source = Installed(folder=folder, entry_point=entry_point.value, origin=origin)
+        return [Found(bot, origin, bot.description.name) for bot in self._survey(source, wanted)]
+
+    def _survey(self, source: Source, wanted: str | None) -> list[LoadedBot]:
+        if (source, wanted) not in self._surveys:
+            self._surveys[source, wanted] = survey(source, self._timeout, wanted)
+        return self._surveys[source, wanted]
 
 
-def bots_in_file(path: Path, timeout: float) -> list[Found]:
-    plugin = PluginFile.read(path)
-    rehearse(plugin, timeout)
-    classes = bots_in(plugin.module())
+def check_distinct(bots: list[Found]) -> None:
+    """Refuse two bots of one name."""
+    for bot in bots:
+        if len(alike := [other for other in bots if same_name(other.name, bot.name)]) > 1:
+            origins = " and ".join(other.origin for other in alike)
+            raise InputError(
+                f"More than one strategy is called {bot.name}: {origins}. "
+                "Rename a class, or name the one that you want by its file."
+            )
+
+
+def _shipped_folder() -> Path:
+    return Path(importlib.import_module(BUILT_IN_PACKAGE).__path__[0])
+
+
+def _python_files(folder: Path) -> list[Path]:
     return [
-        Found(
-            bot_class,
-            replace(plugin, class_name=bot_class.__name__),
-            str(path),
-            f"{path}:{bot_class.__name__}" if len(classes) > 1 else str(path),
-        )
-        for bot_class in classes
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() == ".py" and not path.name.startswith(("_", ".", "test_"))
     ]
 
 
-def _shipped(module_name: str) -> list[Found]:
-    with users_code(f"{module_name} cannot be loaded"), redirect_stdout(sys.stderr):
-        module = importlib.import_module(module_name)
-    return [Found(bot, shipped_source(bot), "built in", name_of(bot)) for bot in bots_in(module)]
-
-
-def _installed(entry_point: metadata.EntryPoint) -> list[Found]:
-    origin = f"package {entry_point.dist.name if entry_point.dist else entry_point.module}"
-    with (
-        users_code(f"{entry_point.value} of {origin} cannot be loaded"),
-        redirect_stdout(sys.stderr),
-    ):
-        loaded = entry_point.load()
-    classes = bots_in(loaded) if inspect.ismodule(loaded) else [loaded]
-    if not all(isinstance(bot, type) and issubclass(bot, Bot) for bot in classes):
-        raise InputError(f"{entry_point.value} of {origin} is no Strategy or BatchStrategy.")
-    return [Found(bot, installed_source(bot), origin, name_of(bot)) for bot in classes]
-
-
-def _same(name: str, typed: str) -> bool:
-    return plain_name(name).replace("_", "") == plain_name(typed).replace("_", "")
+def _has_revision(definition: ast.ClassDef) -> bool:
+    lines = (
+        ast.unparse(line)
+        for line in definition.body
+        if isinstance(line, ast.AnnAssign | ast.Assign)
+    )
+    return any(line.startswith(("revision:", "revision =")) for line in lines)

@@ -1,145 +1,148 @@
-"""Where a bot's code comes from, in forms that another process can rebuild it from."""
+"""Where a bot's code comes from, in forms that its own process can load it from.
 
-import hashlib
+A new way of loading bots is a new `Source`.
+"""
+
 import importlib
 import inspect
-import pickle
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
+from typing import Self
 
 from yatzy_sim.bots.error_messages import users_code
-from yatzy_sim.bots.parameters import Value, values_of
+from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
-from yatzy_sim.plugins.importer import gather_sources, import_plugin
+from yatzy_sim.plugins.authors_files import source_digest
+from yatzy_sim.plugins.file_watcher import FileWatcher
+from yatzy_sim.plugins.importing import import_file
 from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
 
 
-@dataclass(frozen=True)
-class BuiltIn:
+@dataclass(frozen=True, kw_only=True)
+class Source(ABC):
+    """The code of one bot, or before a class is chosen, of several."""
+
+    folder: Path  # what the paths of its files start from
+    class_name: str = ""
+    # Its author's modules as they were when it was named, so that an edit cannot disturb a run.
+    modules: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """What a message calls it."""
+
+    @abstractmethod
+    def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
+        """Run the code, and return its bots' classes."""
+
+    @property
+    @abstractmethod
+    def code(self) -> str:
+        """Text that changes when the bot itself does, apart from the files that it uses."""
+
+    @property
+    def home(self) -> Path | None:
+        """The file or folder that is its author's, even if it lies among installed packages."""
+        return self.folder
+
+    @property
+    def can_be_sent(self) -> bool:
+        """Can another process load it?"""
+        return True
+
+    def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
+        """A bot with these values, from what `classes` returned."""
+        (bot_class,) = (found for found in classes if found.__name__ == self.class_name)
+        with users_code(f"{self.class_name} cannot be created"):
+            return bot_class(**values)
+
+    def new_values(self, values: Mapping[str, Value]) -> Mapping[str, Value]:
+        """Those of the values that `create` has to put into the bot."""
+        return values
+
+    def outline(self) -> Self:
+        """The source without its bulk, for a process that has loaded it already."""
+        return replace(self, modules={})
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltIn(Source):
+    """A released bot of `strategies/`."""
+
     module: str
-    class_name: str
     revision: int
 
-    def load(self) -> type[Bot]:
-        return _class_in(importlib.import_module(self.module), self.class_name)
+    def __str__(self) -> str:
+        return self.module
+
+    def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
+        return bots_in(importlib.import_module(self.module))
 
     @property
-    def identity(self) -> str:
+    def code(self) -> str:
         return f"{self.class_name} revision {self.revision}"
 
+    @property
+    def home(self) -> None:
+        return None
 
-@dataclass(frozen=True)
-class PluginFile:
-    """A file and the modules that it imports from beside it, as they were when it was named."""
 
-    folder: Path
-    file: str
-    sources: Mapping[str, bytes]
-    class_name: str = ""
+@dataclass(frozen=True, kw_only=True)
+class BotFile(Source):
+    """A Python file."""
 
-    @classmethod
-    def read(cls, path: Path) -> "PluginFile":
-        whole = path.resolve()
-        with users_code(f"{path} cannot be loaded"):
-            return cls(whole.parent, whole.name, gather_sources(whole))
+    file: str  # in the folder
 
-    def module(self) -> ModuleType:
-        with users_code(f"{self.folder / self.file} cannot be loaded"), redirect_stdout(sys.stderr):
-            return import_plugin(self.folder, self.file, self.sources)
+    def __str__(self) -> str:
+        return str(self.folder / self.file)
 
-    def load(self) -> type[Bot]:
-        return _class_in(self.module(), self.class_name)
+    def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
+        path = self.folder / self.file
+        with users_code(f"{self} cannot be loaded"):
+            module = import_file(path, self.modules.get(self.file) or path.read_bytes())
+        return bots_in(module)
 
     @property
-    def identity(self) -> str:
-        """The file's own name is left out, so that renaming it changes nothing."""
-        named = {"" if path == self.file else path: text for path, text in self.sources.items()}
-        return _digest(self.class_name, named)
+    def code(self) -> str:
+        return f"{self.class_name} {source_digest(self.modules[self.file])}"
 
 
-@dataclass(frozen=True)
-class Installed:
-    """A class in an installed package. `root` is the folder that the package is imported from."""
+@dataclass(frozen=True, kw_only=True)
+class Installed(Source):
+    """An entry point of an installed package. The folder is the one that it is imported from."""
 
-    root: Path
-    module: str
-    class_name: str
+    entry_point: str  # "module" or "module:Class"
+    origin: str
 
-    def load(self) -> type[Bot]:
-        if str(self.root) not in sys.path:
-            sys.path.insert(0, str(self.root))
-        with users_code(f"{self.module} cannot be loaded"), redirect_stdout(sys.stderr):
-            return _class_in(importlib.import_module(self.module), self.class_name)
+    def __str__(self) -> str:
+        return f"{self.entry_point} of {self.origin}"
 
-    def files(self) -> dict[str, Path]:
-        """All of its top-level package, or its one module."""
-        top = self.root / self.module.partition(".")[0]
-        paths = top.rglob("*") if top.is_dir() else [top.with_suffix(".py")]
-        return {
-            path.relative_to(self.root).as_posix(): path
-            for path in paths
-            if path.is_file() and "__pycache__" not in path.parts
-        }
+    def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
+        if str(self.folder) not in sys.path:
+            sys.path.insert(0, str(self.folder))
+        with users_code(f"{self} cannot be loaded"):
+            loaded = EntryPoint("", self.entry_point, "").load()
+        if inspect.ismodule(loaded):
+            return bots_in(loaded)
+        if not (isinstance(loaded, type) and issubclass(loaded, Bot)):
+            raise InputError(f"{self} is no Strategy or BatchStrategy.")
+        return [loaded]
 
     @property
-    def identity(self) -> str:
-        code = {
-            name: path.read_bytes() for name, path in self.files().items() if path.suffix == ".py"
-        }
-        return _digest(self.class_name, code)
+    def code(self) -> str:
+        return f"{self.class_name} of {self.entry_point}"
 
-
-@dataclass(frozen=True)
-class Pickled:
-    """An object handed over in Python."""
-
-    data: bytes
-    identity: str
-
-    @classmethod
-    def of(cls, bot: Bot) -> "Pickled":
-        from yatzy_sim.plugins.by_value import pack
-
-        try:
-            return cls(*pack(bot))
-        except Exception as error:
-            raise InputError(
-                f"{type(bot).__name__} cannot be sent to a worker process: {error}. Create such "
-                "things in a functools.cached_property, or put the bot in a file and name that."
-            ) from None
-
-    def bot(self) -> Bot:
-        with users_code("A bot cannot be rebuilt in its worker"):
-            bot: Bot = pickle.loads(self.data)
-        return bot
-
-    def load(self) -> type[Bot]:
-        return type(self.bot())
-
-
-Source = BuiltIn | PluginFile | Installed | Pickled
-
-
-def build(source: Source, values: Mapping[str, Value]) -> Bot:
-    """A bot of its own for the caller, with these parameters."""
-    given = source.bot() if isinstance(source, Pickled) else None
-    if given is not None and values_of(given) == values:
-        return given
-    bot_class = source.load() if given is None else type(given)
-    changed = {
-        name: value for name, value in values.items() if value != getattr(bot_class, name, None)
-    }
-    with users_code(f"{bot_class.__name__} cannot be created"), redirect_stdout(sys.stderr):
-        bot = bot_class(**changed)
-    if given is not None:  # it keeps whatever else its author has set on it
-        vars(bot).update({**vars(given), **vars(bot)})
-    return bot
+    @property
+    def home(self) -> Path:
+        top = self.folder / self.entry_point.partition(":")[0].partition(".")[0].strip()
+        return top if top.is_dir() else top.with_suffix(".py")
 
 
 def bots_in(module: ModuleType) -> list[type[Bot]]:
@@ -154,25 +157,15 @@ def bots_in(module: ModuleType) -> list[type[Bot]]:
     ]
 
 
-def shipped_source(bot_class: type[Bot]) -> Source:
-    """For a class in `strategies/`. One that has no revision is somebody's plugin."""
-    if "revision" in vars(bot_class):
-        return BuiltIn(bot_class.__module__, bot_class.__name__, vars(bot_class)["revision"])
-    return replace(PluginFile.read(Path(inspect.getfile(bot_class))), class_name=bot_class.__name__)
-
-
-def installed_source(bot_class: type[Bot]) -> Installed:
-    file = Path(inspect.getfile(bot_class))
-    depth = bot_class.__module__.count(".") + (file.stem == "__init__")
-    return Installed(file.parents[depth], bot_class.__module__, bot_class.__name__)
-
-
-def _class_in(module: ModuleType, name: str) -> type[Bot]:
-    found: type[Bot] = getattr(module, name)
-    return found
-
-
-def _digest(class_name: str, files: Mapping[str, bytes]) -> str:
-    """Line ends are left out: a checkout on another system is the same bot."""
-    code = sorted((path, text.replace(b"\r\n", b"\n")) for path, text in files.items())
-    return hashlib.sha256(repr((class_name, code)).encode()).hexdigest()
+def built_in_source(bot_class: type[Bot]) -> BuiltIn | None:
+    """The source of a class that is released in `strategies/`, which its revision marks."""
+    if bot_class.__module__.rpartition(".")[0] != BUILT_IN_PACKAGE or "revision" not in vars(
+        bot_class
+    ):
+        return None
+    return BuiltIn(
+        folder=Path(inspect.getfile(bot_class)).parent,
+        class_name=bot_class.__name__,
+        module=bot_class.__module__,
+        revision=vars(bot_class)["revision"],
+    )

@@ -105,7 +105,7 @@ def match(
     if not 2 <= len(entrants) <= MAX_PLAYERS:
         raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.")
     # One bot may take several seats, but two bots may not share a name.
-    distinct = {(bot.name, bot.identity(), *bot.values.items()): bot for bot in entrants}
+    distinct = {(bot.name, bot.identity, *bot.values.items()): bot for bot in entrants}
     check_lineup(list(distinct.values()))
     return _play("match", rules, seed, entrants, games, out, JobOptions(jobs, timeout, scheduler))
 
@@ -138,7 +138,7 @@ def check_lineup(entrants: Sequence[Entrant]) -> None:
         example = (
             f"old={first.spec} new={second.spec}"
             if first.spec and second.spec
-            else f'{{"old": {first.code}, "new": {second.code}}}'
+            else f'{{"old": {first.expression}, "new": {second.expression}}}'
         )
         raise InputError(f"Two entrants are called {name}. Give them labels, as in: {example}")
 
@@ -149,5 +149,6 @@ def _default_lineup(rules: Rules, jobs: int | None) -> list[Entrant]:
     return [
         entrant
         for entrant in enter_all(_DEFAULT_LINEUP)
-        if not entrant.needs_table or table_if_any(rules, f"Playing without {entrant.name}.", jobs)
+        if not entrant.description.needs_table
+        or table_if_any(rules, f"Playing without {entrant.name}.", jobs)
     ]

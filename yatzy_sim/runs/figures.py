@@ -19,6 +19,7 @@ class Figures:
     adjusted_mean: float | None = None
     adjusted_ci95: float | None = None
     games_per_second: float | None = None
+    repeatable: bool | None = None
 
     @property
     def sharpest_mean(self) -> tuple[float | None, float | None]:

@@ -24,7 +24,7 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
         return [
             title,
             _match_table(manifest, standings),
-            "± is a 95% interval. A tie splits the win.",
+            "± is a 95% interval. A tie splits the win." + _footnote(standings),
         ]
 
     order = [standings.entrants[place] for place in standings.ranking]
@@ -43,7 +43,20 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
             f"{interval(*winner.sharpest_mean)}. "
             "Quote this figure:\nthe one above is flattered by having been picked."
         )
-    return [*sections, legend]
+    return [*sections, legend + _footnote(standings)]
+
+
+def _marked(name: str, figures: Figures) -> str:
+    return f"{name} *" if figures.repeatable is False else name
+
+
+def _footnote(standings: Standings) -> str:
+    if all(figures.repeatable is not False for figures in standings.entrants):
+        return ""
+    return (
+        "\n* It does not repeat: games that it played again went otherwise, so its figures can\n"
+        "change from run to run. `yatzy-sim check` says more."
+    )
 
 
 def _entrant_table(order: list[Figures], adjusted: bool) -> TextTable:
@@ -62,7 +75,7 @@ def _entrant_table(order: list[Figures], adjusted: bool) -> TextTable:
         speed = row.games_per_second
         rows.append(
             [
-                row.name,
+                _marked(row.name, row),
                 interval(row.mean, row.ci95),
                 *([interval(row.adjusted_mean, row.adjusted_ci95)] if adjusted else []),
                 NO_FIGURE if row.sd is None else f"{row.sd:.{min(1, decimals(row.ci95))}f}",
@@ -107,6 +120,8 @@ def _match_table(manifest: Manifest, standings: Standings) -> TextTable:
     for place in standings.ranking:
         figures, wins = standings.entrants[place], standings.wins[place]
         share, *by_seat = (interval(*own.in_percent, unit="%") for own in (wins, *wins.by_seat))
-        rows.append([names[place], share, interval(figures.mean, figures.ci95), *by_seat])
+        rows.append(
+            [_marked(names[place], figures), share, interval(figures.mean, figures.ci95), *by_seat]
+        )
     seats = [f"in seat {seat}" for seat in range(len(standings.wins[0].by_seat))]
     return TextTable(["player", "wins", "mean", *seats], rows)

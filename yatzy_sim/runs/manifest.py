@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -10,17 +11,20 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules
 from yatzy_sim.game.schema import RulesDocument
+from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file
 from yatzy_sim.support.text import command_line
 from yatzy_sim.support.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
+MATCH_FOLDER = "match"
 
 Kind = Literal["tournament", "match"]
 
@@ -37,6 +41,10 @@ class EntrantRecord:
     folder: str  # under games/
     games: int  # how many it is meant to have
     games_per_second: float | None = None  # on one core
+    repeatable: bool | None = None  # None until some of its games have been played again
+    code: str | None = None  # with `files`, what its identity was made from; None in format 1
+    files: Files = field(default_factory=dict)
+    unstamped_parts: list[str] = field(default_factory=list)  # those from format 1
 
 
 @dataclass
@@ -66,6 +74,7 @@ class Manifest:
             "numpy": np.__version__,
         }
     )
+    format_version: int = FORMAT_VERSION
 
     @property
     def games(self) -> int:
@@ -74,6 +83,10 @@ class Manifest:
     @property
     def command_name(self) -> str:
         return "sweep" if self.sweep else self.kind
+
+    def records_in(self, folder: str) -> list[EntrantRecord]:
+        """The entrant whose games are in a folder, or all those of a match."""
+        return [record for record in self.strategies if record.folder == folder]
 
     def command(self, *more: object) -> str | None:
         """The command that plays this run, unless a bot exists only as an object in Python."""
@@ -91,7 +104,7 @@ class Manifest:
 
     def write(self, run: Path) -> None:
         content = {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.format_version,
             "kind": self.kind,
             "seed": self.seed,
             "games": self.games,
@@ -107,35 +120,66 @@ class Manifest:
             file.write(json.dumps(content, indent=2, default=Path.as_posix).encode() + b"\n")
 
 
+@dataclass
+class _Version:
+    format_version: int
+
+
+@dataclass
+class _OtherKeys:
+    """The keys of `run.json` that are not simply a manifest's fields."""
+
+    games: int
+    rules: dict[str, Any]
+    rules_source: str
+
+
 def read_manifest(run: Path) -> Manifest:
     path = run / MANIFEST
     try:
         content = json.loads(path.read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
+        if (version := msgspec.convert(content, _Version).format_version) > FORMAT_VERSION:
             raise InputError(
-                f"{run} is in run format {content['format_version']}, and this yatzy-sim "
+                f"{run} is in run format {version}, and this yatzy-sim "
                 f"({VERSION}) reads up to format {FORMAT_VERSION}. Upgrade it to open the run."
             )
-        rules = RulesDocument(content["rules"], f"{path} is damaged: rules")
-        content["rules"] = rules.rules(name="", source=str(content["rules_source"]))
-        manifest = msgspec.convert(content, Manifest)
-        _check(manifest)
+        other = msgspec.convert(content, _OtherKeys)
+        document = RulesDocument(other.rules, f"{path} is damaged: rules")
+        rules = document.rules(name="", source=other.rules_source)
+        manifest = msgspec.convert(content | {"rules": rules}, Manifest)
     except (FileNotFoundError, NotADirectoryError):
         found = f"it has no {MANIFEST}" if run.is_dir() else "there is no such folder"
         raise InputError(f"{run} is not a run: {found}.") from None
     except InputError:
         raise
-    except KeyError as error:
-        raise InputError(f"{path} is damaged: {error} is missing.") from None
-    except (OSError, TypeError, ValueError, msgspec.ValidationError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
+    if problem := next(_problems(manifest), None):
+        raise InputError(f"{path} is damaged: {problem}.")
     return manifest
 
 
-def _check(manifest: Manifest) -> None:
+def _problems(manifest: Manifest) -> Iterator[str]:
+    """What is wrong although each value has the right type."""
     if not manifest.strategies:
-        raise ValueError("it lists no strategy")
-    for record in manifest.strategies:
+        yield "`strategies` is empty"
+    if not 0 <= manifest.seed <= MAX_SEED:
+        yield "`seed` is out of range"
+    if manifest.luck_adjust and (manifest.optimum is None or manifest.kind == "match"):
+        yield "`luck_adjust` is true, but the run has no `optimum` or is a match"
+    if manifest.sweep and not (manifest.sweep.grid and all(manifest.sweep.grid.values())):
+        yield "`sweep.grid` is empty"
+    for place, record in enumerate(manifest.strategies):
+        key, earlier = f"strategies[{place}]", manifest.strategies[:place]
+        if (record.folder == MATCH_FOLDER) != (manifest.kind == "match"):
+            yield f"`kind` is {manifest.kind}, but `{key}.folder` is {record.folder}"
         # A folder is joined to the run's path, so it must not lead out of it.
-        if not re.fullmatch(r"[a-z0-9-]+", record.folder):
-            raise ValueError(f"the record of {record.name} is wrong")
+        if not re.fullmatch(rf"\d+-[a-z0-9-]+|{MATCH_FOLDER}", record.folder):
+            yield f"`{key}.folder` is no folder of games"
+        if not 1 <= record.games <= MAX_GAMES:
+            yield f"`{key}.games` is out of range"
+        if manifest.kind != "match":
+            if any(other.folder == record.folder for other in earlier):
+                yield f"`{key}.folder` is another entrant's too"
+            if any(other.name == record.name for other in earlier):
+                yield f"`{key}.name` is another entrant's too"

@@ -3,10 +3,10 @@
 Arrays cross as raw buffers, because pyarrow's own conversions import pandas.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +19,19 @@ Columns = dict[str, NDArray[Any]]
 ROW_GROUP = 60_000
 
 
-def encode(names: Sequence[str], slices: Iterable[Columns]) -> bytes:
-    """A Parquet file of the slices, whose rows belong to `names` in turn."""
+_STAMP_KEY = b"yatzy_sim"
+
+
+class Footer(NamedTuple):
+    """What a Parquet file says of itself."""
+
+    columns: list[str]
+    rows: int
+    stamp: bytes | None
+
+
+def encode(names: Sequence[str], slices: Iterable[Columns], stamp: Callable[[], bytes]) -> bytes:
+    """A Parquet file of the slices, whose rows belong to `names` in turn, stamped at the end."""
     tables = (_table(names, columns) for columns in slices)
     first, file = next(tables), pa.BufferOutputStream()
     whole_numbers = [field.name for field in first.schema if pa.types.is_integer(field.type)]
@@ -30,15 +41,33 @@ def encode(names: Sequence[str], slices: Iterable[Columns]) -> bytes:
         compression="zstd",
         # Dictionaries for the numbers would save a third of the space, and take twice as long.
         use_dictionary=["strategy"],
-        column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED"),
+        # R's nanoparquet and fastparquet misread 64-bit differences, and say nothing.
+        column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED") | {"game": "PLAIN"},
         write_batch_size=ROW_GROUP,
         write_statistics=["game"],
         store_schema=False,  # so that `strategy` reads back as plain text
     ) as writer:
         for table in chain([first], tables):
             writer.write_table(table, ROW_GROUP)
+        writer.add_key_value_metadata({_STAMP_KEY: stamp()})
     content: bytes = file.getvalue().to_pybytes()
     return content
+
+
+def read_footer(content: bytes) -> Footer | None:
+    """The footer of a Parquet file, or None if the bytes are no such file."""
+    try:
+        metadata = pq.read_metadata(pa.BufferReader(content))
+    except (pa.ArrowException, OSError):
+        return None
+    stamp = (metadata.metadata or {}).get(_STAMP_KEY)
+    return Footer(metadata.schema.names, metadata.num_rows, stamp)
+
+
+def first_names(path: Path, rows: int) -> list[str]:
+    """The `strategy` of a file's first rows."""
+    with pq.ParquetFile(path) as file:
+        return list(next(file.iter_batches(rows, columns=["strategy"]))["strategy"].to_pylist())
 
 
 def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:

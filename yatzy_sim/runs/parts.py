@@ -2,8 +2,18 @@
 
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
+
+from yatzy_sim.runs.columns import column_types
+from yatzy_sim.runs.manifest import Manifest
+from yatzy_sim.runs.parquet import Footer, first_names, read_footer
+from yatzy_sim.runs.stamps import Stamp, stamp_differences, stamp_of
+from yatzy_sim.support.errors import InputError
 
 _NAME = re.compile(r"(\d+)-(\d+)\.([0-9a-f]{8})\.parquet")
 
@@ -19,16 +29,72 @@ def part_name(games: range, content: bytes) -> str:
     return f"{games[0]:010}-{games[-1]:010}.{zlib.crc32(content):08x}.parquet"
 
 
-def find_parts(folder: Path) -> tuple[list[Part], list[Path]]:
-    """The sound parts in a folder, in order, and the parts that are damaged or repeat games."""
+def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], list[Path]]:
+    """The sound parts of a folder in order, and the damaged ones. A foreign part is refused."""
     sound: list[Part] = []
-    damaged = []
-    for path in sorted(folder.glob("*.parquet")):
-        if named := _NAME.fullmatch(path.name):
-            games = range(int(named[1]), int(named[2]) + 1)
-            repeats = sound and games.start < sound[-1].games.stop
-            if not repeats and zlib.crc32(path.read_bytes()) == int(named[3], 16):
-                sound.append(Part(path, games))
-            else:
-                damaged.append(path)
+    damaged, wanted = [], stamp_of(manifest, folder)
+    for path in sorted((run / "games" / folder).glob("*.parquet")):
+        if not (named := _NAME.fullmatch(path.name)):
+            continue
+        part, content = Part(path, range(int(named[1]), int(named[2]) + 1)), path.read_bytes()
+        footer = read_footer(content) if zlib.crc32(content) == int(named[3], 16) else None
+        if footer is None:
+            damaged.append(path)
+            continue
+        if reason := next(_reasons_to_refuse(part, footer, manifest, wanted), None):
+            raise InputError(
+                f"{path} does not belong to this run: {reason}. "
+                "Move it away, or put run.json right. Nothing has been changed."
+            )
+        if sound and part.games.start < sound[-1].games.stop:
+            raise InputError(
+                f"{path} repeats games of {sound[-1].path.name}, so one of them does not belong to "
+                "this run. Move that away. Nothing has been changed."
+            )
+        sound.append(part)
     return sound, damaged
+
+
+def stray_files(run: Path, manifest: Manifest) -> list[Path]:
+    """What lies under `games/` and is no part of the run, but would be read by other programs."""
+    folders = {record.folder for record in manifest.strategies}
+    strays = []
+    for entry in _visible(run / "games"):
+        if entry.name in folders and entry.is_dir():
+            strays += [path for path in _visible(entry) if not _NAME.fullmatch(path.name)]
+        elif entry.is_file() or _visible(entry):
+            strays.append(entry)
+    return strays
+
+
+def _visible(folder: Path) -> list[Path]:
+    """The entries that Parquet readers look at: those with no dot or underscore in front."""
+    return sorted(folder.glob("[!._]*"))
+
+
+def _reasons_to_refuse(
+    part: Part, footer: Footer, manifest: Manifest, wanted: Stamp
+) -> Iterator[str]:
+    if footer.stamp:
+        with suppress(msgspec.MsgspecError):
+            yield from stamp_differences(
+                msgspec.json.decode(footer.stamp, type=Stamp), wanted, part.games
+            )
+            return
+    records = manifest.records_in(part.path.parent.name)
+    if footer.stamp or (
+        manifest.format_version > 1 and part.path.name not in records[0].unstamped_parts
+    ):
+        yield "it does not say what played it"
+    # In format 1, the rows themselves are all that there is to go by.
+    if ("regret" in footer.columns) != manifest.luck_adjust:
+        yield f"it was played {'without' if manifest.luck_adjust else 'with'} `luck_adjust`"
+    types = column_types(
+        manifest.rules, match=manifest.kind == "match", regret=manifest.luck_adjust
+    )
+    if footer.columns != ["strategy", *types]:
+        yield "its columns are those of other `rules`, or of another `kind` of run"
+    if footer.rows != len(part.games) * len(records):
+        yield "it holds other games than its name says"
+    if (names := first_names(part.path, len(records))) != [record.name for record in records]:
+        yield f"it was played under the `name` {', '.join(names)}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from yatzy_sim.runs.manifest import Manifest
 from yatzy_sim.runs.parquet import ROW_GROUP, Columns, row_groups
-from yatzy_sim.runs.parts import Part, find_parts
+from yatzy_sim.runs.parts import Part, find_parts, stray_files
 from yatzy_sim.runs.ranges import gaps, shared
 from yatzy_sim.support.errors import InputError
 
@@ -19,10 +19,11 @@ class Reader:
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.manifest = manifest
+        self.strays = stray_files(path, manifest)
         self.parts: dict[str, list[Part]] = {}
         for folder in dict.fromkeys(record.folder for record in manifest.strategies):
             try:
-                self.parts[folder], damaged = find_parts(path / "games" / folder)
+                self.parts[folder], damaged = find_parts(path, manifest, folder)
             except OSError as error:
                 raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
             if damaged:
@@ -47,7 +48,7 @@ class Reader:
     def windows(self, names: Sequence[str]) -> Iterator[Columns]:
         """The common games in order, as an [entrant, game] array per column, in bounded memory."""
         players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
-        cursors = [_Cursor(parts, names, players) for parts in self.parts.values() if parts]
+        cursors = [Cursor(parts, names, players) for parts in self.parts.values() if parts]
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
         for games in self.common:
             for first in range(0, len(games), size):
@@ -56,7 +57,7 @@ class Reader:
                 yield {name: np.concatenate([columns[name] for columns in read]) for name in names}
 
 
-class _Cursor:
+class Cursor:
     """Moves forward through one folder's parts, with one row group in memory."""
 
     def __init__(self, parts: list[Part], names: Sequence[str], players: int) -> None:

@@ -1,15 +1,17 @@
 """Deciding whether a command continues a stored run, and what the run then is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.runs.identity import changes
 from yatzy_sim.runs.manifest import EntrantRecord, Manifest
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import slug
 
-MATCH_FOLDER = "match"
+_MOST_TOLD = 8
 
 
 def folder_name(place: int, name: str) -> str:
@@ -17,22 +19,24 @@ def folder_name(place: int, name: str) -> str:
 
 
 def merge(
-    stored: Manifest, asked: Manifest, has_games: Callable[[str], bool], where: object
+    stored: Manifest,
+    asked: Manifest,
+    entrants: Sequence[Entrant],
+    has_games: Callable[[str], bool],
+    where: Path,
 ) -> Manifest:
     """The stored run, extended by what is asked. Anything that would mix results is refused."""
-    differences = list(_differences(stored, asked, has_games))
-    if differences:
-        raise InputError(
-            f"{where} holds a different run: {'; '.join(differences)}. "
-            "It is left as it was. Ask for the same to continue it, or choose another --out."
-        )
+    refuse_any(where, _differences(stored, asked, entrants, has_games))
 
     def renewed(old: EntrantRecord, new: EntrantRecord) -> EntrantRecord:
         if not has_games(old.folder):
             return replace(new, folder=old.folder)
         games = max(old.games, new.games)
-        return replace(new, folder=old.folder, games=games, games_per_second=old.games_per_second)
+        return replace(
+            old, parameters=new.parameters, summary=new.summary, argument=new.argument, games=games
+        )
 
+    asked = replace(asked, format_version=stored.format_version)  # until its parts are listed
     if asked.kind == "match":
         return replace(asked, strategies=list(map(renewed, stored.strategies, asked.strategies)))
 
@@ -42,11 +46,23 @@ def merge(
     first_free = 1 + max(int(record.folder.partition("-")[0]) for record in stored.strategies)
     for place, new in enumerate(wanted.values(), first_free):
         records.append(replace(new, folder=folder_name(place, new.name)))
-    return replace(asked, strategies=records, optimum=stored.optimum or asked.optimum)
+    merged = replace(asked, strategies=records, optimum=stored.optimum or asked.optimum)
+    if merged.sweep and stored.sweep and _points(merged) == _points(stored):
+        merged.sweep = replace(merged.sweep, winner=stored.sweep.winner)
+    return merged
+
+
+def refuse_any(where: Path, differences: Iterable[str]) -> None:
+    """Refuse to continue a run if it differs in any way from what is asked."""
+    if listed := list(dict.fromkeys(differences)):
+        raise InputError(
+            f"{where} holds a different run: {'; '.join(listed[:_MOST_TOLD])}. "
+            "It is left as it was. Ask for the same to continue it, or choose another --out."
+        )
 
 
 def _differences(
-    stored: Manifest, asked: Manifest, has_games: Callable[[str], bool]
+    stored: Manifest, asked: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
 ) -> Iterator[str]:
     if stored.command_name != asked.command_name:
         yield f"it is a {stored.command_name}, not a {asked.command_name}"
@@ -71,23 +87,12 @@ def _differences(
         old = stored.strategies[place] if stored.kind == "match" else by_name.get(new.name)
         # A bot that failed before it stored a game may be mended and entered again.
         if old is not None and has_games(old.folder):
-            yield from _changes(old, new)
+            yield from changes(old, entrants[place])
 
 
-def _changes(old: EntrantRecord, new: EntrantRecord) -> Iterator[str]:
-    if old.identity != new.identity:
-        yield (
-            f"{old.name} has changed since it played there, in its code or in data that it uses "
-            f"(to replace its games, delete games/{old.folder} there)"
-        )
-        return
-    # A later release may give a built-in bot more parameters, whose defaults keep its play.
-    for key in old.parameters.keys() & new.parameters.keys():
-        then, now = old.parameters[key], new.parameters[key]
-        if then != now and not isinstance(
-            now, Path
-        ):  # a file may move: the identity has its content
-            yield f"{old.name} played there with {key}={then}, not {now}"
+def _points(manifest: Manifest) -> list[tuple[str, str, int]]:
+    """All that a sweep's winner depends on."""
+    return [(record.name, record.identity, record.games) for record in manifest.strategies]
 
 
 def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:

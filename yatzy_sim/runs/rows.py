@@ -1,14 +1,17 @@
 """Playing a chunk of games into the columns of a stored run."""
 
+from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision
 from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.runs.columns import column_types
 from yatzy_sim.runs.parquet import ROW_GROUP, Columns, encode
+from yatzy_sim.runs.stamps import Stamp
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import MoveValues, ValueTable
 from yatzy_sim.support.arrays import Ints
@@ -32,22 +35,24 @@ class Regrets:
         self.sums[decision.games - self._first] += values.regret
 
 
-def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[np.generic]]:
-    """The columns after `strategy`, in order."""
-    types: dict[str, type[np.generic]] = {"game": np.int64}
-    types |= dict.fromkeys(("player", "seat") if match else (), np.int16)
-    types |= {"total": np.int32, **dict.fromkeys(("upper_total", "bonus", *rules.boxes), np.int16)}
-    types |= {"extra_yatzy": np.int16} if rules.extra_yatzy else {}
-    return types | ({"regret": np.float64} if regret else {})
-
-
-def play_part(context: JobContext, party: Party, games: range, priced: bool) -> bytes:
+def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> bytes:
     """A Parquet file with a row for each game and player, in that order."""
+    priced = stamp.luck_adjust
     # A slice at a time, so that the same few megabytes serve a chunk of any size.
     size = PRICED_BATCH if priced else max(context.batch_size(party), ROW_GROUP) * len(party)
     slices = (games[first : first + size] for first in range(0, len(games), size))
-    names = [context.setup.entrants[player].name for player in party]
-    return encode(names, (_play_rows(context, party, some, priced) for some in slices))
+
+    def final_stamp() -> bytes:
+        bots = [
+            replace(bot, files=dict(context.files(place)))
+            for place, bot in zip(party, stamp.bots, strict=True)
+        ]
+        return msgspec.json.encode(
+            replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
+        )
+
+    rows = (_play_rows(context, party, some, priced) for some in slices)
+    return encode([bot.name for bot in stamp.bots], rows, final_stamp)
 
 
 def _play_rows(context: JobContext, party: Party, games: range, priced: bool) -> Columns:

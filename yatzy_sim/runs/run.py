@@ -34,6 +34,13 @@ def load_run(path: str | os.PathLike[str]) -> "Run":
     run = Run(Path(path), read_manifest(Path(path)))
     if not run.finished:
         warnings.warn(run.shortfall(), stacklevel=2)
+    if strays := run.reader.strays:
+        more = f" and {len(strays) - 1} more" * (len(strays) > 1)
+        warnings.warn(
+            f"{strays[0]}{more} is no part of this run. It is not counted here, but pandas and "
+            "other readers of games/ would count its games too. Move it away.",
+            stacklevel=2,
+        )
     return run
 
 
@@ -41,20 +48,30 @@ class Run(Printable):
     """A stored tournament, sweep or match. It prints as its leaderboard.
 
     Attributes:
-        path: Its folder.
         rules: The rules that it was played under.
         seed: The seed of its dice.
     """
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
-        self.path = path
+        self._given_path, self._folder = path, path.absolute()
         self.rules = manifest.rules
         self.seed = manifest.seed
         self.manifest = manifest
         self.reader = Reader(path.absolute(), manifest)
 
     @property
+    def path(self) -> Path:
+        """The run's folder: as it was given, or in full if the working folder has since changed."""
+        return self._given_path if self._given_path.absolute() == self._folder else self._folder
+
+    @property
     def finished(self) -> bool:
+        """Does every entrant have all its games, and a sweep's winner its fresh ones too?"""
+        sweep = self.manifest.sweep
+        return self.has_all_games and not (sweep and sweep.winner is None)
+
+    @property
+    def has_all_games(self) -> bool:
         """Does every entrant have all its games?"""
         return not any(map(self.reader.missing, range(len(self.manifest.strategies))))
 
@@ -108,6 +125,11 @@ class Run(Printable):
         records = self.manifest.strategies
         common = self.reader.games
         basis = f"The figures are for the {common:,} games that its entrants share."
+        command = self.manifest.command("--out", self.path) or "the call that made it"
+        if self.has_all_games and not self.finished:
+            return (
+                f"This sweep is unfinished: its winner lacks fresh games. To finish it: {command}"
+            )
         if self.finished:
             evened = f"Continue it with --games {self.manifest.games} to even them out."
             return (
@@ -124,7 +146,6 @@ class Run(Printable):
             for name, games in lacks.values()
             if games
         ]
-        command = self.manifest.command("--out", self.path) or "the call that made it"
         more = "; and others" if who[3:] else ""
         drop = "To drop an entrant, delete its folder under games/. " * (len(lacks) > 1)
         return (

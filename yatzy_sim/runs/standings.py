@@ -74,7 +74,9 @@ def compute_standings(reader: Reader) -> Standings:
     manifest, tally = reader.manifest, _Tally(reader)
     rows = {place: row for row, place in enumerate(reader.present)} if tally.totals.count else {}
     entrants = [
-        Figures(name=record.name, games_per_second=record.games_per_second)
+        Figures(
+            name=record.name, games_per_second=record.games_per_second, repeatable=record.repeatable
+        )
         for record in manifest.strategies
     ]
     for place, row in rows.items():

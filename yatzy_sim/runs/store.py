@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
-from yatzy_sim.runs.parts import find_parts, part_name
+from yatzy_sim.runs.parts import Part, find_parts, part_name
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import DRAFT_PREFIX, atomic_file, check_not_a_file, writing_to
 from yatzy_sim.support.log import log
@@ -30,20 +30,22 @@ class Store:
         return any((self.path / "games").glob(f"{folder}/*.parquet"))
 
     def describe(self, manifest: Manifest) -> None:
-        with writing_to(self.path):
-            (self.path / "games").mkdir(exist_ok=True)
-            manifest.write(self.path)
+        with self.writing, writing_to(self.path):
+            if self.is_open:
+                (self.path / "games").mkdir(exist_ok=True)
+                manifest.write(self.path)
 
-    def repair(self, folder: str) -> list[range]:
-        """Remove a folder's damaged parts, and return the games that it has."""
+    def find_parts(self, manifest: Manifest, folder: str) -> tuple[list[Part], list[Path]]:
+        """A folder's sound parts and its damaged ones."""
         with writing_to(self.path):
-            sound, damaged = find_parts(self.path / "games" / folder)
-            for path in damaged:
-                log.warning(f"{path} is damaged, so its games will be played again.")
-                path.unlink()
-        return [part.games for part in sound]
+            return find_parts(self.path, manifest, folder)
 
-    def add(self, folder: str, games: range, content: bytes) -> None:
+    def remove_damaged(self, path: Path) -> None:
+        log.warning(f"{path} is damaged, so its games will be played again.")
+        with writing_to(self.path):
+            path.unlink()
+
+    def add(self, folder: str, games: range, content: bytes) -> Path:
         path = self.path / "games" / folder / part_name(games, content)
         with self.writing, writing_to(self.path):
             if self.is_open:  # a thread that outlasts Ctrl-C must not write past the lock
@@ -51,6 +53,7 @@ class Store:
                 # The draft stays out of games/, where a reader might be listing files.
                 with atomic_file(path, drafts=self.path) as file:
                     file.write(content)
+        return path
 
 
 @contextmanager

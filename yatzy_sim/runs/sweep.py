@@ -12,15 +12,19 @@ from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
+from yatzy_sim.plugins.survey import try_creating
 from yatzy_sim.runs.contests import MAX_ENTRANTS, check_lineup
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.runs.manifest import SweepRecord
 from yatzy_sim.runs.run import Run, load_run
-from yatzy_sim.runs.runner import play_run
-from yatzy_sim.runs.store import open_store
+from yatzy_sim.runs.runner import play_run, telling_how_to_continue
+from yatzy_sim.runs.store import Store, open_store
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+from yatzy_sim.support.text import slug
+
+CONFIRMING_FOLDER = "confirming"
 
 
 def sweep(
@@ -63,28 +67,47 @@ def sweep(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    base = replace(enter(strategy, plugins, timeout), label=None)
+    base = replace(enter(strategy, plugins, timeout, "sweep"), label=None)
     axes = _axes(base, grid)
     entrants = [
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
     ]
     check_lineup(entrants)
+    if base.description.has_constructor:  # which may drop values: find out before any game
+        unusual = {
+            key: values[-1] if values[0] == base.values.get(key) else values[0]
+            for key, values in axes.items()
+        }
+        try_creating(base.source, base.with_values(unusual).arguments, timeout)
     options = JobOptions(jobs, timeout, scheduler)
     record = SweepRecord(base.spec, {key: list(map(show, values)) for key, values in axes.items()})
 
     setup = Setup.prepare(rules, seed, entrants, jobs, priced=luck_adjust)
     path = play_run("tournament", setup, games, out, options, luck_adjust=luck_adjust, sweep=record)
-    run = load_run(path)
-
-    name = run.standings.entrants[run.standings.ranking[0]].name
-    winner = next(entrant for entrant in entrants if entrant.name == name)
-    again = replace(setup, seed=(seed + 1) % (MAX_SEED + 1), entrants=(winner,))
-    fresh = load_run(play_run("tournament", again, games, None, options, luck_adjust=luck_adjust))
-    values = {key: show(winner.values[key]) for key in axes}
-    record.winner = Winner(**vars(fresh.standings.entrants[0]), seed=fresh.seed, values=values)
     with open_store(path) as store:
-        store.describe(replace(run.manifest, sweep=record))
+        _confirm_winner(store, setup, options, is_kept=out is not None)
     return load_run(path)
+
+
+def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept: bool) -> None:
+    """Have the best point of a whole grid play the next seed, in a run inside the sweep's."""
+    manifest = store.stored
+    assert manifest and manifest.sweep
+    grid = Run(store.path, manifest)
+    if manifest.sweep.winner or not grid.has_all_games:
+        return
+    best = manifest.strategies[grid.standings.ranking[0]]
+    winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
+    alone = replace(setup, seed=(setup.seed + 1) % (MAX_SEED + 1), entrants=(winner,))
+    folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
+    with telling_how_to_continue(manifest, store, is_kept=is_kept):
+        play_run(
+            "tournament", alone, manifest.games, folder, options, luck_adjust=manifest.luck_adjust
+        )
+    (figures,) = load_run(folder).standings.entrants
+    values = {key: show(winner.values[key]) for key in manifest.sweep.grid}
+    manifest.sweep.winner = Winner(**vars(figures), seed=alone.seed, values=values)
+    store.describe(manifest)
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:

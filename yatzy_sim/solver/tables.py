@@ -7,10 +7,11 @@ from pathlib import Path
 
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.cache import LARGE_BYTES, read_values, table_bytes, table_path, write_values
+from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.solver.induction import compute_values
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, cache_folder, writing_to
+from yatzy_sim.support.files import atomic_file, cache_folder, clear_drafts, writing_to
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.text import command_line, size_text
@@ -24,10 +25,6 @@ _lock = threading.Lock()
 _loaded: OrderedDict[Path, ValueTable] = OrderedDict()
 
 
-class NoTableError(InputError):
-    """The table is too large to build unasked, or to build at all."""
-
-
 def table_for(
     rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
 ) -> ValueTable:
@@ -35,6 +32,7 @@ def table_for(
     with _lock:
         if force or path not in _loaded:
             _check_reach(rules)
+            clear_drafts(path.parent)
             values = None if force else read_values(rules)
             _loaded[path] = (
                 _build(rules, allow_large, job_count(jobs))
@@ -96,7 +94,7 @@ def _build(rules: Rules, allow_large: bool, jobs: int) -> ValueTable:
 
 def _check_room(size: int) -> None:
     """Refuse a table that the disk or memory cannot hold, before minutes are spent on it."""
-    import psutil
+    from yatzy_sim.support.memory import free_memory
 
     folder = cache_folder()
     with writing_to(folder):
@@ -109,7 +107,7 @@ def _check_room(size: int) -> None:
             f"on the disk of {folder} (set YATZY_SIM_CACHE to use another)",
             shutil.disk_usage(folder).free,
         ),
-        ("in memory", psutil.virtual_memory().available),
+        ("in memory", free_memory()),
     ):
         if free < size * 1.1:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,8 @@ Out = str | os.PathLike[str] | None
 @contextmanager
 def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """A file that appears at `path` only once it is complete and on the disk."""
-    draft = (drafts or path.parent) / f"{DRAFT_PREFIX}{os.urandom(8).hex()}"
+    draft = (drafts or path.parent) / f"{DRAFT_PREFIX}{os.getpid()}-{os.urandom(8).hex()}"
+    clear_drafts(draft.parent)
     try:
         with draft.open("xb") as file:
             yield file
@@ -28,6 +30,17 @@ def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def clear_drafts(folder: Path) -> None:
+    """Remove the drafts that killed processes have left in a folder."""
+    with suppress(OSError):
+        for draft in folder.glob(f"{DRAFT_PREFIX}*"):
+            import psutil
+
+            writer = re.match(r"(\d{1,9})-", draft.name.removeprefix(DRAFT_PREFIX))
+            if not (writer and psutil.pid_exists(int(writer[1]))):
+                draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -62,7 +75,7 @@ def new_folder(parent: Path, kind: str) -> Path:
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("YATZY_SIM_CACHE"):
-        return Path(chosen).expanduser()
+        return Path(chosen).expanduser().absolute()
     from platformdirs import user_cache_path
 
     return user_cache_path("yatzy-sim", appauthor=False)

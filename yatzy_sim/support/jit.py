@@ -4,14 +4,27 @@ Importing numba takes a third of a second, so code that a bot's file imports rea
 modules through imports inside its functions.
 """
 
+import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import config, njit
+from numba.core.caching import FunctionCache
 from numba.cpython.unsafe.numbers import trailing_zeros
+
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import cache_folder
+
+if config.DISABLE_JIT:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but yatzy-sim's own kernels must be compiled. Unset it, and to "
+        "debug a function of yours, call its .py_func or take its @njit away."
+    )
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -32,13 +45,55 @@ lowest_bit: Callable[[int], int] = trailing_zeros
 plain_int = cast(Callable[[Any], int], np.int64)
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache on disk, in which an error is a miss."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        return load_or_miss(FunctionCache.load_overload, self, *arguments)
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
+def load_or_miss(load: Callable[..., Any], cache: Any, *arguments: Any) -> Any:
+    """What numba's `load` finds in a cache. A damaged one is emptied, to be written anew."""
+    try:
+        return load(cache, *arguments)
+    except Exception:
+        with suppress(OSError):
+            cache.flush()
+        return None
+
+
+@contextmanager
+def caching_in(folder: Path | str) -> Iterator[None]:
+    """Have numba put the caches that are opened meanwhile in `folder`."""
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = usual
+
+
+@cache
+def _kernel_folder() -> str:
+    """Where kernels are cached: as numba is told, else beside their source, else in our cache."""
+    with suppress(OSError):
+        beside = Path(__file__).with_name("__pycache__")
+        beside.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=beside).close()
+        return str(config.CACHE_DIR)
+    return str(config.CACHE_DIR or cache_folder() / "kernels")
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first call, and keep the result on disk where there is room for it."""
     function.__qualname__ += f"_{_STAMP:08x}"
-    try:
-        return cast(_Function, njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no writable folder
-        return cast(_Function, njit(**_OPTIONS)(function))
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError), caching_in(_kernel_folder()):  # no folder may be writable
+        compiled._cache = _KernelCache(function)
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 log = logging.getLogger("yatzy_sim")
 
@@ -11,7 +12,8 @@ class _Fallback(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if log.handlers == [self] and not (log.propagate and logging.getLogger().handlers):
-            print(record.getMessage(), file=sys.stderr, flush=True)
+            with suppress(OSError):  # work goes on although nobody listens
+                print(record.getMessage(), file=sys.stderr, flush=True)
 
 
 log.addHandler(_Fallback())

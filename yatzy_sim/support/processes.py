@@ -3,7 +3,6 @@
 Not `multiprocessing`: it would run the caller's script again, and cannot start under Dask.
 """
 
-import ctypes
 import json
 import os
 import signal
@@ -11,41 +10,86 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib import import_module
+from typing import IO, Any
 
 from yatzy_sim.support.collector import collect_rarely
+
+# What a child runs. It is given the stream of requests, and that of replies.
+Serve = Callable[[IO[bytes], IO[bytes]], None]
 
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from yatzy_sim.support.processes import run_child; run_child(*sys.argv[2:])"
 )
-_PR_SET_PDEATHSIG = 1
 
 
-def start_child(
-    module: str, *arguments: str, environment: Mapping[str, str] = {}, quiet: bool = False
+def start_python(
+    serve: Serve, environment: Mapping[str, str], stdin: int = subprocess.PIPE
 ) -> "subprocess.Popen[bytes]":
-    """Run `module.serve(requests, replies, *arguments)`, whose two streams are pipes to here."""
+    """Run `serve` in a new interpreter, in a process group that Ctrl-C does not reach."""
     paths = json.dumps(list(map(str, sys.path)))
+    own_group: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, paths, str(os.getpid()), module, *arguments],
-        stdin=subprocess.PIPE,
+        [sys.executable, "-P", "-c", _START, paths, serve.__module__, serve.__name__],
+        stdin=stdin,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL if quiet else None,
         env={**os.environ, **environment},
-        start_new_session=True,  # Ctrl-C is the parent's to handle
+        **own_group,
     )
 
 
-def kill_child(child: "subprocess.Popen[bytes]") -> None:
-    """The child, and whatever it has started."""
+def run_child(module: str, function: str) -> None:
+    """The main program of a new interpreter."""
+    collect_rarely()
+    # The pipes move out of the way, so that a bot's `print` and `input` cannot reach them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    getattr(import_module(module), function)(requests, replies)
+    os._exit(0)
+
+
+def end_with_parent() -> None:
+    """End this process, and those that it starts, soon after its parent."""
+    import psutil
+
+    parent = psutil.Process(os.getppid())
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        kill_descendants(os.getpid())
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def kill_group(pid: int) -> None:
+    """Kill a child, and whatever it has started."""
+    if sys.platform == "win32":
+        kill_descendants(pid)
+    else:
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
     with suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def kill_descendants(pid: int) -> None:
+    """Kill every process below this one, also those that have left its group."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def how_it_ended(status: int) -> tuple[str, str]:
@@ -55,31 +99,3 @@ def how_it_ended(status: int) -> tuple[str, str]:
         if status < 0
         else ("ended", f"exit status {status}")
     )
-
-
-def run_child(parent: str, module: str, *arguments: str) -> None:
-    _die_with(int(parent))
-    collect_rarely()
-    # The pipes move out of the way, so that a bot's `print` and `input` cannot reach them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    import_module(module).serve(requests, replies, *arguments)
-    os._exit(0)
-
-
-def _die_with(parent: int) -> None:
-    if sys.platform == "linux":  # this holds even if a bot never lets go of the interpreter lock
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-    def watch() -> None:
-        import psutil
-
-        with suppress(psutil.Error):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -11,7 +11,9 @@ def progress_bar(
     title: str, total: int, unit: str, done: int = 0
 ) -> Iterator[Callable[[int], object]]:
     """Yield a function that advances a bar, which shows only in a terminal or a notebook."""
-    if not (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")):
+    if not (
+        (sys.stderr and sys.stderr.isatty()) or type(sys.stderr).__module__.startswith("ipykernel")
+    ):
         yield lambda steps: None
         return
 

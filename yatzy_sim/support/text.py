@@ -13,6 +13,11 @@ def plain_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
+def same_name(a: str, b: str) -> bool:
+    """Do two names differ only in letter case and separators, as `KeepHigh` and `keep-high` do?"""
+    return plain_name(a).replace("_", "") == plain_name(b).replace("_", "")
+
+
 def name_words(name: str) -> list[str]:
     """The words of a name: `MCTSBot`, `MCTS_Bot` and `MCTS bot` each have two."""
     return re.split(r"[\s_-]|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
@@ -38,7 +43,12 @@ def duration_text(seconds: float) -> str:
     return counted(max(1, round(seconds)), "second")
 
 
-def command_line(*words: object) -> str:
-    """A `yatzy-sim` command, quoted so that it can be pasted into this system's shell."""
+def shell_words(*words: object) -> str:
+    """Words, quoted so that they can be pasted into this system's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["yatzy-sim", *map(str, words)])
+    return join(list(map(str, words)))
+
+
+def command_line(*words: object) -> str:
+    """A `yatzy-sim` command to paste."""
+    return shell_words("yatzy-sim", *words)

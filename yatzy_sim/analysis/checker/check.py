@@ -1,7 +1,6 @@
 """Is a bot legal, repeatable and fit to run?"""
 
 import time
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +13,9 @@ from yatzy_sim.game import engine
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import JobContext, Party, Setup
-from yatzy_sim.harness.process import WorkerProcess
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.harness.repeats import near_misses, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints
@@ -101,17 +102,15 @@ def check(
     except StrategyError as error:
         raise CheckError(CheckReport(str(strategy), [str(error)])) from None
     setup, report = Setup.prepare(rules, seed, [entrant]), CheckReport(entrant.name)
-    # Two hash seeds bring out a bot that depends on the order of a set.
-    with (
-        closing(WorkerProcess(setup, timeout, {"PYTHONHASHSEED": "1"})) as first,
-        closing(WorkerProcess(setup, timeout, {"PYTHONHASHSEED": "2"})) as second,
-    ):
+    with Executor(setup, JobOptions(timeout=timeout), trial_games, checks=True) as executor:
+        call = executor.workers.call
         try:
-            cards, report.games_per_second = first.call(trial_games, (0,), _TRIAL_SECONDS)
+            cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS)
             report.games = cards.shape[1]
-            again, generators = second.call(_play_backward, (0,), report.games)
+            again, generators = call(_play_backward, (0,), report.games, fresh=True)
             report.problems += _unrepeatable(entrant.name, cards, again, generators)
-            report.positions = first.call(_try_awkward, (0,))
+            report.positions = call(_try_awkward, (0,))
+            warn_of_faults((), call(near_misses, (0,)))
         except StrategyError as error:
             report.problems.append(str(error))
     if report.problems:
@@ -146,9 +145,9 @@ def _unrepeatable(name: str, cards: Ints, again: Ints, generators: list[str]) ->
 
 def _try_awkward(context: JobContext, party: Party) -> int:
     """How many positions the bot got through in the time allowed."""
-    deadline, tried = time.monotonic() + _AWKWARD_SECONDS, 0
+    spent, tried = 0.0, 0
     for decision in awkward_positions(context.rules):
-        player = context.player(party[0])
+        player, started = context.player(party[0]), time.monotonic()
         try:
             engine.legal_moves(decision, player.choose(decision), player.reject_box)
             tried += 1
@@ -156,6 +155,7 @@ def _try_awkward(context: JobContext, party: Party) -> int:
             # A position has no past, so a bot may rightly miss the notes that it always makes.
             if not ("memory" in decision.reads and ": KeyError" in str(error)):
                 raise
-        if time.monotonic() > deadline:
+        spent += min(time.monotonic() - started, 1.0)  # more is likely to be compiling
+        if spent > _AWKWARD_SECONDS:
             break
     return tried

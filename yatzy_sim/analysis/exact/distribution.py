@@ -10,7 +10,7 @@ import numpy as np
 
 from yatzy_sim.analysis.exact.forecast import forecast, group_count, pushing_cost
 from yatzy_sim.analysis.exact.kernels import Links, ScoreChances, measure_scores, push_scores
-from yatzy_sim.analysis.exact.turn import Endings, Reads, play_turns, refusal
+from yatzy_sim.analysis.exact.turn import Endings, Reads, play_turns
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -18,10 +18,13 @@ from yatzy_sim.game.state import take_rows
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.harness.repeats import near_misses, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.log import log
+from yatzy_sim.support.memory import free_memory
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT
 from yatzy_sim.support.progress import progress_bar
 from yatzy_sim.support.statistics import median
@@ -106,8 +109,11 @@ def exact(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
-    with Executor(Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout)) as executor:
+    with Executor(
+        Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout), forecast
+    ) as executor:
         evaluation = _Evaluation(executor, max_minutes)
+        warn_of_faults((), executor.workers.call(near_misses, (0,)))
         states = Positions.blank(1)
         scores_so_far = ScoreChances(np.zeros(1, np.int64), np.arange(2), np.ones(1))
         with progress_bar(f"Evaluating {entrant.name}", len(rules.boxes), "turns") as advance:
@@ -146,13 +152,13 @@ class _Evaluation:
         self._name = executor.setup.entrants[0].name
         self._max_minutes = max_minutes
         self._push_seconds, size = pushing_cost(executor.setup.rules)
-        if size > MAX_BYTES:
-            raise refusal(
+        if size > (limit := min(MAX_BYTES, free_memory())):
+            raise _too_costly(
                 self._name,
                 f"on {executor.setup.rules.name} it would take about {size_text(size)} of memory "
-                f"and far too long, and the limit is {size_text(MAX_BYTES)}",
+                f"and far too long, and the limit is {size_text(limit)}",
             )
-        self._reads, self._seconds_a_group = executor.call(forecast, (0,))
+        self._reads, self._seconds_a_group = executor.workers.call(forecast, (0,))
         self._announce()
 
     def endings(self, states: Positions) -> tuple[Ints, Endings]:
@@ -168,7 +174,7 @@ class _Evaluation:
 
         def task(first: int) -> None:
             reads = Reads(set(self._reads.holds), set(self._reads.boxes))
-            endings, reads = self._executor.call(
+            endings, reads = self._executor.workers.call(
                 play_turns, (0,), take_rows(states, firsts[first : first + size]), reads
             )
             results[first] = endings._replace(state=endings.state + first), reads
@@ -190,12 +196,16 @@ class _Evaluation:
         seconds = groups * self._seconds_a_group / self._executor.threads + self._push_seconds
         if not seconds <= 60 * self._max_minutes:
             hint = " (reading bonus_needed multiplies the positions)" if self._reads.upper else ""
-            raise refusal(
+            raise _too_costly(
                 self._name,
                 f"it would take about {duration_text(seconds)}{hint}, "
                 f"and --max-minutes is {self._max_minutes:g}",
             )
         log.info(f"Evaluating {self._name} exactly is estimated to take {duration_text(seconds)}.")
+
+
+def _too_costly(name: str, reason: str) -> InputError:
+    return InputError(f"{name} is not evaluated exactly: {reason}. `tournament` estimates it.")
 
 
 def _next_turn(

@@ -57,14 +57,14 @@ def forecast(context: JobContext, party: Party) -> Forecast:
 
     midgame = Positions._make(map(np.concatenate, zip(*watcher.midgame, strict=True)))
     rows = np.unique(midgame.filled, return_index=True)[1]
-    for size in (1, 1, 8, 64):  # the first may compile
+    for step, size in enumerate((1, 1, 8, 64)):
         states = _with_every_total(
             context.rules, take_rows(midgame, rows[:size]), watcher.reads.upper
         )
         started = time.perf_counter()
         play_turns(context, party, states, watcher.reads)
         seconds = time.perf_counter() - started
-        if seconds > _TRIAL_SECONDS * (8 if size == 1 else 1):
+        if step and seconds > _TRIAL_SECONDS:  # the first is never counted, since it may compile
             break
     return Forecast(watcher.reads, seconds / len(states.hand))
 

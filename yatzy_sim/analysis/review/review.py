@@ -16,6 +16,7 @@ from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.harness.repeats import check_one_entrant, sample_size
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
@@ -158,8 +159,9 @@ def review(
         with lock:
             totals.add(result)
 
-    with Executor(setup, JobOptions(jobs, timeout)) as executor:
+    with Executor(setup, JobOptions(jobs, timeout), review_chunk, checks=True) as executor:
         play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
+        check_one_entrant(executor, range(sample_size(games, None)))
 
     by_turn = totals.by_turn / games
     loss = float(by_turn.sum())

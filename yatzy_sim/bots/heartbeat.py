@@ -1,0 +1,61 @@
+"""What a bot is doing just now, kept where another process can read it after a hang or a crash."""
+
+import mmap
+from enum import IntEnum
+
+import numpy as np
+
+from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Cards, Decision
+
+MOST_ROWS = 2_048
+
+CALLS, STAGE, ROW, GAMES_AT_ONCE = range(4)
+
+_CELLS = 4
+_COLUMNS = 1 + len(Positions._fields)  # the game, and its position
+_NO_GAME = -1
+
+HEARTBEAT_BYTES = 8 * (_CELLS + _COLUMNS * MOST_ROWS)
+
+
+class Stage(IntEnum):
+    """Whose code is running. Only the bot's own is timed."""
+
+    OURS = 0
+    IMPORTING = 1
+    CREATING = 2
+    CHOOSING = 3
+
+
+class Heartbeat:
+    """A few `cells` that change with every call to a bot, and the positions that it is asked."""
+
+    def __init__(self, memory: mmap.mmap | None = None) -> None:
+        shared = memoryview(bytearray(HEARTBEAT_BYTES) if memory is None else memory).cast("q")
+        self.cells = shared[:_CELLS]
+        self._asked = np.asarray(shared[_CELLS:]).reshape(_COLUMNS, MOST_ROWS)
+
+    def enter(self, stage: Stage) -> None:
+        self.cells[CALLS] += 1
+        self.cells[STAGE] = stage
+
+    def ask(self, decision: Decision, *, at_once: bool) -> None:
+        """Note the rows that are about to be asked one by one, or the first if all go at once."""
+        count = 1 if at_once else len(decision)
+        games = decision.cards.numbers.take(decision.rows[:count]) if decision.cards else _NO_GAME
+        self._asked[0, :count] = games
+        for column, values in enumerate(decision.positions, 1):
+            self._asked[column, :count] = values[:count]
+        self.cells[ROW], self.cells[GAMES_AT_ONCE] = 0, len(decision) if at_once else 1
+        self.enter(Stage.CHOOSING)
+
+    def last_asked(self, rules: Rules, *, with_game: bool) -> Decision:
+        """The position of the latest call, with its game's number if it has one."""
+        game, *facts = self._asked[:, self.cells[ROW]].tolist()
+        cards = Cards.blank(rules, np.array([game]))
+        for column, fact in zip(cards.positions, facts, strict=True):
+            column[0] = fact
+        known = cards if with_game and game != _NO_GAME else None
+        return Decision(rules, "hold", cards.positions, np.zeros(1, np.intp), known)

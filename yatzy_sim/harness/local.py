@@ -1,0 +1,147 @@
+"""Running jobs on this machine, with each user's bot in a process of its own."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
+from importlib import import_module
+from typing import Any, TypeVar
+
+import numpy as np
+
+from yatzy_sim.bots.view import View
+from yatzy_sim.bots.views import Views
+from yatzy_sim.game import engine
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Answer, Decision
+from yatzy_sim.harness.context import JobContext, Party, Setup
+from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE, ProcessPool
+from yatzy_sim.plugins.authors_files import Files
+from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.launchers import bot_launcher
+from yatzy_sim.plugins.process import BotProcess
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.support.launcher import Launcher, Surroundings
+
+_Result = TypeVar("_Result")
+
+
+class LocalWorkers:
+    """Runs a job in its bot's process, or on the caller's thread if it has none or several."""
+
+    def __init__(
+        self, setup: Setup, timeout: float, threads: int, start_in: Surroundings | None = None
+    ) -> None:
+        self.setup = setup
+        self.threads = threads
+        self.files: list[Files] = [dict(entrant.files) for entrant in setup.entrants]
+        """What each entrant has read so far."""
+        self._timeout, self._start_in = timeout, start_in
+        self._halt = threading.Event()
+        self._hosts = {
+            place: Host(entrant.source)
+            for place, entrant in enumerate(setup.entrants)
+            if entrant.is_trusted
+        }
+        self._pool = ProcessPool(threads * ENTRANTS_AT_ONCE)
+        self._launchers: dict[bool, Launcher] = {}
+        self._starting = threading.Lock()
+        self._exits = ExitStack()
+
+    @property
+    def entrants_at_once(self) -> int:
+        """How many users' bots can take turns without being loaded again for every chunk."""
+        return max(1, self._pool.limit // self.threads)
+
+    def prepare(self, job: Callable[..., Any], *, fresh_too: bool) -> None:
+        """Have the slow imports of a job done now, in the background, and only once."""
+        if len(self._hosts) < len(self.setup.entrants):
+            for fresh in {False, fresh_too}:
+                self._launcher(fresh).warm_up(partial(import_module, job.__module__))
+
+    def call(
+        self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
+    ) -> _Result:
+        """Run `job(context, party, *arguments)`, if `fresh` in new processes that print nothing."""
+        with self._lend(party, (), fresh) as processes:
+            if len(party) == 1 and processes:
+                process, alone = processes[party[0]], self.setup.alone(party[0])
+                result: _Result = process.call(_run_job, job, alone, arguments)
+                return result
+            return job(
+                JobContext(self.setup, self._hosts, processes, self._halt), party, *arguments
+            )
+
+    @contextmanager
+    def context(self, party: Party, hosts: Mapping[int, Host] = {}) -> Iterator[JobContext]:
+        """A context for playing on this thread. The bots in `hosts` play in this process."""
+        with self._lend(party, hosts, fresh=False) as processes:
+            yield JobContext(self.setup, {**self._hosts, **hosts}, processes, self._halt)
+
+    def close(self) -> None:
+        self._halt.set()
+        self._pool.close()
+        self._exits.close()
+
+    def _lend(
+        self, party: Party, here: Collection[int], fresh: bool
+    ) -> AbstractContextManager[dict[int, BotProcess]]:
+        def start(place: int) -> BotProcess:
+            return BotProcess(
+                self._launcher(fresh),
+                self.setup.entrants[place].source,
+                self._timeout,
+                errors=self.setup.errors(place, party),
+                rules=self.setup.rules,
+                files=self.files[place],
+                quiet=fresh,
+                start_in=self._start_in,
+            )
+
+        places = [place for place in party if place not in self._hosts and place not in here]
+        return self._pool.lend(places, start, fresh=fresh) if places else nullcontext({})
+
+    def _launcher(self, fresh: bool) -> Launcher:
+        with self._starting:
+            if fresh not in self._launchers:
+                libraries = _shared_libraries(self.setup)
+                launcher = self._exits.enter_context(
+                    bot_launcher(second=fresh, libraries=libraries)
+                )
+                launcher.warm_up(
+                    partial(_warm_up, self.setup.rules, self.setup.optimum is not None)
+                )
+                for library in sorted(libraries):
+                    launcher.warm_up(partial(import_module, library))
+                self._launchers[fresh] = launcher
+            return self._launchers[fresh]
+
+
+def _shared_libraries(setup: Setup) -> frozenset[str]:
+    """What every user's bot of a large field imports, and so is worth importing only once."""
+    libraries = [entrant.bot.libraries for entrant in setup.entrants if not entrant.is_built_in]
+    return frozenset.intersection(*libraries) if len(libraries) > ENTRANTS_AT_ONCE else frozenset()
+
+
+def _warm_up(rules: Rules, priced: bool) -> None:
+    """Load the kernels, so that no process does it again and no bot's clock runs meanwhile."""
+    view = View.of(rules.hands[0], rules=rules)
+    _ = view.options, view.upper_room, view.rng
+    watchers = [table_for(rules).judge] if priced else []
+    engine.play(rules, [_AnyPlayer()], 0, np.arange(16), watchers)
+
+
+class _AnyPlayer:
+    """Plays so that some games stop rolling before the others, which takes every kernel."""
+
+    reject_box = staticmethod(engine.reject_box)
+
+    def choose(self, decision: Decision) -> Answer:
+        views = Views(decision)
+        return views.dice > 1 if decision.kind == "hold" else views.legal.argmax(axis=1)
+
+
+def _run_job(
+    host: Host, job: Callable[..., _Result], setup: Setup, arguments: tuple[Any, ...]
+) -> _Result:
+    return job(JobContext(setup, {0: host}), (0,), *arguments)

@@ -1,0 +1,97 @@
+"""Playing a few games again, to see whether a bot repeats and asks for boxes that exist."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.bots.box_names import NameWatcher
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.players import player_for
+from yatzy_sim.bots.strategy import Strategy
+from yatzy_sim.game import engine
+from yatzy_sim.harness.context import JobContext, Party, Setup
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.plugins.host import Host
+from yatzy_sim.support.arrays import Ints
+
+_MOST_GAMES = 1_000
+_USUAL_GAMES = 32
+
+
+class Sample(NamedTuple):
+    """What a few games showed."""
+
+    cards: Ints  # [player, box, game], in rising order of games whichever way they were played
+    near_misses: list[str]  # warnings about boxes that were asked for in vain
+
+
+def sample_size(games: int, games_per_second: float | None) -> int:
+    """How many games to play again: a fiftieth, or a few dozen if that takes about a second."""
+    quick = min(_USUAL_GAMES, int(games_per_second or _USUAL_GAMES))
+    return min(games, _MOST_GAMES, max(games // 50, quick, 2))
+
+
+def play_sample(context: JobContext, party: Party, games: range) -> Sample:
+    played = np.empty((len(party), len(context.rules.boxes), len(games)), np.int16)
+    for seated, seats in context.play(party, games):
+        for place, cards in zip(seated, seats, strict=True):
+            played[party.index(place)][:, cards.numbers - min(games)] = cards.written
+    return Sample(played, near_misses(context, party, games[:2]))
+
+
+def differing_players(party: Party, cards: Ints, again: Ints) -> list[int]:
+    """The places of the players whose cards are not the same both times."""
+    return [place for place, a, b in zip(party, cards, again, strict=True) if (a != b).any()]
+
+
+def near_misses(context: JobContext, party: Party, games: range = range(2)) -> list[str]:
+    """A warning for each box that a plain bot asks for by a name which is only nearly right."""
+    found = []
+    for place in party:
+        entrant = context.setup.entrants[place]
+        if not entrant.is_built_in and not entrant.description.is_batch:
+            found += context.at_host(place, _watch_names, context.setup.alone(place), games)
+    return found
+
+
+def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> None:
+    """Warn of the bots, by name, that do not repeat, and of boxes that are asked for in vain."""
+    for name in dict.fromkeys(unrepeatable):
+        warnings.warn(
+            f"{name} does not repeat: games that it played again went otherwise, so its figures "
+            "can change with --jobs and from run to run. It keeps state between games, has "
+            "randomness of its own, or loops over a set. Keep notes on a game in view.memory, and "
+            "draw from view.rng or views.random(k).",
+            stacklevel=2,
+        )
+    for warning in dict.fromkeys(near_misses):
+        warnings.warn(warning, stacklevel=2)
+
+
+def check_one_entrant(executor: Executor, games: range) -> None:
+    """Play the games twice, for work that stores none, and warn of what they show."""
+    (entrant,), party = executor.setup.entrants, (0,)
+    if not entrant.is_built_in:
+        first = executor.workers.call(play_sample, party, games)
+        again = executor.workers.call(play_sample, party, games[::-1], fresh=True)
+        differs = differing_players(party, first.cards, again.cards)
+        warn_of_faults([entrant.name] * len(differs), first.near_misses)
+
+
+def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:
+    (entrant,) = setup.entrants
+    bot = host.bot(entrant.arguments)
+    assert isinstance(bot, Strategy)
+    watcher, errors = NameWatcher(bot), replace(setup.errors(0, None), in_worker=True)
+    with suppress(StrategyError):  # it has played these games, so that is the watching's fault
+        player = player_for(watcher, errors, host.heartbeat)
+        engine.play(setup.rules, [player], setup.seed, np.array(games))
+    return [
+        f"{entrant.label or entrant.bot_name} asks for the box {asked!r}, which {setup.rules.name} "
+        f"does not have, so it never gets it. Did you mean {meant!r}?"
+        for asked, meant in watcher.near_misses(setup.rules).items()
+    ]

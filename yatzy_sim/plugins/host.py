@@ -1,0 +1,153 @@
+"""Loading a bot's code and creating the bot, in whichever process it is to play."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.heartbeat import Heartbeat, Stage
+from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.bots.players import BatchPlayer, PlainPlayer, player_for
+from yatzy_sim.bots.strategy import Bot, end_play
+from yatzy_sim.plugins.authors_files import is_authors, is_own_module
+from yatzy_sim.plugins.file_watcher import FileWatcher
+from yatzy_sim.plugins.sources import Source
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import cache_folder
+
+
+class Host:
+    """Loads a source and creates its bots, under the heartbeat and with their files watched."""
+
+    def __init__(self, source: Source, heartbeat: Heartbeat | None = None) -> None:
+        """A host with a `heartbeat` is alone in a worker process; others are in the command's."""
+        self.source = source
+        self.heartbeat = heartbeat or Heartbeat()
+        self.watcher = FileWatcher(source.folder, source.home)
+        self.latest_player: PlainPlayer | BatchPlayer | None = None
+        self._in_worker = heartbeat is not None
+        self._values: Mapping[str, Value] = {}
+        self._bot: Bot | None = None
+
+    def bot(self, values: Mapping[str, Value]) -> Bot:
+        """The one bot of this host, which is created on first use."""
+        if self._bot is None:
+            self._bot = self._create(values)
+        return self._bot
+
+    def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> PlainPlayer | BatchPlayer:
+        """The bot as a player for a new batch of games."""
+        errors = replace(errors, in_worker=self._in_worker)
+        player = self.latest_player = player_for(self.bot(values), errors, self.heartbeat)
+        return player
+
+    def load(self) -> list[type[Bot]]:
+        with self.timed(Stage.IMPORTING):
+            return self.source.classes(self.watcher)
+
+    def _create(self, values: Mapping[str, Value]) -> Bot:
+        """Load the source, and make a bot that really has these values."""
+        self._values, started_in = values, Path.cwd()
+        classes = self.load()
+        if Path.cwd() != started_in:  # a path means what it did to whoever gave it
+            values = {
+                key: started_in / value if isinstance(value, Path) else value
+                for key, value in values.items()
+            }
+        with self.timed(Stage.CREATING):
+            bot = self.source.create(classes, values)
+        for key, value in self.source.new_values(values).items():
+            if show(held := getattr(bot, key, None)) != show(value) and held != value:
+                raise InputError(
+                    f"{type(bot).__name__} did not take the value {key}={show(value)}: once it is "
+                    f"created, it has {show(held)}. Its __init__ must hand the parameters on to "
+                    "super().__init__(**values), and leave them as they are."
+                )
+        return bot
+
+    @contextmanager
+    def timed(self, stage: Stage) -> Iterator[None]:
+        self.heartbeat.enter(stage)
+        try:
+            yield
+        finally:
+            self.heartbeat.enter(Stage.OURS)
+
+    def numba_folder(self) -> Path:
+        """A cache folder for just this code, these values and the files read so far."""
+        read = sorted((name, digest) for name, digest in self.watcher.files.items() if digest)
+        facts = self.source.class_name, sorted(self._values.items()), read
+        return cache_folder() / "bots" / hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def hosting(host: Host) -> Iterator[None]:
+    """Keep the host's bot from running stale bytecode, or stale or another's compiled code."""
+    with host.watcher.importing(host.source.modules), _own_numba_cache(host):
+        yield
+
+
+@contextmanager
+def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
+    """Create the host's bot in the command's process, and afterwards undo what loading it did."""
+    folder, path, main = Path.cwd(), sys.path[:], vars(sys.modules["__main__"])
+    # A file gets modules of its own, whatever the caller or another bot has imported.
+    names = list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []
+    aside = {name: sys.modules.pop(name) for name in names}
+    loaded, bot = set(sys.modules), None
+    try:
+        with hosting(host):
+            bot = host.bot(values)
+            yield
+    finally:
+        if bot is not None:
+            end_play(bot)
+        for name in filter(_is_authors_module, sys.modules.keys() - loaded):
+            del sys.modules[name]
+        sys.modules.update(aside)
+        sys.path[:] = path
+        main.pop("__getattr__", None)
+        os.chdir(folder)
+
+
+def _is_authors_module(name: str) -> bool:
+    return name != "__main__" and is_own_module(name)
+
+
+@contextmanager
+def _own_numba_cache(host: Host) -> Iterator[None]:
+    """Choose the cache of an author's compiled function only as it compiles.
+
+    numba freezes the globals that a function uses, and notices a change only in its own file.
+    """
+    if "numba" not in sys.modules:  # the bot is only being described
+        yield
+        return
+    from numba.core.caching import Cache
+
+    from yatzy_sim.support.jit import caching_in, load_or_miss
+
+    load, save = Cache.load_overload, Cache.save_overload
+
+    def load_own(cache: Any, *arguments: Any) -> Any:
+        if is_authors(Path(cache._py_func.__code__.co_filename), host.source.home):
+            with caching_in(host.numba_folder()):
+                Cache.__init__(cache, cache._py_func)
+            if not Path(cache.cache_path).is_relative_to(host.numba_folder()):
+                cache.disable()
+        return load_or_miss(load, cache, *arguments)
+
+    def save_if_possible(cache: Any, *arguments: Any) -> None:
+        with suppress(OSError):
+            save(cache, *arguments)
+
+    Cache.load_overload, Cache.save_overload = load_own, save_if_possible
+    try:
+        yield
+    finally:
+        Cache.load_overload, Cache.save_overload = load, save

@@ -1,0 +1,174 @@
+"""A bot's own process, from the outside: calling it, timing it, and saying how it ended."""
+
+import mmap
+import os
+import pickle
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from traceback import FrameSummary
+from typing import Any, TypeVar
+
+from yatzy_sim.bots.error_messages import ErrorWriter, frames_text
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.heartbeat import GAMES_AT_ONCE, HEARTBEAT_BYTES, STAGE, Heartbeat, Stage
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.plugins.authors_files import Files, add_files
+from yatzy_sim.plugins.launchers import surroundings
+from yatzy_sim.plugins.sources import Source
+from yatzy_sim.plugins.worker import STACK_SIGNAL
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import writing_to
+from yatzy_sim.support.launcher import Launcher, Surroundings
+from yatzy_sim.support.processes import how_it_ended, kill_group
+
+_Result = TypeVar("_Result")
+
+_TICK = 0.1
+_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
+_ESCAPE = re.compile(r"\\(?:x(..)|u(....)|U(.{8}))")
+
+
+class BotProcess:
+    """A process that runs one source and nobody else's, and is killed if a call takes too long."""
+
+    def __init__(
+        self,
+        launcher: Launcher,
+        source: Source,
+        timeout: float,
+        *,
+        errors: ErrorWriter | None = None,
+        rules: Rules | None = None,
+        files: Files | None = None,
+        quiet: bool = False,
+        start_in: Surroundings | None = None,
+    ) -> None:
+        """Start it. A bot that is to play needs `errors` and `rules`. `files` gets its files."""
+        self.files = {} if files is None else files
+        self._source, self._timeout, self._rules = source, timeout, rules
+        self.errors = errors or ErrorWriter(str(source))
+        self._timed_out = False
+        self._closed = threading.Event()
+        self._closing = threading.Lock()
+        self._status = 0
+        try:
+            self._child = launcher.start(start_in or surroundings())
+        except (OSError, EOFError) as error:
+            raise InputError(
+                f"No process can be started for {self.errors.name}: {error}."
+            ) from None
+        with writing_to(Path(tempfile.gettempdir())):
+            self._shared, self._shared_path = tempfile.mkstemp(prefix="yatzy-sim-")
+            os.write(self._shared, bytes(HEARTBEAT_BYTES))
+        self._heartbeat = Heartbeat(mmap.mmap(self._shared, HEARTBEAT_BYTES))
+        self._unsent = pickle.dumps((source, self._shared_path, quiet))
+        self._stack = ""
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Run `function(host, *arguments)` over there."""
+        try:
+            self._child.requests.write(self._unsent + pickle.dumps((function, arguments)))
+            self._child.requests.flush()
+            self._unsent = b""
+            reply: _Result
+            reply, news = pickle.load(self._child.replies)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            raise self._error_for_exit() from None
+        except KeyboardInterrupt as interrupt:
+            self._ask_for_stack()
+            self.close()
+            if self._heartbeat.cells[STAGE] == Stage.CHOOSING:
+                interrupt.add_note(str(self._error_in_play("was interrupted")))
+            raise
+        for name, digest in sorted(news, key=lambda file: file[1] is not None):
+            add_files(self.files, {name: digest}, self.errors.name)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def close(self) -> None:
+        with self._closing:
+            if self._closed.is_set():
+                return
+            self._closed.set()
+            kill_group(self.pid)
+            self._status = self._child.wait()
+            os.lseek(self._shared, HEARTBEAT_BYTES, os.SEEK_SET)
+            self._stack = _stack_text(os.read(self._shared, 100_000).decode(errors="replace"))
+            os.close(self._shared)
+            for release in (
+                self._child.requests.close,
+                self._child.replies.close,
+                Path(self._shared_path).unlink,
+            ):
+                with suppress(OSError):
+                    release()
+
+    def _watch(self) -> None:
+        """Time the bot's calls, in ticks and not by a clock: a laptop's sleep is nobody's hang."""
+        last, still, cells = b"", 0, self._heartbeat.cells
+        while not self._closed.wait(_TICK):
+            now = cells.tobytes()
+            still = still + 1 if now == last and cells[STAGE] != Stage.OURS else 0
+            last = now
+            if still * _TICK >= self._timeout:
+                self._timed_out = True
+                self._ask_for_stack()
+            with self._closing:
+                # A dead worker's own children may hold its pipe open, so they go as well.
+                if not self._closed.is_set() and (self._timed_out or self._child.has_ended()):
+                    kill_group(self.pid)
+                    return
+
+    def _ask_for_stack(self) -> None:
+        if STACK_SIGNAL and self._heartbeat.cells[STAGE] != Stage.OURS:
+            with suppress(OSError):
+                os.kill(self.pid, STACK_SIGNAL)
+                for _ in range(10):  # on a busy machine it may have to wait for a core
+                    was_written = os.fstat(self._shared).st_size > HEARTBEAT_BYTES
+                    time.sleep(_TICK / 2)
+                    if was_written:
+                        return
+
+    def _error_for_exit(self) -> StrategyError:
+        self._closed.wait(_TICK)  # its pipe closes a moment before it has an exit status
+        self.close()
+        stage, (verb, cause) = self._heartbeat.cells[STAGE], how_it_ended(self._status)
+        limit, advice = (
+            f"took more than {self._timeout:g} s",
+            "If it needs longer, raise --timeout.",
+        )
+        action = f"{limit} over one call" if self._timed_out else f"{verb} its worker ({cause})"
+        if stage == Stage.CHOOSING:
+            lines = [str(self._error_in_play(action))]
+        elif stage == Stage.IMPORTING:
+            action = limit if self._timed_out else f"{verb} the process ({cause})"
+            lines = [f"{self._source} cannot be loaded: importing it {action}.", self._stack]
+        else:
+            when = " while it was being loaded" if stage == Stage.CREATING else ""
+            lines = [f"{self.errors.name} {action}{when}.", self._stack]
+        return StrategyError("\n".join(filter(None, [*lines, advice * self._timed_out])))
+
+    def _error_in_play(self, action: str) -> StrategyError:
+        assert self._rules
+        asked = self._heartbeat.last_asked(self._rules, with_game=bool(self.errors.replay))
+        games = self._heartbeat.cells[GAMES_AT_ONCE]
+        detail = f"it was asked about {games:,} games at once, and this is the first." * (games > 1)
+        return self.errors.error(asked, 0, action, detail, self._stack)
+
+
+def _stack_text(dump: str) -> str:
+    """The user's part of a stack as `faulthandler` writes it: latest call first, and in ASCII."""
+    text = _ESCAPE.sub(lambda code: chr(int("".join(code.groups("")), 16)), dump)
+    frames = reversed(_FRAME.findall(text))
+    return frames_text(FrameSummary(file, int(line), name) for file, line, name in frames)

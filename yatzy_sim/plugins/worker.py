@@ -1,0 +1,74 @@
+"""A bot's own process, from the inside: it hosts one source, and runs the calls that it is sent."""
+
+import faulthandler
+import mmap
+import os
+import pickle
+import signal
+import sys
+import traceback
+from bdb import BdbQuit
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.heartbeat import HEARTBEAT_BYTES, Heartbeat
+from yatzy_sim.plugins.host import Host, hosting
+from yatzy_sim.support.errors import InputError
+
+# The parent sends this to learn which line the bot is on. Windows has no such signal.
+STACK_SIGNAL: int | None = getattr(signal, "SIGUSR1", None)
+
+
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Run `function(host, *arguments)` for each request; reply with its result and new files."""
+    with suppress(EOFError, OSError):
+        source, shared_file, quiet = pickle.load(requests)
+        host = Host(source, _share(Path(shared_file)))
+        _become_plain_python(quiet)
+        host.watcher.watch()
+        with hosting(host):
+            while True:
+                function, arguments = pickle.load(requests)
+                reply = _reply(function, host, arguments)
+                pickle.dump((reply, host.watcher.news()), replies, pickle.HIGHEST_PROTOCOL)
+                replies.flush()
+
+
+def _share(path: Path) -> Heartbeat:
+    """The heartbeat in the parent's file, behind which the stack is written on request or crash."""
+    descriptor = os.open(path, os.O_RDWR | os.O_APPEND)
+    with suppress(OSError):
+        path.unlink()
+    faulthandler.enable(descriptor, all_threads=False)
+    if STACK_SIGNAL:
+        faulthandler.register(STACK_SIGNAL, descriptor, all_threads=False)
+    return Heartbeat(mmap.mmap(descriptor, HEARTBEAT_BYTES))
+
+
+def _become_plain_python(quiet: bool) -> None:
+    """Shed what a bot could inherit from the process that this one was forked from."""
+    sys.argv[:] = [""]
+    sys.breakpointhook = _no_debugger
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the pools that the bot starts
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
+    for descriptor in (1, 2) * quiet:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _reply(function: Callable[..., Any], host: Host, arguments: tuple[Any, ...]) -> Any:
+    try:
+        return function(host, *arguments)
+    except (StrategyError, InputError) as error:
+        return error
+    except KeyboardInterrupt:
+        return StrategyError(f"{host.source} cannot be loaded: it raised KeyboardInterrupt.")
+    except Exception:
+        return RuntimeError(f"A worker failed:\n{traceback.format_exc()}")
+
+
+def _no_debugger(*arguments: object, **options: object) -> None:
+    raise BdbQuit("breakpoint() has no terminal in a worker. It works in the replay below.")

@@ -1,0 +1,70 @@
+"""Telling whether an entrant is still the bot that played a run's stored games."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from yatzy_sim.plugins.authors_files import Files, file_digest
+from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.runs.format_1 import old_identity
+from yatzy_sim.runs.manifest import EntrantRecord
+
+
+def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) -> Iterator[str]:
+    """How the entrant is not the recorded bot. `read` is what it used in some stored games."""
+    if record.code is None and old_identity(entrant) is None:
+        yield (
+            f"{record.name} was stored by version 1.0 as an object from Python, so whether it is "
+            f"the same bot can no longer be verified {_remedy(record)}"
+        )
+    elif record.code is None and old_identity(entrant) != record.identity:
+        yield changed(record, "in its code or in data that it uses")
+    elif record.code is not None and record.code != entrant.source.code:
+        yield changed(
+            record, f"in {getattr(entrant.source, 'file', 'its code or in data that it uses')}"
+        )
+    elif record.code is not None and (names := _changed_files(record, entrant, read)):
+        yield changed(record, f"in {', '.join(names[:5])}{' and more' * (len(names) > 5)}")
+    # A later release may give a built-in bot more parameters, whose defaults keep its play.
+    for key in record.parameters.keys() & entrant.values.keys():
+        then, now = record.parameters[key], entrant.values[key]
+        if then != now and not isinstance(now, Path):  # a file may move: its content counts
+            yield f"{record.name} played there with {key}={then}, not {now}"
+
+
+def changed(record: EntrantRecord, where: str) -> str:
+    return f"{record.name} has changed since it played there, {where} {_remedy(record)}"
+
+
+def present_files(record: EntrantRecord, entrant: Entrant, read: Files) -> Files:
+    """The record's files under the names that they have now, with those that are new."""
+    kept = {
+        name: digest
+        for name, digest in record.files.items()
+        if digest is None or digest == _digest_now(entrant, name, read)
+    }
+    return read | kept
+
+
+def _remedy(record: EntrantRecord) -> str:
+    return f"(to replace its games, delete games/{record.folder} there)"
+
+
+def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:
+    """The files that differ, are gone or are new. One that has only moved is none of these."""
+    now = entrant.files if read is None else read
+    arrived = {name: digest for name, digest in now.items() if name not in record.files and digest}
+    altered = [
+        name
+        for name, digest in record.files.items()
+        if digest not in (None, _digest_now(entrant, name, now), *arrived.values())
+        and now.get(name, "") is not None  # the bot itself writes it
+        # Before the bot has played, a file that is not where it was may yet turn up elsewhere.
+        and (read is not None or _digest_now(entrant, name, now))
+    ]
+    return altered + [
+        name for name, digest in arrived.items() if digest not in record.files.values()
+    ]
+
+
+def _digest_now(entrant: Entrant, name: str, read: Mapping[str, str | None]) -> str | None:
+    return read.get(name) or file_digest(entrant.source.folder / name)

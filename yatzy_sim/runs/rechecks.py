@@ -1,0 +1,110 @@
+"""Playing a few of a run's stored games again: is it the same bot, and does it repeat?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.harness.context import Party
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.harness.repeats import differing_players, play_sample, sample_size
+from yatzy_sim.plugins.authors_files import ChangedFileError, files_under, name_from
+from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.runs.identity import changed, changes, present_files
+from yatzy_sim.runs.manifest import EntrantRecord
+from yatzy_sim.runs.parts import Part
+from yatzy_sim.runs.ranges import joined
+from yatzy_sim.runs.reader import Cursor
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.log import log
+
+_FILES_LOOKED_AT = 2_000
+
+
+@dataclass
+class StoredParty:
+    """The entrants whose games share a folder, with their records and their sound parts."""
+
+    party: Party
+    records: list[EntrantRecord]
+    parts: list[Part]
+    near_misses: list[str] = field(default_factory=list)
+
+    @property
+    def folder(self) -> str:
+        return self.records[0].folder
+
+
+def check_repeats(executor: Executor, stored: StoredParty) -> None:
+    """Record whether each bot repeats the games that it has just played."""
+    entrants, differing = executor.setup.entrants, []
+    if not all(entrants[place].is_built_in for place in stored.party):
+        games, cards = _sample(executor, stored)
+        try:
+            again, stored.near_misses = executor.workers.call(
+                play_sample, stored.party, games[::-1], fresh=True
+            )
+            differing = differing_players(stored.party, cards, again)
+        except (StrategyError, ChangedFileError) as error:
+            name, problem = stored.records[0].name, str(error).partition("\n")[0]
+            log.warning(f"Whether {name} repeats could not be checked: {problem}")
+            return
+    for place, record in zip(stored.party, stored.records, strict=True):
+        repeats = entrants[place].is_built_in or place not in differing
+        record.repeatable = repeats and record.repeatable is not False
+
+
+def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
+    """Why these are not the bots that played the stored games. If they are, update the records."""
+    party, workers = stored.party, executor.workers
+    games, cards = _sample(executor, stored)
+    again, stored.near_misses = workers.call(play_sample, party, games[::-1], fresh=True)
+    players = list(zip(party, stored.records, strict=True))
+    for place, record in players:
+        yield from changes(record, executor.setup.entrants[place], workers.files[place])
+
+    differing = differing_players(party, cards, again)
+    if differing and not any(record.repeatable is False for record in stored.records):
+        # Either the bots play otherwise than they did, or they never play alike twice.
+        erratic = differing_players(party, again, workers.call(play_sample, party, games).cards)
+        for place, record in players:
+            if place in erratic:
+                record.repeatable = False
+            elif place in differing and not erratic:
+                yield changed(record, _likely_cause(executor.setup.entrants[place], stored))
+    for place, record in players:
+        entrant = executor.setup.entrants[place]
+        record.code, record.files = (
+            entrant.source.code,
+            present_files(record, entrant, workers.files[place]),
+        )
+        if record.repeatable is None and not differing:
+            record.repeatable = True
+
+
+def _sample(executor: Executor, stored: StoredParty) -> tuple[range, Ints]:
+    """The last few stored games, and their [player, box, game] cards."""
+    latest = joined(part.games for part in stored.parts)[-1]
+    games = latest[-sample_size(len(latest), stored.records[0].games_per_second) :]
+    parts = sorted(
+        (part for part in stored.parts if part.games.stop > games.start),
+        key=lambda part: part.games.start,
+    )
+    boxes = executor.setup.rules.boxes
+    columns = Cursor(parts, boxes, len(stored.party)).read(games)
+    return games, np.stack([columns[box] for box in boxes], axis=1)
+
+
+def _likely_cause(entrant: Entrant, stored: StoredParty) -> str:
+    """Compiled code and other processes open files unseen, so name those that are newer."""
+    played, folder = stored.parts[-1].path.stat().st_mtime_ns, entrant.source.folder
+    run = stored.parts[-1].path.absolute().parents[2]
+    newer = [
+        name_from(folder, path)
+        for path in islice(files_under(folder), _FILES_LOOKED_AT)
+        if not path.is_relative_to(run) and path.exists() and path.stat().st_mtime_ns > played
+    ]
+    cause = f"perhaps through {', '.join(newer[:5])}" if newer else "through a library or a setting"
+    return f"for it now plays its stored games otherwise, {cause}"
