@@ -20,6 +20,7 @@ from experiments.measure import Measured, measure
 REPEATS = 3
 MANY = 20_000_000
 PLAIN_GAMES = 200_000
+FIELD, FIELD_GAMES = 256, 500
 SIZES = [100_000, 1_000_000, 10_000_000, 100_000_000]
 BOTS = ["greedy", "bonus-pace", "optimal"]
 
@@ -97,7 +98,17 @@ class Benchmark:
                 )
                 self.python(f"{bot} {games} summary", "-c", summary)
         self.python("report", "-m", "yatzy_sim", "report", self.scratch / "run")
+        self.large_fields()
         check("maxi", self.ours("maxi", "solve", "--rules", "maxi")["expected_score"], 0.005)
+
+    def large_fields(self) -> None:
+        """Measure runs in which every entrant needs processes of its own."""
+        options = ["-n", FIELD_GAMES, "--out"]
+        values = ",".join(map(str, range(FIELD)))
+        grid = ["--param", f"threshold={values}"]
+        self.ours("sweep", "sweep", KEEP_HIGH, *grid, *options, self.scratch / "sweep")
+        files = [shutil.copy(KEEP_HIGH, self.scratch / f"bot_{n}.py") for n in range(FIELD)]
+        self.ours("files", "tournament", *files, *options, self.scratch / "files")
 
     def spread(self, name: str, unit: str = " s", digits: str = ".2f") -> str:
         values = self.figures[name]
@@ -199,6 +210,10 @@ class Benchmark:
                 self.rate(f"{bot} {name}", SIZES[-2]) for name in ("on one core", SIZES[-2])
             )
             cores.append([f"`{bot}`", f"{one:,.0f}", f"{every:,.0f}", f"{every / one:.2f}"])
+        fields = [
+            [f"{FIELD} {what}", self.spread(name), megabytes(self.peaks[name])]
+            for name, what in (("sweep", "points of a sweep"), ("files", "files"))
+        ]
         return [
             "## From few games to many",
             "One run each. The summary is `load_run` and its leaderboard, in a process of its own.",
@@ -209,6 +224,9 @@ class Benchmark:
             f"and {megabytes(self.peaks['report'])}.",
             "## From one core to all",
             table(["Bot", "Games/s on 1 core", f"On {cpu_count()}", "Gain"], cores),
+            "## Large fields",
+            f"`keep-high`, {FIELD_GAMES} games each.",
+            table(["Entrants", "Time", "Peak memory"], fields),
         ]
 
 

@@ -1,7 +1,9 @@
 """Bots that are handed over as Python objects."""
 
 import functools
+import itertools
 import os
+import random
 import sys
 import threading
 from dataclasses import dataclass
@@ -10,7 +12,17 @@ from importlib import import_module
 import pytest
 from helpers import MEAN_FROM, bot_source, hold_from, means, run_script
 
-from yatzy_sim import InputError, Strategy, StrategyError, View, replay, solve, sweep, tournament
+from yatzy_sim import (
+    InputError,
+    Strategy,
+    StrategyError,
+    View,
+    load_rules,
+    replay,
+    solve,
+    sweep,
+    tournament,
+)
 from yatzy_sim.plugins.entrants import enter
 from yatzy_sim.strategies import Greedy
 
@@ -76,7 +88,7 @@ def test_identity_follows_the_modules_that_a_bot_uses(write, importable, parts):
     write("imported_bot.py", bot_source(**parts))
 
     def play(lowest):
-        write("settings.py", f"LOWEST = {lowest}")
+        write("settings.py", f"import time; STARTED = time.time(); LOWEST = {lowest}")
         importable()
         return tournament(import_module("imported_bot").KeepHigh, games=2, out="run")
 
@@ -145,7 +157,8 @@ class Weighted(Strategy):
 def test_a_sweep_constructs_each_point_as_the_bot_was():
     bot, thresholds = Weighted(-1), [3, 5, 6]
     bot.choose_hold(View.of("56666"))
-    swept = sweep(bot, {"threshold": thresholds}, games=100)
+    with pytest.warns(UserWarning, match="takes Weighted.noise as it is now"):
+        swept = sweep(bot, {"threshold": thresholds}, games=100)
     by_hand = tournament([Weighted(-1, threshold=one) for one in thresholds], games=100)
     assert swept.games().equals(by_hand.games()) and len(set(means(swept))) == 3
 
@@ -153,8 +166,31 @@ def test_a_sweep_constructs_each_point_as_the_bot_was():
 def test_a_sweep_refuses_to_guess_which_of_two_values_is_meant():
     bot = Weighted()
     bot.kept.add(1)
-    with pytest.raises(InputError, match="makes kept from threshold"):
+    with pytest.raises(InputError, match="makes kept from threshold"), pytest.warns(UserWarning):
         sweep(bot, {"threshold": [3, 5]})
+
+
+class Noisy(Attributes):
+    threshold: int = 5
+
+    def __init__(self, **values):
+        super().__init__(**values)
+        self.first = self.threshold - random.SystemRandom().random() / 2
+
+    @functools.cached_property
+    def second(self):
+        return self.threshold - random.SystemRandom().random() / 2
+
+    def choose_hold(self, view):
+        return [die for die in view.dice if die >= max(self.first, self.second)]
+
+
+def test_what_is_made_at_random_from_a_swept_parameter_is_made_for_each_point():
+    bot, grid, expected = Noisy(), {"threshold": [1, 5]}, [MEAN_FROM[5], MEAN_FROM[1]]
+    bot.choose_hold(View.of("56666"))
+    with pytest.warns(UserWarning, match="is made from a parameter of the sweep") as warned:
+        assert means(sweep(bot, grid, games=500)) == expected
+    assert len(warned) == 2 and means(sweep(Noisy, grid, games=500)) == expected
 
 
 @dataclass(slots=True)
@@ -164,6 +200,15 @@ class Slotted(Attributes):
 
 def test_a_sweep_of_an_object_with_slots():
     assert means(sweep(Slotted(), {"lowest": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
+
+
+def test_a_large_cache_that_was_trained_in_place(write, importable):
+    top = "@functools.cache\ndef table(dice, *, turn): return [5]"
+    write("trained.py", bot_source(top=top, hold=hold_from("table(view.dice, turn=view.turn)[0]")))
+    trained = import_module("trained")
+    for dice, turn in itertools.product(load_rules().hands, range(1, 16)):
+        trained.table(dice, turn=turn)[0] = 1
+    assert means(tournament(trained.KeepHigh, games=500)) == [MEAN_FROM[1]]
 
 
 def test_a_built_in_bot_with_a_method_replaced_is_played_as_given():

@@ -103,6 +103,43 @@ def test_what_a_bot_writes_is_no_part_of_it(write):
             Path("table.cache").unlink()
 
 
+def test_weights_that_the_bot_once_wrote_count_when_it_reads_them(write):
+    top = "file = Path('w.txt'); file.exists() or file.write_text('1'); file.read_text()"
+    bot = write("bot.py", bot_source(top=top))
+    for games in (2, 4):
+        tournament(bot, games=games, out="run")
+    write("w.txt", "2")
+    assert_refused_naming("w.txt", bot)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "with open('count.txt', 'r+') as file: file.read(); file.write('.')",
+        "import sqlite3; sqlite3.connect('log.db').execute(f'pragma user_version = {os.getpid()}')",
+        "LOG.write('.')",
+    ],
+)
+def test_a_bot_may_keep_a_log(write, line):
+    write("count.txt", "")
+    bot = write(
+        "bot.py",
+        bot_source(top="LOG = open('moves.log', 'a')", box=f"if view.turn == 1:\n    {line}"),
+    )
+    for games in (3, 6):
+        assert tournament(bot, games=games, out="run", jobs=1).finished
+    assert len(Path("moves.log").read_text()) >= 6 * ("LOG" in line)
+
+
+def test_a_file_that_is_replaced_has_not_moved_to_its_backup(write):
+    write("models/best.txt", "1")
+    bot = write("bot.py", bot_source(fields="models: Path = Path('models')"))
+    tournament(bot, games=2, out="run")
+    shutil.copy("models/best.txt", "models/previous.txt")
+    write("models/best.txt", "2")
+    assert_refused_naming("best.txt", bot)
+
+
 def test_clutter_a_new_name_and_other_line_ends_change_nothing(write):
     write("data/w.txt", "1")
     bot = write("bot.py", bot_source(fields="weights: Path = Path('data')"))

@@ -50,10 +50,9 @@ def test_the_leaderboard_the_json_and_the_report_say_so(write):
 
 
 def test_a_match_and_a_review_notice_too(write):
-    bot, sound = (
-        write("bot.py", bot_source(**OWN_GENERATOR)),
-        write("sound.py", bot_source("Sound")),
-    )
+    bot = write("bot.py", bot_source(**OWN_GENERATOR))
+    reacts = "if any(other.total > view.total for other in view.opponents): return []"
+    sound = write("sound.py", bot_source("Sound", hold=reacts))
     with pytest.warns(UserWarning, match="keep-high does not repeat"):
         assert match([sound, bot], games=40).summary()["repeatable"].tolist() == [True, False]
     with pytest.warns(UserWarning, match="keep-high does not repeat"):

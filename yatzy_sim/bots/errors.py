@@ -9,3 +9,7 @@ class NeedsTerminalError(StrategyError):
     """A bot in a worker process asked for the debugger or for input."""
 
     bot = ""  # its name
+
+
+class ProcessEndedError(StrategyError):
+    """A bot's process hung, crashed or exited."""

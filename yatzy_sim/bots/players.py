@@ -68,7 +68,7 @@ class PlainPlayer(BotPlayer[Strategy]):
         answers: list[Any] = []
         self.heartbeat.ask(decision, at_once=False)
         try:
-            for cells[ROW], view in enumerate(columns):
+            for cells[ROW], view in enumerate(columns):  # so the heartbeat always has the row
                 answer = choose(view)
                 # A list may be reused and a generator is still the bot's code, so both end here.
                 if type(answer) is list or (type(answer) not in _FINAL and is_list_like(answer)):

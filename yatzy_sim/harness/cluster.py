@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
 from yatzy_sim.harness.context import HaltedError, JobContext, Party, Setup
 from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.payload import pack
@@ -82,15 +82,19 @@ class Cluster:
     def call(
         self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
     ) -> _Result:
-        """Run `job(context, party, *arguments)` on a worker."""
+        """Run `job(context, party, *arguments)` on a worker, or if `fresh`, with the real files."""
+        if fresh:
+            return self._here.call(job, party, *arguments, fresh=True)
         payload = self._payload
         result: _Result
         try:
             # As bytes: a worker that fails to unpickle a task goes down with it.
-            result, read = self._run(party, payload, pickle.dumps((job, party, arguments, fresh)))
+            result, read = self._run(party, payload, pickle.dumps((job, party, arguments)))
+        except ProcessEndedError:
+            raise
         except StrategyError:
             # It may have missed a file that it seldom opens. Played here, it shows which.
-            result = self._here.call(job, party, *arguments, fresh=fresh)
+            result = self._here.call(job, party, *arguments)
             with self._sending:
                 if self._payload is payload and not self._send():
                     raise
@@ -138,7 +142,7 @@ class Cluster:
                 self._check_connection()
         except distributed.KilledWorker:
             names = ", ".join(self._setup.entrants[place].name for place in party)
-            raise StrategyError(
+            raise ProcessEndedError(
                 f"One worker after another was lost while playing {names}."
             ) from None
         except (InputError, StrategyError):

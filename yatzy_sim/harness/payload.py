@@ -58,10 +58,10 @@ class Payload:
 
     def run(self, order: bytes) -> tuple[Any, list[Files]]:
         """Run a job as the sender's machine would, and also say what its bots have read."""
-        job, party, arguments, fresh = pickle.loads(order)
+        job, party, arguments = pickle.loads(order)
         with self._lock:
             workers = self._workers = self._workers or self._unpack()
-        result = workers.call(job, party, *arguments, fresh=fresh)
+        result = workers.call(job, party, *arguments)
         return result, [self._as_at_home(workers, place) for place in party]
 
     def _unpack(self) -> LocalWorkers:

@@ -62,7 +62,9 @@ class ProcessPool:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
-            processes = list(self._all)
+            processes, idle, self._idle = list(self._all), self._idle, []
+        for _, process in idle:
+            process.finish()
         for process in processes:
             self._close(process)
 
@@ -80,6 +82,7 @@ class ProcessPool:
             spare = max(0, self._lent + len(self._idle) - self.limit)
             unwanted, self._idle = self._idle[:spare], self._idle[spare:]
         for _, process in unwanted:
+            process.finish()
             self._close(process)
         return found
 

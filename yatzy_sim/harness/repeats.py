@@ -72,14 +72,11 @@ def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> N
         warnings.warn(warning, stacklevel=2)
 
 
-def check_one_entrant(executor: Executor, games: range) -> None:
-    """Play the games twice, for work that stores none, and warn of what they show."""
-    (entrant,), party = executor.setup.entrants, (0,)
-    if not entrant.is_built_in:
-        first = executor.workers.call(play_sample, party, games)
-        again = executor.workers.call(play_sample, party, games[::-1], fresh=True)
-        differs = differing_players(party, first.cards, again.cards)
-        warn_of_faults([entrant.name] * len(differs), first.near_misses)
+def play_twice(executor: Executor, place: int, games: range) -> tuple[bool, list[str]]:
+    """Whether an entrant repeats these games when it plays alone, and its near misses."""
+    first = executor.workers.call(play_sample, (place,), games)
+    again = executor.workers.call(play_sample, (place,), games[::-1], fresh=True)
+    return np.array_equal(first.cards, again.cards), first.near_misses
 
 
 def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:

@@ -1,5 +1,6 @@
 """Which files are a bot author's own, and what they hold."""
 
+import glob
 import hashlib
 import os
 import stat
@@ -45,12 +46,18 @@ def is_own_module(name: str | None) -> bool:
     """Is it the script, or a loaded module of Python code that is no library's?"""
     module = sys.modules.get(name or "")
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    return name == "__main__" or (isinstance(file, str) and _is_own_file(file))
+    return name == "__main__" or (isinstance(file, str) and _is_own_file(str(name), file))
 
 
 @cache
-def _is_own_file(file: str) -> bool:
-    return file.endswith(".py") and is_authors(Path(file).absolute())
+def _is_own_file(module: str, file: str) -> bool:
+    path = Path(file).absolute()
+    if path.suffix != ".py" or not is_authors(path):
+        return False
+    # `pip install --target` leaves a library anywhere, but with its record beside it.
+    top = module.partition(".")[0]
+    beside = [folder.parent for folder in path.parents if folder.name == top] or [path.parent]
+    return not any(beside[-1].glob(f"{glob.escape(top)}-*.dist-info"))
 
 
 @cache

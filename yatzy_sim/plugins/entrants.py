@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -224,29 +224,32 @@ def _enter_object(strategy: object, use: Use) -> Entrant:
             LoadedBot(description, source, {}), description.name, description.name, {}
         )
         return entrant.with_values(entrant.read_values(values_of(bot)))
-    loaded = LoadedBot(description, BotObject.of(bot, given, use), {})
+    loaded = LoadedBot(description, BotObject.of(bot, given, use, is_new=bot is not strategy), {})
     return Entrant(loaded, description.name, None, given)
 
 
 def _named_by_file(entrants: list[Entrant]) -> list[Entrant]:
     """The entrants, with bots of one name from different files named for their files instead."""
-    files: dict[str, set[Path]] = {}
+    files: dict[str, set[Path]] = defaultdict(set)
     for entrant in entrants:
         if isinstance(entrant.source, BotFile) and not entrant.label:
-            files.setdefault(entrant.name, set()).add(Path(str(entrant.source)))
-    names = {}
-    for paths in (paths for paths in files.values() if len(paths) > 1):
-        stems = Counter(path.stem for path in paths)
-        for path in paths:
-            below = path.relative_to(os.path.commonpath(list(paths))).with_suffix("")
-            names[str(path)] = path.stem if stems[path.stem] == 1 else below.as_posix()
-    clashing = {entrant.bot_name for entrant in entrants if len(files.get(entrant.name, ())) > 1}
+            files[entrant.name].add(Path(str(entrant.source)))
+    names = {
+        (entrant.bot_name, str(entrant.source)): _short_name(Path(str(entrant.source)), alike)
+        for entrant in entrants
+        if len(alike := files[entrant.name]) > 1 and Path(str(entrant.source)) in alike
+    }
     return [
-        replace(one, bot_name=names.get(str(one.source), one.bot_name))
-        if one.bot_name in clashing
-        else one
+        replace(one, bot_name=names.get((one.bot_name, str(one.source)), one.bot_name))
         for one in entrants
     ]
+
+
+def _short_name(file: Path, files: set[Path]) -> str:
+    """A file's name without .py, and with its folders if another of the `files` has that name."""
+    alike = [other for other in files if other.stem == file.stem]
+    below = file.relative_to(os.path.commonpath(alike)) if alike[1:] else Path(file.name)
+    return below.with_suffix("").as_posix()
 
 
 def _label(label: object) -> str:

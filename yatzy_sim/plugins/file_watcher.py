@@ -37,6 +37,7 @@ class FileWatcher:
         self.sources: dict[str, bytes] = {}  # the modules among them, as they were imported
         self._unreported: list[tuple[str, str | None]] = []
         self._written: set[str] = set()
+        self._writable: dict[str, Path] = {}  # only their content tells whether they were written
         self._busy = threading.local()
 
     def watch(self) -> None:
@@ -71,8 +72,22 @@ class FileWatcher:
             self.files[name] = digest
             self._unreported.append((name, digest))
 
+    def settle(self) -> None:
+        """Take each writable file that has changed for one that the bot writes."""
+        self._busy.now = True
+        for name, path in list(self._writable.items()):
+            logs = (Path(f"{path}-{kind}") for kind in ("wal", "journal"))  # a database's
+            if any(log.exists() and log.stat().st_size for log in logs) or file_digest(
+                path
+            ) != self.files.get(name, ""):
+                self._written.add(name)
+                self.note(name, None)
+                del self._writable[name]
+        self._busy.now = False
+
     def news(self) -> list[tuple[str, str | None]]:
         """What was noted since the last call, in order."""
+        self.settle()
         news, self._unreported = self._unreported, []
         return news
 
@@ -81,11 +96,12 @@ class FileWatcher:
             return
         self._busy.now = True  # hashing a file opens it too
         with suppress(TypeError, ValueError, OSError):  # a descriptor, or no path at all
+            writable = event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR)
             written = event == "os.rename" or (event == "open" and arguments[2] & _REPLACING)
-            self._use(os.fsdecode(arguments[_EVENTS[event]]), written=bool(written))
+            self._use(os.fsdecode(arguments[_EVENTS[event]]), bool(written), bool(writable))
         self._busy.now = False
 
-    def _use(self, given: str, *, written: bool) -> None:
+    def _use(self, given: str, written: bool, writable: bool) -> None:
         if not (found := _locate(given, os.getcwd(), self.folder, self.home)):  # noqa: PTH109
             return
         path, name = found
@@ -93,9 +109,12 @@ class FileWatcher:
             self._written.add(name)
             if name in self.files or len(self._written) <= _MOST_WRITTEN:
                 self.note(name, None)
-        # A traceback reads a module again, which may since have been edited.
-        elif name not in self._written and name not in self.sources and (now := file_digest(path)):
-            self.note(name, now)
+        # A module is left out, since a traceback reads it again, perhaps after an edit.
+        elif not any(name in known for known in (self._written, self._writable, self.sources)):
+            if digest := file_digest(path):
+                self.note(name, digest)
+            if writable and path.name != ":memory:":
+                self._writable[name] = path
 
 
 @lru_cache(maxsize=MAX_FILES)  # a bot may open a file at every move

@@ -13,7 +13,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
-from itertools import islice
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
@@ -21,7 +20,9 @@ from yatzy_sim.plugins.authors_files import is_own_module
 
 CACHED_FUNCTION = type(functools.cache(len))
 
-_RESULTS_TRIED = 32
+Call = tuple[tuple[Any, ...], tuple[tuple[str, Any], ...]]  # unnamed arguments, and keywords
+
+_ANY_MEMBER = {"getattr", "vars", "globals", "__dict__"}  # code with these may use any name
 _CLASS_TRIVIA = {
     "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__",
     "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__",
@@ -31,7 +32,11 @@ _CLASS_TRIVIA = {
 
 def fingerprint(thing: object, apart_from: object = None) -> str:
     """A hash of what an object holds and of its author's code in it, without one other object."""
-    return _Walk(apart_from).digest_of(thing)
+    walk = _Walk(apart_from)
+    digests = [walk.digest_of(thing)]
+    while members := walk.take_named_members():
+        digests.append(walk.digest_of(members))
+    return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
 
 def module_members(module: ModuleType) -> list[tuple[str, Any]]:
@@ -41,6 +46,11 @@ def module_members(module: ModuleType) -> list[tuple[str, Any]]:
 def late_imports(function: FunctionType) -> list[ModuleType]:
     """The author's loaded modules that a function imports for itself."""
     names = {name for name in _operands(function.__code__, "IMPORT_NAME") if name}
+    if (
+        "globals" in _operands(function.__code__, "LOAD_GLOBAL")
+        and function.__module__ != "__main__"
+    ):
+        names.add(function.__module__)  # it may look anything up there
     package = function.__globals__.get("__package__")
     tops = {name.partition(".")[0] for name in names} | {f"{package}.{name}" for name in names}
     return [
@@ -50,20 +60,27 @@ def late_imports(function: FunctionType) -> list[ModuleType]:
     ]
 
 
-def altered_results(cached: Any) -> list[tuple[tuple[Any, ...], Any]]:
-    """A cached function's first results, where they are no longer what the function returns."""
+def altered_results(cached: Any) -> list[tuple[Call, Any]]:
+    """A cached function's results, where they are no longer what the function returns."""
     # A cache has no public way to list its keys, but its dict is among what it refers to.
     tables = [part for part in gc.get_referents(cached) if type(part) is dict]
     keys = next((table for table in tables if table is not vars(cached)), {})
-    altered = []
-    for key in list(islice(keys, _RESULTS_TRIED)):
-        arguments = key if type(key) is tuple else (key,)
+    walk, altered = _Walk(caches=False), []
+    for unnamed, named in map(_call_of, list(keys)):
         with suppress(Exception):
-            if not any(type(argument) is object for argument in arguments):  # it marks keywords
-                result, anew = cached(*arguments), cached.__wrapped__(*arguments)
-                if _Walk(caches=False).digest_of(result) != _Walk(caches=False).digest_of(anew):
-                    altered.append((arguments, result))
+            result = cached(*unnamed, **dict(named))
+            if not isinstance(result, int | str):  # which nobody can change in place
+                anew = cached.__wrapped__(*unnamed, **dict(named))
+                if len(set(walk.unordered([result, anew]))) > 1:
+                    altered.append(((unnamed, named), result))
     return altered
+
+
+def _call_of(key: Any) -> Call:
+    """The arguments in a cache's key, where a bare `object` comes before the keywords."""
+    items = key if type(key) is tuple else (key,)
+    mark = next((place for place, item in enumerate(items) if type(item) is object), len(items))
+    return items[:mark], tuple(zip(items[mark + 1 :: 2], items[mark + 2 :: 2], strict=False))
 
 
 class _Walk:
@@ -71,6 +88,8 @@ class _Walk:
 
     def __init__(self, apart_from: object = None, *, caches: bool = True) -> None:
         self._caches = caches
+        self._names: set[str] = set()  # that the code so far uses
+        self._members: list[tuple[str, Any]] = []  # of the modules so far, and not yet hashed
         self._sets = [
             member
             for name in list(sys.modules)
@@ -84,6 +103,13 @@ class _Walk:
         digest = hashlib.sha256()
         self._add(thing, digest)
         return digest.hexdigest()
+
+    def take_named_members(self) -> list[tuple[str, Any]]:
+        """Those members of the author's modules that the code may use, each once."""
+        any_name = not _ANY_MEMBER.isdisjoint(self._names)
+        named = [member for member in self._members if any_name or member[0] in self._names]
+        self._members = [one for one in self._members if not (any_name or one[0] in self._names)]
+        return named
 
     def _add(self, thing: Any, digest: Any) -> None:
         if type(thing) in (bytes, bytearray):
@@ -105,10 +131,8 @@ class _Walk:
 
     def _code_parts(self, thing: Any) -> list[Any] | None:
         if isinstance(thing, ModuleType):
-            return [
-                thing.__name__,
-                module_members(thing) if is_own_module(thing.__name__) else None,
-            ]
+            self._members += module_members(thing) if is_own_module(thing.__name__) else []
+            return [thing.__name__]
         if isinstance(thing, type | FunctionType) and _is_importable(thing):
             return [thing.__qualname__, thing.__module__.partition(".")[0]]
         if isinstance(thing, type):
@@ -127,6 +151,7 @@ class _Walk:
                 late_imports(thing),
             ]
         if isinstance(thing, CodeType):
+            self._names.update(thing.co_names)
             return [thing.co_code, thing.co_names, thing.co_consts]
         if isinstance(thing, MethodType):
             return [thing.__func__, thing.__self__]
@@ -147,9 +172,9 @@ class _Walk:
             is_from_set = any(
                 len(keys) == len(thing) and keys == thing.keys() for keys in self._sets
             )
-            return self._unordered(thing.items()) if is_from_set else list(thing.items())
+            return self.unordered(thing.items()) if is_from_set else list(thing.items())
         if isinstance(thing, set | frozenset):
-            return self._unordered(thing)
+            return self.unordered(thing)
         if isinstance(thing, Enum):
             return [type(thing), thing.name, thing.value]
         if (torch := sys.modules.get("torch")) and isinstance(thing, torch.Tensor):
@@ -164,7 +189,7 @@ class _Walk:
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
-    def _unordered(self, things: Iterable[Any]) -> list[str]:
+    def unordered(self, things: Iterable[Any]) -> list[str]:
         """The sorted hashes of things, each taken as if it came first."""
         digests, known = [], len(self._seen)
         for thing in things:

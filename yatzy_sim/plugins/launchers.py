@@ -20,7 +20,9 @@ _DEPTH, _MOST_DEPTH = "YATZY_SIM_DEPTH", 2
 # There is a worker for each core already, so libraries get one thread each.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Python and its libraries read these as they start, so a launcher serves only one setting of them.
-_READ_AT_START = ("PYTHON", "NUMBA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_", "LD_", "LC_", "LANG")
+_READ_AT_START = (
+    "PYTHON", "YATZY_SIM_CACHE", "NUMBA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_", "LD_", "LC_",
+)  # fmt: skip
 
 
 @dataclass

@@ -14,13 +14,13 @@ from traceback import FrameSummary
 from typing import Any, TypeVar
 
 from yatzy_sim.bots.error_messages import ErrorWriter, frames_text
-from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
 from yatzy_sim.bots.heartbeat import GAMES_AT_ONCE, HEARTBEAT_BYTES, STAGE, Heartbeat, Stage
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.authors_files import Files, add_files
 from yatzy_sim.plugins.launchers import surroundings
 from yatzy_sim.plugins.sources import Source
-from yatzy_sim.plugins.worker import STACK_SIGNAL
+from yatzy_sim.plugins.worker import STACK_SIGNAL, flush_files
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.launcher import Launcher, Surroundings
@@ -96,6 +96,13 @@ class BotProcess:
             raise reply
         return reply
 
+    def finish(self) -> None:
+        """Close it between calls, once it has written out the files that its bot has left open."""
+        if None in self.files.values():
+            with suppress(StrategyError, InputError):
+                self.call(flush_files)
+        self.close()
+
     def close(self) -> None:
         with self._closing:
             if self._closed.is_set():
@@ -157,7 +164,7 @@ class BotProcess:
         else:
             when = " while it was being loaded" if stage == Stage.CREATING else ""
             lines = [f"{self.errors.name} {action}{when}.", self._stack]
-        return StrategyError("\n".join(filter(None, [*lines, advice * self._timed_out])))
+        return ProcessEndedError("\n".join(filter(None, [*lines, advice * self._timed_out])))
 
     def _error_in_play(self, action: str) -> StrategyError:
         assert self._rules

@@ -239,11 +239,11 @@ def _concrete_class(make: Any, arguments: tuple[Any, ...]) -> Any:
 def _cached(function: Any, options: dict[str, Any], altered: list[tuple[Any, Any]]) -> Any:
     """A cached function with an empty cache, but for the results that were changed in place."""
 
+    results = functools.cache(lambda: dict(altered))  # its keys may not be whole yet
+
     @functools.wraps(function)
     def remembering(*unnamed: Any, **named: Any) -> Any:
-        for arguments, result in altered:
-            if arguments == unnamed and not named:
-                return result
-        return function(*unnamed, **named)
+        call = unnamed, tuple(named.items())
+        return results()[call] if call in results() else function(*unnamed, **named)
 
     return functools.lru_cache(**options)(remembering if altered else function)

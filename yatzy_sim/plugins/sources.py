@@ -7,7 +7,7 @@ import importlib
 import inspect
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -66,6 +66,10 @@ class Source(ABC):
     def new_values(self, values: Mapping[str, Value]) -> Mapping[str, Value]:
         """Those of the values that `create` has to put into the bot."""
         return values
+
+    def sweep_warnings(self, swept: Collection[str]) -> list[str]:
+        """What its author should know before these parameters are varied."""
+        return []
 
     def outline(self) -> Self:
         """The source without its bulk, for a process that has loaded it already."""

@@ -51,6 +51,7 @@ def _create(host: Host, values: Mapping[str, Value]) -> None:
 def _survey(host: Host, wanted: str | None) -> list[LoadedBot]:
     before, threads = set(sys.modules), threading.active_count()
     classes = host.load()
+    host.watcher.settle()
     files, modules = dict(host.watcher.files), dict(host.watcher.sources)
     # A library must not be imported early if the bot sets it up first, or if it starts threads.
     sets_up = any(b"environ" in source or b"putenv" in source for source in modules.values())

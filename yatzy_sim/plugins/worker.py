@@ -1,6 +1,8 @@
 """A bot's own process, from the inside: it hosts one source, and runs the calls that it is sent."""
 
 import faulthandler
+import gc
+import io
 import mmap
 import os
 import pickle
@@ -14,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.heartbeat import HEARTBEAT_BYTES, Heartbeat
+from yatzy_sim.bots.heartbeat import HEARTBEAT_BYTES, Heartbeat, Stage
 from yatzy_sim.plugins.host import Host, hosting
 from yatzy_sim.support.errors import InputError
 
@@ -35,6 +37,14 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
                 reply = _reply(function, host, arguments)
                 pickle.dump((reply, host.watcher.news()), replies, pickle.HIGHEST_PROTOCOL)
                 replies.flush()
+
+
+def flush_files(host: Host) -> None:
+    with host.timed(Stage.CREATING):
+        for thing in gc.get_objects():
+            if issubclass(type(thing), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
+                with suppress(OSError, ValueError):
+                    thing.flush()
 
 
 def _share(path: Path) -> Heartbeat:

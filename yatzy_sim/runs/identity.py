@@ -45,6 +45,12 @@ def present_files(record: EntrantRecord, entrant: Entrant, read: Files) -> Files
     return read | kept
 
 
+def written_files(record: EntrantRecord, entrant: Entrant) -> Files:
+    """The files that the bot has written, as they are now."""
+    names = (name for name, digest in record.files.items() if digest is None)
+    return {name: file_digest(entrant.source.folder / name) for name in names}
+
+
 def _remedy(record: EntrantRecord) -> str:
     return f"(to replace its games, delete games/{record.folder} there)"
 
@@ -52,18 +58,19 @@ def _remedy(record: EntrantRecord) -> str:
 def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:
     """The files that differ, are gone or are new. One that has only moved is none of these."""
     now = entrant.files if read is None else read
-    arrived = {name: digest for name, digest in now.items() if name not in record.files and digest}
-    altered = [
-        name
-        for name, digest in record.files.items()
-        if digest not in (None, _digest_now(entrant, name, now), *arrived.values())
-        and now.get(name, "") is not None  # the bot itself writes it
-        # Before the bot has played, a file that is not where it was may yet turn up elsewhere.
-        and (read is not None or _digest_now(entrant, name, now))
-    ]
-    return altered + [
-        name for name, digest in arrived.items() if digest not in record.files.values()
-    ]
+    arrived = {name: digest for name, digest in now.items() if digest and name not in record.files}
+    changed_names = []
+    for name, digest in record.files.items():
+        present = _digest_now(entrant, name, now)
+        if digest is None:  # the bot has written it, so it counts only if it is now just read
+            differs = bool(now.get(name)) and record.written.get(name) not in (None, present)
+        elif present is None:  # until the bot has played, it may yet turn up elsewhere
+            differs = read is not None and digest not in arrived.values()
+        else:
+            differs = present != digest and now.get(name, "") is not None
+        changed_names += [name] if differs else []
+    left = [digest for name, digest in record.files.items() if name not in now]
+    return changed_names + [name for name, digest in arrived.items() if digest not in left]
 
 
 def _digest_now(entrant: Entrant, name: str, read: Mapping[str, str | None]) -> str | None:

@@ -44,6 +44,7 @@ class EntrantRecord:
     repeatable: bool | None = None  # None until some of its games have been played again
     code: str | None = None  # with `files`, what its identity was made from; None in format 1
     files: Files = field(default_factory=dict)
+    written: Files = field(default_factory=dict)  # its own files, as it left them when it finished
     unstamped_parts: list[str] = field(default_factory=list)  # those from format 1
 
 

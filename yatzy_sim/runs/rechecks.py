@@ -9,7 +9,7 @@ import numpy as np
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.harness.context import Party
 from yatzy_sim.harness.executor import Executor
-from yatzy_sim.harness.repeats import differing_players, play_sample, sample_size
+from yatzy_sim.harness.repeats import differing_players, play_sample, play_twice, sample_size
 from yatzy_sim.plugins.authors_files import ChangedFileError, files_under, name_from
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.runs.identity import changed, changes, present_files
@@ -46,14 +46,13 @@ def check_repeats(executor: Executor, stored: StoredParty) -> None:
             again, stored.near_misses = executor.workers.call(
                 play_sample, stored.party, games[::-1], fresh=True
             )
-            differing = differing_players(stored.party, cards, again)
+            differing = _at_fault(executor, differing_players(stored.party, cards, again), games)
         except (StrategyError, ChangedFileError) as error:
             name, problem = stored.records[0].name, str(error).partition("\n")[0]
             log.warning(f"Whether {name} repeats could not be checked: {problem}")
             return
     for place, record in zip(stored.party, stored.records, strict=True):
-        repeats = entrants[place].is_built_in or place not in differing
-        record.repeatable = repeats and record.repeatable is not False
+        record.repeatable = place not in differing and record.repeatable is not False
 
 
 def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
@@ -69,8 +68,9 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
     if differing and not any(record.repeatable is False for record in stored.records):
         # Either the bots play otherwise than they did, or they never play alike twice.
         erratic = differing_players(party, again, workers.call(play_sample, party, games).cards)
+        at_fault = _at_fault(executor, erratic, games)
         for place, record in players:
-            if place in erratic:
+            if place in at_fault:
                 record.repeatable = False
             elif place in differing and not erratic:
                 yield changed(record, _likely_cause(executor.setup.entrants[place], stored))
@@ -80,8 +80,17 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
             entrant.source.code,
             present_files(record, entrant, workers.files[place]),
         )
+        record.written = {}  # it may write them again, and be killed before that is noted
         if record.repeatable is None and not differing:
             record.repeatable = True
+
+
+def _at_fault(executor: Executor, differing: list[int], games: range) -> list[int]:
+    """Of players whose cards differed, those that do so alone too: the others may just react."""
+    users = [place for place in differing if not executor.setup.entrants[place].is_built_in]
+    if len(users) < 2:
+        return users
+    return [place for place in users if not play_twice(executor, place, games)[0]] or users
 
 
 def _sample(executor: Executor, stored: StoredParty) -> tuple[range, Ints]:

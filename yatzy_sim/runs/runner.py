@@ -17,6 +17,7 @@ from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_of_faults
 from yatzy_sim.plugins.authors_files import add_files
 from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.runs.identity import written_files
 from yatzy_sim.runs.manifest import (
     FORMAT_VERSION,
     MATCH_FOLDER,
@@ -59,6 +60,7 @@ def play_run(
         if store.stored:
             manifest = merge(store.stored, asked, setup.entrants, store.has_games, store.path)
         runner = _Runner(executor, store, manifest)
+        runner.adopt()
         with telling_how_to_continue(asked, store, is_kept=out is not None):
             runner.play_missing(games)
         runner.warn()
@@ -83,17 +85,19 @@ class _Runner:
     """Brings one run's folder up to date."""
 
     def __init__(self, executor: Executor, store: Store, manifest: Manifest) -> None:
-        """Look at what is stored, and refuse it unless these entrants can add to it."""
         self._executor, self._store, self._manifest = executor, store, manifest
         self._lock = threading.Lock()
         self._largest_chunk: dict[Party, int] = {}
         folders = dict.fromkeys(record.folder for record in manifest.strategies)
-        found = {folder: store.find_parts(manifest, folder) for folder in folders}
+        self._found = {folder: store.find_parts(manifest, folder) for folder in folders}
         self._parties = {
-            party: StoredParty(party, records, found[records[0].folder][0])
+            party: StoredParty(party, records, self._found[records[0].folder][0])
             for party, records in _parties(executor.setup, manifest).items()
         }
 
+    def adopt(self) -> None:
+        """Refuse the stored games unless these entrants played them. Only then change the run."""
+        executor, store, manifest, found = self._executor, self._store, self._manifest, self._found
         signs: list[str] = []
         executor.drain(
             partial(signs.extend, signs_of_change(executor, stored))
@@ -127,8 +131,10 @@ class _Runner:
         play_chunks(executor, missing, self._keep, play_part, stamps.__getitem__)
         played = [stored for party, stored in self._parties.items() if missing[party]]
         executor.drain(partial(check_repeats, executor, stored) for stored in played)
-        for stored in played:
+        for stored in self._parties.values():
             self._note_files(stored)
+            for place, record in zip(stored.party, stored.records, strict=True):
+                record.written = written_files(record, executor.setup.entrants[place])
         store.describe(manifest)
 
     def warn(self) -> None:

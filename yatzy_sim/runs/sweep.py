@@ -1,6 +1,7 @@
 """A tournament over a grid of one bot's parameters."""
 
 import math
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
@@ -73,6 +74,8 @@ def sweep(
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
     ]
     check_lineup(entrants)
+    for warning in base.source.sweep_warnings(axes):
+        warnings.warn(warning, stacklevel=2)
     if base.description.has_constructor:  # which may drop values: find out before any game
         unusual = {
             key: values[-1] if values[0] == base.values.get(key) else values[0]

@@ -16,7 +16,7 @@ from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import check_one_entrant, sample_size
+from yatzy_sim.harness.repeats import play_twice, sample_size, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
@@ -161,7 +161,9 @@ def review(
 
     with Executor(setup, JobOptions(jobs, timeout), review_chunk, checks=True) as executor:
         play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
-        check_one_entrant(executor, range(sample_size(games, None)))
+        if not entrant.is_built_in:
+            repeats, near_misses = play_twice(executor, 0, range(sample_size(games, None)))
+            warn_of_faults([] if repeats else [entrant.name], near_misses)
 
     by_turn = totals.by_turn / games
     loss = float(by_turn.sum())
