@@ -27,12 +27,12 @@ class NameWatcher(Strategy):
 
     def near_misses(self, rules: Rules) -> dict[str, str]:
         """Name -> the box that was probably meant. A bot for several rule sets is not suspected."""
-        elsewhere = {box for name in built_in_names() for box in load_rules(name).boxes}
         return {
             name: nearest
-            for name in sorted(self._asked.difference(rules.boxes, elsewhere))
+            for name in sorted(self._asked.difference(rules.boxes))
             for nearest in difflib.get_close_matches(plain_name(name), rules.boxes, n=1)
             if nearest not in self._asked
+            and not any(name in load_rules(other).boxes for other in built_in_names())
         }
 
     def _watched(self, view: View) -> View:

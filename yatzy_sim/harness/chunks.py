@@ -40,6 +40,11 @@ class Backlog:
             self.waiting.appendleft(games[size:])
         return games[:size]
 
+    def follow(self, other: "Backlog") -> None:
+        """Skip the smallest chunks if the same code with other values has proved quick."""
+        if self._size == 1 and self._quickest == float("inf"):
+            self._size = min(other._size, _MOST_GROWTH * 2)
+
     def learn(self, games: int, seconds: float) -> None:
         # A batch bot may take seconds however few games it gets, and then needs more, not fewer.
         self._quickest = min(self._quickest, seconds)
@@ -67,6 +72,7 @@ def play_chunks(
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
 
     playing: list[Party] = []
+    first_of: dict[tuple[int, ...], Party] = {}  # the points of a sweep share their source
 
     with progress_bar("Playing", total, "games") as advance:
 
@@ -82,6 +88,8 @@ def play_chunks(
                 due = _due(executor, waiting, playing)
                 # Whoever is furthest behind goes next, so that a run cut short can be compared.
                 party = min(due, key=lambda party: backlogs[party].waiting[0].start)
+                code = tuple(id(executor.setup.entrants[place].source) for place in party)
+                backlogs[party].follow(backlogs[first_of.setdefault(code, party)])
                 playing.append(party)
                 yield partial(
                     play, party, backlogs[party].take(-(-executor.threads // len(waiting)))

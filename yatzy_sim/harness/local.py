@@ -7,20 +7,13 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
-import numpy as np
-
-from yatzy_sim.bots.view import View
-from yatzy_sim.bots.views import Views
-from yatzy_sim.game import engine
-from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Answer, Decision
 from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE, ProcessPool
+from yatzy_sim.harness.warm_up import warm_up
 from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import bot_launcher
 from yatzy_sim.plugins.process import BotProcess
-from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.launcher import Launcher, Surroundings
 
 _Result = TypeVar("_Result")
@@ -108,9 +101,7 @@ class LocalWorkers:
                 launcher = self._exits.enter_context(
                     bot_launcher(second=fresh, libraries=libraries)
                 )
-                launcher.warm_up(
-                    partial(_warm_up, self.setup.rules, self.setup.optimum is not None)
-                )
+                launcher.warm_up(partial(warm_up, self.setup.rules, self.setup.optimum is not None))
                 for library in sorted(libraries):
                     launcher.warm_up(partial(import_module, library))
                 self._launchers[fresh] = launcher
@@ -121,24 +112,6 @@ def _shared_libraries(setup: Setup) -> frozenset[str]:
     """What every user's bot of a large field imports, and so is worth importing only once."""
     libraries = [entrant.bot.libraries for entrant in setup.entrants if not entrant.is_built_in]
     return frozenset.intersection(*libraries) if len(libraries) > ENTRANTS_AT_ONCE else frozenset()
-
-
-def _warm_up(rules: Rules, priced: bool) -> None:
-    """Load the kernels, so that no process does it again and no bot's clock runs meanwhile."""
-    view = View.of(rules.hands[0], rules=rules)
-    _ = view.options, view.upper_room, view.rng
-    watchers = [table_for(rules).judge] if priced else []
-    engine.play(rules, [_AnyPlayer()], 0, np.arange(16), watchers)
-
-
-class _AnyPlayer:
-    """Plays so that some games stop rolling before the others, which takes every kernel."""
-
-    reject_box = staticmethod(engine.reject_box)
-
-    def choose(self, decision: Decision) -> Answer:
-        views = Views(decision)
-        return views.dice > 1 if decision.kind == "hold" else views.legal.argmax(axis=1)
 
 
 def _run_job(

@@ -10,6 +10,8 @@ from typing import Any, Literal, get_args
 
 from yatzy_sim.bots.parameters import Parameter, Value, as_json, parameters_of, show
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, name_of, summary_of
+from yatzy_sim.plugins.authors_files import Files
+from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError
 
 
@@ -50,6 +52,16 @@ class Description:
             )
             lines.append(f"{name}: {parameter.kind_name}{default}")
         return "\n      ".join(lines)
+
+
+@dataclass(frozen=True)
+class LoadedBot:
+    """One class of a source, with what loading it took."""
+
+    description: Description
+    source: Source
+    files: Files
+    libraries: frozenset[str] = frozenset()  # that may be imported for it ahead of time
 
 
 def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:

@@ -19,12 +19,10 @@ from yatzy_sim.bots.parameters import (
 )
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
 from yatzy_sim.plugins.authors_files import MAX_FILES, Files, file_digest, files_under, name_from
-from yatzy_sim.plugins.description import Description, describe
-from yatzy_sim.plugins.objects import BotObject, Use
+from yatzy_sim.plugins.description import Description, LoadedBot, describe
 from yatzy_sim.plugins.registry import Folders, Registry
-from yatzy_sim.plugins.sources import BotFile, BuiltIn, Source, built_in_source
+from yatzy_sim.plugins.sources import BotFile, BuiltIn, Source, Use, built_in_source
 from yatzy_sim.plugins.spec import read_spec
-from yatzy_sim.plugins.survey import LoadedBot
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
@@ -205,6 +203,8 @@ def _enter_named(text: str, registry: Registry) -> Entrant:
 
 
 def _enter_object(strategy: object, use: Use) -> Entrant:
+    from yatzy_sim.plugins.objects import BotObject
+
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
     if not issubclass(bot_class, Bot):
         raise InputError(

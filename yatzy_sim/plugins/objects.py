@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
@@ -12,11 +12,8 @@ from yatzy_sim.bots.strategy import Bot, set_attribute
 from yatzy_sim.plugins.file_watcher import FileWatcher
 from yatzy_sim.plugins.fingerprint import fingerprint
 from yatzy_sim.plugins.recipes import Recipe
-from yatzy_sim.plugins.sources import Source
+from yatzy_sim.plugins.sources import Source, Use
 from yatzy_sim.support.errors import InputError
-
-# A sweep must be able to construct the bot again. A replay can do without sending it.
-Use = Literal["play", "sweep", "replay"]
 
 
 @dataclass(frozen=True, kw_only=True)

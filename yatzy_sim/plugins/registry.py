@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.plugins.description import describe
+from yatzy_sim.plugins.description import LoadedBot, describe
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
     BotFile,
@@ -21,7 +21,6 @@ from yatzy_sim.plugins.sources import (
     bots_in,
     built_in_source,
 )
-from yatzy_sim.plugins.survey import LoadedBot, survey
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.log import log
@@ -175,6 +174,8 @@ class Registry:
         return [Found(bot, origin, bot.description.name) for bot in self._survey(source, wanted)]
 
     def _survey(self, source: Source, wanted: str | None) -> list[LoadedBot]:
+        from yatzy_sim.plugins.survey import survey
+
         if (source, wanted) not in self._surveys:
             self._surveys[source, wanted] = survey(source, self._timeout, wanted)
         return self._surveys[source, wanted]

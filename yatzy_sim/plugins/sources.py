@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
-from typing import Self
+from typing import Literal, Self
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
@@ -23,6 +23,9 @@ from yatzy_sim.plugins.importing import import_file
 from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
+
+# A sweep must be able to construct an object again. A replay can do without sending it.
+Use = Literal["play", "sweep", "replay"]
 
 
 @dataclass(frozen=True, kw_only=True)

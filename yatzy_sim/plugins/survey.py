@@ -4,29 +4,19 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from yatzy_sim.bots.heartbeat import Stage
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
-from yatzy_sim.plugins.authors_files import Files, is_authors
-from yatzy_sim.plugins.description import Description, describe
+from yatzy_sim.plugins.authors_files import is_authors
+from yatzy_sim.plugins.description import LoadedBot, describe
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import bot_launcher
 from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.text import same_name
-
-
-@dataclass(frozen=True)
-class LoadedBot:
-    """One class of a source, with what loading it took."""
-
-    description: Description
-    source: Source
-    files: Files
-    libraries: frozenset[str] = frozenset()  # that may be imported for it ahead of time
 
 
 def survey(source: Source, timeout: float, wanted: str | None) -> list[LoadedBot]:

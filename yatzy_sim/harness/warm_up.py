@@ -1,0 +1,39 @@
+"""The work that every bot's process would repeat, done once before they are forked."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.players import player_for
+from yatzy_sim.bots.strategy import Strategy
+from yatzy_sim.bots.view import View
+from yatzy_sim.game import engine
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import load_rules
+from yatzy_sim.plugins.authors_files import is_authors
+from yatzy_sim.solver.tables import table_for
+
+_JOB_MODULES = ("yatzy_sim.harness.chunks", "yatzy_sim.harness.repeats")
+
+
+def warm_up(rules: Rules, priced: bool) -> None:
+    """Load the kernels and fill the caches of play, so that no bot's clock runs meanwhile."""
+    for module in _JOB_MODULES:
+        import_module(module)
+    load_rules()
+    is_authors(Path.cwd())
+    player = player_for(_Exercise(), ErrorWriter("warm-up"))
+    engine.play(rules, [player], 0, np.arange(16), [table_for(rules).judge] if priced else [])
+
+
+class _Exercise(Strategy):
+    """Reads every field that takes a kernel, and stops rolling in some games before the others."""
+
+    def choose_hold(self, view: View) -> Iterable[int]:
+        return view.dice if view.rng.randrange(2 + view.upper_room) % 2 else ()
+
+    def choose_box(self, view: View) -> str:
+        return next(iter(view.options))
