@@ -11,7 +11,7 @@ run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

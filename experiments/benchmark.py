@@ -1,4 +1,4 @@
-"""Our speed and memory beside yatzy-solver's, taking turns in one run of 15 minutes."""
+"""Our speed and memory beside yatzy-solver's, taking turns in one run."""
 
 import json
 import platform

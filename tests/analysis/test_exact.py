@@ -84,9 +84,15 @@ def test_refusals_say_why(cli, write, line, reason):
 
 def test_compiling_is_not_taken_for_the_bots_speed(write):
     """The first position from no game takes long, as it does when kernels are compiled for it."""
-    slow_once = "if 'View of' in repr(view) and not SLEPT: SLEPT.append(time.sleep(2))"
-    bot = write("bot.py", bot_source(top="SLEPT = []", box=slow_once))
-    assert exact(bot, rules=write("small.toml", SMALL_RULES), max_minutes=0.1, jobs=1).mean > 0
+    slow_once = """
+        stack = traceback.walk_stack(None) if not SLEPT else []
+        if any(frame.f_code.co_name == "play_turns" for frame, _ in stack):
+            SLEPT.append(time.sleep(2))
+            Path("slept").touch()
+    """
+    bot = write("bot.py", bot_source(top="import traceback; SLEPT = []", box=slow_once))
+    assert exact(bot, rules=write("small.toml", SMALL_RULES), max_minutes=0.3, jobs=1).mean > 0
+    assert Path("slept").exists()
 
 
 def test_a_hopeless_run_is_refused(write):

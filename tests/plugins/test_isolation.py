@@ -180,9 +180,10 @@ def test_the_default_that_is_reported_is_the_one_that_plays(write):
 
 def test_a_default_path_is_found_beside_the_bot(write):
     write("bots/w.txt", "5")
+    top = "read = functools.cache(lambda path: int(path.read_text()))"
     fields = "weights: Path = Path('w.txt')"
     bot = write(
-        "bots/bot.py", bot_source(fields=fields, hold=hold_from("int(self.weights.read_text())"))
+        "bots/bot.py", bot_source(top=top, fields=fields, hold=hold_from("read(self.weights)"))
     )
     run = tournament(bot, games=500)
     assert means(run) == [MEAN_FROM[5]] and run.summary()["name"][0] == "keep-high"
@@ -198,12 +199,13 @@ def test_files_whose_classes_share_a_name_are_named_for_the_files(cli, write):
 def test_a_bot_that_changes_folder_and_leaves_a_thread_running(write):
     top = """
         import threading
+        read = functools.cache(lambda path: int(path.read_text()))
         threading.Thread(target=time.sleep, args=[999]).start()
         os.chdir(Path(__file__).parent)
     """
     write("w.txt", "5")
     write("bots/w.txt", "1")
-    hold = hold_from("int(self.weights.read_text())")
+    hold = hold_from("read(self.weights)")
     bot = write("bots/bot.py", bot_source(top=top, fields="weights: Path", hold=hold))
     assert (
         run_command("tournament", f"{bot}:weights=w.txt", "-n", 500, "--out", "run").returncode == 0

@@ -44,6 +44,12 @@ def test_a_foreign_part_is_refused_and_nothing_is_deleted(other, reason, beside_
     assert_refused(Path(shutil.copy(foreign, "run/games/000-x")), reason)
 
 
+def test_a_foreign_part_that_is_saved_over_the_runs_own_is_not_taken_for_a_damaged_one():
+    tournament(BOTS, games=50, out="run")
+    own, other = parts_of("run")
+    assert_refused(Path(shutil.copy(other, own)), "`name` bonus-pace")
+
+
 def test_a_part_of_the_same_code_with_other_weights(write):
     bot = write("bot.py", bot_source(box="open('w.txt').read()"))
     for out in ("other", "run"):

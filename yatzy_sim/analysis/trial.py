@@ -29,16 +29,29 @@ def trial_games(
     cards = []
     for step, size in enumerate(_SIZES):
         first, started = sum(_SIZES[:step]), time.perf_counter()
-        cards += [
-            cards.card for _, (cards,) in context.play(party, range(first, first + size), watchers)
-        ]
+        cards.append(cards_of_games(context, party, range(first, first + size), watchers))
         taken = time.perf_counter() - started
         if step and taken > seconds:
             break
     return Trial(np.hstack(cards), size / taken)
 
 
-def global_generators() -> dict[str, object]:
+def cards_of_games(
+    context: JobContext, party: Party, games: range, watchers: Sequence[Watcher] = ()
+) -> Ints:
+    """[box, game]: the cards of a bot that plays alone."""
+    return np.hstack([cards.card for _, (cards,) in context.play(party, games, watchers)])
+
+
+def play_watching_generators(
+    context: JobContext, party: Party, games: range
+) -> tuple[Ints, list[str]]:
+    """The cards of the games, and the global generators that playing them has moved."""
+    before, cards = _global_generators(), cards_of_games(context, party, games)
+    return cards, [name for name, state in _global_generators().items() if state != before[name]]
+
+
+def _global_generators() -> dict[str, object]:
     """The states of the generators that no seed of ours controls."""
     return {
         "the global `random`": random.getstate(),

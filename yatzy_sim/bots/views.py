@@ -28,16 +28,20 @@ class ReadOnly:
             raise AttributeError(f"A view is read-only: {name} cannot be deleted.")
 
 
-class Views(ReadOnly):
-    """What a `BatchStrategy` sees: one decision in each of n games, where n is `len(views)`.
-
-    Every array is read-only, and has a row per game.
-    """
+class _OfDecision(ReadOnly):
+    """A read-only window on a decision."""
 
     _decision: Decision
 
     def __init__(self, decision: Decision) -> None:
         vars(self)["_decision"] = decision
+
+
+class Views(_OfDecision):
+    """What a `BatchStrategy` sees: one decision in each of n games, where n is `len(views)`.
+
+    Every array is read-only, and has a row per game.
+    """
 
     @classmethod
     def of(
@@ -153,13 +157,8 @@ class Views(ReadOnly):
         return uniforms(keys, decision.turns * np.int32(MOMENTS_A_TURN) + rolls_made, k)
 
 
-class Opponents(ReadOnly):
+class Opponents(_OfDecision):
     """The other players in each game. `len` is how many there are: 0 in solitaire."""
-
-    _decision: Decision
-
-    def __init__(self, decision: Decision) -> None:
-        vars(self)["_decision"] = decision
 
     def __len__(self) -> int:
         return len(self._decision.opponents)

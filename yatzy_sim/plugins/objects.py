@@ -9,6 +9,7 @@ from typing import Any, Self
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot, set_attribute
+from yatzy_sim.plugins import snapshots
 from yatzy_sim.plugins.file_watcher import FileWatcher
 from yatzy_sim.plugins.fingerprint import fingerprint
 from yatzy_sim.plugins.recipes import Recipe
@@ -28,8 +29,6 @@ class BotObject(Source):
     @classmethod
     def of(cls, bot: Bot, values: Mapping[str, Value], use: Use, *, is_new: bool) -> "BotObject":
         """Take the snapshot. A bot `is_new` if it was given as a class, and has just been made."""
-        from yatzy_sim.plugins import snapshots
-
         name, snapshot, digest, recipe = type(bot).__name__, b"", "", None
         try:
             with snapshots.without_plain_caches(bot):
@@ -62,8 +61,6 @@ class BotObject(Source):
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         if not self.loaded:
-            from yatzy_sim.plugins import snapshots
-
             with users_code(f"{self} cannot be rebuilt in its worker"):
                 self.loaded.extend(snapshots.restore(self.snapshot, watcher))
         return [type(self.loaded[0])]

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from yatzy_sim.plugins.authors_files import Files, file_digest
 from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.plugins.sources import BotFile
 from yatzy_sim.runs.format_1 import old_identity
 from yatzy_sim.runs.manifest import EntrantRecord
+
+_SOMEWHERE = "in its code or in data that it uses"
 
 
 def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) -> Iterator[str]:
@@ -17,11 +20,10 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
             f"the same bot can no longer be verified {_remedy(record)}"
         )
     elif record.code is None and old_identity(entrant) != record.identity:
-        yield changed(record, "in its code or in data that it uses")
+        yield changed(record, _SOMEWHERE)
     elif record.code is not None and record.code != entrant.source.code:
-        yield changed(
-            record, f"in {getattr(entrant.source, 'file', 'its code or in data that it uses')}"
-        )
+        source = entrant.source
+        yield changed(record, f"in {source.file}" if isinstance(source, BotFile) else _SOMEWHERE)
     elif record.code is not None and (names := _changed_files(record, entrant, read)):
         yield changed(record, f"in {', '.join(names[:5])}{' and more' * (len(names) > 5)}")
     # A later release may give a built-in bot more parameters, whose defaults keep its play.

@@ -58,7 +58,7 @@ def read_footer(content: bytes) -> Footer | None:
     """The footer of a Parquet file, or None if the bytes are no such file."""
     try:
         metadata = pq.read_metadata(pa.BufferReader(content))
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError, ValueError):
         return None
     stamp = (metadata.metadata or {}).get(_STAMP_KEY)
     return Footer(metadata.schema.names, metadata.num_rows, stamp)

@@ -37,15 +37,20 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
         if not (named := _NAME.fullmatch(path.name)):
             continue
         part, content = Part(path, range(int(named[1]), int(named[2]) + 1)), path.read_bytes()
-        footer = read_footer(content) if zlib.crc32(content) == int(named[3], 16) else None
-        if footer is None:
-            damaged.append(path)
-            continue
-        if reason := next(_reasons_to_refuse(part, footer, manifest, wanted), None):
+        is_whole, footer = zlib.crc32(content) == int(named[3], 16), read_footer(content)
+        # A foreign part that was saved over one of the run's own has the wrong checksum too.
+        if footer and (stamp := _stamp_in(footer)):
+            reasons = stamp_differences(stamp, wanted, part.games)
+        else:
+            reasons = _unstamped_faults(part, footer, manifest) if footer and is_whole else iter(())
+        if reason := next(reasons, None):
             raise InputError(
                 f"{path} does not belong to this run: {reason}. "
                 "Move it away, or put run.json right. Nothing has been changed."
             )
+        if not (footer and is_whole):
+            damaged.append(path)
+            continue
         if sound and part.games.start < sound[-1].games.stop:
             raise InputError(
                 f"{path} repeats games of {sound[-1].path.name}, so one of them does not belong to "
@@ -72,21 +77,17 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!._]*"))
 
 
-def _reasons_to_refuse(
-    part: Part, footer: Footer, manifest: Manifest, wanted: Stamp
-) -> Iterator[str]:
-    if footer.stamp:
-        with suppress(msgspec.MsgspecError):
-            yield from stamp_differences(
-                msgspec.json.decode(footer.stamp, type=Stamp), wanted, part.games
-            )
-            return
+def _stamp_in(footer: Footer) -> Stamp | None:
+    with suppress(msgspec.MsgspecError, UnicodeError):
+        return msgspec.json.decode(footer.stamp or b"", type=Stamp)
+    return None
+
+
+def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterator[str]:
+    """Why a part that has no stamp cannot be one that the run got in format 1."""
     records = manifest.records_in(part.path.parent.name)
-    if footer.stamp or (
-        manifest.format_version > 1 and part.path.name not in records[0].unstamped_parts
-    ):
+    if manifest.format_version > 1 and part.path.name not in records[0].unstamped_parts:
         yield "it does not say what played it"
-    # In format 1, the rows themselves are all that there is to go by.
     if ("regret" in footer.columns) != manifest.luck_adjust:
         yield f"it was played {'without' if manifest.luck_adjust else 'with'} `luck_adjust`"
     types = column_types(

@@ -76,10 +76,8 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
                 yield changed(record, _likely_cause(executor.setup.entrants[place], stored))
     for place, record in players:
         entrant = executor.setup.entrants[place]
-        record.code, record.files = (
-            entrant.source.code,
-            present_files(record, entrant, workers.files[place]),
-        )
+        record.code = entrant.source.code
+        record.files = present_files(record, entrant, workers.files[place])
         record.written = {}  # it may write them again, and be killed before that is noted
         if record.repeatable is None and not differing:
             record.repeatable = True

@@ -6,6 +6,8 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pyarrow.parquet as pq
+
 from yatzy_sim.runs.figures import figures_json, player_json
 from yatzy_sim.runs.leaderboard import leaderboard
 from yatzy_sim.runs.manifest import Manifest, read_manifest
@@ -91,7 +93,6 @@ class Run(Printable):
     def games(self, columns: list[str] | None = None) -> "pd.DataFrame":
         """Every stored row in memory, one for each entrant and game, with all or some `columns`."""
         import pandas as pd
-        import pyarrow.parquet as pq
 
         files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
         if not files:

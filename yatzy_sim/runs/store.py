@@ -71,8 +71,6 @@ def open_store(path: Path) -> Iterator[Store]:
             ) from None
     try:
         store = Store(path)
-        for draft in path.glob(f"{DRAFT_PREFIX}*"):
-            draft.unlink(missing_ok=True)
         try:
             yield store
         finally:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.analysis.checker.awkward import awkward_positions
-from yatzy_sim.analysis.trial import global_generators, trial_games
+from yatzy_sim.analysis.trial import cards_of_games, play_watching_generators, trial_games
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
@@ -120,11 +120,10 @@ def check(
 
 def _play_backward(context: JobContext, party: Party, games: int) -> tuple[Ints, list[str]]:
     """The cards of the same games, and the global generators that playing them moved."""
-    last_game = [cards.card for _, (cards,) in context.play(party, range(games - 1, games))]
-    before = global_generators()  # only now, since loading weights may use them harmlessly
-    others = [cards.card for _, (cards,) in context.play(party, range(games - 2, -1, -1))]
-    moved = [name for name, state in global_generators().items() if state != before[name]]
-    return np.hstack([*last_game, *others])[:, ::-1], moved
+    # The generators are not watched in the first game, since loading weights may use them.
+    last_game = cards_of_games(context, party, range(games - 1, games))
+    others, moved = play_watching_generators(context, party, range(games - 2, -1, -1))
+    return np.hstack([last_game, others])[:, ::-1], moved
 
 
 def _unrepeatable(name: str, cards: Ints, again: Ints, generators: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.analysis.exact.turn import Reads, check_reads, play_turns, refusal
-from yatzy_sim.analysis.trial import global_generators, trial_games
+from yatzy_sim.analysis.trial import play_watching_generators, trial_games
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
@@ -46,11 +46,10 @@ class _ReadsWatcher:
 def forecast(context: JobContext, party: Party) -> Forecast:
     watcher = _ReadsWatcher(context.setup.entrants[party[0]].name)
     cards = trial_games(context, party, _TRIAL_SECONDS, [watcher]).cards
-    before = global_generators()
-    again = [cards.card for _, (cards,) in context.play(party, range(cards.shape[1]))]
-    if used := [name for name, state in global_generators().items() if state != before[name]]:
+    again, used = play_watching_generators(context, party, range(cards.shape[1]))
+    if used:
         raise refusal(watcher.name, f"it is random, for it uses {used[0]}")
-    if not np.array_equal(np.hstack(again), cards):
+    if not np.array_equal(again, cards):
         raise refusal(
             watcher.name, "it played the same dice differently, so it is random or keeps state"
         )
