@@ -37,6 +37,7 @@ class BonusPace(BatchStrategy):
     """Where rolls can be saved, what one is worth."""
 
     revision: ClassVar[int] = 1
+    batch_size: ClassVar[int] = 120_000  # threads then wait less for the interpreter lock
 
     def choose_holds(self, views: Views) -> Bools:
         premiums, holds = _playbook(self, views.rules)

@@ -15,6 +15,7 @@ class Greedy(BatchStrategy):
     box_ties: Literal["first", "last"] = "last"
 
     revision: ClassVar[int] = 1
+    batch_size: ClassVar[int] = 120_000  # threads then wait less for the interpreter lock
 
     def choose_holds(self, views: Views) -> Bools:
         return look_up_holds(views, _most_common(views.rules, self.face_ties))

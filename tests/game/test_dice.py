@@ -7,18 +7,20 @@ import pytest
 from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.kernel_types import Throws
 
 GAMES = 400_000
 
 
 def hands(dice, seed=0, first_game=0, seat=0, turn=1, roll=0, games=GAMES):
     keys = game_keys(stream_key("dice", seed, seat), np.arange(first_game, first_game + games))
-    positions, moments = Positions.blank(games), np.full(games, turn * 256 + roll, np.uint16)
-    rolls, everyone = np.empty_like(keys), np.ones(games, bool)
-    kernels.draw_rolls(keys, moments, positions.rolls_left, rolls)
-    kernels.first_roll(hands_of(dice).lattice, rolls, everyone, positions)
-    return positions.hand.astype(int)
+    before = Throws(*(np.ones(games, kind) for kind in (np.uint16, np.int16, np.uint16)))
+    before.last_moments[:] = turn * 256 + roll + 1
+    after, rolls = Throws._make(map(np.empty_like, before)), np.empty_like(keys)
+    everyone, due = np.ones(games, bool), np.zeros(games, np.uint8)
+    nothing = np.full(games, hands_of(dice).number[()], np.uint16)
+    kernels.reroll(hands_of(dice).lattice, keys, rolls, everyone, before, after, nothing, due)
+    return after.hand.astype(int)
 
 
 def chances(dice):

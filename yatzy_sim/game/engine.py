@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, Protocol
+from typing import NoReturn, Protocol
 
 import numpy as np
 
 from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import Keys, Positions
-from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
+from yatzy_sim.game.kernel_types import ENDED, Positions, Throws
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
 from yatzy_sim.support.errors import InputError
 
 # Raises an error about the box that was chosen in one row of a decision.
 Reject = Callable[[Decision, int, int], NoReturn]
+
+_KINDS: tuple[DecisionKind, ...] = ("hold", "box")
 
 
 class Player(Protocol):
@@ -92,34 +94,30 @@ class Batch:
         self._dice_keys = [game_keys(stream, numbers) for stream in self._dice_streams]
         self._rolls = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
-        self._to_move = np.zeros((seats, len(numbers)), np.bool_)
-        self._rolling = np.zeros_like(self._to_move)  # to move, and with a hold to choose
+        self._due = np.zeros(len(numbers), np.uint8)  # each game's next step
         self._offered: Decision | None = None
         self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
-        self._start_turns(0, self._asked)
+        self._roll(kernels.start_turns, self.cards[0], self._asked)
 
     @property
     def ended(self) -> Bools:
         """[row]: is the game over?"""
-        return np.asarray(~self._to_move.any(axis=0))
+        return np.equal(self._due, ENDED)
 
     def decision(self, among: Bools | None = None) -> Decision | None:
         """The next decision, in all games or in those that `among` marks; None if they are over.
 
         Holds come before boxes, so games that start together stay in step unless `among` is used.
         """
-        for seat, cards in enumerate(self.cards):
-            waiting: dict[DecisionKind, Bools]
-            waiting = {"hold": self._rolling[seat], "box": self._to_move[seat]}
-            for kind, games in waiting.items():
-                self._asked = games.copy() if among is None else games & among
-                if self._asked.any():
-                    rows = self._rows if self._asked.all() else np.flatnonzero(self._asked)
-                    others = (*self.cards[seat + 1 :], *self.cards[:seat])
-                    self._offered = Decision(self.rules, kind, cards.positions, rows, cards, others)
-                    return self._offered
-        self._offered = None
-        return None
+        self._asked[:] = True if among is None else among
+        rows, self._offered = np.empty_like(self._rows), None
+        step, count = kernels.find_due(self._due, self._asked, rows)
+        if step != ENDED:
+            seat, kind = step // 2, _KINDS[step % 2]
+            cards, others = self.cards[seat], (*self.cards[seat + 1 :], *self.cards[:seat])
+            rows = self._rows if count == len(rows) else rows[:count]
+            self._offered = Decision(self.rules, kind, cards.positions, rows, cards, others)
+        return self._offered
 
     def answer(self, decision: Decision, answer: Answer, reject: Reject = reject_box) -> Ints:
         """Make the moves, and return them by number. If one is illegal, none is made."""
@@ -128,7 +126,7 @@ class Batch:
         moves = legal_moves(decision, answer, reject)
         self._offered = None
         if decision.kind == "hold":
-            self._reroll(decision.cards.seat, moves)
+            self._roll(kernels.reroll, decision.cards, self._asked, moves, self._due)
         else:
             self._write(decision.cards, decision, moves)
         return moves
@@ -146,53 +144,43 @@ class Batch:
                 written=old.written.copy(),  # whoever has kept the old cards reads on in theirs
             )
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._to_move[:, rows] = self._rolling[:, rows] = False
+        self._due[rows] = 0
         self._offered = None
-        self._start_turns(0, np.isin(self._rows, rows))
+        self._roll(kernels.start_turns, self.cards[0], np.isin(self._rows, rows))
 
-    def _start_turns(self, seat: int, starting: Bools) -> None:
-        cards = self._renew(seat, last_moments=self.cards[seat].last_moments.copy())
-        kernels.start_turns(starting, ROLLS_A_TURN, cards.positions, cards.last_moments)
-        kernels.first_roll(self._lattice, self._draw(cards), starting, cards.positions)
-        self._to_move[seat] |= starting
-        self._rolling[seat] |= starting
-
-    def _reroll(self, seat: int, holds: Ints) -> None:
-        cards, rolling = self._renew(seat), self._asked
-        self._rolling[seat] ^= rolling
-        kernels.reroll(self._lattice, self._draw(cards), holds, cards.positions, rolling)
-        self._rolling[seat] |= rolling
-
-    def _renew(self, seat: int, **arrays: Any) -> Cards:
-        """Give a seat new cards, with copies of the arrays that a roll changes."""
-        at = self.cards[seat].positions
-        at = at._replace(hand=at.hand.copy(), rolls_left=at.rolls_left.copy())
-        self.cards[seat] = replace(self.cards[seat], positions=at, **arrays)
-        return self.cards[seat]
-
-    def _draw(self, cards: Cards) -> Keys:
-        keys, rolls_left = self._dice_keys[cards.seat], cards.positions.rolls_left
-        kernels.draw_rolls(keys, cards.last_moments, rolls_left, self._rolls)
-        return self._rolls
+    def _roll(self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: Ints) -> None:
+        """Give a seat new cards, with the dice that one of the two rolling kernels makes."""
+        before = Throws(cards.positions.hand, cards.positions.rolls_left, cards.last_moments)
+        after = Throws._make(map(np.empty_like, before))
+        kernel(
+            self._lattice, self._dice_keys[cards.seat], self._rolls, rolling, before, after, *more
+        )
+        at = cards.positions._replace(hand=after.hand, rolls_left=after.rolls_left)
+        self.cards[cards.seat] = replace(cards, positions=at, last_moments=after.last_moments)
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
         """Fill the boxes, and start the next seat's turn in the games that go on."""
         rows = decision.rows
-        after = Positions._make(column.copy() for column in decision.positions)
-        written = np.empty(len(rows), np.int16)
-        scored = cards.scored.copy() if rows is self._rows else cards.scored[rows]
-        kernels.end_turn(self.rules.scoring, after, boxes, written, scored)
+        after, written, scored = end_turns(self.rules, decision.positions, boxes)
+        scored += cards.scored if rows is self._rows else cards.scored[rows]
         kernels.fill_cards(cards.written, self._asked, boxes, written)
         self.cards[cards.seat] = replace(
             cards,
             positions=_with_rows(cards.positions, rows, after),
             scored=with_rows(cards.scored, rows, scored),
         )
-        self._to_move[cards.seat] &= ~self._asked
         following = self.cards[(cards.seat + 1) % len(self.cards)]
-        going_on = self._asked & (following.positions.filled != self.rules.scoring.all_boxes)
-        if going_on.any():
-            self._start_turns(following.seat, going_on)
+        filled = following.positions.filled
+        if kernels.pass_turns(self.rules.scoring, following.seat, filled, self._asked, self._due):
+            self._roll(kernels.start_turns, following, self._asked)
+
+
+def end_turns(rules: Rules, at: Positions, boxes: Ints) -> tuple[Positions, Ints, Ints]:
+    """The positions after these `boxes`, the points written, and those with any extra Yatzy."""
+    after = Positions._make(map(np.empty_like, at))._replace(hand=at.hand)
+    written, gained = np.empty(len(boxes), np.int16), np.empty(len(boxes), np.int32)
+    kernels.end_turn(rules.scoring, at, boxes, after, written, gained)
+    return after, written, gained
 
 
 def _with_rows(positions: Positions, rows: Ints, new: Positions) -> Positions:

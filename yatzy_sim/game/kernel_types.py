@@ -12,6 +12,9 @@ Keys = NDArray[np.uint64]
 # A moment numbers a roll of a game: its turn times this, plus the rolls made before it in the turn.
 MOMENTS_A_TURN = 256  # saved rolls never reach it
 
+# A game's next step is twice the seat to move, plus one if a box is to be chosen; or this.
+ENDED = np.uint8(255)
+
 
 class Lattice(NamedTuple):
     """The ways between holds and hands. Unsigned indices spare numba a check for negative ones."""
@@ -56,3 +59,11 @@ class Positions(NamedTuple):
     def blank(cls, size: int) -> "Positions":
         types = (np.int32, np.int16, np.bool_, np.uint16, np.int16)
         return cls._make(np.zeros(size, kind) for kind in types)
+
+
+class Throws(NamedTuple):
+    """What rolling changes in one seat's games."""
+
+    hand: Ints
+    rolls_left: Ints
+    last_moments: Ints

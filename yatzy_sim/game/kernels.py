@@ -5,10 +5,19 @@ Each kernel fills arrays that its caller has made.
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Lattice, Positions, Scoring
+from yatzy_sim.game.kernel_types import (
+    ENDED,
+    MOMENTS_A_TURN,
+    Keys,
+    Lattice,
+    Positions,
+    Scoring,
+    Throws,
+)
 from yatzy_sim.game.limits import MAX_DICE
+from yatzy_sim.game.rules import ROLLS_A_TURN
 from yatzy_sim.support.arrays import Bools, Floats, Ints
-from yatzy_sim.support.jit import inlined, kernel, lowest_bit
+from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
@@ -70,22 +79,40 @@ def draw_uniforms(keys: Keys, moments: Ints, drawn: Floats) -> None:
 
 
 @kernel
-def start_turns(starting: Bools, rolls: int, positions: Positions, last_moments: Ints) -> None:
-    """Give the `starting` games the `rolls` of their next turn."""
-    for row in range(len(starting)):
-        if starting[row]:
-            rolls_left = positions.rolls_left[row] = positions.rolls_left[row] + rolls
-            last_moments[row] = (last_moments[row] | MOMENTS_A_TURN - 1) + 1 + rolls_left
+def find_due(due: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
+    """Leave `asked` only the games whose step is the lowest. Return it, and count their `rows`."""
+    step = ENDED
+    for row in range(len(due)):
+        step = min(step, due[row] if asked[row] else ENDED)
+    for row in range(len(due)):
+        asked[row] &= due[row] == step
+    count = np.uint64(0)
+    for row in range(len(due)):
+        count += np.uint64(asked[row])
+    if count < len(due):
+        count = np.uint64(0)
+        for row in range(len(due)):
+            rows[count] = row
+            count += np.uint64(asked[row])
+    return int(step), plain_int(count)
 
 
 @kernel
-def first_roll(lattice: Lattice, rolls: Keys, starting: Bools, positions: Positions) -> None:
+def start_turns(
+    lattice: Lattice, keys: Keys, rolls: Keys, starting: Bools, before: Throws, after: Throws
+) -> None:
+    """Give the `starting` games the rolls of their next turn, and make the first."""
     nothing = len(lattice.ways) - 1
-    for row in range(len(rolls)):
-        if starting[row]:
-            positions.hand[row] = _roll(lattice, rolls[row], nothing)
-    for row in range(len(rolls)):
-        positions.rolls_left[row] -= starting[row]
+    for row in range(len(starting)):
+        rolls_left = before.rolls_left[row] + ROLLS_A_TURN * starting[row]
+        last = (before.last_moments[row] | MOMENTS_A_TURN - 1) + 1 + rolls_left
+        after.rolls_left[row] = rolls_left
+        after.last_moments[row] = last if starting[row] else before.last_moments[row]
+    draw_rolls(keys, after.last_moments, after.rolls_left, rolls)
+    for row in range(len(starting)):
+        after.hand[row] = _roll(lattice, rolls[row], nothing) if starting[row] else before.hand[row]
+    for row in range(len(starting)):
+        after.rolls_left[row] -= starting[row]
 
 
 @kernel
@@ -115,22 +142,34 @@ def copy_flags(any_hand: tuple[int, ...], table: Ints, lines: Ints, kept: Ints) 
 
 @kernel
 def reroll(
-    lattice: Lattice, rolls: Keys, holds: Ints, positions: Positions, rolling: Bools
+    lattice: Lattice,
+    keys: Keys,
+    rolls: Keys,
+    asked: Bools,
+    before: Throws,
+    after: Throws,
+    holds: Ints,
+    due: Ints,
 ) -> None:
-    """Roll what is not held in the games that are `rolling`, and leave marked those that may go on.
+    """Roll what is not held in the games that were `asked`. Where the rolling ends, a box is `due`.
 
     It passes over every game: to write to a list of rows would make each store wait for a load.
     """
-    asked = np.uint64(0)
-    for row in range(len(rolling)):
-        if rolling[row]:
+    draw_rolls(keys, before.last_moments, before.rolls_left, rolls)
+    for row in range(len(asked)):
+        after.hand[row], after.rolls_left[row] = before.hand[row], before.rolls_left[row]
+        after.last_moments[row] = before.last_moments[row]
+    place = np.uint64(0)
+    for row in range(len(asked)):
+        if asked[row]:
             # Holding every die rolls none, which leaves the hand as it is without a branch.
-            hold = holds[asked]
-            asked += np.uint64(1)
-            positions.hand[row] = _roll(lattice, rolls[row], hold)
-            rolls_left = positions.rolls_left[row] - (hold >= lattice.hands)
-            positions.rolls_left[row] = rolls_left
-            rolling[row] = (hold >= lattice.hands) & (rolls_left > 0)
+            hold = holds[place]
+            place += np.uint64(1)
+            after.hand[row] = _roll(lattice, rolls[row], hold)
+            after.rolls_left[row] -= hold >= lattice.hands
+    for row in range(len(asked)):
+        stopped = (after.rolls_left[row] == before.rolls_left[row]) | (after.rolls_left[row] == 0)
+        due[row] += asked[row] & stopped
 
 
 @kernel
@@ -215,24 +254,22 @@ def first_illegal(scoring: Scoring, positions: Positions, boxes: Ints) -> int:
 
 @kernel
 def end_turn(
-    scoring: Scoring, positions: Positions, boxes: Ints, written: Ints, scored: Ints
+    scoring: Scoring, at: Positions, boxes: Ints, after: Positions, written: Ints, gained: Ints
 ) -> None:
-    """Move on to the next turn's positions. Say what is `written`, and add to what is `scored`.
+    """Say what is `written` in the boxes, what is `gained` by that, and the positions `after` it.
 
     In three short loops, of which the last compiles to vector code.
     """
-    filled, hand, live = positions.filled, positions.hand, positions.live
     for row in range(len(boxes)):
-        joker = options(scoring, filled[row], hand[row])[1]
-        written[row] = scoring.points[joker, hand[row], np.uint64(boxes[row])]
+        joker = options(scoring, at.filled[row], at.hand[row])[1]
+        written[row] = gained[row] = scoring.points[joker, at.hand[row], np.uint64(boxes[row])]
     for row in range(len(boxes) if scoring.extra_yatzy else 0):
-        scored[row] += extra_points(scoring, live[row], hand[row])
+        gained[row] += extra_points(scoring, at.live[row], at.hand[row])
     for row in range(len(boxes)):
-        scored[row] += written[row]
-        filled[row], positions.upper[row], live[row] = after_writing(
-            scoring, filled[row], positions.upper[row], live[row], boxes[row], written[row]
+        after.filled[row], after.upper[row], after.live[row] = after_writing(
+            scoring, at.filled[row], at.upper[row], at.live[row], boxes[row], written[row]
         )
-        positions.rolls_left[row] *= scoring.saved_rolls
+        after.rolls_left[row] = at.rolls_left[row] * scoring.saved_rolls
 
 
 @kernel
@@ -242,3 +279,15 @@ def fill_cards(card: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
         if asked[row]:
             card[np.uint64(boxes[place]), row] = written[place]
             place += np.uint64(1)
+
+
+@kernel
+def pass_turns(scoring: Scoring, seat: int, filled: Ints, asked: Bools, due: Ints) -> bool:
+    """Pass the `asked` games to a seat, and unmark those that are over. Do any go on?"""
+    any_goes_on = False
+    for row in range(len(asked)):
+        goes_on = asked[row] & (filled[row] != scoring.all_boxes)
+        due[row] = np.uint8(2 * seat) if goes_on else ENDED if asked[row] else due[row]
+        asked[row] = goes_on
+        any_goes_on |= goes_on
+    return any_goes_on

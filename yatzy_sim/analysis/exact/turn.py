@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from yatzy_sim.analysis.exact.kernels import roll_forward
 from yatzy_sim.bots.views import POSITION
-from yatzy_sim.game import engine, kernels
+from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import ROLLS_A_TURN
@@ -130,8 +130,7 @@ class _Turn:
     def write(self, rolls_left: Ints, state: Ints, hand: Ints, chance: Floats) -> Endings:
         """End these situations' turns, and add up the chances of those that end alike."""
         boxes, at = self.ask("box", rolls_left, state, hand)
-        written, gain = np.empty(len(boxes), np.int16), np.zeros(len(boxes), np.int32)
-        kernels.end_turn(self.rules.scoring, at, boxes, written, gain)
+        at, written, gain = engine.end_turns(self.rules, at, boxes)
         # With one state and one number of rolls left, the box and the points settle all the rest.
         moves = (boxes * (int(written.max()) + 1) + written) * 2 + (gain > written)
         move_numbers = np.cumsum(np.bincount(moves) > 0) - 1
