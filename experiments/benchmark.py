@@ -1,114 +1,53 @@
 """Our speed and memory beside yatzy-solver's, taking turns in one run."""
 
-import json
 import platform
-import shutil
 import tempfile
-from collections import defaultdict
 from itertools import product
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import psutil
 from joblib import cpu_count
 
+from experiments import benchmark_work as work
 from experiments.benchmark_chart import draw
+from experiments.benchmark_work import BOTS, FIELD, FIELD_GAMES, SIZES, Benchmark
 from experiments.findings import KEEP_HIGH, RESULTS, page, save, table
-from experiments.measure import Measured, measure
 
 REPEATS = 3
-MANY = 20_000_000
-PLAIN_GAMES = 200_000
-FIELD, FIELD_GAMES = 256, 500
-SIZES = [100_000, 1_000_000, 10_000_000, 100_000_000]
-BOTS = ["greedy", "bonus-pace", "optimal"]
 
-# Exact means, which both sides must reach: see results/agreement.md and results/six_dice.md.
-RIGHT = {
-    "optimal": 248.4400,
-    "greedy": 134.5394,
-    "bonus-pace": 236.6274,
-    "keep-high": 150.7042,
-    "maxi": 496.633,
-}
+RATE, SOLVES, IMPORTS = "times the peer's rate", "peer solves", "pandas imports"
+
+# What the work is, its name in the measurements, its games, the target, and the memory in GB.
+RATES = [
+    ("`optimal`", "optimal", work.MANY, 150, 1.5),
+    ("`greedy`", "greedy", work.MANY, 350, 0),
+    ("`bonus-pace`", "bonus-pace", work.MANY, 150, 0),
+    ("`optimal` with saved rolls", "optimal with saved rolls", work.SAVED_GAMES, 2, 0),
+    ("`par`, as a user's file", "par", work.VALUE_GAMES, 80, 1.5),
+    ("`rule-list` with `cache_moves`", "rule-list", work.CACHED_GAMES, 5, 2),
+    ("`keep-high` with `cache_moves`", "cached keep-high", work.CACHED_GAMES, 20, 0),
+]
+# The same, with a yardstick and its unit in place of the games.
+TIMES = [
+    ("`exact optimal`", "exact", "peer solve", SOLVES, 1, 0),
+    ("`exact` of `par`, as a user's file", "exact par", "peer solve", SOLVES, 2, 0),
+    ("`exact` of `rule-list`", "exact rule-list", "peer solve", SOLVES, 15, 0),
+    ("The `maxi` solve, whole command", "maxi", "peer solve", SOLVES, 40, 6),
+    ("The first `make run`, with empty caches", "first run", "peer solve", SOLVES, 4, 0),
+    ("`evaluate`, 1,000 games", "evaluate call", "tournament call", "`tournament` calls", 0.05, 0),
+    ("`--help`", "help", "import pandas", IMPORTS, 1, 0),
+    ("`list`", "list", "import pandas", IMPORTS, 1, 0),
+    ("A misspelt strategy", "usage error", "import pandas", IMPORTS, 1, 0),
+    ("The default tournament, 1,000 games", "small", "import pandas", IMPORTS, 4, 0),
+]
 
 
-class Benchmark:
-    """The measurements of one run, and the tables made from them."""
+class Tables:
+    """The tables of the page, from a run's measurements."""
 
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-        self.environment = {"YATZY_SIM_CACHE": str(scratch / "cache")}
-        self.figures: dict[str, list[float]] = defaultdict(list)
-        self.peaks: dict[str, int] = defaultdict(int)
-
-    def python(self, name: str, *words: object, status: int = 0, **environment: str) -> Measured:
-        measured = measure(words, self.environment | environment, status)
-        self.figures[name].append(measured.seconds)
-        self.peaks[name] = max(self.peaks[name], measured.peak_bytes)
-        print(f"{measured.seconds:8.2f} s  {name}", flush=True)
-        return measured
-
-    def ours(self, name: str, *words: object) -> Any:
-        return json.loads(self.python(name, "-m", "yatzy_sim", *words, "--json").output)
-
-    def tournament(self, name: str, games: int, *words: object, **environment: str) -> Measured:
-        run = self.scratch / "run"
-        shutil.rmtree(run, ignore_errors=True)
-        command = ["-m", "yatzy_sim", "tournament", *words, "-n", games, "--out", run, "--json"]
-        measured = self.python(name, *command, **environment)  # type: ignore[arg-type]
-        for bot in json.loads(measured.output)["strategies"]:
-            check_mean(bot["name"], bot)
-        return measured
-
-    def one_round(self) -> None:
-        peer = json.loads(self.python("peer", "-m", "experiments.peer_timing").output)
-        check("optimal", peer["expected_score"], 0.001)
-        self.figures["peer solve"].append(peer["seconds"])
-        for bot in ("optimal", "keep-high"):
-            check_mean(bot, peer[bot])
-            self.figures[f"peer {bot}"].append(peer[bot]["rate"])
-
-        solved = self.ours("solve command", "solve", "--force")
-        check("optimal", solved["expected_score"], 0.001)
-        self.figures["solve"].append(solved["seconds"])
-        for bot in BOTS:
-            self.tournament(bot, MANY, bot)
-        self.tournament("keep-high", PLAIN_GAMES, KEEP_HIGH)
-        check("optimal", self.ours("exact", "exact", "optimal")["mean"], 0.001)
-        for _ in range(3):
-            self.python("import pandas", "-c", "import pandas")
-            self.python("help", "-m", "yatzy_sim", "--help")
-            self.python("list", "-m", "yatzy_sim", "list")
-            self.python("usage error", "-m", "yatzy_sim", "tournament", "gready", status=2)
-            self.tournament("small", 1_000)
-        cold = tempfile.mkdtemp(dir=self.scratch)
-        first = self.tournament("first run", 1_000_000, YATZY_SIM_CACHE=cold, NUMBA_CACHE_DIR=cold)
-        self.figures["silence"].append(first.longest_silence)
-
-    def once(self) -> None:
-        """Measure what takes too long to repeat."""
-        for bot in BOTS:
-            self.tournament(f"{bot} on one core", SIZES[-2], bot, "-j", 1)
-            for games in SIZES:
-                self.tournament(f"{bot} {games}", games, bot)
-                summary = (
-                    f"import yatzy_sim; print(yatzy_sim.load_run({str(self.scratch / 'run')!r}))"
-                )
-                self.python(f"{bot} {games} summary", "-c", summary)
-        self.python("report", "-m", "yatzy_sim", "report", self.scratch / "run")
-        self.large_fields()
-        check("maxi", self.ours("maxi", "solve", "--rules", "maxi")["expected_score"], 0.005)
-
-    def large_fields(self) -> None:
-        """Measure runs in which every entrant needs processes of its own."""
-        options = ["-n", FIELD_GAMES, "--out"]
-        values = ",".join(map(str, range(FIELD)))
-        grid = ["--param", f"threshold={values}"]
-        self.ours("sweep", "sweep", KEEP_HIGH, *grid, *options, self.scratch / "sweep")
-        files = [shutil.copy(KEEP_HIGH, self.scratch / f"bot_{n}.py") for n in range(FIELD)]
-        self.ours("files", "tournament", *files, *options, self.scratch / "files")
+    def __init__(self, bench: Benchmark) -> None:
+        self.figures, self.peaks = bench.figures, bench.peaks
 
     def spread(self, name: str, unit: str = " s", digits: str = ".2f") -> str:
         values = self.figures[name]
@@ -117,67 +56,50 @@ class Benchmark:
 
     def targets(self) -> str:
         took = {name: median(values) for name, values in self.figures.items()}
-        rows = []
-
-        def add(
-            work: str, name: str, ratio: float, target: float, unit: str, memory: float = 0
-        ) -> None:
-            at_least = unit.startswith("times")
-            peak = self.peaks["solve command" if name == "solve" else name]
-            met = (ratio >= target if at_least else ratio <= target) and (
-                not memory or peak <= memory * 1e9
-            )
-            wanted = f"{'at least' if at_least else 'at most'} {target:g}"
-            wanted += f", in {memory:g} GB" if memory else ""
-            reached = f"{ratio:.3g} {unit}"
-            rows.append(
-                [
-                    work,
-                    self.spread(name),
-                    megabytes(peak),
-                    reached,
-                    wanted,
-                    "yes" if met else "**no**",
-                ]
-            )
-
-        add("The solve alone", "solve", took["peer solve"] / took["solve"], 30, "times as fast")
-        rate = "times the peer's rate"
-        for bot, target, memory in (
-            ("optimal", 150, 1.5),
-            ("greedy", 350, 0),
-            ("bonus-pace", 150, 0),
-        ):
-            add(
-                f"`{bot}`, {MANY:,} games",
-                bot,
-                MANY / took[bot] / took["peer optimal"],
-                target,
-                rate,
-                memory,
-            )
-        plain = PLAIN_GAMES / took["keep-high"] / took["peer keep-high"]
-        add(
-            f"`keep-high`, plain Python, {PLAIN_GAMES:,} games",
-            "keep-high",
-            plain,
-            5,
-            "times its rate as the peer's policy",
-        )
-        for work, name, target, memory in (
-            ("`exact optimal`", "exact", 10, 0),
-            ("The `maxi` solve, whole command", "maxi", 40, 6),
-            ("The first `make run`, with empty caches", "first run", 4, 0),
-        ):
-            add(work, name, took[name] / took["peer solve"], target, "peer solves", memory)
-        for work, name, target in (
-            ("`--help`", "help", 1),
-            ("`list`", "list", 1),
-            ("A misspelt strategy", "usage error", 1),
-            ("The default tournament, 1,000 games", "small", 4),
-        ):
-            add(work, name, took[name] / took["import pandas"], target, "pandas imports")
+        plain = work.PLAIN_GAMES / took["keep-high"] / took["peer keep-high"]
+        rows = [
+            self._row(
+                "The solve alone", "solve", took["peer solve"] / took["solve"], "times as fast", 30
+            ),
+            *(
+                self._row(
+                    f"{what}, {games:,} games",
+                    name,
+                    games / took[name] / took["peer optimal"],
+                    RATE,
+                    *goals,
+                )
+                for what, name, games, *goals in RATES
+            ),
+            self._row(
+                f"`keep-high`, plain Python, {work.PLAIN_GAMES:,} games",
+                "keep-high",
+                plain,
+                "times its rate as the peer's policy",
+                5,
+            ),
+            *(
+                self._row(what, name, took[name] / took[yardstick], unit, *goals)
+                for what, name, yardstick, unit, *goals in TIMES
+            ),
+        ]
         return table(["Work", "Time", "Peak memory", "Ratio", "Target", "Met"], rows)
+
+    def _row(
+        self, what: str, name: str, ratio: float, unit: str, target: float, memory: float = 0
+    ) -> list[str]:
+        at_least = unit.startswith("times")
+        peak = self.peaks["solve command" if name == "solve" else name]
+        met = (ratio >= target if at_least else ratio <= target) and not 0 < memory * 1e9 < peak
+        wanted = f"{'at least' if at_least else 'at most'} {target:g}"
+        return [
+            what,
+            self.spread(name, digits=".3f" if name == "evaluate call" else ".2f"),
+            megabytes(peak) if peak else "",
+            f"{ratio:.3g} {unit}",
+            wanted + (f", in {memory:g} GB" if memory else ""),
+            "yes" if met else "**no**",
+        ]
 
     def yardsticks(self) -> str:
         rows = [
@@ -189,6 +111,7 @@ class Benchmark:
             ],
             ["The peer's peak memory", megabytes(self.peaks["peer"])],
             ['`python -c "import pandas"`', self.spread("import pandas")],
+            ["A warm `tournament` call, 1,000 games", self.spread("tournament call")],
             ["The longest silence of our first run", self.spread("silence")],
         ]
         return table(["Yardstick", "Measured"], rows)
@@ -214,6 +137,14 @@ class Benchmark:
             [f"{FIELD} {what}", self.spread(name), megabytes(self.peaks[name])]
             for name, what in (("sweep", "points of a sweep"), ("files", "files"))
         ]
+        speeds = [
+            [f"`{Path(card).stem}`"]
+            + [
+                f"{found[0]:,.0f}" if (found := self.figures[f"{bot} {card} speed"]) else "refused"
+                for bot in work.CARD_GAMES
+            ]
+            for card in work.CARDS
+        ]
         return [
             "## From few games to many",
             "One run each. The summary is `load_run` and its leaderboard, in a process of its own.",
@@ -227,16 +158,11 @@ class Benchmark:
             "## Large fields",
             f"`keep-high`, {FIELD_GAMES} games each.",
             table(["Entrants", "Time", "Peak memory"], fields),
+            "## Every bot on every card",
+            "Games a second on one core, in the largest chunk of a run of a few seconds. Bots that "
+            "plan are faster in longer runs. `to-win` plays against `optimal`.",
+            table(["Rules", *(f"`{bot}`" for bot in work.CARD_GAMES)], speeds),
         ]
-
-
-def check(name: str, value: float, tolerance: float) -> None:
-    if not abs(value - RIGHT[name]) <= tolerance:
-        raise RuntimeError(f"Wrong answer for {name}: {value}, not {RIGHT[name]}.")
-
-
-def check_mean(name: str, figures: dict[str, float]) -> None:
-    check(name, figures["mean"], 4 * figures["sd"] / figures["games"] ** 0.5)
 
 
 def megabytes(size: int) -> str:
@@ -259,11 +185,14 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         bench = Benchmark(Path(folder))
         bench.tournament("warm-up", 1_000, *BOTS, KEEP_HIGH)
+        bench.tournament("warm-up", 1_000, "par", work.RULE_LIST)
         bench.ours("warm-up", "exact", "optimal", "--rules", "yacht")
+        bench.ours("warm-up", "solve", "--rules", work.SAVED_ROLLS)
         for _ in range(REPEATS):
             bench.one_round()
         bench.once()
-    rates = {bot: [bench.rate(f"{bot} {games}", games) for games in SIZES] for bot in BOTS}
+    tables = Tables(bench)
+    rates = {bot: [tables.rate(f"{bot} {games}", games) for games in SIZES] for bot in BOTS}
     draw(SIZES, rates, median(bench.figures["peer optimal"]), RESULTS / "benchmark.png")
     method = (
         f"{hardware()}. The peer is yatzy-solver 1.0.0. Medians of {REPEATS} rounds, with the "
@@ -271,9 +200,9 @@ if __name__ == "__main__":
     )
     parts = [
         method,
-        bench.targets(),
-        bench.yardsticks(),
+        tables.targets(),
+        tables.yardsticks(),
         "![Games a second](benchmark.png)",
-        *bench.scaling(),
+        *tables.scaling(),
     ]
     save("benchmark", page("The benchmark", "benchmark", *parts))

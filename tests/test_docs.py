@@ -47,6 +47,7 @@ def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot(cli):
     assert re.search(r"```text\n(.*?)```", page.read_text("utf-8"), re.S)[1] in printed
     assert re.search(r"^my-bot +greedy +\+34\.", printed, re.M)
     assert re.search(r"^new +old +\+23\.", printed, re.M)
+    assert re.search(r"^par +my-value +", printed, re.M)
 
 
 @pytest.mark.parametrize(

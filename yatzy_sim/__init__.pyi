@@ -6,11 +6,13 @@ from .analysis.checker.check import (
     CheckReport as CheckReport,
     check as check,
 )
+from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .analysis.exact.distribution import Distribution as Distribution, exact as exact
 from .analysis.replay import Replay as Replay, replay as replay
 from .analysis.review.review import Review as Review, review as review
 from .bots.errors import StrategyError as StrategyError
 from .bots.solution import Solution as Solution, solve as solve
+from .bots.states import States as States
 from .bots.strategy import BatchStrategy as BatchStrategy, Strategy as Strategy
 from .bots.toolkit import (
     TurnPlan as TurnPlan,
@@ -22,6 +24,7 @@ from .bots.toolkit import (
     outcomes as outcomes,
     plan_turn as plan_turn,
 )
+from .bots.value_strategy import ValueStrategy as ValueStrategy
 from .bots.view import Opponent as Opponent, View as View
 from .bots.views import Opponents as Opponents, Views as Views
 from .game.rules import Rules as Rules

@@ -46,21 +46,23 @@ def test_a_plain_bot_agrees_with_its_simulation(write, hold):
     (played,) = tournament(bot, games=20_000, rules=rules, luck_adjust=True).summary().itertuples()
     assert result.mean == pytest.approx(played.adjusted_mean, abs=2 * played.adjusted_ci95)
     # Reading everything leaves no two situations to be taken as one.
-    nosy = "view.open, view.rolls_left, view.bonus_needed, view.extra_yatzy_live\n"
+    nosy = "repr((view.open, view.rolls_left, view.bonus_needed, view.extra_yatzy_live))\n"
     apart = exact(write("nosy.py", bot_source(hold=nosy + hold, box=nosy)), rules=rules)
     assert result.distribution == pytest.approx(apart.distribution, rel=1e-9)
 
 
 def test_a_bot_is_asked_once_for_situations_that_it_cannot_tell_apart(write):
-    count = "with open('asked', 'a') as log: log.write('.' if view.turn == 3 else '')"
+    """Trial games and spot checks, which have real views, are not counted."""
+    count = """
+        if view.dice == (1, 2, 3) and type(view) is not View:
+            with open("asked", "a") as log: log.write(".")
+            READS
+    """
     rules, asked = write("small.toml", SMALL_RULES), []
-    for reads in ("", "view.open, view.bonus_needed\n"):
-        exact(
-            write("bot.py", bot_source(hold=reads + "if view.dice == (1, 2, 3):\n    " + count)),
-            rules=rules,
-        )
+    for reads in ("pass", "'twos' in view.open", "list(view.open)"):
+        exact(write("bot.py", bot_source(hold=count.replace("READS", reads))), rules=rules, jobs=1)
         asked.append(len(Path("asked").read_text()) - sum(asked))
-    assert 0 < asked[0] < asked[1]
+    assert asked[:2] == [1, 2] and 4 < asked[2] < 16
 
 
 @pytest.mark.parametrize(
@@ -82,6 +84,13 @@ def test_refusals_say_why(cli, write, line, reason):
     assert reason in cli("exact", bot, "--rules", rules, status=2).stderr
 
 
+def test_cached_moves_do_not_hide_the_global_random(write):
+    rare = "if view.dice == (1, 1, 2) and view.turn == 2: random.random()"
+    bot = write("bot.py", bot_source(hold=rare, fields="cache_moves = True"))
+    with pytest.raises(InputError, match="the global `random`"):
+        exact(bot, rules=write("small.toml", SMALL_RULES))
+
+
 def test_compiling_is_not_taken_for_the_bots_speed(write):
     """The first position from no game takes long, as it does when kernels are compiled for it."""
     slow_once = """
@@ -99,6 +108,9 @@ def test_a_hopeless_run_is_refused(write):
     with pytest.raises(
         InputError, match=r"is not evaluated exactly: it would take about \d+ (hours|days)"
     ):
-        exact(write("bot.py", bot_source(box="view.bonus_needed; time.sleep(1e-4)")))
+        exact(
+            write("bot.py", bot_source(box="int(view.bonus_needed); time.sleep(1e-4)")),
+            max_minutes=60,
+        )
     with pytest.raises(InputError, match="on maxi it would take about"):
         exact("greedy", rules="maxi")

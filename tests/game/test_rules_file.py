@@ -148,7 +148,7 @@ def test_rules_survive_being_stored(card):
 
 def test_the_largest_card_plays_without_overflow_but_is_not_solved(write):
     rules = write("huge.toml", "dice = 8\n" + many_boxes(30))
-    assert set(tournament(games=20, rules=rules).games()["total"]) == {30_000}
+    assert set(tournament("greedy", games=20, rules=rules).games()["total"]) == {30_000}
     with pytest.raises(InputError, match="beyond the solver"):
         solve(rules, allow_large=True)
 

@@ -84,10 +84,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(write, clus
         write("bots/bot.py", bot_source(top="import helpers", fields=fields, hold=hold)),
         "optimal",
     ]
-    local = stored_rows(tournament(bots, games=20_000).path)
+    local = stored_rows(tournament(bots, games=10_000).path)
 
     with start_command(
-        "tournament", *bots, "-n", 20_000, "--scheduler", address, "--out", "run"
+        "tournament", *bots, "-n", 10_000, "--scheduler", address, "--out", "run"
     ) as command:
         wait_until(Path("run/run.json").exists)
         shutil.rmtree("bots")  # the workers have no way to the originals

@@ -90,7 +90,7 @@ def test_a_script_without_a_guard_and_its_identity(write, played_on_two_workers)
             [sys.executable, write("script.py", text)], capture_output=True, text=True
         )
 
-    assert run_script(PLAYS_ITSELF).stderr == ""
+    assert all("cache_moves" in line for line in run_script(PLAYS_ITSELF).stderr.splitlines())
     played_on_two_workers()
     assert "0 games to play" in run_script(f"# a comment\n{PLAYS_ITSELF}").stderr
     assert (

@@ -15,8 +15,11 @@ def trio():
 @pytest.fixture(scope="session")
 def crowd():
     """More entrants than a chart shows, with long names, on the largest card."""
-    bots = [f"bonus-pace:patience=0.{n}5,upper_patience=0.25,pace=1.5" for n in range(12)]
-    return yatzy_sim.tournament(["greedy", *bots], games=30, rules="maxi", jobs=1)
+    kinds = ["bonus-pace", "greedy:face_ties=high", "greedy:box_ties=first"]
+    bots = {
+        f"bonus-pace:patience=0.{n}5,upper_patience=0.25,pace=1.5": kinds[n % 3] for n in range(12)
+    }
+    return yatzy_sim.tournament({"greedy": "greedy"} | bots, games=30, rules="maxi", jobs=1)
 
 
 @pytest.fixture(scope="session")

@@ -89,8 +89,8 @@ def test_the_manifest_describes_the_run():
     assert record["identity"] == "Greedy revision 1"
 
 
-def chunk_seconds(games, seconds_for, batched=False):
-    backlog = Backlog([range(games)], first_size=1, largest=MAX_CHUNK, batched=batched)
+def chunk_seconds(games, seconds_for, batch=0):
+    backlog = Backlog([range(games)], first_size=1, largest=MAX_CHUNK, batch=batch)
     seconds = []
     while backlog.waiting:
         size = len(backlog.take(2))
@@ -109,4 +109,15 @@ def test_fast_bots_get_few_chunks():
 
 
 def test_a_batch_bot_with_a_large_cost_per_call_still_gets_large_chunks():
-    assert len(chunk_seconds(100_000, lambda size: 3 + size * 1e-4, batched=True)) < 25
+    assert len(chunk_seconds(100_000, lambda size: 3 + size * 1e-4, batch=1)) < 25
+
+
+def test_a_batch_bot_whose_games_share_work_gets_whole_batches():
+    """Two seconds' worth would be 2,500 games, in which each takes ten times as long."""
+    seconds = chunk_seconds(2_400_000, lambda size: 0.04 * size**0.5, batch=240_000)
+    assert seconds.sum() < 1.5 * 10 * 0.04 * 240_000**0.5 and seconds.max() <= 60
+
+
+def test_a_batch_bot_that_gains_nothing_from_size_keeps_short_chunks():
+    seconds = chunk_seconds(500_000, lambda size: 0.01 + size / 2_000, batch=60_000)
+    assert np.count_nonzero(seconds > 2.1) <= 1

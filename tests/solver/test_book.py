@@ -29,7 +29,7 @@ def pages_written(rules):
     engine.play(
         rules, [player_for(Optimal(), ErrorWriter("optimal"))], 0, np.arange(6_000), [comparer]
     )
-    return comparer.table._book._written - 1 if comparer.table._book else 0
+    return np.count_nonzero(comparer.table._book._page_of) if comparer.table._book else 0
 
 
 @pytest.mark.parametrize("card", ["scandinavian", "yahtzee", "forced"])

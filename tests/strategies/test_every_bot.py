@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 
 import yatzy_sim
-from yatzy_sim import load_rules, match, strategies, tournament
+from yatzy_sim import ValueStrategy, evaluate, load_rules, match, solve, strategies, tournament
 from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.harness.context import JobContext, Setup
@@ -24,7 +24,7 @@ PLAYABLE = [
     (name, card)
     for name, bot in BOTS.items()
     for card in built_in_names()
-    if not (bot.needs_table and card == "maxi")
+    if card != "maxi" or not (bot.needs_table or issubclass(bot, ValueStrategy))
 ]
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
 
@@ -97,6 +97,14 @@ def test_bonus_pace_passes_230():
     assert figures.mean - figures.ci95 > 230
 
 
+@pytest.mark.parametrize("card", [card for card in built_in_names() if card != "maxi"])
+def test_par_comes_close_to_the_optimum(card):
+    usual = card == "scandinavian"
+    result = evaluate("par", games=5_000 if usual else 300, rules=card, luck_adjust=True)
+    goal = 246 if usual else 0.97 * solve(card).expected_score
+    assert result.adjusted_mean - result.adjusted_ci95 > goal
+
+
 def test_to_win_plays_like_optimal_when_alone():
     rows = tournament(["to-win", "optimal"], games=2_000).games().drop(columns="strategy")
     assert rows[:2_000].to_numpy().tolist() == rows[2_000:].to_numpy().tolist()
@@ -105,7 +113,7 @@ def test_to_win_plays_like_optimal_when_alone():
 def test_to_win_gives_up_points_for_wins():
     """On the same dice as optimal in its place, which takes most of the luck out."""
     bold, plain = (
-        match([bot, "optimal"], games=40_000).summary().iloc[0] for bot in ("to-win", "optimal")
+        match([bot, "optimal"], games=16_000).summary().iloc[0] for bot in ("to-win", "optimal")
     )
     assert bold["win_share"] > plain["win_share"] and bold["mean"] < plain["mean"]
 

@@ -1,4 +1,4 @@
-"""Reading a plain bot's answers, and saying what is wrong with them."""
+"""Reading a bot's answers, and saying what is wrong with them."""
 
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,8 @@ from functools import cache
 from itertools import compress
 from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.hands import Dice, faces, hands_of
@@ -64,6 +66,12 @@ def short_repr(answer: object) -> str:
         return reprlib.repr(answer)
     except Exception:
         return f"a {type(answer).__name__} that cannot be shown"
+
+
+def array_text(answer: Any) -> str:
+    """What should have been an array, in a few words."""
+    array = np.asarray(answer)
+    return f"{array.dtype} of shape {array.shape}" if array.ndim else short_repr(answer)
 
 
 def _wrong(method: str, answer: object, wanted: str) -> str:

@@ -10,9 +10,11 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NoReturn
 
-from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
+from yatzy_sim.bots.errors import ImpossibleValueError, NeedsTerminalError, StrategyError
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import faces
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.support.text import counted
@@ -67,6 +69,8 @@ class ErrorWriter:
         """What to raise for an exception from the bot's own code."""
         if isinstance(error, NoTableError):
             return error
+        if isinstance(error, ImpossibleValueError):
+            return self.error(decision, row, "gave an impossible value", str(error))
         trace = users_frames(error)
         # Ctrl-C does not reach a worker, so there these come from the bot itself.
         if isinstance(error, KeyboardInterrupt | BdbQuit) and not self.in_worker:
@@ -79,6 +83,12 @@ class ErrorWriter:
             written = NeedsTerminalError(str(written))
             written.bot = self.name
         return written
+
+
+def replay_call(bots: str, seed: int, rules: Rules) -> tuple[str, str]:
+    """The line that shows a game from Python: the text before its number, and that after it."""
+    last = "" if rules == load_rules() else f", rules={rules.source!r}"
+    return f"See the game: yatzy_sim.replay({bots}, seed={seed}, game=", f"{last})"
 
 
 def exception_text(error: BaseException) -> str:

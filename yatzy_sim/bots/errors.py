@@ -13,3 +13,11 @@ class NeedsTerminalError(StrategyError):
 
 class ProcessEndedError(StrategyError):
     """A bot's process hung, crashed or exited."""
+
+
+class ImpossibleValueError(StrategyError):
+    """A `ValueStrategy` returned something that is no value."""
+
+
+class TwoAnswersError(StrategyError):
+    """A bot that must decide by the position alone made two moves in one position."""

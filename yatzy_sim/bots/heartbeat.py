@@ -34,6 +34,7 @@ class Heartbeat:
 
     def __init__(self, memory: mmap.mmap | None = None) -> None:
         shared = memoryview(bytearray(HEARTBEAT_BYTES) if memory is None else memory).cast("q")
+        self._is_shared = memory is not None
         self.cells = shared[:_CELLS]
         self._asked = np.asarray(shared[_CELLS:]).reshape(_COLUMNS, MOST_ROWS)
 
@@ -43,6 +44,8 @@ class Heartbeat:
 
     def ask(self, decision: Decision, *, at_once: bool) -> None:
         """Note the rows that are about to be asked one by one, or the first if all go at once."""
+        if not self._is_shared:
+            return
         count = 1 if at_once else len(decision)
         games = decision.cards.numbers.take(decision.rows[:count]) if decision.cards else _NO_GAME
         self._asked[0, :count] = games

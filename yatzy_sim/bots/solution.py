@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from yatzy_sim.bots.states import States, positions_of_states
 from yatzy_sim.bots.toolkit import holds
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import POSITION, Views, cards_of, decision_of, positions_of
@@ -93,7 +94,7 @@ class Solution:
                 [hands_of(self.rules.dice).number[hold] for hold in choices], np.uint16
             )
             at = take_rows(self._positions(views), np.zeros(len(choices), np.intp))
-            values = self._table.judge_holds(at, numbers).value - self._earned(at)
+            values = self._table.judge_holds(at, numbers).value - self._table.earned(at)
             moves.update(zip(choices, values.tolist(), strict=True))
         return dict(sorted(moves.items(), key=lambda move: -move[1]))
 
@@ -112,12 +113,18 @@ class Solution:
             raise InputError("hold_values needs a flag for each die, and a roll left in each game.")
         patterns = flags @ (1 << np.arange(self.rules.dice))
         numbers = hands_of(self.rules.dice).lattice.hold_of[at.hand, patterns]
-        return self._table.judge_holds(at, numbers).value - self._earned(at)
+        return self._table.judge_holds(at, numbers).value - self._table.earned(at)
 
     def box_values(self, views: Views) -> Floats:
         """(n, boxes) the value of writing the dice in each box; minus infinity if illegal."""
         at = self._positions(views)
-        return self._table.box_values(at) - self._earned(at)[:, None]
+        return self._table.box_values(at) - self._table.earned(at)[:, None]
+
+    def state_values(self, states: States) -> Floats:
+        """(n,) the value of each state: what a perfect `ValueStrategy` would return."""
+        self._check_rules(states.rules)
+        at = positions_of_states(states)
+        return self._table.arrays.values[self._table.find_states(at)] - self._table.earned(at)
 
     def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
         """The mean and the variance of each opponent's final score, both (n, opponents)."""
@@ -161,13 +168,12 @@ class Solution:
         return needed, spread
 
     def _positions(self, views: Views) -> Positions:
-        if views.rules.digest != self.rules.digest:
-            raise InputError(
-                f"This solution is for {self.rules.name}, but the game is {views.rules.name}. "
-                "Use solve(view.rules)."
-            )
+        self._check_rules(views.rules)
         return positions_of(views, *POSITION)
 
-    def _earned(self, at: Positions) -> Floats:
-        """The bonus where it is earned, which the table counts as still to come."""
-        return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)
+    def _check_rules(self, rules: Rules) -> None:
+        if rules.digest != self.rules.digest:
+            raise InputError(
+                f"This solution is for {self.rules.name}, but the game is {rules.name}. "
+                "Use solve(view.rules)."
+            )

@@ -1,7 +1,9 @@
 """The file that `yatzy-sim new` writes."""
 
 import keyword
+import re
 from pathlib import Path
+from typing import Literal
 
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import writing_to
@@ -49,16 +51,37 @@ class {name}(BatchStrategy):
         return np.where(views.legal, views.points, -1).argmax(axis=1)
 '''
 
-_IMPORTED = ("Strategy", "View", "BatchStrategy", "Views", "Bools", "Ints")
+_VALUE = '''\
+from yatzy_sim import Floats, States, ValueStrategy
 
 
-def write_starter(name: str, *, batch: bool) -> Path:
+class {name}(ValueStrategy):
+    """An open box is worth a share of its best score, and the bonus is worth keeping in reach."""
+
+    # An annotated field is a parameter. Try: yatzy-sim sweep {file} --param share=0.3,0.4,0.5
+    share: float = 0.4
+
+    def value(self, states: States) -> Floats:
+        # The points still to come between two turns. The rolls are then planned for you.
+        # Every array has a row per state: states.open is (n, boxes), and the others are (n,).
+        rules, needed = states.rules, states.bonus_needed
+        boxes = states.open @ (self.share * rules.points.max(axis=0))
+        chance = (2 - 2.5 * needed / (states.upper_room + 1)).clip(0, 1) * (needed > 0)
+        points: Floats = boxes + chance * rules.bonus_points
+        return points
+'''
+
+_STARTERS = {"plain": _PLAIN, "batch": _BATCH, "value": _VALUE}
+
+
+def write_starter(name: str, kind: Literal["plain", "batch", "value"]) -> Path:
     """Write a new bot's file: for `my-bot`, the class `MyBot` in `my_bot.py`."""
     given = Path(name.strip())
     is_file = given.suffix.lower() == ".py"
     words = name_words(given.stem if is_file else given.name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
-    if not class_name.isidentifier() or keyword.iskeyword(class_name) or class_name in _IMPORTED:
+    is_taken = class_name in re.findall(r"\w+", _STARTERS[kind].partition("\nclass ")[0])
+    if not class_name.isidentifier() or keyword.iskeyword(class_name) or is_taken:
         raise InputError(
             f"{name!r} cannot name a bot. Use letters, digits and hyphens, as in my-bot."
         )
@@ -67,7 +90,7 @@ def write_starter(name: str, *, batch: bool) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with path.open("x", encoding="utf-8") as file:
-                file.write((_BATCH if batch else _PLAIN).format(name=class_name, file=path.name))
+                file.write(_STARTERS[kind].format(name=class_name, file=path.name))
         except FileExistsError:
             raise InputError(
                 f"{path} exists already, and is left as it is. Choose another name."

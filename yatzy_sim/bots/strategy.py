@@ -1,18 +1,22 @@
-"""The two classes that a bot can be written as."""
+"""The classes that a bot is written as: for one game at a time, or for many."""
 
+import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, dataclass_transform
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypeVar, cast, dataclass_transform
 
 from yatzy_sim.bots.parameters import find_parameter, parameters_of, values_of
 from yatzy_sim.bots.view import View
 from yatzy_sim.bots.views import Views
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import name_words
 
 PLAYING = "_yatzy_sim_playing"
+
+_Thing = TypeVar("_Thing")
 
 # How each living bot was constructed, by its id. A sweep constructs it again with other values.
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -20,8 +24,8 @@ _arguments: dict[int, Arguments] = {}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-class Bot(ABC):  # noqa: B024 (the abstract methods are in the two subclasses)
-    """What both kinds share: annotated fields are parameters, and play changes nothing."""
+class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
+    """What all kinds share: annotated fields are parameters, and play changes nothing."""
 
     needs_table: ClassVar[bool] = False
     """Set it if the bot calls `solve`, so that the table is ready before play starts."""
@@ -76,6 +80,9 @@ class Strategy(Bot):
 
     batch_size: ClassVar[int] = 2_000
 
+    cache_moves: ClassVar[bool] = False
+    """Set it if the moves depend on the position alone. The bot is then asked only what is new."""
+
     @abstractmethod
     def choose_hold(self, view: View) -> Iterable[int]:
         """The faces to keep while the other dice are rolled. Keeping them all ends the rolling."""
@@ -120,8 +127,36 @@ def set_attribute(bot: Bot, name: str, value: object) -> None:
     object.__setattr__(bot, name, value)
 
 
+def caches_moves(bot: Bot | type[Bot]) -> bool:
+    is_plain = issubclass(bot if isinstance(bot, type) else type(bot), Strategy)
+    return is_plain and getattr(bot, "cache_moves", False) in (True,)  # not a method of that name
+
+
+def games_at_once(bot: Bot | type[Bot]) -> int:
+    """How many games to play side by side. Cached moves are looked up as a batch bot would."""
+    return max(bot.batch_size, Bot.batch_size * caches_moves(bot))
+
+
+class _Kept(threading.local):
+    """What has been worked out for a bot since its play began. A copy gets none of it."""
+
+    def __init__(self) -> None:
+        self.things: dict[tuple[object, Rules], Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kept, ()
+
+
 def begin_play(bot: Bot) -> None:
-    vars(bot)[PLAYING] = True
+    vars(bot).setdefault(PLAYING, _Kept())
+
+
+def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
+    """`make(rules)`, kept until the bot's play ends. Outside play nothing is kept."""
+    things = vars(bot).get(PLAYING, _Kept()).things
+    if (make, rules) not in things:
+        things[make, rules] = make(rules)
+    return cast(_Thing, things[make, rules])
 
 
 def end_play(bot: Bot) -> None:

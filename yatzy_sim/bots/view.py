@@ -63,7 +63,10 @@ class View(ReadOnly):
 
     def __repr__(self) -> str:
         if decision_of(self._columns.views).cards is None:
-            return f"<View of {self.dice} in turn {self.turn}>"
+            return (  # all of the position, since a bot may use the text as a key
+                f"<View of {self.dice}: rolls_left={self.rolls_left}, open={self.open}, "
+                f"bonus_needed={self.bonus_needed}, extra_yatzy_live={self.extra_yatzy_live}>"
+            )
         others = [dict(opponent) for opponent in self.opponents]
         return (
             f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
@@ -191,8 +194,16 @@ class ViewColumns:
         self.counts, self._scores = _hand_tables(self.rules)
 
     def __iter__(self) -> Iterator[View]:
+        return self.views_of(View)
+
+    def one_row(self, row: int) -> Decision:
+        """The decision of one view, for the toolkit."""
+        decision = decision_of(self.views)
+        return replace(decision, rows=decision.rows[row : row + 1])
+
+    def views_of(self, view_class: type[View]) -> Iterator[View]:
         for row, dice in enumerate(self.dice):
-            view = View()
+            view = view_class()
             facts = view.__dict__
             facts["dice"] = dice
             facts["_columns"] = self
@@ -242,8 +253,7 @@ def view_at(decision: Decision, row: int = 0) -> View:
 
 def as_views(view: View) -> Views:
     """The same decision as a batch of one."""
-    decision = decision_of(view._columns.views)
-    return Views(replace(decision, rows=decision.rows[view._row : view._row + 1]))
+    return Views(view._columns.one_row(view._row))
 
 
 def _rows_as_bytes(flags: Any) -> list[bytes]:

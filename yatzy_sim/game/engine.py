@@ -10,13 +10,15 @@ from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import ENDED, Positions, Throws
-from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
 from yatzy_sim.support.errors import InputError
 
 # Raises an error about the box that was chosen in one row of a decision.
 Reject = Callable[[Decision, int, int], NoReturn]
+
+LARGEST_BATCH = 1_000_000  # games to play side by side, whatever a bot asks for
 
 _KINDS: tuple[DecisionKind, ...] = ("hold", "box")
 
@@ -97,7 +99,7 @@ class Batch:
         self._due = np.zeros(len(numbers), np.uint8)  # each game's next step
         self._offered: Decision | None = None
         self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
-        self._roll(kernels.start_turns, self.cards[0], self._asked)
+        self._start_turns(self.cards[0], self._asked)
 
     @property
     def ended(self) -> Bools:
@@ -146,17 +148,21 @@ class Batch:
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
         self._due[rows] = 0
         self._offered = None
-        self._roll(kernels.start_turns, self.cards[0], np.isin(self._rows, rows))
+        self._start_turns(self.cards[0], np.isin(self._rows, rows))
 
-    def _roll(self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: Ints) -> None:
+    def _start_turns(self, cards: Cards, starting: Bools) -> None:
+        self._roll(kernels.start_turns, cards, starting, ROLLS_A_TURN)
+
+    def _roll(
+        self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: object
+    ) -> None:
         """Give a seat new cards, with the dice that one of the two rolling kernels makes."""
-        before = Throws(cards.positions.hand, cards.positions.rolls_left, cards.last_moments)
-        after = Throws._make(map(np.empty_like, before))
-        kernel(
-            self._lattice, self._dice_keys[cards.seat], self._rolls, rolling, before, after, *more
-        )
-        at = cards.positions._replace(hand=after.hand, rolls_left=after.rolls_left)
-        self.cards[cards.seat] = replace(cards, positions=at, last_moments=after.last_moments)
+        filled, upper, live, hand, rolls_left = cards.positions
+        before = Throws(hand, rolls_left, cards.last_moments)
+        after, keys = Throws(*map(np.empty_like, before)), self._dice_keys[cards.seat]
+        kernel(self._lattice, keys, self._rolls, rolling, before, after, *more)
+        at = Positions(filled, upper, live, after.hand, after.rolls_left)
+        self.cards[cards.seat] = cards.moved(at, after.last_moments, cards.scored)
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
         """Fill the boxes, and start the next seat's turn in the games that go on."""
@@ -164,15 +170,15 @@ class Batch:
         after, written, scored = end_turns(self.rules, decision.positions, boxes)
         scored += cards.scored if rows is self._rows else cards.scored[rows]
         kernels.fill_cards(cards.written, self._asked, boxes, written)
-        self.cards[cards.seat] = replace(
-            cards,
-            positions=_with_rows(cards.positions, rows, after),
-            scored=with_rows(cards.scored, rows, scored),
+        after, scored = (
+            _with_rows(cards.positions, rows, after),
+            with_rows(cards.scored, rows, scored),
         )
+        self.cards[cards.seat] = cards.moved(after, cards.last_moments, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
         filled = following.positions.filled
         if kernels.pass_turns(self.rules.scoring, following.seat, filled, self._asked, self._due):
-            self._roll(kernels.start_turns, following, self._asked)
+            self._start_turns(following, self._asked)
 
 
 def end_turns(rules: Rules, at: Positions, boxes: Ints) -> tuple[Positions, Ints, Ints]:
@@ -184,4 +190,6 @@ def end_turns(rules: Rules, at: Positions, boxes: Ints) -> tuple[Positions, Ints
 
 
 def _with_rows(positions: Positions, rows: Ints, new: Positions) -> Positions:
+    if len(rows) == len(positions.hand):
+        return new
     return Positions._make(with_rows(a, rows, b) for a, b in zip(positions, new, strict=True))

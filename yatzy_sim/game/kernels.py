@@ -15,7 +15,6 @@ from yatzy_sim.game.kernel_types import (
     Throws,
 )
 from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.game.rules import ROLLS_A_TURN
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
 
@@ -99,12 +98,18 @@ def find_due(due: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
 
 @kernel
 def start_turns(
-    lattice: Lattice, keys: Keys, rolls: Keys, starting: Bools, before: Throws, after: Throws
+    lattice: Lattice,
+    keys: Keys,
+    rolls: Keys,
+    starting: Bools,
+    before: Throws,
+    after: Throws,
+    given: int,
 ) -> None:
-    """Give the `starting` games the rolls of their next turn, and make the first."""
+    """Give the `starting` games the rolls that a turn is `given`, and make the first."""
     nothing = len(lattice.ways) - 1
     for row in range(len(starting)):
-        rolls_left = before.rolls_left[row] + ROLLS_A_TURN * starting[row]
+        rolls_left = before.rolls_left[row] + given * starting[row]
         last = (before.last_moments[row] | MOMENTS_A_TURN - 1) + 1 + rolls_left
         after.rolls_left[row] = rolls_left
         after.last_moments[row] = last if starting[row] else before.last_moments[row]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import MOMENTS_A_TURN
+from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Positions
 from yatzy_sim.game.rules import REROLLS, YATZY, Rules
 from yatzy_sim.game.state import Cards, Decision, DecisionKind
 from yatzy_sim.support.errors import InputError
@@ -26,10 +26,7 @@ def decision_at(
 ) -> Decision:
     """The decision of a player who has this card and has just rolled these dice."""
     hand = rules.hand_number(dice)
-    cards = _cards_with(rules, card)
-    turn = int(cards.positions.filled[0]).bit_count() + 1
-    if turn > len(rules.boxes):
-        raise InputError("The card is full, so the game is over and there is no move to make.")
+    cards, turn = _unfinished(rules, card)
     most = REROLLS * (turn if rules.saved_rolls else 1)
     cards.positions.hand[0] = hand
     cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
@@ -37,6 +34,25 @@ def decision_at(
     cards.last_moments[0] = turn * MOMENTS_A_TURN + cards.positions.rolls_left[0]
     kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
     return Decision(rules, kind, cards.positions, np.zeros(1, np.intp), cards, others)
+
+
+def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
+    """The state of a player who has this card, and has yet to roll."""
+    cards, turn = _unfinished(rules, card)
+    most = REROLLS * (turn - 1) * rules.saved_rolls
+    cards.positions.rolls_left[0] = whole_number(
+        saved_rolls, f"Saved rolls in turn {turn}", 0, most
+    )
+    return cards.positions
+
+
+def _unfinished(rules: Rules, card: CardLike) -> tuple[Cards, int]:
+    """The card, which must not be full, and the turn that comes next on it."""
+    cards = _cards_with(rules, card)
+    turn = int(cards.positions.filled[0]).bit_count() + 1
+    if turn > len(rules.boxes):
+        raise InputError("The card is full, so the game is over and there is no move to make.")
+    return cards, turn
 
 
 def _cards_with(rules: Rules, card: CardLike) -> Cards:

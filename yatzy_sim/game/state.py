@@ -50,6 +50,11 @@ class Cards:
             written=np.zeros((len(rules.boxes), size), np.int16),
         )
 
+    def moved(self, positions: Positions, last_moments: Ints, scored: Ints) -> "Cards":
+        """The cards after a roll or a box. `dataclasses.replace` is too slow for every move."""
+        same = self.rules, self.numbers, self.seat, self.choice_key
+        return Cards(*same, positions, last_moments, scored, self.written)
+
     @lazy
     def card(self) -> Ints:
         """[box, game]: the points written, and `OPEN` in the other boxes."""

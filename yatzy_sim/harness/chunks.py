@@ -1,4 +1,4 @@
-"""Cutting games into chunks that take a couple of seconds each, whatever the bot's speed."""
+"""Cutting games into chunks that take a couple of seconds each, or longer where that pays."""
 
 import time
 from collections import deque
@@ -13,6 +13,8 @@ from yatzy_sim.support.progress import progress_bar
 MAX_CHUNK = 1_000_000  # rows, which bounds a worker's memory
 
 _SECONDS = 2.0
+_SECONDS_FOR_SHARING = 60.0
+_WORTHWHILE_GAIN = 1.25
 _MOST_GROWTH = 32
 _FIRST_TRUSTED = 1_024
 
@@ -23,13 +25,15 @@ class Backlog:
     """The games that one party has still to play, and how many to give it at a time."""
 
     def __init__(
-        self, games: Iterable[range], *, first_size: int, largest: int, batched: bool
+        self, games: Iterable[range], *, first_size: int, largest: int, batch: int
     ) -> None:
+        """`batch` is how many games its batch bots take at once, or 0 if it has none."""
         self.waiting = deque(filter(None, games))
         self._size = first_size
         self._largest = largest
-        self._batched = batched
+        self._batch = batch
         self._quickest = float("inf")
+        self._rates: dict[int, float] = {}  # the best games a second, by the size of the chunk
 
     def take(self, threads: int) -> range:
         # Near the end, smaller chunks let the threads finish together.
@@ -48,9 +52,25 @@ class Backlog:
     def learn(self, games: int, seconds: float) -> None:
         # A batch bot may take seconds however few games it gets, and then needs more, not fewer.
         self._quickest = min(self._quickest, seconds)
-        target = max(_SECONDS, 2.5 * self._quickest) if self._batched else _SECONDS
-        fitting = min(int(games * target / max(seconds, 1e-6)), games * _MOST_GROWTH, self._largest)
+        target = max(_SECONDS, 2.5 * self._quickest) if self._batch else _SECONDS
+        rate = games / max(seconds, 1e-6)
+        wanted = max(
+            rate * target, min(self._efficient_size(games, rate), rate * _SECONDS_FOR_SHARING)
+        )
+        fitting = min(int(wanted), games * _MOST_GROWTH, self._largest)
         self._size = max(fitting, self._size if seconds < target else 1)
+
+    def _efficient_size(self, games: int, rate: float) -> int:
+        """The least size at which a batch bot is about at its fastest, or a larger one to try.
+
+        Its games may share work, and then a chunk cut to the clock is slower, and is cut again.
+        """
+        if not self._batch:
+            return 0
+        self._rates[games] = max(rate, self._rates.get(games, 0))
+        enough = max(self._rates.values()) / _WORTHWHILE_GAIN
+        size = min(size for size, reached in self._rates.items() if reached >= enough)
+        return min(size * 8 if size * 2 > max(self._rates) else size, self._batch)
 
 
 def play_chunks(
@@ -63,11 +83,12 @@ def play_chunks(
     """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result."""
     backlogs = {}
     for party, ranges in games.items():
+        bots = [executor.setup.entrants[place].description for place in party]
         backlogs[party] = Backlog(
             ranges,
             first_size=_FIRST_TRUSTED if executor.setup.is_trusted(party) else 1,
             largest=MAX_CHUNK // len(party),
-            batched=any(executor.setup.entrants[place].description.is_batch for place in party),
+            batch=max(bot.batch_size * bot.is_batch for bot in bots) * len(party),
         )
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
 

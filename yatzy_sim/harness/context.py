@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.bots.error_messages import ErrorWriter, replay_call
+from yatzy_sim.bots.strategy import Bot, games_at_once
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules
@@ -18,14 +18,13 @@ from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.process import BotProcess
+from yatzy_sim.solver.cache import check_listable
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.text import command_line, shell_words
 
 # The entrants that play together, by their places in the line-up: one, or all those of a match.
 Party = tuple[int, ...]
-
-_LARGEST_BATCH = 1_000_000
 
 _Result = TypeVar("_Result")
 
@@ -54,6 +53,9 @@ class Setup:
         priced: bool = False,
     ) -> "Setup":
         """Make a set-up, and solve the rules first if a bot or the pricing of moves needs that."""
+        for entrant in entrants:
+            if entrant.description.is_value:
+                check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
         if not priced and not any(entrant.description.needs_table for entrant in entrants):
             return cls(rules, seed, tuple(entrants))
         table = table_for(rules, jobs=jobs)
@@ -78,15 +80,13 @@ class Setup:
 
     def _replay_line(self, party: Party) -> tuple[str, str]:
         players = [self.entrants[place] for place in party]
-        usual_rules = self.rules == load_rules()
         if all(player.spec for player in players):
+            usual_rules = self.rules == load_rules()
             words = ["replay", *(player.spec for player in players), "--seed", self.seed, "--game"]
             rules = "" if usual_rules else f" {shell_words('--rules', self.rules.source)}"
             return f"See the game: {command_line(*words)} ", rules
         bots = ", ".join(player.expression for player in players)
-        call = f"{bots if len(party) == 1 else f'[{bots}]'}, seed={self.seed}, game="
-        rules = "" if usual_rules else f", rules={self.rules.source!r}"
-        return f"See the game: yatzy_sim.replay({call}", f"{rules})"
+        return replay_call(bots if len(party) == 1 else f"[{bots}]", self.seed, self.rules)
 
 
 def seating(party: Party, game: int) -> Party:
@@ -130,9 +130,9 @@ class JobContext:
         )
 
     def batch_size(self, party: Party) -> int:
-        sizes = [self.bot(place).batch_size for place in party if place in self._hosts]
+        sizes = [games_at_once(self.bot(place)) for place in party if place in self._hosts]
         sizes += [self.setup.entrants[place].description.batch_size for place in self._processes]
-        return min(max(sizes), _LARGEST_BATCH)
+        return min(max(sizes), engine.LARGEST_BATCH)
 
     def player(self, place: int, party: Party | None = None) -> engine.Player:
         """A bot as the engine's player. Without a `party`, its positions are from no game."""

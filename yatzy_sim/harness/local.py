@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE, ProcessPool
-from yatzy_sim.harness.warm_up import warm_up
+from yatzy_sim.harness.warm_up import warm_up, warm_up_move_cache, warm_up_values
 from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import bot_launcher
@@ -102,6 +102,11 @@ class LocalWorkers:
                     bot_launcher(second=fresh, libraries=libraries)
                 )
                 launcher.warm_up(partial(warm_up, self.setup.rules, self.setup.optimum is not None))
+                bots = [entrant.description for entrant in self.setup.entrants]
+                if any(bot.is_value for bot in bots):
+                    launcher.warm_up(partial(warm_up_values, self.setup.rules))
+                if any(bot.caches_moves for bot in bots):
+                    launcher.warm_up(partial(warm_up_move_cache, self.setup.rules))
                 for library in sorted(libraries):
                     launcher.warm_up(partial(import_module, library))
                 self._launchers[fresh] = launcher

@@ -12,9 +12,11 @@ from yatzy_sim.bots.box_names import NameWatcher
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.strategy import Strategy
+from yatzy_sim.bots.views import POSITION
 from yatzy_sim.game import engine
 from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.executor import Executor
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.support.arrays import Ints
 
@@ -27,6 +29,7 @@ class Sample(NamedTuple):
 
     cards: Ints  # [player, box, game], in rising order of games whichever way they were played
     near_misses: list[str]  # warnings about boxes that were asked for in vain
+    reads_position_only: bool  # it is known only of a bot that plays alone
 
 
 def sample_size(games: int, games_per_second: float | None) -> int:
@@ -37,10 +40,13 @@ def sample_size(games: int, games_per_second: float | None) -> int:
 
 def play_sample(context: JobContext, party: Party, games: range) -> Sample:
     played = np.empty((len(party), len(context.rules.boxes), len(games)), np.int16)
-    for seated, seats in context.play(party, games):
+    reads: set[str] = set()
+    watchers = [lambda decision, moves: reads.update(decision.reads)]
+    for seated, seats in context.play(party, games, watchers):
         for place, cards in zip(seated, seats, strict=True):
             played[party.index(place)][:, cards.numbers - min(games)] = cards.written
-    return Sample(played, near_misses(context, party, games[:2]))
+    position_only = len(party) == 1 and reads.issubset(POSITION)
+    return Sample(played, near_misses(context, party, games[:2]), position_only)
 
 
 def differing_players(party: Party, cards: Ints, again: Ints) -> list[int]:
@@ -70,6 +76,20 @@ def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> N
         )
     for warning in dict.fromkeys(near_misses):
         warnings.warn(warning, stacklevel=2)
+
+
+def cache_advice(entrants: Iterable[Entrant]) -> str:
+    """A line for those of these bots that `cache_moves` is for. They read the position alone."""
+    names = {
+        entrant.bot_name: None
+        for entrant in entrants
+        if not (entrant.description.is_batch or entrant.description.caches_moves)
+    }
+    reads = "reads" if len(names) == 1 else "read"
+    return (
+        f"{', '.join(names)} {reads} only the position: for more speed in long runs, "
+        "put `cache_moves = True` in the class."
+    ) * bool(names)
 
 
 def play_twice(executor: Executor, place: int, games: range) -> tuple[bool, list[str]]:

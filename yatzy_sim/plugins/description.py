@@ -9,7 +9,15 @@ from enum import Enum
 from typing import Any, Literal, get_args
 
 from yatzy_sim.bots.parameters import Parameter, Value, as_json, parameters_of, show
-from yatzy_sim.bots.strategy import BatchStrategy, Bot, name_of, summary_of
+from yatzy_sim.bots.strategy import (
+    BatchStrategy,
+    Bot,
+    caches_moves,
+    games_at_once,
+    name_of,
+    summary_of,
+)
+from yatzy_sim.bots.value_strategy import ValueStrategy
 from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError
@@ -24,6 +32,8 @@ class Description:
     summary: str
     parameters: Mapping[str, Parameter]
     is_batch: bool
+    is_value: bool
+    caches_moves: bool
     is_abstract: bool
     has_constructor: bool  # of its own
     needs_table: bool
@@ -82,10 +92,12 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
         summary=summary_of(bot_class),
         parameters=parameters,
         is_batch=issubclass(bot_class, BatchStrategy),
+        is_value=issubclass(bot_class, ValueStrategy),
+        caches_moves=caches_moves(bot_class),
         is_abstract=inspect.isabstract(bot_class),
         has_constructor=bot_class.__init__ is not Bot.__init__,
         needs_table=bool(bot_class.needs_table),
-        batch_size=1 if problem else bot_class.batch_size,
+        batch_size=1 if problem else games_at_once(bot_class),
         problem=problem,
     )
 

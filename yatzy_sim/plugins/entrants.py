@@ -73,8 +73,11 @@ class Entrant:
 
     @property
     def is_trusted(self) -> bool:
-        """Is it a built-in batch bot? Those never hang or crash, and free the interpreter lock."""
-        return self.is_built_in and self.description.is_batch
+        """Is it a built-in batch bot? Those never hang or crash, and free the interpreter lock.
+
+        A value bot is not, since its table should go when its process does.
+        """
+        return self.is_built_in and self.description.is_batch and not self.description.is_value
 
     @property
     def values(self) -> dict[str, Value]:
@@ -202,21 +205,26 @@ def _enter_named(text: str, registry: Registry) -> Entrant:
     return entrant
 
 
-def _enter_object(strategy: object, use: Use) -> Entrant:
-    from yatzy_sim.plugins.objects import BotObject
-
+def playable(strategy: object) -> Bot:
+    """The bot that is given, or a new one of the class that is given, unless it cannot play."""
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
     if not issubclass(bot_class, Bot):
         raise InputError(
             f"{strategy!r} is no strategy. Give a name, a file, or a Strategy or BatchStrategy."
         )
-    description = describe(bot_class)
     with _naming(name_of(bot_class)):
-        if description.problem:
-            raise InputError(description.problem)
-        bot = strategy if isinstance(strategy, Bot) else bot_class()
-        held = describe(bot_class, bot).parameters
-        given = {key: one.default for key, one in held.items() if one.default is not None}
+        if problem := describe(bot_class).problem:
+            raise InputError(problem)
+        return strategy if isinstance(strategy, Bot) else bot_class()
+
+
+def _enter_object(strategy: object, use: Use) -> Entrant:
+    from yatzy_sim.plugins.objects import BotObject
+
+    bot = playable(strategy)
+    bot_class = type(bot)
+    description, held = describe(bot_class), describe(bot_class, bot).parameters
+    given = {key: one.default for key, one in held.items() if one.default is not None}
     # A built-in bot with anything else set on it is its user's own.
     is_plain = vars(bot).keys() <= {*parameters_of(bot_class), PLAYING}
     if is_plain and (source := built_in_source(bot_class)):

@@ -12,7 +12,8 @@ from typing import Any
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, show
-from yatzy_sim.bots.players import BatchPlayer, PlainPlayer, player_for
+from yatzy_sim.bots.players import player_for
+from yatzy_sim.bots.players.base import BotPlayer
 from yatzy_sim.bots.strategy import Bot, end_play
 from yatzy_sim.plugins.authors_files import is_authors, is_own_module
 from yatzy_sim.plugins.file_watcher import FileWatcher
@@ -29,7 +30,7 @@ class Host:
         self.source = source
         self.heartbeat = heartbeat or Heartbeat()
         self.watcher = FileWatcher(source.folder, source.home)
-        self.latest_player: PlainPlayer | BatchPlayer | None = None
+        self.latest_player: BotPlayer[Any] | None = None
         self._in_worker = heartbeat is not None
         self._values: Mapping[str, Value] = {}
         self._bot: Bot | None = None
@@ -40,7 +41,7 @@ class Host:
             self._bot = self._create(values)
         return self._bot
 
-    def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> PlainPlayer | BatchPlayer:
+    def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> BotPlayer[Any]:
         """The bot as a player for a new batch of games."""
         errors = replace(errors, in_worker=self._in_worker)
         player = self.latest_player = player_for(self.bot(values), errors, self.heartbeat)

@@ -31,6 +31,7 @@ class StoredParty:
     records: list[EntrantRecord]
     parts: list[Part]
     near_misses: list[str] = field(default_factory=list)
+    reads_position_only: bool = False
 
     @property
     def folder(self) -> str:
@@ -43,7 +44,7 @@ def check_repeats(executor: Executor, stored: StoredParty) -> None:
     if not all(entrants[place].is_built_in for place in stored.party):
         games, cards = _sample(executor, stored)
         try:
-            again, stored.near_misses = executor.workers.call(
+            again, stored.near_misses, stored.reads_position_only = executor.workers.call(
                 play_sample, stored.party, games[::-1], fresh=True
             )
             differing = _at_fault(executor, differing_players(stored.party, cards, again), games)
@@ -59,7 +60,7 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
     """Why these are not the bots that played the stored games. If they are, update the records."""
     party, workers = stored.party, executor.workers
     games, cards = _sample(executor, stored)
-    again, stored.near_misses = workers.call(play_sample, party, games[::-1], fresh=True)
+    again, stored.near_misses, _ = workers.call(play_sample, party, games[::-1], fresh=True)
     players = list(zip(party, stored.records, strict=True))
     for place, record in players:
         yield from changes(record, executor.setup.entrants[place], workers.files[place])

@@ -14,7 +14,7 @@ from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import warn_of_faults
+from yatzy_sim.harness.repeats import cache_advice, warn_of_faults
 from yatzy_sim.plugins.authors_files import add_files
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.runs.identity import written_files
@@ -37,6 +37,8 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.log import log
 from yatzy_sim.support.text import counted
+
+_SLOW_SECONDS = 1.0  # for all of a bot's games, on one core
 
 
 def play_run(
@@ -64,6 +66,7 @@ def play_run(
         with telling_how_to_continue(asked, store, is_kept=out is not None):
             runner.play_missing(games)
         runner.warn()
+        runner.advise(games)
         return store.path
 
 
@@ -144,6 +147,18 @@ class _Runner:
             (one.name for stored in parties for one in stored.records if one.repeatable is False),
             (warning for stored in parties for warning in stored.near_misses),
         )
+
+    def advise(self, games: int) -> None:
+        """Say which slow bots could have their moves cached."""
+        advice = cache_advice(
+            self._executor.setup.entrants[place]
+            for stored in self._parties.values()
+            for place, record in zip(stored.party, stored.records, strict=True)
+            if stored.reads_position_only and record.repeatable
+            if games > _SLOW_SECONDS * (record.games_per_second or games)
+        )
+        if advice:
+            log.info(advice)
 
     def _keep(self, party: Party, chunk: range, content: bytes, seconds: float) -> None:
         stored = self._parties[party]

@@ -5,6 +5,7 @@ states. On the usual card a long run fills about 550 MB, and plays twice as fast
 """
 
 import threading
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +13,13 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.solver.book_kernels import FIELD_BITS, find_entries, read_entries, write_pages
+from yatzy_sim.solver.book_kernels import (
+    FIELD_BITS,
+    find_entries,
+    find_pages,
+    read_entries,
+    write_pages,
+)
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -21,29 +28,35 @@ from yatzy_sim.support.arrays import Ints
 MAX_BYTES = 800_000_000
 
 _FIELD = 2**FIELD_BITS - 1
+_CHAPTERS = 31  # a prime, so that sets of boxes spread evenly over them
 
 
-def page_count(table: TableArrays) -> int:
-    return int((-(-table.rows[:, 2] // WIDTH)).sum()) * table.lives
+def _pages_by_slot(table: TableArrays) -> Ints:
+    return -(-table.rows[:, 2].astype(np.int64) // WIDTH) * table.lives
 
 
 def fits_a_book(rules: Rules, table: TableArrays) -> bool:
-    size = page_count(table) * len(rules.hands) * WIDTH * 2
+    size = int(_pages_by_slot(table).sum()) * len(rules.hands) * WIDTH * 2
     return not rules.saved_rolls and rules.dice <= FIELD_BITS and size <= MAX_BYTES
 
 
 class Book:
-    """The optimal moves of the states that games have reached, a page for each block of states."""
+    """The optimal moves of the states that games have reached, a page for each block of states.
+
+    The pages lie in chapters, each with its own lock, so that threads plan side by side.
+    """
 
     def __init__(self, rules: Rules, table: TableArrays) -> None:
         self._rules = rules
         self._table = table
         self._blocks = -(-int(table.rows[:, 2].max()) // WIDTH)
+        pages = _pages_by_slot(table)
+        sizes = [int(pages[chapter::_CHAPTERS].sum()) for chapter in range(_CHAPTERS)]
         # Page 0 stands for "not yet written". Pages take no memory until they are.
-        self._pages = np.empty((1 + page_count(table), len(rules.hands), WIDTH), np.uint16)
+        self._pages = np.empty((1 + sum(sizes), len(rules.hands), WIDTH), np.uint16)
         self._page_of = np.zeros(len(table.rows) * table.lives * self._blocks, np.uint32)
-        self._written = 1
-        self._writing = threading.Lock()
+        self._next_page = list(accumulate(sizes, initial=1))
+        self._locks = [threading.Lock() for _ in sizes]
 
     def best_boxes(self, at: Positions) -> Ints:
         return self._entries(at) & np.uint16(_FIELD)
@@ -58,28 +71,31 @@ class Book:
     def _entries(self, at: Positions) -> Ints:
         block_numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
         find_entries(self._rules.scoring, self._table, self._blocks, at, block_numbers, lanes)
-        pages = self._page_of.take(block_numbers)
-        if not pages.all():
-            self._write(at, block_numbers)
-            pages = self._page_of.take(block_numbers)
+        pages, lacking = np.empty_like(block_numbers), np.empty(len(lanes), np.intp)
+        while count := find_pages(self._page_of, block_numbers, pages, lacking):
+            self._write(at, block_numbers, lacking[:count])
         entries = np.empty(len(block_numbers), np.uint16)
         read_entries(self._pages, pages, lanes, at.hand, entries)
         return entries
 
-    def _write(self, at: Positions, block_numbers: Ints) -> None:
+    def _write(self, at: Positions, block_numbers: Ints, rows: Ints) -> None:
+        """Plan the pages that these `rows` lack, in free chapters first."""
         hands = hands_of(self._rules.dice)
-        with self._writing:
-            rows = np.flatnonzero(self._page_of.take(block_numbers) == 0)
-            missing, firsts = np.unique(block_numbers[rows], return_index=True)
-            numbers = range(self._written, self._written + len(missing))
-            write_pages(
-                self._rules.scoring,
-                hands.lattice,
-                self._table,
-                new_workspace(hands.lattice, self._table),
-                hands.pattern_of,
-                take_rows(at, rows[firsts]),
-                self._pages[numbers.start : numbers.stop],
-            )
-            self._written = numbers.stop
-            self._page_of[missing] = numbers  # only now may other threads find them
+        scoring, space = self._rules.scoring, new_workspace(hands.lattice, self._table)
+        missing, firsts = np.unique(block_numbers[rows], return_index=True)
+        chapters = missing // (self._table.lives * self._blocks) % _CHAPTERS
+        waiting = set(chapters.tolist())
+        while waiting:
+            chapter = min(waiting, key=lambda chapter: self._locks[chapter].locked())
+            waiting.remove(chapter)
+            with self._locks[chapter]:
+                due = (chapters == chapter) & (self._page_of[missing] == 0)
+                states = take_rows(at, rows[firsts[due]])
+                first = self._next_page[chapter]
+                pages = self._pages[first : first + len(states.hand)]
+                write_pages(
+                    scoring, hands.lattice, self._table, space, hands.pattern_of, states, pages
+                )
+                self._next_page[chapter] += len(pages)
+                # Only now may other threads find them.
+                self._page_of[missing[due]] = np.arange(first, first + len(pages))

@@ -33,6 +33,18 @@ def find_entries(
 
 
 @kernel
+def find_pages(page_of: Ints, block_numbers: Ints, numbers: Ints, lacking: Ints) -> int:
+    """Find the pages' `numbers`. Count the rows `lacking` one, but not two alike in a row."""
+    count, last = 0, -1
+    for row in range(len(numbers)):
+        numbers[row] = page_of[block_numbers[row]]
+        if not numbers[row] and block_numbers[row] != last:
+            lacking[count], last = row, block_numbers[row]
+            count += 1
+    return count
+
+
+@kernel
 def read_entries(pages: Ints, numbers: Ints, lanes: Ints, hands: Ints, entries: Ints) -> None:
     """Look the entries up. So short a loop has many of its reads from memory under way at once."""
     for row in range(len(entries)):

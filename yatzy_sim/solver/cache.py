@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.solver.layout import VALUE_BYTES, value_count
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.files import atomic_file, cache_folder
@@ -16,12 +17,23 @@ TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values change
 
 # Above this a table is built only on request, and is shared by memory map rather than read.
 LARGE_BYTES = 128_000_000
+MAX_FREE_BOXES = 22
 
 _HEADER = struct.Struct("<32sII24x")  # the rules' digest, the format, the values' CRC-32
 
 
 def table_bytes(rules: Rules) -> int:
     return value_count(rules) * VALUE_BYTES
+
+
+def check_listable(rules: Rules, refusal: str) -> None:
+    """Raise an error that starts with `refusal` if the rules have too many states to list."""
+    too_many_boxes = len(rules.boxes) > MAX_FREE_BOXES and not rules.forced_order
+    if too_many_boxes or table_bytes(rules) > LARGE_BYTES:
+        raise NoTableError(
+            f"{refusal} {rules.name}: it has {len(rules.boxes)} boxes and {value_count(rules):,} "
+            f"states, and the limits are {MAX_FREE_BOXES} and {LARGE_BYTES // VALUE_BYTES:,}."
+        )
 
 
 def table_path(rules: Rules) -> Path:

@@ -13,6 +13,7 @@ from yatzy_sim.support.jit import kernel, plain_int
 
 # A sort key is the plan that a position needs, and below that its row: sorted, they form groups.
 _ROW_BITS = 22
+_ROLL_BITS = 6
 MAX_ROWS = 2**_ROW_BITS
 
 
@@ -20,7 +21,7 @@ MAX_ROWS = 2**_ROW_BITS
 def write_sort_keys(scoring: Scoring, table: TableArrays, at: Positions, sort_keys: Ints) -> None:
     for row in range(len(sort_keys)):
         _, block, _ = find_block(scoring, table, at.filled[row], at.upper[row])
-        plan = ((at.filled[row] * 2 + at.live[row]) * 16 + block) * 64 + at.rolls_left[row]
+        plan = (at.filled[row] * 2 + at.live[row]) * 16 + block << _ROLL_BITS | at.rolls_left[row]
         sort_keys[row] = plan << _ROW_BITS | row
 
 
@@ -39,9 +40,10 @@ def judge_holds(
 ) -> None:
     """Plan each group's turn once, and read off each member's best hold.
 
+    Groups that differ only in their rolls left follow each other, and share one climb through them.
     If there are any `holds`, also give their `values`, and the best holds' values.
     """
-    end = 0
+    end, planned, rolls_planned = 0, -1, 0
     while end < len(sort_keys):
         first = end
         while end < len(sort_keys) and sort_keys[end] >> _ROW_BITS == sort_keys[first] >> _ROW_BITS:
@@ -53,8 +55,14 @@ def judge_holds(
         first_upper = lowest + find_column(at.upper[row], lowest, width) // WIDTH * WIDTH
         lanes = min(WIDTH, lowest + width - first_upper)
         block = plain_int(at.filled[row]), first_upper, at.live[row]
-        for rolls in range(1, at.rolls_left[row] + 1):
-            add_roll(scoring, lattice, table, space, block, rolls)
+        if planned != sort_keys[first] >> _ROW_BITS + _ROLL_BITS:
+            planned, rolls_planned = sort_keys[first] >> _ROW_BITS + _ROLL_BITS, 0
+        for rolls in range(rolls_planned + 1, at.rolls_left[row] + 1):
+            # The group before has had the best holds chosen, which takes the maxima too.
+            add_roll(
+                scoring, lattice, table, space, block, rolls, np.bool_(rolls == rolls_planned + 1)
+            )
+        rolls_planned = at.rolls_left[row]
 
         for key in sort_keys[first:end] if len(holds) else sort_keys[:0]:
             member = np.uint64(key % MAX_ROWS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.solver.layout import filled_sets, lay_out, value_count
+from yatzy_sim.solver.layout import blank_values, filled_sets, lay_out
 from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
 from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.progress import progress_bar
@@ -26,13 +26,9 @@ def turns_backward(rules: Rules) -> Iterator[Ints]:
 
 def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
     """The table, and the seconds that solving took once the kernels were loaded."""
-    values = np.zeros(value_count(rules), np.float32)
-    table = lay_out(rules, read_only(values))
+    values = blank_values(rules)
+    table = lay_out(rules)._replace(values=read_only(values))
     lattice = hands_of(rules.dice).lattice
-
-    # The game is over in the last rows, and all that is left to pay is the bonus.
-    start, _, width = table.rows[-1]
-    values[start:].reshape(-1, width)[:, -1] = rules.bonus_points
 
     def solve(sets: Ints) -> int:
         solve_states(rules.scoring, lattice, table, new_workspace(lattice, table), sets, values)

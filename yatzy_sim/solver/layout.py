@@ -7,6 +7,7 @@ Each set of filled boxes has rows of upper totals. A row leaves out the totals t
 and keeps one entry for all that can no longer reach the bonus and one for all that have.
 """
 
+from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ class TableArrays(NamedTuple):
     entry_of: Ints  # [as a joker?, hand, box]
     entry_points: Ints  # [entry]
     first_entry: Ints  # [box]: its lowest entry
-    hits: Lists  # [hand]: its entries, wherever they are above their box's lowest
+    rising_boxes: int  # a mask of those in which more points are sure to be no worse
+    hits: Lists  # [hand]: its entries, but for the lowest of the rising boxes
     yatzys: Ints  # the hands of one face
 
 
@@ -54,9 +56,22 @@ def value_count(rules: Rules) -> int:
     )
 
 
-def lay_out(rules: Rules, values: Floats) -> TableArrays:
+def blank_values(rules: Rules) -> Floats:
+    """Zeros for every state, but for the full card's: there the bonus is left to pay."""
+    values = np.zeros(value_count(rules), np.float32)
+    _, (width,), (size,) = _sizes(rules, np.array([rules.scoring.all_boxes]))
+    values[-size:].reshape(-1, width)[:, -1] = rules.bonus_points
+    return values
+
+
+@lru_cache(maxsize=8)
+def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
+    """The table without its values. If those are `guessed`, a better state may be worth less."""
+    scoring = rules.scoring
+    rising = scoring.all_boxes & ~((scoring.upper_boxes | scoring.extra_box) * guessed)
+    is_rising = rising >> np.arange(len(rules.boxes)) & 1 == 1
     lowest, widths, sizes = _sizes(rules, filled_sets(rules))
-    points = rules.scoring.points
+    points = scoring.points
     entry_of = np.empty(points.shape, np.uint16)
     entry_points: list[int] = []
     first_entry = [0]
@@ -66,14 +81,17 @@ def lay_out(rules: Rules, values: Floats) -> TableArrays:
         entry_points += distinct.tolist()
         first_entry.append(len(entry_points))
     return TableArrays(
-        values=values,
+        values=frozen(np.empty(0, np.float32)),
         rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
         lives=_lives(rules),
         entry_of=frozen(entry_of),
         entry_points=frozen(np.array(entry_points, np.int16)),
         first_entry=frozen(np.array(first_entry, np.uint16)),
-        hits=lists_of(entry_of[0], entry_of[0] > first_entry[:-1], entry_of[0, :, 0]),
-        yatzys=frozen(np.flatnonzero(rules.scoring.own_box >= 0)),
+        rising_boxes=rising,
+        hits=lists_of(
+            entry_of[0], (entry_of[0] > first_entry[:-1]) | ~is_rising, entry_of[0, :, 0]
+        ),
+        yatzys=frozen(np.flatnonzero(scoring.own_box >= 0)),
     )
 
 

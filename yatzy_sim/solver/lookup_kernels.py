@@ -59,19 +59,40 @@ def find_next(
     return find_state(scoring, table, state, at.rolls_left[row])
 
 
+@inlined
+def _box_value(
+    scoring: Scoring, table: TableArrays, at: Positions, row: int, joker: np.uint8, box: np.uint64
+) -> np.float32:
+    points = scoring.points[joker, at.hand[row], box]
+    later = table.values[find_next(scoring, table, at, row, box, points)]
+    # In the order that a plan adds them, so that the two agree to the last bit.
+    extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
+    return np.float32(np.float32(points) + later + extra)
+
+
 @kernel
 def value_boxes(scoring: Scoring, table: TableArrays, at: Positions, values: Floats) -> None:
     """Fill in `values[row, box]` for the legal boxes."""
     for row in range(len(values)):
         legal, joker = options(scoring, at.filled[row], at.hand[row])
-        extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            points = scoring.points[joker, at.hand[row], box]
-            later = table.values[find_next(scoring, table, at, row, box, points)]
-            # In the order that a plan adds them, so that the two agree to the last bit.
-            values[row, box] = np.float32(points) + later + extra
+            values[row, box] = _box_value(scoring, table, at, row, joker, box)
+
+
+@kernel
+def choose_boxes(scoring: Scoring, table: TableArrays, at: Positions, boxes: Ints) -> None:
+    """The legal box of the highest value; of equals, the first on the card."""
+    for row in range(len(boxes)):
+        legal, joker = options(scoring, at.filled[row], at.hand[row])
+        best, chosen = np.float32(-np.inf), np.uint64(0)
+        while legal:
+            box = first_box(legal)
+            legal &= legal - 1
+            value = _box_value(scoring, table, at, row, joker, box)
+            best, chosen = max(best, value), box if value > best else chosen
+        boxes[row] = chosen
 
 
 @kernel

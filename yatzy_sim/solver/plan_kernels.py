@@ -98,19 +98,20 @@ def price_hands(
     """Fill `space.stop`: what each hand is worth if the turn ends with it."""
     filled, _, live = block
     for entry in range(len(space.entries)):
-        store(space.entries, entry, spread(0))  # so that a filled box is never the best
+        store(space.entries, entry, spread(-np.inf))  # so that a filled box is never the best
     fetch_entries(scoring, table, block, saved, table.values, 1, space.entries)
 
     # Most hands score nothing in most boxes, so all start at the best scratch and only hits count.
-    scratch = spread(0)
+    scratch = spread(-np.inf)
     for box in range(len(scoring.face)):
-        scratch = larger(scratch, load(space.entries, table.first_entry[box]))
+        if table.rising_boxes >> box & 1:
+            scratch = larger(scratch, load(space.entries, table.first_entry[box]))
     for hand in range(len(space.stop)):
         store(space.stop, hand, largest(scratch, space.entries, table.hits, hand))
 
     for hand in table.yatzys:  # these may be jokers, and may earn extra
         legal, joker = options(scoring, filled, hand)
-        best = spread(0)
+        best = spread(-np.inf)
         while legal:
             best = larger(best, load(space.entries, table.entry_of[joker, hand, first_box(legal)]))
             legal &= legal - 1
@@ -125,12 +126,13 @@ def add_roll(
     space: Workspace,
     block: Block,
     rolls_left: int,
+    is_maximised: np.bool_,
 ) -> None:
     """Take a plan one roll back: holds' values go in `space.work`, stopping's in `space.stop`."""
     if rolls_left == 1:
         price_hands(scoring, table, space, block, plain_int(0))
         take_stops(lattice, space.stop, space.work)
-    else:
+    elif not is_maximised:
         maximise_holds(lattice, space.stop, space.work)
     average_holds(lattice, space.work)
     # A turn's very first roll cannot be saved, and the table has no row for that many.
@@ -167,7 +169,7 @@ def solve_states(
             for first_upper in range(lowest, lowest + width, WIDTH):
                 block = filled, first_upper, live == 1
                 for rolls in range(1, most_saved(scoring, filled) + ROLLS_A_TURN + 1):
-                    add_roll(scoring, lattice, table, space, block, rolls)
+                    add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
                     if rolls >= ROLLS_A_TURN:
                         keep_lanes(
                             scoring, table, block, rolls - ROLLS_A_TURN, space.work[-1], values

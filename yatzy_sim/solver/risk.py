@@ -6,6 +6,7 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import risk_kernels as kernels
 from yatzy_sim.solver.induction import turns_backward
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -46,11 +47,13 @@ class Risk:
         """The holds most likely to lead to a value above `needed`, which has that `variance`."""
         rules = self._table.rules
 
-        def odds(rolls_left: int) -> Floats:
-            stopped = at._replace(rolls_left=np.minimum(at.rolls_left, rolls_left))
-            return self._chase(stopped, needed, variance)[0]
+        def odds(rolls_left: int, rows: Ints) -> Floats:
+            stopped = take_rows(at, rows)
+            stopped.rolls_left[:] = rolls_left
+            return self._chase(stopped, needed[rows], variance[rows])[0]
 
-        return best_holds_for(rules, at, odds if rules.saved_rolls else odds(0))
+        everyone = np.arange(len(needed))
+        return best_holds_for(rules, at, odds if rules.saved_rolls else odds(0, everyone))
 
     def chase_boxes(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
         return self._chase(at, needed, variance)[1]

@@ -6,7 +6,14 @@ from collections import OrderedDict
 from pathlib import Path
 
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.solver.cache import LARGE_BYTES, read_values, table_bytes, table_path, write_values
+from yatzy_sim.solver.cache import (
+    LARGE_BYTES,
+    MAX_FREE_BOXES,
+    read_values,
+    table_bytes,
+    table_path,
+    write_values,
+)
 from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.solver.induction import compute_values
 from yatzy_sim.solver.value_table import ValueTable
@@ -17,7 +24,6 @@ from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.text import command_line, size_text
 
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
-MAX_FREE_BOXES = 22
 
 _KEPT_IN_MEMORY = 4
 

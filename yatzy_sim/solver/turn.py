@@ -21,16 +21,23 @@ def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0
     return best
 
 
-def best_holds_for(rules: Rules, at: Positions, final: Floats | Callable[[int], Floats]) -> Ints:
+def best_holds_for(
+    rules: Rules, at: Positions, final: Floats | Callable[[int, Ints], Floats]
+) -> Ints:
     """The best holds for the `final` values of hands.
 
-    `final` has one line of values, or one per row. It may depend on the rolls left unspent.
+    `final` has one line of values, or one per row. It may also be a function that gives the lines
+    of some rows for a number of rolls left unspent.
     """
-    reached = (final(0) if callable(final) else final).copy()
-    goals = np.arange(len(at.hand)) % len(reached)
-    chosen = at.hand.copy()
+    rows, chosen = np.arange(len(at.hand)), at.hand.copy()
+    reached = (final(0, rows) if callable(final) else final).copy()
+    is_shared = len(reached) < len(rows)
     for rolls in range(1, at.rolls_left.max() + 1):
-        best = roll_back(rules, final(rolls) if callable(final) else final, reached)
-        due = at.rolls_left == rolls
-        chosen[due] = best[goals[due], at.hand[due]]
+        # Saved rolls differ widely, so games drop out as their own are used up.
+        if not (is_shared or (going_on := at.rolls_left[rows] >= rolls).all()):
+            rows, reached = rows[going_on], reached[going_on]
+            final = final if callable(final) else final[going_on]
+        best = roll_back(rules, final(rolls, rows) if callable(final) else final, reached)
+        due = np.flatnonzero(at.rolls_left[rows] == rolls)
+        chosen[rows[due]] = best[due % len(best), at.hand[rows[due]]]
     return chosen

@@ -35,13 +35,15 @@ class MoveValues(NamedTuple):
 
 
 class ValueTable:
-    """The solved values of one rule set, and the questions that they answer."""
+    """The values of one rule set's states, and the questions that they answer."""
 
-    def __init__(self, rules: Rules, values: Floats, seconds: float | None = None) -> None:
+    def __init__(
+        self, rules: Rules, values: Floats, seconds: float | None = None, *, guessed: bool = False
+    ) -> None:
         self.rules = rules
         self.seconds = seconds  # how long solving took; None for a table from the cache
         self.expected_score = float(values[0])
-        self.arrays = lay_out(rules, values)
+        self.arrays = lay_out(rules, guessed=guessed)._replace(values=values)
         self._book: Book | None = None
 
     def keep_book(self) -> None:
@@ -80,7 +82,8 @@ class ValueTable:
         """[row]: the best box; of equals, the first on the card."""
         if self._book and len(at.hand) >= _WORTH_A_BOOK:
             return self._book.best_boxes(at)
-        boxes: Ints = self.box_values(at).argmax(axis=1)
+        boxes = np.empty(len(at.hand), np.int64)
+        lookup_kernels.choose_boxes(self.rules.scoring, self.arrays, at, boxes)
         return boxes
 
     def judge_boxes(self, at: Positions, boxes: Ints) -> MoveValues:
@@ -93,6 +96,10 @@ class ValueTable:
         values = np.full((len(at.hand), len(self.rules.boxes)), -np.inf, np.float32)
         lookup_kernels.value_boxes(self.rules.scoring, self.arrays, at, values)
         return values
+
+    def earned(self, at: Positions) -> Floats:
+        """The bonus where it is earned, which the table counts as still to come."""
+        return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)
 
     def find_states(self, between_turns: Positions) -> Ints:
         """The places of states in the table."""

@@ -15,10 +15,11 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import near_misses, warn_of_faults
+from yatzy_sim.harness.repeats import cache_advice, play_sample, sample_size, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
 from yatzy_sim.support.text import counted, duration_text
 from yatzy_sim.support.text_tables import Printable, Section
@@ -110,11 +111,14 @@ def check(
             again, generators = call(_play_backward, (0,), report.games, fresh=True)
             report.problems += _unrepeatable(entrant.name, cards, again, generators)
             report.positions = call(_try_awkward, (0,))
-            warn_of_faults((), call(near_misses, (0,)))
+            sample = call(play_sample, (0,), range(sample_size(report.games, None)))
+            warn_of_faults((), sample.near_misses)
         except StrategyError as error:
             report.problems.append(str(error))
     if report.problems:
         raise CheckError(report)
+    if sample.reads_position_only and (advice := cache_advice([entrant])):
+        log.info(advice)
     return report
 
 

@@ -1,40 +1,21 @@
-"""A bot's whole score distribution, by pushing probability through every state that it reaches."""
+"""A bot's whole score distribution, and the figures that follow from it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.analysis.exact.forecast import forecast, group_count, pushing_cost
-from yatzy_sim.analysis.exact.kernels import Links, ScoreChances, measure_scores, push_scores
-from yatzy_sim.analysis.exact.turn import Endings, Reads, play_turns
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.analysis.exact.forward import final_states
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import take_rows
 from yatzy_sim.harness.context import Setup
-from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import near_misses, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.log import log
-from yatzy_sim.support.memory import free_memory
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT
-from yatzy_sim.support.progress import progress_bar
 from yatzy_sim.support.statistics import median
-from yatzy_sim.support.text import duration_text, size_text
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
-
-MAX_BYTES = 8_000_000_000
-
-_MOST_GROUPS_A_TASK = 512
-_SECONDS_A_TASK = 1.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,19 +90,8 @@ def exact(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
-    with Executor(
-        Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout), forecast
-    ) as executor:
-        evaluation = _Evaluation(executor, max_minutes)
-        warn_of_faults((), executor.workers.call(near_misses, (0,)))
-        states = Positions.blank(1)
-        scores_so_far = ScoreChances(np.zeros(1, np.int64), np.arange(2), np.ones(1))
-        with progress_bar(f"Evaluating {entrant.name}", len(rules.boxes), "turns") as advance:
-            for _ in rules.boxes:
-                states, scores_so_far = _next_turn(
-                    rules, states, scores_so_far, *evaluation.endings(states)
-                )
-                advance(1)
+    setup, options = Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout)
+    states, scores_so_far = final_states(setup, options, max_minutes)
 
     earned = states.upper >= rules.bonus_threshold
     lengths = np.diff(scores_so_far.start)
@@ -142,110 +112,3 @@ def exact(
         else None,
         distribution={score: chance for score, chance in enumerate(chances.tolist()) if chance},
     )
-
-
-class _Evaluation:
-    """Asks the bot about one turn's states at a time, on all cores."""
-
-    def __init__(self, executor: Executor, max_minutes: float) -> None:
-        self._executor = executor
-        self._name = executor.setup.entrants[0].name
-        self._max_minutes = max_minutes
-        self._push_seconds, size = pushing_cost(executor.setup.rules)
-        if size > (limit := min(MAX_BYTES, free_memory())):
-            raise _too_costly(
-                self._name,
-                f"on {executor.setup.rules.name} it would take about {size_text(size)} of memory "
-                f"and far too long, and the limit is {size_text(limit)}",
-            )
-        self._reads, self._seconds_a_group = executor.workers.call(forecast, (0,))
-        self._announce()
-
-    def endings(self, states: Positions) -> tuple[Ints, Endings]:
-        """Each state's group, and how the groups' turns end."""
-        by_upper = self._reads.upper
-        facts = np.column_stack(
-            [states.filled, states.live, states.rolls_left, states.upper * by_upper]
-        )
-        is_first = np.append(True, (facts[1:] != facts[:-1]).any(axis=1))
-        firsts = np.flatnonzero(is_first)
-        size = int(np.clip(_SECONDS_A_TASK / self._seconds_a_group, 1, _MOST_GROUPS_A_TASK))
-        results: dict[int, tuple[Endings, Reads]] = {}
-
-        def task(first: int) -> None:
-            reads = Reads(set(self._reads.holds), set(self._reads.boxes))
-            endings, reads = self._executor.workers.call(
-                play_turns, (0,), take_rows(states, firsts[first : first + size]), reads
-            )
-            results[first] = endings._replace(state=endings.state + first), reads
-
-        tasks: list[Callable[[], None]] = [
-            partial(task, first) for first in range(0, len(firsts), size)
-        ]
-        self._executor.drain(iter(tasks))
-        for _, reads in results.values():
-            self._reads.add(reads)
-        if self._reads.upper != by_upper:  # the trial missed it, so the groups were too coarse
-            self._announce()
-            return self.endings(states)
-        columns = zip(*(results[first][0] for first in sorted(results)), strict=True)
-        return np.cumsum(is_first) - 1, Endings._make(map(np.concatenate, columns))
-
-    def _announce(self) -> None:
-        groups = group_count(self._executor.setup.rules, self._reads)
-        seconds = groups * self._seconds_a_group / self._executor.threads + self._push_seconds
-        if not seconds <= 60 * self._max_minutes:
-            hint = " (reading bonus_needed multiplies the positions)" if self._reads.upper else ""
-            raise _too_costly(
-                self._name,
-                f"it would take about {duration_text(seconds)}{hint}, "
-                f"and --max-minutes is {self._max_minutes:g}",
-            )
-        log.info(f"Evaluating {self._name} exactly is estimated to take {duration_text(seconds)}.")
-
-
-def _too_costly(name: str, reason: str) -> InputError:
-    return InputError(f"{name} is not evaluated exactly: {reason}. `tournament` estimates it.")
-
-
-def _next_turn(
-    rules: Rules, states: Positions, scores_so_far: ScoreChances, groups: Ints, endings: Endings
-) -> tuple[Positions, ScoreChances]:
-    """The states that the endings lead to, sorted with the upper total last."""
-    group_filled = states.filled[np.unique(groups, return_index=True)[1]]
-    sets, places = np.unique(
-        group_filled[:, None] | 1 << np.arange(len(rules.boxes)), return_inverse=True
-    )
-    shape = (
-        len(sets),
-        int(endings.live.max()) + 1,
-        int(endings.saved.max()) + 1,
-        rules.bonus_threshold + 1,
-    )
-    next_set = places.reshape(len(group_filled), -1)[endings.state, endings.box]
-    links = Links(
-        group=groups,
-        upper=states.upper,
-        first=np.searchsorted(endings.state, np.arange(len(group_filled) + 1)),
-        row=(next_set * shape[1] + endings.live) * shape[2] + endings.saved,
-        upper_gain=endings.written * (rules.upper_faces > 0)[endings.box],
-        gain=endings.gain,
-        chance=endings.chance,
-        totals=shape[3],
-    )
-    lowest, beyond = np.full(math.prod(shape), 2**31), np.zeros(math.prod(shape), np.int64)
-    measure_scores(scores_so_far, links, lowest, beyond)
-    start = np.append(0, np.maximum(beyond - lowest, 0).cumsum())
-    chances = np.zeros(start[-1])
-    push_scores(scores_so_far, links, ScoreChances(lowest, start, chances))
-
-    reached = np.flatnonzero(beyond)
-    which_set, live, saved, upper = np.unravel_index(reached, shape)
-    after = Positions.blank(len(reached))
-    after.filled[:], after.live[:], after.rolls_left[:], after.upper[:] = (
-        sets[which_set],
-        live,
-        saved,
-        upper,
-    )
-    return after, ScoreChances(lowest[reached], np.append(start[reached], start[-1]), chances)

@@ -7,45 +7,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.exact.turn import Reads, check_reads, play_turns, refusal
+from yatzy_sim.analysis.exact.turn import check_reads, play_turns, refusal
 from yatzy_sim.analysis.trial import play_watching_generators, trial_games
+from yatzy_sim.bots.players.cached import allow_stand_ins
+from yatzy_sim.bots.strategy import end_play
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.solver.layout import value_count
+from yatzy_sim.solver.state_lists import reachable_states
 from yatzy_sim.support.arrays import Ints
 
 _TRIAL_SECONDS = 0.2
-_SECONDS_A_SCORE = 3e-8  # to push the chance of one score in one state through a turn
+_STEP_SECONDS = 0.5
+_MOST_SETS = 256
+_SECONDS_A_SCORE = 1e-8  # to push the chance of one score in one state through a turn
 
 
 class Forecast(NamedTuple):
     """What a bot was seen to read, and how fast it answers."""
 
-    reads: Reads
+    reads_upper: bool
     seconds_a_group: float  # on one core
 
 
 class _ReadsWatcher:
-    """Notes what a bot reads, and keeps some positions from the middle of its games."""
+    """Notes what a bot reads, and the sets of boxes that it fills."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.reads = Reads()
-        self.midgame: list[Positions] = []
+        self.reads: set[str] = set()
+        self.sets: dict[int, None] = {}
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
         check_reads(self.name, decision.reads)
-        self.reads.of(decision.kind).update(decision.reads)
-        is_midgame = decision.turns[0] == len(decision.rules.boxes) // 2 + 1
-        if is_midgame and decision.kind == "hold" and decision.rolls_made[0] == 1:
-            self.midgame.append(decision.positions)
+        self.reads |= decision.reads
+        self.sets |= dict.fromkeys(decision.positions.filled[:_MOST_SETS].tolist())
 
 
-def forecast(context: JobContext, party: Party) -> Forecast:
+def forecast(context: JobContext, party: Party, stand_ins: bool) -> Forecast:
     watcher = _ReadsWatcher(context.setup.entrants[party[0]].name)
+    bot = context.bot(party[0])
+    allow_stand_ins(bot, context.rules, stand_ins)
     cards = trial_games(context, party, _TRIAL_SECONDS, [watcher]).cards
+    end_play(bot)  # which drops its cached moves and values, so that it is really asked again
+    allow_stand_ins(bot, context.rules, stand_ins)
     again, used = play_watching_generators(context, party, range(cards.shape[1]))
     if used:
         raise refusal(watcher.name, f"it is random, for it uses {used[0]}")
@@ -54,23 +61,30 @@ def forecast(context: JobContext, party: Party) -> Forecast:
             watcher.name, "it played the same dice differently, so it is random or keeps state"
         )
 
-    midgame = Positions._make(map(np.concatenate, zip(*watcher.midgame, strict=True)))
-    rows = np.unique(midgame.filled, return_index=True)[1]
-    for step, size in enumerate((1, 1, 8, 64)):
-        states = _with_every_total(
-            context.rules, take_rows(midgame, rows[:size]), watcher.reads.upper
-        )
+    # Each step takes new states, so that only what is cached for all of them is reused.
+    reads_upper, middle = "upper" in watcher.reads, len(context.rules.boxes) // 2
+    sets = np.array(sorted(watcher.sets, key=lambda filled: abs(filled.bit_count() - middle)))
+    quickest = float("inf")
+    for step, some in enumerate(filter(len, np.split(sets[:_MOST_SETS], 2 ** np.arange(8)))):
+        states = _groups(context.rules, reads_upper, some)
         started = time.perf_counter()
-        play_turns(context, party, states, watcher.reads)
+        play_turns(context, party, states, stand_ins)
         seconds = time.perf_counter() - started
-        if step and seconds > _TRIAL_SECONDS:  # the first is never counted, since it may compile
+        quickest = min(quickest, seconds / len(states.hand))  # the others may compile, or warm up
+        if step and seconds > _STEP_SECONDS * (1 if step > 2 else 10):
             break
-    return Forecast(watcher.reads, seconds / len(states.hand))
+    return Forecast(reads_upper, quickest)
 
 
-def group_count(rules: Rules, reads: Reads) -> int:
-    """About how many kinds of state the bot can tell apart at the start of a turn."""
-    return value_count(rules if reads.upper else replace(rules, bonus_threshold=0))
+def group_count(rules: Rules, reads_upper: bool) -> int:
+    """How many kinds of state the bot can tell apart at the start of a turn."""
+    return len(reachable_states(rules if reads_upper else replace(rules, bonus_threshold=0)).hand)
+
+
+def _groups(rules: Rules, reads_upper: bool, sets: Ints) -> Positions:
+    """A state of each kind with these boxes filled, and with a middling stock of saved rolls."""
+    states = reachable_states(rules if reads_upper else replace(rules, bonus_threshold=0), sets)
+    return take_rows(states, np.flatnonzero(states.rolls_left == states.rolls_left.max() // 2))
 
 
 def pushing_cost(rules: Rules) -> tuple[float, float]:
@@ -83,21 +97,3 @@ def pushing_cost(rules: Rules) -> tuple[float, float]:
     )
     widest_share = 1 / boxes if rules.forced_order else comb(boxes, boxes // 2) / 2**boxes
     return scores * _SECONDS_A_SCORE, 2 * 8 * scores * widest_share
-
-
-def _with_every_total(rules: Rules, states: Positions, wanted: bool) -> Positions:
-    """The states with every upper total that their boxes allow, which some bots plan at once."""
-    rows, uppers = [], []
-    for row, filled in enumerate(states.filled.tolist()):
-        totals = {0} if wanted else {int(states.upper[row])}
-        for box, face in enumerate(rules.upper_faces.tolist()):
-            if wanted and filled >> box & 1:
-                gains = range(0, face * rules.dice + 1, face or 1)
-                totals = {
-                    min(total + gain, rules.bonus_threshold) for total in totals for gain in gains
-                }
-        rows += [row] * len(totals)
-        uppers += sorted(totals)
-    return take_rows(states, np.array(rows))._replace(
-        upper=np.array(uppers, np.int16), rolls_left=np.zeros(len(rows), np.int16)
-    )

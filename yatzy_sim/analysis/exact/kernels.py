@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import Lattice
-from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.jit import inlined, kernel
+from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
+from yatzy_sim.game.kernels import extra_points, options
+from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
 class ScoreChances(NamedTuple):
@@ -30,14 +31,63 @@ class Links(NamedTuple):
     totals: int  # how many upper totals a row has; the last stands for all higher ones
 
 
+class Situations(NamedTuple):
+    """The positions that turns can be in after some roll, and the chance of each."""
+
+    at: Positions
+    state: Ints  # that its turn started from
+    chance: Floats
+
+
+@inlined
+def _fill(column: Ints | Bools, first: np.uint64, beyond: np.uint64, value: int) -> None:
+    """`column[first:beyond] = value`, as vector code."""
+    for row in range(first, beyond):
+        column[row] = value
+
+
 @kernel
-def roll_forward(lattice: Lattice, chances: Floats) -> None:
-    """Hand each hold's share of `chances[group, hold]` down, a die at a time, to the hands."""
-    for line in chances:
+def roll_forward(lattice: Lattice, states: Positions, held: Floats, rolled: Situations) -> int:
+    """Empty `held[state, hold]` into the situations that a roll leads to, and count those."""
+    count = np.uint64(0)
+    for state, line in enumerate(held):
         for hold in range(len(line) - 1, lattice.hands - 1, -1):
-            if line[hold]:
+            if line[hold]:  # its chance is handed down a die at a time
+                share, line[hold] = line[hold] / 6, 0
                 for face in range(6):
-                    line[lattice.more[hold, face]] += line[hold] / 6
+                    line[lattice.more[hold, face]] += share
+        first = count
+        for hand in range(lattice.hands):
+            chance, line[hand] = line[hand], 0
+            rolled.at.hand[count], rolled.chance[count] = hand, chance
+            count += np.uint64(chance > 0)
+        _fill(rolled.state, first, count, state)
+        _fill(rolled.at.filled, first, count, states.filled[state])
+        _fill(rolled.at.upper, first, count, states.upper[state])
+        _fill(rolled.at.live, first, count, states.live[state])
+        _fill(rolled.at.rolls_left, first, count, states.rolls_left[state])
+    return plain_int(count)
+
+
+@kernel
+def add_holds(lattice: Lattice, asked: Situations, holds: Ints, held: Floats) -> None:
+    """Add the chances of the situations that roll on to `held[state, hold]`."""
+    for row in range(len(holds)):
+        held[asked.state[row], holds[row]] += asked.chance[row] * (holds[row] >= lattice.hands)
+
+
+@kernel
+def add_endings(
+    scoring: Scoring, entry_of: Ints, asked: Situations, rows: Ints, boxes: Ints, ended: Floats
+) -> None:
+    """Add the chances of the `rows` to `ended[state, paid an extra Yatzy?, entry]`."""
+    at = asked.at
+    for place in range(len(rows)):
+        row = np.uint64(rows[place])
+        joker = options(scoring, at.filled[row], at.hand[row])[1]
+        entry = entry_of[joker, at.hand[row], np.uint64(boxes[place])]
+        paid = np.uint8(extra_points(scoring, at.live[row], at.hand[row]) > 0)
+        ended[asked.state[row], paid, entry] += asked.chance[row]
 
 
 @inlined
@@ -59,11 +109,14 @@ def measure_scores(now: ScoreChances, links: Links, lowest: Ints, beyond: Ints) 
 
 
 @kernel
-def push_scores(now: ScoreChances, links: Links, then: ScoreChances) -> None:
+def push_scores(now: ScoreChances, links: Links, rows: Bools, then: ScoreChances) -> None:
+    """Push the chances into those of the next states' `rows` that are marked."""
     for state in range(len(now.lowest)):
         chances, group = now.chances[now.start[state] : now.start[state + 1]], links.group[state]
         for ending in range(links.first[group], links.first[group + 1]):
-            target, score = _target(links, state, ending), now.lowest[state] + links.gain[ending]
-            place, chance = then.start[target] + score - then.lowest[target], links.chance[ending]
-            for step in range(len(chances)):
-                then.chances[np.uint64(place + step)] += chance * chances[step]
+            if rows[links.row[ending]]:
+                target, chance = _target(links, state, ending), links.chance[ending]
+                score = now.lowest[state] + links.gain[ending]
+                pushed = then.chances[then.start[target] + score - then.lowest[target] :]
+                for step in range(len(chances)):
+                    pushed[step] += chance * chances[step]

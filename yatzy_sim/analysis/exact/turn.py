@@ -1,42 +1,25 @@
 """One turn from each of many states, with every roll weighed by its chance and none drawn."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from yatzy_sim.analysis.exact.kernels import roll_forward
+from yatzy_sim.analysis.exact.kernels import Situations, add_endings, add_holds, roll_forward
+from yatzy_sim.bots.errors import TwoAnswersError
+from yatzy_sim.bots.players.cached import CachedPlayer, allow_stand_ins
+from yatzy_sim.bots.players.plain import PlainPlayer
 from yatzy_sim.bots.views import POSITION
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.rules import ROLLS_A_TURN
+from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
 from yatzy_sim.game.state import Decision, DecisionKind, take_rows
 from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError
 
-_ASKED_AGAIN = 50  # one question in this many, to catch a bot that is only now and then random
-
-
-@dataclass
-class Reads:
-    """The parts of the position that a bot has been seen to look at."""
-
-    holds: set[str] = field(default_factory=set)
-    boxes: set[str] = field(default_factory=lambda: {"filled"})  # legality depends on it
-
-    @property
-    def upper(self) -> bool:
-        return "upper" in self.holds | self.boxes
-
-    def of(self, kind: DecisionKind) -> set[str]:
-        return self.holds if kind == "hold" else self.boxes
-
-    def add(self, other: "Reads") -> None:
-        self.holds |= other.holds
-        self.boxes |= other.boxes
+_ASKED_AGAIN = 50  # one question in this many, to catch a batch bot that is now and then random
 
 
 class Endings(NamedTuple):
@@ -65,106 +48,87 @@ def check_reads(name: str, reads: set[str]) -> None:
 
 
 def play_turns(
-    context: JobContext, party: Party, states: Positions, reads: Reads
-) -> tuple[Endings, Reads]:
-    turn = _Turn(context, party[0], states, reads)
-    hands = hands_of(context.rules.dice)
-    hand_count, hold_count = len(hands.hands), len(hands.holds)
-    rolls_left = states.rolls_left + np.int16(ROLLS_A_TURN)
-    held: NDArray[Any] = np.zeros((len(rolls_left), hold_count))
-    held[:, hands.number[()]] = 1
-    stops = []
-    while held.any():
-        roll_forward(hands.lattice, held)
-        rolls_left = rolls_left - np.int16(1)
-        state, hand = np.nonzero(held[:, :hand_count])
-        chance, holds = held[state, hand], hand.copy()
-        if (asked := np.flatnonzero(rolls_left[state] > 0)).size:
-            holds[asked] = turn.ask("hold", rolls_left, state[asked], hand[asked])[0]
-        if (done := np.flatnonzero(holds < hand_count)).size:
-            stops.append(turn.write(rolls_left, state[done], hand[done], chance[done]))
-        held = np.bincount(state * hold_count + holds, chance, held.size).reshape(held.shape)
-        held[:, :hand_count] = 0
-    columns = [np.concatenate(column) for column in zip(*stops, strict=True)]
-    order = np.argsort(columns[0], kind="stable")
-    return Endings._make(column[order] for column in columns), reads
+    context: JobContext, party: Party, states: Positions, stand_ins: bool
+) -> tuple[Endings, bool]:
+    """How the turns from these states end, and whether the bot has read the upper total."""
+    bot, rules = _Questioner(context, party[0], stand_ins), context.rules
+    hands, entries = hands_of(rules.dice), lay_out(rules)
+    size, most_rolls = len(states.hand), int(states.rolls_left.max()) + ROLLS_A_TURN
+    held = np.zeros((size, len(hands.holds)))
+    stocks = most_rolls if rules.saved_rolls else 1
+    ended = np.zeros((stocks, size, entries.lives, len(entries.entry_points)))
+
+    # Turns with fewer saved rolls join later, so that all that are rolling have equally many left.
+    for rolls_left in reversed(range(most_rolls)):
+        held[states.rolls_left + ROLLS_A_TURN == rolls_left + 1, hands.number[()]] = 1
+        rolled = _roll(rules, states, rolls_left, held)
+        stopping = everyone = np.arange(len(rolled.state))
+        if rolls_left and len(everyone):
+            holds = bot.ask("hold", rolled.at, everyone)
+            add_holds(hands.lattice, rolled, holds, held)
+            stopping = np.flatnonzero(holds < len(hands.hands))
+        if len(stopping):
+            boxes, stock = bot.ask("box", rolled.at, stopping), rolls_left * rules.saved_rolls
+            add_endings(rules.scoring, entries.entry_of, rolled, stopping, boxes, ended[stock])
+    return _list_endings(rules, states, ended), "upper" in bot.reads
 
 
-class _Turn:
-    """Asks a bot about one turn from each of many states."""
+def _roll(rules: Rules, states: Positions, rolls_left: int, held: Floats) -> Situations:
+    """The situations that one roll makes of the chances in `held`, which is emptied."""
+    most = len(held) * len(rules.hands) + 1
+    at = Positions._make(np.empty(most, column.dtype) for column in states)
+    room = Situations(at, np.empty(most, np.uint32), np.empty(most))
+    states = states._replace(rolls_left=np.full_like(states.rolls_left, rolls_left))
+    count = roll_forward(hands_of(rules.dice).lattice, states, held, room)
+    at = Positions._make(column[:count] for column in at)
+    return Situations(at, room.state[:count], room.chance[:count])
 
-    def __init__(self, context: JobContext, player: int, states: Positions, reads: Reads) -> None:
-        self.rules = context.rules
-        self.name = context.setup.entrants[player].name
-        self.player = context.player(player)
-        self.states = states
-        self.reads = reads
 
-    def ask(
-        self, kind: DecisionKind, rolls_left: Ints, state: Ints, hand: Ints
-    ) -> tuple[Ints, Positions]:
-        """The answer in each situation, asking once for all that the bot cannot tell apart.
+def _list_endings(rules: Rules, states: Positions, ended: Floats) -> Endings:
+    """The endings with a chance in `ended[saved rolls, state, paid an extra Yatzy?, entry]`."""
+    entries, by_state = lay_out(rules), ended.swapaxes(0, 1)
+    state, saved, paid, entry = found = np.nonzero(by_state)
+    box, written = (
+        np.searchsorted(entries.first_entry, entry, "right") - 1,
+        entries.entry_points[entry],
+    )
+    return Endings(
+        state=state.astype(np.int32),
+        box=box.astype(np.int8),
+        written=written,
+        gain=(written + paid * rules.extra_yatzy).astype(np.int32),
+        live=states.live[state] | (1 << box == rules.scoring.extra_box) & (written > 0),
+        saved=saved.astype(np.int8),
+        chance=by_state[found],
+    )
 
-        If the bot reads nothing but `known` in the situations that stand for the others, it would
-        do the same in those. If it reads more, `known` grows and the situations are split anew.
-        """
-        known, states = self.reads.of(kind), self.states._replace(rolls_left=rolls_left)
-        situations = take_rows(states, state)._replace(hand=hand.astype(np.uint16))
-        while True:
-            facts = np.column_stack([getattr(states, name) for name in known] or [0 * rolls_left])
-            groups, group = np.unique(facts, axis=0, return_inverse=True)
-            if len(groups) == len(facts):
-                answers, read = self._answers(kind, situations)
-            else:
-                slots = group.ravel()[state] * len(self.rules.hands) + hand
-                stand_in = np.full(len(groups) * len(self.rules.hands), -1)
-                stand_in[slots] = np.arange(len(slots))
-                used = stand_in >= 0
-                answers, read = self._answers(kind, take_rows(situations, stand_in[used]))
-                answers = answers[(np.cumsum(used) - 1)[slots]]
-            settled = read <= known or len(groups) == len(facts)
-            known |= read
-            if settled:
-                return answers, situations
 
-    def write(self, rolls_left: Ints, state: Ints, hand: Ints, chance: Floats) -> Endings:
-        """End these situations' turns, and add up the chances of those that end alike."""
-        boxes, at = self.ask("box", rolls_left, state, hand)
-        at, written, gain = engine.end_turns(self.rules, at, boxes)
-        # With one state and one number of rolls left, the box and the points settle all the rest.
-        moves = (boxes * (int(written.max()) + 1) + written) * 2 + (gain > written)
-        move_numbers = np.cumsum(np.bincount(moves) > 0) - 1
-        slots = state * (move_numbers[-1] + 1) + move_numbers[moves]
-        chances = np.bincount(slots, chance)
-        example = np.empty(len(chances), np.intp)
-        example[slots] = np.arange(len(slots))
-        used = np.flatnonzero(chances)
-        columns = (
-            state.astype(np.int32),
-            boxes.astype(np.int8),
-            written,
-            gain,
-            at.live,
-            at.rolls_left,
-        )
-        return Endings._make([*(column[example[used]] for column in columns), chances[used]])
+class _Questioner:
+    """Asks a bot about positions that are from no game. A plain bot has its moves cached."""
 
-    def _answers(self, kind: DecisionKind, situations: Positions) -> tuple[Ints, set[str]]:
-        read: set[str] = set()
+    def __init__(self, context: JobContext, place: int, stand_ins: bool) -> None:
+        self.reads: set[str] = set()
+        self._rules, self._name = context.rules, context.setup.entrants[place].name
+        self._player = player = context.player(place)
+        if isinstance(player, PlainPlayer):
+            self._player = CachedPlayer(player.bot, player.errors, player.heartbeat)
+            allow_stand_ins(player.bot, self._rules, stand_ins)
 
-        def answer(at: Positions) -> Ints:
-            decision = Decision(self.rules, kind, at, np.arange(len(at.hand)), reads=read)
-            try:
-                chosen = self.player.choose(decision)
-                return engine.legal_moves(decision, chosen, self.player.reject_box).copy()
-            finally:
-                check_reads(self.name, read)  # this says more than the bot's failure to read it
+    def ask(self, kind: DecisionKind, at: Positions, rows: Ints) -> Ints:
+        """The moves in some rows, by number."""
+        moves = self._moves(kind, at, rows)
+        if not isinstance(self._player, CachedPlayer):  # which makes checks of its own
+            # A run of neighbours, which a bot that plans by the state answers cheaply.
+            again = np.arange(len(rows) // _ASKED_AGAIN + 1)[::-1]
+            some = take_rows(at, rows[again])
+            if not np.array_equal(self._moves(kind, some, np.arange(len(again))), moves[again]):
+                raise TwoAnswersError
+        return moves
 
-        answers = answer(situations)
-        # A run of neighbours, which a bot that plans by the state answers cheaply.
-        again = np.arange(len(answers) // _ASKED_AGAIN + 1)[::-1].copy()
-        if not np.array_equal(answer(take_rows(situations, again)), answers[again]):
-            raise refusal(
-                self.name, "it gave two answers in one position, so it is random or keeps state"
-            )
-        return answers, read
+    def _moves(self, kind: DecisionKind, at: Positions, rows: Ints) -> Ints:
+        decision = Decision(self._rules, kind, at, rows, reads=self.reads)
+        try:
+            chosen = self._player.choose(decision)
+            return engine.legal_moves(decision, chosen, self._player.reject_box).copy()
+        finally:
+            check_reads(self._name, self.reads)  # this says more than the bot's failure to read it

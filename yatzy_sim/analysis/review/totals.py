@@ -13,7 +13,7 @@ from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.harness.context import JobContext, Party
-from yatzy_sim.runs.rows import PRICED_BATCH, Regrets
+from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import MoveValues, ValueTable
 from yatzy_sim.support.arrays import Floats, Ints

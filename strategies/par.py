@@ -1,0 +1,48 @@
+"""The example of a `ValueStrategy`: say what a card is worth, and the rolls are planned for you."""
+
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+
+from yatzy_sim import Bools, Floats, Rules, States, ValueStrategy, plan_turn
+
+
+class Par(ValueStrategy):
+    """Every open box is worth its par, and the bonus is worth its chance."""
+
+    patience: float = 0.23  # the share of the spare turns that a box's par counts on
+    upper_patience: float = 0.05  # less, since the upper boxes compete for the same rolls
+    yatzy_patience: float = 0.6  # more, since every turn that collects a face is a try at it
+    bonus_patience: float = 0.47  # what the upper boxes get while the bonus is at stake
+    spread: float = 0.85  # the dice by which an upper box may do better or worse
+    roll: float = 3.5  # what a saved roll is worth
+
+    revision: ClassVar[int] = 1
+
+    def value(self, states: States) -> Floats:
+        rules, needed, faces = states.rules, states.bonus_needed, states.rules.upper_faces
+        spare = (len(rules.boxes) - states.turn) * (not rules.forced_order)
+
+        def pars(boxes: Bools, patience: float) -> Floats:
+            tries = patience * np.arange(len(rules.boxes))
+            by_spare = [np.interp(tries, range(len(box)), box) for box in _by_tries(rules)]
+            return np.asarray(np.vecdot(states.open, (np.transpose(by_spare) * boxes)[spare]))
+
+        upper = faces > 0
+        yatzy = ~upper & (np.count_nonzero(rules.points, axis=0) == 6)  # six hands score in it
+        boxes = pars(upper, self.upper_patience) + pars(yatzy, self.yatzy_patience)
+        boxes += pars(~upper & ~yatzy, self.patience)
+        lead = pars(upper, self.bonus_patience) - needed + 0.5
+        chance = (1 + np.tanh(lead / (self.spread * np.sqrt(states.open @ faces**2 + 1)))) / 2
+        bonus = rules.bonus_points * chance * (needed > 0) * (needed <= states.upper_room)
+        return np.asarray(boxes + bonus + self.roll * states.saved_rolls)
+
+
+@cache
+def _by_tries(rules: Rules) -> Floats:
+    """[box, n]: what a box gives to a player who may turn it down n times in the hope of better."""
+    pars = np.zeros((len(rules.boxes), len(rules.boxes)))
+    for box, n in np.ndindex(pars.shape):
+        pars[box, n] = plan_turn(np.maximum(rules.points[:, box], pars[box, n - 1]), rules).expected
+    return pars

@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import pytest
+from helpers import MEAN_FROM, bot_source
+
+from yatzy_sim import InputError, Strategy, StrategyError, evaluate, tournament
+from yatzy_sim.strategies import BonusPace
+
+
+class KeepHigh(Strategy):
+    threshold: int = 5
+    cache_moves = True
+
+    def choose_hold(self, view):
+        assert self.threshold
+        return [die for die in view.dice if die >= self.threshold]
+
+    def choose_box(self, view):
+        return max(view.options, key=view.options.get)
+
+
+def test_the_figures_are_a_tournaments():
+    run = tournament("bonus-pace", games=2_000, seed=5, rules="yacht", luck_adjust=True)
+    result = evaluate(BonusPace(), games=2_000, seed=5, rules="yacht", luck_adjust=True)
+    assert result.totals.tolist() == run.games()["total"].tolist()
+    (figures,) = run.as_dict()["strategies"]
+    for key in ("mean", "ci95", "sd", "adjusted_mean", "adjusted_ci95"):
+        assert getattr(result, key) == pytest.approx(figures[key])
+    assert str(result).startswith(f"bonus-pace averages {result.mean:.1f} ± ")
+
+
+def test_it_plays_the_object_as_it_is_now_and_leaves_it_free_to_change():
+    bot = KeepHigh()
+    for threshold, mean in MEAN_FROM.items():
+        bot.threshold = threshold
+        assert evaluate(bot, games=500).mean == mean
+    bot.threshold = 0
+    with pytest.raises(StrategyError, match=r"(?s)keep-high raised.*replay\(bot, seed=0, game=0\)"):
+        evaluate(bot, games=500)
+    assert vars(bot) == {"threshold": 0} and not list(Path().iterdir())
+
+
+def test_a_file_plays_in_this_process_too(write):
+    bot = write("bot.py", bot_source(hold=f"assert os.getpid() == {os.getpid()}"))
+    assert evaluate(f"{bot}:threshold=6", games=500).mean == MEAN_FROM[6]
+
+
+def test_batches_follow_each_other():
+    class Small(KeepHigh):
+        batch_size, cache_moves = 7, False
+
+    assert evaluate(Small, games=20).totals.tolist() == evaluate(KeepHigh, games=20).totals.tolist()
+    assert evaluate(Small, games=1).ci95 is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((KeepHigh, 0), "The number of games"),
+        ((KeepHigh, 10**9), "from 1 to 100,000,000"),
+        ((len,), "is no strategy"),
+        ((Strategy,), "must define choose_box and choose_hold"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(*arguments)

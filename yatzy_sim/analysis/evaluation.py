@@ -1,0 +1,125 @@
+"""Playing the very object that is given, in this process: for training loops and notebooks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.bots.error_messages import ErrorWriter, replay_call
+from yatzy_sim.bots.players import player_for
+from yatzy_sim.bots.strategy import PLAYING, Bot, end_play, games_at_once, name_of
+from yatzy_sim.game import engine
+from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.plugins.entrants import StrategyLike, enter, playable
+from yatzy_sim.plugins.host import Host, debugging
+from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.statistics import Moments
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import Printable, Section, interval
+
+MAX_GAMES = 100_000_000  # their totals are kept in memory
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation(Printable):
+    """How a bot scored, from `evaluate`. A figure that does not exist is None.
+
+    Attributes:
+        name: The bot's name. It played the first games of `seed` under `rules`.
+        mean: Its mean score, to within `ci95`; `sd` is the scores' standard deviation.
+        totals: (games,) the score of each game.
+        adjusted_mean: With `luck_adjust`, the mean with the luck of the dice taken out, to within
+            `adjusted_ci95`.
+    """
+
+    name: str
+    rules: Rules
+    seed: int
+    mean: float
+    ci95: float | None
+    sd: float | None
+    totals: Ints
+    adjusted_mean: float | None = None
+    adjusted_ci95: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields, in the types of JSON."""
+        return vars(self) | {"rules": self.rules.name, "totals": self.totals.tolist()}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        text = f"{self.name} averages {interval(self.mean, self.ci95)}"
+        if self.adjusted_mean is not None:
+            text += f", or luck-adjusted {interval(self.adjusted_mean, self.adjusted_ci95)}"
+        return [
+            f"{text}.\n{self.rules.name}, {counted(len(self.totals), 'game')}, seed {self.seed}"
+        ]
+
+
+def evaluate(
+    strategy: StrategyLike,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    luck_adjust: bool = False,
+) -> Evaluation:
+    """Play a bot as it is now, in this process and on one core, and store nothing.
+
+    The dice are those of a tournament. There is no time limit, and no check that the bot repeats.
+
+    Args:
+        strategy: An instance or class of a bot, or a name or file as on the command line.
+        games: How many games to play, from game 0.
+        seed: Picks the dice.
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        luck_adjust: Also estimate the mean with the luck of the dice taken out.
+
+    Returns:
+        Its figures, and the total of each game.
+
+    Raises:
+        InputError: An argument is wrong, or a table is needed that is too large to build unasked.
+        StrategyError: The bot failed. The message says where, and how to see it again.
+    """
+    games = whole_number(games, "The number of games", 1, MAX_GAMES)
+    seed, rules = seed_number(seed), load_rules(rules)
+    table = table_for(rules) if luck_adjust else None
+    totals, moments = np.empty(games, np.int32), Moments(2 if table else 1)
+    with _in_play(strategy) as (bot, name, expression):
+        errors = ErrorWriter(name, replay_call(expression, seed, rules))
+        size = PRICED_BATCH if table else min(games_at_once(bot), engine.LARGEST_BATCH)
+        for first in range(0, games, size):
+            batch = range(first, min(first + size, games))
+            regrets = [Regrets(table, batch)] if table else []
+            numbers = np.arange(batch.start, batch.stop)
+            (cards,) = engine.play(rules, [player_for(bot, errors)], seed, numbers, regrets)
+            totals[numbers] = cards.total()
+            moments.add(np.array([totals[numbers], *(one.sums for one in regrets)], float))
+    adjusted = (table.expected_score - moments.mean(1), moments.ci95(1)) if table else ()
+    figures = moments.mean(0), moments.ci95(0), moments.sd(0)
+    return Evaluation(name, rules, seed, *figures, totals, *adjusted)
+
+
+@contextmanager
+def _in_play(strategy: StrategyLike) -> Iterator[tuple[Bot, str, str]]:
+    """The bot, its name, and what to write for it in Python. Afterwards it can be changed again."""
+    if isinstance(strategy, Bot | type):
+        bot = playable(strategy)
+        was_playing = PLAYING in vars(bot)
+        try:
+            yield bot, name_of(type(bot)), "bot" if bot is strategy else type(bot).__name__
+        finally:
+            if not was_playing:
+                end_play(bot)
+    else:
+        entrant = enter(strategy)
+        host = Host(entrant.source)
+        with debugging(host, entrant.arguments):
+            yield host.bot(entrant.arguments), entrant.name, entrant.expression

@@ -1,0 +1,127 @@
+"""The questions that a bot can ask, and walking and growing a tree of them.
+
+`edges` is a hash table of (key, node) rows. A key is a node's number and an answer to its question.
+A node is its number and its question, or for a leaf the move and `END`.
+"""
+
+import numpy as np
+
+from yatzy_sim.game.kernel_types import Positions, Scoring
+from yatzy_sim.game.kernels import options
+from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.jit import inlined, kernel, plain_int
+
+# A question is a byte. The last three are followed by one for each box, or each number of points.
+END, HAND, ROLLS_LEFT, LIVE, NEEDED, FILLED, TURN, UPPER_ROOM = range(8)
+IS_OPEN, OPTION, NEEDS_MORE_THAN = 8, 40, 72
+QUESTIONS = 256
+
+_ROOT = QUESTIONS + HAND  # node 1, so that no key is 0, which marks a free row
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
+def _answer(scoring: Scoring, threshold: int, at: Positions, row: int, question: int) -> int:
+    filled = plain_int(at.filled[row])
+    if question >= NEEDS_MORE_THAN:
+        return plain_int(threshold - at.upper[row] > question - NEEDS_MORE_THAN)
+    if question >= OPTION:
+        legal, joker = options(scoring, filled, at.hand[row])
+        return (legal >> question - OPTION & 1) << plain_int(joker)
+    if question >= IS_OPEN:
+        return filled >> question - IS_OPEN & 1
+    if question == HAND:
+        return plain_int(at.hand[row])
+    if question == FILLED:
+        return filled
+    if question == ROLLS_LEFT:
+        return plain_int(at.rolls_left[row])
+    if question == LIVE:
+        return plain_int(at.live[row])
+    if question == NEEDED:
+        return plain_int(max(threshold - at.upper[row], 0))
+    if question == UPPER_ROOM:
+        return filled & scoring.upper_boxes
+    turn = 1
+    while filled:
+        filled &= filled - 1
+        turn += 1
+    return turn
+
+
+@inlined
+def _find(edges: Ints, key: int) -> np.uint64:
+    """The row that has the key, or the free one where it belongs."""
+    bits, mask = np.uint64(key) * _MIX, np.uint64(len(edges) - 1)
+    slot = (bits ^ bits >> np.uint64(32)) * _MIX >> np.uint64(32) & mask
+    while edges[slot, 0] != key and edges[slot, 0] != 0:
+        slot = slot + np.uint64(1) & mask
+    return slot
+
+
+@inlined
+def _key(scoring: Scoring, threshold: int, at: Positions, row: int, node: int) -> int:
+    return node // QUESTIONS << 32 | _answer(scoring, threshold, at, row, node % QUESTIONS)
+
+
+@kernel
+def find_moves(scoring: Scoring, threshold: int, edges: Ints, at: Positions, found: Ints) -> None:
+    """For each position its move, or if the tree ends before that, minus the key that it lacks."""
+    for row in range(len(found)):
+        node = plain_int(_ROOT)
+        while node % QUESTIONS != END:
+            key = _key(scoring, threshold, at, row, node)
+            slot = _find(edges, key)
+            node = edges[slot, 1]
+            found[row] = node // QUESTIONS if edges[slot, 0] else -key
+
+
+@inlined
+def _is_answered(on_path: Bools, question: int) -> bool:
+    whole = NEEDED if question >= NEEDS_MORE_THAN else FILLED if question > FILLED else question
+    return bool(on_path[question] or on_path[whole])
+
+
+@kernel
+def add_moves(
+    scoring: Scoring,
+    threshold: int,
+    edges: Ints,
+    count: int,
+    at: Positions,
+    asked: Ints,
+    moves: Ints,
+    on_path: Bools,
+) -> int:
+    """Add each position's move below the questions `asked` for it. Return the new `count` of edges.
+
+    A path follows the tree as far as that goes, and then takes the questions that it has not met.
+    So it has them all, in whatever order a bot with a memo of its own happens to ask.
+    """
+    place = 0
+    for row in range(len(moves)):
+        on_path[:] = False
+        node = plain_int(_ROOT)
+        while node % QUESTIONS != END:
+            on_path[node % QUESTIONS] = True
+            key = _key(scoring, threshold, at, row, node)
+            slot = _find(edges, key)
+            if not edges[slot, 0]:
+                while _is_answered(on_path, asked[place]):
+                    place += 1
+                count += 1
+                number = moves[row] if asked[place] == END else count + 1
+                edges[slot, 0], edges[slot, 1] = key, number * QUESTIONS + asked[place]
+            node = edges[slot, 1]
+        while asked[place] != END:
+            place += 1
+        place += 1
+    return count
+
+
+@kernel
+def copy_edges(edges: Ints, larger: Ints) -> None:
+    for row in range(len(edges)):
+        if edges[row, 0]:
+            slot = _find(larger, edges[row, 0])
+            larger[slot, 0], larger[slot, 1] = edges[row, 0], edges[row, 1]
