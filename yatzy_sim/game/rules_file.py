@@ -37,6 +37,7 @@ def load_rules(rules: RulesLike = None) -> Rules:
     return _load(wanted, Path(), ())
 
 
+@cache
 def built_in_names() -> list[str]:
     return sorted(
         (path.stem for path in _RULE_SETS.glob("*.toml")),
