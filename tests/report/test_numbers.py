@@ -14,8 +14,10 @@ Z95 = 1.959964
 
 
 def best_first(run):
+    """Each entrant's rows. Of equal means, the one that was entered first comes first."""
     rows = pd.read_parquet(run.path / "games")
-    names = rows.groupby("strategy").total.mean().sort_values(ascending=False).index
+    means = rows.groupby("strategy").total.mean()
+    names = sorted(run.summary()["name"], key=lambda name: -means[name])
     return {name: rows[rows.strategy == name].sort_values("game") for name in names}
 
 
