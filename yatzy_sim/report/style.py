@@ -101,6 +101,12 @@ def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
+def box_label(name: str) -> str:
+    """A box's name as a score card prints it: `three_of_a_kind` is "Three of a kind"."""
+    label = " ".join("Yatzy" if word == "yatzy" else word for word in printable(name).split("_"))
+    return label[:1].upper() + label[1:]
+
+
 def whole_percent(rate: float) -> str:
     """A percentage with no decimals, in which only never is 0 and only always is 100."""
     return "<1" if 0 < rate < 1 else ">99" if 99 < rate < 100 else f"{rate:.0f}"
