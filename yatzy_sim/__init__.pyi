@@ -34,6 +34,7 @@ from .report.card_charts import (
     plot_scratches as plot_scratches,
     plot_upper_totals as plot_upper_totals,
 )
+from .report.difference_chart import plot_differences as plot_differences
 from .report.page import write_report as write_report
 from .report.review_chart import plot_review as plot_review
 from .report.score_charts import (

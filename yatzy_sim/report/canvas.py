@@ -1,4 +1,4 @@
-"""The parts that charts share: a titled figure, a row or legend entry for each bot, a heat map."""
+"""The parts that charts share: a titled figure, rows, legends, whiskers and heat maps."""
 
 import io
 import textwrap
@@ -24,6 +24,7 @@ WIDTH = 9.5
 _MARGIN = 0.2
 _LINE = 0.17
 _NOTE_LETTERS = 112
+_TITLE_LETTERS_AN_INCH = 10
 
 
 class _NotebookFigure(Figure):
@@ -36,9 +37,13 @@ class _NotebookFigure(Figure):
         return picture.getvalue()
 
 
+def _note_lines(notes: Sequence[str], letters: int) -> list[str]:
+    return [line for note in notes for line in textwrap.wrap(printable(note), letters)]
+
+
 def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
     """A figure with `height` left under its heading. It is unknown to pyplot."""
-    lines = [line for note in notes for line in textwrap.wrap(printable(note), _NOTE_LETTERS)]
+    lines = _note_lines(notes, _NOTE_LETTERS)
     heading = _MARGIN + 0.33 + _LINE * len(lines)
     total = heading + height
     layout = ConstrainedLayoutEngine(w_pad=_MARGIN, h_pad=0.16, rect=(0, 0, 1, height / total))
@@ -57,7 +62,8 @@ def chart(ax: Axes | None, title: str, notes: Sequence[str], height: float) -> I
         if ax is None:
             ax = titled_figure(title, notes, height).add_subplot()
         else:
-            ax.set_title("\n".join([title, *map(printable, notes)]))
+            letters = round(_TITLE_LETTERS_AN_INCH * ax.bbox.width / figure_of(ax).dpi)
+            ax.set_title("\n".join([title, *_note_lines(notes, max(letters, 30))]))
         yield ax
 
 
@@ -68,8 +74,13 @@ def figure_of(ax: Axes) -> Figure:
 
 def rows_height(bots: Sequence[ShownEntrant], least: float = 0.42) -> float:
     """The room for a row each, if every row is as high as the longest name."""
-    lines = max(wrapped(bot.name).count("\n") + 1 for bot in bots)
-    return len(bots) * max(least, _LINE * lines + 0.12)
+    return labels_height([wrapped(bot.name) for bot in bots], least)
+
+
+def labels_height(labels: Sequence[str], least: float) -> float:
+    """The room for a row each, if every row is as high as the label with the most lines."""
+    lines = max(label.count("\n") + 1 for label in labels)
+    return len(labels) * max(least, _LINE * lines + 0.12)
 
 
 def plot_height(bots: Sequence[ShownEntrant]) -> float:
@@ -78,7 +89,12 @@ def plot_height(bots: Sequence[ShownEntrant]) -> float:
 
 
 def name_rows(ax: Axes, names: Sequence[str], positions: Sequence[float] | Floats) -> None:
-    ax.set_yticks(positions, [wrapped(name) for name in names])
+    label_rows(ax, [wrapped(name) for name in names], positions)
+
+
+def label_rows(ax: Axes, labels: Sequence[str], positions: Sequence[float] | Floats) -> None:
+    """Name the rows with text that is already broken into lines."""
+    ax.set_yticks(positions, labels)
     ax.tick_params(axis="y", length=0, pad=8, labelrotation=0)
     ax.grid(False, axis="y")
 
@@ -114,7 +130,7 @@ def mark_value(ax: Axes, value: float, text: str) -> None:
 
 def line_style(bot: ShownEntrant) -> dict[str, Any]:
     colour, _, dashes = look(bot.look)
-    return {"color": colour, "linestyle": dashes, "linewidth": 1.8}
+    return {"color": colour, "linestyle": dashes, "linewidth": 1.5}
 
 
 def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
@@ -144,17 +160,13 @@ def bot_legend(ax: Axes, bots: Sequence[ShownEntrant], remarks: Sequence[str] = 
 def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **style: Any) -> None:
     """Draw a heat map. Cells that are NaN stay empty, and `text` writes a value into its cell."""
     size = 10 if values.shape[1] <= 12 else 8.5 if values.shape[1] <= 17 else 7
-    style = {"cbar": False, "linewidths": 1.5} | style
-    sns.heatmap(
-        values,
-        ax=ax,
-        annot=[list(map(text, row)) for row in values.tolist()] if text else False,
-        fmt="",
-        annot_kws={"size": size},
-        xticklabels=False,
-        yticklabels=False,
-        **style,
-    )
+    defaults: dict[str, Any] = {
+        "annot": [list(map(text, row)) for row in values.tolist()] if text else False,
+        "annot_kws": {"size": size},
+        "cbar": False,
+        "linewidths": 1.5,
+    }
+    sns.heatmap(values, ax=ax, fmt="", xticklabels=False, yticklabels=False, **defaults | style)
     ax.grid(False)
     ax.tick_params(length=0)
 
