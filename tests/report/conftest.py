@@ -36,3 +36,10 @@ def table():
 def swept():
     grid = {"patience": [0.3, 0.1], "pace": [2, 0, 1], "reach": [0.5, 0.8, 1.0]}
     return yatzy_sim.sweep("bonus-pace", grid, games=30, jobs=1)
+
+
+@pytest.fixture(scope="session")
+def small_sweep():
+    """Luck-adjusted, and drawn as two lines."""
+    grid = {"face_ties": ["low", "high"], "box_ties": ["first", "last"]}
+    return yatzy_sim.sweep("greedy", grid, games=200, rules="yacht", luck_adjust=True, jobs=1)

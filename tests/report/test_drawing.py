@@ -12,12 +12,13 @@ from matplotlib.text import Text
 
 import yatzy_sim
 from yatzy_sim.report.catalogue import CHARTS
-from yatzy_sim.report.style import wrapped
+from yatzy_sim.report.style import box_label, wrapped
 
 
 def level_texts(figure, monkeypatch):
     """Each text that gets drawn, and its box. The boxes of slanted texts overlap harmlessly."""
-    FigureCanvasAgg(figure).draw()
+    FigureCanvasAgg(figure)
+    figure.get_layout_engine().execute(figure)
     figure.set_layout_engine(None)
     drawn, draw = [], Text.draw
     with monkeypatch.context() as patch:
@@ -30,16 +31,31 @@ def level_texts(figure, monkeypatch):
     ]
 
 
-@pytest.mark.parametrize("name", ["adjusted", "trio", "crowd", "table"])
+def misplaced_texts(figure, monkeypatch):
+    """The texts that leave the figure, and the pairs that overlap."""
+    texts = level_texts(figure, monkeypatch)
+    assert texts
+    cut = [text for text, box in texts if figure.bbox.count_contains(box.corners()) < 4]
+    return cut + [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
+
+
+@pytest.mark.parametrize("name", ["adjusted", "trio", "crowd"])
 def test_no_text_overlaps_another_or_leaves_the_figure(name, request, monkeypatch):
     run = request.getfixturevalue(name)
     for chart in filter(lambda chart: chart.suits(run), CHARTS):
-        figure = chart.plot(run)
-        texts = level_texts(figure, monkeypatch)
-        cut = [text for text, box in texts if figure.bbox.count_contains(box.corners()) < 4]
-        clashes = [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
-        assert texts
-        assert (chart.name, cut, clashes) == (chart.name, [], [])
+        assert (chart.name, misplaced_texts(chart.plot(run), monkeypatch)) == (chart.name, [])
+
+
+@pytest.mark.parametrize(
+    ("plot", "name"),
+    [
+        (yatzy_sim.plot_win_shares, "table"),
+        (yatzy_sim.plot_sweep, "swept"),
+        (yatzy_sim.plot_sweep, "small_sweep"),
+    ],
+)
+def test_nor_in_the_charts_of_matches_and_sweeps(plot, name, request, monkeypatch):
+    assert misplaced_texts(plot(request.getfixturevalue(name)), monkeypatch) == []
 
 
 def test_a_chart_says_when_it_leaves_entrants_out(crowd):
@@ -51,9 +67,11 @@ def test_a_bot_keeps_its_colour(crowd):
     colours = [to_hex(dot.get_color()) for dot in dots]
     assert len(set(colours)) == len({dot.get_marker() for dot in dots}) == 12
     lines = yatzy_sim.plot_score_chances(crowd).axes[0].get_legend().get_lines()
-    steps = yatzy_sim.plot_distributions(crowd).axes[0].patches[::2]
+    steps = [
+        step for step in yatzy_sim.plot_distributions(crowd).axes[0].patches if step.get_fill()
+    ]
     assert [to_hex(line.get_color()) for line in lines] == colours
-    assert [to_hex(step.get_facecolor()) for step in steps] == colours
+    assert [to_hex(step.get_edgecolor()) for step in steps] == colours
 
 
 def test_the_caller_s_matplotlib_is_left_alone(trio):
@@ -77,6 +95,8 @@ def test_every_chart_draws_on_given_axes(swept, table):
     [
         (yatzy_sim.plot_win_chances, "adjusted", "need two entrants"),
         (yatzy_sim.plot_win_chances, "table", "plot_win_shares"),
+        (yatzy_sim.plot_differences, "adjusted", "need two entrants"),
+        (yatzy_sim.plot_differences, "table", "plot_win_shares"),
         (yatzy_sim.plot_win_shares, "trio", "not a match"),
         (yatzy_sim.plot_sweep, "trio", "not a sweep"),
     ],
@@ -84,6 +104,11 @@ def test_every_chart_draws_on_given_axes(swept, table):
 def test_a_chart_that_does_not_suit_the_run_says_why(plot, name, message, request):
     with pytest.raises(yatzy_sim.InputError, match=message):
         plot(request.getfixturevalue(name))
+
+
+def test_box_names_read_as_on_a_card_and_keep_a_user_s_capitals():
+    names = ["three_of_a_kind", "extra_yatzy", "åtta_XL"]
+    assert list(map(box_label, names)) == ["Three of a kind", "Extra Yatzy", "Åtta XL"]
 
 
 def test_names_break_between_parameters_and_endless_ones_keep_both_ends():

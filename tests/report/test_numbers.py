@@ -1,24 +1,38 @@
 """What each chart draws, against pandas on the raw rows."""
 
+import re
+from itertools import combinations, pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import LineCollection
+from matplotlib.colors import same_color
 from matplotlib.container import BarContainer, ErrorbarContainer
 from pytest import approx
 
 import yatzy_sim
 from yatzy_sim.report.grid import sweep_grid
+from yatzy_sim.report.style import box_label
 from yatzy_sim.report.tallies import RunningMeans, histogram, tallies
 
 Z95 = 1.959964
 
 
 def best_first(run):
-    """Each entrant's rows. Of equal means, the one that was entered first comes first."""
+    """Each entrant's rows, with the `score` that ranks them. Ties keep the order of entry."""
     rows = pd.read_parquet(run.path / "games")
-    means = rows.groupby("strategy").total.mean()
+    adjusted = run.manifest.luck_adjust
+    rows["score"] = run.manifest.optimum - rows.regret.astype(float) if adjusted else rows.total
+    means = rows.groupby("strategy").score.mean()
     names = sorted(run.summary()["name"], key=lambda name: -means[name])
     return {name: rows[rows.strategy == name].sort_values("game") for name in names}
+
+
+def paired(a, b):
+    """The mean of one entrant's scores less another's, and half the width of its interval."""
+    gaps = pd.Series(a.score.to_numpy(float) - b.score.to_numpy(float))
+    return gaps.mean(), Z95 * gaps.sem()
 
 
 def row_names(ax):
@@ -34,6 +48,19 @@ def whisker(errorbar):
     return low, high
 
 
+def upright_whiskers(ax):
+    """For each line in the order drawn, the x, low end and high end of each of its whiskers."""
+    return [
+        np.array([(*ends[0], ends[1, 1]) for ends in lines.get_segments() if len(ends)])
+        for lines in ax.collections
+        if isinstance(lines, LineCollection)
+    ]
+
+
+def notes(ax):
+    return ax.figure.texts[1].get_text().replace("\n", " ")
+
+
 def test_means_and_their_intervals(trio):
     (ax,), bots = yatzy_sim.plot_means(trio).axes, best_first(trio)
     assert row_names(ax) == list(bots)
@@ -41,6 +68,7 @@ def test_means_and_their_intervals(trio):
         mean, margin = rows.total.mean(), Z95 * rows.total.sem()
         assert whisker(errorbar) == approx((mean - margin, mean + margin))
     assert "optimum 254.59" in [text.get_text() for text in ax.texts]
+    assert len(ax.collections) + len(ax.patches) == len(bots)  # a whisker each, and no bar
 
 
 def test_means_are_luck_adjusted_where_the_run_is(adjusted):
@@ -52,6 +80,29 @@ def test_means_are_luck_adjusted_where_the_run_is(adjusted):
     assert yatzy_sim.plot_convergence(adjusted).axes[0].lines[0].get_ydata()[-1] == approx(mean)
 
 
+@pytest.mark.parametrize("name", ["trio", "small_sweep", "crowd"])
+def test_differences_are_paired_and_close_calls_are_hollow(name, request):
+    run = request.getfixturevalue(name)
+    (ax,), bots = yatzy_sim.plot_differences(run).axes, best_first(run)
+    pairs = list(combinations(bots, 2) if len(bots) <= 4 else pairwise(list(bots)[:12]))
+    assert [row.replace(" ", "") for row in row_names(ax)] == [f"{a}over{b}" for a, b in pairs]
+    for (a, b), errorbar, note in zip(pairs, ax.containers, ax.texts[:-1], strict=True):
+        lead, margin = paired(bots[a], bots[b])
+        assert whisker(errorbar) == approx((lead - margin, lead + margin), abs=1e-4)
+        assert float(note.get_text().split()[0]) == approx(lead, abs=margin / 2)
+        assert same_color(errorbar.lines[0].get_markerfacecolor(), "white") == (lead <= margin)
+        assert ("too close to call" in note.get_text()) == (0 < margin >= lead)
+        assert ("no game differs" in note.get_text()) == (margin == 0)
+    assert ax.get_xlabel().startswith("Luck-adjusted") == run.manifest.luck_adjust
+
+
+def test_a_wide_gap_beside_a_narrow_one_gets_a_log_scale(trio):
+    bots = ["greedy", "bonus-pace", "bonus-pace:reach=0.7"]
+    (ax,) = yatzy_sim.plot_differences(yatzy_sim.tournament(bots, games=500, jobs=1)).axes
+    assert (ax.get_xscale(), "log scale" in ax.get_xlabel()) == ("symlog", True)
+    assert yatzy_sim.plot_differences(trio).axes[0].get_xscale() == "linear"
+
+
 @pytest.mark.parametrize(
     ("plot", "column"),
     [(yatzy_sim.plot_distributions, "total"), (yatzy_sim.plot_upper_totals, "upper_total")],
@@ -59,22 +110,18 @@ def test_means_are_luck_adjusted_where_the_run_is(adjusted):
 def test_histograms_of_the_best_dozen(crowd, plot, column):
     (ax,), bots = plot(crowd).axes, dict(list(best_first(crowd).items())[:12])
     assert row_names(ax) == list(bots)
-    steps = [patch.get_data() for patch in ax.patches[::2]]
-    heights = np.array([step.values - step.baseline for step in steps])
+    steps = [patch.get_data() for patch in ax.patches if patch.get_fill()]
     shares = [
         pd.cut(rows[column], steps[0].edges).value_counts(normalize=True, sort=False)
         for rows in bots.values()
     ]
-    assert heights / heights.sum(axis=1, keepdims=True) == approx(np.array(shares))
-
-
-def test_overlaid_histograms_peak_at_the_commonest_bin(trio):
-    (ax,) = yatzy_sim.plot_distributions(trio).axes
-    for outline, rows in zip(ax.collections[::-1], best_first(trio).values(), strict=True):
-        x, y = outline.get_paths()[0].vertices.T
-        assert y.max() == approx(
-            pd.cut(rows.total, np.unique(x)).value_counts(normalize=True).max()
-        )
+    level = next(text for text in ax.texts if re.fullmatch(r"[\d.]+%", text.get_text()))
+    scale = (level.get_position()[1] - steps[0].baseline) / (float(level.get_text()[:-1]) / 100)
+    heights = np.array([step.values - step.baseline for step in steps])
+    assert heights / scale == approx(np.array(shares))
+    assert all(lower.values.max() < upper.baseline for upper, lower in pairwise(steps))
+    outlines = [patch.get_data() for patch in ax.patches if not patch.get_fill()]
+    assert np.array([o.values - o.baseline for o in outlines]) == approx(heights[[0] * 11])
 
 
 @pytest.mark.parametrize("highest", [3, 80, 375, 1575, 60_000])
@@ -96,12 +143,29 @@ def test_chances_of_reaching_each_score(trio):
         assert (chances[0], chances[-1]) == (1, 0)
 
 
+def wilson(share, games):
+    """The two chances from which the share lies 1.96 standard errors away."""
+    spread = Z95**2 / games
+    return sorted(np.roots([1 + spread, -2 * share - spread, share**2]))
+
+
+def test_chances_have_wilson_whiskers_that_never_share_a_score(crowd):
+    (ax,), bots = yatzy_sim.plot_score_chances(crowd).axes, list(best_first(crowd).values())[:12]
+    drawn = upright_whiskers(ax)[::-1]
+    for whiskers, rows in zip(drawn, bots, strict=True):
+        bounds = [wilson((rows.total >= score).mean(), 30) for score in whiskers[:, 0]]
+        assert whiskers[:, 1:] == approx(np.array(bounds), abs=1e-6)
+    scores = np.concatenate(drawn)[:, 0]
+    assert len(set(scores)) == len(scores)
+    assert f"±{50 * np.ptp(wilson(0.5, 30)):.0f} percentage points" in notes(ax)
+
+
 def test_boxes_are_differences_from_the_best_bot(trio):
     (ax,), bots = yatzy_sim.plot_boxes(trio).axes, best_first(trio).values()
-    sources = [label.get_text() for label in ax.get_xticklabels()]
+    sources = [*trio.rules.boxes, "bonus", "extra_yatzy"]
+    assert [label.get_text() for label in ax.get_xticklabels()] == list(map(box_label, sources))
     means = np.array([rows[sources].mean() for rows in bots])
     assert means.sum(axis=1) == approx([rows.total.mean() for rows in bots])
-    assert sources[-2:] == ["bonus", "extra_yatzy"]
     assert cells(ax)[0] == approx(means[0])
     assert cells(ax, 1)[1:] == approx(means[1:] - means[0])
 
@@ -109,7 +173,7 @@ def test_boxes_are_differences_from_the_best_bot(trio):
 def test_a_lone_bot_gets_bars_and_a_card_without_a_bonus_gets_none(adjusted):
     (ax,), (rows,) = yatzy_sim.plot_boxes(adjusted).axes, best_first(adjusted).values()
     boxes = list(adjusted.rules.boxes)
-    assert row_names(ax) == boxes
+    assert row_names(ax) == list(map(box_label, boxes))
     assert ax.containers[0].datavalues == approx(rows[boxes].mean().to_numpy())
 
 
@@ -126,10 +190,14 @@ def test_win_chances_compare_every_game_with_every_other(trio):
 
 def test_convergence(trio):
     (ax,) = yatzy_sim.plot_convergence(trio).axes
-    for line, rows in zip(ax.lines[::2], best_first(trio).values(), strict=True):
+    bots = list(best_first(trio).values())[::-1]
+    for line, whiskers, rows in zip(ax.lines, upright_whiskers(ax), bots, strict=True):
         games, means = line.get_data()
         assert games[-1] == len(rows)
         assert means == approx(rows.total.expanding().mean().to_numpy()[games.astype(int) - 1])
+        for count, *ends in whiskers:
+            first = rows.total.iloc[: int(count)]
+            assert ends == approx(first.mean() + Z95 * first.sem() * np.array([-1, 1]))
 
 
 def test_running_means_carry_over_from_window_to_window():
@@ -169,22 +237,52 @@ def test_win_shares_overall_and_by_seat(table):
     assert tallies(table).source_means.sum(axis=1) == approx(totals.to_numpy())
 
 
-def test_each_cell_of_a_sweep_is_the_mean_of_its_parameters(swept):
+def test_a_sweep_s_cells_are_means_with_a_ring_for_each_close_call(swept):
     bots, grid = best_first(swept), sweep_grid(swept)
-    drawn = cells(yatzy_sim.plot_sweep(swept).axes[0])
+    (ax, _), best = yatzy_sim.plot_sweep(swept).axes, next(iter(bots.values()))
+    texts = np.reshape([text.get_text() for text in ax.texts], grid.means.shape)
     assert (grid.across, grid.columns) == ("pace", ["0.0", "1.0", "2.0"])
     for record in swept.manifest.strategies:
         row = grid.rows.index((str(record.parameters["patience"]), str(record.parameters["reach"])))
-        assert drawn[row, int(record.parameters["pace"])] == approx(bots[record.name].total.mean())
+        cell, rows = (row, int(record.parameters["pace"])), bots[record.name]
+        lead, margin = paired(best, rows)
+        assert cells(ax)[cell] == approx(rows.total.mean())
+        assert float(texts[cell].lstrip("○")) == approx(rows.total.mean(), abs=0.051)
+        assert ("○" in texts[cell]) == (rows is not best and lead <= margin)
+        assert (ax.patches[0].get_xy() == cell[::-1]) == (rows is best)
+    assert 0 < grid.too_close.sum() < grid.means.size - 1
 
 
-def test_a_small_sweep_is_a_line_with_the_winner_on_fresh_games():
-    run = yatzy_sim.sweep("greedy", {"face_ties": ["low", "high"]}, games=200, jobs=1)
-    (ax,), bots = yatzy_sim.plot_sweep(run).axes, best_first(run)
-    names = ["greedy", "greedy:face_ties=high"]
-    assert ax.lines[0].get_ydata() == approx([bots[name].total.mean() for name in names])
-    fresh = yatzy_sim.tournament(names[1:], games=200, seed=1, jobs=1).games().total.mean()
-    assert ax.containers[0].lines[0].get_xydata()[0] == approx([1, fresh])
+def test_a_heat_map_with_no_room_for_figures_keeps_its_rings(swept, monkeypatch):
+    monkeypatch.setattr("yatzy_sim.report.sweep_chart._CELL_LETTERS_ACROSS", 10)
+    texts = [text.get_text() for text in yatzy_sim.plot_sweep(swept).axes[0].texts]
+    assert texts == ["○" if close else "" for close in sweep_grid(swept).too_close.flat]
+
+
+def test_a_small_sweep_s_whiskers_are_paired_with_its_best_point(small_sweep):
+    (ax,), bots = yatzy_sim.plot_sweep(small_sweep).axes, best_first(small_sweep)
+    best, points, close = next(iter(bots.values())), {}, set()
+    for record in small_sweep.manifest.strategies:
+        shift = 0.04 if record.parameters["box_ties"] == "last" else -0.04
+        x, rows = (record.parameters["face_ties"] == "high") + shift, bots[record.name]
+        if rows is not best:
+            lead, margin = paired(best, rows)
+            points[x] = rows.score.mean() - margin, rows.score.mean() + margin
+            close |= {x} if lead <= margin else set()
+    drawn = np.array(sorted(np.concatenate(upright_whiskers(ax)).tolist()))
+    assert drawn == approx(np.array([(x, *points[x]) for x in sorted(points)]))
+    hollow = [line for line in ax.lines if line.get_markerfacecolor() == "white"]
+    assert sorted(x for line in hollow for x in line.get_xdata()) == approx(sorted(close))
+    (level,) = (line for line in ax.lines if line.get_linestyle() == "--")
+    assert level.get_ydata() == approx([best.score.mean()] * 2)
+
+
+def test_the_winner_s_fresh_games_are_in_the_notes_and_leave_the_axis_alone(small_sweep):
+    run = yatzy_sim.load_run(small_sweep.path)
+    run.manifest.sweep.winner.adjusted_mean = 1000.0
+    (ax,) = yatzy_sim.plot_sweep(run).axes
+    assert "On 200 fresh games it scores 1000" in notes(ax)
+    assert ax.get_ylim()[1] < run.manifest.optimum
 
 
 def test_a_review_s_bars_add_up_to_the_regret_in_the_rows(adjusted):
@@ -193,6 +291,8 @@ def test_a_review_s_bars_add_up_to_the_regret_in_the_rows(adjusted):
     by_turn = sum(bars.datavalues for bars in turns.containers)
     assert by_turn == approx(review.by_turn)
     assert by_turn.sum() == approx(adjusted.games().regret.mean(), rel=1e-4)
-    by_box = dict(zip(row_names(boxes), boxes.containers[0].datavalues, strict=True))
-    assert by_box == approx(review.by_box)
+    by_box = dict(
+        zip(map(box_label, row_names(boxes)), boxes.containers[0].datavalues, strict=True)
+    )
+    assert by_box == approx({box_label(box): loss for box, loss in review.by_box.items()})
     assert habits.containers[0].datavalues == approx([habit.loss for habit in review.worst[:8]])

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 import yatzy_sim
 from yatzy_sim.cli.main import commands
+from yatzy_sim.report.catalogue import CHARTS
 from yatzy_sim.report.files import save_chart
 
 NAME = "_<script>$x^$ \"Å'日本"
@@ -59,6 +60,11 @@ def svg_texts(path):
     return [text.text for text in ElementTree.parse(path).findall(".//{*}text")]
 
 
+def draw_only(monkeypatch, *names):
+    """Leave the other charts out of reports, since saving them is slow."""
+    monkeypatch.setattr("yatzy_sim.report.page.CHARTS", [c for c in CHARTS if c.name in names])
+
+
 def report(folder):
     return CliRunner().invoke(commands, ["report", str(folder)])
 
@@ -86,6 +92,7 @@ def copied(trio, tmp_path):
 def test_a_report_needs_only_the_run_and_has_each_chart_that_suits_its_card(odd):
     names = [
         "means",
+        "differences",
         "distributions",
         "score_chances",
         "boxes",
@@ -110,7 +117,7 @@ def test_users_text_stays_text_in_the_page(odd):
 
 def test_users_text_stays_text_in_the_charts(odd):
     for path in (odd / "charts").glob("*.svg"):
-        assert NAME in svg_texts(path), path.name
+        assert any(NAME in text for text in svg_texts(path)), path.name
     assert BOX in svg_texts(odd / "charts" / "scratches.svg")
 
 
@@ -127,11 +134,11 @@ def test_a_match_leads_with_its_wins_even_after_one_game():
     run = yatzy_sim.match(["greedy", "greedy"], games=1, jobs=1)
     page = Page(yatzy_sim.write_report(run))
     assert page.all("id")[0] == "win_shares"
-    assert "win_chances" not in page.all("id")
+    assert not {"differences", "win_chances"} & set(page.all("id"))
     assert "greedy #2" in svg_texts(run.path / "charts" / "win_shares.svg")
 
 
-def test_a_sweep_of_a_python_object_gives_the_facts_of_its_call():
+def test_a_sweep_of_a_python_object_gives_the_facts_of_its_call(monkeypatch):
     class Keeper(yatzy_sim.Strategy):
         lowest: int = 5
 
@@ -142,8 +149,9 @@ def test_a_sweep_of_a_python_object_gives_the_facts_of_its_call():
             return view.open[0]
 
     run = yatzy_sim.sweep(Keeper(), {"lowest": [3, 4]}, games=5, seed=7, jobs=1)
+    draw_only(monkeypatch, "differences", "sweep")
     page = Page(yatzy_sim.write_report(run))
-    assert page.all("id")[0] == "sweep"
+    assert page.all("id") == ["sweep", "differences"]
     assert "games=5, seed=7, rules='scandinavian'" in page.text
     assert "On 5 fresh games" in " ".join(svg_texts(run.path / "charts" / "sweep.svg"))
 
@@ -155,7 +163,8 @@ def test_a_review_of_faultless_play_has_a_chart(tmp_path):
     assert "It made no mistakes." in svg_texts(tmp_path / "charts" / "review.svg")
 
 
-def test_an_unfinished_run_says_who_is_missing(copied):
+def test_an_unfinished_run_says_who_is_missing(copied, monkeypatch):
+    draw_only(monkeypatch, "differences", "boxes")
     shutil.rmtree(next((copied / "games").glob("000-*")))
     with pytest.warns(UserWarning, match="unfinished"):
         run = yatzy_sim.load_run(copied)

@@ -17,7 +17,7 @@ from matplotlib.transforms import offset_copy
 
 from yatzy_sim.report.entrants import ShownEntrant
 from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
-from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.arrays import Floats, Ints
 
 # Lengths are in inches.
 WIDTH = 9.5
@@ -128,7 +128,32 @@ def mark_value(ax: Axes, value: float, text: str) -> None:
         ax.set_title(ax.get_title("left"), pad=20)
 
 
-def line_style(bot: ShownEntrant) -> dict[str, Any]:
+def draw_curves(
+    ax: Axes,
+    bots: Sequence[ShownEntrant],
+    x: Ints,
+    curves: Floats,
+    lows: Floats,
+    highs: Floats,
+    places: Ints,
+) -> None:
+    """A line for each bot from [bot, x] `curves`, with whiskers at the `places` along `x`.
+
+    The bots take turns at the places, since bands or whiskers on top of each other cannot be read.
+    """
+    for row, bot in reversed(list(enumerate(bots))):  # the best ends on top
+        colour, marker, _ = look(bot.look)
+        own = places[row :: len(bots)]
+        ax.plot(x, curves[row], **_line_style(bot))
+        ax.vlines(x[own], lows[row, own], highs[row, own], color=colour, linewidth=1.1, zorder=3)
+        ax.scatter(
+            x[own], curves[row, own], 34, color=colour, marker=marker, ec="white", lw=0.5, zorder=4
+        )
+    lines = [Line2D([], [], marker=look(bot.look).marker, ms=5, **_line_style(bot)) for bot in bots]
+    side_legend(ax, [(line, wrapped(bot.name)) for line, bot in zip(lines, bots, strict=True)])
+
+
+def _line_style(bot: ShownEntrant) -> dict[str, Any]:
     colour, _, dashes = look(bot.look)
     return {"color": colour, "linestyle": dashes, "linewidth": 1.5}
 
@@ -147,14 +172,6 @@ def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     )
     for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
         text.set_text(label)
-
-
-def bot_legend(ax: Axes, bots: Sequence[ShownEntrant], remarks: Sequence[str] = ()) -> None:
-    labels = [wrapped(bot.name) for bot in bots]
-    if remarks:
-        labels = [f"{label}\n{remark}" for label, remark in zip(labels, remarks, strict=True)]
-    lines = [Line2D([], [], **line_style(bot)) for bot in bots]
-    side_legend(ax, list(zip(lines, labels, strict=True)))
 
 
 def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **style: Any) -> None:

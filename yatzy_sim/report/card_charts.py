@@ -17,8 +17,8 @@ from yatzy_sim.report.canvas import (
     rows_height,
 )
 from yatzy_sim.report.entrants import ShownEntrant, setting_and_selection, shown_entrants
-from yatzy_sim.report.histograms import draw_histograms, histograms_height
-from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, look, whole_percent, wrapped
+from yatzy_sim.report.histograms import draw_histograms, histograms_height, histograms_note
+from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, box_label, look, whole_percent, wrapped
 from yatzy_sim.report.tallies import histogram, tallies
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats
@@ -42,8 +42,9 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
         InputError: The run has no games.
     """
     bots, tally = shown_entrants(run), tallies(run)
-    boxes, means = tally.sources, tally.source_means
-    with chart(ax, "Where the points come from", _notes(run, bots), _height(bots, boxes)) as ax:
+    boxes, means = list(map(box_label, tally.sources)), tally.source_means
+    notes = _notes(run, bots, "Orange is fewer points than the top row, and blue is more.")
+    with chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
             draw_bars(ax, boxes, means[0], "{:.1f}".format, look(bots[0].look).colour)
             ax.set_xlabel("Mean points a game")
@@ -80,7 +81,8 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
     else:
         title = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
-    with chart(ax, title, [setting_and_selection(run)], histograms_height(bots)) as ax:
+    notes = [setting_and_selection(run), histograms_note(bots, edges)]
+    with chart(ax, title, notes, histograms_height(bots)) as ax:
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
@@ -101,10 +103,10 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots, boxes, rates = shown_entrants(run), run.rules.boxes, 100 * tallies(run).scratch_rates
-    with chart(
-        ax, "How often each box is scratched", _notes(run, bots), _height(bots, boxes)
-    ) as ax:
+    bots, rates = shown_entrants(run), 100 * tallies(run).scratch_rates
+    boxes = list(map(box_label, run.rules.boxes))
+    notes = _notes(run, bots, "The darker a cell, the more often the box ends at zero.")
+    with chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
             draw_bars(ax, boxes, rates[0], "{:.1f}%".format, look(bots[0].look).colour)
         else:
@@ -114,9 +116,10 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def _notes(run: Run, bots: Sequence[ShownEntrant]) -> list[str]:
-    """The lines under the title, with a single bot's name, since its bars are named for boxes."""
-    return [bots[0].name] * (len(bots) == 1) + [setting_and_selection(run)]
+def _notes(run: Run, bots: Sequence[ShownEntrant], colours: str) -> list[str]:
+    """The lines under the title: a single bot's name, or what a heat map's `colours` mean."""
+    setting = setting_and_selection(run)
+    return [bots[0].name, setting] if len(bots) == 1 else [setting, colours]
 
 
 def _height(bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
+from yatzy_sim.report.difference_chart import plot_differences
 from yatzy_sim.report.score_charts import (
     plot_convergence,
     plot_distributions,
@@ -31,6 +32,10 @@ class Chart:
         return self.plot.__name__.removeprefix("plot_")
 
 
+def _has_pairs(run: Run) -> bool:
+    return bool(run.standings.pairs)
+
+
 CHARTS = (
     Chart(
         plot_win_shares,
@@ -40,24 +45,31 @@ CHARTS = (
     ),
     Chart(
         plot_sweep,
-        "Every point of the grid played the same dice, and the winner is marked in orange. Look "
-        "for a broad top rather than a lone peak, and quote the figure from fresh games.",
+        "Every point of the grid played the same dice, and the best is marked in orange. Any point "
+        "that is too close to call may be as good. Look for a broad top rather than a lone peak, "
+        "and quote the figure from fresh games.",
         lambda run: bool(run.manifest.sweep),
     ),
     Chart(
         plot_means,
-        "Further right is better. Whiskers are 95% intervals, and a marker may hide a narrow one. "
-        "Where the card's optimum is known, the pale bar is the distance to it.",
+        "Further right is better. Each interval is that of one bot's mean, taken alone. With few "
+        "games, luck can carry a mean past the optimum.",
+    ),
+    Chart(
+        plot_differences,
+        "Both bots of a pair played the same dice, so the luck that they shared cancels. A whisker "
+        "clear of the dashed line means more than luck. A close call needs more games.",
+        _has_pairs,
     ),
     Chart(
         plot_distributions,
-        "The higher the outline, the more games ended on that score. Separate humps come from "
+        "The higher the shape, the more games ended on that score. Separate humps come from "
         "large all-or-nothing prizes, such as a bonus or a Yatzy.",
     ),
     Chart(
         plot_score_chances,
         "Pick a score and read upwards for the chance of getting at least that much. Where two "
-        "lines cross, the better bot depends on the score that you need.",
+        "lines cross by more than their whiskers, the better bot depends on the score you need.",
     ),
     Chart(
         plot_boxes,
@@ -79,11 +91,11 @@ CHARTS = (
         plot_win_chances,
         "Read along a row for that bot's chance of outscoring each other one, on dice of its own. "
         "Blue is better than even. Opposite cells fall short of 100% by the ties.",
-        lambda run: run.manifest.kind != "match" and len(run.reader.present) > 1,
+        _has_pairs,
     ),
     Chart(
         plot_convergence,
-        "Each line is the mean of the games so far, inside its 95% interval. It takes a hundred "
-        "times the games to make the interval ten times narrower.",
+        "Each line is the mean of the games so far. It takes a hundred "
+        "times the games to make its interval ten times narrower.",
     ),
 )

@@ -58,7 +58,8 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
         "A dot is one bot's lead over another on the same dice. Its whisker and ± are the 95% "
         f"interval. A hollow dot's whisker reaches zero: {TOO_CLOSE}.",
     ]
-    with chart(ax, "Which differences are real", notes, labels_height(labels, 0.54) + 1.2) as ax:
+    height = labels_height(labels, least=0) + 0.1 * len(pairs) + 1.2
+    with chart(ax, "Which differences are real", notes, height) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
             _draw_lead(ax, row, lead, look(leader.look).colour)

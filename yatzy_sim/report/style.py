@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 import seaborn as sns
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.font_manager import fontManager
 
 INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
@@ -48,6 +49,12 @@ class Look(NamedTuple):
 
 def look(number: int) -> Look:
     return Look(_COLOURS[number], _MARKERS[number], _DASHES[number])
+
+
+def tint(colour: str) -> str:
+    """A paler shade of a colour. It is opaque, so it mixes with nothing under it."""
+    red, green, blue = ((part + 1) / 2 for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 @contextmanager

@@ -2,32 +2,38 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
+from yatzy_sim.report.differences import TOO_CLOSE
 from yatzy_sim.report.entrants import mean_label, setting
 from yatzy_sim.report.grid import Grid, sweep_grid
-from yatzy_sim.report.style import ACCENT, look, printable, wrapped
-from yatzy_sim.runs.figures import Figures
+from yatzy_sim.report.style import ACCENT, INK, look, printable, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import interval
+from yatzy_sim.support.text_tables import decimals, interval
 
 _MOST_LINES = 5
-_MOST_MARKED_POINTS = 32
 _MOST_NAMED_ROWS = 42
-_MOST_WRITTEN_COLUMNS = 16
 _LETTERS_ACROSS = 60
+_CELL_LETTERS_ACROSS = 80  # in type of size 10
+_SMALLEST_TYPE = 6.5
+_RING = "\N{WHITE CIRCLE}"
 
 
 def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
-    """Draw the mean score at each point of a sweep's grid, and the winner's on fresh games.
+    """Draw the mean score at each point of a sweep's grid, and which points are really worse.
+
+    Each point is compared with the best on the same dice. The notes give the winner's figure on
+    fresh games.
 
     Args:
         run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
@@ -41,44 +47,57 @@ def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
     """
     grid = sweep_grid(run)
     winner = run.manifest.sweep.winner if run.manifest.sweep else None
-    notes = [f"{setting(run)} {counted(grid.means.size, 'grid point')}."]
+    notes = [f"{setting(run)} A grid of {counted(grid.means.size, 'point')}."]
     if winner:
         notes.append(
             f"Winner: {winner.name}. On {counted(winner.games, 'fresh game')} it scores "
             f"{interval(*winner.sharpest_mean)}."
         )
-        winner = winner if winner.name in grid.cells else None
-    as_lines = len(grid.rows) <= _MOST_LINES
-    height = 4.8 if as_lines else max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MOST_NAMED_ROWS))
+    if len(grid.rows) <= _MOST_LINES:
+        draw, height = _draw_lines, 4.8
+        notes.append(
+            "A whisker is the 95% interval of a point's difference from the best, on the same "
+            "dice. A point whose whisker stays under the dashed line is worse than the best."
+        )
+    else:
+        draw, height = _draw_cells, max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MOST_NAMED_ROWS))
+        notes.append(
+            f"The best point is framed. {_RING} is {TOO_CLOSE}: the 95% interval of its difference "
+            "from the best, on the same dice, includes zero. The other points are worse."
+        )
     with chart(ax, "Mean score across the grid", notes, height) as ax:
-        (_draw_lines if as_lines else _draw_cells)(ax, grid, winner, mean_label(run))
+        draw(ax, grid, mean_label(run))
         ax.set_xlabel(printable(grid.across))
     return figure_of(ax)
 
 
-def _draw_lines(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> None:
+def _draw_lines(ax: Axes, grid: Grid, label: str) -> None:
     places = np.arange(len(grid.columns))
+    # The lines are shifted a little, so that no whisker hides another.
+    shifts = 0.08 * (np.arange(len(grid.rows)) - (len(grid.rows) - 1) / 2)
     # A line stands for many bots, so it takes none of their colours.
     colours = sns.color_palette("mako", len(grid.rows) + 1)[: len(grid.rows)]
+    size = min(6.5, max(3, 220 / len(places)))
     entries: list[tuple[Artist, str]] = []
     for row, (means, ci95) in enumerate(zip(grid.means, grid.ci95, strict=True)):
-        marker = look(row).marker if len(places) <= _MOST_MARKED_POINTS else None
-        (line,) = ax.plot(places, means, color=colours[row], marker=marker, linewidth=1.8)
-        ax.fill_between(places, means - ci95, means + ci95, color=colours[row], alpha=0.15, lw=0)
+        x, close = places + shifts[row], grid.too_close[row]
+        style: dict[str, Any] = {"color": colours[row], "marker": look(row).marker, "ms": size}
+        (line,) = ax.plot(x, means, linewidth=1.5, **style)
+        ax.vlines(x, means - ci95, means + ci95, color=colours[row], linewidth=size / 6)
+        ax.plot(x[close], means[close], linestyle="", mfc="white", zorder=3, **style)
         values = ", ".join(map("{}={}".format, grid.down, grid.rows[row]))
-        entries.append((line, wrapped(values, 26) or "mean and 95% interval"))
-    if winner:
-        cell = grid.cells[winner.name]
-        mean, margin = winner.sharpest_mean
-        assert mean is not None
-        (ring,) = ax.plot(cell[1], grid.means[cell], "o", ms=15, mfc="none", mec=ACCENT, mew=1.8)
-        fresh = ax.errorbar(
-            cell[1], mean, margin, fmt="*", ms=12, color=ACCENT, capsize=4, zorder=3
+        entries.append((line, wrapped(values, 26) or "mean"))
+    (row, column), top = grid.best, grid.means[grid.best]
+    level = ax.axhline(top, color=ACCENT, linestyle=(0, (4, 3)), linewidth=1, zorder=1.9)
+    (ring,) = ax.plot(column + shifts[row], top, "o", ms=15, mfc="none", mec=ACCENT, mew=1.8)
+    entries += [(ring, "the best point"), (level, f"its mean, {top:.{_decimals(grid)}f}")]
+    if grid.too_close.any():
+        entries.append(
+            (
+                Line2D([], [], color=INK, marker="o", mfc="white", ls=""),
+                "hollow: too close\nto the best to call",
+            )
         )
-        entries += [
-            (ring, "winner"),
-            (fresh.lines[0], f"on fresh games:\n{interval(mean, margin)}"),
-        ]
     _name_columns(ax, grid.columns, 0)
     room = max(0.3, 0.03 * len(places))
     ax.set(ylabel=label, xlim=(-room, len(places) - 1 + room))
@@ -86,15 +105,16 @@ def _draw_lines(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> Non
     side_legend(ax, entries)
 
 
-def _draw_cells(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> None:
-    roomy = len(grid.columns) <= _MOST_WRITTEN_COLUMNS and len(grid.rows) <= _MOST_NAMED_ROWS
-    text = "{:.1f}" if len(grid.columns) <= 12 else "{:.0f}"
+def _draw_cells(ax: Axes, grid: Grid, label: str) -> None:
+    texts, size = _cell_texts(grid)
     heat_map(
         ax,
         grid.means,
-        text.format if roomy else None,
+        None,
+        annot=texts,
+        annot_kws={"size": size},
         cmap="YlGnBu",
-        linewidths=1 if roomy else 0,
+        linewidths=1 if len(grid.rows) <= _MOST_NAMED_ROWS else 0,
         cbar=True,
         cbar_kws={"label": label, "aspect": 30, "pad": 0.01},
     )
@@ -103,15 +123,31 @@ def _draw_cells(ax: Axes, grid: Grid, winner: Figures | None, label: str) -> Non
             row for row in range(1, len(grid.rows)) if grid.rows[row][0] != grid.rows[row - 1][0]
         ]
         ax.hlines(starts, 0, len(grid.columns), color="white", linewidth=5)
-    if winner:
-        row, column = grid.cells[winner.name]
-        frame = Rectangle((column, row), 1, 1, fill=False, edgecolor=ACCENT, linewidth=3, zorder=3)
-        ax.add_patch(frame).set_clip_on(False)
+    frame = Rectangle(grid.best[::-1], 1, 1, fill=False, edgecolor=ACCENT, linewidth=3, zorder=3)
+    ax.add_patch(frame).set_clip_on(False)
     _name_columns(ax, grid.columns, 0.5)
     named = range(0, len(grid.rows), math.ceil(len(grid.rows) / _MOST_NAMED_ROWS))
     names = [", ".join(map(_shortened, grid.rows[row])) for row in named]
     ax.set_yticks(np.add(named, 0.5), names, rotation=0, size=9)
     ax.set_ylabel(wrapped(", ".join(grid.down), 44))
+
+
+def _cell_texts(grid: Grid) -> tuple[list[list[str]], float]:
+    """What the cells say, and in what size of type: their rings, and their means if those fit."""
+    rings = np.where(grid.too_close, _RING, "")
+    figures = np.char.mod(f"%.{_decimals(grid)}f", grid.means)
+    texts = np.char.strip(np.char.add(np.char.add(rings, " "), figures))
+    letters = len(grid.columns) * (np.char.str_len(texts).max() + 1)
+    size = min(10, 10 * _CELL_LETTERS_ACROSS / letters)
+    if size >= _SMALLEST_TYPE and len(grid.rows) <= _MOST_NAMED_ROWS:
+        return texts.tolist(), size
+    return rings.tolist(), min(9, 15 * _MOST_NAMED_ROWS / len(grid.rows))
+
+
+def _decimals(grid: Grid) -> int:
+    """Enough decimals that no point which is really worse reads the same as the best."""
+    gaps = grid.means[grid.best] - grid.means[~grid.too_close]
+    return max([1, *map(decimals, gaps[gaps > 0])])
 
 
 def _name_columns(ax: Axes, values: Sequence[str], offset: float) -> None:

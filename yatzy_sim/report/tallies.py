@@ -11,7 +11,7 @@ from yatzy_sim.report.entrants import shown_entrants
 from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.statistics import count_scores, half_interval
+from yatzy_sim.support.statistics import Z95, count_scores, half_interval
 
 _CHECKPOINTS = 200
 _BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
@@ -110,6 +110,14 @@ def histogram(counts: Ints, boundary: int = 0) -> tuple[Floats, Floats]:
 
 
 def chances_to_reach(counts: Ints) -> Floats:
-    """[score]: the share of games with at least that score, up to one that no game reached."""
-    at_least = counts[::-1].cumsum()[::-1]
-    return np.append(at_least / at_least[0], 0.0)
+    """[series, score]: the share of games with at least that score, up to one that none reached."""
+    at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return np.pad(at_least / at_least[:, :1], ((0, 0), (0, 1)))
+
+
+def wilson_bounds(shares: Floats, games: int) -> tuple[Floats, Floats]:
+    """The ends of the shares' 95% Wilson intervals, which have a width also at 0 and 1."""
+    prior = Z95**2 / games
+    middle = (shares + prior / 2) / (1 + prior)
+    reach = np.sqrt(prior * shares * (1 - shares) + prior**2 / 4) / (1 + prior)
+    return middle - reach, middle + reach

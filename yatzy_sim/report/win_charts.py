@@ -52,7 +52,11 @@ def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
         columns = [str(rank) for rank in range(1, len(bots) + 1)]
         names = [f"{rank}. {name}" for rank, name in zip(columns, names, strict=True)]
     height = rows_height(bots, 0.55) + 1.5
-    with chart(ax, "Who beats whom", [setting_and_selection(run)], height) as ax:
+    notes = [
+        setting_and_selection(run),
+        "In one game, with dice of one's own. Blue is better than even, and orange is worse.",
+    ]
+    with chart(ax, "Who beats whom", notes, height) as ax:
         chances = 100 * win_chances(bots)
         heat_map(
             ax, chances, lambda win: f"{whole_percent(win)}%", cmap=DIVERGING, vmin=0, vmax=100
@@ -80,7 +84,11 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
     bots = shown_entrants(run)
     block = 1.7 + _SEAT_ROW * len(bots)
-    notes = [f"{setting_and_selection(run)} ± is a 95% interval, and a tie splits the win."]
+    notes = [
+        setting_and_selection(run),
+        "A strong bar is a player's share of the wins, and a pale one is its share in one seat. "
+        "Whiskers and ± are 95% intervals. A tie splits the win.",
+    ]
     with chart(ax, "Who wins", notes, max(0.3 * block * len(bots), rows_height(bots)) + 1.2) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
