@@ -125,6 +125,11 @@ def rolled(hold, dice):
     return [(hand, ways / hands.total()) for hand, ways in hands.items()]
 
 
+@cache
+def holds(dice):
+    return {hold for size in range(len(dice)) for hold in combinations(dice, size)}
+
+
 def best_mean(rules):
     """The optimum, by trying every move in every position."""
 
@@ -141,16 +146,17 @@ def best_mean(rules):
 
     @cache
     def hold_value(state, hold, rolls):
-        return sum(
-            chance * hand_value(state, hand, rolls - 1)
-            for hand, chance in rolled(hold, rules["dice"])
-        )
+        values = hand_values(state, rolls - 1)
+        return sum(chance * values[hand] for hand, chance in rolled(hold, rules["dice"]))
+
+    @cache
+    def hand_values(state, rolls):
+        return {hand: hand_value(state, hand, rolls) for hand, _ in rolled((), rules["dice"])}
 
     @cache
     def offers(filled, dice):
         return options(rules, dict.fromkeys(filled), dice)
 
-    @cache
     def hand_value(state, dice, rolls):
         filled, upper, yatzy = state
         values = []
@@ -159,7 +165,6 @@ def best_mean(rules):
             after = filled | {box}, upper + gain, yatzy or (box == "yatzy" and points > 0)
             later = turn_value(after, rolls * rules["saved_rolls"])
             values.append(points + extra(rules, {"yatzy": yatzy}, dice) + later)
-        holds = {hold for size in range(len(dice)) for hold in combinations(dice, size)}
-        return max(values + [hold_value(state, hold, rolls) for hold in holds if rolls])
+        return max(values + [hold_value(state, hold, rolls) for hold in holds(dice) if rolls])
 
     return turn_value((frozenset(), 0, False), 0)

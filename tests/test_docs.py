@@ -34,7 +34,7 @@ def run_examples(page, cli):
     return printed, len(blocks)
 
 
-@pytest.mark.parametrize("name", ["README", "api", "bots", "charts", "rules", "runs"])
+@pytest.mark.parametrize("name", ["README", "api", "bots", "charts", "improving", "rules", "runs"])
 def test_the_examples_run(cli, monkeypatch, name):
     monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
     (page,) = (page for page in PAGES if page.stem == name)
@@ -46,7 +46,9 @@ def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot(cli):
     printed, _ = run_examples(page, cli)
     assert re.search(r"```text\n(.*?)```", page.read_text("utf-8"), re.S)[1] in printed
     assert re.search(r"^my-bot +greedy +\+34\.", printed, re.M)
-    assert re.search(r"^new +old +\+23\.", printed, re.M)
+    assert re.search(r"^better is stronger than my-bot, by (19|20|21) ", printed, re.M)
+    gain, ci95 = re.search(r"better gains \+([\d.]+) ± ([\d.]+)", printed).groups()
+    assert float(gain) > float(ci95)
     assert re.search(r"^par +my-value +", printed, re.M)
 
 

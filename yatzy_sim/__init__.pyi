@@ -6,10 +6,17 @@ from .analysis.checker.check import (
     CheckReport as CheckReport,
     check as check,
 )
+from .analysis.compare.compare import compare as compare
+from .analysis.compare.comparison import Comparison as Comparison
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .analysis.exact.distribution import Distribution as Distribution, exact as exact
-from .analysis.replay import Replay as Replay, replay as replay
+from .analysis.moves.move_file import MoveFile as MoveFile
+from .analysis.moves.moves import moves as moves
+from .analysis.replay.replay import replay as replay
+from .analysis.replay.replayed import Replay as Replay, Replays as Replays
 from .analysis.review.review import Review as Review, review as review
+from .analysis.tuning.tune import tune as tune
+from .analysis.tuning.tuning import Tuning as Tuning
 from .bots.errors import StrategyError as StrategyError
 from .bots.solution import Solution as Solution, solve as solve
 from .bots.states import States as States
@@ -44,6 +51,7 @@ from .report.score_charts import (
     plot_score_chances as plot_score_chances,
 )
 from .report.sweep_chart import plot_sweep as plot_sweep
+from .report.tuning_chart import plot_tuning as plot_tuning
 from .report.win_charts import (
     plot_win_chances as plot_win_chances,
     plot_win_shares as plot_win_shares,

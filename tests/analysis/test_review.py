@@ -1,33 +1,11 @@
 import json
+import shlex
 
+import numpy as np
 import pytest
+from helpers import SMALL_RULES
 
-from yatzy_sim import advise, replay, review, tournament
-from yatzy_sim.analysis.advice import spoken
-
-
-@pytest.mark.parametrize("bot", ["random", "bonus-pace", "optimal"])
-def test_a_replay_gives_the_stored_game(bot):
-    rows = tournament(bot, games=300, seed=9, luck_adjust=True).games()
-    for game in (0, 299):
-        again = replay(bot, game=game, seed=9)
-        assert (again.total, again.loss()) == pytest.approx(
-            (rows["total"][game], rows["regret"][game])
-        )
-
-
-def test_a_replay_shows_each_mistake_at_the_price_that_advise_gives(cli):
-    first = next(step for step in replay("greedy").steps if step.is_mistake)
-    assert first.turn == 1
-    moves = advise(first.dice, rolls_left=first.rolls_left)
-    assert first.best == str(moves[0])
-    assert first.loss == pytest.approx(next(move.loss for move in moves if move.move == first.move))
-    assert f"{first.best} {first.loss:.2f}" in " ".join(cli("replay", "greedy").stdout.split())
-
-
-def test_a_replay_does_without_a_large_table(cli):
-    result = cli("replay", "greedy", "--rules", "maxi", "--json")
-    assert json.loads(result.stdout)["total"] > 0 and "not priced" in result.stderr
+from yatzy_sim import States, ValueStrategy, View, advise, replay, review, solve, tournament
 
 
 @pytest.mark.parametrize("card", ["scandinavian", "yahtzee"])
@@ -54,15 +32,20 @@ def test_the_parts_add_up(bot, card):
     )
 
 
-def test_each_example_is_a_real_position_with_a_better_move():
+def test_each_example_is_a_real_position_with_a_better_move(cli):
     result = review("greedy", games=3_000, jobs=2)
     for habit in result.worst[:8]:
         case = habit.example
         moves = advise(case.dice, rolls_left=case.rolls_left, card=case.card)
         assert {str(move): move.loss for move in moves}[case.better] == pytest.approx(0, abs=1e-4)
+        assert case.better in cli(*shlex.split(case.command)[1:]).stdout.splitlines()[1]
+        assert case.upper_total == View.of(case.dice, card=case.card).upper_total
+        assert case.better.startswith("hold") or any(
+            text in habit.habit
+            for text in ("stop and score", case.better.split()[1].replace("_", " "))
+        )
         made = [
-            (step.turn, step.dice, spoken(step.move, step.points))
-            for step in replay("greedy", game=case.game).steps
+            (step.turn, step.dice, step.spoken) for step in replay("greedy", game=case.game).steps
         ]
         assert (case.turn, case.dice, case.move) in made
     alone = review("greedy", games=3_000, jobs=1)
@@ -73,3 +56,28 @@ def test_the_command_prints_json_and_draws_a_chart(cli, tmp_path):
     result = json.loads(cli("review", "greedy", "-n", 500, "--json", "--out", "here").stdout)
     assert {"loss", "by_decision", "by_turn", "worst"} <= result.keys()
     assert {path.suffix for path in (tmp_path / "here" / "charts").iterdir()} == {".png", ".svg"}
+
+
+def test_the_bonus_is_blamed_only_where_it_is_the_flaw(write):
+    rules = write("r.toml", SMALL_RULES.replace("points = 10", "points = 40"))
+    none = write("none.toml", 'extends = "r.toml"\nbonus = false')
+
+    class Blind(ValueStrategy):
+        """Perfect but for the bonus."""
+
+        def value(self, states):
+            cards = [dict.fromkeys(np.array(states.rules.boxes)[~row], 0) for row in states.open]
+            later = [solve(none).state_values(States.of(card, rules=none))[0] for card in cards]
+            return np.array(later) - 40 * (states.bonus_needed == 0) * 1.0
+
+    blind = review(Blind, games=500, rules=rules)
+    assert blind.bonus_loss > 0.8 * blind.loss and blind.worst[0].habit.startswith(
+        "Neglects the bonus"
+    )
+    plain = review("greedy", games=500, rules=none)
+    assert plain.bonus_loss is None and "bonus" not in str(plain)
+
+
+def test_a_good_bots_losses_keep_their_digits():
+    result = review("par", games=300)
+    assert f"{result.worst[0].loss:.3f} points" in str(result)

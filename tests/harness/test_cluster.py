@@ -12,6 +12,7 @@ import pytest
 from helpers import (
     MEAN_FROM,
     ROOT,
+    SMALL_RULES,
     bot_source,
     hold_from,
     means,
@@ -21,7 +22,7 @@ from helpers import (
     wait_until,
 )
 
-from yatzy_sim import InputError, StrategyError, match, replay, tournament
+from yatzy_sim import InputError, StrategyError, compare, match, moves, replay, tournament, tune
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -84,11 +85,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(write, clus
         write("bots/bot.py", bot_source(top="import helpers", fields=fields, hold=hold)),
         "optimal",
     ]
-    local = stored_rows(tournament(bots, games=10_000).path)
+    local = stored_rows(tournament(bots, games=6_000, rules="forced").path)
 
-    with start_command(
-        "tournament", *bots, "-n", 10_000, "--scheduler", address, "--out", "run"
-    ) as command:
+    words = ["-n", 6_000, "--rules", "forced", "--scheduler", address, "--out", "run"]
+    with start_command("tournament", *bots, *words) as command:
         wait_until(Path("run/run.json").exists)
         shutil.rmtree("bots")  # the workers have no way to the originals
         wait_until(lambda: len(parts_of("run")) >= 4 or command.poll() is not None)
@@ -115,6 +115,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(write, clus
     write("seldom.txt", "changed")
     with pytest.raises(InputError, match=r"has changed.*seldom\.txt"):
         tournament(versions, games=600, scheduler=address, out="versions")
+
+    small = {"games": 40, "rules": write("small.toml", SMALL_RULES)}
+    for judge in (
+        lambda **where: compare("plain.py", "optimal", **small, **where).as_dict(),
+        lambda **where: tune("plain.py", trials=3, **small, **where).as_dict(),
+        lambda **where: moves("plain.py", explore=0.1, **small, **where).to_dict(),
+    ):
+        assert judge(scheduler=address) == judge()
 
     with pytest.raises(StrategyError, match=r"keep-high ended its worker .* in game 0"):
         tournament(write("bad.py", bot_source(box="os._exit(1)")), games=1, scheduler=address)

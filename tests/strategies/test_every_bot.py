@@ -4,7 +4,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, SMALL_RULES
 
 import yatzy_sim
 from yatzy_sim import ValueStrategy, evaluate, load_rules, match, solve, strategies, tournament
@@ -110,10 +110,12 @@ def test_to_win_plays_like_optimal_when_alone():
     assert rows[:2_000].to_numpy().tolist() == rows[2_000:].to_numpy().tolist()
 
 
-def test_to_win_gives_up_points_for_wins():
+def test_to_win_gives_up_points_for_wins(write):
     """On the same dice as optimal in its place, which takes most of the luck out."""
+    rules = write("small.toml", SMALL_RULES)
     bold, plain = (
-        match([bot, "optimal"], games=16_000).summary().iloc[0] for bot in ("to-win", "optimal")
+        match([bot, "optimal"], games=16_000, rules=rules).summary().iloc[0]
+        for bot in ("to-win", "optimal")
     )
     assert bold["win_share"] > plain["win_share"] and bold["mean"] < plain["mean"]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View
-from yatzy_sim.game.hands import Dice, faces
+from yatzy_sim.game.actions import move_text
+from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.setup_position import CardLike
 
@@ -70,8 +71,3 @@ def spoken(move: str, points: int | None) -> str:
 
 def spoken_move(move: str | Dice, view: View) -> str:
     return spoken(move_text(move), points_for(move, view))
-
-
-def move_text(move: str | Dice) -> str:
-    """A box's name or a hold's faces as a move, such as "score fives" or "hold 5 5"."""
-    return f"score {move}" if isinstance(move, str) else f"hold {faces(move)}"

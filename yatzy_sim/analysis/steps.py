@@ -1,10 +1,11 @@
 """The moves of a single game as they are made, each beside the best one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from yatzy_sim.analysis.advice import move_text, points_for, spoken_move
+from yatzy_sim.analysis.advice import points_for, spoken
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, view_at
+from yatzy_sim.game.actions import move_text
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.state import Decision
 from yatzy_sim.solver.value_table import ValueTable
@@ -26,8 +27,17 @@ class Step:
     points: int | None
     """What was written, if the move is a box."""
     best: str | None
-    """The best move, or None if the card's table is not at hand."""
+    """The best move, worded as `move` is, or None if the card's table is not at hand."""
     loss: float | None
+    best_points: int | None = None
+
+    @property
+    def spoken(self) -> str:
+        return spoken(self.move, self.points)
+
+    @property
+    def spoken_best(self) -> str:
+        return spoken(self.best or "", self.best_points)
 
     @property
     def is_mistake(self) -> bool:
@@ -44,19 +54,15 @@ class StepRecorder:
     def __call__(self, decision: Decision, moves: Ints) -> None:
         assert decision.cards
         view, move = view_at(decision), move_of(decision, int(moves[0]))
-        best, loss = None, None
+        where = decision.cards.seat, view.turn, view.dice, view.rolls_left
+        step = Step(*where, move_text(move), points_for(move, view), None, None)
         if self._table:
             values = self._table.judge(decision, moves)
-            loss = float(values.regret[0])
-            best = (
-                better_move(decision, view, int(values.best[0]))
-                if loss > ROUNDING
-                else spoken_move(move, view)
-            )
-        made = move_text(move), points_for(move, view)
-        self.steps.append(
-            Step(decision.cards.seat, view.turn, view.dice, view.rolls_left, *made, best, loss)
-        )
+            step, best = replace(step, loss=float(values.regret[0])), move
+            if step.is_mistake:
+                best = box_if_stopping(move_of(decision, int(values.best[0])), view)
+            step = replace(step, best=move_text(best), best_points=points_for(best, view))
+        self.steps.append(step)
 
 
 def move_of(decision: Decision, number: int) -> str | Dice:
@@ -64,7 +70,6 @@ def move_of(decision: Decision, number: int) -> str | Dice:
     return hands_of(rules.dice).holds[number] if decision.kind == "hold" else rules.boxes[number]
 
 
-def better_move(decision: Decision, view: View, best: int) -> str:
-    """The best move in words: a box, where the best hold keeps every die."""
-    move = move_of(decision, best)
-    return spoken_move(solve(view.rules).best_box(view) if move == view.dice else move, view)
+def box_if_stopping(best: str | Dice, view: View) -> str | Dice:
+    """The best move as a person would make it: a box, where the best hold keeps every die."""
+    return solve(view.rules).best_box(view) if best == view.dice else best

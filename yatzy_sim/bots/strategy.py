@@ -153,7 +153,7 @@ def begin_play(bot: Bot) -> None:
 
 def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
     """`make(rules)`, kept until the bot's play ends. Outside play nothing is kept."""
-    things = vars(bot).get(PLAYING, _Kept()).things
+    things = vars(bot)[PLAYING].things if PLAYING in vars(bot) else {}
     if (make, rules) not in things:
         things[make, rules] = make(rules)
     return cast(_Thing, things[make, rules])

@@ -1,33 +1,27 @@
 """The `yatzy-sim` command, and how it ends."""
 
-import os
-import signal
 import sys
-import threading
 import warnings
-from contextlib import suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.cli.interrupts import leave_now, stop_on_signals
 from yatzy_sim.cli.streams import open_streams
 from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
-STRATEGY_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+STRATEGY_FAILED, BAD_INPUT = 1, 2
 
 # The commands' modules, in the order of --help.
 _PLAYING = ("tournament", "report", "listing", "rules", "solve")
-_AUTHORING = ("new", "check", "replay", "review", "exact", "sweep")
+_AUTHORING = ("new", "check", "replay", "review", "exact", "compare", "sweep", "tune", "moves")
 _AT_THE_TABLE = ("match", "advise", "play")
 _MODULES = (*_PLAYING, *_AUTHORING, *_AT_THE_TABLE)
-
-# Compiling cannot be interrupted. All files are written whole, so it is safe not to wait for it.
-_SECONDS_TO_STOP = 1.2
 
 
 class _Commands(click.Group):
@@ -58,7 +52,7 @@ class _Commands(click.Group):
             ctx.exit(STRATEGY_FAILED)
         except KeyboardInterrupt as interrupt:
             _explain("\nStopped.", interrupt)
-            _leave_now()
+            leave_now()
 
 
 @click.group(
@@ -79,8 +73,7 @@ def run() -> None:
     collect_rarely()
     results = open_streams()
     warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
+    stop_on_signals()
     try:
         commands(prog_name="yatzy-sim")
     finally:
@@ -92,19 +85,3 @@ def run() -> None:
 
 def _explain(message: str, error: BaseException) -> None:
     log.error("\n".join([message, *getattr(error, "__notes__", ())]))
-
-
-def _interrupt(number: int, frame: object) -> NoReturn:
-    for kind in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(kind, signal.SIG_IGN)
-    deadline = threading.Timer(_SECONDS_TO_STOP, _leave_now)
-    deadline.daemon = True
-    deadline.start()
-    raise KeyboardInterrupt
-
-
-def _leave_now() -> NoReturn:
-    """Exit without waiting for threads that are still in a kernel."""
-    with suppress(OSError, ValueError):
-        sys.stdout.flush()
-    os._exit(INTERRUPTED)

@@ -24,16 +24,20 @@ def _together(*options: Decorator) -> Decorator:
     return apply
 
 
+def games_option(default: int, meaning: str) -> Decorator:
+    return click.option(
+        "--games",
+        "-n",
+        default=f"{default:_}",
+        metavar="N",
+        show_default=True,
+        callback=_checked(game_count),
+        help=meaning,
+    )
+
+
 rules = click.option("--rules", metavar="NAME|FILE", help="A card from `list`, or a rules file.")
-games = click.option(
-    "--games",
-    "-n",
-    default=f"{DEFAULT_GAMES:_}",
-    metavar="N",
-    show_default=True,
-    callback=_checked(game_count),
-    help="How many games, such as 1000000, 1e6, 1M or 50k.",
-)
+games = games_option(DEFAULT_GAMES, "How many games, such as 1000000, 1e6, 1M or 50k.")
 seed = click.option(
     "--seed",
     default="0",
@@ -70,6 +74,14 @@ luck_adjust = click.option(
     is_flag=True,
     help="Also estimate the means with the luck of the dice taken out.",
 )
+workers = _together(
+    jobs,
+    timeout,
+    plugins,
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."
+    ),
+)
 stored_run = _together(
     games,
     seed,
@@ -80,11 +92,6 @@ stored_run = _together(
         help="The run's folder; one that exists is continued.  [default: new, in results/]",
     ),
     click.option("--report", is_flag=True, help="Also write the charts and report.html."),
-    jobs,
-    timeout,
-    plugins,
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."
-    ),
+    workers,
     as_json,
 )

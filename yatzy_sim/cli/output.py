@@ -22,8 +22,8 @@ _RESULTS = Path("results")
 
 
 @contextmanager
-def output_folder(out: str | None, kind: str) -> Iterator[Path]:
-    """`out`, or a new folder under results/, which goes again if a mistake leaves it no games."""
+def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterator[Path]:
+    """`out`, or a new folder under results/, which goes again if a mistake leaves it no `work`."""
     if out is not None:
         if not out.strip():
             raise InputError("--out needs the name of a folder.")
@@ -34,7 +34,7 @@ def output_folder(out: str | None, kind: str) -> Iterator[Path]:
     try:
         yield folder
     except (InputError, StrategyError):
-        if not any(folder.rglob("*.parquet")):
+        if not any(folder.rglob(work)):
             shutil.rmtree(folder, ignore_errors=True)
             if not had_results:
                 with suppress(OSError):

@@ -166,8 +166,11 @@ class Batch:
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
         """Fill the boxes, and start the next seat's turn in the games that go on."""
-        rows = decision.rows
-        after, written, scored = end_turns(self.rules, decision.positions, boxes)
+        rows, at = decision.rows, decision.positions
+        after = Positions._make(map(np.empty_like, at))._replace(hand=at.hand)
+        written: Ints = np.empty(len(boxes), np.int16)
+        scored: Ints = np.empty(len(boxes), np.int32)
+        kernels.end_turn(self.rules.scoring, at, boxes, after, written, scored)
         scored += cards.scored if rows is self._rows else cards.scored[rows]
         kernels.fill_cards(cards.written, self._asked, boxes, written)
         after, scored = (
@@ -179,14 +182,6 @@ class Batch:
         filled = following.positions.filled
         if kernels.pass_turns(self.rules.scoring, following.seat, filled, self._asked, self._due):
             self._start_turns(following, self._asked)
-
-
-def end_turns(rules: Rules, at: Positions, boxes: Ints) -> tuple[Positions, Ints, Ints]:
-    """The positions after these `boxes`, the points written, and those with any extra Yatzy."""
-    after = Positions._make(map(np.empty_like, at))._replace(hand=at.hand)
-    written, gained = np.empty(len(boxes), np.int16), np.empty(len(boxes), np.int32)
-    kernels.end_turn(rules.scoring, at, boxes, after, written, gained)
-    return after, written, gained
 
 
 def _with_rows(positions: Positions, rows: Ints, new: Positions) -> Positions:

@@ -1,8 +1,11 @@
-"""The limits on games, seeds, players and dice."""
+"""The defaults and limits of games, seeds, players and dice."""
 
 from yatzy_sim.support.numbers import whole_number
 
 DEFAULT_GAMES = 100_000
+COMPARE_GAMES = 10_000_000
+DEFAULT_MARGIN = 0.1
+TRIAL_GAMES = 1_000
 MAX_GAMES = 10_000_000_000
 MAX_SEED = 2**64 - 1
 MAX_PLAYERS = 6

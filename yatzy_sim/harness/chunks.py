@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
 from yatzy_sim.harness.context import JobContext, Party
@@ -29,7 +30,7 @@ class Backlog:
     ) -> None:
         """`batch` is how many games its batch bots take at once, or 0 if it has none."""
         self.waiting = deque(filter(None, games))
-        self._size = first_size
+        self._size = min(first_size, largest)
         self._largest = largest
         self._batch = batch
         self._quickest = float("inf")
@@ -79,15 +80,22 @@ def play_chunks(
     keep: Callable[[Party, range, _Result, float], None],
     job: Callable[..., _Result],
     arguments: Callable[[Party], tuple[Any, ...]] = lambda party: (),
+    *,
+    title: str = "Playing",
+    largest: int = MAX_CHUNK,
+    in_order: bool = False,
 ) -> None:
-    """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result."""
+    """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result.
+
+    With `in_order`, a result waits on its thread until those of earlier chunks have been kept.
+    """
     backlogs = {}
     for party, ranges in games.items():
         bots = [executor.setup.entrants[place].description for place in party]
         backlogs[party] = Backlog(
             ranges,
             first_size=_FIRST_TRUSTED if executor.setup.is_trusted(party) else 1,
-            largest=MAX_CHUNK // len(party),
+            largest=largest // len(party),
             batch=max(bot.batch_size * bot.is_batch for bot in bots) * len(party),
         )
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
@@ -95,16 +103,24 @@ def play_chunks(
     playing: list[Party] = []
     first_of: dict[tuple[int, ...], Party] = {}  # the points of a sweep share their source
 
-    with progress_bar("Playing", total, "games") as advance:
+    with progress_bar(title, total, "games") as advance:
 
-        def play(party: Party, chunk: range) -> None:
-            result, seconds = executor.workers.call(_timed, party, job, chunk, *arguments(party))
-            backlogs[party].learn(len(chunk), seconds)
-            playing.remove(party)
-            keep(party, chunk, result, seconds)
-            advance(len(chunk))
+        def play(party: Party, chunk: range, before: Event | None, done: Event) -> None:
+            try:
+                result, seconds = executor.workers.call(
+                    _timed, party, job, chunk, *arguments(party)
+                )
+                backlogs[party].learn(len(chunk), seconds)
+                playing.remove(party)
+                if before and in_order:
+                    before.wait()
+                keep(party, chunk, result, seconds)
+                advance(len(chunk))
+            finally:
+                done.set()
 
         def tasks() -> Iterator[Callable[[], None]]:
+            latest = None
             while waiting := [party for party, backlog in backlogs.items() if backlog.waiting]:
                 due = _due(executor, waiting, playing)
                 # Whoever is furthest behind goes next, so that a run cut short can be compared.
@@ -112,9 +128,9 @@ def play_chunks(
                 code = tuple(id(executor.setup.entrants[place].source) for place in party)
                 backlogs[party].follow(backlogs[first_of.setdefault(code, party)])
                 playing.append(party)
-                yield partial(
-                    play, party, backlogs[party].take(-(-executor.threads // len(waiting)))
-                )
+                chunk = backlogs[party].take(-(-executor.threads // len(waiting)))
+                before, latest = latest, Event()
+                yield partial(play, party, chunk, before, latest)
 
         executor.drain(tasks())
 

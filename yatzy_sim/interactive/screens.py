@@ -5,7 +5,6 @@ from itertools import zip_longest
 
 import click
 
-from yatzy_sim.analysis.advice import spoken
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
@@ -72,7 +71,7 @@ def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> st
     for step in outcome.mistakes[:_WORST_MOVES]:
         lines += [
             f"  Round {step.turn}, {faces(step.dice)}, {counted(step.rolls_left, 'roll')} left",
-            f"      {spoken(step.move, step.points)} cost {step.loss:.1f}; better: {step.best}",
+            f"      {step.spoken} cost {step.loss:.1f}; better: {step.spoken_best}",
         ]
     return "\n".join(lines)
 

@@ -110,7 +110,7 @@ def _as_typed(steps: list[Step]) -> list[Step]:
     for step in steps:
         if step.points is not None and step.rolls_left:
             stop = merged.pop()
-            best = stop.best if stop.is_mistake else step.best
-            step = replace(step, best=best, loss=(stop.loss or 0) + (step.loss or 0))
+            first, loss = stop if stop.is_mistake else step, (stop.loss or 0) + (step.loss or 0)
+            step = replace(step, best=first.best, best_points=first.best_points, loss=loss)
         merged.append(step)
     return merged

@@ -67,6 +67,10 @@ class Registry:
         """Every bot that has a name. A broken plugin is reported, and hides no other."""
         return self._named(None)
 
+    def knows(self, name: str) -> bool:
+        """Is there a bot of this name?"""
+        return any(same_name(bot.name, name) for bot in self._named(name))
+
     def find(self, name: str) -> Found:
         """The one bot of this name. Only the plugins that may define it are loaded."""
         matches = [bot for bot in self._named(name) if same_name(bot.name, name)]

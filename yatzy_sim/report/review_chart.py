@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from yatzy_sim.analysis.review.review import Review
 from yatzy_sim.report.canvas import draw_bars, figure_of, titled_figure
-from yatzy_sim.report.style import MUTED, house_style, printable
+from yatzy_sim.report.style import MUTED, box_label, house_style, printable
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import interval
@@ -64,7 +64,7 @@ def _draw_habits(ax: Axes, review: Review) -> None:
         ax.set_axis_off()
         return
     losses = [habit.loss for habit in worst]
-    draw_bars(ax, [""] * len(worst), losses, "{:.1f}".format, MUTED, thickness=0.36)
+    draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.36)
     # A habit is a whole sentence, so it stands over its bar.
     for row, habit in enumerate(worst):
         ax.text(0, row - 0.24, printable(habit.habit), va="bottom", size=9.5)
@@ -77,12 +77,12 @@ def _draw_turns(ax: Axes, review: Review) -> None:
     below = np.zeros(len(turns))
     for decision, colour in _DECISION_COLOURS.items():
         losses = [turn[decision] for turn in review.by_turn_and_decision]
-        label = f"{decision.replace('_', ' ')} {review.by_decision[decision]:.1f}"
+        label = f"{decision.replace('_', ' ')} {review.points_text(review.by_decision[decision])}"
         ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
         below += losses
     ax.set_title("By turn and kind of decision", weight="bold")
     ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[:: 1 + len(turns) // 16])
-    ax.set_ylim(0, 1.2 * max(below.max(), 0.1))
+    ax.set_ylim(0, 1.2 * (below.max() or 1))
     ax.grid(False, axis="x")
     ax.legend(
         loc="upper left", ncols=3, fontsize=9, handlelength=0.9, handletextpad=0.4, columnspacing=1
@@ -92,7 +92,7 @@ def _draw_turns(ax: Axes, review: Review) -> None:
 def _draw_boxes(ax: Axes, review: Review) -> None:
     boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
     losses = [review.by_box[box] for box in boxes]
-    draw_bars(ax, boxes, losses, "{:.1f}".format, _DECISION_COLOURS["box"])
+    draw_bars(ax, list(map(box_label, boxes)), losses, review.points_text, _DECISION_COLOURS["box"])
     ax.set_title("By box wrongly chosen", weight="bold")
     ax.tick_params(axis="y", labelsize=9)
     ax.set_xlabel(_LOSS)

@@ -17,7 +17,7 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
     if record.code is None and old_identity(entrant) is None:
         yield (
             f"{record.name} was stored by version 1.0 as an object from Python, so whether it is "
-            f"the same bot can no longer be verified {_remedy(record)}"
+            "the same bot can no longer be verified"
         )
     elif record.code is None and old_identity(entrant) != record.identity:
         yield changed(record, _SOMEWHERE)
@@ -34,7 +34,7 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
 
 
 def changed(record: EntrantRecord, where: str) -> str:
-    return f"{record.name} has changed since it played there, {where} {_remedy(record)}"
+    return f"{record.name} has changed since it played there, {where}"
 
 
 def present_files(record: EntrantRecord, entrant: Entrant, read: Files) -> Files:
@@ -53,8 +53,9 @@ def written_files(record: EntrantRecord, entrant: Entrant) -> Files:
     return {name: file_digest(entrant.source.folder / name) for name in names}
 
 
-def _remedy(record: EntrantRecord) -> str:
-    return f"(to replace its games, delete games/{record.folder} there)"
+def with_remedy(record: EntrantRecord, change: str) -> str:
+    """A change, and how to have the run take the bot as it is now."""
+    return f"{change} (to replace its games, delete games/{record.folder} there)"
 
 
 def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:

@@ -12,7 +12,7 @@ from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.repeats import differing_players, play_sample, play_twice, sample_size
 from yatzy_sim.plugins.authors_files import ChangedFileError, files_under, name_from
 from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.runs.identity import changed, changes, present_files
+from yatzy_sim.runs.identity import changed, changes, present_files, with_remedy
 from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.parts import Part
 from yatzy_sim.runs.ranges import joined
@@ -63,7 +63,8 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
     again, stored.near_misses, _ = workers.call(play_sample, party, games[::-1], fresh=True)
     players = list(zip(party, stored.records, strict=True))
     for place, record in players:
-        yield from changes(record, executor.setup.entrants[place], workers.files[place])
+        for change in changes(record, executor.setup.entrants[place], workers.files[place]):
+            yield with_remedy(record, change)
 
     differing = differing_players(party, cards, again)
     if differing and not any(record.repeatable is False for record in stored.records):
@@ -74,7 +75,8 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
             if place in at_fault:
                 record.repeatable = False
             elif place in differing and not erratic:
-                yield changed(record, _likely_cause(executor.setup.entrants[place], stored))
+                cause = _likely_cause(executor.setup.entrants[place], stored)
+                yield with_remedy(record, changed(record, cause))
     for place, record in players:
         entrant = executor.setup.entrants[place]
         record.code = entrant.source.code

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.runs.identity import changes
+from yatzy_sim.runs.identity import changes, with_remedy
 from yatzy_sim.runs.manifest import EntrantRecord, Manifest
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import slug
@@ -87,7 +87,7 @@ def _differences(
         old = stored.strategies[place] if stored.kind == "match" else by_name.get(new.name)
         # A bot that failed before it stored a game may be mended and entered again.
         if old is not None and has_games(old.folder):
-            yield from changes(old, entrants[place])
+            yield from (with_remedy(old, change) for change in changes(old, entrants[place]))
 
 
 def _points(manifest: Manifest) -> list[tuple[str, str, int]]:

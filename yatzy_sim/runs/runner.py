@@ -52,7 +52,9 @@ def play_run(
     sweep: SweepRecord | None = None,
 ) -> Path:
     """Play the games that the run in `out` lacks, and return its folder."""
-    records = [_record(kind, place, entrant, games) for place, entrant in enumerate(setup.entrants)]
+    records = [
+        entrant_record(kind, place, entrant, games) for place, entrant in enumerate(setup.entrants)
+    ]
     asked = Manifest(kind, setup.rules, setup.seed, luck_adjust, records, setup.optimum, sweep)
     with (
         Executor(setup, options, play_part, checks=True) as executor,
@@ -188,7 +190,7 @@ def _parties(setup: Setup, manifest: Manifest) -> dict[Party, list[EntrantRecord
     return {(place,): [by_name[entrant.name]] for place, entrant in enumerate(setup.entrants)}
 
 
-def _record(kind: Kind, place: int, entrant: Entrant, games: int) -> EntrantRecord:
+def entrant_record(kind: Kind, place: int, entrant: Entrant, games: int) -> EntrantRecord:
     label = f"{entrant.label}=" if entrant.label else ""
     return EntrantRecord(
         name=entrant.name,

@@ -5,16 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from yatzy_sim.runs.folder_lock import locked_folder
 from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
 from yatzy_sim.runs.parts import Part, find_parts, part_name
-from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import DRAFT_PREFIX, atomic_file, check_not_a_file, writing_to
+from yatzy_sim.support.files import atomic_file, writing_to
 from yatzy_sim.support.log import log
-
-_LOCK = ".lock"
-_HARMLESS = (_LOCK, DRAFT_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class Store:
@@ -59,36 +54,10 @@ class Store:
 @contextmanager
 def open_store(path: Path) -> Iterator[Store]:
     """Become the one writer of a new or stored run."""
-    with writing_to(path):
-        _check_usable(path)
-        path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / _LOCK, timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"Another command is writing to {path}. Let it finish, or choose another --out."
-            ) from None
-    try:
+    with locked_folder(path, "run", MANIFEST, read_manifest):
         store = Store(path)
         try:
             yield store
         finally:
             with store.writing:
                 store.is_open = False
-    finally:
-        lock.release()
-
-
-def _check_usable(path: Path) -> None:
-    check_not_a_file(path)
-    if path.is_dir() and not (path / MANIFEST).exists():
-        for entry in sorted(path.iterdir()):
-            unused = entry.name == "games" and entry.is_dir() and not any(entry.iterdir())
-            if not unused and not entry.name.startswith(_HARMLESS):
-                raise InputError(
-                    f"{path} is not a run, and holds other things, such as {entry.name}. "
-                    "Choose a new or empty folder for --out."
-                )
-    elif path.is_dir():
-        read_manifest(path)  # before the lock file is put among somebody else's things

@@ -23,7 +23,7 @@ from yatzy_sim.runs.store import Store, open_store
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
-from yatzy_sim.support.text import slug
+from yatzy_sim.support.text import command_line, slug
 
 CONFIRMING_FOLDER = "confirming"
 
@@ -129,5 +129,10 @@ def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list
             f"The parameters of {base.name}: {known}."
         )
     if (size := math.prod(map(len, axes.values()))) > MAX_ENTRANTS:
-        raise InputError(f"The grid has {size:,} points, and a run takes at most {MAX_ENTRANTS}.")
+        wanted = (word for key in axes for word in ("--param", key))
+        how = command_line("tune", base.spec, *wanted) if base.spec else "yatzy_sim.tune(bot)"
+        raise InputError(
+            f"The grid has {size:,} points, and a run takes at most {MAX_ENTRANTS}. "
+            f"To search so many, tune it: {how}"
+        )
     return axes

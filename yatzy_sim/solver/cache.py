@@ -26,10 +26,15 @@ def table_bytes(rules: Rules) -> int:
     return value_count(rules) * VALUE_BYTES
 
 
+def is_within(rules: Rules, most_bytes: int) -> bool:
+    """Can the rules' states be laid out, in a table of at most this size?"""
+    has_few_boxes = len(rules.boxes) <= MAX_FREE_BOXES or rules.forced_order
+    return has_few_boxes and table_bytes(rules) <= most_bytes
+
+
 def check_listable(rules: Rules, refusal: str) -> None:
     """Raise an error that starts with `refusal` if the rules have too many states to list."""
-    too_many_boxes = len(rules.boxes) > MAX_FREE_BOXES and not rules.forced_order
-    if too_many_boxes or table_bytes(rules) > LARGE_BYTES:
+    if not is_within(rules, LARGE_BYTES):
         raise NoTableError(
             f"{refusal} {rules.name}: it has {len(rules.boxes)} boxes and {value_count(rules):,} "
             f"states, and the limits are {MAX_FREE_BOXES} and {LARGE_BYTES // VALUE_BYTES:,}."

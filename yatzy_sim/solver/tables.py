@@ -9,6 +9,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.cache import (
     LARGE_BYTES,
     MAX_FREE_BOXES,
+    is_within,
     read_values,
     table_bytes,
     table_path,
@@ -62,8 +63,8 @@ def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> 
 
 
 def _check_reach(rules: Rules) -> None:
-    size = table_bytes(rules)
-    if size > MAX_TABLE_BYTES or (len(rules.boxes) > MAX_FREE_BOXES and not rules.forced_order):
+    if not is_within(rules, MAX_TABLE_BYTES):
+        size = table_bytes(rules)
         raise NoTableError(
             f"{rules.name} is beyond the solver: it has {len(rules.boxes)} boxes and its table "
             f"would take {size_text(size)}, and the limits are {MAX_FREE_BOXES} boxes and "

@@ -58,6 +58,23 @@ def check_not_a_file(folder: Path) -> None:
             raise InputError(f"{folder} is a file, and --out needs a folder.")
 
 
+def check_unused(file: str | os.PathLike[str]) -> None:
+    if not os.fspath(file).strip():
+        raise InputError("--out needs the name of a file.")
+    if os.path.lexists(file):
+        raise InputError(f"{file} exists already, and is left as it is. Choose another --out.")
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """An `atomic_file` that replaces nothing, in a folder that is made if need be."""
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_file(path) as file:
+            yield file
+            check_unused(path)
+
+
 def new_folder(parent: Path, kind: str) -> Path:
     """Create a folder that nobody else has, named for the time."""
     name = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"

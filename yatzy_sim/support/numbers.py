@@ -1,8 +1,9 @@
-"""Reading whole numbers as people type them, and the cores and time that a job may take."""
+"""Reading numbers as people type them, and the cores and time that a job may take."""
 
 import operator
 import re
 from decimal import Decimal, InvalidOperation
+from numbers import Real
 from typing import SupportsIndex
 
 from yatzy_sim.support.errors import InputError
@@ -50,7 +51,17 @@ def job_count(jobs: object) -> int:
     return whole_number(jobs, "The number of jobs", 1, MAX_JOBS)
 
 
+def positive_number(value: object, what: str, unit: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
+        raise InputError(f"{what} must be a number of {unit} above 0, not {value!r}.")
+    return float(value)
+
+
+def share(value: object, what: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{what} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def time_limit(seconds: object) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
-        raise InputError(f"The timeout must be a number of seconds above 0, not {seconds!r}.")
-    return float(seconds)
+    return positive_number(seconds, "The timeout", "seconds")

@@ -1,73 +1,91 @@
-"""Sorting mistakes into habits that an author can recognise in their own code."""
+"""A review's mistakes as habits, each in words and with an example."""
 
-from functools import cache
+from collections import defaultdict
+from dataclasses import dataclass
 
-import numpy as np
-
-from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.analysis.advice import spoken_move
+from yatzy_sim.analysis.move_kinds import STOP, is_hold, is_scratch, object_of
+from yatzy_sim.analysis.move_pairs import Case, Cell, PairTotals
+from yatzy_sim.analysis.position import Position
+from yatzy_sim.analysis.steps import box_if_stopping
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.support.arrays import Ints
 
-_SHAPES = (
-    "nothing",
-    "one die",
-    "a pair",
-    "two pairs",
-    "three or more alike",
-    "part of a straight",
-    "unmatched dice",
-    "a set with other dice",
-    "every die",
-)
-_STOP = len(_SHAPES) - 1
-_HOLD_HABITS = len(_SHAPES) ** 2
+_BOXES_NAMED = 3
+_WORTH_NAMING = 0.25  # of what the box that is named first would have saved
 
 
-def habit_count(rules: Rules) -> int:
-    return _HOLD_HABITS + 2 * len(rules.boxes)
+@dataclass(frozen=True)
+class Example(Position):
+    """A position in which a bot made a mistake, with the better move."""
+
+    move: str
+    better: str
+    loss: float
 
 
-def hold_habits(rules: Rules, held: Ints, best: Ints) -> Ints:
-    """The habit of each hold, by its shape and that of the best one."""
-    shapes = _shapes(rules.dice)
-    return shapes.take(held) * len(_SHAPES) + shapes.take(best)
+@dataclass(frozen=True)
+class Habit:
+    """One kind of mistake, with what it costs and a case of it."""
+
+    habit: str
+    loss: float
+    """Points a game."""
+    times: float
+    """Occurrences a game."""
+    example: Example
 
 
-def box_habits(chosen: Ints, points: Ints) -> Ints:
-    """The habit of each choice of a box, by the box and whether it was scratched."""
-    habits: Ints = _HOLD_HABITS + 2 * chosen + (points == 0)
-    return habits
-
-
-def habit_text(rules: Rules, habit: int) -> str:
-    if habit >= _HOLD_HABITS:
-        box, scratched = divmod(habit - _HOLD_HABITS, 2)
-        return (
-            f"{'Scratches' if scratched else 'Uses'} {rules.boxes[box]} when another box is better"
+def habits_in(mistakes: PairTotals, rules: Rules, games: int) -> list[Habit]:
+    """The habits, the costliest first. All the wrong uses of one box are one habit."""
+    grouped: dict[object, list[Cell]] = defaultdict(list)
+    for cell in mistakes.cells():
+        grouped[cell.is_marked, cell.first, is_hold(cell.first) and cell.second].append(cell)
+    habits = [
+        Habit(
+            _habit_text(rules, cells),
+            sum(cell.points for cell in cells) / games,
+            sum(cell.times for cell in cells) / games,
+            _example(rules, cells[0].case),
         )
-    held, best = divmod(habit, len(_SHAPES))
-    if held == _STOP:
-        return f"Stops rolling when holding {_SHAPES[best]} is better"
-    if best == _STOP:
-        return f"Rolls on with {_SHAPES[held]} when it should stop and score"
+        for cells in grouped.values()
+    ]
+    return sorted(habits, key=lambda habit: -habit.loss)
+
+
+def _example(rules: Rules, case: Case) -> Example:
+    view = case.position.view(rules)
+    move, better = (
+        spoken_move(one, view) for one in (case.first, box_if_stopping(case.second, view))
+    )
+    return Example(**vars(case.position), move=move, better=better, loss=case.points)
+
+
+def _habit_text(rules: Rules, cells: list[Cell]) -> str:
+    top = cells[0]
+    text = (
+        _hold_text(rules, top.first, top.second) if is_hold(top.first) else _box_text(rules, cells)
+    )
+    return f"Neglects the bonus: {text}" if top.is_marked else text.capitalize()
+
+
+def _hold_text(rules: Rules, held: int, best: int) -> str:
+    shape, best_shape = object_of(rules, held), object_of(rules, best)
+    if held == STOP:
+        return f"stops rolling when holding {best_shape} is better"
+    if best == STOP:
+        return f"rolls on with {shape} when it should stop and score"
     if held == best:
-        return f"Holds {_SHAPES[held]}, but of the wrong faces"
-    return f"Holds {_SHAPES[held]} when holding {_SHAPES[best]} is better"
+        return f"holds {shape}, but of the wrong faces"
+    return f"holds {shape} when holding {best_shape} is better"
 
 
-@cache
-def _shapes(dice: int) -> Ints:
-    return np.array([_SHAPES.index(_shape(hold, dice)) for hold in hands_of(dice).holds])
-
-
-def _shape(hold: Dice, dice: int) -> str:
-    groups = sorted(map(hold.count, set(hold)))
-    if len(hold) == dice:
-        return "every die"
-    if len(groups) <= 1:
-        return ("nothing", "one die", "a pair", "three or more alike")[min(len(hold), 3)]
-    if groups == [2, 2]:
-        return "two pairs"
-    if groups[-1] > 1:
-        return "a set with other dice"
-    return "part of a straight" if len(hold) >= 3 and hold[-1] - hold[0] <= 4 else "unmatched dice"
+def _box_text(rules: Rules, cells: list[Cell]) -> str:
+    """The box that is chosen, and the better ones that matter most."""
+    top = cells[0]
+    better = [cell for cell in cells[:_BOXES_NAMED] if cell.points >= _WORTH_NAMING * top.points]
+    *others, last = dict.fromkeys(object_of(rules, cell.second) for cell in better)
+    named = f"{', '.join(others)} or {last}" if others else last
+    is_all = {object_of(rules, cell.second) for cell in cells} == {*others, last}
+    verb = "scratches" if is_scratch(top.first) else "uses"
+    when = " when" if is_all else ", chiefly when"
+    return f"{verb} {object_of(rules, top.first)}{when} {named} is better"

@@ -4,11 +4,13 @@ import threading
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
-from yatzy_sim.analysis.review.habits import habit_text
-from yatzy_sim.analysis.review.totals import DECISIONS, Example, ReviewTotals, review_chunk
-from yatzy_sim.game.hands import faces
+from yatzy_sim.analysis.review.habits import Habit, habits_in
+from yatzy_sim.analysis.review.totals import (
+    DECISIONS,
+    ReviewTotals,
+    review_chunk,
+    table_without_bonus,
+)
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -16,27 +18,15 @@ from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import play_twice, sample_size, warn_of_faults
+from yatzy_sim.harness.repeats import warn_unless_repeatable
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import half_interval
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import Printable, Section, TextTable, interval
+from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 
 _HABITS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Habit:
-    """One kind of mistake, with what it costs and a case of it."""
-
-    habit: str
-    loss: float
-    """Points a game."""
-    times: float
-    """Occurrences a game."""
-    example: Example
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +41,8 @@ class Review(Printable):
         by_turn: The loss by turn; `by_turn_and_decision` splits it both ways.
         by_box: What choosing each box wrongly costs. It adds up to `by_decision["box"]`.
         worst: Every habit, the costliest first.
+        bonus_loss: How much of `loss` the same moves would not lose if there were no bonus; None
+            if there is none.
     """
 
     name: str
@@ -66,6 +58,11 @@ class Review(Printable):
     by_turn_and_decision: list[dict[str, float]]
     by_box: dict[str, float]
     worst: list[Habit]
+    bonus_loss: float | None = None
+
+    def points_text(self, points: float) -> str:
+        """A part of the loss, with the more decimals the better the bot is."""
+        return f"{points:.{max(1, decimals(self.loss / 100))}f}"
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -73,9 +70,12 @@ class Review(Printable):
 
     def sections(self) -> list[Section]:
         """The paragraphs and tables that it prints as."""
+        bonus = ""
+        if self.bonus_loss and self.worst:
+            bonus = f"Neglect of the bonus accounts for {self.points_text(self.bonus_loss)}.\n"
         headline = (
             f"{self.name} loses {interval(self.loss, self.ci95)} points a game against the optimum "
-            f"of {self.optimum:.2f}.\n"
+            f"of {self.optimum:.2f}.\n{bonus}"
             f"{self.rules.name}, {counted(self.games, 'game')}, seed {self.seed}"
         )
         if not self.worst:
@@ -94,20 +94,13 @@ class Review(Printable):
 
     def _habit_lines(self, rank: int, habit: Habit) -> str:
         case = habit.example
-        unfilled = [box for box in self.rules.boxes if box not in case.card]
-        card = f"open: {', '.join(unfilled)}"
-        if len(case.card) < len(unfilled):
-            card = f"filled: {', '.join(case.card) or 'nothing'}"
-        return (
-            f"{rank}. {habit.habit}: {habit.loss:.1f} points, {habit.times:.2g} times a game\n"
-            f"   Game {case.game}, turn {case.turn}; {card}\n"
-            f"   {faces(case.dice)}, {counted(case.rolls_left, 'roll')} left: "
-            f"{case.better} beats {case.move} by {case.loss:.1f}"
-        )
+        remark = f"{case.better} beats {case.move} by {case.loss:.{1 if case.loss >= 1 else 2}f}"
+        cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
+        return "\n   ".join([f"{rank}. {habit.habit}", cost, *case.lines(self.rules, remark)])
 
     def _breakdown(self) -> TextTable:
         def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
-            lines = [[name, f"{loss:5.1f}"] for name, loss in losses]
+            lines = [[name, self.points_text(loss).rjust(6)] for name, loss in losses]
             return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
 
         columns = (
@@ -153,6 +146,7 @@ def review(
     entrant = enter(strategy, plugins, timeout)
     setup = Setup.prepare(rules, seed, [entrant], jobs, priced=True)
     assert setup.optimum is not None
+    weighs_bonus = table_without_bonus(rules, jobs) is not None  # once, and not in every worker
     totals, lock = ReviewTotals.blank(rules), threading.Lock()
 
     def keep(party: Party, chunk: range, result: ReviewTotals, seconds: float) -> None:
@@ -161,22 +155,10 @@ def review(
 
     with Executor(setup, JobOptions(jobs, timeout), review_chunk, checks=True) as executor:
         play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
-        if not entrant.is_built_in:
-            repeats, near_misses = play_twice(executor, 0, range(sample_size(games, None)))
-            warn_of_faults([] if repeats else [entrant.name], near_misses)
+        warn_unless_repeatable(executor, 0, games)
 
     by_turn = totals.by_turn / games
     loss = float(by_turn.sum())
-    worst = [
-        Habit(
-            habit_text(rules, habit),
-            float(totals.by_habit[habit]) / games,
-            int(totals.habit_times[habit]) / games,
-            totals.examples[habit],
-        )
-        for habit in np.argsort(-totals.by_habit, kind="stable").tolist()
-        if habit in totals.examples
-    ]
     return Review(
         name=entrant.name,
         rules=rules,
@@ -190,5 +172,6 @@ def review(
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
         by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
-        worst=worst,
+        worst=habits_in(totals.mistakes, rules, games),
+        bonus_loss=totals.bonus_loss / games if weighs_bonus else None,
     )

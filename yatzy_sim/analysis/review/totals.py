@@ -1,49 +1,20 @@
 """Pricing every decision of a chunk of games, and adding up the losses."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import spoken_move
-from yatzy_sim.analysis.review.habits import box_habits, habit_count, hold_habits
-from yatzy_sim.analysis.steps import ROUNDING, better_move, move_of
-from yatzy_sim.bots.view import view_at
-from yatzy_sim.bots.views import Views
-from yatzy_sim.game.hands import Dice
+from yatzy_sim.analysis.move_pairs import PairTotals
+from yatzy_sim.analysis.steps import ROUNDING
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
-from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 
 DECISIONS = ("first_hold", "later_holds", "box")
-
-_CLEAR_LOSS = 2.0
-
-
-@dataclass(frozen=True)
-class Example:
-    """A position in which a bot made a mistake, with the better move."""
-
-    game: int
-    turn: int
-    dice: Dice
-    rolls_left: int
-    card: dict[str, int]
-    move: str
-    better: str
-    loss: float
-
-    @property
-    def rank(self) -> tuple[bool, int]:
-        return _rank(self.loss, self.game)
-
-
-def _rank(loss: float, game: int) -> tuple[bool, int]:
-    """The sort key of examples: the first clear case is typical, where the worst is a freak."""
-    return loss < _CLEAR_LOSS, game
 
 
 @dataclass
@@ -52,32 +23,25 @@ class ReviewTotals:
 
     by_turn: Floats  # [turn - 1, kind of decision]
     by_box: Floats
-    by_habit: Floats
-    habit_times: Ints
-    games: int = 0
+    mistakes: PairTotals  # the move made against the best; marked if mostly about the bonus
     score: int = 0
     squared_loss: float = 0.0
-    examples: dict[int, Example] = field(default_factory=dict)
+    bonus_loss: float = 0.0
 
     @classmethod
     def blank(cls, rules: Rules) -> "ReviewTotals":
-        boxes, habits = len(rules.boxes), habit_count(rules)
-        return cls(
-            np.zeros((boxes, len(DECISIONS))),
-            np.zeros(boxes),
-            np.zeros(habits),
-            np.zeros(habits, np.int64),
-        )
+        boxes = len(rules.boxes)
+        return cls(np.zeros((boxes, len(DECISIONS))), np.zeros(boxes), PairTotals(rules))
 
     def add(self, other: "ReviewTotals") -> None:
-        for name in vars(self).keys() - {"examples"}:
-            setattr(self, name, getattr(self, name) + getattr(other, name))
-        for habit, example in other.examples.items():
-            if self.prefers(habit, example.rank):
-                self.examples[habit] = example
+        for name, sums in vars(other).items():
+            vars(self)[name] += sums
 
-    def prefers(self, habit: int, rank: tuple[bool, int]) -> bool:
-        return habit not in self.examples or rank < self.examples[habit].rank
+
+def table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | None:
+    """The table of the same rules with no bonus, if they have one and it can be built unasked."""
+    plain = replace(rules, bonus_threshold=0, bonus_points=0)
+    return table_if_any(plain, jobs=jobs) if rules.bonus_points else None
 
 
 def review_chunk(context: JobContext, party: Party, games: range) -> ReviewTotals:
@@ -85,7 +49,7 @@ def review_chunk(context: JobContext, party: Party, games: range) -> ReviewTotal
     totals = watcher.totals
     for _, (cards,) in context.play(party, games, [watcher], PRICED_BATCH):
         totals.score += int(cards.total().sum())
-    totals.games, totals.squared_loss = len(games), float(watcher.sums @ watcher.sums)
+    totals.squared_loss = float(watcher.sums @ watcher.sums)
     return totals
 
 
@@ -95,38 +59,29 @@ class _TotalsWatcher(Regrets):
     def __init__(self, table: ValueTable, games: range) -> None:
         super().__init__(table, games)
         self.totals = ReviewTotals.blank(table.rules)
+        self._without_bonus = table_without_bonus(table.rules)
 
     def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
         super().note(decision, moves, values)
         totals, losses = self.totals, values.regret.astype(np.float64)
         if decision.kind == "hold":
             kinds = np.minimum(decision.rolls_made, 2) - 1  # their places in DECISIONS
-            habits = hold_habits(decision.rules, moves, values.best)
         else:
             kinds = np.full(len(moves), DECISIONS.index("box"))
             totals.by_box += np.bincount(moves, losses, len(totals.by_box))
-            habits = box_habits(moves, Views(decision).points[np.arange(len(moves)), moves])
-
         cells = (decision.turns.astype(np.intp) - 1) * len(DECISIONS) + kinds
         totals.by_turn += np.bincount(cells, losses, totals.by_turn.size).reshape(
             -1, len(DECISIONS)
         )
-        wrong = np.flatnonzero(losses > ROUNDING)
-        totals.by_habit += np.bincount(habits[wrong], losses[wrong], len(totals.by_habit))
-        totals.habit_times += np.bincount(habits[wrong], minlength=len(totals.by_habit))
-        self._keep_examples(decision, moves, values, habits, wrong)
+        if (wrong := np.flatnonzero(losses > ROUNDING)).size:
+            mistakes = replace(decision, rows=decision.rows[wrong])
+            self._note_mistakes(mistakes, moves[wrong], values.best[wrong], losses[wrong])
 
-    def _keep_examples(
-        self, decision: Decision, moves: Ints, values: MoveValues, habits: Ints, wrong: Ints
-    ) -> None:
-        losses, games = values.regret, decision.games
-        clear_first = np.concatenate([wrong[losses[wrong] >= _CLEAR_LOSS], wrong])
-        kinds, firsts = np.unique(habits[clear_first].astype(np.uint8), return_index=True)
-        for habit, row in zip(kinds.tolist(), clear_first[firsts].tolist(), strict=True):
-            game, loss = int(games[row]), float(losses[row])
-            if self.totals.prefers(habit, _rank(loss, game)):
-                view = view_at(decision, row)
-                made = spoken_move(move_of(decision, int(moves[row])), view)
-                better = better_move(decision, view, int(values.best[row]))
-                position = view.turn, view.dice, view.rolls_left, dict(view.card)
-                self.totals.examples[habit] = Example(game, *position, made, better, loss)
+    def _note_mistakes(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
+        """Add mistakes, with the part of each that it would not cost if there were no bonus."""
+        anyway = (
+            self._without_bonus.judge(decision, moves).regret if self._without_bonus else losses
+        )
+        for_bonus = np.maximum(losses - anyway, 0)
+        self.totals.bonus_loss += float(for_bonus.sum())
+        self.totals.mistakes.note(decision, moves, best, losses, for_bonus > losses / 2)

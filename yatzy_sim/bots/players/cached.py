@@ -19,7 +19,8 @@ from yatzy_sim.bots.players.plain import PlainPlayer
 from yatzy_sim.bots.strategy import Bot, begin_play, kept_in_play
 from yatzy_sim.bots.view import View, ViewColumns, view_at
 from yatzy_sim.bots.views import POSITION
-from yatzy_sim.game.hands import faces
+from yatzy_sim.game.actions import move_text
+from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.support.arrays import Ints
@@ -132,6 +133,6 @@ class CachedPlayer(PlainPlayer):
 
 def _move_text(decision: Decision, row: int, move: int) -> str:
     if decision.kind == "box":
-        return f"score {decision.rules.boxes[move]}"
+        return move_text(decision.rules.boxes[move])
     dice = view_at(decision, row).dice
-    return f"hold {faces(compress(dice, (move >> die & 1 for die in range(len(dice)))))}"
+    return move_text(tuple(compress(dice, hands_of(len(dice)).patterns[move])))

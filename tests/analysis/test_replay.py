@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import pytest
+from helpers import SMALL_RULES, bot_source, snapshot
+
+from yatzy_sim import InputError, advise, match, replay, tournament
+from yatzy_sim.strategies import Greedy
+
+
+@pytest.mark.parametrize("bot", ["random", "bonus-pace", "optimal"])
+def test_a_replay_gives_the_stored_game(bot):
+    rows = tournament(bot, games=300, seed=9, luck_adjust=True).games()
+    for game in (0, 299):
+        again = replay(bot, game=game, seed=9)
+        assert (again.total, again.loss()) == pytest.approx(
+            (rows["total"][game], rows["regret"][game])
+        )
+
+
+def test_a_replay_shows_each_mistake_at_the_price_that_advise_gives(cli):
+    first = next(step for step in replay("greedy").steps if step.is_mistake)
+    assert first.turn == 1
+    moves = advise(first.dice, rolls_left=first.rolls_left)
+    assert first.best == moves[0].move
+    assert first.loss == pytest.approx(next(move.loss for move in moves if move.move == first.move))
+    assert f"{moves[0]} {first.loss:.2f}" in " ".join(cli("replay", "greedy").stdout.split())
+
+
+def test_a_replay_does_without_a_large_table(cli):
+    result = cli("replay", "greedy", "--rules", "maxi", "--json")
+    assert json.loads(result.stdout)["total"] > 0 and "not priced" in result.stderr
+
+
+def test_a_move_has_one_wording_in_the_data_and_a_zero_is_a_scratch_in_the_text():
+    game = replay("optimal")
+    assert all(step.best == step.move for step in game.steps)
+    zero = next(step.move for step in game.steps if step.points == 0)
+    assert zero.startswith("score ") and zero.replace("score", "scratch") in str(game)
+
+
+@pytest.mark.parametrize(("column", "sign"), [("total", 1), ("regret", -1)])
+def test_a_run_gives_the_bot_the_seed_the_rules_and_its_worst_games(cli, write, column, sign):
+    bots = ["greedy", f"Mine={write('bot.py', bot_source())}:threshold=4"]
+    options = {"seed": 7, "rules": write("r.toml", SMALL_RULES), "luck_adjust": column == "regret"}
+    rows = tournament(bots, games=300, out="run", **options).games().query("strategy == 'Mine'")
+    Path("r.toml").unlink()
+    worst = rows.sort_values(column, key=lambda values: sign * values, kind="stable")[:3]
+    result = json.loads(cli("replay", "run", "--worst", 3, "--entrant", "mine", "--json").stdout)
+    shown = [[game["game"], game["total"]] for game in result["games"]]
+    assert shown == worst[["game", "total"]].to_numpy().tolist() and result["total"] == shown[0][1]
+    first = cli("replay", "run", "--game", 299)
+    assert first.stdout.startswith("greedy: r, seed 7, game 299") and "--entrant" in first.stderr
+
+
+def test_a_match_is_replayed_at_its_table(write):
+    run = match(["greedy", "optimal", "greedy"], games=40, rules=write("r.toml", SMALL_RULES))
+    rows = run.games()
+    (game,) = replay(run, worst=1, entrant="greedy #2").games
+    assert game.totals == rows.query(f"game == {game.game}")["total"].tolist()
+    assert game.totals[2] == rows.query("player == 2")["total"].min()
+
+
+def test_a_bots_name_means_the_bot_although_a_run_has_it():
+    tournament("bonus-pace", games=1, out="greedy")
+    assert [replay(name).names for name in ("greedy", "./greedy")] == [["greedy"], ["bonus-pace"]]
+
+
+def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
+    hold = "return [die for die in view.dice if die >= int(os.environ['LOWEST'])]"
+    monkeypatch.setenv("LOWEST", "5")
+    run = tournament(write("bot.py", bot_source(hold=hold)), games=2, seed=1, out="run")
+    before = snapshot("run")
+
+    def refused(expected, **options):
+        with pytest.raises(InputError, match=expected):
+            replay("run", **options)
+
+    refused("with seed 1. Leave out", seed=2)
+    refused("Choose from: keep-high", entrant="other")
+    refused("one of --game and --worst", game=1, worst=1)
+    monkeypatch.setenv("LOWEST", "1")
+    refused("now goes otherwise")
+    write("bot.py", bot_source())
+    refused(r"keep-high has changed since it played there, in bot\.py")
+    Path("bot.py").unlink()
+    refused(r"There is no file bot\.py")
+    assert snapshot(run.path) == before
+
+    class Mine(Greedy):
+        pass
+
+    with pytest.raises(InputError, match="as an object from Python"):
+        replay(tournament(Mine, games=1))

@@ -1,0 +1,1 @@
+"""Which of two bots is better, and where they play differently."""

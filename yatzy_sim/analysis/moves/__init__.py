@@ -1,0 +1,1 @@
+"""Every decision of a bot as a row of data."""

@@ -1,0 +1,105 @@
+"""Showing a game again, of bots that are named or of a stored run."""
+
+import os
+from pathlib import Path
+from typing import Any, overload
+
+from yatzy_sim.analysis.replay.playing import OnFailure, play_again
+from yatzy_sim.analysis.replay.replayed import Replay, Replays
+from yatzy_sim.analysis.replay.stored import StoredGames
+from yatzy_sim.game.limits import MAX_GAMES, MAX_PLAYERS, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.context import Setup
+from yatzy_sim.plugins.entrants import Entrant, Lineup, enter_all
+from yatzy_sim.plugins.registry import Folders, Registry
+from yatzy_sim.runs.manifest import MANIFEST
+from yatzy_sim.runs.run import Run, load_run
+from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.numbers import whole_number
+
+MAX_WORST = 100
+
+
+@overload
+def replay(strategies: Lineup | Run, *, worst: None = None, **options: Any) -> Replay: ...
+@overload
+def replay(strategies: Lineup | Run, *, worst: int, **options: Any) -> Replays: ...
+def replay(  # type: ignore[misc]
+    strategies: Lineup | Run,
+    *,
+    game: int = 0,
+    seed: int = 0,
+    rules: RulesLike = None,
+    plugins: Folders = (),
+    on_failure: OnFailure = None,
+    worst: int | None = None,
+    entrant: str | None = None,
+) -> Replay | Replays:
+    """Play one game of a tournament, or with several strategies one of their match.
+
+    Args:
+        strategies: Names or files as on the command line, classes or instances; or a dict from
+            labels to those. Or a stored run or its folder, which has the bots, seed and rules.
+        game: Which game, from 0.
+        seed: Picks the dice.
+        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
+        plugins: Folders of bots to know by name.
+        on_failure: If a bot fails, this is given the game up to there before the error is raised.
+        worst: Show so many of a stored run's worst games, in place of `game`.
+        entrant: Whose games of a stored run to show; by default the first's, or a sweep's best's.
+
+    Returns:
+        The game, with each move priced if the table is at hand; or with `worst`, the games.
+
+    Raises:
+        InputError: An argument is wrong, or a stored run's bot has changed.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
+    if worst is not None:
+        worst = whole_number(worst, "The number of worst games", 1, MAX_WORST)
+        if game:
+            raise InputError("Choose one of --game and --worst.")
+    run = _stored_run(strategies, plugins, is_needed=worst is not None or entrant is not None)
+    if run is None:
+        assert not isinstance(strategies, Run)
+        setup = _setup(load_rules(rules), seed, enter_all(strategies, plugins, use="replay"))
+        return play_again(setup, game, on_failure)
+
+    if seed not in (0, run.seed) or (rules is not None and load_rules(rules) != run.rules):
+        raise InputError(
+            f"{run.path} was played under {run.rules.name} with seed {run.seed}. "
+            "Leave out --rules and --seed, or name the bot itself."
+        )
+    stored = StoredGames(run, entrant)
+    setup = _setup(run.rules, run.seed, stored.entrants(plugins))
+    games = [
+        stored.check(play_again(setup, number, on_failure))
+        for number in ([game] if worst is None else stored.worst(worst))
+    ]
+    return games[0] if worst is None else Replays(stored.name, stored.ranked_by, games)
+
+
+def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
+    if not 1 <= len(entrants) <= MAX_PLAYERS:
+        raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
+    setup = Setup.prepare(rules, seed, entrants)
+    table_if_any(rules, "The moves are not priced.")
+    return setup
+
+
+def _stored_run(given: object, plugins: Folders, *, is_needed: bool) -> Run | None:
+    """The run that is given, if any. A bot's name means the bot, although a run may have it too."""
+    if isinstance(given, list | tuple) and len(given) == 1:
+        (given,) = given
+    if isinstance(given, Run):
+        return given
+    path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    is_run = path and os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (Path's own can raise)
+    if is_run and (is_needed or not Registry(plugins).knows(path)):
+        return load_run(path)
+    if is_needed:
+        raise InputError("--worst and --entrant are for a stored run. Name its folder, and no bot.")
+    return None

@@ -1,0 +1,111 @@
+"""Playing a bot with several sets of values on the same dice, beside the bot as it was given."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from yatzy_sim.analysis.scores import play_scores
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.harness.context import Setup
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins.authors_files import Files, add_files
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.progress import progress_bar
+from yatzy_sim.support.statistics import Moments
+
+Values = dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one set of values scored. If the bot failed with them, it has no figures."""
+
+    values: dict[str, str]  # as they would be typed
+    first_game: int
+    games: int
+    mean: float | None = None
+    ci95: float | None = None
+    gain: float | None = None  # over the bot as it was given, on the same dice
+    gain_ci95: float | None = None
+    failure: str | None = None
+
+
+def typed(values: Values) -> dict[str, str]:
+    return {key: show(value) for key, value in values.items()}
+
+
+@dataclass(frozen=True)
+class TrialPlayer:
+    """Plays each trial in processes of its own, and in blocks that no number of cores changes."""
+
+    setup: Setup  # of the bot as it was given
+    options: JobOptions
+    block: int
+    files: Files  # that the bot has used
+
+    def play(
+        self, candidates: Sequence[Values], games: range, title: str, deadline: float = math.inf
+    ) -> list[Trial]:
+        """The candidates' trials, in order, as far as they were started before the deadline."""
+        (given,) = self.setup.entrants
+        variants = [given, *map(given.with_values, candidates)]
+        # Whole numbers and choices often give the same bot twice.
+        keys = [tuple(variant.values.values()) for variant in variants]
+        entrants = dict(zip(keys, variants, strict=True))
+        setup = replace(self.setup, entrants=tuple(entrants.values()))
+        outcomes = dict(zip(entrants, self._play_all(setup, games, title, deadline), strict=False))
+        trials = []
+        for values, key in zip(candidates, keys[1:], strict=True):
+            if key not in outcomes:
+                break
+            blank, scores = Trial(typed(values), games.start, len(games)), outcomes[key]
+            if isinstance(scores, StrategyError):
+                trials.append(replace(blank, failure=str(scores)))
+                continue
+            moments = Moments(2)
+            before = outcomes[keys[0]]
+            assert not isinstance(before, StrategyError)
+            moments.add(np.array([scores, scores - before]))
+            figures = moments.mean(0), moments.ci95(0), moments.mean(1), moments.ci95(1)
+            trials.append(Trial(blank.values, games.start, len(games), *figures))
+        return trials
+
+    def _play_all(
+        self, setup: Setup, games: range, title: str, deadline: float
+    ) -> list[Floats | StrategyError]:
+        """Each entrant's scores, or its failure. Only a failure of the first is raised."""
+        outcomes: list[Floats | StrategyError] = []
+        with (
+            Executor(setup, self.options, play_scores) as executor,
+            progress_bar(title, len(setup.entrants) * len(games), "games") as advance,
+        ):
+
+            def play(place: int, first: int) -> None:
+                block, scores = games[first : first + self.block], outcomes[place]
+                try:
+                    if not isinstance(scores, StrategyError):
+                        played = executor.workers.call(play_scores, (place,), block)
+                        scores[first : first + self.block] = played[1]
+                except StrategyError as error:
+                    if place == 0:
+                        raise
+                    outcomes[place] = error
+                advance(len(block))
+
+            def tasks() -> Iterator[Callable[[], None]]:
+                for place in range(len(setup.entrants)):
+                    if time.monotonic() < deadline:
+                        outcomes.append(np.empty(len(games)))
+                        for first in range(0, len(games), self.block):
+                            yield partial(play, place, first)
+
+            executor.drain(tasks())
+            for files in executor.workers.files:
+                add_files(self.files, files, setup.entrants[0].name)
+        return outcomes
