@@ -1,5 +1,6 @@
 """Bots and tools that many tests share."""
 
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -102,3 +103,26 @@ def hold_from(lowest):
 
 # The mean of `bot_source` in games 0 to 499 of seed 0, by the lowest die held, from the oracle.
 MEAN_FROM = {1: 97.582, 3: 128.184, 5: 148.768, 6: 139.328}
+
+
+def program_source(answer="pass", end="pass"):
+    """`bot_source` as a program. It runs the lines `answer` on each line's `answers`."""
+    return f"""\
+import json, os, sys, time
+rules = json.loads(input())
+for line in sys.stdin:
+    questions = json.loads(line)
+    answers = [
+        [die for die in view["dice"] if die >= 5]
+        if view["ask"] == "hold"
+        else max(view["options"], key=view["options"].get)
+        for view in questions
+    ]
+{textwrap.indent(textwrap.dedent(answer), "    ")}
+    print(json.dumps(answers), flush=True)
+{end}
+"""
+
+
+def python_command(file):
+    return shlex.join([sys.executable, "-S", file])

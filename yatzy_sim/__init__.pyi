@@ -1,11 +1,8 @@
 """The public API. `__init__.py` reads this list, and so do type checkers."""
 
 from .analysis.advice import Move as Move, advise as advise
-from .analysis.checker.check import (
-    CheckError as CheckError,
-    CheckReport as CheckReport,
-    check as check,
-)
+from .analysis.checker.check import check as check
+from .analysis.checker.report import CheckError as CheckError, CheckReport as CheckReport
 from .analysis.compare.compare import compare as compare
 from .analysis.compare.comparison import Comparison as Comparison
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
@@ -42,6 +39,7 @@ from .report.card_charts import (
     plot_upper_totals as plot_upper_totals,
 )
 from .report.difference_chart import plot_differences as plot_differences
+from .report.feedback import write_feedback as write_feedback
 from .report.page import write_report as write_report
 from .report.review_chart import plot_review as plot_review
 from .report.score_charts import (
@@ -56,9 +54,11 @@ from .report.win_charts import (
     plot_win_chances as plot_win_chances,
     plot_win_shares as plot_win_shares,
 )
-from .runs.contests import match as match, tournament as tournament
+from .runs.matches import match as match
 from .runs.run import Run as Run, load_run as load_run
+from .runs.spreadsheet import write_csv as write_csv
 from .runs.sweep import sweep as sweep
+from .runs.tournaments import tournament as tournament
 from .support.arrays import Bools as Bools, Floats as Floats, Ints as Ints
 from .support.errors import InputError as InputError
 

@@ -83,16 +83,29 @@ def test_a_planted_difference_is_found_and_priced_whatever_the_jobs(cli, write, 
     assert "old would scratch yatzy, and new would score" in str(result)
 
 
-def test_a_bot_that_fails_only_in_the_others_positions(write, rules, caplog):
+def test_a_bot_that_fails_only_in_the_others_positions(write, rules):
     in_order = """
         assert view.open == view.rules.boxes[view.turn - 1 :]
         return view.open[0]
     """
     result = compare(write("bot.py", bot_source(box=in_order)), "optimal", rules=rules)
-    assert result.verdict == "b" and "only each game's first disagreement" in caplog.text
+    assert result.verdict == "b" and result.first_only
     assert 0.5 < sum(kind.times for kind in result.disagreements) <= 1
     with pytest.raises(StrategyError, match="ZeroDivisionError"):
         compare(write("bad.py", bot_source(box="1 / 0")), "optimal", rules=rules)
+
+
+def test_a_bot_with_notes_is_not_asked_where_they_would_be_wrong(write, rules):
+    by_notes = """
+        used = view.memory.setdefault("used", [])
+        used.append(next((box for box in view.open if box not in used), view.open[-1]))
+        return used[-1]
+    """
+    result = compare(write("bot.py", bot_source(box=by_notes)), "optimal", rules=rules)
+    for case in (kind.example for kind in result.disagreements):
+        first_open = next(box for box in result.rules.boxes if box not in case.card)
+        assert case.a_move.startswith(("hold", "stop")) or case.a_move.endswith(first_open)
+    assert result.first_only
 
 
 def test_without_a_table_it_uses_raw_scores():

@@ -58,7 +58,7 @@ def test_a_match_is_replayed_at_its_table(write):
     rows = run.games()
     (game,) = replay(run, worst=1, entrant="greedy #2").games
     assert game.totals == rows.query(f"game == {game.game}")["total"].tolist()
-    assert game.totals[2] == rows.query("player == 2")["total"].min()
+    assert game.total == game.totals[2] == rows.query("player == 2")["total"].min()
 
 
 def test_a_bots_name_means_the_bot_although_a_run_has_it():
@@ -82,7 +82,9 @@ def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
     monkeypatch.setenv("LOWEST", "1")
     refused("now goes otherwise")
     write("bot.py", bot_source())
-    refused(r"keep-high has changed since it played there, in bot\.py")
+    refused(
+        r"keep-high has changed since it played there, in bot\.py(?s:.*)bot.py --seed 1 --game 0"
+    )
     Path("bot.py").unlink()
     refused(r"There is no file bot\.py")
     assert snapshot(run.path) == before

@@ -77,6 +77,14 @@ def test_ranges_and_choices(write, params):
     assert all(2 <= values["risk"] <= 4 and values["word"] != "a" for values in tried)
 
 
+@pytest.mark.parametrize(
+    "params", [["threshold"], ["threshold=5..6"], ["bold"], ["threshold", "bold"]]
+)
+def test_without_any_real_number(write, params):
+    guess, _ = searched(write, params, lambda threshold=6, bold=True: bold - abs(threshold - 6), 15)
+    assert guess.items() <= {"threshold": 6, "bold": True}.items()
+
+
 def test_it_leaves_a_plateau_and_shuns_failures(write):
     guess, _ = searched(write, "risk", lambda risk: None if risk < 0 else float(risk > 0.5), 20)
     assert guess["risk"] > 0.5
@@ -111,7 +119,7 @@ def test_jobs_a_kill_and_ctrl_c_change_nothing(write, options):
         command.send_signal(signal.SIGINT)
         so_far = json.loads(command.communicate(timeout=60)[0])
     assert command.returncode == 130 and so_far["interrupted"] and so_far["trials"] >= 8
-    assert so_far["gain"] is not None and Path("here/charts/tuning.png").exists()
+    assert so_far["gain"] > 0 and Path("here/charts/tuning.png").exists()
 
     trials = so_far["trials"] + 20
     continued = tune(bot, trials=trials, out="here", jobs=3, **options)
@@ -122,15 +130,20 @@ def test_jobs_a_kill_and_ctrl_c_change_nothing(write, options):
 
 def test_a_failing_trial_is_reported_and_skipped(write, options, caplog):
     bot = write("shares.py", SHARES.format("assert self.share <= 0.9"))
-    result = tune(bot, "share=0..2", trials=16, **options)
+    result = tune(f"{bot}:bonus=2", "share=0..2", trials=16, **options)
     trials = [trial for generation in result.generations for trial in generation.trials]
     assert result.failures == [one for one in trials if float(one.values["share"]) > 0.9] != []
-    assert result.best["share"] < 0.9 and f"share: float = {result.best['share']}" in str(result)
+    assert f"share: float = {result.best['share']}\n    bonus: int = 2\n" in str(result)
     assert "A trial is skipped: shares:share=" in caplog.text and "AssertionError" in caplog.text
     drawn = {line.get_marker(): len(line.get_xdata()) for line in plot_tuning(result).axes[0].lines}
     assert drawn["x"] == len(result.failures) == 16 - drawn["o"] - drawn.get("v", 0)
     with pytest.raises(StrategyError, match=r"shares:share=1\.0 raised an exception"):
         tune(f"{bot}:share=1", **options)
+
+
+def test_values_that_are_worse_are_not_offered(options):
+    result = tune("bonus-pace", "roll_cost=20..30", trials=2, **options)
+    assert result.gain < 0 and "Keep the values" in str(result) and "class" not in str(result)
 
 
 def test_an_object_and_a_time_limit(options):

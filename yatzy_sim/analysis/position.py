@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from yatzy_sim.bots.view import View, view_at
+from yatzy_sim.game.actions import move_text
 from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import load_rules
+from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.game.state import Decision
 from yatzy_sim.support.text import command_line, counted
 
@@ -29,13 +30,17 @@ class Position:
         command = command_line(
             *("advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left),
             *(["--card", card] if card else []),
-            *([] if rules == load_rules() else ["--rules", rules.source]),
+            *rules_words(rules),
         )
         facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
         return Position(int(decision.games[row]), *facts, command)
 
     def view(self, rules: Rules) -> View:
         return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
+
+    def said(self, move: str) -> str:
+        """A move's words, but "stop rolling" for the hold of every die, which `advise` lacks."""
+        return "stop rolling" if move == move_text(self.dice) else move
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
         """The card, the dice with a `remark` on the move, and the command."""

@@ -23,17 +23,22 @@ class Trial(NamedTuple):
 
 
 def trial_games(
-    context: JobContext, party: Party, seconds: float, watchers: Sequence[Watcher] = ()
+    context: JobContext,
+    party: Party,
+    seconds: float,
+    watchers: Sequence[Watcher] = (),
+    most: int | None = None,
 ) -> Trial:
     """Play ever more games until a step takes `seconds`; the first may take longer, to load."""
     cards = []
     for step, size in enumerate(_SIZES):
         first, started = sum(_SIZES[:step]), time.perf_counter()
-        cards.append(cards_of_games(context, party, range(first, first + size), watchers))
+        games = range(first, min(first + size, most or first + size))
+        cards.append(cards_of_games(context, party, games, watchers))
         taken = time.perf_counter() - started
-        if step and taken > seconds:
+        if games.stop == most or (step and taken > seconds):
             break
-    return Trial(np.hstack(cards), size / taken)
+    return Trial(np.hstack(cards), len(games) / taken)
 
 
 def cards_of_games(

@@ -1,16 +1,20 @@
 """Reading a bot's answers, and saying what is wrong with them."""
 
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
-from itertools import compress
+from itertools import compress, repeat
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots.view import View
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.view import View, ViewColumns
 from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.state import Decision
+from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import unknown
 from yatzy_sim.support.text import plain_name
 
@@ -18,7 +22,7 @@ _HOLD_WANTED = "the faces to keep, as in [5, 5]"
 
 
 @cache
-def patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
+def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
     """Hand -> sorted hold -> the pattern of the dice that it keeps."""
     hands = hands_of(dice)
     patterns = list(enumerate(hands.patterns.tolist()))
@@ -34,27 +38,48 @@ def is_list_like(answer: object) -> bool:
     return isinstance(answer, Iterable) and not is_single
 
 
-def read_hold(view: View, hold: Any) -> int | str:
+def read_moves(
+    decision: Decision, columns: ViewColumns, answers: list[Any], errors: ErrorWriter, method: str
+) -> Ints:
+    """[row]: the pattern of the dice to keep, or the box. Messages say that `method` answered."""
+    carefully: Callable[[View, Any, str], int | str]
+    if decision.kind == "hold":
+        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
+        quickly, carefully = map(dict.__getitem__, known, answers), _read_hold
+    else:
+        places = {box: place for place, box in enumerate(decision.rules.boxes)}
+        quickly, carefully = map(places.__getitem__, answers), _read_box
+    # All answers are looked up at once, and one by one only if some are in an unusual form.
+    with suppress(KeyError, TypeError):
+        return np.fromiter(quickly, np.intp, len(answers))
+    moves = list(map(carefully, columns, answers, repeat(method)))
+    for row, move in enumerate(moves):
+        if isinstance(move, str):
+            raise errors.error(decision, row, "made an illegal move", move)
+    return np.array(moves, np.intp)
+
+
+def _read_hold(view: View, hold: Any, method: str) -> int | str:
     """The pattern of the dice that an answer keeps, or what is wrong with the answer."""
     if isinstance(hold, Mapping):
-        return _wrong("choose_hold", hold, f"{_HOLD_WANTED}, once for each die, and not a mapping")
+        return _wrong(method, hold, f"{_HOLD_WANTED}, once for each die, and not a mapping")
     if type(hold) is not tuple:
-        return _wrong("choose_hold", hold, _HOLD_WANTED)
+        return _wrong(method, hold, _HOLD_WANTED)
     if not all(map(_is_small_number, hold)):
-        return _wrong("choose_hold", list(hold), _HOLD_WANTED)
-    pattern = patterns_by_hold(len(view.dice))[view.dice].get(tuple(sorted(hold)))
+        return _wrong(method, list(hold), _HOLD_WANTED)
+    pattern = _patterns_by_hold(len(view.dice))[view.dice].get(tuple(sorted(hold)))
     if pattern is not None:
         return pattern
     problem = f"it held {faces(hold[:20])}, but the dice are {faces(view.dice)}."
     if len(set(hold)) == len(hold) and set(hold) <= set(range(len(view.dice) + 1)):
-        return f"{problem} choose_hold must return {_HOLD_WANTED}, and not their positions."
+        return f"{problem} A hold is {_HOLD_WANTED}, and not their positions."
     return problem
 
 
-def read_box(view: View, box: Any) -> int | str:
+def _read_box(view: View, box: Any, method: str) -> int | str:
     """The place on the card that an answer names, or what is wrong with the answer."""
     if not isinstance(box, str):
-        return _wrong("choose_box", box, "the name of a box")
+        return _wrong(method, box, "the name of a box")
     if (name := plain_name(box)) in view.rules.boxes:
         return view.rules.boxes.index(name)
     return unknown("box", box[:80], view.options)

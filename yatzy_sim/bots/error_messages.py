@@ -10,7 +10,12 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NoReturn
 
-from yatzy_sim.bots.errors import ImpossibleValueError, NeedsTerminalError, StrategyError
+from yatzy_sim.bots.errors import (
+    FailureKind,
+    ImpossibleValueError,
+    NeedsTerminalError,
+    StrategyError,
+)
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
@@ -27,23 +32,30 @@ class ErrorWriter:
     """Makes the errors of one bot, with the position and how to see it again."""
 
     name: str
-    # The line that tells how to see a game again: the text before its number, and that after it.
+    # The command that shows a game again: the text before its number, and that after it.
     replay: tuple[str, str] | None = None
     in_worker: bool = False
 
     def error(
-        self, decision: Decision, row: int, action: str, detail: str = "", trace: str = ""
+        self,
+        decision: Decision,
+        row: int,
+        action: str,
+        detail: str = "",
+        trace: str = "",
+        kind: FailureKind = "illegal",
     ) -> StrategyError:
         """An error such as "NAME made an illegal move in turn 3: it held 6 6 6, but ..."."""
         view = view_at(decision, row)
-        place, last_line = f"turn {view.turn}", ""
+        place, game, command = f"turn {view.turn}", None, None
         if decision.cards is None:
             last_line = f"Upper points needed for the bonus: {view.bonus_needed}"
         elif self.replay is None:
             last_line = f"See the position: {view!r}"
         else:
-            game = str(decision.games[row])
-            place, last_line = f"game {game}, {place}", game.join(self.replay)
+            game = int(decision.games[row])
+            command = str(game).join(self.replay)
+            place, last_line = f"game {game}, {place}", f"See the game: {command}"
         lines = [
             f"{self.name} {action} in {place}{f': {detail}' if detail else '.'}",
             trace,
@@ -51,7 +63,9 @@ class ErrorWriter:
             f"Open boxes: {', '.join(view.open)}",
             last_line,
         ]
-        return StrategyError("\n".join(filter(None, lines)))
+        error = StrategyError("\n".join(filter(None, lines)))
+        error.name, error.kind, error.game, error.command = self.name, kind, game, command
+        return error
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         view = view_at(decision, row)
@@ -78,17 +92,16 @@ class ErrorWriter:
             interrupt.add_note(str(self.error(decision, row, "was interrupted", trace=trace)))
             return interrupt
         action = "tried to exit" if isinstance(error, SystemExit) else "raised an exception"
-        written = self.error(decision, row, action, exception_text(error), trace)
+        written = self.error(decision, row, action, exception_text(error), trace, "exception")
         if self.in_worker and isinstance(error, BdbQuit | EOFError):
-            written = NeedsTerminalError(str(written))
-            written.bot = self.name
+            return NeedsTerminalError.retelling(written)
         return written
 
 
 def replay_call(bots: str, seed: int, rules: Rules) -> tuple[str, str]:
-    """The line that shows a game from Python: the text before its number, and that after it."""
+    """The call that shows a game from Python: the text before its number, and that after it."""
     last = "" if rules == load_rules() else f", rules={rules.source!r}"
-    return f"See the game: yatzy_sim.replay({bots}, seed={seed}, game=", f"{last})"
+    return f"yatzy_sim.replay({bots}, seed={seed}, game=", f"{last})"
 
 
 def exception_text(error: BaseException) -> str:

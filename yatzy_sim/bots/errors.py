@@ -1,14 +1,41 @@
 """The error for a bot that fails."""
 
+from typing import Literal, Self
+
+from yatzy_sim.support.errors import InputError
+
+FailureKind = Literal["load", "exception", "illegal", "timeout", "crash", "budget"]
+
 
 class StrategyError(Exception):
-    """A strategy raised an exception, made an illegal move, hung or crashed."""
+    """A strategy failed to load, raised an exception, made an illegal move, hung or crashed.
+
+    Attributes:
+        name: The bot's name.
+        kind: "load", "exception", "illegal", "timeout", "crash" or "budget".
+        game: The game that it failed in, or None if it was in none.
+        command: What shows the failure again, if that is known.
+    """
+
+    name: str = ""
+    kind: FailureKind = "load"
+    game: int | None = None
+    command: str | None = None
+
+    @classmethod
+    def retelling(cls, error: "StrategyError", message: str = "") -> Self:
+        """An error of this class about the same failure, perhaps in other words."""
+        retold = cls(message or str(error))
+        vars(retold).update(vars(error))
+        return retold
+
+
+class UnusableBotError(InputError):
+    """A bot has not failed, but is made in a way that would give wrong figures."""
 
 
 class NeedsTerminalError(StrategyError):
     """A bot in a worker process asked for the debugger or for input."""
-
-    bot = ""  # its name
 
 
 class ProcessEndedError(StrategyError):

@@ -1,5 +1,6 @@
 """Optimal play, for bots and people to consult."""
 
+import threading
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,9 @@ from yatzy_sim.support.errors import InputError
 if TYPE_CHECKING:
     from yatzy_sim.solver.risk import Risk
     from yatzy_sim.solver.value_table import ValueTable
+
+# Has anything in this process asked for the table? In a bot's own process, that is the bot.
+consulted = threading.Event()
 
 
 def solve(
@@ -46,6 +50,8 @@ def solve(
     """
     from yatzy_sim.solver.tables import table_for
 
+    if not consulted.is_set():
+        consulted.set()
     rules = load_rules(rules)
     return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
 

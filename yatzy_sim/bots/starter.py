@@ -71,21 +71,55 @@ class {name}(ValueStrategy):
         return points
 '''
 
-_STARTERS = {"plain": _PLAIN, "batch": _BATCH, "value": _VALUE}
+_JAVASCRIPT = """\
+// Collect one face, and take the most points. Play it as "exec:node {file}".
+// Print with console.error, since stdout is for the answers.
+
+function chooseHold(view) {{
+  // view.dice is sorted, as in [2, 3, 5, 5, 6], and view.counts[5] is then 2.
+  const counts = view.counts;
+  const face = view.dice.reduce((best, die) => (counts[die] >= counts[best] ? die : best));
+  return view.dice.filter((die) => die === face);
+}}
+
+function chooseBox(view) {{
+  // view.options maps each legal box to the points that the dice score there.
+  const points = view.options;
+  return Object.keys(points).reduce((best, box) => (points[box] > points[best] ? box : best));
+}}
+
+// The first line has the rules. Each later one is a list of questions, and gets a list of answers.
+let rules;
+import("node:readline").then((readline) =>
+  readline.createInterface({{ input: process.stdin }}).on("line", (line) => {{
+    const message = JSON.parse(line);
+    if (rules === undefined) {{
+      rules = message.rules;
+    }} else {{
+      const answers = message.map((view) => (view.ask === "hold" ? chooseHold : chooseBox)(view));
+      console.log(JSON.stringify(answers));
+    }}
+  }}),
+);
+"""
+
+_STARTERS = {"plain": _PLAIN, "batch": _BATCH, "value": _VALUE, "javascript": _JAVASCRIPT}
 
 
-def write_starter(name: str, kind: Literal["plain", "batch", "value"]) -> Path:
+def write_starter(name: str, kind: Literal["plain", "batch", "value", "javascript"]) -> Path:
     """Write a new bot's file: for `my-bot`, the class `MyBot` in `my_bot.py`."""
     given = Path(name.strip())
-    is_file = given.suffix.lower() == ".py"
+    suffix = ".js" if kind == "javascript" else ".py"
+    is_file = given.suffix.lower() == suffix
     words = name_words(given.stem if is_file else given.name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
-    is_taken = class_name in re.findall(r"\w+", _STARTERS[kind].partition("\nclass ")[0])
+    imports = _STARTERS[kind].rpartition("\nclass ")[0]
+    is_taken = class_name in re.findall(r"\w+", imports)
     if not class_name.isidentifier() or keyword.iskeyword(class_name) or is_taken:
         raise InputError(
             f"{name!r} cannot name a bot. Use letters, digits and hyphens, as in my-bot."
         )
-    path = given if is_file else given.with_name("_".join(filter(None, words)).lower() + ".py")
+    path = given if is_file else given.with_name("_".join(filter(None, words)).lower() + suffix)
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.cli.interrupts import leave_now, stop_on_signals
 from yatzy_sim.cli.streams import open_streams
 from yatzy_sim.support.collector import collect_rarely
 from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.interrupts import leave_now, stop_on_signals
 from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
-from yatzy_sim.cli.output import output_folder, print_run
+from yatzy_sim.cli.output import print_run, run_folder
 
 
 @click.command("match")
@@ -18,8 +18,8 @@ def command(
 
     Each has dice of its own and sees the others' cards. The seats rotate.
     """
-    from yatzy_sim.runs.contests import match
+    from yatzy_sim.runs.matches import match
 
-    with output_folder(out, "match") as folder:
+    with run_folder(out, "match", as_json) as folder:
         run = match(players, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)

@@ -24,11 +24,11 @@ def _together(*options: Decorator) -> Decorator:
     return apply
 
 
-def games_option(default: int, meaning: str) -> Decorator:
+def games_option(default: int | None, meaning: str) -> Decorator:
     return click.option(
         "--games",
         "-n",
-        default=f"{default:_}",
+        default=default and f"{default:_}",
         metavar="N",
         show_default=True,
         callback=_checked(game_count),

@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -40,6 +42,31 @@ def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterat
                 with suppress(OSError):
                     _RESULTS.rmdir()
         raise
+
+
+@contextmanager
+def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
+    """An `output_folder`. If a bot fails, JSON is still printed, of the run as far as it got."""
+    folder = None
+    try:
+        with output_folder(out, kind) as folder:
+            yield folder
+    except StrategyError as error:
+        if as_json and folder:
+            print_json(_failed_run(folder, error))
+        raise
+
+
+def _failed_run(folder: Path, error: StrategyError) -> dict[str, Any]:
+    from yatzy_sim.runs.failures import Failure
+    from yatzy_sim.runs.run import load_run
+
+    content: dict[str, Any] = {"run": None, "finished": False, "strategies": [], "failures": []}
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        content = load_run(folder).as_dict()
+    if all(failure["name"] != error.name for failure in content["failures"]):
+        content["failures"].append(asdict(Failure.of(error)))
+    return content
 
 
 def print_json(content: object) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
-from yatzy_sim.cli.output import output_folder, print_run
+from yatzy_sim.cli.output import print_run, run_folder
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.log import log
 
@@ -41,7 +41,7 @@ def command(strategy: str, out: str | None, report: bool, as_json: bool, **setti
     """
     from yatzy_sim.runs.sweep import sweep
 
-    with output_folder(out, "sweep") as folder:
+    with run_folder(out, "sweep", as_json) as folder:
         run = sweep(strategy, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
 

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from yatzy_sim.cli import options
-from yatzy_sim.cli.interrupts import carry_on
 from yatzy_sim.cli.output import output_folder, print_result
 from yatzy_sim.game.limits import TRIAL_GAMES
 from yatzy_sim.support.log import log
@@ -40,16 +39,15 @@ from yatzy_sim.support.text import shell_words
 def command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
     """Search for a bot's best parameter values.
 
-    Ctrl-C stops the search, and prints the best so far.
+    Ctrl-C stops the search, and measures the best so far.
     """
     from yatzy_sim.analysis.tuning.journal import JOURNAL
     from yatzy_sim.analysis.tuning.tune import tune
 
     with output_folder(out, "tune", JOURNAL) as folder:
         result = tune(strategy, out=folder, **settings)
-    carry_on()
     print_result(result, as_json)
-    log.info(f"\nTo search on, repeat the command with {shell_words('--out', folder)}.")
+    log.info(f"\nTo search on, give more --trials or --minutes, and {shell_words('--out', folder)}")
     if result.generations:
         from yatzy_sim.report.files import save_chart
         from yatzy_sim.report.tuning_chart import plot_tuning

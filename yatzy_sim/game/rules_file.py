@@ -87,3 +87,8 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
     for warning in document.warnings:
         warnings.warn(warning, stacklevel=1)
     return rules
+
+
+def rules_words(rules: Rules) -> list[str]:
+    """What names the rules on a command line: nothing for the usual ones."""
+    return [] if rules == load_rules() else ["--rules", rules.source]

@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.support.errors import InputError
-
-MAX_FILE_BYTES = 65_536
-
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
+from yatzy_sim.support.text_files import read_text
 
 # What a word processor makes of quotes, spaces and hyphens.
 _TYPESET = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2013\u2212", '"""\'\' --')
@@ -18,7 +15,7 @@ _BARE_NAME = re.compile(r"[^\W\d][\w -]*\w")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = _text(path)
+    text = read_text(path)
     with suppress(ValueError, RecursionError):
         return tomllib.loads(text)
     try:
@@ -27,24 +24,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = text.split("\n")[int(at[1]) - 1].strip()[:80] if at else ""
         raise InputError(f"{path} is not valid TOML: {error}{line and f': {line}'}") from None
-
-
-def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes  # late: the built-in rules do without
-
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
-    # The options keep it from judging by how the text looks, which misreads a euro sign in UTF-8.
-    readings = from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    text = str(readings.best())
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _mended(line: str) -> str:

@@ -84,10 +84,12 @@ def play_chunks(
     title: str = "Playing",
     largest: int = MAX_CHUNK,
     in_order: bool = False,
+    survives: Callable[[Party, Exception], bool] = lambda party, error: False,
 ) -> None:
     """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result.
 
-    With `in_order`, a result waits on its thread until those of earlier chunks have been kept.
+    With `in_order`, a result waits on its thread until those of earlier chunks have been kept. An
+    error ends it all, unless the work `survives` it: then only that party plays no more.
     """
     backlogs = {}
     for party, ranges in games.items():
@@ -101,6 +103,7 @@ def play_chunks(
     total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
 
     playing: list[Party] = []
+    dropped: set[Party] = set()
     first_of: dict[tuple[int, ...], Party] = {}  # the points of a sweep share their source
 
     with progress_bar(title, total, "games") as advance:
@@ -111,17 +114,25 @@ def play_chunks(
                     _timed, party, job, chunk, *arguments(party)
                 )
                 backlogs[party].learn(len(chunk), seconds)
-                playing.remove(party)
                 if before and in_order:
                     before.wait()
                 keep(party, chunk, result, seconds)
                 advance(len(chunk))
+            except Exception as error:
+                if not survives(party, error):
+                    raise
+                dropped.add(party)
             finally:
+                playing.remove(party)
                 done.set()
 
         def tasks() -> Iterator[Callable[[], None]]:
             latest = None
-            while waiting := [party for party, backlog in backlogs.items() if backlog.waiting]:
+            while waiting := [
+                party
+                for party, backlog in backlogs.items()
+                if backlog.waiting and party not in dropped
+            ]:
                 due = _due(executor, waiting, playing)
                 # Whoever is furthest behind goes next, so that a run cut short can be compared.
                 party = min(due, key=lambda party: backlogs[party].waiting[0].start)

@@ -70,7 +70,7 @@ class Cluster:
                 f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}."
             ) from None
         self._here = LocalWorkers(setup, timeout, threads=1)
-        self.files = self._here.files
+        self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
         try:
             self.threads = self._check_workers()
             self._try_here()
@@ -142,9 +142,9 @@ class Cluster:
                 self._check_connection()
         except distributed.KilledWorker:
             names = ", ".join(self._setup.entrants[place].name for place in party)
-            raise ProcessEndedError(
-                f"One worker after another was lost while playing {names}."
-            ) from None
+            lost = ProcessEndedError(f"One worker after another was lost while playing {names}.")
+            lost.name, lost.kind = self._setup.entrants[party[0]].name, "crash"
+            raise lost from None
         except (InputError, StrategyError):
             raise
         except ImportError as error:

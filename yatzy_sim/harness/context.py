@@ -11,7 +11,7 @@ from yatzy_sim.bots.error_messages import ErrorWriter, replay_call
 from yatzy_sim.bots.strategy import Bot, games_at_once
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import load_rules
+from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.game.state import Cards, Decision
 from yatzy_sim.harness.remote_player import RemotePlayer
 from yatzy_sim.plugins.authors_files import Files
@@ -81,10 +81,9 @@ class Setup:
     def _replay_line(self, party: Party) -> tuple[str, str]:
         players = [self.entrants[place] for place in party]
         if all(player.spec for player in players):
-            usual_rules = self.rules == load_rules()
             words = ["replay", *(player.spec for player in players), "--seed", self.seed, "--game"]
-            rules = "" if usual_rules else f" {shell_words('--rules', self.rules.source)}"
-            return f"See the game: {command_line(*words)} ", rules
+            rules = f" {shell_words(*rules_words(self.rules))}".rstrip()
+            return f"{command_line(*words)} ", rules
         bots = ", ".join(player.expression for player in players)
         return replay_call(bots if len(party) == 1 else f"[{bots}]", self.seed, self.rules)
 

@@ -11,6 +11,7 @@ from yatzy_sim.harness.cluster import Cluster
 from yatzy_sim.harness.context import HaltedError, Setup
 from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins.output import discard
 from yatzy_sim.support.numbers import job_count
 
 _GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
@@ -31,6 +32,8 @@ class Executor:
             self.workers.prepare(job, fresh_too=checks and not setup.is_built_in)
         else:
             self.workers = Cluster(options.scheduler, setup, options.timeout)
+        if options.quiet:
+            self.workers.logs.update(dict.fromkeys(range(len(setup.entrants)), discard))
         self.threads = self.workers.threads
         self._exits = ExitStack()
 

@@ -7,12 +7,15 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
-from yatzy_sim.harness.context import JobContext, Party, Setup
+from yatzy_sim.bots.errors import ProcessEndedError
+from yatzy_sim.harness.context import HaltedError, JobContext, Party, Setup
 from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE, ProcessPool
 from yatzy_sim.harness.warm_up import warm_up, warm_up_move_cache, warm_up_values
 from yatzy_sim.plugins.authors_files import Files
+from yatzy_sim.plugins.budget import Budget
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import bot_launcher
+from yatzy_sim.plugins.output import Sink, discard
 from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.support.launcher import Launcher, Surroundings
 
@@ -29,6 +32,9 @@ class LocalWorkers:
         self.threads = threads
         self.files: list[Files] = [dict(entrant.files) for entrant in setup.entrants]
         """What each entrant has read so far."""
+        self.logs: dict[int, Sink] = {}
+        """By place, what takes an entrant's output, if that is not to be on the screen."""
+        self.budgets: dict[int, Budget] = {}
         self._timeout, self._start_in = timeout, start_in
         self._halt = threading.Event()
         self._hosts = {
@@ -56,7 +62,7 @@ class LocalWorkers:
         self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
     ) -> _Result:
         """Run `job(context, party, *arguments)`, if `fresh` in new processes that print nothing."""
-        with self._lend(party, (), fresh) as processes:
+        with self._lend(party, (), fresh) as processes, self._unless_halted():
             if len(party) == 1 and processes:
                 process, alone = processes[party[0]], self.setup.alone(party[0])
                 result: _Result = process.call(_run_job, job, alone, arguments)
@@ -76,6 +82,16 @@ class LocalWorkers:
         self._pool.close()
         self._exits.close()
 
+    @contextmanager
+    def _unless_halted(self) -> Iterator[None]:
+        """Keep a bot from being blamed for the end of a process that we have killed."""
+        try:
+            yield
+        except ProcessEndedError:
+            if self._halt.is_set():
+                raise HaltedError from None
+            raise
+
     def _lend(
         self, party: Party, here: Collection[int], fresh: bool
     ) -> AbstractContextManager[dict[int, BotProcess]]:
@@ -87,7 +103,8 @@ class LocalWorkers:
                 errors=self.setup.errors(place, party),
                 rules=self.setup.rules,
                 files=self.files[place],
-                quiet=fresh,
+                sink=discard if fresh else self.logs.get(place),
+                budget=None if fresh else self.budgets.get(place),
                 start_in=self._start_in,
             )
 

@@ -12,6 +12,7 @@ class JobOptions:
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
     scheduler: str | None = None
+    quiet: bool = False  # is what bots print thrown away?
 
     def __post_init__(self) -> None:
         time_limit(self.timeout)

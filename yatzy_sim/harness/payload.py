@@ -73,6 +73,7 @@ class Payload:
             self._mirrored(folder).mkdir(parents=True, exist_ok=True)
         for path, data in content.items():
             self._mirrored(path).write_bytes(data)
+            self._mirrored(path).chmod(0o700)  # it may be a program
         usual = surroundings()
         start_in = usual._replace(
             folder=str(self._mirrored(working_folder)),

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.bots.errors import UnusableBotError
 from yatzy_sim.support.files import cache_folder
 
 MAX_FILES = 10_000
@@ -25,7 +25,7 @@ _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/cache", "~/.cache")
 
 
-class ChangedFileError(InputError):
+class ChangedFileError(UnusableBotError):
     """A bot has read two versions of one file in a run."""
 
 
@@ -129,4 +129,4 @@ def add_files(known: Files, seen: Mapping[str, str | None], bot: str) -> None:
                 f"{name} changed while {bot} was playing, so play stops before two bots get mixed."
             )
     if len(known) > MAX_FILES:
-        raise InputError(f"{bot} uses more than {MAX_FILES:,} files, which is the limit.")
+        raise UnusableBotError(f"{bot} uses more than {MAX_FILES:,} files, which is the limit.")

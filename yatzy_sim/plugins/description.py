@@ -12,6 +12,7 @@ from yatzy_sim.bots.parameters import Parameter, Value, as_json, parameters_of, 
 from yatzy_sim.bots.strategy import (
     BatchStrategy,
     Bot,
+    Strategy,
     caches_moves,
     games_at_once,
     name_of,
@@ -31,7 +32,7 @@ class Description:
     class_name: str
     summary: str
     parameters: Mapping[str, Parameter]
-    is_batch: bool
+    is_batch: bool  # is it asked about many games at once, as a program is too?
     is_value: bool
     caches_moves: bool
     is_abstract: bool
@@ -91,7 +92,7 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
         class_name=bot_class.__name__,
         summary=summary_of(bot_class),
         parameters=parameters,
-        is_batch=issubclass(bot_class, BatchStrategy),
+        is_batch=not issubclass(bot_class, Strategy),
         is_value=issubclass(bot_class, ValueStrategy),
         caches_moves=caches_moves(bot_class),
         is_abstract=inspect.isabstract(bot_class),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import (
     Parameter,
     Value,
@@ -20,9 +21,10 @@ from yatzy_sim.bots.parameters import (
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
 from yatzy_sim.plugins.authors_files import MAX_FILES, Files, file_digest, files_under, name_from
 from yatzy_sim.plugins.description import Description, LoadedBot, describe
-from yatzy_sim.plugins.registry import Folders, Registry
+from yatzy_sim.plugins.programs import EXEC, command_file, program_in_folder, program_of_command
+from yatzy_sim.plugins.registry import Folders, Found, Registry
 from yatzy_sim.plugins.sources import BotFile, BuiltIn, Source, Use, built_in_source
-from yatzy_sim.plugins.spec import read_spec
+from yatzy_sim.plugins.spec import Spec, read_spec
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
@@ -43,6 +45,7 @@ class Entrant:
     given: Mapping[str, Value]
     label: str | None = None
     located: Mapping[str, Path] = field(default_factory=dict)  # paths that really lie elsewhere
+    submission: Path | None = None  # the file or folder that it was handed in as
 
     @property
     def description(self) -> Description:
@@ -60,6 +63,14 @@ class Entrant:
     def spec(self) -> str | None:
         """What to type for this bot with these parameters."""
         return self.target and self.target + self._settings
+
+    @property
+    def argument(self) -> str | None:
+        """The same with its label, if that can be typed."""
+        can_be_typed = (
+            self.label and self.label == self.label.strip() and not {*"=:"} & {*self.label}
+        )
+        return self.spec and (f"{self.label}={self.spec}" if can_be_typed else self.spec)
 
     @property
     def expression(self) -> str:
@@ -152,14 +163,17 @@ def enter_all(
 ) -> list[Entrant]:
     """Entrants for one strategy, a list of them, or a mapping from labels to strategies."""
     registry = Registry(plugins, timeout)
+    entrants = [enter_one(bot, registry, use, label) for label, bot in labelled(strategies)]
+    return named_by_file(entrants)
+
+
+def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
+    """Each strategy of a line-up, with its label if that is a mapping."""
     if isinstance(strategies, Mapping):
-        return [
-            replace(_enter(bot, registry, use), label=_label(label))
-            for label, bot in strategies.items()
-        ]
+        return [(_label(label), bot) for label, bot in strategies.items()]
     if isinstance(strategies, str) or not isinstance(strategies, Iterable):
-        strategies = [strategies]
-    return _named_by_file([_enter(strategy, registry, use) for strategy in strategies])
+        return [(None, strategies)]
+    return [(None, bot) for bot in strategies]
 
 
 def enter(
@@ -171,11 +185,13 @@ def enter(
     return enter_all([strategy], plugins, timeout, use)[0]
 
 
-def _enter(strategy: object, registry: Registry, use: Use) -> Entrant:
+def enter_one(
+    strategy: object, registry: Registry, use: Use = "play", label: str | None = None
+) -> Entrant:
     if isinstance(strategy, str | os.PathLike):
-        entrant = _enter_named(os.fspath(strategy), registry)
+        entrant = _enter_named(os.fspath(strategy), registry, label)
     else:
-        entrant = _enter_object(strategy, use)
+        entrant = replace(_enter_object(strategy, use), label=label)
     # A path that was written into the bot may mean a file beside it.
     located = {
         key: entrant.source.folder / path
@@ -187,15 +203,16 @@ def _enter(strategy: object, registry: Registry, use: Use) -> Entrant:
     return replace(entrant, located=located)
 
 
-def _enter_named(text: str, registry: Registry) -> Entrant:
+def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
     spec = read_spec(text)
-    if spec.file is None:
-        found = registry.find(spec.name or "")
-    else:
-        found = registry.find_in_file(spec.file, spec.class_name)
+    label = label or (None if spec.label is None else _label(spec.label))
+    try:
+        found = _find(spec, registry)
+    except StrategyError as error:
+        error.name = label or Path(spec.file or text).stem
+        raise
     if problem := found.bot.description.problem:
         raise InputError(f"{found.name}: {problem}")
-    label = None if spec.label is None else _label(spec.label)
     entrant = Entrant(found.bot, found.name, found.target, {}, label)
     entrant = entrant.with_values(entrant.read_values(spec.settings))
     for key in entrant.description.parameters.keys() - entrant.values.keys():
@@ -203,6 +220,17 @@ def _enter_named(text: str, registry: Registry) -> Entrant:
             f"{found.name}: {key} has no default. Give it one, as in {found.target}:{key}=..."
         )
     return entrant
+
+
+def _find(spec: Spec, registry: Registry) -> Found:
+    if spec.file is not None:
+        return registry.find_in_file(spec.file, spec.class_name)
+    if spec.command is not None:
+        return Found(program_of_command(spec.command), "a program", EXEC + spec.command)
+    name = spec.name or ""
+    if name and (file := command_file(Path(name))) and not registry.knows(name):
+        return Found(program_in_folder(file), "a program", name)
+    return registry.find(name)
 
 
 def playable(strategy: object) -> Bot:
@@ -236,7 +264,7 @@ def _enter_object(strategy: object, use: Use) -> Entrant:
     return Entrant(loaded, description.name, None, given)
 
 
-def _named_by_file(entrants: list[Entrant]) -> list[Entrant]:
+def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
     """The entrants, with bots of one name from different files named for their files instead."""
     files: dict[str, set[Path]] = defaultdict(set)
     for entrant in entrants:

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.errors import UnusableBotError
 from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, show
 from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.players.base import BotPlayer
+from yatzy_sim.bots.programs.program import Program
 from yatzy_sim.bots.strategy import Bot, end_play
 from yatzy_sim.plugins.authors_files import is_authors, is_own_module
 from yatzy_sim.plugins.file_watcher import FileWatcher
 from yatzy_sim.plugins.sources import Source
-from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import cache_folder
 
 
@@ -47,6 +48,13 @@ class Host:
         player = self.latest_player = player_for(self.bot(values), errors, self.heartbeat)
         return player
 
+    def close(self) -> None:
+        """Let the bot go: an object can be changed again, and a program is stopped."""
+        if self._bot is not None:
+            end_play(self._bot)
+        if isinstance(self._bot, Program):
+            self._bot.stop()
+
     def load(self) -> list[type[Bot]]:
         with self.timed(Stage.IMPORTING):
             return self.source.classes(self.watcher)
@@ -64,7 +72,7 @@ class Host:
             bot = self.source.create(classes, values)
         for key, value in self.source.new_values(values).items():
             if show(held := getattr(bot, key, None)) != show(value) and held != value:
-                raise InputError(
+                raise UnusableBotError(
                     f"{type(bot).__name__} did not take the value {key}={show(value)}: once it is "
                     f"created, it has {show(held)}. Its __init__ must hand the parameters on to "
                     "super().__init__(**values), and leave them as they are."
@@ -100,14 +108,13 @@ def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
     # A file gets modules of its own, whatever the caller or another bot has imported.
     names = list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []
     aside = {name: sys.modules.pop(name) for name in names}
-    loaded, bot = set(sys.modules), None
+    loaded = set(sys.modules)
     try:
         with hosting(host):
-            bot = host.bot(values)
+            host.bot(values)
             yield
     finally:
-        if bot is not None:
-            end_play(bot)
+        host.close()
         for name in filter(_is_authors_module, sys.modules.keys() - loaded):
             del sys.modules[name]
         sys.modules.update(aside)

@@ -11,20 +11,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from traceback import FrameSummary
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from yatzy_sim.bots.error_messages import ErrorWriter, frames_text
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
 from yatzy_sim.bots.heartbeat import GAMES_AT_ONCE, HEARTBEAT_BYTES, STAGE, Heartbeat, Stage
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.authors_files import Files, add_files
+from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import surroundings
+from yatzy_sim.plugins.output import Output, Sink
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.plugins.worker import STACK_SIGNAL, flush_files
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.launcher import Launcher, Surroundings
 from yatzy_sim.support.processes import how_it_ended, kill_group
+
+if TYPE_CHECKING:
+    from yatzy_sim.plugins.budget import Budget
 
 _Result = TypeVar("_Result")
 
@@ -45,7 +51,8 @@ class BotProcess:
         errors: ErrorWriter | None = None,
         rules: Rules | None = None,
         files: Files | None = None,
-        quiet: bool = False,
+        sink: Sink | None = None,
+        budget: "Budget | None" = None,
         start_in: Surroundings | None = None,
     ) -> None:
         """Start it. A bot that is to play needs `errors` and `rules`. `files` gets its files."""
@@ -56,8 +63,10 @@ class BotProcess:
         self._closed = threading.Event()
         self._closing = threading.Lock()
         self._status = 0
+        self._output, self._budget = Output(sink), budget
         try:
-            self._child = launcher.start(start_in or surroundings())
+            with self._output.descriptor() as output:
+                self._child = launcher.start(start_in or surroundings(), output)
         except (OSError, EOFError) as error:
             raise InputError(
                 f"No process can be started for {self.errors.name}: {error}."
@@ -66,7 +75,7 @@ class BotProcess:
             self._shared, self._shared_path = tempfile.mkstemp(prefix="yatzy-sim-")
             os.write(self._shared, bytes(HEARTBEAT_BYTES))
         self._heartbeat = Heartbeat(mmap.mmap(self._shared, HEARTBEAT_BYTES))
-        self._unsent = pickle.dumps((source, self._shared_path, quiet))
+        self._unsent = pickle.dumps((source, self._shared_path))
         self._stack = ""
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -92,15 +101,21 @@ class BotProcess:
             raise
         for name, digest in sorted(news, key=lambda file: file[1] is not None):
             add_files(self.files, {name: digest}, self.errors.name)
+        if isinstance(reply, StrategyError):
+            reply.name = reply.name or self.errors.name
         if isinstance(reply, Exception):
             raise reply
+        if self._is_over_budget(awaited=0):
+            raise self._error_for_budget()
         return reply
 
     def finish(self) -> None:
-        """Close it between calls, once it has written out the files that its bot has left open."""
-        if None in self.files.values():
-            with suppress(StrategyError, InputError):
+        """Close it between calls, once its open files are written and its program has ended."""
+        with suppress(StrategyError, InputError):
+            if None in self.files.values():
                 self.call(flush_files)
+            if isinstance(self._source, Command):
+                self.call(Host.close)
         self.close()
 
     def close(self) -> None:
@@ -110,6 +125,7 @@ class BotProcess:
             self._closed.set()
             kill_group(self.pid)
             self._status = self._child.wait()
+            self._output.drain()
             os.lseek(self._shared, HEARTBEAT_BYTES, os.SEEK_SET)
             self._stack = _stack_text(os.read(self._shared, 100_000).decode(errors="replace"))
             os.close(self._shared)
@@ -131,11 +147,24 @@ class BotProcess:
             if still * _TICK >= self._timeout:
                 self._timed_out = True
                 self._ask_for_stack()
+            must_end = self._timed_out or self._is_over_budget(_TICK * (cells[STAGE] != Stage.OURS))
             with self._closing:
                 # A dead worker's own children may hold its pipe open, so they go as well.
-                if not self._closed.is_set() and (self._timed_out or self._child.has_ended()):
+                if not self._closed.is_set() and (must_end or self._child.has_ended()):
                     kill_group(self.pid)
                     return
+
+    def _is_over_budget(self, awaited: float) -> bool:
+        if self._budget:
+            self._budget.charge(self.pid, awaited)
+        return bool(self._budget and self._budget.is_spent)
+
+    def _error_for_budget(self) -> StrategyError:
+        assert self._budget
+        name, seconds = self.errors.name, self._budget.allowed
+        error = ProcessEndedError(f"{name} used up its budget of {seconds:g} s of processor time.")
+        error.name, error.kind = name, "budget"
+        return error
 
     def _ask_for_stack(self) -> None:
         if STACK_SIGNAL and self._heartbeat.cells[STAGE] != Stage.OURS:
@@ -150,21 +179,30 @@ class BotProcess:
     def _error_for_exit(self) -> StrategyError:
         self._closed.wait(_TICK)  # its pipe closes a moment before it has an exit status
         self.close()
+        if self._budget and self._budget.is_spent and not self._timed_out:
+            return self._error_for_budget()
         stage, (verb, cause) = self._heartbeat.cells[STAGE], how_it_ended(self._status)
         limit, advice = (
             f"took more than {self._timeout:g} s",
             "If it needs longer, raise --timeout.",
         )
+        if isinstance(self._source, Command):
+            advice = f"A program must flush each line of answers. {advice}"
         action = f"{limit} over one call" if self._timed_out else f"{verb} its worker ({cause})"
+        error = StrategyError()
         if stage == Stage.CHOOSING:
-            lines = [str(self._error_in_play(action))]
+            lines = [str(error := self._error_in_play(action))]
         elif stage == Stage.IMPORTING:
             action = limit if self._timed_out else f"{verb} the process ({cause})"
             lines = [f"{self._source} cannot be loaded: importing it {action}.", self._stack]
         else:
             when = " while it was being loaded" if stage == Stage.CREATING else ""
             lines = [f"{self.errors.name} {action}{when}.", self._stack]
-        return ProcessEndedError("\n".join(filter(None, [*lines, advice * self._timed_out])))
+        error.name = self.errors.name
+        if stage in (Stage.CHOOSING, Stage.OURS):
+            error.kind = "timeout" if self._timed_out else "crash"
+        message = "\n".join(filter(None, [*lines, advice * self._timed_out]))
+        return ProcessEndedError.retelling(error, message)
 
     def _error_in_play(self, action: str) -> StrategyError:
         assert self._rules

@@ -13,6 +13,7 @@ from typing import TypeVar
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.plugins.description import LoadedBot, describe
+from yatzy_sim.plugins.output import discard
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
     BotFile,
@@ -50,8 +51,10 @@ class Found:
 class Registry:
     """Finds bots, and runs none of their code in this process."""
 
-    def __init__(self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT) -> None:
-        self._timeout = time_limit(timeout)
+    def __init__(
+        self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT, *, quiet: bool = False
+    ) -> None:
+        self._timeout, self._sink = time_limit(timeout), discard if quiet else None
         given = [folders] if isinstance(folders, str | os.PathLike) else folders
         listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
         paths = [Path(os.path.expanduser(folder)) for folder in (*given, *listed)]  # noqa: PTH111
@@ -80,7 +83,7 @@ class Registry:
             if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
                 hint = f" For the file, write {name}.py."
             elif os.path.isdir(name):  # noqa: PTH112
-                hint = " That is a folder: name a bot, or its file."
+                hint = " That is a folder, which only `tournament` and `check` take."
             elif "," in name:
                 hint = " Put spaces between strategies."
             raise InputError(
@@ -99,7 +102,7 @@ class Registry:
                 + (f" {unknown('file', path.name, nearby)}" if nearby else "")
             )
         bots = {
-            found.bot.source.class_name: found for found in self._in_file(path, class_name or "")
+            found.bot.source.class_name: found for found in self.in_file(path, class_name or "")
         }
         if not bots:
             raise InputError(f"{path} defines no subclass of Strategy or BatchStrategy.")
@@ -159,9 +162,10 @@ class Registry:
                 for description, source in [(describe(bot_class), built_in_source(bot_class))]
                 if source
             ]
-        return self._in_file(path, wanted)
+        return self.in_file(path, wanted)
 
-    def _in_file(self, path: Path, wanted: str | None) -> list[Found]:
+    def in_file(self, path: Path, wanted: str | None = "") -> list[Found]:
+        """Every bot of a file, finished or not."""
         whole = path.resolve()
         bots = self._survey(BotFile(folder=whole.parent, file=whole.name), wanted)
         return [
@@ -181,7 +185,7 @@ class Registry:
         from yatzy_sim.plugins.survey import survey
 
         if (source, wanted) not in self._surveys:
-            self._surveys[source, wanted] = survey(source, self._timeout, wanted)
+            self._surveys[source, wanted] = survey(source, self._timeout, wanted, self._sink)
         return self._surveys[source, wanted]
 
 

@@ -1,9 +1,13 @@
-"""Reading `[label=]name[:key=value,...]` and `[label=]file.py[:Class][:key=value,...]`."""
+"""Reading how a bot is named: `name[:key=value,...]`, `file.py[:Class][:key=value,...]`,
+`exec:COMMAND` or a program's folder, each with an optional `label=` in front.
+"""
 
 import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
+from yatzy_sim.plugins.programs import EXEC, command_file
 from yatzy_sim.support.errors import InputError
 
 _FILE_END = re.compile(r"\.py(?=:|$)", re.IGNORECASE)
@@ -14,16 +18,22 @@ class Spec(NamedTuple):
     """A bot as it is named on a command line."""
 
     label: str | None
-    name: str | None  # there is a name or a file
+    name: str | None  # there is a name, a file or a command
     file: str | None
     class_name: str | None
     settings: dict[str, str]
+    command: str | None = None
 
 
 def read_spec(text: str) -> Spec:
     label, rest = None, text.strip()
-    if not _existing_file(rest) and (labelled := re.fullmatch(r"([^=:]*)=(.*)", rest, re.DOTALL)):
+    is_path = _existing_file(rest) or command_file(Path(rest))
+    if not is_path and (labelled := re.fullmatch(r"([^=:]*)=(.*)", rest, re.DOTALL)):
         label, rest = labelled[1].strip(), labelled[2].strip()
+    if rest.lower().startswith(EXEC):
+        return Spec(label, None, None, None, {}, rest[len(EXEC) :].strip())
+    if command_file(Path(rest)):
+        return Spec(label, rest, None, None, {})
     looks = _LIKE_A_FILE.match(rest)
     file = _existing_file(rest) or (looks[0] if looks else None)
     if file is None:

@@ -14,14 +14,20 @@ from yatzy_sim.plugins.authors_files import is_authors
 from yatzy_sim.plugins.description import LoadedBot, describe
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.launchers import bot_launcher
+from yatzy_sim.plugins.output import Sink, discard
 from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.text import same_name
 
 
-def survey(source: Source, timeout: float, wanted: str | None) -> list[LoadedBot]:
+def survey(
+    source: Source, timeout: float, wanted: str | None, sink: Sink | None
+) -> list[LoadedBot]:
     """Every bot of a source. Those that are `wanted` by name, or all for "", are tried out too."""
-    with bot_launcher() as launcher, closing(BotProcess(launcher, source, timeout)) as process:
+    with (
+        bot_launcher() as launcher,
+        closing(BotProcess(launcher, source, timeout, sink=sink)) as process,
+    ):
         return process.call(_survey, wanted)
 
 
@@ -29,7 +35,7 @@ def try_creating(source: Source, values: Mapping[str, Value], timeout: float) ->
     """Raise the error, if any, that creating a bot with these values would meet in play."""
     with (
         bot_launcher() as launcher,
-        closing(BotProcess(launcher, source, timeout, quiet=True)) as process,
+        closing(BotProcess(launcher, source, timeout, sink=discard)) as process,
     ):
         process.call(_create, values)
 

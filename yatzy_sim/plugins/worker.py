@@ -24,12 +24,16 @@ from yatzy_sim.support.errors import InputError
 STACK_SIGNAL: int | None = getattr(signal, "SIGUSR1", None)
 
 
+class WorkerError(RuntimeError):
+    """Our own code failed in a bot's process, which the bot may have brought about."""
+
+
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """Run `function(host, *arguments)` for each request; reply with its result and new files."""
     with suppress(EOFError, OSError):
-        source, shared_file, quiet = pickle.load(requests)
+        source, shared_file = pickle.load(requests)
         host = Host(source, _share(Path(shared_file)))
-        _become_plain_python(quiet)
+        _become_plain_python()
         host.watcher.watch()
         with hosting(host):
             while True:
@@ -58,15 +62,13 @@ def _share(path: Path) -> Heartbeat:
     return Heartbeat(mmap.mmap(descriptor, HEARTBEAT_BYTES))
 
 
-def _become_plain_python(quiet: bool) -> None:
+def _become_plain_python() -> None:
     """Shed what a bot could inherit from the process that this one was forked from."""
     sys.argv[:] = [""]
     sys.breakpointhook = _no_debugger
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the pools that the bot starts
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
-    for descriptor in (1, 2) * quiet:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def _reply(function: Callable[..., Any], host: Host, arguments: tuple[Any, ...]) -> Any:
@@ -77,7 +79,7 @@ def _reply(function: Callable[..., Any], host: Host, arguments: tuple[Any, ...])
     except KeyboardInterrupt:
         return StrategyError(f"{host.source} cannot be loaded: it raised KeyboardInterrupt.")
     except Exception:
-        return RuntimeError(f"A worker failed:\n{traceback.format_exc()}")
+        return WorkerError(f"A worker failed:\n{traceback.format_exc()}")
 
 
 def _no_debugger(*arguments: object, **options: object) -> None:

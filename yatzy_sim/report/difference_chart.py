@@ -16,9 +16,9 @@ from yatzy_sim.report.canvas import (
     mark_value,
     note_row,
 )
-from yatzy_sim.report.differences import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.report.entrants import setting_and_selection, shown_entrants
 from yatzy_sim.report.style import MUTED, look, wrapped
+from yatzy_sim.runs.differences import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import interval
@@ -51,7 +51,7 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
         raise InputError("Differences need two entrants that have games.")
     every_pair = len(bots) <= _MOST_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
-    leads = paired_differences(run, [(a.name, b.name) for a, b in pairs])
+    leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
     labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
         setting_and_selection(run) + " Each against the next in the ranking." * (not every_pair),

@@ -64,7 +64,10 @@ def setting_and_selection(run: Run) -> str:
     if played > MOST_SHOWN:
         notes.append(f"The best {MOST_SHOWN} of {played} entrants.")
     if played < entered:
-        notes.append(f"Not shown: {counted(entered - played, 'entrant')} with no games.")
+        or_failure = ", or a failure" * bool(run.manifest.failures)
+        notes.append(
+            f"Not shown: {counted(entered - played, 'entrant')} with no games{or_failure}."
+        )
     return " ".join(notes)
 
 

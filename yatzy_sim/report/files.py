@@ -1,5 +1,6 @@
 """Saving charts, each as a PNG and an SVG."""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -8,6 +9,12 @@ from yatzy_sim.report.style import house_style
 from yatzy_sim.support.files import atomic_file, writing_to
 
 _DOTS_AN_INCH = 160
+
+
+def svg_of(figure: Figure) -> bytes:
+    with house_style():
+        figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
+    return picture.getvalue()
 
 
 def save_chart(figure: Figure, folder: Path, name: str) -> Path:
@@ -19,5 +26,5 @@ def save_chart(figure: Figure, folder: Path, name: str) -> Path:
             figure.savefig(file, format="png", dpi=_DOTS_AN_INCH)
         figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
         with atomic_file(png.with_suffix(".svg")) as file:
-            figure.savefig(file, format="svg", metadata={"Date": None})
+            file.write(svg_of(figure))
     return png

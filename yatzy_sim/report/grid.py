@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from yatzy_sim.bots.parameters import show
-from yatzy_sim.report.differences import paired_differences
 from yatzy_sim.report.entrants import places_by_rank
+from yatzy_sim.runs.differences import paired_differences
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Bools, Floats
 from yatzy_sim.support.errors import InputError
@@ -53,7 +53,9 @@ def sweep_grid(run: Run) -> Grid:
     for cell, figures in cells.items():
         means[cell] = figures.sharpest_mean[0]
     others = [cell for cell in cells if cell != best]
-    gaps = paired_differences(run, [(cells[cell].name, cells[best].name) for cell in others])
+    gaps = paired_differences(
+        run.standings, [(cells[cell].name, cells[best].name) for cell in others]
+    )
     for cell, gap in zip(others, gaps, strict=True):
         ci95[cell], too_close[cell] = gap.ci95, gap.is_too_close
     return Grid(across, axes[across], down, rows, means, best, ci95, too_close)

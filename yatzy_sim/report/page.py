@@ -3,19 +3,16 @@
 import base64
 import os
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from yatzy_sim.bots.parameters import show
 from yatzy_sim.report.catalogue import CHARTS, Chart
 from yatzy_sim.report.entrants import shown_entrants
 from yatzy_sim.report.files import save_chart
 from yatzy_sim.report.style import look
-from yatzy_sim.runs.leaderboard import leaderboard, player_names
+from yatzy_sim.report.templates import write_page
+from yatzy_sim.runs.leaderboard import is_league, leaderboard, pair_table, player_names
 from yatzy_sim.runs.run import Run, load_run
-from yatzy_sim.support.files import atomic_file, writing_to
 from yatzy_sim.support.text_tables import Section, TextTable
 
 _MOST_ROWS = 256  # every entrant, but not the 32,640 pairs of that many
@@ -34,23 +31,23 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
         InputError: The run is damaged or has no games, or its folder cannot be written.
     """
     run = run if isinstance(run, Run) else load_run(run)
-    bots = _bots(run)
+    # With failures to show, a page is worth having although there is nothing to draw.
+    charts = CHARTS if run.reader.games or not run.failures else ()
+    colours = {bot.place: look(bot.look).colour for bot in (shown_entrants(run) if charts else ())}
     setting, *sections = leaderboard(run.manifest, run.standings)
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    template = files("yatzy_sim.report").joinpath("page.html.jinja").read_text("utf-8")
-    page = environment.from_string(template).render(
+    if is_league(run.manifest, run.standings):
+        sections.append(pair_table(run.manifest, run.standings))
+    return write_page(
+        run.path / "report.html",
+        "page",
         kind=run.manifest.command_name,
         setting=setting,
         shortfall=run.shortfall(),
         sections=[part for section in sections for part in _cut_short(section)],
-        charts=[_picture(run, chart) for chart in CHARTS if chart.suits(run)],
-        bots=bots,
+        charts=[_picture(run, chart) for chart in charts if chart.suits(run)],
+        bots=_bots(run, colours),
         manifest=run.manifest,
     )
-    path = run.path / "report.html"
-    with writing_to(path), atomic_file(path) as file:
-        file.write(page.encode(errors="replace"))
-    return path
 
 
 def _cut_short(section: Section) -> list[Section]:
@@ -66,8 +63,7 @@ def _picture(run: Run, chart: Chart) -> dict[str, str]:
     return {"name": chart.name, "reading": chart.reading, "data": data}
 
 
-def _bots(run: Run) -> list[dict[str, str]]:
-    colours = {bot.place: look(bot.look).colour for bot in shown_entrants(run)}
+def _bots(run: Run, colours: dict[int, str]) -> list[dict[str, str]]:
     names = player_names(run.manifest)
     return [
         {

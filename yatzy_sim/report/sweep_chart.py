@@ -13,10 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
-from yatzy_sim.report.differences import TOO_CLOSE
 from yatzy_sim.report.entrants import mean_label, setting
 from yatzy_sim.report.grid import Grid, sweep_grid
 from yatzy_sim.report.style import ACCENT, INK, look, printable, wrapped
+from yatzy_sim.runs.differences import TOO_CLOSE
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval

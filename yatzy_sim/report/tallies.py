@@ -88,7 +88,7 @@ def _windows(run: Run, places: list[int], columns: list[str]) -> Iterator[Column
     records = run.manifest.strategies
     folders = {records[place].folder for place in places}
     reader = copy(run.reader)
-    reader.parts = {folder: parts for folder, parts in reader.parts.items() if folder in folders}
+    reader.counted = [folder for folder in reader.counted if folder in folders]
     rows = [sorted(places).index(place) for place in places]
     for window in reader.windows(columns):
         yield {name: values[rows] for name, values in window.items()}

@@ -70,14 +70,13 @@ def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
     line = ax.errorbar(
         before, gains, margins, errorevery=every, color=look(0).colour, linewidth=2, elinewidth=1
     )
-    entries: list[tuple[Artist, str]] = [(line.lines[0], "the best guess,\non dice new to it")]
-    if tuning.gain is not None and not tuning.interrupted:
-        result = ax.errorbar(
-            tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=14, color=ACCENT, zorder=3
-        )
-        gain = interval(tuning.gain, tuning.gain_ci95, sign="+")
-        entries.append((result.lines[0], f"the result:\n{gain}"))
-    return entries
+    result = ax.errorbar(
+        tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=14, color=ACCENT, zorder=3
+    )
+    return [
+        (line.lines[0], "the best guess,\non dice new to it"),
+        (result.lines[0], f"the result:\n{interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
+    ]
 
 
 def _lowest_shown(ax: Axes, gains: Floats) -> float:

@@ -20,6 +20,8 @@ class Figures:
     adjusted_ci95: float | None = None
     games_per_second: float | None = None
     repeatable: bool | None = None
+    used_solver: bool | None = None
+    field_win: float | None = None  # the chance to outscore an opponent drawn from the others
 
     @property
     def sharpest_mean(self) -> tuple[float | None, float | None]:
@@ -80,5 +82,7 @@ def player_json(player: int, figures: Figures, wins: Wins) -> dict[str, Any]:
         {"seat": seat, "games": own.games, "win_share": own.win_share, "ci95": own.ci95}
         for seat, own in enumerate(wins.by_seat)
     ]
-    rest = {"mean_ci95" if key == "ci95" else key: value for key, value in scores}
+    rest = {
+        "mean_ci95" if key == "ci95" else key: value for key, value in scores if key != "field_win"
+    }
     return share | rest | {"by_seat": by_seat}

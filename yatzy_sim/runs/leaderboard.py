@@ -1,10 +1,26 @@
 """A run's standings, laid out for people."""
 
-from yatzy_sim.runs.figures import Figures
-from yatzy_sim.runs.manifest import Manifest
+from yatzy_sim.runs.league import LEAGUE_LEGEND, league_table
+from yatzy_sim.runs.manifest import EntrantRecord, Manifest
 from yatzy_sim.runs.standings import Standings
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import NO_FIGURE, Section, TextTable, decimals, interval, percent
+from yatzy_sim.support.text_tables import (
+    NO_FIGURE,
+    Section,
+    TextTable,
+    decimals,
+    interval,
+    percent,
+    rate_text,
+)
+
+_MOST_WITH_PAIRS = 8
+
+_FOOTNOTES = {
+    "*": "It does not repeat: games that it played again went otherwise, so its figures can\n"
+    "change from run to run. `yatzy-sim check` says more.",
+    "+": "It consulted the optimal table.",
+}
 
 
 def player_names(manifest: Manifest) -> list[str]:
@@ -20,20 +36,28 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
     games = max(figures.games for figures in standings.entrants)
     each = "" if manifest.kind == "match" or len(standings.entrants) == 1 else " each"
     title = f"{manifest.rules.name}, {counted(games, 'game')}{each}, seed {manifest.seed}"
-    if manifest.kind == "match":
-        return [
-            title,
-            _match_table(manifest, standings),
-            "± is a 95% interval. A tie splits the win." + _footnote(standings),
-        ]
+    failures = "\n  ".join(["Failed:", *map(str, manifest.failures)])
+    ranked = _ranked(manifest, standings, games) if standings.ranking else []
+    return [title, *ranked, *[failures] * bool(manifest.failures)]
 
-    order = [standings.entrants[place] for place in standings.ranking]
-    sections: list[Section] = [title, _entrant_table(order, manifest.luck_adjust)]
+
+def is_league(manifest: Manifest, standings: Standings) -> bool:
+    """Are there too many entrants to list their pairs? A sweep lists only those with its best."""
+    return len(standings.ranking) > _MOST_WITH_PAIRS and not manifest.sweep
+
+
+def _ranked(manifest: Manifest, standings: Standings, games: int) -> list[Section]:
+    names, footnote = _marked_names(manifest), _footnote(manifest)
+    if manifest.kind == "match":
+        legend = "± is a 95% interval. A tie splits the win."
+        return [_match_table(names, standings), legend + footnote]
+    if is_league(manifest, standings):
+        return [league_table(names, standings, manifest.luck_adjust), LEAGUE_LEGEND + footnote]
+
+    sections: list[Section] = [_entrant_table(names, standings, manifest.luck_adjust)]
     legend = "± is a 95% interval. Speed is games a second on one core."
     if standings.pairs:
-        sections.append(
-            _pair_table(manifest, standings, [figures.name for figures in order], games)
-        )
+        sections.append(pair_table(manifest, standings))
         legend += "\nDifferences are on the same dice; wins are with dice of one's own."
     if manifest.sweep and (winner := manifest.sweep.winner):
         values = ", ".join(map("=".join, winner.values.items()))
@@ -43,23 +67,26 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
             f"{interval(*winner.sharpest_mean)}. "
             "Quote this figure:\nthe one above is flattered by having been picked."
         )
-    return [*sections, legend + _footnote(standings)]
+    return [*sections, legend + footnote]
 
 
-def _marked(name: str, figures: Figures) -> str:
-    return f"{name} *" if figures.repeatable is False else name
+def _marks(manifest: Manifest, record: EntrantRecord) -> list[str]:
+    is_consulting = record.used_solver and not record.is_built_in
+    marks = ["*"] * (record.repeatable is False) + ["+"] * bool(is_consulting)
+    return marks if manifest.is_ranked(record) else []
 
 
-def _footnote(standings: Standings) -> str:
-    if all(figures.repeatable is not False for figures in standings.entrants):
-        return ""
-    return (
-        "\n* It does not repeat: games that it played again went otherwise, so its figures can\n"
-        "change from run to run. `yatzy-sim check` says more."
-    )
+def _marked_names(manifest: Manifest) -> list[str]:
+    named = zip(player_names(manifest), manifest.strategies, strict=True)
+    return [" ".join([name, *_marks(manifest, record)]) for name, record in named]
 
 
-def _entrant_table(order: list[Figures], adjusted: bool) -> TextTable:
+def _footnote(manifest: Manifest) -> str:
+    marks = {mark for record in manifest.strategies for mark in _marks(manifest, record)}
+    return "".join(f"\n{mark} {_FOOTNOTES[mark]}" for mark in sorted(marks))
+
+
+def _entrant_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
     header = [
         "strategy",
         "mean",
@@ -71,28 +98,27 @@ def _entrant_table(order: list[Figures], adjusted: bool) -> TextTable:
         "speed",
     ]
     rows = []
-    for row in order:
-        speed = row.games_per_second
+    for place in standings.ranking:
+        row = standings.entrants[place]
         rows.append(
             [
-                _marked(row.name, row),
+                names[place],
                 interval(row.mean, row.ci95),
                 *([interval(row.adjusted_mean, row.adjusted_ci95)] if adjusted else []),
                 NO_FIGURE if row.sd is None else f"{row.sd:.{min(1, decimals(row.ci95))}f}",
                 NO_FIGURE if row.median is None else f"{row.median:g}",
                 percent(row.bonus_rate, row.games),
                 percent(row.yatzy_rate, row.games),
-                NO_FIGURE if speed is None else f"{float(f'{speed:.2g}'):,.10g}",
+                rate_text(row.games_per_second),
             ]
         )
     return TextTable(header, rows)
 
 
-def _pair_table(
-    manifest: Manifest, standings: Standings, order: list[str], games: int
-) -> TextTable:
+def pair_table(manifest: Manifest, standings: Standings) -> TextTable:
     """The table of pairs, the better of each first. A sweep compares with its best alone."""
-    rows = []
+    order = [standings.entrants[place].name for place in standings.ranking]
+    games, rows = standings.entrants[standings.ranking[0]].games, []
     for pair in standings.pairs:
         a, b = sorted((pair.a, pair.b), key=order.index)
         sign = 1 if a == pair.a else -1
@@ -115,13 +141,11 @@ def _pair_table(
     return TextTable(header, rows, text_columns=2)
 
 
-def _match_table(manifest: Manifest, standings: Standings) -> TextTable:
-    names, rows = player_names(manifest), []
+def _match_table(names: list[str], standings: Standings) -> TextTable:
+    rows = []
     for place in standings.ranking:
         figures, wins = standings.entrants[place], standings.wins[place]
         share, *by_seat = (interval(*own.in_percent, unit="%") for own in (wins, *wins.by_seat))
-        rows.append(
-            [_marked(names[place], figures), share, interval(figures.mean, figures.ci95), *by_seat]
-        )
+        rows.append([names[place], share, interval(figures.mean, figures.ci95), *by_seat])
     seats = [f"in seat {seat}" for seat in range(len(standings.wins[0].by_seat))]
     return TextTable(["player", "wins", "mean", *seats], rows)

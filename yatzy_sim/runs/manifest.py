@@ -13,9 +13,10 @@ import numpy as np
 
 from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import load_rules
+from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.plugins.authors_files import Files
+from yatzy_sim.runs.failures import Failure
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file
@@ -46,6 +47,34 @@ class EntrantRecord:
     files: Files = field(default_factory=dict)
     written: Files = field(default_factory=dict)  # its own files, as it left them when it finished
     unstamped_parts: list[str] = field(default_factory=list)  # those from format 1
+    failure: Failure | None = None
+    used_solver: bool | None = None  # None until it has played
+    seconds: float = 0.0  # of a budget
+    submission: str | None = None  # the file or folder that is its author's
+
+    @property
+    def is_built_in(self) -> bool:
+        return " revision " in self.identity
+
+
+@dataclass(frozen=True)
+class ContestRecord:
+    """What makes a tournament a contest: a folder of submissions, or one of these options."""
+
+    lineup: list[str] | None = None  # as on a command line
+    keep_going: bool = False
+    budget: float | None = None
+    replace_changed: bool = False
+    has_folder: bool = False
+
+    @property
+    def options(self) -> list[str]:
+        budget = ["--budget", f"{self.budget:g}"] if self.budget else []
+        return (
+            ["--keep-going"] * self.keep_going
+            + budget
+            + ["--replace-changed"] * self.replace_changed
+        )
 
 
 @dataclass
@@ -68,6 +97,7 @@ class Manifest:
     strategies: list[EntrantRecord]
     optimum: float | None = None
     sweep: SweepRecord | None = None
+    contest: ContestRecord | None = None
     versions: dict[str, str] = field(
         default_factory=lambda: {
             "yatzy-sim": VERSION,
@@ -85,13 +115,22 @@ class Manifest:
     def command_name(self) -> str:
         return "sweep" if self.sweep else self.kind
 
+    @property
+    def failures(self) -> list[Failure]:
+        return [record.failure for record in self.strategies if record.failure]
+
+    def is_ranked(self, record: EntrantRecord) -> bool:
+        """Do an entrant's games count? In a match, whose games are whole, they always do."""
+        return record.failure is None or self.kind == "match"
+
     def records_in(self, folder: str) -> list[EntrantRecord]:
         """The entrant whose games are in a folder, or all those of a match."""
         return [record for record in self.strategies if record.folder == folder]
 
     def command(self, *more: object) -> str | None:
         """The command that plays this run, unless a bot exists only as an object in Python."""
-        bots = [record.argument for record in self.strategies]
+        contest = self.contest or ContestRecord()
+        bots = [*(contest.lineup or (record.argument for record in self.strategies))]
         if None in bots:
             return None
         words: list[object] = [self.kind, *bots]
@@ -99,9 +138,9 @@ class Manifest:
             words = ["sweep", self.sweep.strategy]
             for key, values in self.sweep.grid.items():
                 words += ["--param", f"{key}={','.join(values)}"]
-        words += [] if self.rules == load_rules() else ["--rules", self.rules.source]
+        words += rules_words(self.rules)
         words += ["--games", self.games, "--seed", self.seed]
-        return command_line(*words, *(["--luck-adjust"] if self.luck_adjust else []), *more)
+        return command_line(*words, *["--luck-adjust"] * self.luck_adjust, *contest.options, *more)
 
     def write(self, run: Path) -> None:
         content = {
@@ -113,6 +152,7 @@ class Manifest:
             "optimum": self.optimum,
             "strategies": list(map(asdict, self.strategies)),
             "sweep": self.sweep and asdict(self.sweep),
+            "contest": self.contest and asdict(self.contest),
             "rules_source": self.rules.source,
             "rules": self.rules.as_dict(),
             "versions": self.versions,

@@ -33,10 +33,15 @@ class Reader:
                     f"played again by: {command}"
                 )
         self.present = [
-            place for place, record in enumerate(manifest.strategies) if self.parts[record.folder]
+            place
+            for place, record in enumerate(manifest.strategies)
+            if self.parts[record.folder] and manifest.is_ranked(record)
         ]
-        """The places of the entrants that have any games."""
-        have = [[part.games for part in parts] for parts in self.parts.values() if parts]
+        """The places of the entrants that have any games, and have not failed."""
+        self.counted = list(
+            dict.fromkeys(manifest.strategies[place].folder for place in self.present)
+        )
+        have = [[part.games for part in self.parts[folder]] for folder in self.counted]
         self.common = shared(have, manifest.games) if have else []
         """The games that all of those have."""
         self.games = sum(map(len, self.common))
@@ -48,7 +53,7 @@ class Reader:
     def windows(self, names: Sequence[str]) -> Iterator[Columns]:
         """The common games in order, as an [entrant, game] array per column, in bounded memory."""
         players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
-        cursors = [Cursor(parts, names, players) for parts in self.parts.values() if parts]
+        cursors = [Cursor(self.parts[folder], names, players) for folder in self.counted]
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
         for games in self.common:
             for first in range(0, len(games), size):

@@ -25,15 +25,28 @@ def merge(
     has_games: Callable[[str], bool],
     where: Path,
 ) -> Manifest:
-    """The stored run, extended by what is asked. Anything that would mix results is refused."""
-    refuse_any(where, _differences(stored, asked, entrants, has_games))
+    """The stored run, extended by what is asked. Anything that would mix results is refused.
+
+    A bot that is to be replaced, or that no longer loads, keeps the record of its stored games.
+    """
+    changed = _changed_bots(stored, entrants, has_games)
+    may_replace = bool(asked.contest and asked.contest.replace_changed)
+    refusals = [] if may_replace else [text for texts in changed.values() for text in texts]
+    refuse_any(where, [*_differences(stored, asked)] or refusals)
 
     def renewed(old: EntrantRecord, new: EntrantRecord) -> EntrantRecord:
         if not has_games(old.folder):
             return replace(new, folder=old.folder)
+        if new.failure or changed.get(old.name):
+            return replace(old, failure=new.failure or old.failure)
         games = max(old.games, new.games)
         return replace(
-            old, parameters=new.parameters, summary=new.summary, argument=new.argument, games=games
+            old,
+            parameters=new.parameters,
+            summary=new.summary,
+            argument=new.argument,
+            games=games,
+            submission=new.submission,
         )
 
     asked = replace(asked, format_version=stored.format_version)  # until its parts are listed
@@ -61,9 +74,7 @@ def refuse_any(where: Path, differences: Iterable[str]) -> None:
         )
 
 
-def _differences(
-    stored: Manifest, asked: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
-) -> Iterator[str]:
+def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
     if stored.command_name != asked.command_name:
         yield f"it is a {stored.command_name}, not a {asked.command_name}"
         return
@@ -82,12 +93,18 @@ def _differences(
         return
     if stored.sweep and (dropped := set(names) - {record.name for record in asked.strategies}):
         yield f"its grid also has {min(dropped)}, and a sweep can only grow"
-    by_name = {record.name: record for record in stored.strategies}
-    for place, new in enumerate(asked.strategies):
-        old = stored.strategies[place] if stored.kind == "match" else by_name.get(new.name)
-        # A bot that failed before it stored a game may be mended and entered again.
-        if old is not None and has_games(old.folder):
-            yield from (with_remedy(old, change) for change in changes(old, entrants[place]))
+
+
+def _changed_bots(
+    stored: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
+) -> dict[str, list[str]]:
+    """By name, how each entrant has changed. One that failed before it stored a game is free to."""
+    by_name = {entrant.name: entrant for entrant in entrants}
+    return {
+        old.name: [with_remedy(old, change) for change in changes(old, by_name[old.name])]
+        for old in stored.strategies
+        if old.name in by_name and has_games(old.folder)
+    }
 
 
 def _points(manifest: Manifest) -> list[tuple[str, str, int]]:

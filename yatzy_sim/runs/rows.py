@@ -1,14 +1,16 @@
 """Playing a chunk of games into the columns of a stored run."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from yatzy_sim.bots.solution import consulted
 from yatzy_sim.game.state import Cards
 from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.plugins.host import Host
 from yatzy_sim.runs.columns import column_types
 from yatzy_sim.runs.parquet import ROW_GROUP, Columns, encode
 from yatzy_sim.runs.stamps import Stamp
@@ -16,7 +18,14 @@ from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
 from yatzy_sim.solver.tables import table_for
 
 
-def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> bytes:
+class PlayedPart(NamedTuple):
+    """What playing a chunk gives."""
+
+    content: bytes
+    used_solver: list[bool]  # for each player, so far
+
+
+def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> PlayedPart:
     """A Parquet file with a row for each game and player, in that order."""
     priced = stamp.luck_adjust
     # A slice at a time, so that the same few megabytes serve a chunk of any size.
@@ -33,7 +42,19 @@ def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> 
         )
 
     rows = (_play_rows(context, party, some, priced) for some in slices)
-    return encode([bot.name for bot in stamp.bots], rows, final_stamp)
+    content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
+    return PlayedPart(content, [_used_solver(context, place) for place in party])
+
+
+def _used_solver(context: JobContext, place: int) -> bool:
+    entrant = context.setup.entrants[place]
+    if entrant.is_built_in:  # it may share this process
+        return entrant.description.needs_table
+    return context.at_host(place, _has_consulted)
+
+
+def _has_consulted(host: Host) -> bool:
+    return consulted.is_set()
 
 
 def _play_rows(context: JobContext, party: Party, games: range, priced: bool) -> Columns:

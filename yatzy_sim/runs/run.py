@@ -2,12 +2,14 @@
 
 import os
 import warnings
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
+from yatzy_sim.runs.failures import Failure
 from yatzy_sim.runs.figures import figures_json, player_json
 from yatzy_sim.runs.leaderboard import leaderboard
 from yatzy_sim.runs.manifest import Manifest, read_manifest
@@ -74,11 +76,22 @@ class Run(Printable):
 
     @property
     def has_all_games(self) -> bool:
-        """Does every entrant have all its games?"""
-        return not any(map(self.reader.missing, range(len(self.manifest.strategies))))
+        """Does every entrant have all its games? One that has failed in a tournament needs none."""
+        return not any(map(self.reader.missing, self._expected))
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The entrants that have failed, each with `name`, `kind`, `game`, `message`, `command`."""
+        return self.manifest.failures
+
+    @property
+    def _expected(self) -> list[int]:
+        is_tournament = self.manifest.command_name == "tournament"
+        records = enumerate(self.manifest.strategies)
+        return [place for place, record in records if not (record.failure and is_tournament)]
 
     def summary(self) -> "pd.DataFrame":
-        """A row of figures for each entrant, on the games that all have."""
+        """A row of figures for each entrant that has not failed, on the games that all have."""
         import pandas as pd
 
         return pd.DataFrame(self._entrants).drop(columns="by_seat", errors="ignore")
@@ -107,6 +120,7 @@ class Run(Printable):
             "rules": self.rules.name,
             "seed": self.seed,
             "finished": self.finished,
+            "failures": list(map(asdict, self.failures)),
         }
         if self.manifest.kind == "match":
             return content | {"players": self._entrants}
@@ -135,12 +149,12 @@ class Run(Printable):
             evened = f"Continue it with --games {self.manifest.games} to even them out."
             return (
                 ""
-                if common == self.manifest.games
+                if common == self.manifest.games or not self.reader.present
                 else f"Some entrants have fewer games. {basis} {evened}"
             )
         lacks = {
-            record.folder: (record.name, self.reader.missing(place))
-            for place, record in enumerate(records)
+            records[place].folder: (records[place].name, self.reader.missing(place))
+            for place in self._expected
         }
         who = [
             f"{name} is missing games {ranges_text(games)}"
@@ -163,7 +177,7 @@ class Run(Printable):
         standings = self.standings
         if standings.wins:
             return list(map(player_json, count(), standings.entrants, standings.wins))
-        places = standings.ranking if self.manifest.sweep else range(len(standings.entrants))
+        places = standings.ranking if self.manifest.sweep else sorted(standings.ranking)
         return [
             figures_json(standings.entrants[place], self.manifest.luck_adjust) for place in places
         ]

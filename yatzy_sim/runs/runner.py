@@ -1,113 +1,76 @@
-"""Playing whatever a run is missing, into its folder."""
+"""Bringing one run's folder up to date: its stored games, its missing ones and its failures."""
 
-import atexit
-import shutil
-import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
-from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import cache_advice, warn_of_faults
+from yatzy_sim.harness.repeats import cache_advice, play_sample, warn_of_faults
 from yatzy_sim.plugins.authors_files import add_files
-from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.runs.identity import written_files
+from yatzy_sim.plugins.budget import Budget
+from yatzy_sim.plugins.field import BOTS_DOING
+from yatzy_sim.runs.failures import Failure
+from yatzy_sim.runs.identity import changes, written_files
+from yatzy_sim.runs.logs import Log
 from yatzy_sim.runs.manifest import (
     FORMAT_VERSION,
-    MATCH_FOLDER,
+    ContestRecord,
     EntrantRecord,
-    Kind,
     Manifest,
-    SweepRecord,
 )
 from yatzy_sim.runs.parts import Part
 from yatzy_sim.runs.ranges import gaps
 from yatzy_sim.runs.rechecks import StoredParty, check_repeats, signs_of_change
-from yatzy_sim.runs.resume import folder_name, merge, refuse_any
-from yatzy_sim.runs.rows import play_part
+from yatzy_sim.runs.resume import merge, refuse_any
+from yatzy_sim.runs.rows import PlayedPart, play_part
 from yatzy_sim.runs.stamps import stamp_of
-from yatzy_sim.runs.store import Store, open_store
-from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out
+from yatzy_sim.runs.store import Store
 from yatzy_sim.support.log import log
-from yatzy_sim.support.text import counted
+from yatzy_sim.support.text import command_line, counted
 
 _SLOW_SECONDS = 1.0  # for all of a bot's games, on one core
 
 
-def play_run(
-    kind: Kind,
-    setup: Setup,
-    games: int,
-    out: Out,
-    options: JobOptions,
-    *,
-    luck_adjust: bool = False,
-    sweep: SweepRecord | None = None,
-) -> Path:
-    """Play the games that the run in `out` lacks, and return its folder."""
-    records = [
-        entrant_record(kind, place, entrant, games) for place, entrant in enumerate(setup.entrants)
-    ]
-    asked = Manifest(kind, setup.rules, setup.seed, luck_adjust, records, setup.optimum, sweep)
-    with (
-        Executor(setup, options, play_part, checks=True) as executor,
-        open_store(_temporary_folder() if out is None else Path(out)) as store,
-    ):
+class Runner:
+    """Brings one run's folder up to date.
+
+    Attributes:
+        outdated: After `adopt`, the records of the bots that are to be replaced. They play nothing.
+    """
+
+    def __init__(self, executor: Executor, store: Store, asked: Manifest) -> None:
         manifest = asked
         if store.stored:
-            manifest = merge(store.stored, asked, setup.entrants, store.has_games, store.path)
-        runner = _Runner(executor, store, manifest)
-        runner.adopt()
-        with telling_how_to_continue(asked, store, is_kept=out is not None):
-            runner.play_missing(games)
-        runner.warn()
-        runner.advise(games)
-        return store.path
-
-
-@contextmanager
-def telling_how_to_continue(asked: Manifest, store: Store, *, is_kept: bool) -> Iterator[None]:
-    """Add to an error or to Ctrl-C where the finished games are, and how to go on."""
-    try:
-        yield
-    except (KeyboardInterrupt, InputError, StrategyError) as error:
-        command = asked.command("--out", store.path)
-        how = f" To continue: {command or f'make the same call with out={str(store.path)!r}'}"
-        note = f"The games that were finished are in {store.path}."
-        worth_telling = is_kept and (isinstance(error, KeyboardInterrupt) or store.has_games())
-        error.__notes__ = [note + how * (not isinstance(error, StrategyError))] * worth_telling
-        raise
-
-
-class _Runner:
-    """Brings one run's folder up to date."""
-
-    def __init__(self, executor: Executor, store: Store, manifest: Manifest) -> None:
-        self._executor, self._store, self._manifest = executor, store, manifest
+            manifest = merge(
+                store.stored, asked, executor.setup.entrants, store.has_games, store.path
+            )
+        self._executor, self._store, self.manifest = executor, store, manifest
+        self._contest = asked.contest or ContestRecord()
         self._lock = threading.Lock()
         self._largest_chunk: dict[Party, int] = {}
         folders = dict.fromkeys(record.folder for record in manifest.strategies)
         self._found = {folder: store.find_parts(manifest, folder) for folder in folders}
         self._parties = {
             party: StoredParty(party, records, self._found[records[0].folder][0])
-            for party, records in _parties(executor.setup, manifest).items()
+            for party, records in _parties(executor.setup, manifest, asked).items()
         }
+        self.outdated: list[EntrantRecord] = []
+
+    def keep_logs(self) -> None:
+        """In a contest, have what the bots print go to the run's logs."""
+        if self._contest.keep_going or self._contest.has_folder:
+            for (place,), stored in self._parties.items():
+                self._executor.workers.logs[place] = Log(self._store.path, stored.folder)
 
     def adopt(self) -> None:
         """Refuse the stored games unless these entrants played them. Only then change the run."""
-        executor, store, manifest, found = self._executor, self._store, self._manifest, self._found
+        store, manifest, found = self._store, self.manifest, self._found
         signs: list[str] = []
-        executor.drain(
-            partial(signs.extend, signs_of_change(executor, stored))
-            for stored in self._parties.values()
-            if stored.parts
+        self._executor.drain(
+            partial(self._examine, one, signs) for one in [*self._parties.values()]
         )
         refuse_any(store.path, sorted(signs))
 
@@ -122,32 +85,36 @@ class _Runner:
 
     def play_missing(self, games: int) -> None:
         """Play what the entrants lack of the first `games` games, and see whether they repeat."""
-        executor, store, manifest = self._executor, self._store, self._manifest
+        executor, store, manifest = self._executor, self._store, self.manifest
         missing = {
-            party: gaps((part.games for part in stored.parts), games)
-            for party, stored in self._parties.items()
+            one.party: gaps((part.games for part in one.parts), games) for one in self._sound()
         }
         if store.has_games():
             left = sum(len(gap) for gaps_of_one in missing.values() for gap in gaps_of_one)
             more = f" It remains a run of {manifest.games:,}." if games < manifest.games else ""
             log.info(f"Continuing {store.path}: {counted(left, 'game')} to play.{more}")
 
+        self._set_budgets()
         stamps = {party: (stamp_of(manifest, one.folder),) for party, one in self._parties.items()}
-        play_chunks(executor, missing, self._keep, play_part, stamps.__getitem__)
-        played = [stored for party, stored in self._parties.items() if missing[party]]
-        executor.drain(partial(check_repeats, executor, stored) for stored in played)
-        for stored in self._parties.values():
+        play_chunks(
+            executor, missing, self._keep, play_part, stamps.__getitem__, survives=self._survives
+        )
+        executor.drain(
+            partial(check_repeats, executor, one) for one in self._sound() if missing[one.party]
+        )
+        for stored in self._sound():
             self._note_files(stored)
             for place, record in zip(stored.party, stored.records, strict=True):
                 record.written = written_files(record, executor.setup.entrants[place])
         store.describe(manifest)
-
-    def warn(self) -> None:
-        """Warn of the bots that do not repeat, or that ask for boxes which are not there."""
-        parties = self._parties.values()
         warn_of_faults(
-            (one.name for stored in parties for one in stored.records if one.repeatable is False),
-            (warning for stored in parties for warning in stored.near_misses),
+            (
+                one.name
+                for stored in self._sound()
+                for one in stored.records
+                if one.repeatable is False
+            ),
+            (warning for stored in self._sound() for warning in stored.near_misses),
         )
 
     def advise(self, games: int) -> None:
@@ -162,7 +129,74 @@ class _Runner:
         if advice:
             log.info(advice)
 
-    def _keep(self, party: Party, chunk: range, content: bytes, seconds: float) -> None:
+    def _sound(self) -> list[StoredParty]:
+        return [
+            one
+            for one in self._parties.values()
+            if not any(record.failure for record in one.records)
+        ]
+
+    def _examine(self, stored: StoredParty, signs: list[str]) -> None:
+        """Decide what becomes of a party's stored games and failure, or add to the `signs`."""
+        executor, contest, record = self._executor, self._contest, stored.records[0]
+        failure, entrant = record.failure, executor.setup.entrants[stored.party[0]]
+        stays_failed = failure and failure.kind != "load" and contest.keep_going
+        if not stored.parts or (stays_failed and not contest.replace_changed):
+            return
+        try:
+            if contest.replace_changed:
+                # Not to the end of the signs, where the record is brought up to date.
+                if any(changes(record, entrant)) or any(signs_of_change(executor, stored)):
+                    self.outdated.append(record)
+                    del self._parties[stored.party]
+                    return
+            else:
+                signs += signs_of_change(executor, stored)
+            if stays_failed and failure and failure.game is not None:  # no need to play up to it
+                executor.workers.call(
+                    play_sample, stored.party, range(failure.game, failure.game + 1)
+                )
+        except StrategyError as error:
+            if not contest.keep_going:
+                raise
+            record.failure = self._failure(stored, error)
+        else:
+            for one in stored.records:
+                one.failure = None
+
+    def _set_budgets(self) -> None:
+        for (place, *_), stored in self._parties.items():
+            if self._contest.budget and not stored.records[0].is_built_in:
+                budget = Budget(self._contest.budget, stored.records[0].seconds)
+                self._executor.workers.budgets[place] = budget
+
+    def _survives(self, party: Party, error: Exception) -> bool:
+        """Store an entrant's failure, and say whether the others play on."""
+        stored, keep_going = self._parties[party], self._contest.keep_going
+        if keep_going and isinstance(error, BOTS_DOING):
+            error = StrategyError(f"{stored.records[0].name} cannot play: {error}")
+            error.kind = "exception"
+        if not isinstance(error, StrategyError):
+            return False
+        failure = self._failure(stored, error)
+        record = next(one for one in stored.records if one.name == failure.name)
+        with self._lock:
+            # Of chunks that fail side by side, the first, so that it depends less on the cores.
+            if not record.failure or (failure.game or 0) < (record.failure.game or 0):
+                record.failure = failure
+            self._note_seconds(stored)
+            self._store.describe(self.manifest)
+        return keep_going
+
+    def _failure(self, stored: StoredParty, error: StrategyError) -> Failure:
+        entrants = [self._executor.setup.entrants[place] for place in stored.party]
+        entrant = next((one for one in entrants if one.name == error.name), entrants[0])
+        error.name = entrant.name
+        if entrant.spec and not error.command:
+            error.command = command_line("check", entrant.spec, *rules_words(self.manifest.rules))
+        return Failure.of(error)
+
+    def _keep(self, party: Party, chunk: range, played: PlayedPart, seconds: float) -> None:
         stored = self._parties[party]
         with self._lock:
             # The largest chunk tells a bot's speed best: the first pay for loading and compiling.
@@ -170,9 +204,19 @@ class _Runner:
                 self._largest_chunk[party] = len(chunk)
                 for record in stored.records:
                     record.games_per_second = round(len(chunk) / seconds, 3)
-            if self._note_files(stored):  # before the games that depend on them are there
-                self._store.describe(self._manifest)
-        stored.parts.append(Part(self._store.add(stored.folder, chunk, content), chunk))
+            news = [self._note_files(stored), self._note_seconds(stored)]
+            for record, used in zip(stored.records, played.used_solver, strict=True):
+                news.append(record.used_solver != (used := used or bool(record.used_solver)))
+                record.used_solver = used
+            if any(news):  # before the games that depend on them are there
+                self._store.describe(self.manifest)
+        stored.parts.append(Part(self._store.add(stored.folder, chunk, played.content), chunk))
+
+    def _note_seconds(self, stored: StoredParty) -> bool:
+        """Note what has been used of a budget, and say whether there is one."""
+        if budget := self._executor.workers.budgets.get(stored.party[0]):
+            stored.records[0].seconds = round(budget.used, 3)
+        return budget is not None
 
     def _note_files(self, stored: StoredParty) -> bool:
         """Add to the records what their bots have read by now, and say whether any of it is new."""
@@ -182,30 +226,11 @@ class _Runner:
         return before != [record.files for record in stored.records]
 
 
-def _parties(setup: Setup, manifest: Manifest) -> dict[Party, list[EntrantRecord]]:
+def _parties(setup: Setup, manifest: Manifest, asked: Manifest) -> dict[Party, list[EntrantRecord]]:
     """Who is to play together, and their records. A stored entrant may be left out."""
     if manifest.kind == "match":
         return {tuple(range(len(manifest.strategies))): manifest.strategies}
-    by_name = {record.name: record for record in manifest.strategies}
-    return {(place,): [by_name[entrant.name]] for place, entrant in enumerate(setup.entrants)}
-
-
-def entrant_record(kind: Kind, place: int, entrant: Entrant, games: int) -> EntrantRecord:
-    label = f"{entrant.label}=" if entrant.label else ""
-    return EntrantRecord(
-        name=entrant.name,
-        parameters=entrant.values,
-        identity=entrant.identity,
-        summary=entrant.description.summary,
-        argument=entrant.spec and label + entrant.spec,
-        folder=MATCH_FOLDER if kind == "match" else folder_name(place, entrant.name),
-        games=games,
-        code=entrant.source.code,
-        files=dict(entrant.files),
-    )
-
-
-def _temporary_folder() -> Path:
-    path = tempfile.mkdtemp(prefix="yatzy-sim-run-")
-    atexit.register(shutil.rmtree, path, ignore_errors=True)
-    return Path(path)
+    wanted = {record.name for record in asked.strategies}
+    by_name = {record.name: record for record in manifest.strategies if record.name in wanted}
+    entrants = enumerate(setup.entrants)
+    return {(place,): [by_name[one.name]] for place, one in entrants if one.name in by_name}

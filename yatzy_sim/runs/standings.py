@@ -21,6 +21,7 @@ class Standings:
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
     wins: list[Wins] = field(default_factory=list)  # of a match
+    failed: set[int] = field(default_factory=set)  # the places of those that are not ranked
 
     @property
     def ranking(self) -> list[int]:
@@ -32,7 +33,16 @@ class Standings:
             )
             return -math.inf if best is None else best
 
-        return sorted(range(len(self.entrants)), key=score, reverse=True)
+        ranked = (place for place in range(len(self.entrants)) if place not in self.failed)
+        return sorted(ranked, key=score, reverse=True)
+
+    @property
+    def ranks(self) -> dict[int, int]:
+        """Place -> rank from 1, best first. Entrants with the very same mean share one."""
+        means = [self.entrants[place].sharpest_mean[0] for place in self.ranking]
+        return {
+            place: means.index(mean) + 1 for place, mean in zip(self.ranking, means, strict=True)
+        }
 
 
 class _Tally:
@@ -75,7 +85,10 @@ def compute_standings(reader: Reader) -> Standings:
     rows = {place: row for row, place in enumerate(reader.present)} if tally.totals.count else {}
     entrants = [
         Figures(
-            name=record.name, games_per_second=record.games_per_second, repeatable=record.repeatable
+            name=record.name,
+            games_per_second=record.games_per_second,
+            repeatable=record.repeatable,
+            used_solver=record.used_solver,
         )
         for record in manifest.strategies
     ]
@@ -90,7 +103,11 @@ def compute_standings(reader: Reader) -> Standings:
         _pair(entrants[a].name, entrants[b].name, tally, rows[a], rows[b])
         for a, b in combinations(rows, 2)
     ]
-    return Standings(tally.counts, entrants, pairs)
+    for place, row in rows.items() if pairs else ():
+        others = tally.counts.sum(axis=0) - tally.counts[row]
+        entrants[place].field_win, _ = win_and_tie(tally.counts[row], others)
+    failed = {place for place, record in enumerate(manifest.strategies) if record.failure}
+    return Standings(tally.counts, entrants, pairs, failed=failed)
 
 
 def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> Figures:

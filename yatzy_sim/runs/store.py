@@ -1,8 +1,9 @@
 """A run folder as its one writer sees it."""
 
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from yatzy_sim.runs.folder_lock import locked_folder
@@ -10,6 +11,8 @@ from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
 from yatzy_sim.runs.parts import Part, find_parts, part_name
 from yatzy_sim.support.files import atomic_file, writing_to
 from yatzy_sim.support.log import log
+
+_REMOVED = ".removed"
 
 
 class Store:
@@ -39,6 +42,18 @@ class Store:
         log.warning(f"{path} is damaged, so its games will be played again.")
         with writing_to(self.path):
             path.unlink()
+
+    def remove(self, folder: str) -> None:
+        """Remove a folder inside the run, if it is there. To a reader it goes all at once."""
+        aside = self.path / _REMOVED
+        with writing_to(self.path), suppress(FileNotFoundError):
+            shutil.rmtree(aside, ignore_errors=True)
+            (self.path / folder).rename(aside)
+            shutil.rmtree(aside)
+
+    def take_games(self, folder: str, source: Path) -> None:
+        with writing_to(self.path):
+            source.rename(self.path / "games" / folder)
 
     def add(self, folder: str, games: range, content: bytes) -> Path:
         path = self.path / "games" / folder / part_name(games, content)

@@ -14,11 +14,11 @@ from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.plugins.survey import try_creating
-from yatzy_sim.runs.contests import MAX_ENTRANTS, check_lineup
 from yatzy_sim.runs.figures import Winner
+from yatzy_sim.runs.lineup import MAX_ENTRANTS, check_lineup
 from yatzy_sim.runs.manifest import SweepRecord
+from yatzy_sim.runs.playing import play_run, telling_how_to_continue
 from yatzy_sim.runs.run import Run, load_run
-from yatzy_sim.runs.runner import play_run, telling_how_to_continue
 from yatzy_sim.runs.store import Store, open_store
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out

@@ -58,11 +58,11 @@ def check_not_a_file(folder: Path) -> None:
             raise InputError(f"{folder} is a file, and --out needs a folder.")
 
 
-def check_unused(file: str | os.PathLike[str]) -> None:
+def check_unused(file: str | os.PathLike[str], option: str = "--out") -> None:
     if not os.fspath(file).strip():
-        raise InputError("--out needs the name of a file.")
+        raise InputError(f"{option} needs the name of a file.")
     if os.path.lexists(file):
-        raise InputError(f"{file} exists already, and is left as it is. Choose another --out.")
+        raise InputError(f"{file} exists already, and is left as it is. Choose another {option}.")
 
 
 @contextmanager

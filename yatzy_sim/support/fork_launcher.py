@@ -40,11 +40,11 @@ class ForkLauncher(Launcher):
         with self._lock, suppress(OSError):
             self._control.send(("warm up", pickle.dumps(function)))
 
-    def start(self, surroundings: Surroundings) -> Child:
+    def start(self, surroundings: Surroundings, output: int) -> Child:
         ours, theirs = socket.socketpair()
         with ours, theirs, self._lock:
             self._control.send(("fork", surroundings))
-            for descriptor in (theirs.fileno(), _STDERR):
+            for descriptor in (theirs.fileno(), output):
                 send_handle(self._control, descriptor, self._server.pid)
             pid = self._control.recv()
             return Child(

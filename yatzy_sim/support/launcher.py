@@ -53,8 +53,9 @@ class Launcher:
         if (pickled := pickle.dumps(function)) not in self._warm_ups:
             self._warm_ups.append(pickled)
 
-    def start(self, surroundings: Surroundings) -> Child:
-        process = start_python(_serve_alone, self._environment)
+    def start(self, surroundings: Surroundings, output: int) -> Child:
+        """Start a process that prints to the descriptor `output`."""
+        process = start_python(_serve_alone, self._environment, stderr=output)
         assert process.stdin and process.stdout
         pickle.dump((self._serve, self._warm_ups, surroundings), process.stdin)
         return Child(

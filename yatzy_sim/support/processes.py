@@ -27,7 +27,10 @@ _START = (
 
 
 def start_python(
-    serve: Serve, environment: Mapping[str, str], stdin: int = subprocess.PIPE
+    serve: Serve,
+    environment: Mapping[str, str],
+    stdin: int = subprocess.PIPE,
+    stderr: int | None = None,
 ) -> "subprocess.Popen[bytes]":
     """Run `serve` in a new interpreter, in a process group that Ctrl-C does not reach."""
     paths = json.dumps(list(map(str, sys.path)))
@@ -38,6 +41,7 @@ def start_python(
         [sys.executable, "-P", "-c", _START, paths, serve.__module__, serve.__name__],
         stdin=stdin,
         stdout=subprocess.PIPE,
+        stderr=stderr,
         env={**os.environ, **environment},
         **own_group,
     )

@@ -26,6 +26,11 @@ def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: s
     return f"{value:{sign}z.{places}f} ± {ci95:.{places}f}{unit}"
 
 
+def rate_text(rate: float | None) -> str:
+    """A speed, to the two digits that it is known to."""
+    return NO_FIGURE if rate is None else f"{float(f'{rate:.2g}'):,.10g}"
+
+
 def percent(rate: float | None, count: int) -> str:
     if rate is None:
         return NO_FIGURE

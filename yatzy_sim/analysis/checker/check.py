@@ -1,76 +1,32 @@
 """Is a bot legal, repeatable and fit to run?"""
 
 import time
-from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from yatzy_sim.analysis.checker.awkward import awkward_positions
+from yatzy_sim.analysis.checker.report import CheckError, CheckReport, FolderReport
 from yatzy_sim.analysis.trial import cards_of_games, play_watching_generators, trial_games
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
-from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
+from yatzy_sim.game.limits import game_count, seed_number
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import cache_advice, play_sample, sample_size, warn_of_faults
 from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.field import BOTS_DOING, enter_field, folder_of
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
-from yatzy_sim.support.text import counted, duration_text
-from yatzy_sim.support.text_tables import Printable, Section
 
 _TRIAL_SECONDS = 0.5
 _AWKWARD_SECONDS = 10.0
-
-
-@dataclass(repr=False)
-class CheckReport(Printable):
-    """What `check` found. It prints as the command's text.
-
-    Attributes:
-        name: The bot's name.
-        problems: What is wrong, in words; empty if the bot is fit to run.
-        games: How many games were tried.
-        positions: How many awkward positions were tried.
-        games_per_second: Its speed on one core, or None if it did not get that far.
-    """
-
-    name: str
-    problems: list[str] = field(default_factory=list)
-    games: int = 0
-    positions: int = 0
-    games_per_second: float | None = None
-
-    def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {"ok": not self.problems, **vars(self)}
-
-    def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
-        if self.problems or self.games_per_second is None:
-            return [f"{self.name} is not fit to run.", *self.problems]
-        speed = float(f"{self.games_per_second:.2g}")
-        return [
-            f"{self.name} is fit to run.\n"
-            f"  legal       in {counted(self.games, 'game')} "
-            f"and {counted(self.positions, 'awkward position')}\n"
-            "  repeatable  in another process, with the games in another order\n"
-            f"  speed       {speed:,.10g} games a second on one core, so {DEFAULT_GAMES:,} take "
-            f"{duration_text(DEFAULT_GAMES / speed)}"
-        ]
-
-
-class CheckError(StrategyError, AssertionError):
-    """A bot did not pass `check`. The message lists the problems, and `report` holds them."""
-
-    def __init__(self, report: CheckReport) -> None:
-        super().__init__(report)
-        self.report = report
 
 
 def check(
@@ -80,15 +36,18 @@ def check(
     seed: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
+    games: int | None = None,
 ) -> CheckReport:
     """Try a bot in ordinary games and awkward positions.
 
     Args:
-        strategy: A name or file as on the command line, or a class or instance of a bot.
+        strategy: A name or file as on the command line, a class or instance of a bot, or a folder
+            of submissions.
         rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
         seed: Picks the dice.
         timeout: The most seconds that one call to a user's bot may take.
         plugins: Folders of bots to know by name.
+        games: How many games to play, as a tournament would; by default a moment's worth.
 
     Returns:
         What was tried, and the bot's speed.
@@ -98,34 +57,89 @@ def check(
         InputError: An argument is wrong.
     """
     seed, rules, timeout = seed_number(seed), load_rules(rules), time_limit(timeout)
-    try:
-        entrant = enter(strategy, plugins, timeout)
-    except StrategyError as error:
-        raise CheckError(CheckReport(str(strategy), [str(error)])) from None
-    setup, report = Setup.prepare(rules, seed, [entrant]), CheckReport(entrant.name)
-    with Executor(setup, JobOptions(timeout=timeout), trial_games, checks=True) as executor:
+    games = None if games is None else game_count(games)
+    if folder_of(strategy, plugins):
+        report: CheckReport = _check_folder(strategy, rules, seed, games, timeout, plugins)
+    else:
+        try:
+            entrant = enter(strategy, plugins, timeout)
+        except StrategyError as error:
+            report = CheckReport(str(strategy))
+            report.add_failure(error)
+        else:
+            report = _check(
+                Setup.prepare(rules, seed, [entrant]), games, JobOptions(timeout=timeout)
+            )
+    if report.problems:
+        raise CheckError(report)
+    return report
+
+
+def _check_folder(
+    folder: StrategyLike,
+    rules: Rules,
+    seed: int,
+    games: int | None,
+    timeout: float,
+    plugins: Folders,
+) -> FolderReport:
+    field = enter_field([folder], plugins, timeout, keep_going=True)
+    field.refuse_unfit(partial(Setup.prepare, rules, seed))
+    options, reports = JobOptions(timeout=timeout, quiet=True), []
+    for entrant in field.entrants:
+        log.info(f"Checking {entrant.name}")
+        try:
+            reports.append(_check(Setup.prepare(rules, seed, [entrant]), games, options))
+        except BOTS_DOING as error:
+            reports.append(CheckReport(entrant.name, [str(error)]))
+    for unloaded in field.unloaded:
+        reports.append(CheckReport(unloaded.error.name))
+        reports[-1].add_failure(unloaded.error)
+    reports.sort(key=lambda report: report.name)
+    return FolderReport(
+        str(folder),
+        problems=[problem for report in reports for problem in report.problems],
+        failures=[failure for report in reports for failure in report.failures],
+        strategies=reports,
+    )
+
+
+def _check(setup: Setup, games: int | None, options: JobOptions) -> CheckReport:
+    (entrant,) = setup.entrants
+    report = CheckReport(entrant.name)
+    with Executor(setup, options, trial_games, checks=True) as executor:
         call = executor.workers.call
         try:
-            cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS)
+            cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS, (), games)
             report.games = cards.shape[1]
             again, generators = call(_play_backward, (0,), report.games, fresh=True)
             report.problems += _unrepeatable(entrant.name, cards, again, generators)
-            report.positions = call(_try_awkward, (0,))
             sample = call(play_sample, (0,), range(sample_size(report.games, None)))
             warn_of_faults((), sample.near_misses)
+            if games:
+                play_chunks(executor, {(0,): [range(report.games, games)]}, lambda *_: None, _play)
+                report.games = games
+            report.positions = call(_try_awkward, (0,))
         except StrategyError as error:
-            report.problems.append(str(error))
-    if report.problems:
-        raise CheckError(report)
-    if sample.reads_position_only and (advice := cache_advice([entrant])):
+            report.add_failure(error)
+            return report
+    advice = cache_advice([entrant] if sample.reads_position_only else [])
+    if advice and not report.problems and not options.quiet:
         log.info(advice)
     return report
+
+
+def _play(context: JobContext, party: Party, games: range) -> None:
+    for _ in context.play(party, games):
+        pass
 
 
 def _play_backward(context: JobContext, party: Party, games: int) -> tuple[Ints, list[str]]:
     """The cards of the same games, and the global generators that playing them moved."""
     # The generators are not watched in the first game, since loading weights may use them.
     last_game = cards_of_games(context, party, range(games - 1, games))
+    if games == 1:
+        return last_game, []
     others, moved = play_watching_generators(context, party, range(games - 2, -1, -1))
     return np.hstack([last_game, others])[:, ::-1], moved
 

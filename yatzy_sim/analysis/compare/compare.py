@@ -87,7 +87,7 @@ def compare(
     names = [entrant.name for entrant in entrants]
     first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
     adjusted = setup.optimum is not None
-    return Comparison(first, second, rules, seed, margin, *last, adjusted, disagreements)
+    return Comparison(first, second, rules, seed, margin, *last, adjusted, *disagreements)
 
 
 def _play_until_clear(executor: Executor, most_games: int, margin: float) -> _Look:

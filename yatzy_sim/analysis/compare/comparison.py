@@ -23,6 +23,7 @@ class Comparison(Printable):
         difference: The mean of a less that of b, to within `ci95`, which allows for the stopping.
         luck_adjusted: False if the rules' table was not at hand, so that raw scores were used.
         disagreements: The kinds of move in which they differ, those that matter most first.
+        first_only: Do those count only each game's first? So they do if a bot keeps notes.
     """
 
     a: str
@@ -36,6 +37,7 @@ class Comparison(Printable):
     games: int
     luck_adjusted: bool
     disagreements: list[Disagreement]
+    first_only: bool
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -53,7 +55,8 @@ class Comparison(Printable):
         kinds = enumerate(self.disagreements[:_KINDS_SHOWN], 1)
         return [
             headline,
-            f"Where they differ most{'' if self.luck_adjusted else ' often'}:",
+            f"Where they {'first differ in a game' if self.first_only else 'differ'}, "
+            f"{'the weightiest' if self.luck_adjusted else 'the most frequent'} first:",
             *(self._kind_lines(rank, kind) for rank, kind in kinds),
         ]
 

@@ -1,6 +1,7 @@
 """Where two bots play differently: one plays, and the other is asked what it would do."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,11 +17,12 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.harness.executor import Executor
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.log import log
 
 _MOST_GAMES = 20_000
+_GAMES_WATCHED = 8
 
 
 @dataclass(frozen=True)
@@ -46,18 +48,26 @@ class Disagreement:
     example: Fork
 
 
-def find_disagreements(executor: Executor, games: int) -> list[Disagreement]:
-    """The kinds of disagreement, those that matter most first. Each bot leads half of the games."""
+def find_disagreements(executor: Executor, games: int) -> tuple[list[Disagreement], bool]:
+    """The kinds of disagreement, the weightiest first, and whether only each game's first counts.
+
+    After its first, one of the bots is in a game that is not its own, where its notes are wrong.
+    """
     games = min(games, _MOST_GAMES)
-    try:
-        totals = _both_ways(executor, games, until_parted=False)
-    except StrategyError as error:
-        problem = str(error).partition("\n")[0]
-        log.warning(
-            "A bot fails in a position of the other's, so only each game's first disagreement is "
-            f"counted. {problem}"
-        )
-        totals = _both_ways(executor, games, until_parted=True)
+    if not any(executor.workers.call(_may_keep_notes, (place,)) for place in (0, 1)):
+        with suppress(StrategyError):  # it may count on its own past in other ways
+            return _kinds(executor, games, until_parted=False), False
+    return _kinds(executor, games, until_parted=True), True
+
+
+def _may_keep_notes(context: JobContext, party: Party) -> bool:
+    reads: set[str] = set()
+    list(context.play(party, range(_GAMES_WATCHED), [lambda asked, _: reads.update(asked.reads)]))
+    return "memory" in reads or isinstance(context.setup.entrants[party[0]].source, Command)
+
+
+def _kinds(executor: Executor, games: int, *, until_parted: bool) -> list[Disagreement]:
+    totals = _both_ways(executor, games, until_parted=until_parted)
     grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
     for cell in totals.cells():
         grouped[cell.first, cell.second].append(cell)
@@ -76,6 +86,7 @@ def find_disagreements(executor: Executor, games: int) -> list[Disagreement]:
 
 
 def _both_ways(executor: Executor, games: int, *, until_parted: bool) -> PairTotals:
+    """Have each bot lead half of the games."""
     halves = range(games // 2), range(games // 2, games)
     totals = [PairTotals(executor.setup.rules) for _ in halves]
 
@@ -90,10 +101,7 @@ def _both_ways(executor: Executor, games: int, *, until_parted: bool) -> PairTot
 
 def _fork(rules: Rules, case: Case, priced: bool) -> Fork:
     view = case.position.view(rules)
-    a, b = (
-        "stop rolling" if move == view.dice else spoken_move(move, view)
-        for move in (case.first, case.second)
-    )
+    a, b = (case.position.said(spoken_move(move, view)) for move in (case.first, case.second))
     return Fork(**vars(case.position), a_move=a, b_move=b, points=case.points if priced else None)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.analysis.exact.forward import final_states
+from yatzy_sim.analysis.exact.turn import refusal
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import median
@@ -90,6 +92,8 @@ def exact(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
+    if isinstance(entrant.source, Command):
+        raise refusal(entrant.name, "it is a program, which is told more than the position")
     setup, options = Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout)
     states, scores_so_far = final_states(setup, options, max_minutes)
 

@@ -52,7 +52,7 @@ def _play(setup: Setup, game: int, recorder: StepRecorder) -> list[Cards]:
                 ((_, cards),) = context.play(party, range(game, game + 1), [recorder])
                 return cards
         except NeedsTerminalError as error:
-            here |= {place for place in party if setup.entrants[place].name == error.bot}
+            here |= {place for place in party if setup.entrants[place].name == error.name}
 
 
 def _is_traced() -> bool:

@@ -74,11 +74,9 @@ def replay(  # type: ignore[misc]
             "Leave out --rules and --seed, or name the bot itself."
         )
     stored = StoredGames(run, entrant)
-    setup = _setup(run.rules, run.seed, stored.entrants(plugins))
-    games = [
-        stored.check(play_again(setup, number, on_failure))
-        for number in ([game] if worst is None else stored.worst(worst))
-    ]
+    numbers = [game] if worst is None else stored.worst(worst)
+    setup = _setup(run.rules, run.seed, stored.entrants(numbers[0]))
+    games = [stored.check(play_again(setup, number, on_failure)) for number in numbers]
     return games[0] if worst is None else Replays(stored.name, stored.ranked_by, games)
 
 

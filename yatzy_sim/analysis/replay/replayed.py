@@ -27,11 +27,12 @@ class Replay(Printable):
     totals: list[int]
     bonuses: list[int]
     steps: list[Step]
+    player: int = 0  # whose game it is
 
     @property
     def total(self) -> int:
-        """The score of the player named first."""
-        return self.totals[0]
+        """The score of the player named first, or of the entrant that was asked for."""
+        return self.totals[self.player]
 
     def loss(self, player: int = 0) -> float | None:
         """What a player's moves cost in all, or None without the card's table."""

@@ -6,16 +6,16 @@ import numpy as np
 
 from yatzy_sim.analysis.replay.replayed import Replay
 from yatzy_sim.game.actions import move_text
-from yatzy_sim.plugins.entrants import Entrant, enter_all
-from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.runs.identity import changes
+from yatzy_sim.game.rules_file import rules_words
+from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.plugins.registry import Registry
 from yatzy_sim.runs.leaderboard import player_names
-from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.reader import Cursor
 from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.stored_bots import ChangedBotError, stored_entrant
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.log import log
-from yatzy_sim.support.text import same_name
+from yatzy_sim.support.text import command_line, same_name
 
 
 class StoredGames:
@@ -31,9 +31,23 @@ class StoredGames:
         self._records = run.manifest.records_in(folder)
         self._player = place if run.manifest.kind == "match" else 0
 
-    def entrants(self, plugins: Folders) -> list[Entrant]:
+    def entrants(self, game: int) -> list[Entrant]:
         """The bots that played the games. One that is gone or has changed is refused."""
-        return [self._enter(record, plugins) for record in self._records]
+        try:
+            return [stored_entrant(self._run, record, Registry()) for record in self._records]
+        except ChangedBotError as error:
+            bots = [record.argument for record in self._records]
+            command = command_line(
+                "replay",
+                *bots,
+                "--seed",
+                self._run.seed,
+                "--game",
+                game,
+                *rules_words(self._run.rules),
+            )
+            error.add_note(f"To see how those dice are played now: {command}")
+            raise
 
     def worst(self, count: int) -> list[int]:
         """The games with the most regret or the lowest totals; of equals, the first."""
@@ -60,26 +74,7 @@ class StoredGames:
                         "otherwise than it did there. A bot does not repeat, or something that it "
                         "uses has changed."
                     )
-        return replayed
-
-    def _enter(self, record: EntrantRecord, plugins: Folders) -> Entrant:
-        run = self._run
-        if record.argument is None:
-            raise InputError(
-                f"{record.name} played in {run.path} as an object from Python. Give the object "
-                f"itself, as in replay(bot, seed={run.seed}, game=0, rules=run.rules)."
-            )
-        try:
-            (entrant,) = enter_all(record.argument, plugins, use="replay")
-        except InputError as error:
-            error.add_note(f"{run.path} names it as {record.argument}, from where it was played.")
-            raise
-        if change := next(changes(record, entrant), None):
-            raise InputError(
-                f"The games of {run.path} cannot be shown: {change}. To see how it plays those "
-                f"dice now, name the bot itself, with --seed {run.seed}."
-            )
-        return replace(entrant, label=record.name)
+        return replace(replayed, player=self._player)
 
 
 def _place_of(run: Run, names: list[str], entrant: str | None) -> int:

@@ -19,7 +19,7 @@ from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_unless_repeatable
-from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import half_interval
@@ -94,7 +94,8 @@ class Review(Printable):
 
     def _habit_lines(self, rank: int, habit: Habit) -> str:
         case = habit.example
-        remark = f"{case.better} beats {case.move} by {case.loss:.{1 if case.loss >= 1 else 2}f}"
+        loss = f"{case.loss:.{1 if case.loss >= 1 else 2}f}"
+        remark = f"{case.better} beats {case.said(case.move)} by {loss}"
         cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
         return "\n   ".join([f"{rank}. {habit.habit}", cost, *case.lines(self.rules, remark)])
 
@@ -143,17 +144,23 @@ def review(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    entrant = enter(strategy, plugins, timeout)
-    setup = Setup.prepare(rules, seed, [entrant], jobs, priced=True)
+    options = JobOptions(jobs, timeout)
+    return review_entrant(enter(strategy, plugins, timeout), rules, seed, games, options)
+
+
+def review_entrant(
+    entrant: Entrant, rules: Rules, seed: int, games: int, options: JobOptions
+) -> Review:
+    setup = Setup.prepare(rules, seed, [entrant], options.jobs, priced=True)
     assert setup.optimum is not None
-    weighs_bonus = table_without_bonus(rules, jobs) is not None  # once, and not in every worker
+    weighs_bonus = table_without_bonus(rules, options.jobs) is not None  # solved once, here
     totals, lock = ReviewTotals.blank(rules), threading.Lock()
 
     def keep(party: Party, chunk: range, result: ReviewTotals, seconds: float) -> None:
         with lock:
             totals.add(result)
 
-    with Executor(setup, JobOptions(jobs, timeout), review_chunk, checks=True) as executor:
+    with Executor(setup, options, review_chunk, checks=True) as executor:
         play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
         warn_unless_repeatable(executor, 0, games)
 

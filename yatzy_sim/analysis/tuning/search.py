@@ -81,9 +81,10 @@ class Search:
         self._starts += 1
         numbers = self._reals | self._wholes
         return CatCMAwM(
-            [(axis.low / axis.step, axis.high / axis.step) for axis in self._reals.values()],
-            [_whole_numbers(axis) / axis.step for axis in self._wholes.values()],
-            [len(axis.values) for axis in self._choices.values()],
+            [(axis.low / axis.step, axis.high / axis.step) for axis in self._reals.values()]
+            or None,
+            [_whole_numbers(axis) / axis.step for axis in self._wholes.values()] or None,
+            [len(axis.values) for axis in self._choices.values()] or None,
             population_size=max(_SMALLEST_GENERATION, 4 + int(3 * math.log(len(self.guess)))),
             mean=np.array([self.guess[key] / axis.step for key, axis in numbers.items()]),
             sigma=self._width,

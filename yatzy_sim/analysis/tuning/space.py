@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from yatzy_sim.bots.answers import is_list_like
 from yatzy_sim.bots.parameters import Parameter, Value, find_parameter, show
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.support.errors import InputError
@@ -76,8 +77,11 @@ def read_space(bot: Entrant, params: Params) -> Space:
 def _entries(params: Params) -> list[tuple[str, object]]:
     if isinstance(params, Mapping):
         return list(params.items())
-    texts = (text.partition("=") for text in ([params] if isinstance(params, str) else params))
-    return [(key, wanted if equals else None) for key, equals, wanted in texts]
+    texts = list(params) if is_list_like(params) else [params]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"The parameters to tune must be texts or a dict, not {params!r}.")
+    parts = (str(text).partition("=") for text in texts)
+    return [(key, wanted if equals else None) for key, equals, wanted in parts]
 
 
 def _numeric(bot: Entrant) -> list[str]:

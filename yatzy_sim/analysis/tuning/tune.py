@@ -23,9 +23,10 @@ from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_unless_repeatable
 from yatzy_sim.plugins.entrants import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.runs.runner import entrant_record
+from yatzy_sim.runs.playing import entrant_record
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
+from yatzy_sim.support.interrupts import carry_on
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number, whole_number
 
@@ -99,15 +100,11 @@ def tune(
             warn_unless_repeatable(executor, 0, games)
         tuner = Tuner(TrialPlayer(setup, options, games, journal.bot.files), space, journal, folder)
         try:
-            tuner.search(trials or usual, time.monotonic() + seconds)
-            tuner.finish()
-        except KeyboardInterrupt:
-            return _result(setup, tuner, interrupted=True)
-        except (InputError, StrategyError) as error:
+            return _search(setup, tuner, trials or usual, time.monotonic() + seconds)
+        except (InputError, StrategyError, KeyboardInterrupt) as error:
             if folder and journal.trials:
                 error.add_note(f"The trials so far are in {folder}.")
             raise
-    return _result(setup, tuner, interrupted=False)
 
 
 def _settings(setup: Setup, space: Space, games: int) -> dict[str, str]:
@@ -120,16 +117,28 @@ def _settings(setup: Setup, space: Space, games: int) -> dict[str, str]:
     }
 
 
-def _result(setup: Setup, tuner: Tuner, *, interrupted: bool) -> Tuning:
-    (bot,), (values, trial) = setup.entrants, tuner.best
-    parameters = bot.description.parameters
-    is_new = not values.items() <= bot.values.items()
+def _search(setup: Setup, tuner: Tuner, trials: int, deadline: float) -> Tuning:
+    try:
+        tuner.search(trials, deadline)
+        (values, trial), interrupted = tuner.finish(in_haste=False), False
+    except KeyboardInterrupt:
+        carry_on()
+        log.info("Measuring the best so far. Press Ctrl-C again to do without.")
+        (values, trial), interrupted = tuner.finish(in_haste=True), True
+    (bot,) = setup.entrants
+    tuned, parameters = bot.with_values(values), bot.description.parameters
+    fields = [
+        field_line(parameters[key], value)
+        for key, value in tuned.values.items()
+        if key in values or value != parameters[key].default
+    ]
+    assert trial.mean is not None and trial.gain is not None
     return Tuning(
         name=bot.name,
         rules=setup.rules,
         seed=setup.seed,
         best=values,
-        argument=bot.with_values(values).spec,
+        argument=tuned.spec,
         games=trial.games,
         mean=trial.mean,
         ci95=trial.ci95,
@@ -138,5 +147,5 @@ def _result(setup: Setup, tuner: Tuner, *, interrupted: bool) -> Tuning:
         luck_adjusted=setup.optimum is not None,
         interrupted=interrupted,
         generations=tuner.generations,
-        fields=[field_line(parameters[key], value) for key, value in values.items() if is_new],
+        fields=[] if tuned.values == bot.values else fields,
     )

@@ -22,10 +22,11 @@ _SECONDS_BETWEEN_NEWS = 10.0
 _FAILURES_TOLD = 5
 # The longer the search, the more games measure its result.
 _FEWEST_BLOCKS, _TRIALS_A_BLOCK, _MOST_BLOCKS = 4, 30, 20
+_HASTY_BLOCKS = 2
 
 
 class Tuner:
-    """One search. Whenever it is stopped, `best` has the latest guess that has been measured."""
+    """One search, which can be finished wherever it is stopped."""
 
     def __init__(
         self, player: TrialPlayer, space: Space, journal: Journal, folder: Path | None
@@ -37,7 +38,6 @@ class Tuner:
         self._star = self._start  # the best trial of the latest generation
         self._failures_told, self._last_news = 0, time.monotonic()
         self.generations: list[Generation] = []
-        self.best = self._start, Trial(typed(self._start), 0, 0)
 
     @property
     def trials(self) -> int:
@@ -53,16 +53,15 @@ class Tuner:
                 return
             self.generations.append(Generation(played[0], played[1:]))
             self._star = wanted[_best_of(played)]
-            if not played[0].failure:
-                self.best = guess, played[0]
             if len(played) <= len(candidates):
                 return
             self._search.tell([trial.mean for trial in played[1:]])
 
-    def finish(self) -> None:
+    def finish(self, *, in_haste: bool) -> tuple[Values, Trial]:
         """Let the likeliest values play off, and measure the winner on the next seed's games."""
         player, finalists = self._player, [self._start, self._search.guess, self._star]
-        games = player.block * min(_FEWEST_BLOCKS + self.trials // _TRIALS_A_BLOCK, _MOST_BLOCKS)
+        blocks = min(_FEWEST_BLOCKS + self.trials // _TRIALS_A_BLOCK, _MOST_BLOCKS)
+        games = player.block * (_HASTY_BLOCKS if in_haste else blocks)
         first = self._next_games().start
         played = player.play(finalists, range(first, first + (games + 1) // 2), "Playing off")
         winner = finalists[_best_of(played)]
@@ -70,7 +69,7 @@ class Tuner:
         (trial,) = replace(player, setup=fresh).play([winner], range(games), "Fresh games")
         if trial.failure:
             raise StrategyError(f"The best values that were found fail. {trial.failure}")
-        self.best = winner, trial
+        return winner, trial
 
     def _next_games(self) -> range:
         block = self._player.block
@@ -94,12 +93,14 @@ class Tuner:
         return [self._stored[key] for key in takewhile(self._stored.__contains__, keys)]
 
     def _status(self) -> str:
-        trial = self.best[1]
-        gain = interval(trial.gain, trial.gain_ci95, sign="+")
-        return f"{gain} points after {counted(self.trials, 'trial')}" if self.trials else "Tuning"
+        if not self.generations[1:]:
+            return "Tuning"
+        guess = self.generations[-1].guess
+        gain = interval(guess.gain, guess.gain_ci95, sign="+")
+        return f"{gain} points after {counted(self.trials, 'trial')}"
 
     def _tell_news(self) -> None:
-        if self.trials and time.monotonic() - self._last_news > _SECONDS_BETWEEN_NEWS:
+        if self.generations[1:] and time.monotonic() - self._last_news > _SECONDS_BETWEEN_NEWS:
             log.info(self._status())
             self._last_news = time.monotonic()
 

@@ -28,7 +28,7 @@ class Tuning(Printable):
         argument: The tuned bot as a command line names it; None for an object from Python.
         trials: How many sets of values were tried. `failures` has those that made the bot fail.
         mean: The tuned bot's mean, to within `ci95`, in `games` games that had no part in choosing
-            it. It is None if the search was stopped before any were played.
+            it.
         gain: Its lead over the bot as it was given in those games, to within `gain_ci95`.
         luck_adjusted: False if the rules' table was not at hand, so that raw scores were used.
         interrupted: Was the search stopped by Ctrl-C?
@@ -40,9 +40,9 @@ class Tuning(Printable):
     best: Values
     argument: str | None
     games: int
-    mean: float | None
+    mean: float
     ci95: float | None
-    gain: float | None
+    gain: float
     gain_ci95: float | None
     luck_adjusted: bool
     interrupted: bool
@@ -79,19 +79,20 @@ class Tuning(Printable):
             f"{'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
         )
         sections: list[Section] = [f"{self.conclusion()}\n{setting}"]
-        if self.fields:
+        if self.fields and self.gain > 0:
             sections.append("\n    ".join(["To keep them, put this in its class:", *self.fields]))
-        if self.fields and self.argument:
-            sections.append(f"Or name it so:\n    {shell_words(self.argument)}")
+            if self.argument:
+                sections.append(f"Or name it so:\n    {shell_words(self.argument)}")
         return sections
 
     def conclusion(self) -> str:
         """The result in a sentence or two."""
+        if not self.trials:
+            return f"There was no time for a trial of {self.name}."
         if not self.fields:
             return f"No values were found that are better than those of {self.name}."
-        if self.gain is None:
-            return f"The search was stopped before any values for {self.name} had been measured."
         doubt = " That may be no gain at all." * (self.gain <= (self.gain_ci95 or 0))
+        doubt = doubt if self.gain > 0 else " Keep the values that it has."
         return (
             f"With the {'best values so far' if self.interrupted else 'tuned values'}, {self.name} "
             f"gains {interval(self.gain, self.gain_ci95, sign='+')} points, and averages "

@@ -7,6 +7,7 @@ from yatzy_sim.bots.heartbeat import Heartbeat
 from yatzy_sim.bots.players.base import BotPlayer
 from yatzy_sim.bots.players.batch import BatchPlayer
 from yatzy_sim.bots.players.plain import PlainPlayer
+from yatzy_sim.bots.programs.program import Program
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, caches_moves
 
 
@@ -15,7 +16,11 @@ def player_for(bot: Bot, errors: ErrorWriter, heartbeat: Heartbeat | None = None
     heartbeat = heartbeat or Heartbeat()
     if isinstance(bot, BatchStrategy):
         return BatchPlayer(bot, errors, heartbeat)
-    assert isinstance(bot, Strategy)
+    if not isinstance(bot, Strategy):
+        from yatzy_sim.bots.players.program import ProgramPlayer
+
+        assert isinstance(bot, Program)
+        return ProgramPlayer(bot, errors, heartbeat)
     if caches_moves(bot):
         from yatzy_sim.bots.players.cached import CachedPlayer
 

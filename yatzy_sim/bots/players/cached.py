@@ -111,7 +111,7 @@ class CachedPlayer(PlainPlayer):
                 "and view.bonus_needed from real values. Take cache_moves away."
             )
             error = self.errors.error(decision, row, "did not make its cached move", problem)
-            raise TwoAnswersError(str(error))
+            raise TwoAnswersError.retelling(error)
 
     @contextmanager
     def _position_only(self, decision: Decision) -> Iterator[None]:
@@ -125,10 +125,12 @@ class CachedPlayer(PlainPlayer):
         finally:
             if others := sorted(decision.reads.difference(POSITION)):
                 fields = " and ".join(f"view.{field}" for field in others)
-                raise StrategyError(
+                refusal = StrategyError(
                     f"{self.errors.name} reads {fields}, which is more than the position, so its "
                     f"moves cannot be cached. Do without that, or take cache_moves away.{where}"
-                ) from None
+                )
+                refusal.name, refusal.kind = self.errors.name, "illegal"
+                raise refusal from None
 
 
 def _move_text(decision: Decision, row: int, move: int) -> str:

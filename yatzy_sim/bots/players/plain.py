@@ -1,12 +1,11 @@
 """Asking a `Strategy` about one game after another, and checking the form of its answers."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots.answers import is_list_like, patterns_by_hold, read_box, read_hold
+from yatzy_sim.bots.answers import is_list_like, read_moves
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.heartbeat import MOST_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.bots.players.base import BotPlayer, parts_of
@@ -43,21 +42,7 @@ class PlainPlayer(BotPlayer[Strategy]):
     def ask(self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]) -> Ints:
         """The moves that `choose` makes when it is shown the decision through these `columns`."""
         answers = self._ask_each(decision, columns, choose)
-        carefully: Callable[[View, Any], int | str]
-        if decision.kind == "hold":
-            known = map(patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
-            quickly, carefully = map(dict.__getitem__, known, answers), read_hold
-        else:
-            places = {box: place for place, box in enumerate(decision.rules.boxes)}
-            quickly, carefully = map(places.__getitem__, answers), read_box
-        # All answers are looked up at once, and one by one only if some are in an unusual form.
-        with suppress(KeyError, TypeError):
-            return np.fromiter(quickly, np.intp, len(answers))
-        moves = list(map(carefully, columns, answers))
-        for row, move in enumerate(moves):
-            if isinstance(move, str):
-                raise self.errors.error(decision, row, "made an illegal move", move)
-        return np.array(moves, np.intp)
+        return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
 
     def _ask_each(
         self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]

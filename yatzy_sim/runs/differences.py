@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.standings import Standings
 
 TOO_CLOSE = "too close to call"
 
@@ -20,10 +20,10 @@ class Difference(NamedTuple):
         return self.ci95 is None or abs(self.points) <= self.ci95
 
 
-def paired_differences(run: Run, names: Iterable[tuple[str, str]]) -> list[Difference]:
+def paired_differences(standings: Standings, names: Iterable[tuple[str, str]]) -> list[Difference]:
     """The first entrant less the second, for each pair of different names."""
     known = {}
-    for pair in run.standings.pairs:
+    for pair in standings.pairs:
         points, ci95 = pair.difference, pair.ci95
         if pair.adjusted_difference is not None:
             points, ci95 = pair.adjusted_difference, pair.adjusted_ci95

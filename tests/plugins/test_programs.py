@@ -1,0 +1,162 @@
+import json
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from helpers import ROOT, SMALL_RULES, bot_source, program_source, python_command, wait_until
+from hypothesis import given, settings
+from random_rules import small_rules
+
+from yatzy_sim import (
+    InputError,
+    StrategyError,
+    Views,
+    check,
+    compare,
+    evaluate,
+    exact,
+    load_rules,
+    match,
+    replay,
+    review,
+    tournament,
+)
+from yatzy_sim.analysis.scores import play_scores
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.players import player_for
+from yatzy_sim.bots.programs.questions import QuestionWriter
+from yatzy_sim.bots.view import view_at
+from yatzy_sim.game import engine
+from yatzy_sim.harness.context import Setup
+from yatzy_sim.harness.executor import Executor
+from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.strategies import Random
+
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+
+FACTS = "rolls_left turn bonus_needed upper_room extra_yatzy_live upper_total total"
+
+
+def rows_of(bot, **options):
+    return tournament(bot, **options).games().drop(columns="strategy")
+
+
+@settings(max_examples=12)
+@given(small_rules())
+def test_a_question_has_the_facts_of_a_view(rules):
+    writer = QuestionWriter(rules)
+
+    def watch(decision, moves):
+        views = Views(decision)
+        for row, question in enumerate(json.loads(writer.line(views))):
+            view = view_at(decision, row)
+            assert question.pop("random") == pytest.approx(views.random()[row, 0], abs=1e-14)
+            assert question == {name: getattr(view, name) for name in FACTS.split()} | {
+                "ask": decision.kind,
+                "game": decision.games[row],
+                "dice": list(view.dice),
+                "counts": {str(face): count for face, count in view.counts.items()},
+                "open": list(view.open),
+                "options": view.options,
+                "card": view.card,
+                "opponents": list(map(vars, view.opponents)),
+            }
+
+    players = [player_for(Random(), ErrorWriter("")) for _ in range(3)]
+    engine.play(rules, players, 0, np.array([0, 10, 9_999_999_999]), [watch])
+
+
+@needs_node
+@needs_cc
+def test_one_policy_gives_the_same_rows_in_python_javascript_and_c():
+    subprocess.run(["cc", "-o", "bot", ROOT / "tests/programs/keep_high.c"], check=True)
+    script = shlex.quote(str(ROOT / "experiments/keep_high.js"))
+    bots = [ROOT / "experiments/keep_high.py", f"exec:node {script}", "exec:./bot"]
+    python, javascript, c = (rows_of(bot, games=300, rules="yahtzee") for bot in bots)
+    assert python.equals(javascript) and python.equals(c)
+
+
+@needs_node
+def test_the_javascript_starter_plays_as_the_python_one(cli):
+    cli("new", "my-bot")
+    command = shlex.split(cli("new", "my bot", "--language", "JavaScript").stdout.splitlines()[1])
+    assert rows_of(command[-1], games=50).equals(rows_of("my_bot.py", games=50))
+
+
+def test_a_program_works_wherever_a_bot_does(write):
+    source = program_source(end="open('ended', 'w').write(json.dumps(rules))")
+    program = f"exec:{python_command(write('my bot.py', source))}"
+    bot, small = write("bot.py", bot_source()), {"rules": write("small.toml", SMALL_RULES)}
+    run = match([f"it={program}", bot, "greedy"], games=30, **small)
+    assert run.games()["total"].equals(
+        match([bot, bot, "greedy"], games=30, **small).games()["total"]
+    )
+    greeting = {"protocol": 1, "rules": load_rules(small["rules"]).as_dict()}
+    assert json.loads(Path("ended").read_text()) == greeting
+    assert replay(run, game=7).total == run.games()["total"][3 * 7]
+    assert review(program, games=50, **small).loss == review(bot, games=50, **small).loss
+    assert evaluate(program, 50, **small).mean == evaluate(bot, 50, **small).mean
+    assert compare(program, bot, games=50, **small).difference == 0
+    assert check(program, games=20, **small).name == "my bot"
+    with pytest.raises(InputError, match="it is a program"):
+        exact(program)
+
+
+def test_a_command_file_as_people_save_it_and_its_folder_as_its_identity(write):
+    write("Anna B/my bot.py", program_source())
+    command = python_command("my bot.py").replace("'my bot.py'", "\u201cmy bot.py\u201d")
+    Path("Anna B/COMMAND.TXT").write_text(f"# mine\r\n\r\n exec:{command} \r\n", "utf-16")
+    assert tournament("Anna B", games=2, out="run").summary()["name"].tolist() == ["Anna B"]
+    assert replay("Anna B").total == replay("run").total
+    write("Anna B/lib/weights.txt", "new")
+    with pytest.raises(InputError, match=r"has changed.*lib/weights\.txt"):
+        tournament("Anna B", games=3, out="run")
+    write("Anna B/COMMAND.TXT", "cc bot.c\n./a.out")
+    with pytest.raises(InputError, match="must have one command"):
+        replay("Anna B")
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "expected"),
+    [
+        (None, "load", "no-such-program cannot be started: No such file"),
+        ("raise SystemExit(3)", "crash", "ended (exit status 3) with no answer in game 0"),
+        ("import os, time; os.close(1); time.sleep(99)", "crash", "closed its output"),
+        (program_source("print('thinking')"), "illegal", "it wrote 'thinking', which is no JSON"),
+        (program_source("answers = {}"), "illegal", "which is no JSON array"),
+        (program_source("answers.pop()"), "illegal", "it gave 0 answers to 1 question."),
+        (program_source("answers[0] = [7]"), "illegal", "it held 7, but the dice are"),
+        (program_source("answers[0] = None"), "illegal", "it returned None, but must return"),
+        (program_source("time.sleep(99)"), "timeout", "must flush each line"),
+        ("import time; time.sleep(99)", "timeout", "took more than 2 s"),
+        ("while True: print('x' * 999, end='')", "illegal", "a line of over 1,000,000 bytes"),
+        ("import sys\nwhile True: print('x' * 999, file=sys.stderr)", "timeout", "more than 2 s"),
+    ],
+)
+def test_a_bad_program_fails_by_name_and_leaves_no_process(write, source, kind, expected):
+    note = "import os; open('pids', 'a').write(f'{os.getpid()} ')\n"
+    command = python_command(write("bad.py", note + source)) if source else "no-such-program"
+    options = {"games": 1, "timeout": 2, "keep_going": True, "rules": "forced"}
+    run = tournament(f"mine=exec:{command}", **options)
+    (failure,) = run.failures
+    assert (failure.name, failure.kind) == ("mine", kind) and expected in failure.message
+    assert all(path.stat().st_size < 101_000 for path in run.path.glob("logs/*"))
+    for pid in Path("pids").read_text().split() if source else ():
+        wait_until(lambda pid=int(pid): not psutil.pid_exists(pid), 10)
+
+
+def test_a_program_that_never_reads_a_line_longer_than_the_pipe(write):
+    deaf = f"exec:{python_command(write('deaf.py', 'import time; time.sleep(99)'))}"
+    setup = Setup.prepare(load_rules("forced"), 0, [enter(deaf)])
+    with (
+        Executor(setup, JobOptions(timeout=1), play_scores) as executor,
+        pytest.raises(StrategyError, match="deaf took more than 1 s") as raised,
+    ):
+        executor.workers.call(play_scores, (0,), range(2_000))
+    assert (raised.value.name, raised.value.kind, raised.value.game) == ("deaf", "timeout", 0)

@@ -1,0 +1,74 @@
+"""Asking a program about many games in one line, and checking the form of its answers."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from yatzy_sim.bots.answers import read_moves
+from yatzy_sim.bots.heartbeat import Stage
+from yatzy_sim.bots.players.base import BotPlayer, parts_of
+from yatzy_sim.bots.programs.program import Program, ProgramEndedError
+from yatzy_sim.bots.programs.questions import QuestionWriter, greeting
+from yatzy_sim.bots.strategy import kept_in_play
+from yatzy_sim.bots.view import Notes, ViewColumns
+from yatzy_sim.bots.views import Views
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Answer, Decision
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.text import counted
+
+MAX_ANSWER_BYTES = 1_000_000  # in one line
+
+_BYTES_SHOWN = 60
+
+
+class _Conversation:
+    """What lasts for as long as the program plays."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.writer = QuestionWriter(rules)
+        self.unsent = greeting(rules)
+
+
+class ProgramPlayer(BotPlayer[Program]):
+    """A `Program`, asked about at most `batch_size` rows at a time."""
+
+    def choose(self, decision: Decision) -> Answer:
+        moves = np.concatenate(list(map(self._moves, parts_of(decision, self.bot.batch_size))))
+        hands = hands_of(decision.rules.dice)
+        return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+
+    def _moves(self, decision: Decision) -> Ints:
+        views = Views(decision)
+        answers = self._answers(decision, self._ask(decision, views))
+        return read_moves(decision, ViewColumns(views, Notes()), answers, self.errors, "it")
+
+    def _ask(self, decision: Decision, views: Views) -> bytes:
+        talk = kept_in_play(self.bot, _Conversation, decision.rules)
+        lines, talk.unsent = talk.unsent + talk.writer.line(views), b""
+        self.heartbeat.ask(decision, at_once=True)
+        try:
+            return self.bot.exchange(lines, MAX_ANSWER_BYTES)
+        except ProgramEndedError as ending:
+            raise self.errors.error(decision, 0, f"{ending} with no answer", kind="crash") from None
+        finally:
+            self.heartbeat.enter(Stage.OURS)
+
+    def _answers(self, decision: Decision, line: bytes) -> list[Any]:
+        try:
+            answers = msgspec.json.decode(line, type=list)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            start = line[:_BYTES_SHOWN].decode(errors="replace").strip()
+            problem = f"it wrote {start!r}, which is no JSON array. Print to stderr, not stdout."
+            if len(line) == MAX_ANSWER_BYTES:
+                problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, from {start!r} on."
+        else:
+            if len(answers) == len(decision):
+                return [tuple(answer) if type(answer) is list else answer for answer in answers]
+            problem = (
+                f"it gave {counted(len(answers), 'answer')} to "
+                f"{counted(len(decision), 'question')}."
+            )
+        raise self.errors.error(decision, 0, "broke the protocol", problem)

@@ -1,0 +1,1 @@
+"""Bots in other languages: programs that are asked in lines of JSON."""

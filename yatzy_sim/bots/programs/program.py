@@ -1,0 +1,65 @@
+"""A running program, as a bot."""
+
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.support.processes import how_it_ended
+
+_SECONDS_TO_STOP = 1.0
+
+
+class ProgramEndedError(Exception):
+    """A program no longer reads or answers. The message says what became of it."""
+
+
+class Program(Bot):
+    """A program that answers questions in JSON."""
+
+    # Shorter lines cost us more for each question.
+    batch_size: ClassVar[int] = 2_000
+
+    def __init__(self, words: tuple[str, ...], folder: Path) -> None:
+        """Start it in `folder`. It is in this process's group, and so is killed with that."""
+        # Only a path is looked for in the folder, as a shell would have it.
+        is_path = Path(words[0]).name != words[0]
+        program = folder / words[0] if is_path else shutil.which(words[0]) or words[0]
+        try:
+            self._process = subprocess.Popen(
+                [program, *words[1:]], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            hint = f" For the file, write ./{words[0]}." * (
+                not is_path and (folder / words[0]).is_file()
+            )
+            raise StrategyError(f"{words[0]} cannot be started: {cause}.{hint}") from None
+
+    def exchange(self, lines: bytes, most_bytes: int) -> bytes:
+        """Send lines, and return the one that answers them, or its start if it is too long."""
+        assert self._process.stdin and self._process.stdout
+        with suppress(OSError):  # if it has ended, its last words may still be an answer
+            self._process.stdin.write(lines)
+            self._process.stdin.flush()
+        if answer := self._process.stdout.readline(most_bytes):
+            return answer
+        try:
+            raise ProgramEndedError(
+                "{} ({})".format(*how_it_ended(self._process.wait(_SECONDS_TO_STOP)))
+            )
+        except subprocess.TimeoutExpired:
+            raise ProgramEndedError("closed its output") from None
+
+    def stop(self) -> None:
+        """End its input, and kill it unless it soon stops."""
+        assert self._process.stdin and self._process.stdout
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self._process.stdin.close()
+            self._process.wait(_SECONDS_TO_STOP)
+        self._process.kill()
+        self._process.wait()
+        self._process.stdout.close()
