@@ -54,7 +54,7 @@ def test_a_question_has_the_facts_of_a_view(rules):
 
     def watch(decision, moves):
         views = Views(decision)
-        for row, question in enumerate(json.loads(writer.line(views))):
+        for row, question in enumerate(json.loads(bytes(writer.line(views)))):
             view = view_at(decision, row)
             assert question.pop("random") == pytest.approx(views.random()[row, 0], abs=1e-14)
             assert question == {name: getattr(view, name) for name in FACTS.split()} | {
@@ -76,10 +76,10 @@ def test_a_question_has_the_facts_of_a_view(rules):
 @needs_cc
 def test_one_policy_gives_the_same_rows_in_python_javascript_and_c():
     subprocess.run(["cc", "-o", "bot", ROOT / "tests/programs/keep_high.c"], check=True)
-    script = shlex.quote(str(ROOT / "experiments/keep_high.js"))
-    bots = [ROOT / "experiments/keep_high.py", f"exec:node {script}", "exec:./bot"]
-    python, javascript, c = (rows_of(bot, games=300, rules="yahtzee") for bot in bots)
-    assert python.equals(javascript) and python.equals(c)
+    scripts = [f"exec:node {shlex.quote(str(path))}" for path in ROOT.glob("experiments/*.js")]
+    bots = [ROOT / "experiments/keep_high.py", "exec:./bot", *scripts]
+    python, *others = (rows_of(bot, games=300, rules="yahtzee") for bot in bots)
+    assert list(map(python.equals, others)) == [True] * 3
 
 
 @needs_node

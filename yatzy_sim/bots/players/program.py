@@ -23,6 +23,11 @@ MAX_ANSWER_BYTES = 1_000_000  # in one line
 
 _BYTES_SHOWN = 60
 
+# Any array of JSON, but with its own arrays as tuples, which holds are looked up as.
+_ANSWERS = msgspec.json.Decoder(
+    list[tuple[Any, ...] | str | int | float | bool | dict[str, Any] | None]
+)
+
 
 class _Conversation:
     """What lasts for as long as the program plays."""
@@ -47,7 +52,7 @@ class ProgramPlayer(BotPlayer[Program]):
 
     def _ask(self, decision: Decision, views: Views) -> bytes:
         talk = kept_in_play(self.bot, _Conversation, decision.rules)
-        lines, talk.unsent = talk.unsent + talk.writer.line(views), b""
+        lines, talk.unsent = (talk.unsent, talk.writer.line(views)), b""
         self.heartbeat.ask(decision, at_once=True)
         try:
             return self.bot.exchange(lines, MAX_ANSWER_BYTES)
@@ -58,7 +63,7 @@ class ProgramPlayer(BotPlayer[Program]):
 
     def _answers(self, decision: Decision, line: bytes) -> list[Any]:
         try:
-            answers = msgspec.json.decode(line, type=list)
+            answers = _ANSWERS.decode(line)
         except (msgspec.MsgspecError, UnicodeError, RecursionError):
             start = line[:_BYTES_SHOWN].decode(errors="replace").strip()
             problem = f"it wrote {start!r}, which is no JSON array. Print to stderr, not stdout."
@@ -66,7 +71,7 @@ class ProgramPlayer(BotPlayer[Program]):
                 problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, from {start!r} on."
         else:
             if len(answers) == len(decision):
-                return [tuple(answer) if type(answer) is list else answer for answer in answers]
+                return answers
             problem = (
                 f"it gave {counted(len(answers), 'answer')} to "
                 f"{counted(len(decision), 'question')}."

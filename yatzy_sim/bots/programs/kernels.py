@@ -1,29 +1,44 @@
 """Writing JSON from pieces of text and numbers, since Python's own encoder is far too slow."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.jit import kernel
 
-_COMMA, _ZERO, _END_OF_LIST, _END_OF_OBJECT = b",0]}"
+WORD = 8  # bytes that are copied at once
+
+_COMMA, _ZERO = b",0"
+
+
+class Pieces(NamedTuple):
+    """Pieces of text, each padded to whole words."""
+
+    words: NDArray[np.uint64]
+    first_word: Ints
+    length: Ints
+    closes: Ints  # does it begin by closing a list or an object?
 
 
 @kernel
-def write_json(codes: Ints, letters: Ints, starts: Ints, text: Ints) -> int:
-    """Write each code, and return the length. A negative one is piece `~code` of the `letters`.
+def write_json(codes: Ints, pieces: Pieces, text: Ints, word_at: NDArray[np.uint64]) -> int:
+    """Write each code, and return the length. `word_at[n]` is the word from `text[n]` on.
 
-    Any other is a number, with a comma after it. A piece that begins by closing a list or an object
-    takes the place of a comma before it.
+    A negative code is the piece `~code`, which if it closes takes the place of a comma before it.
+    Any other is a number, with a comma after it.
     """
     end = 0
     for code in codes:
         if code < 0:
-            first, last = starts[~code], starts[~code + 1]
-            if first < last and end and text[end - 1] == _COMMA:
-                end -= letters[first] == _END_OF_LIST or letters[first] == _END_OF_OBJECT
-            for letter in range(last - first):
-                text[np.uint64(end + letter)] = letters[np.uint64(first + letter)]
-            end += last - first
+            piece = np.uint64(~code)
+            if pieces.closes[piece]:
+                end -= text[np.uint64(end - 1)] == _COMMA
+            for word in range(-(-pieces.length[piece] // WORD)):
+                source = np.uint64(pieces.first_word[piece] + word)
+                word_at[np.uint64(end + WORD * word)] = pieces.words[source]
+            end += pieces.length[piece]
             continue
         digits, rest = 1, code // 10
         while rest:

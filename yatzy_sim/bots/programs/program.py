@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -11,6 +12,7 @@ from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.support.processes import how_it_ended
 
 _SECONDS_TO_STOP = 1.0
+_PIPE_BYTES = 1 << 20
 
 
 class ProgramEndedError(Exception):
@@ -30,7 +32,11 @@ class Program(Bot):
         program = folder / words[0] if is_path else shutil.which(words[0]) or words[0]
         try:
             self._process = subprocess.Popen(
-                [program, *words[1:]], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                [program, *words[1:]],
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pipesize=_PIPE_BYTES,
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
@@ -39,11 +45,11 @@ class Program(Bot):
             )
             raise StrategyError(f"{words[0]} cannot be started: {cause}.{hint}") from None
 
-    def exchange(self, lines: bytes, most_bytes: int) -> bytes:
+    def exchange(self, lines: Iterable[bytes | memoryview], most_bytes: int) -> bytes:
         """Send lines, and return the one that answers them, or its start if it is too long."""
         assert self._process.stdin and self._process.stdout
         with suppress(OSError):  # if it has ended, its last words may still be an answer
-            self._process.stdin.write(lines)
+            self._process.stdin.writelines(lines)
             self._process.stdin.flush()
         if answer := self._process.stdout.readline(most_bytes):
             return answer

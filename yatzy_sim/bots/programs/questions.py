@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from itertools import accumulate
 
 import numpy as np
 
-from yatzy_sim.bots.programs.kernels import write_json
+from yatzy_sim.bots.programs.kernels import WORD, Pieces, write_json
 from yatzy_sim.bots.views import Views, decision_of
 from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN
-from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.arrays import Ints
 
 PROTOCOL = 1
 
@@ -28,9 +29,14 @@ class QuestionWriter:
 
     def __init__(self, rules: Rules) -> None:
         self._codes: dict[str, int] = {"": _NOTHING}
-        self._pieces = np.zeros(0, np.uint8), np.zeros(1, np.int64)
+        self._pieces, self._buffer = _packed([]), np.empty(0, np.uint8)
+        self._rows = np.empty((0, 0), np.int64)
         self._names = self._table(f"{_json(box)}," for box in rules.boxes)
-        self._keys = self._table(f"{_json(box)}:" for box in rules.boxes)
+        # [box, points + 1]. The first column, for `OPEN`, stays empty.
+        self._entries = np.full((len(rules.boxes), rules.scoring.points.max() + 2), _NOTHING)
+        for place, box in enumerate(rules.boxes):
+            for points in {0, *rules.scoring.points[:, :, place].ravel().tolist()}:
+                self._entries[place, points + 1] = self._code(f"{_json(box)}:{points},")
         self._triples = self._table(f"{number:03}" for number in range(1000))
         self._switches = self._table(("false,", "true,"))
         self._hands = self._table(
@@ -38,7 +44,8 @@ class QuestionWriter:
             for hand in rules.hands
         )
 
-    def line(self, views: Views) -> bytes:
+    def line(self, views: Views) -> memoryview:
+        """The line, in a buffer that the next one overwrites."""
         others, decision = views.opponents, decision_of(views)
         decimals = (views.random() * 1e15).astype(np.int64) // _RANDOM_PLACES % 1000
         parts: list[str | Ints] = [
@@ -46,7 +53,7 @@ class QuestionWriter:
             *('"random":0.', self._triples[decimals], self._hands[views.hand]),
             *('"rolls_left":', views.rolls_left, '"turn":', views.turn),
             *('"open":[', np.where(views.open, self._names, _NOTHING)),
-            *('],"options":{', self._entries(views.legal, views.points)),
+            *('],"options":{', self._boxes(np.where(views.legal, views.points, OPEN))),
             *('},"bonus_needed":', views.bonus_needed, '"upper_room":', views.upper_room),
             *('"extra_yatzy_live":', self._switches[views.extra_yatzy_live.astype(np.intp)]),
             *self._card(views.card, views.upper_total, views.total),
@@ -55,20 +62,16 @@ class QuestionWriter:
         for seat in range(len(others)):
             facts = (fact[:, seat] for fact in (others.card, others.upper_total, others.total))
             parts += ["{", *self._card(*facts), "},"]
-        columns = [
-            np.full(len(views), self._code(part)) if isinstance(part, str) else part
-            for part in (*parts, "]},")
-        ]
-        return b"[%b]\n" % self._text(np.column_stack(columns))[:-1]
+        return self._text(len(views), [*parts, "]},"])
 
     def _card(self, card: Ints, upper_total: Ints, total: Ints) -> list[str | Ints]:
-        written = self._entries(card != OPEN, card)
-        return ['"card":{', written, '},"upper_total":', upper_total, '"total":', total]
+        return ['"card":{', self._boxes(card), '},"upper_total":', upper_total, '"total":', total]
 
-    def _entries(self, shown: Bools, points: Ints) -> Ints:
-        """[row, 2 * boxes]: the name and the points of each box that is shown."""
-        pairs = np.where(shown, self._keys, _NOTHING), np.where(shown, points, _NOTHING)
-        return np.stack(pairs, axis=2).reshape(len(shown), -1)
+    def _boxes(self, points: Ints) -> Ints:
+        """[row, box]: the name and the points of each box, unless those are `OPEN`."""
+        lines = np.arange(1, self._entries.size, self._entries.shape[1])
+        entries: Ints = self._entries.take(points + lines)
+        return entries
 
     def _table(self, pieces: Iterable[str]) -> Ints:
         return np.array(list(map(self._code, pieces)))
@@ -76,15 +79,39 @@ class QuestionWriter:
     def _code(self, piece: str) -> int:
         return self._codes.setdefault(piece, ~len(self._codes))
 
-    def _text(self, codes: Ints) -> bytes:
-        if len(self._pieces[1]) <= len(self._codes):
-            letters = np.frombuffer("".join(self._codes).encode(), np.uint8)
-            self._pieces = letters, np.cumsum([0, *map(len, self._codes)])
-        longest = max(_LONGEST_NUMBER, np.diff(self._pieces[1]).max())
-        text = np.empty(codes.size * longest, np.uint8)  # only the pages that are written count
-        return text[: write_json(codes.ravel(), *self._pieces, text)].tobytes()
+    def _text(self, rows: int, parts: list[str | Ints]) -> memoryview:
+        """The array whose items are made of the `parts`, which are pieces or columns of codes."""
+        columns = [
+            self._code(one) if isinstance(one, str) else one.reshape(rows, -1) for one in parts
+        ]
+        edges = [0, *accumulate(1 if isinstance(one, int) else one.shape[1] for one in columns)]
+        # Both arrays are kept, since getting fresh memory costs more than filling it.
+        if len(self._rows) < rows or self._rows.shape[1] != edges[-1]:
+            self._rows = np.empty((rows, edges[-1]), np.int64)
+        for column, first, end in zip(columns, edges, edges[1:], strict=False):
+            self._rows[:rows, first:end] = column
+        if len(self._pieces.length) < len(self._codes):
+            self._pieces = _packed([piece.encode() for piece in self._codes])
+        room = rows * edges[-1] * max(_LONGEST_NUMBER, self._pieces.length.max())
+        if len(self._buffer) <= room + WORD:  # only the pages that are written take memory
+            self._buffer = np.empty(room + WORD + 1, np.uint8)
+        text = self._buffer
+        word_at = np.ndarray((room,), np.uint64, text, offset=1, strides=(1,))
+        end = write_json(self._rows[:rows].ravel(), self._pieces, text[1:], word_at)
+        text[[0, end, end + 1]] = list(b"[]\n")  # around the items, and over their last comma
+        return text[: end + 2].data
+
+
+def _packed(pieces: list[bytes]) -> Pieces:
+    padded = [piece + bytes(-len(piece) % WORD) for piece in pieces]
+    return Pieces(
+        np.frombuffer(b"".join(padded), np.uint64),
+        np.cumsum([0, *map(len, padded)]) // WORD,
+        np.array(list(map(len, pieces)), np.int64),
+        np.array([piece.startswith((b"]", b"}")) for piece in pieces], np.uint8),
+    )
 
 
 def _json(value: object) -> str:
-    """Compact, and in ASCII, so that a piece has as many bytes as letters."""
+    """Compact, and in ASCII, which is quickest to read."""
     return json.dumps(value, separators=(",", ":"))
