@@ -91,7 +91,7 @@ def test_it_leaves_a_plateau_and_shuns_failures(write):
 
 
 def test_the_gain_is_real_and_measured_on_the_next_seed(cli, write, options):
-    bot, rules = write("shares.py", SHARES.format("pass")), options["rules"]
+    bot, rules = write("shares.py", SHARES.format("pass")) + ":share=2", options["rules"]
     words = ["tune", bot, "--rules", rules, "-n", 200, "--trials", 43, "--out", "here", "--json"]
     result = json.loads(cli(*words).stdout)
     assert result["trials"] == 43 and Path("here/charts/tuning.png").exists()
@@ -141,8 +141,8 @@ def test_a_failing_trial_is_reported_and_skipped(write, options, caplog):
         tune(f"{bot}:share=1", **options)
 
 
-def test_values_that_are_worse_are_not_offered(options):
-    result = tune("bonus-pace", "roll_cost=20..30", trials=2, **options)
+def test_values_that_are_worse_are_not_offered(write, options):
+    result = tune(write("shares.py", SHARES.format("pass")), "share=5..6", trials=2, **options)
     assert result.gain < 0 and "Keep the values" in str(result) and "class" not in str(result)
 
 

@@ -159,4 +159,13 @@ def test_a_program_that_never_reads_a_line_longer_than_the_pipe(write):
         pytest.raises(StrategyError, match="deaf took more than 1 s") as raised,
     ):
         executor.workers.call(play_scores, (0,), range(2_000))
-    assert (raised.value.name, raised.value.kind, raised.value.game) == ("deaf", "timeout", 0)
+    assert (raised.value.name, raised.value.kind, raised.value.game) == ("deaf", "timeout", None)
+
+
+def test_a_rare_failure_is_traced_to_its_question(write):
+    source = program_source(
+        "assert all(view['game'] != 137 or view['turn'] < 3 for view in questions)"
+    )
+    with pytest.raises(StrategyError, match="with no answer in game 137, turn 3") as raised:
+        evaluate(f"exec:{python_command(write('bot.py', source))}", 200, rules="forced")
+    assert (raised.value.kind, raised.value.game) == ("crash", 137)

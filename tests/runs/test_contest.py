@@ -26,6 +26,7 @@ from yatzy_sim import (
     check,
     evaluate,
     load_run,
+    replay,
     tournament,
     write_csv,
     write_feedback,
@@ -113,6 +114,8 @@ def test_one_command_sorts_out_a_class_and_another_takes_its_resubmissions(
     assert "cheat +" in text and "too close to call" in text and "against  " not in text
     for failure in run.failures:
         assert f"{failure.name} ({failure.kind})\n    {failure.reason}\n    yatzy-sim " in text
+        assert failure.kind != "timeout" or failure.command.endswith("--timeout 3")
+        assert failure.kind != "budget" or "--budget 8" in failure.command
         if failure.name in ("rare", "illegal", "syntax"):
             shown = cli(*shlex.split(failure.command)[1:], status=1).output
             assert failure.reason.partition(": ")[2] in shown
@@ -132,6 +135,7 @@ def test_one_command_sorts_out_a_class_and_another_takes_its_resubmissions(
     assert not Path("run/replacing").exists()
 
 
+@pytest.mark.filterwarnings("ignore:This run is unfinished")
 def test_without_keep_going_a_failure_is_stored_printed_and_not_ranked(cli, write, options):
     words = ["-n", 500, "--rules", options["rules"], "--out", "run", "--json"]
     bot = write("rare.py", BROKEN["rare"][1])
@@ -140,7 +144,7 @@ def test_without_keep_going_a_failure_is_stored_printed_and_not_ranked(cli, writ
     assert [(one["name"], one["kind"]) for one in content["failures"]] == [
         ("keep-high", "exception")
     ]
-    assert "ZeroDivisionError" in str(load_run("run"))
+    assert not content["finished"] and "ZeroDivisionError" in str(load_run("run"))
 
     write("class/syntax.py", "def f(:")
     with pytest.raises(StrategyError, match="give --keep-going") as raised:
@@ -202,6 +206,8 @@ def test_the_budget_counts_a_programs_work_and_lasts_over_a_continuation(write, 
     bot, options["out"] = write("bot.py", bot_source(box="time.sleep(0.02)")), "other"
     used = tournament(bot, budget=99, **options | {"games": 10}).manifest.strategies[0].seconds
     assert used > 0.4 and tournament(bot, budget=used, **options | {"games": 11}).failures
+    assert not tournament(bot, budget=99, **options | {"games": 11}).failures
+    assert tournament(bot, budget=0.1, **options | {"games": 11}).failures
 
 
 def test_feedback_has_a_review_or_a_failure_and_only_ones_own_code(write, options):
@@ -219,8 +225,30 @@ def test_feedback_has_a_review_or_a_failure_and_only_ones_own_code(write, option
     assert "the secret" not in anna and str(Path.cwd()) not in anna
 
 
+def test_submissions_do_not_get_in_each_others_way(write, options):
+    uses = bot_source(top="import statistics, shared", hold="statistics.mean(view.dice)")
+    write("class/anna.py", uses)
+    write("class/statistics.py", bot_source())
+    write("class/shared.py", "")
+    write("class/random.py", "")
+    write("class/greedy.py", bot_source())
+    write("class/bo/bot.py", uses + "open('weights.txt').read()")
+    write("class/bo/weights.txt", "")
+    write("class/cy/unzipped/bot.py", program_source("open('debug.log', 'a').write('.')"))
+    write("class/cy/unzipped/command.txt", python_command("bot.py"))
+    write(os.fsdecode(b"class/b\xe5d.py"), bot_source())
+    names = {"anna", "statistics", "greedy", "greedy #2", "bo", "cy", "b?d"}
+    run = tournament(["class", "greedy"], **options | {"games": 9})
+    assert set(run.summary()["name"]) == names and [one.name for one in run.failures] == ["random"]
+    assert replay(run, entrant="bo").total == replay(run, entrant="anna").total
+
+    Path("class/anna.py").rename("class/annie.py")
+    summary = tournament(["class", "greedy"], **options | {"games": 20}).summary()
+    assert set(summary["name"]) == names ^ {"anna", "annie"} and set(summary["games"]) == {20}
+
+
 def test_a_csv_replaces_only_its_like(cli, write):
-    write("marks.csv", "rank,name,status,my own notes")
+    write("marks.csv", "rank,name,status,my own mark,reason")
     assert "exists already" in cli("tournament", "--csv", "marks.csv", status=2).stderr
     assert not Path("results").exists()
     for games in (2, 3):

@@ -88,7 +88,7 @@ def test_a_bot_that_stored_nothing_may_be_mended(cli, write):
         status=1,
     )
     with pytest.warns(UserWarning, match="keep-high is missing games 0 to 8"):
-        assert load_run("run").summary()["games"].tolist() == [9, 0]
+        assert load_run("run").summary()["games"].tolist() == [9]
     assert tournament(["greedy", write("bot.py", bot_source())], games=9, out="run").finished
 
 

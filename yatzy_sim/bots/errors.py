@@ -29,6 +29,11 @@ class StrategyError(Exception):
         vars(retold).update(vars(error))
         return retold
 
+    def in_no_known_game(self) -> Self:
+        """The error, for a failure in any one of many games that were asked about at once."""
+        self.game = self.command = None
+        return self
+
 
 class UnusableBotError(InputError):
     """A bot has not failed, but is made in a way that would give wrong figures."""

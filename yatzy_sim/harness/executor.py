@@ -24,7 +24,7 @@ class Executor:
         self, setup: Setup, options: JobOptions, job: Callable[..., Any], *, checks: bool = False
     ) -> None:
         """Get ready for `job`, and with `checks` for playing games again in fresh processes."""
-        self.setup = setup
+        self.setup, self.options = setup, options
         self._halt = threading.Event()
         self.workers: LocalWorkers | Cluster
         if options.scheduler is None:

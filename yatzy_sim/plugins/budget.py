@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import psutil
 
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
+
 
 class Budget:
     """Seconds that are allowed, and those that have been used."""
@@ -32,3 +34,10 @@ class Budget:
             before = self._counted.get(key, 0.0)
             self._counted[key] = max(total, before)
             self.used += max(total - before, awaited * is_asleep)
+
+    def error(self, name: str) -> StrategyError:
+        error = ProcessEndedError(
+            f"{name} used up its budget of {self.allowed:g} s of processor time."
+        )
+        error.name, error.kind = name, "budget"
+        return error

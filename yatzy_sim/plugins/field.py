@@ -1,8 +1,9 @@
 """Entering the field of a contest, in which a bot that does not load need not stop the others."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError, UnusableBotError
@@ -20,6 +21,7 @@ from yatzy_sim.plugins.submissions import submissions_in
 from yatzy_sim.plugins.worker import WorkerError
 from yatzy_sim.solver.errors import NoTableError
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.log import log
 from yatzy_sim.support.text import command_line
 
 # Errors that are no `StrategyError`, although one bot brings them about.
@@ -83,6 +85,7 @@ def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_go
             name = label or spec.label or Path(spec.file).with_suffix("").as_posix()
             entered.refuse(name, error, bot, Path(spec.file).resolve())
     entered.entrants = named_by_file(entered.entrants)
+    _number_namesakes(entered)
     texts = [
         os.fspath(bot) for label, bot in given if isinstance(bot, str | os.PathLike) and not label
     ]
@@ -99,9 +102,28 @@ def folder_of(strategy: StrategyLike, plugins: Folders) -> Path | None:
 
 
 def _enter_folder(entered: Field, folder: Path, registry: Registry) -> None:
+    registry.shared.add(folder.resolve())
     for submission in submissions_in(folder):
         try:
             if entrant := submission.enter(registry):
                 entered.entrants.append(entrant)
-        except (StrategyError, InputError) as error:
+            else:
+                log.info(f"Not entered, being a helper: {submission.path.name!r}")
+        except (StrategyError, InputError, OSError) as error:
             entered.refuse(submission.name, error, submission.to_check, submission.path.resolve())
+
+
+def _number_namesakes(entered: Field) -> None:
+    """Tell apart the submissions whose names are taken, since those are not the host's choice."""
+    times = Counter(entrant.name for entrant in entered.entrants if not entrant.submission)
+
+    def numbered(name: str) -> str:
+        times[name] += 1
+        return name if times[name] == 1 else f"{name} #{times[name]}"
+
+    entered.entrants = [
+        replace(one, label=numbered(one.name)) if one.submission else one
+        for one in entered.entrants
+    ]
+    for unloaded in entered.unloaded:
+        unloaded.error.name = numbered(unloaded.error.name)

@@ -14,11 +14,15 @@ from types import ModuleType
 _NEVER_HIDDEN = frozenset(sys.modules) | {"numba", "numpy", "yatzy_sim"}
 
 
-def import_file(path: Path, source: bytes) -> ModuleType:
-    """Import a file with its folder first on the path, and within its package if it has one."""
+def import_file(path: Path, source: bytes, shared: Path | None = None) -> ModuleType:
+    """Import a file with its folder first on the path, and within its package if it has one.
+
+    A folder that is `shared` with others comes last, so that their files hide no library.
+    """
     packages = _packages_above(path, source)
     roots = [path.parent, *(package.parent for package in packages[:1])]
-    sys.path[:0] = map(str, roots)
+    roots = [root for root in roots if root != shared]
+    sys.path[:] = [*map(str, roots), *sys.path, *([str(shared)] if shared else [])]
     if path.is_relative_to(Path.cwd()):  # as for `python -m bots.mine`
         sys.path.append(str(Path.cwd()))
     for root in roots:

@@ -105,8 +105,8 @@ class BotProcess:
             reply.name = reply.name or self.errors.name
         if isinstance(reply, Exception):
             raise reply
-        if self._is_over_budget(awaited=0):
-            raise self._error_for_budget()
+        if self._budget and self._is_over_budget(awaited=0):
+            raise self._budget.error(self.errors.name)
         return reply
 
     def finish(self) -> None:
@@ -159,13 +159,6 @@ class BotProcess:
             self._budget.charge(self.pid, awaited)
         return bool(self._budget and self._budget.is_spent)
 
-    def _error_for_budget(self) -> StrategyError:
-        assert self._budget
-        name, seconds = self.errors.name, self._budget.allowed
-        error = ProcessEndedError(f"{name} used up its budget of {seconds:g} s of processor time.")
-        error.name, error.kind = name, "budget"
-        return error
-
     def _ask_for_stack(self) -> None:
         if STACK_SIGNAL and self._heartbeat.cells[STAGE] != Stage.OURS:
             with suppress(OSError):
@@ -180,7 +173,7 @@ class BotProcess:
         self._closed.wait(_TICK)  # its pipe closes a moment before it has an exit status
         self.close()
         if self._budget and self._budget.is_spent and not self._timed_out:
-            return self._error_for_budget()
+            return self._budget.error(self.errors.name)
         stage, (verb, cause) = self._heartbeat.cells[STAGE], how_it_ended(self._status)
         limit, advice = (
             f"took more than {self._timeout:g} s",
@@ -209,7 +202,8 @@ class BotProcess:
         asked = self._heartbeat.last_asked(self._rules, with_game=bool(self.errors.replay))
         games = self._heartbeat.cells[GAMES_AT_ONCE]
         detail = f"it was asked about {games:,} games at once, and this is the first." * (games > 1)
-        return self.errors.error(asked, 0, action, detail, self._stack)
+        error = self.errors.error(asked, 0, action, detail, self._stack)
+        return error if games == 1 else error.in_no_known_game()
 
 
 def _stack_text(dump: str) -> str:

@@ -58,7 +58,7 @@ def program_of_command(command: str) -> LoadedBot:
 
 
 def program_in_folder(file: Path) -> LoadedBot:
-    """The program of a command file. It starts in that folder, and every file there is its own."""
+    """The program of a command file. It starts in that folder, and owns the files there."""
     lines = [line.strip() for line in read_text(file).translate(_TYPESET_QUOTES).split("\n")]
     commands = [line for line in lines if line and not line.startswith("#")]
     if len(commands) != 1:
@@ -66,7 +66,7 @@ def program_in_folder(file: Path) -> LoadedBot:
             f"{file} must have one command, such as `node bot.js`, not {len(commands)}."
         )
     folder = file.parent.resolve()
-    files = list(islice(files_under(folder), MAX_FILES + 1))
+    files = [one for one in islice(files_under(folder), MAX_FILES + 1) if one.suffix != ".log"]
     if len(files) > MAX_FILES:
         raise InputError(f"{file.parent} holds more than {MAX_FILES:,} files.")
     return _loaded(folder.name, folder, _words(commands[0].removeprefix(EXEC), str(file)), files)

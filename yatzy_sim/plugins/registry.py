@@ -64,6 +64,7 @@ class Registry:
         self._folders = list({path.resolve(): path for path in paths}.values())
         self._surveys: dict[tuple[Source, str | None], list[LoadedBot]] = {}
         self.broken: list[str] = []
+        self.shared: set[Path] = set()  # the folders of submissions, resolved
 
     @lazy
     def everything(self) -> list[Found]:
@@ -167,7 +168,9 @@ class Registry:
     def in_file(self, path: Path, wanted: str | None = "") -> list[Found]:
         """Every bot of a file, finished or not."""
         whole = path.resolve()
-        bots = self._survey(BotFile(folder=whole.parent, file=whole.name), wanted)
+        depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
+        source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
+        bots = self._survey(source, wanted)
         return [
             Found(bot, str(path), f"{path}:{bot.source.class_name}" if bots[1:] else str(path))
             for bot in bots

@@ -5,6 +5,7 @@ A new way of loading bots is a new `Source`.
 
 import importlib
 import inspect
+import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
@@ -106,14 +107,18 @@ class BotFile(Source):
     """A Python file."""
 
     file: str  # in the folder
+    depth: int | None = None  # how far its folder lies below a folder of submissions, if it does
 
     def __str__(self) -> str:
         return str(self.folder / self.file)
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         path = self.folder / self.file
+        shared = None if self.depth is None else path.parents[self.depth]
         with users_code(f"{self} cannot be loaded"):
-            module = import_file(path, self.modules.get(self.file) or path.read_bytes())
+            if self.depth:  # where its author has run it
+                os.chdir(self.folder)
+            module = import_file(path, self.modules.get(self.file) or path.read_bytes(), shared)
         return bots_in(module)
 
     @property

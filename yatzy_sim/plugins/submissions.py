@@ -1,6 +1,7 @@
 """A folder as a line-up: each Python file or subfolder in it is somebody's submission."""
 
 import ast
+import sys
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -36,8 +37,8 @@ class Submission:
 
     def enter(self, registry: Registry) -> Entrant | None:
         """Its one bot, or None if it is a helper of the others. Otherwise, raise an error."""
-        if command_file(self.path):
-            target = str(self.path)
+        if folder := _program_folder(self.path):
+            target = str(folder)
         elif bots := self._bots(registry):
             if len(bots) > 1:
                 names = ", ".join(f"{one.bot.source.class_name} in {one.origin}" for one in bots)
@@ -79,25 +80,27 @@ class Submission:
 
 def submissions_in(folder: Path) -> list[Submission]:
     """The submissions and helper modules of a folder, by name. A program's folder is just one."""
-    if command_file(folder):
+    if file := command_file(folder):
+        log.info(f"{folder} has a {file.name}, so it is one program.")
         return [Submission(folder, folder.resolve().name)]
     try:
-        entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith(_LEFT_OUT)]
+        entries = [
+            path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__"))
+        ]
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
     entries = [path for path in entries if not _is_results(path)]
-    handed_in = [path for path in entries if path.is_dir() or path.suffix.lower() == ".py"]
+    named = (path for path in entries if not path.name.startswith(_LEFT_OUT))
+    handed_in = [path for path in named if path.is_dir() or path.suffix.lower() == ".py"]
     if not 1 <= len(handed_in) <= MAX_SUBMISSIONS:
         raise InputError(
             f"{folder} must hold 1 to {MAX_SUBMISSIONS} Python files or subfolders, "
             f"not {len(handed_in):,}."
         )
     if others := [path.name for path in entries if path not in handed_in]:
-        log.info(
-            f"Not entered, being no Python files or folders: {', '.join(map(repr, others[:20]))}"
-        )
+        log.info(f"Not entered, for their names: {', '.join(map(repr, others[:20]))}")
     stems = [path.name if path.is_dir() else path.stem for path in handed_in]
-    imports = [set(_imports(path)) for path in handed_in]
+    imports = [set(_imports(path)) - sys.stdlib_module_names for path in handed_in]
     return [
         Submission(
             path,
@@ -106,6 +109,14 @@ def submissions_in(folder: Path) -> list[Submission]:
         )
         for path, stem, own in zip(handed_in, stems, imports, strict=True)
     ]
+
+
+def _program_folder(path: Path) -> Path | None:
+    """The folder with the command file: this one, or the only one inside it, as from a zip file."""
+    inner = list(path.glob("[!._]*")) if path.is_dir() else []
+    if command_file(path) or len(inner) != 1:
+        return path if command_file(path) else None
+    return _program_folder(inner[0])
 
 
 def _is_results(path: Path) -> bool:

@@ -15,10 +15,12 @@ from yatzy_sim.report.entrants import setting
 from yatzy_sim.report.files import svg_of
 from yatzy_sim.report.review_chart import plot_review
 from yatzy_sim.report.templates import write_page
+from yatzy_sim.runs.logs import Log
 from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.stored_bots import stored_entrant
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text_tables import interval, percent
@@ -53,9 +55,11 @@ def write_feedback(
         raise InputError(f"{run.path} is a match, and only tournaments have feedback.")
     options, pages = JobOptions(jobs, timeout, quiet=True), []
     for place, record in enumerate(run.manifest.strategies):
+        if record.withdrawn:
+            continue
         log.info(f"Writing feedback for {record.name}")
         chart, message = (
-            ("", record.failure.message) if record.failure else _review(run, record, options)
+            ("", _failure(run, record)) if record.failure else _review(run, record, options)
         )
         name = re.sub(r"[^\w-]+", "-", record.name)[:_LONGEST_FILE_NAME].strip("-")
         page = write_page(
@@ -69,7 +73,17 @@ def write_feedback(
             message=_own_code_only(message, record),
         )
         pages.append(page)
+    for page in set((run.path / "feedback").glob("[0-9][0-9][0-9]*-*.html")) - set(pages):
+        with writing_to(page):
+            page.unlink()  # of an entrant that has left
     return pages
+
+
+def _failure(run: Run, record: EntrantRecord) -> str:
+    """The failure's message, and after a crash the end of the log, which alone may say why."""
+    assert record.failure
+    printed = Log(run.path, record.folder).ending() if record.failure.kind == "crash" else ""
+    return record.failure.message + f"\n\nThe last that it printed:\n{printed}" * bool(printed)
 
 
 def _result(run: Run, place: int) -> str:

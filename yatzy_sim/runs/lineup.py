@@ -14,8 +14,6 @@ def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> N
     if len(names) > MAX_ENTRANTS:
         raise InputError(f"A run takes at most {MAX_ENTRANTS} entrants, not {len(names):,}.")
     name, count = Counter(names).most_common(1)[0]
-    if count > 1 and name in unloaded:
-        raise InputError(f"Two entrants are called {name}. Rename one of them.")
     if count > 1:
         first, second, *_ = (entrant for entrant in entrants if entrant.name == name)
         example = (

@@ -7,6 +7,7 @@ from pathlib import Path
 LOGS = "logs"
 MAX_LOG_BYTES = 100_000
 
+_ENDING_BYTES = 2_000
 _CUT = b"\n[It printed more, which was left out.]\n"
 
 
@@ -27,6 +28,11 @@ class Log:
                 room = MAX_LOG_BYTES - file.tell()
                 self._is_full = len(printed) >= room
                 file.write(printed[:room] + _CUT * self._is_full if room > 0 else b"")
+
+    def ending(self) -> str:
+        with suppress(OSError):
+            return self.path.read_bytes()[-_ENDING_BYTES:].decode(errors="replace")
+        return ""
 
     def clear(self) -> None:
         with suppress(OSError):

@@ -20,6 +20,7 @@ from yatzy_sim.runs.failures import Failure
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_words
 from yatzy_sim.support.text import command_line
 from yatzy_sim.support.version import VERSION
 
@@ -51,6 +52,7 @@ class EntrantRecord:
     used_solver: bool | None = None  # None until it has played
     seconds: float = 0.0  # of a budget
     submission: str | None = None  # the file or folder that is its author's
+    withdrawn: bool = False  # has its submission left the folder?
 
     @property
     def is_built_in(self) -> bool:
@@ -66,13 +68,15 @@ class ContestRecord:
     budget: float | None = None
     replace_changed: bool = False
     has_folder: bool = False
+    timeout: float = DEFAULT_TIMEOUT
 
     @property
     def options(self) -> list[str]:
-        budget = ["--budget", f"{self.budget:g}"] if self.budget else []
+        limits = ["--budget", f"{self.budget:g}"] if self.budget else []
+        limits += timeout_words(self.timeout)
         return (
             ["--keep-going"] * self.keep_going
-            + budget
+            + limits
             + ["--replace-changed"] * self.replace_changed
         )
 
@@ -121,7 +125,7 @@ class Manifest:
 
     def is_ranked(self, record: EntrantRecord) -> bool:
         """Do an entrant's games count? In a match, whose games are whole, they always do."""
-        return record.failure is None or self.kind == "match"
+        return not (record.failure or record.withdrawn) or self.kind == "match"
 
     def records_in(self, folder: str) -> list[EntrantRecord]:
         """The entrant whose games are in a folder, or all those of a match."""

@@ -31,6 +31,7 @@ from yatzy_sim.runs.runner import Runner
 from yatzy_sim.runs.store import Store, open_store
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
+from yatzy_sim.support.text import shell_words
 
 
 def play_run(
@@ -79,6 +80,8 @@ def telling_how_to_continue(asked: Manifest, store: Store, *, is_kept: bool) -> 
     except (KeyboardInterrupt, InputError, StrategyError) as error:
         command = asked.command("--out", store.path)
         how = f" To continue: {command or f'make the same call with out={str(store.path)!r}'}"
+        if asked.contest and command:  # the command alone knows of its --csv and --feedback
+            how = f" To continue, repeat the command with {shell_words('--out', store.path)}"
         note = f"The games that were finished are in {store.path}."
         worth_telling = is_kept and (isinstance(error, KeyboardInterrupt) or store.has_games())
         error.__notes__ = [note + how * (not isinstance(error, StrategyError))] * worth_telling

@@ -9,6 +9,7 @@ from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.runs.identity import changes, with_remedy
 from yatzy_sim.runs.manifest import EntrantRecord, Manifest
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.log import log
 from yatzy_sim.support.text import slug
 
 _MOST_TOLD = 8
@@ -37,6 +38,7 @@ def merge(
     def renewed(old: EntrantRecord, new: EntrantRecord) -> EntrantRecord:
         if not has_games(old.folder):
             return replace(new, folder=old.folder)
+        old = replace(old, withdrawn=False)
         if new.failure or changed.get(old.name):
             return replace(old, failure=new.failure or old.failure)
         games = max(old.games, new.games)
@@ -49,13 +51,22 @@ def merge(
             submission=new.submission,
         )
 
+    def left_out(old: EntrantRecord) -> EntrantRecord:
+        is_gone = old.submission and not Path(old.submission).exists()
+        if is_gone and asked.contest and asked.contest.has_folder and not old.withdrawn:
+            log.info(f"{old.name} is gone, so it is no longer ranked. Its games are kept.")
+            return replace(old, withdrawn=True, failure=None)
+        return old
+
     asked = replace(asked, format_version=stored.format_version)  # until its parts are listed
     if asked.kind == "match":
         return replace(asked, strategies=list(map(renewed, stored.strategies, asked.strategies)))
 
     wanted = {record.name: record for record in asked.strategies}
     kept = [old for old in stored.strategies if old.name in wanted or has_games(old.folder)]
-    records = [renewed(old, wanted.pop(old.name)) if old.name in wanted else old for old in kept]
+    records = [
+        renewed(old, wanted.pop(old.name)) if old.name in wanted else left_out(old) for old in kept
+    ]
     first_free = 1 + max(int(record.folder.partition("-")[0]) for record in stored.strategies)
     for place, new in enumerate(wanted.values(), first_free):
         records.append(replace(new, folder=folder_name(place, new.name)))

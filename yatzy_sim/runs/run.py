@@ -76,7 +76,7 @@ class Run(Printable):
 
     @property
     def has_all_games(self) -> bool:
-        """Does every entrant have all its games? One that has failed in a tournament needs none."""
+        """Does every entrant have all its games? One that has left a contest needs none."""
         return not any(map(self.reader.missing, self._expected))
 
     @property
@@ -86,9 +86,12 @@ class Run(Printable):
 
     @property
     def _expected(self) -> list[int]:
-        is_tournament = self.manifest.command_name == "tournament"
+        """The places of the entrants that are meant to get all their games."""
+        kept_going = self.manifest.contest and self.manifest.contest.keep_going
         records = enumerate(self.manifest.strategies)
-        return [place for place, record in records if not (record.failure and is_tournament)]
+        return [
+            place for place, one in records if not (one.withdrawn or (one.failure and kept_going))
+        ]
 
     def summary(self) -> "pd.DataFrame":
         """A row of figures for each entrant that has not failed, on the games that all have."""

@@ -29,6 +29,7 @@ from yatzy_sim.runs.rows import PlayedPart, play_part
 from yatzy_sim.runs.stamps import stamp_of
 from yatzy_sim.runs.store import Store
 from yatzy_sim.support.log import log
+from yatzy_sim.support.numbers import timeout_words
 from yatzy_sim.support.text import command_line, counted
 
 _SLOW_SECONDS = 1.0  # for all of a bot's games, on one core
@@ -86,6 +87,7 @@ class Runner:
     def play_missing(self, games: int) -> None:
         """Play what the entrants lack of the first `games` games, and see whether they repeat."""
         executor, store, manifest = self._executor, self._store, self.manifest
+        self._set_budgets()
         missing = {
             one.party: gaps((part.games for part in one.parts), games) for one in self._sound()
         }
@@ -94,7 +96,6 @@ class Runner:
             more = f" It remains a run of {manifest.games:,}." if games < manifest.games else ""
             log.info(f"Continuing {store.path}: {counted(left, 'game')} to play.{more}")
 
-        self._set_budgets()
         stamps = {party: (stamp_of(manifest, one.folder),) for party, one in self._parties.items()}
         play_chunks(
             executor, missing, self._keep, play_part, stamps.__getitem__, survives=self._survives
@@ -140,7 +141,7 @@ class Runner:
         """Decide what becomes of a party's stored games and failure, or add to the `signs`."""
         executor, contest, record = self._executor, self._contest, stored.records[0]
         failure, entrant = record.failure, executor.setup.entrants[stored.party[0]]
-        stays_failed = failure and failure.kind != "load" and contest.keep_going
+        stays_failed = failure and failure.kind not in ("load", "budget") and contest.keep_going
         if not stored.parts or (stays_failed and not contest.replace_changed):
             return
         try:
@@ -165,10 +166,13 @@ class Runner:
                 one.failure = None
 
     def _set_budgets(self) -> None:
-        for (place, *_), stored in self._parties.items():
-            if self._contest.budget and not stored.records[0].is_built_in:
-                budget = Budget(self._contest.budget, stored.records[0].seconds)
-                self._executor.workers.budgets[place] = budget
+        """Give each user's bot its budget. One that has used that much already has failed."""
+        for stored in self._sound() if self._contest.budget else ():
+            if not (record := stored.records[0]).is_built_in:
+                budget = Budget(self._contest.budget or 0, record.seconds)
+                self._executor.workers.budgets[stored.party[0]] = budget
+                if budget.is_spent and not self._survives(stored.party, budget.error(record.name)):
+                    raise budget.error(record.name)
 
     def _survives(self, party: Party, error: Exception) -> bool:
         """Store an entrant's failure, and say whether the others play on."""
@@ -192,8 +196,17 @@ class Runner:
         entrants = [self._executor.setup.entrants[place] for place in stored.party]
         entrant = next((one for one in entrants if one.name == error.name), entrants[0])
         error.name = entrant.name
-        if entrant.spec and not error.command:
-            error.command = command_line("check", entrant.spec, *rules_words(self.manifest.rules))
+        if entrant.spec and (
+            error.kind == "timeout" or not error.command
+        ):  # a replay has no limits
+            words = ["check", entrant.spec]
+            if error.kind == "budget":
+                words = ["tournament", entrant.spec, "--budget", f"{self._contest.budget:g}"]
+            error.command = command_line(
+                *(*words, "--games", self.manifest.games, "--seed", self.manifest.seed),
+                *rules_words(self.manifest.rules),
+                *timeout_words(self._executor.options.timeout),
+            )
         return Failure.of(error)
 
     def _keep(self, party: Party, chunk: range, played: PlayedPart, seconds: float) -> None:

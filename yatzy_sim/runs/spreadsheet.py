@@ -7,12 +7,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from yatzy_sim.runs.figures import figures_json
+from yatzy_sim.runs.figures import Figures, figures_json
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, check_unused, writing_to
 
-_HEADER = ["rank", "name", "status"]
 _ENCODING = "utf-8-sig"  # Excel needs the mark to read UTF-8
 
 # What a spreadsheet would take for a formula, a number, a truth value or a date.
@@ -46,8 +45,7 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
         for place, rank in standings.ranks.items()
     ]
     rows += [{"name": one.name, "status": one.kind, "reason": one.reason} for one in run.failures]
-    columns = dict.fromkeys([*_HEADER, *figures_json(standings.entrants[0], adjusted), "reason"])
-    writer = csv.DictWriter(text := io.StringIO(), list(columns))
+    writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted))
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
     path = Path(file)
@@ -61,10 +59,14 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
 def check_replaceable(file: str | os.PathLike[str]) -> None:
     """Refuse a file that is there, unless it has just the columns that are written here."""
     with suppress(OSError, ValueError), Path(file).open(encoding=_ENCODING) as earlier:
-        header = earlier.readline(1_000).strip()
-        if header.startswith(",".join(_HEADER)) and header.endswith(",reason"):
+        if earlier.readline(1_000).strip().split(",") in map(_columns, (False, True)):
             return
     check_unused(file, "--csv")
+
+
+def _columns(luck_adjust: bool) -> list[str]:
+    figures = figures_json(Figures(name=""), luck_adjust)
+    return list(dict.fromkeys(["rank", "name", "status", *figures, "reason"]))
 
 
 def _cell(value: object) -> object:

@@ -18,6 +18,12 @@ class BotStamp:
     parameters: dict[str, Any]  # apart from paths, since files may move
     files: Files  # that it had used by then
 
+    def __post_init__(self) -> None:
+        # A file's name may be bytes that are no text, and JSON has no room for those.
+        self.files = {
+            name.encode(errors="replace").decode(): one for name, one in self.files.items()
+        }
+
 
 @dataclass
 class Stamp:

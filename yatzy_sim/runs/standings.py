@@ -106,7 +106,9 @@ def compute_standings(reader: Reader) -> Standings:
     for place, row in rows.items() if pairs else ():
         others = tally.counts.sum(axis=0) - tally.counts[row]
         entrants[place].field_win, _ = win_and_tie(tally.counts[row], others)
-    failed = {place for place, record in enumerate(manifest.strategies) if record.failure}
+    failed = {
+        place for place, record in enumerate(manifest.strategies) if not manifest.is_ranked(record)
+    }
     return Standings(tally.counts, entrants, pairs, failed=failed)
 
 

@@ -1,6 +1,7 @@
 """Getting hold of the bot that played a stored run's games."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from yatzy_sim.plugins.entrants import Entrant, enter_one
 from yatzy_sim.plugins.registry import Registry
@@ -21,6 +22,8 @@ def stored_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entra
             f"{record.name} played in {run.path} as an object from Python. Give the object "
             f"itself, with seed={run.seed} and the run's rules."
         )
+    if record.submission and run.manifest.contest and run.manifest.contest.has_folder:
+        registry.shared.add(Path(record.submission).parent)
     try:
         entrant = enter_one(record.argument, registry)
     except InputError as error:

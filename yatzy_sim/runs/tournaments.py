@@ -85,7 +85,9 @@ def tournament(
 
     contest = None
     if keep_going or budget or replace_changed or field.has_folder:
-        contest = ContestRecord(field.words, keep_going, budget, replace_changed, field.has_folder)
+        contest = ContestRecord(
+            field.words, keep_going, budget, replace_changed, field.has_folder, timeout
+        )
     if keep_going:
         field.refuse_unfit(partial(Setup.prepare, rules, seed, jobs=jobs))
     priced = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))

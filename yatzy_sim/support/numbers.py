@@ -65,3 +65,8 @@ def share(value: object, what: str) -> float:
 
 def time_limit(seconds: object) -> float:
     return positive_number(seconds, "The timeout", "seconds")
+
+
+def timeout_words(seconds: float) -> list[str]:
+    """What sets a timeout on a command line: nothing for the usual one."""
+    return [] if seconds == DEFAULT_TIMEOUT else ["--timeout", f"{seconds:g}"]

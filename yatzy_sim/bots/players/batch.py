@@ -72,7 +72,7 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
                     f"It was asked about {len(decision):,} games at once, and fewer did not fail."
                 )
                 return (
-                    StrategyError.retelling(written, f"{written}\n{note}")
+                    StrategyError.retelling(written, f"{written}\n{note}").in_no_known_game()
                     if type(written) is StrategyError
                     else written
                 )

@@ -12,7 +12,6 @@ from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.support.processes import how_it_ended
 
 _SECONDS_TO_STOP = 1.0
-_PIPE_BYTES = 1 << 20
 
 
 class ProgramEndedError(Exception):
@@ -27,16 +26,25 @@ class Program(Bot):
 
     def __init__(self, words: tuple[str, ...], folder: Path) -> None:
         """Start it in `folder`. It is in this process's group, and so is killed with that."""
+        self._words, self._folder = words, folder
+        self._running = [self._start()]  # a list, since a bot in play cannot be set anything
+
+    @property
+    def _process(self) -> "subprocess.Popen[bytes]":
+        return self._running[0]
+
+    def restart(self) -> None:
+        self.stop(seconds=0)
+        self._running[0] = self._start()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        words, folder = self._words, self._folder
         # Only a path is looked for in the folder, as a shell would have it.
         is_path = Path(words[0]).name != words[0]
         program = folder / words[0] if is_path else shutil.which(words[0]) or words[0]
         try:
-            self._process = subprocess.Popen(
-                [program, *words[1:]],
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pipesize=_PIPE_BYTES,
+            return subprocess.Popen(
+                [program, *words[1:]], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
@@ -60,12 +68,12 @@ class Program(Bot):
         except subprocess.TimeoutExpired:
             raise ProgramEndedError("closed its output") from None
 
-    def stop(self) -> None:
+    def stop(self, seconds: float = _SECONDS_TO_STOP) -> None:
         """End its input, and kill it unless it soon stops."""
         assert self._process.stdin and self._process.stdout
         with suppress(OSError, subprocess.TimeoutExpired):
             self._process.stdin.close()
-            self._process.wait(_SECONDS_TO_STOP)
+            self._process.wait(seconds)
         self._process.kill()
         self._process.wait()
         self._process.stdout.close()
