@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
-SLOW := agreement coverage par peer_values to_win soak six_dice
+SLOW := agreement comparisons coverage par peer_values to_win soak six_dice
 
 .PHONY: run test lint results results-slow bench
 
@@ -27,6 +27,7 @@ results-slow: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python -m experiments.benchmark
+	$(BIN)/python -m experiments.benchmark_tools
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

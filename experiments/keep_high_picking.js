@@ -8,8 +8,13 @@ function answer([, ask, dice, options]) {
   return Object.keys(points).reduce((best, box) => (points[box] > points[best] ? box : best));
 }
 
-require("node:readline")
-  .createInterface({ input: process.stdin })
-  .on("line", (line) => {
-    if (line.startsWith("[")) console.log(JSON.stringify(Array.from(line.matchAll(QUESTION), answer)));
-  });
+// The input is ASCII, so it needs no decoding, and reading it by hand is quicker than readline.
+const fs = require("node:fs");
+const buffer = Buffer.alloc(1 << 24);
+for (let end = 0, count; (count = fs.readSync(0, buffer, end, buffer.length - end)); ) {
+  end += count;
+  if (buffer[end - 1] !== 10) continue;
+  const answers = Array.from(buffer.toString("latin1", 0, end).matchAll(QUESTION), answer);
+  if (answers.length) fs.writeSync(1, JSON.stringify(answers) + "\n");
+  end = 0;
+}

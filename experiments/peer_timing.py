@@ -1,6 +1,7 @@
 """The peer's side of the benchmark: yatzy-solver's solve, its optimal play, and a Python policy."""
 
 import json
+import sys
 import time
 
 import yatzy_solver
@@ -36,10 +37,8 @@ if __name__ == "__main__":
         "seconds": time.perf_counter() - started,
         "expected_score": solver.state_value("upper 0 | filled -"),
     }
-    for name, games, policy in (
-        ("optimal", OPTIMAL_GAMES, None),
-        ("keep-high", POLICY_GAMES, keep_high),
-    ):
+    plays = [("optimal", OPTIMAL_GAMES, None), ("keep-high", POLICY_GAMES, keep_high)]
+    for name, games, policy in [] if "--solve" in sys.argv else plays:
         started = time.perf_counter()
         played = solver.simulate(games, policy=policy)
         rate = games / (time.perf_counter() - started)

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.support.processes import how_it_ended
 
 _SECONDS_TO_STOP = 1.0
+_PIPE_BYTES = 1 << 20  # about a line, which then goes without waiting for the program
 
 
 class ProgramEndedError(Exception):
@@ -43,7 +45,7 @@ class Program(Bot):
         is_path = Path(words[0]).name != words[0]
         program = folder / words[0] if is_path else shutil.which(words[0]) or words[0]
         try:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 [program, *words[1:]], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
             )
         except (OSError, ValueError) as error:
@@ -52,6 +54,14 @@ class Program(Bot):
                 not is_path and (folder / words[0]).is_file()
             )
             raise StrategyError(f"{words[0]} cannot be started: {cause}.{hint}") from None
+        if sys.platform == "linux" and process.stdin:
+            import fcntl
+
+            with suppress(
+                OSError
+            ):  # Popen's own `pipesize` fails where the user's share is used up
+                fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        return process
 
     def exchange(self, lines: Iterable[bytes | memoryview], most_bytes: int) -> bytes:
         """Send lines, and return the one that answers them, or its start if it is too long."""
