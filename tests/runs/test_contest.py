@@ -90,7 +90,7 @@ def test_one_command_sorts_out_a_class_and_another_takes_its_resubmissions(
     for name, source in (SOUND | {f"{name}.py": one[1] for name, one in BROKEN.items()}).items():
         write(f"class/{name}", source)
     words = ["tournament", "class/", "-n", 200, "--rules", options["rules"], "--out", "run"]
-    words += ["--keep-going", "--timeout", 3, "--budget", 8, "--csv", "marks.csv"]
+    words += ["--keep-going", "--timeout", 3, "--budget", 5, "--csv", "marks.csv"]
     result = cli(*words, "--json", status=1)
     content, run = json.loads(result.stdout), load_run("run")
     kinds = {failure["name"]: failure["kind"] for failure in content["failures"]}
@@ -115,7 +115,7 @@ def test_one_command_sorts_out_a_class_and_another_takes_its_resubmissions(
     for failure in run.failures:
         assert f"{failure.name} ({failure.kind})\n    {failure.reason}\n    yatzy-sim " in text
         assert failure.kind != "timeout" or failure.command.endswith("--timeout 3")
-        assert failure.kind != "budget" or "--budget 8" in failure.command
+        assert failure.kind != "budget" or "--budget 5" in failure.command
         if failure.name in ("rare", "illegal", "syntax"):
             shown = cli(*shlex.split(failure.command)[1:], status=1).output
             assert failure.reason.partition(": ")[2] in shown

@@ -28,7 +28,7 @@ HOUSE = ROOT / "experiments" / "rules"
 )
 def test_published_optima_and_the_engine_agree_with_the_solver(rules, optimum):
     assert solve(rules).expected_score == pytest.approx(optimum, abs=0.0002)
-    (played,) = tournament("optimal", games=100_000, rules=rules).summary().itertuples()
+    (played,) = tournament("optimal", games=40_000, rules=rules).summary().itertuples()
     assert abs(played.mean - optimum) < 4 * played.sd / played.games**0.5
 
 

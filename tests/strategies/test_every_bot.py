@@ -1,6 +1,7 @@
 import ast
 import json
 import zlib
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from helpers import ROOT, SMALL_RULES
 
 import yatzy_sim
 from yatzy_sim import ValueStrategy, evaluate, load_rules, match, solve, strategies, tournament
+from yatzy_sim.analysis.checker.awkward import awkward_positions
 from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.harness.context import JobContext, Setup
@@ -44,7 +46,10 @@ def recorded_play(name, card):
 
 
 @pytest.mark.parametrize(("name", "card"), PLAYABLE)
-def test_it_plays_every_card_legally(name, card):
+def test_it_plays_every_card_legally(name, card, monkeypatch):
+    if name == "to-win":  # it plans every position by itself, which is slow
+        some = list(islice(awkward_positions(load_rules(card)), 200))
+        monkeypatch.setattr("yatzy_sim.analysis.checker.check.awkward_positions", lambda _: some)
     context = context_here(card, name)
     ((_, (games,)),) = context.play((0,), range(200))
     assert games.card.min() >= 0

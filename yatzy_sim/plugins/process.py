@@ -147,7 +147,10 @@ class BotProcess:
             if still * _TICK >= self._timeout:
                 self._timed_out = True
                 self._ask_for_stack()
-            must_end = self._timed_out or self._is_over_budget(_TICK * (cells[STAGE] != Stage.OURS))
+            is_over = self._is_over_budget(_TICK * (cells[STAGE] != Stage.OURS))
+            # A call that may be a hang gets to show that, unless that takes more than the budget.
+            may_hang = still and self._budget and self._timeout <= self._budget.allowed
+            must_end = self._timed_out or (is_over and not may_hang)
             with self._closing:
                 # A dead worker's own children may hold its pipe open, so they go as well.
                 if not self._closed.is_set() and (must_end or self._child.has_ended()):

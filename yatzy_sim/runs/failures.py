@@ -24,6 +24,10 @@ class Failure:
             message = f"{message[: _MOST_STORED // 2]}\n...\n{message[-_MOST_STORED // 2 :]}"
         return cls(error.name, error.kind, error.game, message, error.command)
 
+    def precedence(self) -> tuple[bool, int]:
+        """A sort key: earlier games first, and a budget last, since a hang uses that up too."""
+        return self.kind == "budget", self.game or 0
+
     @property
     def reason(self) -> str:
         """The first line of the message, without anything that a terminal would obey."""

@@ -3,15 +3,13 @@
 import threading
 from functools import partial
 
-from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.repeats import cache_advice, play_sample, warn_of_faults
 from yatzy_sim.plugins.authors_files import add_files
 from yatzy_sim.plugins.budget import Budget
-from yatzy_sim.plugins.field import BOTS_DOING
+from yatzy_sim.runs.blame import failure_of
 from yatzy_sim.runs.failures import Failure
 from yatzy_sim.runs.identity import changes, written_files
 from yatzy_sim.runs.logs import Log
@@ -29,8 +27,7 @@ from yatzy_sim.runs.rows import PlayedPart, play_part
 from yatzy_sim.runs.stamps import stamp_of
 from yatzy_sim.runs.store import Store
 from yatzy_sim.support.log import log
-from yatzy_sim.support.numbers import timeout_words
-from yatzy_sim.support.text import command_line, counted
+from yatzy_sim.support.text import counted
 
 _SLOW_SECONDS = 1.0  # for all of a bot's games, on one core
 
@@ -157,10 +154,10 @@ class Runner:
                 executor.workers.call(
                     play_sample, stored.party, range(failure.game, failure.game + 1)
                 )
-        except StrategyError as error:
-            if not contest.keep_going:
+        except Exception as error:
+            record.failure = failure_of(error, stored.party, executor, self.manifest)
+            if not (record.failure and contest.keep_going):
                 raise
-            record.failure = self._failure(stored, error)
         else:
             for one in stored.records:
                 one.failure = None
@@ -176,38 +173,16 @@ class Runner:
 
     def _survives(self, party: Party, error: Exception) -> bool:
         """Store an entrant's failure, and say whether the others play on."""
-        stored, keep_going = self._parties[party], self._contest.keep_going
-        if keep_going and isinstance(error, BOTS_DOING):
-            error = StrategyError(f"{stored.records[0].name} cannot play: {error}")
-            error.kind = "exception"
-        if not isinstance(error, StrategyError):
+        if not (failure := failure_of(error, party, self._executor, self.manifest)):
             return False
-        failure = self._failure(stored, error)
+        stored = self._parties[party]
         record = next(one for one in stored.records if one.name == failure.name)
         with self._lock:
-            # Of chunks that fail side by side, the first, so that it depends less on the cores.
-            if not record.failure or (failure.game or 0) < (record.failure.game or 0):
-                record.failure = failure
+            # Chunks may fail side by side: take the same failure whichever comes first.
+            record.failure = min(failure, record.failure or failure, key=Failure.precedence)
             self._note_seconds(stored)
             self._store.describe(self.manifest)
-        return keep_going
-
-    def _failure(self, stored: StoredParty, error: StrategyError) -> Failure:
-        entrants = [self._executor.setup.entrants[place] for place in stored.party]
-        entrant = next((one for one in entrants if one.name == error.name), entrants[0])
-        error.name = entrant.name
-        if entrant.spec and (
-            error.kind == "timeout" or not error.command
-        ):  # a replay has no limits
-            words = ["check", entrant.spec]
-            if error.kind == "budget":
-                words = ["tournament", entrant.spec, "--budget", f"{self._contest.budget:g}"]
-            error.command = command_line(
-                *(*words, "--games", self.manifest.games, "--seed", self.manifest.seed),
-                *rules_words(self.manifest.rules),
-                *timeout_words(self._executor.options.timeout),
-            )
-        return Failure.of(error)
+        return self._contest.keep_going
 
     def _keep(self, party: Party, chunk: range, played: PlayedPart, seconds: float) -> None:
         stored = self._parties[party]

@@ -48,6 +48,7 @@ class TrialPlayer:
     options: JobOptions
     block: int
     files: Files  # that the bot has used
+    skips_failures: bool = True  # of the candidates
 
     def play(
         self, candidates: Sequence[Values], games: range, title: str, deadline: float = math.inf
@@ -79,7 +80,7 @@ class TrialPlayer:
     def _play_all(
         self, setup: Setup, games: range, title: str, deadline: float
     ) -> list[Floats | StrategyError]:
-        """Each entrant's scores, or its failure. Only a failure of the first is raised."""
+        """Each entrant's scores, or its failure. A failure of the first is always raised."""
         outcomes: list[Floats | StrategyError] = []
         with (
             Executor(setup, self.options, play_scores) as executor,
@@ -93,7 +94,7 @@ class TrialPlayer:
                         played = executor.workers.call(play_scores, (place,), block)
                         scores[first : first + self.block] = played[1]
                 except StrategyError as error:
-                    if place == 0:
+                    if place == 0 or not self.skips_failures:
                         raise
                     outcomes[place] = error
                 advance(len(block))

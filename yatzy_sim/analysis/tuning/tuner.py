@@ -12,7 +12,6 @@ from yatzy_sim.analysis.tuning.search import Search
 from yatzy_sim.analysis.tuning.space import Space
 from yatzy_sim.analysis.tuning.trials import Trial, TrialPlayer, Values, typed
 from yatzy_sim.analysis.tuning.tuning import Generation
-from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import MAX_SEED
 from yatzy_sim.support.log import log
 from yatzy_sim.support.text import counted
@@ -66,9 +65,8 @@ class Tuner:
         played = player.play(finalists, range(first, first + (games + 1) // 2), "Playing off")
         winner = finalists[_best_of(played)]
         fresh = replace(player.setup, seed=(player.setup.seed + 1) % (MAX_SEED + 1))
-        (trial,) = replace(player, setup=fresh).play([winner], range(games), "Fresh games")
-        if trial.failure:
-            raise StrategyError(f"The best values that were found fail. {trial.failure}")
+        player = replace(player, setup=fresh, skips_failures=False)
+        (trial,) = player.play([winner], range(games), "Fresh games")
         return winner, trial
 
     def _next_games(self) -> range:
