@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
-SLOW := agreement comparisons coverage par peer_values to_win soak six_dice
+SLOW := agreement comparisons coverage learning par peer_values to_win soak six_dice
 
 .PHONY: run test lint results results-slow bench
 

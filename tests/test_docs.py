@@ -41,6 +41,12 @@ def test_the_examples_run(cli, monkeypatch, name):
     assert run_examples(page, cli)[1] > 0
 
 
+def test_the_recipes_for_learning_give_better_and_better_bots(cli, capsys):
+    run_examples(ROOT / "docs" / "learning.md", cli)
+    stepped, imitated, fitted = re.findall(r"average[ds] ([\d.]+)", capsys.readouterr().out)
+    assert 30 < float(stepped) < 60 and 100 < float(imitated) < 160 < float(fitted)
+
+
 def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot(cli):
     page = ROOT / "docs" / "tutorial.md"
     printed, _ = run_examples(page, cli)

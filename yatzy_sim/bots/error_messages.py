@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from yatzy_sim.bots.errors import (
+    BadAnswerError,
     FailureKind,
-    ImpossibleValueError,
     NeedsTerminalError,
     StrategyError,
 )
@@ -83,8 +83,8 @@ class ErrorWriter:
         """What to raise for an exception from the bot's own code."""
         if isinstance(error, NoTableError):
             return error
-        if isinstance(error, ImpossibleValueError):
-            return self.error(decision, row, "gave an impossible value", str(error))
+        if isinstance(error, BadAnswerError):
+            return self.error(decision, row, error.deed, str(error))
         trace = users_frames(error)
         # Ctrl-C does not reach a worker, so there these come from the bot itself.
         if isinstance(error, KeyboardInterrupt | BdbQuit) and not self.in_worker:

@@ -1,6 +1,6 @@
 """The error for a bot that fails."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from yatzy_sim.support.errors import InputError
 
@@ -47,8 +47,22 @@ class ProcessEndedError(StrategyError):
     """A bot's process hung, crashed or exited."""
 
 
-class ImpossibleValueError(StrategyError):
+class BadAnswerError(StrategyError):
+    """The one method of a bot that has only one returned what it must not."""
+
+    deed: ClassVar[str]
+
+
+class ImpossibleValueError(BadAnswerError):
     """A `ValueStrategy` returned something that is no value."""
+
+    deed = "gave an impossible value"
+
+
+class IllegalActionError(BadAnswerError):
+    """A `PolicyStrategy` returned something that is no legal action."""
+
+    deed = "made an illegal move"
 
 
 class TwoAnswersError(StrategyError):

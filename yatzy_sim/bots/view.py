@@ -232,8 +232,7 @@ class ViewColumns:
 
     @lazy
     def scores(self) -> list[list[tuple[str, int]]]:
-        lines = self.views.hand + options_of(self.views)[1].astype(int) * len(self.rules.hands)
-        return list(map(self._scores.__getitem__, lines.tolist()))
+        return list(map(self._scores.__getitem__, options_of(self.views)[1].tolist()))
 
     @lazy
     def rng_keys(self) -> list[int]:

@@ -11,7 +11,7 @@ from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, decision_at
-from yatzy_sim.game.state import Cards, Decision
+from yatzy_sim.game.state import Cards, Decision, box_options
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 from yatzy_sim.support.lazy import lazy
 
@@ -104,8 +104,7 @@ class Views(_OfDecision):
     @lazy
     def points(self) -> Ints:
         """(n, boxes) what the dice score now in each legal box, and 0 in the others."""
-        table = self.rules.scoring.points
-        lines = options_of(self)[1] * np.intp(table.shape[1]) + self.hand
+        table, (_, lines) = self.rules.scoring.points, options_of(self)
         return read_only(table.reshape(-1, table.shape[2]).take(lines, axis=0) * self.legal)
 
     @lazy
@@ -212,12 +211,7 @@ def choice_keys(views: Views, reading: str) -> Keys:
 
 
 def options_of(views: Views) -> tuple[Ints, Ints]:
-    """For each row: the mask of legal boxes, and whether the dice are paid as a joker."""
-    from yatzy_sim.game import kernels
-
-    legal, joker = np.empty(len(views), np.int32), np.empty(len(views), np.uint8)
-    kernels.list_options(views.rules.scoring, positions_of(views, "filled"), legal, joker)
-    return legal, joker
+    return box_options(views.rules, positions_of(views, "filled"))
 
 
 def _flags(masks: Ints, rules: Rules) -> Bools:

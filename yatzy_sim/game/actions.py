@@ -6,10 +6,11 @@ With d dice, actions 0 to 2^d - 2 are holds, in which bit i keeps the i-th lowes
 
 import numpy as np
 
-from yatzy_sim.game.hands import Dice, faces
+from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.support.arrays import Bools
+from yatzy_sim.game.state import Answer, Decision
+from yatzy_sim.support.arrays import Bools, Ints
 
 
 def move_text(move: str | Dice) -> str:
@@ -21,14 +22,40 @@ def first_box_action(rules: Rules) -> int:
     return 1 << rules.dice
 
 
+def action_count(rules: Rules) -> int:
+    return first_box_action(rules) + len(rules.boxes)
+
+
 def legal_actions(rules: Rules, at: Positions) -> Bools:
     """[row, action]: may it be made? A box may be chosen after any roll."""
     from yatzy_sim.game import kernels
 
-    first_box, rows = first_box_action(rules), len(at.hand)
-    boxes, jokers = np.empty(rows, np.int32), np.empty(rows, np.uint8)
-    kernels.list_options(rules.scoring, at, boxes, jokers)
-    legal = np.zeros((rows, first_box + len(rules.boxes)), np.bool_)
-    legal[:, : first_box - 1] = at.rolls_left[:, None] > 0
-    legal[:, first_box:] = boxes[:, None] >> np.arange(len(rules.boxes), dtype=np.int32) & 1
+    legal = np.empty((len(at.hand), action_count(rules)), np.bool_)
+    kernels.mark_actions(rules.scoring, at, legal)
     return legal
+
+
+def why_illegal(rules: Rules, at: Positions, row: int, action: int) -> str:
+    """What is wrong with an action that is not legal in one of the positions."""
+    box = action - first_box_action(rules)
+    if not 0 <= action < action_count(rules):
+        return f"the actions are 0 to {action_count(rules) - 1}"
+    if box == -1:
+        return "it would keep every die, and the way to stop is to choose a box"
+    if box < 0:
+        return "it is a hold, and no roll is left" if not at.rolls_left[row] else "a box is due"
+    reason = "is filled" if at.filled[row] >> box & 1 else "the rules do not allow now"
+    return f"it chooses {rules.boxes[box]}, which {reason}"
+
+
+def hold_flags(rules: Rules, actions: Ints) -> Bools:
+    """[row, die]: the dice that actions keep. To the engine, a box starts by keeping them all."""
+    hands = hands_of(rules.dice)
+    return hands.look_up(hands.patterns, np.minimum(actions, first_box_action(rules) - 1))
+
+
+def action_answer(decision: Decision, actions: Ints) -> Answer:
+    """An action for each row of a decision, as the engine takes them."""
+    if decision.kind == "hold":
+        return hold_flags(decision.rules, actions)
+    return actions - first_box_action(decision.rules)

@@ -87,7 +87,6 @@ class Batch:
 
     def __init__(self, rules: Rules, seed: int, numbers: Ints, seats: int = 1) -> None:
         self.rules = rules
-        self._lattice = hands_of(rules.dice).lattice
         self.cards = [
             Cards.blank(rules, numbers, seat, stream_key("choices", seed, seat))
             for seat in range(seats)
@@ -148,7 +147,9 @@ class Batch:
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
         self._due[rows] = 0
         self._offered = None
-        self._start_turns(self.cards[0], np.isin(self._rows, rows))
+        self._asked[:] = False
+        self._asked[rows] = True
+        self._start_turns(self.cards[0], self._asked)
 
     def _start_turns(self, cards: Cards, starting: Bools) -> None:
         self._roll(kernels.start_turns, cards, starting, ROLLS_A_TURN)
@@ -160,7 +161,7 @@ class Batch:
         filled, upper, live, hand, rolls_left = cards.positions
         before = Throws(hand, rolls_left, cards.last_moments)
         after, keys = Throws(*map(np.empty_like, before)), self._dice_keys[cards.seat]
-        kernel(self._lattice, keys, self._rolls, rolling, before, after, *more)
+        kernel(hands_of(self.rules.dice).lattice, keys, self._rolls, rolling, before, after, *more)
         at = Positions(filled, upper, live, after.hand, after.rolls_left)
         self.cards[cards.seat] = cards.moved(at, after.last_moments, cards.scored)
 

@@ -234,9 +234,25 @@ def after_writing(
 
 
 @kernel
-def list_options(scoring: Scoring, positions: Positions, legal: Ints, joker: Ints) -> None:
+def list_options(scoring: Scoring, positions: Positions, legal: Ints, lines: Ints) -> None:
     for row in range(len(legal)):
-        legal[row], joker[row] = options(scoring, positions.filled[row], positions.hand[row])
+        legal[row], joker = options(scoring, positions.filled[row], positions.hand[row])
+        lines[row] = joker * len(scoring.own_box) + positions.hand[row]
+
+
+@kernel
+def mark_actions(scoring: Scoring, positions: Positions, flags: Bools) -> None:
+    """Fill `flags[row, action]`: is it legal?"""
+    boxes = np.uint64(len(scoring.face))
+    holds = np.uint64(flags.shape[1]) - boxes
+    for row, line in enumerate(flags):
+        legal, _ = options(scoring, positions.filled[row], positions.hand[row])
+        may_roll = positions.rolls_left[row] > 0
+        for hold in range(holds):
+            line[hold] = may_roll
+        line[holds - np.uint64(1)] = False
+        for box in range(boxes):
+            line[holds + box] = legal >> box & 1
 
 
 @kernel

@@ -115,3 +115,12 @@ def take_rows(positions: Positions, rows: Ints) -> Positions:
     taken = Positions._make(np.empty(len(rows), column.dtype) for column in positions)
     kernels.copy_rows(positions, rows, taken)
     return taken
+
+
+def box_options(rules: Rules, at: Positions) -> tuple[Ints, Ints]:
+    """For each position: the mask of its legal boxes, and its line of the flattened points."""
+    from yatzy_sim.game import kernels
+
+    legal, lines = np.empty(len(at.hand), np.int32), np.empty(len(at.hand), np.intp)
+    kernels.list_options(rules.scoring, at, legal, lines)
+    return legal, lines

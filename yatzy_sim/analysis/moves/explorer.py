@@ -5,9 +5,8 @@ from typing import NoReturn
 import numpy as np
 
 from yatzy_sim.game import engine
-from yatzy_sim.game.actions import first_box_action, legal_actions
+from yatzy_sim.game.actions import action_answer, legal_actions
 from yatzy_sim.game.dice import game_keys, stream_key, uniforms
-from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import MOMENTS_A_TURN
 from yatzy_sim.game.state import Answer, Decision
 from yatzy_sim.support.arrays import Bools, Ints
@@ -35,11 +34,8 @@ class Explorer:
         engine.legal_moves(decision, own, self.reject_box)  # its faults must not be covered up
         # A stop and its box follow the same roll, and so get the same draw.
         actions = self._actions[decision.rows] = self._draw(decision)
-        first_box = first_box_action(decision.rules)
-        if decision.kind == "box":
-            return np.where(actions == _NONE, own, actions - first_box)
-        drawn = hands_of(decision.rules.dice).patterns[actions.clip(0, first_box - 1)]
-        return np.where(actions[:, None] == _NONE, own, drawn)
+        drawn, is_own = action_answer(decision, actions.clip(0)), actions == _NONE
+        return np.where(is_own if decision.kind == "box" else is_own[:, None], own, drawn)
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self._player.reject_box(decision, row, box)

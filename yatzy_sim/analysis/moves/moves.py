@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, overload
 from yatzy_sim.analysis.moves.move_file import MoveFile, MoveWriter
 from yatzy_sim.analysis.moves.rows import move_texts, play_moves
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.game.actions import first_box_action
+from yatzy_sim.game.actions import action_count
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import ROLLS_A_TURN
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -100,7 +100,7 @@ def _write(
 ) -> int:
     """Play the games into a file, and return how many rows it has."""
     boxes = len(setup.rules.boxes)
-    width = 1 + all_values * (first_box_action(setup.rules) + boxes) // 10
+    width = 1 + all_values * action_count(setup.rules) // 10
     with (
         closing(MoveWriter(file, move_texts(setup.rules))) as writer,
         Executor(setup, options, play_moves, checks=True) as executor,

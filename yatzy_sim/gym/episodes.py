@@ -1,0 +1,139 @@
+"""A batch of the engine's games that takes an action for each, and replaces those that end."""
+
+import warnings
+from typing import Literal, get_args
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
+
+from yatzy_sim.bots.answers import array_text
+from yatzy_sim.game.actions import (
+    action_answer,
+    action_count,
+    first_box_action,
+    legal_actions,
+    why_illegal,
+)
+from yatzy_sim.game.engine import Batch
+from yatzy_sim.game.limits import seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Cards, take_rows
+from yatzy_sim.gym.observations import Observations, observe
+from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.errors import InputError, unknown
+
+Reward = Literal["points", "regret"]
+
+
+class Episodes:
+    """Games that are numbered as they begin. The step after a game's last starts the next one."""
+
+    def __init__(self, rules: Rules, shape: tuple[int, ...], reward: Reward, strict: bool) -> None:
+        """`shape` is that of the actions: () for a single game."""
+        if reward not in get_args(Reward):
+            raise InputError(unknown("reward", str(reward), get_args(Reward)))
+        if reward == "regret":
+            from yatzy_sim.solver.tables import table_for
+
+            table_for(rules)  # a missing table is refused now, and not at the first step
+        self.rules, self._shape, self._reward, self._strict = rules, shape, reward, strict
+        self._rows = np.arange(np.prod(shape, dtype=int))
+        self._batch: Batch | None = None
+        self._has_warned = False
+
+    @property
+    def batch(self) -> Batch:
+        if self._batch is None:
+            raise ResetNeeded("No game has begun: call reset() first.")
+        return self._batch
+
+    @property
+    def cards(self) -> Cards:
+        return self.batch.cards[0]
+
+    def reset(self, seed: int | None, random: np.random.Generator) -> None:
+        """Begin the first games of a seed; with none the next games, or those of a random seed."""
+        if seed is None and self._batch:
+            self._restart(self._rows)
+        else:
+            seed = int(random.integers(2**63)) if seed is None else seed_number(seed)
+            self._batch, self._begun = Batch(self.rules, seed, self._rows), len(self._rows)
+        self._settle(np.zeros(len(self._rows), np.bool_))
+
+    def step(self, given: ArrayLike) -> Floats:
+        """Make the moves, and return their rewards. If it raises, no move is made."""
+        before, actions = self.cards, self._checked(given)
+        illegal = ~(self._masks[self._rows, actions] | self.over)
+        if illegal.any():
+            self._complain(int(illegal.argmax()), actions)
+        moving = ~(self.over | illegal)
+        if (asked := self.batch.decision(moving)) and asked.kind == "hold":
+            self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
+        if asked := self.batch.decision(moving & (actions >= first_box_action(self.rules))):
+            self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
+        if self._reward == "points":
+            rewards: Floats = np.subtract(self.cards.total(), before.total(), dtype=float)
+        else:
+            rewards = 0.0 - self._regrets(before, actions, illegal)
+        if self.over.any():
+            self._restart(np.flatnonzero(self.over))
+        self._settle(illegal)
+        return rewards
+
+    def observations(self) -> Observations:
+        return observe(self.rules, self.cards.positions)
+
+    def masks(self) -> Bools:
+        """[row, action], as a copy that the caller may change."""
+        assert self.batch
+        return self._masks.copy()
+
+    def _restart(self, rows: Ints) -> None:
+        self.batch.restart(rows, self._begun + np.arange(len(rows)))
+        self._begun += len(rows)
+
+    def _settle(self, illegal: Bools) -> None:
+        self.illegal, self.over = illegal, illegal | self.batch.ended
+        self._masks = legal_actions(self.rules, self.cards.positions)
+        if self.over.any():  # any action will do there, but an empty mask cannot be sampled from
+            self._masks[self.over] = np.arange(action_count(self.rules)) == 0
+
+    def _checked(self, given: ArrayLike) -> Ints:
+        try:
+            actions = np.asarray(given)
+        except ValueError:  # lists of unequal lengths
+            actions = given = np.asarray(given, object)
+        last = action_count(self.rules) - 1
+        if actions.shape != self._shape or actions.dtype.kind not in "iu":
+            wanted = f"whole numbers of shape {self._shape}" if self._shape else "one whole number"
+            raise InputError(f"step takes {wanted}, not {array_text(given)}.")
+        for extreme in (actions.min(), actions.max()):
+            if not 0 <= extreme <= last:
+                raise InputError(
+                    f"The actions of {self.rules.name} are 0 to {last}, not {extreme}."
+                )
+        return actions.astype(np.intp).ravel()
+
+    def _complain(self, row: int, actions: Ints) -> None:
+        problem = (
+            f"Action {actions[row]} is illegal in game {self.cards.numbers[row]}: "
+            f"{why_illegal(self.rules, self.cards.positions, row, actions[row])}."
+        )
+        if self._strict:
+            raise InputError(problem)
+        if not self._has_warned:
+            self._has_warned = True
+            advice = 'That ends the episode. Choose among those in info["action_mask"].'
+            warnings.warn(f"{problem} {advice} This is said only once.", stacklevel=4)
+
+    def _regrets(self, before: Cards, actions: Ints, illegal: Bools) -> Floats:
+        """What the moves lose. An illegal one loses the rest of the game, or quitting would pay."""
+        from yatzy_sim.solver.action_values import judge_actions
+        from yatzy_sim.solver.tables import table_for
+
+        regrets, rows = np.zeros(len(actions)), np.flatnonzero(~self.over)
+        table, at = table_for(self.rules), take_rows(before.positions, rows)
+        values = judge_actions(table, at, actions[rows])
+        regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
+        return regrets

@@ -1,0 +1,80 @@
+"""Positions as flat arrays of numbers from 0 to 1, laid out as docs/learning.md says."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yatzy_sim.game.actions import legal_actions
+from yatzy_sim.game.hands import FACES, hands_of
+from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.rules import REROLLS, Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import OPEN, box_options
+from yatzy_sim.support.arrays import Bools, frozen
+from yatzy_sim.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Observations = NDArray[np.float32]
+
+
+def observation_size(rules: Rules) -> int:
+    return 6 * rules.dice + 6 + 2 * len(rules.boxes) + 3
+
+
+def observe(rules: Rules, at: Positions) -> Observations:
+    """[row, column]: the observation of each position."""
+    from yatzy_sim.gym.kernels import write_cards
+
+    legal, lines = box_options(rules, at)
+    observations = _by_line(rules).take(lines, axis=0)
+    most_rolls = REROLLS * (len(rules.boxes) if rules.saved_rolls else 1)
+    write_cards(len(rules.boxes), rules.bonus_threshold, most_rolls, at, legal, observations)
+    return observations
+
+
+def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations, Bools]:
+    """Show the rows of `moves` as the environment would have shown their positions.
+
+    Args:
+        rows: Any rows from `moves`, or from its file.
+        rules: The rules that they were played by: a `Rules`, a built-in name or a path.
+
+    Returns:
+        The observations and the action masks, with a line for each row.
+
+    Raises:
+        InputError: The rows lack a column, or do not fit the rules.
+    """
+    rules = load_rules(rules)
+    dice = [f"die_{die}" for die in range(1, rules.dice + 1)]
+    card = [f"card_{box}" for box in rules.boxes]
+    given = {name for name in map(str, rows) if name.startswith(("die_", "card_"))}
+    if lacking := [name for name in (*dice, *card, "rolls_left") if name not in rows]:
+        raise InputError(f"Moves of {rules.name} have the column {lacking[0]}, and these do not.")
+    if others := sorted(given.difference(dice, card)):
+        raise InputError(f"Moves of {rules.name} have no column {others[0]}, and these do.")
+
+    written, at = rows[card].to_numpy(), Positions.blank(len(rows))
+    bits = 1 << np.arange(len(card))
+    throws, which = np.unique(rows[dice].to_numpy(), axis=0, return_inverse=True)
+    at.hand[:] = np.array([rules.hand_number(throw) for throw in throws])[which.ravel()]
+    at.filled[:] = (written != OPEN) @ bits
+    at.upper[:] = written.clip(0) @ (rules.upper_faces > 0)
+    at.live[:] = (written > 0) @ bits & rules.scoring.extra_box
+    at.rolls_left[:] = rows["rolls_left"]
+    return observe(rules, at), legal_actions(rules, at)
+
+
+@lru_cache(maxsize=8)
+def _by_line(rules: Rules) -> Observations:
+    """For each line of points: the observation of its hand, with every box open and legal."""
+    hands, points = hands_of(rules.dice), rules.scoring.points
+    flags = (hands.faces[:, :, None] == FACES).reshape(len(rules.hands), -1)
+    dice = np.hstack([flags, hands.counts[: len(rules.hands)] / rules.dice])
+    rest = np.ones((len(rules.hands), len(rules.boxes) + 3))
+    lines = [np.hstack([dice, shares, rest]) for shares in points / points.max(axis=(0, 1))]
+    return frozen(np.vstack(lines).astype(np.float32))
