@@ -58,7 +58,7 @@ class BonusPace(BatchStrategy):
 
 def _horizon(rules: Rules) -> int:
     """The rolls to plan for. A larger stock of saved ones is played like this many."""
-    return 8 if rules.saved_rolls else 2
+    return 8 if rules.saved_rolls else rules.rolls - 1
 
 
 @lru_cache(maxsize=32)

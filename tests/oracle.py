@@ -4,21 +4,29 @@ Rules come as the plain dict that a run stores, and a card is a dict of the fill
 """
 
 import hashlib
+import operator
+import re
 from collections import Counter
 from functools import cache
 from itertools import combinations, permutations, product
+
+import numpy as np
 
 FACES = range(1, 7)
 
 
 def used_dice(need, dice, shared_faces):
     """Every way to pick dice that meet a need."""
+    words = need.split()
     if need == "anything":
         ways = [list(dice)]
+    elif words[0] == "total":
+        meets = {"more": operator.ge, "less": operator.le}.get(words[-1], operator.eq)
+        ways = [list(dice)] if meets(sum(dice), int(words[1])) else []
     elif need.endswith("in a row"):
         ways = [list(range(low, low + int(need[0]))) for low in FACES]
     elif need.endswith("alike"):
-        sizes = [int(size) for size in need.split()[0].split("+")]
+        sizes = [int(size) for size in words[-2].split("+")]
         pick = (
             product(FACES, repeat=len(sizes)) if shared_faces else permutations(FACES, len(sizes))
         )
@@ -28,16 +36,19 @@ def used_dice(need, dice, shared_faces):
         ]
     else:
         ways = [[int(face) for face in need.split("-")]]
+    if words[0] == "exactly":
+        return [way for way in ways if all(way.count(face) == dice.count(face) for face in way)]
     return [way for way in ways if not Counter(way) - Counter(dice)]
 
 
 def dice_needed(need, dice):
-    if need == "anything":
+    if need.startswith(("anything", "total")):
         return dice
-    return sum(map(int, need.split()[0].split("+"))) if " " in need else len(need.split("-"))
+    sizes = need.removeprefix("exactly ").split()[0]
+    return sum(map(int, sizes.split("+"))) if " " in need else len(need.split("-"))
 
 
-def score(box, dice, joker=False):
+def score(box, dice, joker=False, first_roll=False):
     if "face" in box:
         return box["face"] * dice.count(box["face"])
     if joker:
@@ -47,26 +58,34 @@ def score(box, dice, joker=False):
         ways = [way for need in box["needs"] for way in used_dice(need, dice, box["shared_faces"])]
     if not ways:
         return 0
-    return {"used dice": max(map(sum, ways)), "all dice": sum(dice)}.get(
-        box["points"], box["points"]
-    )
+    sums = {"used dice": max(map(sum, ways)), "all dice": sum(dice), "x": "*"}
+    formula = re.sub("|".join(sums), lambda word: str(sums[word[0]]), str(box["points"]))
+    return eval(formula) + first_roll * box.get("first_roll", 0)
 
 
-def options(rules, card, dice):
+def yatzy_box(rules):
+    all_alike = {f"{rules['dice']} alike", f"exactly {rules['dice']} alike"}
+    alike = [name for name, box in rules["boxes"].items() if {*box.get("needs", "?")} <= all_alike]
+    return "yatzy" if len(alike) != 1 else alike[0]
+
+
+def options(rules, card, dice, first_roll=False):
     boxes = rules["boxes"]
     legal = [name for name in boxes if name not in card]
     own_box_open = any(boxes[name].get("face") == dice[0] for name in legal)
+    legal = [name for name in legal if boxes[name].get("from_turn", 1) <= len(card) + 1]
     if rules["forced_order"]:
         legal = legal[:1]
-    joker = rules["joker"] != "none" and "yatzy" in card and len(set(dice)) == 1
+    joker = rules["joker"] != "none" and len(set(dice)) == 1 and yatzy_box(rules) in card
     if joker and rules["joker"] == "forced":
         own = [name for name in legal if boxes[name].get("face") == dice[0]]
         legal = own or [name for name in legal if "face" not in boxes[name]] or legal
-    return {name: score(boxes[name], dice, joker and not own_box_open) for name in legal}
+    as_joker = joker and not own_box_open
+    return {name: score(boxes[name], dice, as_joker, first_roll) for name in legal}
 
 
 def extra(rules, card, dice):
-    return rules["extra_yatzy"] if card.get("yatzy") and len(set(dice)) == 1 else 0
+    return rules["extra_yatzy"] if len(set(dice)) == 1 and card.get(yatzy_box(rules)) else 0
 
 
 def upper_total(rules, card):
@@ -99,7 +118,7 @@ def play(rules, choose_hold, choose_box, seed, game, seat=0):
     """One game's moves, as (turn, dice, rolls left, move), and its row of results."""
     card, moves, extras, stock = {}, [], 0, 0
     for turn in range(1, len(rules["boxes"]) + 1):
-        stock, hold, roll = stock * rules["saved_rolls"] + 3, (), 0
+        stock, hold, roll = stock * rules["saved_rolls"] + rules.get("rolls", 3), (), 0
         while stock and len(hold) < rules["dice"]:
             drawn = throw(seed, game, seat, turn, roll)[: rules["dice"] - len(hold)]
             dice = tuple(sorted([*hold, *drawn]))
@@ -107,7 +126,7 @@ def play(rules, choose_hold, choose_box, seed, game, seat=0):
             if stock:
                 hold = tuple(choose_hold(turn, dice, stock))
                 moves.append((turn, dice, stock, hold))
-        offers = options(rules, card, dice)
+        offers = options(rules, card, dice, roll == 1)
         box = choose_box(turn, dice, offers)
         moves.append((turn, dice, stock, box))
         extras += extra(rules, card, dice)
@@ -131,7 +150,25 @@ def holds(dice):
 
 
 def best_mean(rules):
-    """The optimum, by trying every move in every position."""
+    """The optimum."""
+    return best_play(rules, lambda bonus: bonus, operator.add, max)
+
+
+def best_chances(rules, count):
+    """The best chance of at least 0, 1, 2, ... points, for so many targets."""
+
+    def gain(points, later):
+        return np.concatenate([np.ones(points), later])[:count]
+
+    return best_play(rules, lambda bonus: 1.0 * (np.arange(count) <= bonus), gain, np.maximum.reduce)
+
+
+def best_play(rules, end, gain, best):
+    """What a game is worth, by trying every move in every position.
+
+    A full card is worth `end(bonus)`, a box `gain(points, what follows)`, and a choice its `best`.
+    """
+    rolls_a_turn, yatzy_name = rules.get("rolls", 3), yatzy_box(rules)
 
     def card_of(filled, upper):
         """Some card with this upper total."""
@@ -141,8 +178,8 @@ def best_mean(rules):
     @cache
     def turn_value(state, stock):
         if len(state[0]) == len(rules["boxes"]):
-            return bonus(rules, card_of(*state[:2]))
-        return hold_value(state, (), stock + 3)
+            return end(bonus(rules, card_of(*state[:2])))
+        return hold_value(state, (), stock + rolls_a_turn)
 
     @cache
     def hold_value(state, hold, rolls):
@@ -154,17 +191,17 @@ def best_mean(rules):
         return {hand: hand_value(state, hand, rolls) for hand, _ in rolled((), rules["dice"])}
 
     @cache
-    def offers(filled, dice):
-        return options(rules, dict.fromkeys(filled), dice)
+    def offers(filled, dice, first_roll):
+        return options(rules, dict.fromkeys(filled), dice, first_roll)
 
     def hand_value(state, dice, rolls):
         filled, upper, yatzy = state
         values = []
-        for box, points in offers(filled, dice).items():
-            gain = points * ("face" in rules["boxes"][box] and bool(rules["bonus"]))
-            after = filled | {box}, upper + gain, yatzy or (box == "yatzy" and points > 0)
+        for box, points in offers(filled, dice, rolls == rolls_a_turn - 1).items():
+            counted = points * ("face" in rules["boxes"][box] and bool(rules["bonus"]))
+            after = filled | {box}, upper + counted, yatzy or (box == yatzy_name and points > 0)
             later = turn_value(after, rolls * rules["saved_rolls"])
-            values.append(points + extra(rules, {"yatzy": yatzy}, dice) + later)
-        return max(values + [hold_value(state, hold, rolls) for hold in holds(dice) if rolls])
+            values.append(gain(points + extra(rules, {yatzy_name: yatzy}, dice), later))
+        return best(values + [hold_value(state, hold, rolls) for hold in holds(dice) if rolls])
 
     return turn_value((frozenset(), 0, False), 0)

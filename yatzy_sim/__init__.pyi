@@ -15,9 +15,11 @@ from .analysis.review.review import Review as Review, review as review
 from .analysis.tuning.tune import tune as tune
 from .analysis.tuning.tuning import Tuning as Tuning
 from .bots.errors import StrategyError as StrategyError
-from .bots.solution import Solution as Solution, solve as solve
+from .bots.solution import Solution as Solution
+from .bots.solving import solve as solve
 from .bots.states import States as States
 from .bots.strategy import BatchStrategy as BatchStrategy, Strategy as Strategy
+from .bots.target_solution import TargetSolution as TargetSolution
 from .bots.toolkit import (
     TurnPlan as TurnPlan,
     best_boxes as best_boxes,

@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 from helpers import SMALL_RULES
 
-from yatzy_sim import States, ValueStrategy, View, advise, replay, review, solve, tournament
+from yatzy_sim import (
+    States,
+    ValueStrategy,
+    View,
+    advise,
+    load_rules,
+    replay,
+    review,
+    solve,
+    tournament,
+)
 
 
 @pytest.mark.parametrize("card", ["scandinavian", "yahtzee"])
@@ -45,7 +55,8 @@ def test_each_example_is_a_real_position_with_a_better_move(cli):
             for text in ("stop and score", case.better.split()[1].replace("_", " "))
         )
         made = [
-            (step.turn, step.dice, step.spoken) for step in replay("greedy", game=case.game).steps
+            (step.turn, step.dice, step.spoken(load_rules()))
+            for step in replay("greedy", game=case.game).steps
         ]
         assert (case.turn, case.dice, case.move) in made
     alone = review("greedy", games=3_000, jobs=1)

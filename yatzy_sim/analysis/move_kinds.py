@@ -52,7 +52,8 @@ def object_of(rules: Rules, kind: int) -> str:
     """What is held or filled, such as "a pair" or "full house"."""
     if is_hold(kind):
         return _SHAPES[kind]
-    return rules.boxes[(kind - len(_SHAPES)) // 2].replace("_", " ")
+    box = rules.boxes[(kind - len(_SHAPES)) // 2]
+    return rules.label(box, box.replace("_", " "))
 
 
 def kind_text(rules: Rules, kind: int) -> str:

@@ -44,10 +44,10 @@ class Position:
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
         """The card, the dice with a `remark` on the move, and the command."""
-        unfilled = [box for box in rules.boxes if box not in self.card]
+        unfilled = [rules.label(box) for box in rules.boxes if box not in self.card]
         card = f"open: {', '.join(unfilled)}"
         if len(self.card) < len(unfilled):
-            card = f"filled: {', '.join(self.card) or 'nothing'}"
+            card = f"filled: {', '.join(map(rules.label, self.card)) or 'nothing'}"
         upper = f", upper total {self.upper_total} of {rules.bonus_threshold}"
         return [
             f"Game {self.game}, turn {self.turn}{upper * bool(rules.bonus_points)}; {card}",

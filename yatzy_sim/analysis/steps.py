@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from yatzy_sim.analysis.advice import points_for, spoken
-from yatzy_sim.bots.solution import solve
+from yatzy_sim.analysis.advice import labelled, points_for, spoken
+from yatzy_sim.bots.solving import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.actions import move_text
 from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
@@ -31,13 +32,11 @@ class Step:
     loss: float | None
     best_points: int | None = None
 
-    @property
-    def spoken(self) -> str:
-        return spoken(self.move, self.points)
+    def spoken(self, rules: Rules) -> str:
+        return labelled(spoken(self.move, self.points), rules)
 
-    @property
-    def spoken_best(self) -> str:
-        return spoken(self.best or "", self.best_points)
+    def spoken_best(self, rules: Rules) -> str:
+        return labelled(spoken(self.best or "", self.best_points), rules)
 
     @property
     def is_mistake(self) -> bool:

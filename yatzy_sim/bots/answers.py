@@ -80,9 +80,8 @@ def _read_box(view: View, box: Any, method: str) -> int | str:
     """The place on the card that an answer names, or what is wrong with the answer."""
     if not isinstance(box, str):
         return _wrong(method, box, "the name of a box")
-    if (name := plain_name(box)) in view.rules.boxes:
-        return view.rules.boxes.index(name)
-    return unknown("box", box[:80], view.options)
+    place = view.rules.places.get(plain_name(box))
+    return unknown("box", box[:80], view.options) if place is None else place
 
 
 def short_repr(answer: object) -> str:

@@ -74,6 +74,8 @@ class ErrorWriter:
             problem = f"it chose box {box}, but the boxes are numbered 0 to {len(boxes) - 1}."
         elif boxes[box] not in view.open:
             problem = f"it chose {boxes[box]}, which is already filled."
+        elif (opening := view.rules.definitions[box].from_turn) > view.turn:
+            problem = f"it chose {boxes[box]}, which opens only in turn {opening}."
         else:
             rule = "the forced order" if view.rules.forced_order else "the joker rule"
             problem = f"it chose {boxes[box]}, but {rule} allows only {', '.join(view.options)}."

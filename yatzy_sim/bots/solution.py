@@ -11,49 +11,19 @@ from yatzy_sim.bots.states import States, positions_of_states
 from yatzy_sim.bots.toolkit import holds
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import POSITION, Views, cards_of, decision_of, positions_of
+from yatzy_sim.game.actions import first_box_action, hold_flags
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from yatzy_sim.solver.risk import Risk
     from yatzy_sim.solver.value_table import ValueTable
 
 # Has anything in this process asked for the table? In a bot's own process, that is the bot.
 consulted = threading.Event()
-
-
-def solve(
-    rules: RulesLike = None,
-    *,
-    force: bool = False,
-    allow_large: bool = False,
-    jobs: int | None = None,
-) -> "Solution":
-    """Get the optimal table, solved on first need and cached. A bot may call it at every move.
-
-    Args:
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
-        force: Solve anew, even if the table is cached.
-        allow_large: Build the table even if it takes more than 128 MB.
-        jobs: How many cores to use; by default all.
-
-    Returns:
-        The best moves, and what moves are worth.
-
-    Raises:
-        InputError: The table is too large to build unasked, or to build at all.
-    """
-    from yatzy_sim.solver.tables import table_for
-
-    if not consulted.is_set():
-        consulted.set()
-    rules = load_rules(rules)
-    return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
 
 
 class Solution:
@@ -64,6 +34,8 @@ class Solution:
     """
 
     def __init__(self, rules: Rules, table: "ValueTable") -> None:
+        if not consulted.is_set():
+            consulted.set()
         self._table = table
         self.rules = rules  # not the table's, which equal rules of another name share
         self.expected_score = table.expected_score
@@ -72,8 +44,8 @@ class Solution:
         """How long solving took, or None if the table came from the cache."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as a call to `solve`, so that a worker gets the table from the cache."""
-        return solve, (self.rules,)
+        """Pickle without the table, which a worker gets from the cache."""
+        return _unpickled, (self.rules,)
 
     def __repr__(self) -> str:
         return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"
@@ -134,16 +106,11 @@ class Solution:
 
     def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
         """The mean and the variance of each opponent's final score, both (n, opponents)."""
+        from yatzy_sim.solver.winning import outlook
+
         self._positions(views)
         cards_of(views, "opponents")
-        decision = decision_of(views)
-        means, variances = np.empty((2, len(views), len(decision.opponents)))
-        for place, cards in enumerate(decision.opponents):
-            at = take_rows(cards.positions, decision.rows)
-            values = self._table.arrays.values[self._table.find_states(at)]
-            means[:, place] = cards.scored[decision.rows] + values
-            variances[:, place] = self._risk().state_variances(at)
-        return means, variances
+        return outlook(self._table, decision_of(views).opponents, decision_of(views).rows)
 
     def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
         """(n, dice) the holds most likely to end the game above `score`.
@@ -151,27 +118,39 @@ class Solution:
         Give a `variance` if that score is itself uncertain. The turn is planned exactly, and the
         turns after it are summed up by the mean and variance of optimal play.
         """
-        at = self._positions(views)
-        holds = self._risk().chase_holds(at, *self._target(views, score, variance))
-        return hands_of(self.rules.dice).kept_dice(at.hand, holds)
+        return hold_flags(self.rules, self._chase(views, score, variance, rolling=True))
 
     def chase_boxes(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Ints:
         """(n,) the boxes most likely to end the game above `score`."""
-        at = self._positions(views)
-        return self._risk().chase_boxes(at, *self._target(views, score, variance))
+        return self._chase(views, score, variance, rolling=False) - first_box_action(self.rules)
 
-    def _risk(self) -> "Risk":
+    def win_holds(self, views: Views) -> Bools:
+        """(n, dice) the holds most likely to win against the opponents; alone, the best ones."""
+        if not views.opponents:
+            return self.best_holds(views)
+        return hold_flags(self.rules, self._win(views, rolling=True))
+
+    def win_boxes(self, views: Views) -> Ints:
+        """(n,) the boxes most likely to win against the opponents; alone, the best ones."""
+        if not views.opponents:
+            return self.best_boxes(views)
+        return self._win(views, rolling=False) - first_box_action(self.rules)
+
+    def _chase(self, views: Views, score: ArrayLike, variance: ArrayLike, *, rolling: bool) -> Ints:
         from yatzy_sim.solver.risk import risk_of
 
-        return risk_of(self._table)
-
-    def _target(self, views: Views, score: ArrayLike, variance: ArrayLike) -> tuple[Floats, Floats]:
-        scored = cards_of(views, "total").scored[decision_of(views).rows]
+        at, scored = self._positions(views), cards_of(views, "total").scored
         needed, spread = np.empty((2, len(views)))
-        needed[:], spread[:] = np.subtract(score, scored), variance
+        needed[:], spread[:] = np.subtract(score, scored[decision_of(views).rows]), variance
         if not (np.isfinite(needed + spread).all() and spread.min() >= 0):
             raise InputError("score must be finite, and variance finite and not negative.")
-        return needed, spread
+        return risk_of(self._table).chase(at, needed, spread, rolling=rolling)
+
+    def _win(self, views: Views, *, rolling: bool) -> Ints:
+        from yatzy_sim.solver.winning import winning_actions
+
+        self._positions(views)
+        return winning_actions(self._table, decision_of(views), rolling=rolling)
 
     def _positions(self, views: Views) -> Positions:
         self._check_rules(views.rules)
@@ -183,3 +162,9 @@ class Solution:
                 f"This solution is for {self.rules.name}, but the game is {rules.name}. "
                 "Use solve(view.rules)."
             )
+
+
+def _unpickled(rules: Rules) -> Solution:
+    from yatzy_sim.solver.tables import table_for
+
+    return Solution(rules, table_for(rules))

@@ -30,6 +30,9 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
     needs_table: ClassVar[bool] = False
     """Set it if the bot calls `solve`, so that the table is ready before play starts."""
 
+    needs_target_table: ClassVar[bool] = False
+    """The same for a bot that gives `solve` a target."""
+
     batch_size: ClassVar[int] = 60_000
     """The most rows in one call to a batch bot, and how many games are played side by side.
 

@@ -11,7 +11,7 @@ from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import Views, positions_of
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.game.rules import Rules, read_dice
+from yatzy_sim.game.rules import ALL_REROLLS, Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.errors import InputError
@@ -74,7 +74,11 @@ def outcomes(hold: Iterable[int] | str, rules: RulesLike = None) -> dict[Dice, f
 
 
 def plan_turn(
-    values: HandValues, rules: RulesLike = None, *, rolls_left: int = 2, roll_cost: float = 0.0
+    values: HandValues,
+    rules: RulesLike = None,
+    *,
+    rolls_left: int = ALL_REROLLS,
+    roll_cost: float = 0.0,
 ) -> TurnPlan:
     """Plan a turn for the values that you give to final hands, from every hand at once.
 
@@ -82,7 +86,7 @@ def plan_turn(
         values: What each final hand is worth: a function of a sorted hand, a dict from hands, or an
             array in the order of `rules.hands`.
         rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
-        rolls_left: The most rolls left that the plan covers.
+        rolls_left: The most rolls left that the plan covers; by default those of a turn.
         roll_cost: The plan stops where one more roll promises less. It is for rules that save
             rolls.
 
@@ -100,7 +104,7 @@ def plan_turn(
     everything = np.arange(len(rules.hands))
     steps = [(final[0], everything)]
     reached = final.copy()
-    for _ in range(rolls_left):
+    for _ in range(rules.rerolls(rolls_left)):
         best = roll_back(rules, final, reached, roll_cost)
         steps.append((reached[0].copy(), best[0]))
     first_hands, chances = hands.chances(hands.number[()])

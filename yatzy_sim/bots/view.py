@@ -17,7 +17,7 @@ from yatzy_sim.bots.views import (
     options_of,
 )
 from yatzy_sim.game.hands import FACES, Dice
-from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, decision_at
 from yatzy_sim.game.state import OPEN, Decision
@@ -39,7 +39,7 @@ class View(ReadOnly):
         dice: Iterable[int] | str,
         *,
         card: CardLike = None,
-        rolls_left: int = 2,
+        rolls_left: int = ALL_REROLLS,
         rules: RulesLike = None,
         opponents: Iterable[CardLike] = (),
     ) -> "View":
@@ -48,7 +48,7 @@ class View(ReadOnly):
         Args:
             dice: The faces, as numbers or as text such as "22555".
             card: The filled boxes and their points, as a dict or as text such as "sixes=18".
-            rolls_left: The rolls left: 2 after the first, plus any saved.
+            rolls_left: The rolls left, with any saved; by default those after a turn's first.
             rules: A `Rules`, a built-in name or the path of a rules file; by default the usual
                 rules.
             opponents: The other players' cards, the next player first.
@@ -84,7 +84,7 @@ class View(ReadOnly):
 
     @property
     def rolls_left(self) -> int:
-        """The rolls left: 2 after the first, plus any saved. For a box, those that went unspent."""
+        """The rolls left, with any saved. For a box, those that went unspent."""
         return self._columns.rolls_left[self._row]
 
     @property

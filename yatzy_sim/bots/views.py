@@ -8,7 +8,7 @@ import numpy as np
 from yatzy_sim.game.dice import game_keys, uniforms
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Positions
-from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, decision_at
 from yatzy_sim.game.state import Cards, Decision, box_options
@@ -49,7 +49,7 @@ class Views(_OfDecision):
         dice: Iterable[int] | str,
         *,
         card: CardLike = None,
-        rolls_left: int = 2,
+        rolls_left: int = ALL_REROLLS,
         rules: RulesLike = None,
         opponents: Iterable[CardLike] = (),
     ) -> "Views":
@@ -83,7 +83,7 @@ class Views(_OfDecision):
 
     @lazy
     def rolls_left(self) -> Ints:
-        """(n,) the rolls left: 2 after the first, plus any saved."""
+        """(n,) the rolls left: as a rule 2 after the first, plus any saved."""
         return read_only(positions_of(self, "rolls_left").rolls_left.astype(np.int32))
 
     @lazy

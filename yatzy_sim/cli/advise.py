@@ -14,7 +14,10 @@ _SHOWN = 6
 @click.command("advise")
 @click.argument("dice", nargs=-1, required=True, metavar="DICE")
 @click.option(
-    "--rolls-left", required=True, metavar="N", help="2 after the first roll, plus any saved."
+    "--rolls-left",
+    required=True,
+    metavar="N",
+    help="Usually 2 after the first roll, plus any saved.",
 )
 @click.option(
     "--card",
@@ -22,6 +25,7 @@ _SHOWN = 6
     metavar="BOX=POINTS,...",
     help="The filled boxes, as in sixes=18,chance=22.",
 )
+@options.target
 @options.rules
 @options.as_json
 def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **settings: Any) -> None:
@@ -30,16 +34,18 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
     """
     from yatzy_sim.analysis.advice import advise
-    from yatzy_sim.support.text_tables import TextTable
+    from yatzy_sim.support.text_tables import TextTable, chance_text
 
     moves = advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
-        print_json({"options": list(map(asdict, moves))})
+        print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
         return
-    rows = [
-        [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
-        for move in moves
-    ]
-    click.echo(TextTable(["move", "expected final score", "cost"], rows[:_SHOWN]))
+    header, rows = ["move", "expected final score", "cost"], []
+    for move in moves:
+        rows.append([str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"])
+        if move.chance is not None:
+            header[1:] = [f"chance of {settings['target']}", "mean if played for", "cost to it"]
+            rows[-1].insert(1, chance_text(move.chance))
+    click.echo(TextTable(header, rows[:_SHOWN]))
     if rows[_SHOWN:]:
         click.echo(f"\n--json lists all {len(rows)} moves.")

@@ -95,3 +95,4 @@ stored_run = _together(
     workers,
     as_json,
 )
+target = click.option("--target", metavar="T", help="Play for at least T points, not for the mean.")

@@ -26,6 +26,14 @@ def action_count(rules: Rules) -> int:
     return first_box_action(rules) + len(rules.boxes)
 
 
+def action_of(rules: Rules, dice: Dice, move: str | Dice) -> int:
+    """A box's name or a hold's faces as an action; of several for one hold, the lowest."""
+    if isinstance(move, str):
+        return first_box_action(rules) + rules.box_number(move)
+    hands = hands_of(rules.dice)
+    return int(hands.pattern_of[hands.number[dice], hands.number[move]])
+
+
 def legal_actions(rules: Rules, at: Positions) -> Bools:
     """[row, action]: may it be made? A box may be chosen after any roll."""
     from yatzy_sim.game import kernels

@@ -1,54 +1,33 @@
-"""One box of a score card: what it needs, and what it pays for each hand."""
+"""One box of a score card, and what it pays for each hand."""
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
-from yatzy_sim.game.hands import FACES, Dice, Hands
-from yatzy_sim.game.limits import MAX_DICE
+from yatzy_sim.game.hands import Hands
+from yatzy_sim.game.needs import EXACTLY, ways_to_meet
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.text import plain_name
 
-Payment = int | Literal["used dice", "all dice"]
+PAYMENT_EXAMPLES = '25, "used dice", "all dice", "all dice + 50" or "all dice x 2"'
 
-ANYTHING = "anything"
-NEED_EXAMPLES = '"3 alike", "3+2 alike", "1-2-3-4-5", "4 in a row" or "anything"'
-
-
-def read_need(text: str) -> str | None:
-    """The standard spelling of what a box needs, or None if `text` says no such thing."""
-    packed = re.sub(r"[\s_,-]+", "", text.lower())
-    if packed == ANYTHING:
-        return ANYTHING
-    if found := re.fullmatch(r"([1-9](?:\+[1-9])*)alike|([1-9](?:\+[1-9])+)", packed):
-        return "+".join(sorted((found[1] or found[2]).split("+"), reverse=True)) + " alike"
-    if found := re.fullmatch(r"([1-9])inarow", packed):
-        return f"{found[1]} in a row"
-    if re.fullmatch(r"[1-6]{2,}", packed):
-        return "-".join(sorted(packed))
-    return None
+_PAYMENT = re.compile(r"(used|all)_dice(?:_?[x*\u00d7]_?([1-9][0-9]{0,3}))?(?:_?\+_?([0-9]{1,4}))?")
 
 
-def other_reading(text: str) -> str | None:
-    """A warning about a need of two faces that looks like a range or a total, such as "1-5"."""
-    found = re.fullmatch(r"\s*([1-6])(\s*-\s*)?([1-6])\s*", text)
-    if not found:
+def read_payment(text: str) -> str | None:
+    """The standard spelling of points that depend on the dice, or None if `text` is no such."""
+    if not (parts := _payment_parts(text)):
         return None
-    first, last = int(found[1]), int(found[3])
-    if not found[2] and int(found[0]) <= 6 * MAX_DICE:
-        other = (
-            'For a total, list the hands that make it: 13 with three dice starts ["1-6-6", "2-5-6"]'
-        )
-    elif found[2] and abs(last - first) > 1:
-        run = range(min(first, last), max(first, last) + 1)
-        other = f'For every face between them, write "{"-".join(map(str, run))}"'
-    else:
-        return None
-    return (
-        f'"{text}" is read as two dice, a {first} and a {last}. {other}. '
-        f'If two dice are meant, write "{first},{last}".'
-    )
+    which, times, plus = parts
+    return f"{which} dice{f' x {times}' * (times > 1)}{f' + {plus}' * (plus > 0)}"
+
+
+def _payment_parts(text: str) -> tuple[str, int, int] | None:
+    """Which dice count, what their sum is multiplied by, and what is added then."""
+    found = _PAYMENT.fullmatch(plain_name(text))
+    return found and (found[1], int(found[2] or 1), int(found[3] or 0))
 
 
 @dataclass(frozen=True)
@@ -58,41 +37,45 @@ class Box:
     name: str
     face: int = 0
     needs: tuple[str, ...] = ()
-    points: Payment = "used dice"
+    points: int | str = "used dice"
     shared_faces: bool = False
+    first_roll: int = 0
+    from_turn: int = 1
 
-    def scores(self, hands: Hands, *, joker: bool = False) -> Ints:
+    def scores(self, hands: Hands, *, joker: bool = False, first_roll: bool = False) -> Ints:
         """[hand]: the points. As a `joker`, a hand of one face counts as fitting any need."""
         counts = hands.counts[: len(hands.hands)]
         if self.face:
             return counts[:, self.face - 1] * self.face
-        scores = np.zeros(len(counts), np.int16)
-        for used in {dice for need in self.needs for dice in self._ways(need, hands.dice)}:
-            fits = (counts >= hands.counts[hands.number[used]]).all(axis=1)
-            paid = np.full(len(counts), sum(used))
-            if joker:
-                fits, paid = counts.max(axis=1) == hands.dice, hands.faces[:, 0] * len(used)
-            if isinstance(self.points, int):
-                paid[:] = self.points
-            elif self.points == "all dice" or not used:
-                paid = hands.faces.sum(axis=1)
-            scores = np.maximum(scores, fits * paid)
-        return scores
+        which, times, plus = _payment_parts(str(self.points)) or ("all", 0, int(self.points))
+        scores, totals = np.zeros(len(counts), np.int64), hands.faces.sum(axis=1)
+        for need in self.needs:
+            for used in ways_to_meet(need, hands, self.shared_faces):
+                wanted = hands.counts[hands.number[used]]
+                may_exceed = (wanted == 0) | (not need.startswith(EXACTLY))
+                fits = ((counts == wanted) | (counts > wanted) & may_exceed).all(axis=1)
+                counted = np.full(len(counts), sum(used))
+                if joker:
+                    fits, counted = (
+                        counts.max(axis=1) == hands.dice,
+                        totals // hands.dice * len(used),
+                    )
+                counted = totals if which == "all" or not used else counted
+                scores = np.maximum(scores, fits * (counted * times + plus))
+        return scores + (scores > 0) * self.first_roll * first_roll
 
-    def _ways(self, need: str, dice: int) -> set[Dice]:
-        """Every set of at most `dice` dice that meets a need with none to spare."""
-        ways: set[Dice] = {()}
-        if need.endswith(" in a row"):
-            length = int(need[0])
-            ways = {FACES[first : first + length] for first in range(7 - length)}
-        elif need.endswith(" alike"):
-            for size in map(int, need.removesuffix(" alike").split("+")):
-                ways = {
-                    tuple(sorted(way + (face,) * size))
-                    for way in ways
-                    for face in FACES
-                    if len(way) + size <= dice and (self.shared_faces or face not in way)
-                }
-        elif need != ANYTHING:
-            ways = {tuple(map(int, need.split("-")))}
-        return {way for way in ways if len(way) <= dice}
+    def needs_all_alike(self, dice: int) -> bool:
+        return {need.removeprefix(EXACTLY) for need in self.needs} == {f"{dice} alike"}
+
+    def as_dict(self) -> dict[str, Any]:
+        """The box in the words of a rules file. Rarer keys are left out unless they are used."""
+        lower = {
+            "needs": list(self.needs),
+            "points": self.points,
+            "shared_faces": self.shared_faces,
+        }
+        return (
+            ({"face": self.face} if self.face else lower)
+            | ({"first_roll": self.first_roll} if self.first_roll else {})
+            | ({"from_turn": self.from_turn} if self.from_turn > 1 else {})
+        )

@@ -3,9 +3,10 @@
 import textwrap
 from collections.abc import Iterator
 
-from yatzy_sim.game.boxes import ANYTHING, Box
+from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import faces
-from yatzy_sim.game.rules import ROLLS_A_TURN, YATZY, Rules
+from yatzy_sim.game.needs import ANYTHING
+from yatzy_sim.game.rules import USUAL_ROLLS, Rules
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable
 
@@ -20,6 +21,7 @@ _JOKERS = {
 def rules_summary(rules: Rules) -> str:
     """The rules in one line."""
     specials = {
+        f"{counted(rules.rolls, 'roll')} a turn": rules.rolls != USUAL_ROLLS,
         "forced order": rules.forced_order,
         "saved rolls": rules.saved_rolls,
         "extra Yatzys": rules.extra_yatzy,
@@ -36,26 +38,33 @@ def rules_summary(rules: Rules) -> str:
 
 def rules_text(rules: Rules) -> str:
     rows = []
-    for box, points in zip(rules.definitions, rules.points.T, strict=True):
+    for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
         best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
-        rows.append([box.name, _needs(box), _payment(box), best])
+        label = rules.label(box.name)
+        rows.append(
+            [label + f" ({box.name})" * (label != box.name), _needs(box), _payment(box), best]
+        )
     table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
     notes = [textwrap.fill(note, 79) for note in _notes(rules)]
     return "\n".join([f"{rules.name}: {rules_summary(rules)}", "", str(table), "", *notes])
 
 
 def _needs(box: Box) -> str:
-    return (" or ".join(box.needs) or ANYTHING) + (", faces may repeat" if box.shared_faces else "")
+    remarks = ", faces may repeat" * box.shared_faces
+    remarks += f", from turn {box.from_turn}" * (box.from_turn > 1)
+    return (" or ".join(box.needs) or ANYTHING) + remarks
 
 
 def _payment(box: Box) -> str:
     if box.face:
         return f"the {box.face}s"
-    return "all dice" if box.points == "used dice" and box.needs == (ANYTHING,) else str(box.points)
+    points = str(box.points).replace("used", "all") if box.needs == (ANYTHING,) else box.points
+    return f"{points}{f', {box.first_roll} more on the first roll' * (box.first_roll > 0)}"
 
 
 def _notes(rules: Rules) -> Iterator[str]:
-    yield f"A turn has {ROLLS_A_TURN} rolls, and fills one box, for zero if the dice do not fit."
+    rolls, yatzy = counted(rules.rolls, "roll"), rules.label(rules.yatzy_box or "")
+    yield f"A turn has {rolls}, and fills one box, for zero if the dice do not fit."
     if rules.saved_rolls:
         yield "Rolls that are not used are saved for later turns."
     if rules.forced_order:
@@ -63,6 +72,6 @@ def _notes(rules: Rules) -> Iterator[str]:
     if rules.bonus_points:
         yield f"An upper total of {rules.bonus_threshold} earns a bonus of {rules.bonus_points}."
     if rules.extra_yatzy:
-        yield f"Once {YATZY} has scored, each further Yatzy earns {rules.extra_yatzy} points."
+        yield f"Once {yatzy} has scored, each further Yatzy earns {rules.extra_yatzy} points."
     if rules.joker in _JOKERS:
-        yield f"Once {YATZY} is filled, a Yatzy is a joker. It {_JOKERS[rules.joker]}."
+        yield f"Once {yatzy} is filled, a Yatzy is a joker. It {_JOKERS[rules.joker]}."

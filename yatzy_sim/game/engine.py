@@ -10,7 +10,7 @@ from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import ENDED, Positions, Throws
-from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
 from yatzy_sim.support.errors import InputError
@@ -95,7 +95,8 @@ class Batch:
         self._dice_keys = [game_keys(stream, numbers) for stream in self._dice_streams]
         self._rolls = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
-        self._due = np.zeros(len(numbers), np.uint8)  # each game's next step
+        self._first_step = int(rules.rolls == 1)  # of a turn: with one roll, a box is due at once
+        self._due = np.full(len(numbers), self._first_step, np.uint8)  # each game's next step
         self._offered: Decision | None = None
         self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
         self._start_turns(self.cards[0], self._asked)
@@ -145,14 +146,14 @@ class Batch:
                 written=old.written.copy(),  # whoever has kept the old cards reads on in theirs
             )
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._due[rows] = 0
+        self._due[rows] = self._first_step
         self._offered = None
         self._asked[:] = False
         self._asked[rows] = True
         self._start_turns(self.cards[0], self._asked)
 
     def _start_turns(self, cards: Cards, starting: Bools) -> None:
-        self._roll(kernels.start_turns, cards, starting, ROLLS_A_TURN)
+        self._roll(kernels.start_turns, cards, starting, self.rules.rolls)
 
     def _roll(
         self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: object
@@ -180,8 +181,8 @@ class Batch:
         )
         self.cards[cards.seat] = cards.moved(after, cards.last_moments, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
-        filled = following.positions.filled
-        if kernels.pass_turns(self.rules.scoring, following.seat, filled, self._asked, self._due):
+        step, filled = 2 * following.seat + self._first_step, following.positions.filled
+        if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._due):
             self._start_turns(following, self._asked)
 
 

@@ -33,7 +33,7 @@ class Lattice(NamedTuple):
 class Scoring(NamedTuple):
     """A rule set as kernels read it. A set of boxes is a mask with one bit per box."""
 
-    points: Ints  # [as a joker?, hand, box]
+    points: Ints  # [pay, hand, box]. The pay is 1 for a joker, plus 2 for a paid first roll
     face: Ints  # [box]: 0 for a lower box
     own_box: Ints  # [hand]: for a Yatzy, the mask of its face's upper box; for other hands, -1
     all_boxes: int
@@ -44,6 +44,9 @@ class Scoring(NamedTuple):
     forced_joker: bool
     forced_order: bool
     saved_rolls: bool
+    rolls: int
+    paid_rolls_left: int  # those after a first roll if any box pays more for one, else -1
+    opened: Ints  # [turn - 1]: the boxes that may be used by then, up to the turn when all may
 
 
 class Positions(NamedTuple):

@@ -189,25 +189,41 @@ def copy_rows(positions: Positions, rows: Ints, taken: Positions) -> None:
 
 
 @inlined
+def turns_played(filled: int) -> int:
+    turns = 0
+    while filled:
+        filled &= filled - 1
+        turns += 1
+    return turns
+
+
+@inlined
 def usable_boxes(scoring: Scoring, filled: int) -> int:
     """The boxes that this turn may fill, with some hand or other."""
     unfilled = scoring.all_boxes & ~filled
+    if len(scoring.opened) > 1:
+        unfilled &= scoring.opened[min(turns_played(filled), len(scoring.opened) - 1)]
     return unfilled & -unfilled if scoring.forced_order else unfilled
 
 
 @inlined
-def options(scoring: Scoring, filled: int, hand: int) -> tuple[int, np.uint8]:
-    """The boxes that a hand may be written in, and which half of `scoring.points` pays for it."""
-    legal = usable_boxes(scoring, filled)
+def options(scoring: Scoring, filled: int, hand: int, rolls_left: int) -> tuple[int, np.uint8]:
+    """The boxes that a hand may be written in, and its pay: see `Scoring.points`."""
+    legal, pay = usable_boxes(scoring, filled), 2 * (rolls_left == scoring.paid_rolls_left)
     if not scoring.joker_box or scoring.own_box[hand] < 0 or not filled & scoring.joker_box:
-        return legal, np.uint8(0)
+        return legal, np.uint8(pay)
     own_box = scoring.own_box[hand]
     if scoring.forced_joker:
         if legal & own_box:
             legal &= own_box
         elif legal & ~scoring.upper_boxes:
             legal &= ~scoring.upper_boxes
-    return legal, np.uint8(not own_box & ~filled)
+    return legal, np.uint8(pay + (not own_box & ~filled))
+
+
+@inlined
+def options_at(scoring: Scoring, at: Positions, row: int | np.uint64) -> tuple[int, np.uint8]:
+    return options(scoring, at.filled[row], at.hand[row], at.rolls_left[row])
 
 
 @inlined
@@ -236,8 +252,8 @@ def after_writing(
 @kernel
 def list_options(scoring: Scoring, positions: Positions, legal: Ints, lines: Ints) -> None:
     for row in range(len(legal)):
-        legal[row], joker = options(scoring, positions.filled[row], positions.hand[row])
-        lines[row] = joker * len(scoring.own_box) + positions.hand[row]
+        legal[row], pay = options_at(scoring, positions, row)
+        lines[row] = pay * len(scoring.own_box) + positions.hand[row]
 
 
 @kernel
@@ -246,7 +262,7 @@ def mark_actions(scoring: Scoring, positions: Positions, flags: Bools) -> None:
     boxes = np.uint64(len(scoring.face))
     holds = np.uint64(flags.shape[1]) - boxes
     for row, line in enumerate(flags):
-        legal, _ = options(scoring, positions.filled[row], positions.hand[row])
+        legal, _ = options_at(scoring, positions, row)
         may_roll = positions.rolls_left[row] > 0
         for hold in range(holds):
             line[hold] = may_roll
@@ -267,7 +283,7 @@ def sum_open_faces(scoring: Scoring, filled: Ints, sums: Ints) -> None:
 def first_illegal(scoring: Scoring, positions: Positions, boxes: Ints) -> int:
     """The first row whose box may not be used, or -1."""
     for row in range(len(boxes)):
-        legal, _ = options(scoring, positions.filled[row], positions.hand[row])
+        legal, _ = options_at(scoring, positions, row)
         if not (0 <= boxes[row] < len(scoring.face) and legal >> boxes[row] & 1):
             return row
     return -1
@@ -282,8 +298,8 @@ def end_turn(
     In three short loops, of which the last compiles to vector code.
     """
     for row in range(len(boxes)):
-        joker = options(scoring, at.filled[row], at.hand[row])[1]
-        written[row] = gained[row] = scoring.points[joker, at.hand[row], np.uint64(boxes[row])]
+        pay = options_at(scoring, at, row)[1]
+        written[row] = gained[row] = scoring.points[pay, at.hand[row], np.uint64(boxes[row])]
     for row in range(len(boxes) if scoring.extra_yatzy else 0):
         gained[row] += extra_points(scoring, at.live[row], at.hand[row])
     for row in range(len(boxes)):
@@ -303,12 +319,12 @@ def fill_cards(card: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
 
 
 @kernel
-def pass_turns(scoring: Scoring, seat: int, filled: Ints, asked: Bools, due: Ints) -> bool:
-    """Pass the `asked` games to a seat, and unmark those that are over. Do any go on?"""
+def pass_turns(scoring: Scoring, step: int, filled: Ints, asked: Bools, due: Ints) -> bool:
+    """Pass the `asked` games on to a `step`, and unmark those that are over. Do any go on?"""
     any_goes_on = False
     for row in range(len(asked)):
         goes_on = asked[row] & (filled[row] != scoring.all_boxes)
-        due[row] = np.uint8(2 * seat) if goes_on else ENDED if asked[row] else due[row]
+        due[row] = np.uint8(step) if goes_on else ENDED if asked[row] else due[row]
         asked[row] = goes_on
         any_goes_on |= goes_on
     return any_goes_on

@@ -1,4 +1,4 @@
-"""The defaults and limits of games, seeds, players and dice."""
+"""The defaults and limits of games, seeds, players, dice and points."""
 
 from yatzy_sim.support.numbers import whole_number
 
@@ -10,6 +10,9 @@ MAX_GAMES = 10_000_000_000
 MAX_SEED = 2**64 - 1
 MAX_PLAYERS = 6
 MAX_DICE = 8
+MAX_ROLLS = 6
+MAX_TARGET = 100_000
+MAX_POINTS = 1_000  # a card full of them fits an int16
 
 
 def game_count(games: object) -> int:
@@ -18,3 +21,7 @@ def game_count(games: object) -> int:
 
 def seed_number(seed: object) -> int:
     return whole_number(seed, "The seed", 0, MAX_SEED)
+
+
+def target_score(target: object) -> int:
+    return whole_number(target, "The target", 0, MAX_TARGET)

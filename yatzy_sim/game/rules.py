@@ -5,7 +5,7 @@ import json
 import operator
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,16 +14,21 @@ import numpy as np
 from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import Scoring
-from yatzy_sim.support.arrays import Floats, Ints, frozen
+from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
 
-ROLLS_A_TURN = 3
-REROLLS = ROLLS_A_TURN - 1
-YATZY = "yatzy"  # the box that jokers and extra Yatzys depend on
+USUAL_ROLLS = 3
 
 Joker = Literal["none", "forced", "free"]
+
+
+class _AllRerolls(int):
+    """The default for `rolls_left`: as many as a turn's first roll leaves, which is usually 2."""
+
+
+ALL_REROLLS = _AllRerolls(USUAL_ROLLS - 1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +41,7 @@ class Rules:
     Attributes:
         name: What the rules are called in results.
         dice: How many dice there are.
+        rolls: How many rolls a turn has.
         bonus_threshold: The upper total that earns `bonus_points`. With no bonus, both are 0.
         forced_order: Must the boxes be filled from top to bottom?
         saved_rolls: Are unused rolls kept for later turns?
@@ -53,6 +59,8 @@ class Rules:
     saved_rolls: bool = False
     extra_yatzy: int = 0
     joker: Joker = "none"
+    rolls: int = USUAL_ROLLS
+    labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # (box, its label)
 
     def __repr__(self) -> str:
         return f"load_rules({self.source!r})"
@@ -70,13 +78,22 @@ class Rules:
         return tuple(box.name for box in self.definitions)
 
     @lazy
+    def yatzy_box(self) -> str | None:
+        """The box that needs all dice alike, for jokers and the Yatzy rate.
+
+        The one named `yatzy` is preferred among several, and is taken if there is none.
+        """
+        alike = [box.name for box in self.definitions if box.needs_all_alike(self.dice)]
+        return "yatzy" if "yatzy" in (alike or self.boxes) else next(iter(alike), None)
+
+    @lazy
     def hands(self) -> tuple[Dice, ...]:
         """Every sorted hand. `views.hand` and the rows of `points` are numbered like this."""
         return hands_of(self.dice).hands
 
     @lazy
     def points(self) -> Ints:
-        """[hand, box]: what each hand scores in each box, jokers aside."""
+        """[hand, box]: what each hand scores in each box, jokers and first rolls aside."""
         plain: Ints = self.scoring.points[0]
         return plain
 
@@ -91,15 +108,39 @@ class Rules:
         return frozen(np.array([box.face for box in self.definitions], np.int16))
 
     def score(self, box: str, dice: Iterable[int] | str) -> int:
-        """What `dice` score in `box`, jokers aside."""
+        """What `dice` score in `box`, jokers and first rolls aside."""
         return int(self.points[self.hand_number(dice), self.box_number(box)])
 
     def box_number(self, box: str) -> int:
-        """The place of a box on the card, from 0, in any letter case and with any separators."""
-        name = plain_name(str(box))
-        if name not in self.boxes:
-            raise InputError(unknown("box", box, self.boxes))
-        return self.boxes.index(name)
+        """The place of a box on the card, from 0, by its name or label in any spelling."""
+        if (place := self.places.get(plain_name(str(box)))) is None:
+            raise InputError(unknown("box", box, map(self.label, self.boxes)))
+        return place
+
+    @lazy
+    def places(self) -> dict[str, int]:
+        """The plain spelling of each box's name and label -> its place on the card."""
+        names = [*zip(self.boxes, self.boxes, strict=True), *self.labels]
+        return {plain_name(label): self.boxes.index(box) for box, label in names}
+
+    def label(self, box: str, otherwise: str | None = None) -> str:
+        """What people see a box as: its label, or if it has none, `otherwise` or its name."""
+        return dict(self.labels).get(box, otherwise or box)
+
+    def rerolls(self, rolls_left: int = ALL_REROLLS) -> int:
+        """The rolls that a turn has after its first, unless other `rolls_left` are given."""
+        return self.rolls - 1 if rolls_left is ALL_REROLLS else rolls_left
+
+    def most_rolls_left(self, turn: int) -> int:
+        """The rolls that can be left after the first one of a turn, with any saved."""
+        return self.rerolls() * (turn if self.saved_rolls else 1)
+
+    def can_be_filled(self, sets: Ints) -> Bools:
+        """For masks of boxes: did they open early enough for a game to have filled just those?"""
+        turns, possible = np.bitwise_count(sets).astype(int), np.ones(len(sets), np.bool_)
+        for before, opened in enumerate(self.scoring.opened[:-1].tolist(), 1):
+            possible &= np.bitwise_count(sets & ~opened) <= np.maximum(turns - before, 0)
+        return possible
 
     def hand_number(self, dice: Iterable[int] | str) -> int:
         """The place of `dice` in `hands`."""
@@ -112,16 +153,14 @@ class Rules:
 
     def as_dict(self) -> dict[str, Any]:
         """The rules in full, in the words of a rules file that extends nothing."""
-        boxes = {
-            box.name: {"face": box.face}
-            if box.face
-            else {"needs": list(box.needs), "points": box.points, "shared_faces": box.shared_faces}
-            for box in self.definitions
-        }
+        boxes = {box.name: box.as_dict() for box in self.definitions}
+        for box, label in self.labels:
+            boxes[box]["label"] = label
         bonus = {"threshold": self.bonus_threshold, "points": self.bonus_points}
         return {
             "name": self.name,
             "dice": self.dice,
+            **({"rolls": self.rolls} if self.rolls != USUAL_ROLLS else {}),
             "forced_order": self.forced_order,
             "saved_rolls": self.saved_rolls,
             "extra_yatzy": self.extra_yatzy,
@@ -132,21 +171,32 @@ class Rules:
 
     @lazy
     def digest(self) -> str:
-        """A hash of every rule, but not of the name."""
-        return hashlib.sha256(json.dumps(self.as_dict() | {"name": ""}).encode()).hexdigest()
+        """A hash of every rule, but not of the name or the labels."""
+        return hashlib.sha256(json.dumps(self.unnamed().as_dict()).encode()).hexdigest()
+
+    def unnamed(self) -> "Rules":
+        """The same rules with no name and no labels."""
+        return replace(self, name="", labels=())
 
     @lazy
     def scoring(self) -> Scoring:
         hands = hands_of(self.dice)
+        pays_first_roll = any(box.first_roll for box in self.definitions)
+        last_opening = max(box.from_turn for box in self.definitions)
+        opened = [
+            sum(1 << place for place, box in enumerate(self.definitions) if box.from_turn <= turn)
+            for turn in range(1, last_opening + 1)
+        ]
         points = [
-            np.column_stack([box.scores(hands, joker=joker) for box in self.definitions])
+            [box.scores(hands, joker=joker, first_roll=first) for box in self.definitions]
+            for first in (False, True)[: 1 + pays_first_roll]
             for joker in (False, self.joker != "none")
         ]
         upper = {box.face: 1 << place for place, box in enumerate(self.definitions) if box.face}
         own_box = [upper.get(hand[0], 0) if hand[0] == hand[-1] else -1 for hand in self.hands]
-        yatzy_box = 1 << self.boxes.index(YATZY) if YATZY in self.boxes else 0
+        yatzy_box = 1 << self.boxes.index(self.yatzy_box) if self.yatzy_box else 0
         return Scoring(
-            points=frozen(np.array(points, np.int16)),
+            points=frozen(np.array(points, np.int16).swapaxes(1, 2)),
             face=self.upper_faces,
             own_box=frozen(np.array(own_box, np.int32)),
             all_boxes=(1 << len(self.boxes)) - 1,
@@ -157,6 +207,9 @@ class Rules:
             forced_joker=self.joker == "forced",
             forced_order=self.forced_order,
             saved_rolls=self.saved_rolls,
+            rolls=self.rolls,
+            paid_rolls_left=self.rerolls() if pays_first_roll else -1,
+            opened=frozen(np.array(opened, np.int32)),
         )
 
 

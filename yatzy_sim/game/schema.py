@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, get_args
 
-from yatzy_sim.game.boxes import NEED_EXAMPLES, Box, Payment, other_reading, read_need
-from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.game.rules import YATZY, Joker, Rules
+from yatzy_sim.game.boxes import PAYMENT_EXAMPLES, Box, read_payment
+from yatzy_sim.game.limits import MAX_DICE, MAX_POINTS, MAX_ROLLS
+from yatzy_sim.game.needs import NEED_EXAMPLES, other_reading, read_need
+from yatzy_sim.game.playability import contradictions
+from yatzy_sim.game.rules import Joker, Rules
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import plain_name
 
 MAX_BOXES = 30  # a set of boxes fits an int32
-MAX_POINTS = 1_000  # a card full of them fits an int16
 MAX_NEEDS = 20
 MAX_NAME = 40
 
@@ -23,11 +22,11 @@ RESERVED_NAMES = (
 )  # fmt: skip
 
 _KEYS = (
-    "extends", "name", "dice", "forced_order", "saved_rolls", "extra_yatzy", "joker", "bonus",
-    "boxes",
+    "extends", "name", "dice", "rolls", "forced_order", "saved_rolls", "extra_yatzy", "joker",
+    "bonus", "boxes",
 )  # fmt: skip
-_BOX_KEYS = ("face", "needs", "points", "shared_faces")
-_PAYMENTS: tuple[Payment, ...] = ("used dice", "all dice")
+_LOWER_KEYS = ("needs", "points", "shared_faces", "first_roll")
+_BOX_KEYS = ("face", *_LOWER_KEYS, "from_turn", "label")
 
 _Choice = TypeVar("_Choice")
 
@@ -48,19 +47,23 @@ class RulesDocument:
         """The rules that the file states, with `parent`'s wherever it is silent."""
         base, top = parent or Rules(name, source), self.top
         threshold, points = self._bonus(base)
+        boxes, labels = self._boxes(base)
         rules = Rules(
             name=self._name("name", top["name"]) if "name" in top else name,
             source=source,
             dice=self._number("dice", top.get("dice", base.dice), 1, MAX_DICE),
-            definitions=self._boxes(base),
+            definitions=boxes,
             bonus_threshold=threshold,
             bonus_points=points,
             forced_order=self._switch("forced_order", top.get("forced_order", base.forced_order)),
             saved_rolls=self._switch("saved_rolls", top.get("saved_rolls", base.saved_rolls)),
             extra_yatzy=self._number("extra_yatzy", top.get("extra_yatzy", base.extra_yatzy), 0),
             joker=self._choice("joker", top.get("joker", base.joker), get_args(Joker)),
+            rolls=self._number("rolls", top.get("rolls", base.rolls), 1, MAX_ROLLS),
+            labels=tuple((box.name, labels[box.name]) for box in boxes if box.name in labels),
         )
-        self._check_playable(rules)
+        for key, problem in contradictions(rules):
+            self.refuse(key, problem)
         return rules
 
     def refuse(self, key: str, problem: str) -> NoReturn:
@@ -79,16 +82,22 @@ class RulesDocument:
             return 0, 0
         return self._number("bonus.threshold", bonus.get("threshold"), 1), points
 
-    def _boxes(self, base: Rules) -> tuple[Box, ...]:
-        boxes = {box.name: box for box in base.definitions}
-        for name, content in self._table("boxes", self.top.get("boxes", {})).items():
-            key = f"boxes.{self._name('boxes', name)}"
+    def _boxes(self, base: Rules) -> tuple[tuple[Box, ...], dict[str, str]]:
+        """The boxes, and the labels of those that have one."""
+        boxes, labels = {box.name: box for box in base.definitions}, dict(base.labels)
+        for given, content in self._table("boxes", self.top.get("boxes", {})).items():
+            key = f"boxes.{self._name('boxes', given)}"
+            name = base.boxes[base.places[given]] if given in base.places else given
+            if name in _KEYS and name not in boxes and not isinstance(content, dict):
+                self.refuse(key, _misplaced(name, ()))
             if name in RESERVED_NAMES:
                 self.refuse(key, "That name is taken by a column of the results. Choose another.")
             words = {} if content is False else self._table(key, content, _BOX_KEYS)
             if name not in boxes and not words.keys() & {"face", "needs"}:
                 known = f"{unknown('box', name, base.boxes)} " if base.boxes else ""
                 self.refuse(key, f"{known}A new box must have `needs` or `face`.")
+            if "label" in words:
+                labels[name] = self._name(f"{key}.label", words["label"])
             if content is False:
                 del boxes[name]
             else:
@@ -97,25 +106,34 @@ class RulesDocument:
             self.refuse(
                 "boxes", f"A card has 1 to {MAX_BOXES} boxes, and this one has {len(boxes)}."
             )
-        return tuple(boxes.values())
+        return tuple(boxes.values()), labels
 
     def _box(self, key: str, box: Box, words: dict[str, Any]) -> Box:
+        turn = self._number(f"{key}.from_turn", words.get("from_turn", box.from_turn), 1, MAX_BOXES)
         if "face" in words or (box.face and "needs" not in words):
-            if stray := sorted(words.keys() - {"face"}):
-                self.refuse(f"{key}.{stray[0]}", "An upper box has a `face` and nothing else.")
-            return Box(box.name, self._number(f"{key}.face", words.get("face", box.face), 1, 6))
-        points = words.get("points", box.points)
-        return replace(
-            box,
-            face=0,
+            for stray in sorted(words.keys() & _LOWER_KEYS):
+                self.refuse(f"{key}.{stray}", "An upper box pays for its `face`, and nothing else.")
+            face = self._number(f"{key}.face", words.get("face", box.face), 1, 6)
+            return Box(box.name, face, from_turn=turn)
+        return Box(
+            box.name,
             needs=self._needs(f"{key}.needs", words["needs"]) if "needs" in words else box.needs,
-            points=self._choice(f"{key}.points", points, _PAYMENTS)
-            if isinstance(points, str) and not points.strip().isdigit()
-            else self._number(f"{key}.points", points, 1),
+            points=self._points(f"{key}.points", words.get("points", box.points)),
             shared_faces=self._switch(
                 f"{key}.shared_faces", words.get("shared_faces", box.shared_faces)
             ),
+            first_roll=self._number(
+                f"{key}.first_roll", words.get("first_roll", box.first_roll), 0
+            ),
+            from_turn=turn,
         )
+
+    def _points(self, key: str, value: object) -> int | str:
+        if not isinstance(value, str) or value.strip().isdigit():
+            return self._number(key, value, 1)
+        if (payment := read_payment(value)) is None:
+            self.refuse(key, f"Cannot read {value!r}. Write it like {PAYMENT_EXAMPLES}.")
+        return payment
 
     def _needs(self, key: str, value: object) -> tuple[str, ...]:
         given = value if isinstance(value, list) else [value]
@@ -131,30 +149,6 @@ class RulesDocument:
             needs.append(need)
         return tuple(needs)
 
-    def _check_playable(self, rules: Rules) -> None:
-        faces = [box.face for box in rules.definitions if box.face]
-        for box in rules.definitions:
-            if faces.count(box.face) > 1:
-                self.refuse(f"boxes.{box.name}.face", f"Another box counts the {box.face}s too.")
-            if not box.scores(hands_of(rules.dice)).any():
-                needs = " or ".join(box.needs)
-                self.refuse(
-                    f"boxes.{box.name}",
-                    f"It can never score: {rules.dice} dice cannot show {needs}.",
-                )
-        if rules.bonus_threshold > (most := sum(faces) * rules.dice):
-            self.refuse(
-                "bonus.threshold",
-                f"{rules.bonus_threshold} is out of reach: the upper boxes hold {most} at most.",
-            )
-        all_alike = f"{rules.dice} alike"
-        has_yatzy = any(
-            box.name == YATZY and box.needs == (all_alike,) for box in rules.definitions
-        )
-        for key, used in (("joker", rules.joker != "none"), ("extra_yatzy", rules.extra_yatzy)):
-            if used and not has_yatzy:
-                self.refuse(key, f'This rule takes a box named `{YATZY}` that needs "{all_alike}".')
-
     def _table(self, key: str, value: object, keys: Collection[str] = ()) -> dict[str, Any]:
         if not isinstance(value, dict):
             self.refuse(key, f"Expected a table such as [{key or 'boxes'}], not {value!r}.")
@@ -162,8 +156,11 @@ class RulesDocument:
         for written, content in value.items():
             name = plain_name(written)
             if keys and name not in keys:
-                misplaced = f" `{name}` belongs above the first [table]." if name in _KEYS else ""
-                self.refuse(key, unknown("key", written, keys) + misplaced)
+                hint = _misplaced(name, keys)
+                self.refuse(
+                    key,
+                    f"Unknown key {written!r}. {hint}" if hint else unknown("key", written, keys),
+                )
             if name in table:
                 self.refuse(key, f"{name!r} is given twice.")
             table[name] = content
@@ -202,3 +199,12 @@ class RulesDocument:
         if plain_name(str(value)) not in by_name:
             self.refuse(key, unknown("value", str(value), map(str, choices)))
         return by_name[plain_name(str(value))]
+
+
+def _misplaced(name: str, expected: Collection[str]) -> str:
+    """Where a key belongs that stands among others than its own; nothing if it is no key."""
+    if name == "name" and "label" in expected:
+        return "To show a box by another name, give it a `label`."
+    if name in _KEYS:
+        return f"`{name}` belongs above the first [table]."
+    return f"`{name}` belongs to a box, under [boxes]." * (name in _BOX_KEYS)

@@ -1,12 +1,13 @@
 """Setting up a position by hand, and refusing one that no game can reach."""
 
 import operator
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Positions
-from yatzy_sim.game.rules import REROLLS, YATZY, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, DecisionKind
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.numbers import whole_number
@@ -27,7 +28,7 @@ def decision_at(
     """The decision of a player who has this card and has just rolled these dice."""
     hand = rules.hand_number(dice)
     cards, turn = _unfinished(rules, card)
-    most = REROLLS * (turn if rules.saved_rolls else 1)
+    rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
     cards.positions.hand[0] = hand
     cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
     others = tuple(_cards_with(rules, other) for other in opponents)
@@ -39,7 +40,7 @@ def decision_at(
 def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
     """The state of a player who has this card, and has yet to roll."""
     cards, turn = _unfinished(rules, card)
-    most = REROLLS * (turn - 1) * rules.saved_rolls
+    most = rules.most_rolls_left(turn - 1) * rules.saved_rolls
     cards.positions.rolls_left[0] = whole_number(
         saved_rolls, f"Saved rolls in turn {turn}", 0, most
     )
@@ -58,18 +59,18 @@ def _unfinished(rules: Rules, card: CardLike) -> tuple[Cards, int]:
 def _cards_with(rules: Rules, card: CardLike) -> Cards:
     cards = Cards.blank(rules, np.zeros(1, np.int64))
     written: dict[int, int] = {}
-    extra = 0
+    extra, shown = 0, list(map(rules.label, rules.boxes))
     for name, points in _entries(card):
         if plain_name(name) == _EXTRA and rules.extra_yatzy:
             extra = points
             continue
         box = rules.box_number(name)
         if box in written:
-            raise InputError(f"{rules.boxes[box]} is given twice on the card.")
+            raise InputError(f"{shown[box]} is given twice on the card.")
         possible = sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
         if points not in possible:
             raise InputError(
-                f"{rules.boxes[box]}={points} is impossible: "
+                f"{shown[box]}={points} is impossible: "
                 f"that box can hold {', '.join(map(str, possible))}."
             )
         written[box] = cards.written[box, 0] = points
@@ -77,16 +78,22 @@ def _cards_with(rules: Rules, card: CardLike) -> Cards:
     if rules.forced_order and sorted(written) != list(range(len(written))):
         skipped = min(set(range(len(written))) - written.keys())
         raise InputError(
-            f"{rules.name} is filled from top to bottom, so {rules.boxes[max(written)]} "
-            f"cannot be filled while {rules.boxes[skipped]} is open."
+            f"{rules.name} is filled from top to bottom, so {shown[max(written)]} "
+            f"cannot be filled while {shown[skipped]} is open."
         )
-    live = bool(rules.extra_yatzy and written.get(rules.boxes.index(YATZY)))
+    live = bool(rules.extra_yatzy and written.get(rules.scoring.extra_box.bit_length() - 1))
     if extra and extra not in range(0, live * len(written) * rules.extra_yatzy, rules.extra_yatzy):
         raise InputError(
             f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
-            f"at most once a turn, after {YATZY} has scored."
+            f"at most once a turn, after the Yatzy box has scored."
         )
     cards.positions.filled[0] = sum(1 << box for box in written)
+    if not rules.can_be_filled(cards.positions.filled)[0]:
+        late = max(written, key=lambda box: rules.definitions[box].from_turn)
+        raise InputError(
+            f"Too few boxes are filled for those that open late, such as {shown[late]} in turn "
+            f"{rules.definitions[late].from_turn}."
+        )
     cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
     cards.positions.live[0] = live
     cards.scored[0] = sum(written.values()) + extra
@@ -97,7 +104,9 @@ def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
     """Boxes and points from a mapping, or from text such as "sixes=18,full house=22"."""
     given: Iterable[tuple[str, int | str]]
     if isinstance(card, str):
-        given = [entry.rpartition("=")[::2] for entry in card.split(",") if entry.strip()]
+        # A comma ends an entry only after its points, since a label may have one.
+        entries = (one.strip(", ") for one in re.findall(r"(?s).*?=[^,=]*(?:,|$)|.+", card))
+        given = [entry.rpartition("=")[::2] for entry in entries if entry.strip()]
     else:
         given = (card or {}).items()
     for name, points in given:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from yatzy_sim.game.actions import legal_actions
 from yatzy_sim.game.hands import FACES, hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.rules import REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, box_options
 from yatzy_sim.support.arrays import Bools, frozen
@@ -31,7 +31,7 @@ def observe(rules: Rules, at: Positions) -> Observations:
 
     legal, lines = box_options(rules, at)
     observations = _by_line(rules).take(lines, axis=0)
-    most_rolls = REROLLS * (len(rules.boxes) if rules.saved_rolls else 1)
+    most_rolls = rules.most_rolls_left(len(rules.boxes))
     write_cards(len(rules.boxes), rules.bonus_threshold, most_rolls, at, legal, observations)
     return observations
 

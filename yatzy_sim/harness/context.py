@@ -19,7 +19,7 @@ from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.solver.cache import check_listable
-from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.tables import table_for, target_table_for
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.text import command_line, shell_words
 
@@ -56,6 +56,8 @@ class Setup:
         for entrant in entrants:
             if entrant.description.is_value:
                 check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
+            if entrant.description.needs_target_table:
+                target_table_for(rules, jobs=jobs)
         if not priced and not any(entrant.description.needs_table for entrant in entrants):
             return cls(rules, seed, tuple(entrants))
         table = table_for(rules, jobs=jobs)

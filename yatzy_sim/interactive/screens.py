@@ -34,7 +34,7 @@ def turn_screen(view: View, roll: int, best: int | None) -> str:
 def all_cards(
     rules: Rules, names: Sequence[str], cards: Sequence[Mapping[str, int]], totals: Sequence[int]
 ) -> str:
-    rows = [[box, *(str(card.get(box, "")) for card in cards)] for box in rules.boxes]
+    rows = [[rules.label(box), *(str(card.get(box, "")) for card in cards)] for box in rules.boxes]
     return str(
         TextTable(["", *(name[:10] for name in names)], [*rows, ["total", *map(str, totals)]])
     )
@@ -59,6 +59,7 @@ def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> st
             else f"{' and '.join(winners)} {'tie' if winners[1:] else 'wins'}."
         )
         lines += ["", verdict, *(f"{score:6}  {name}" for name, score in standing)]
+    rules = outcome.cards[0].rules
     if outcome.luck is not None:
         lines += [
             "",
@@ -71,7 +72,7 @@ def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> st
     for step in outcome.mistakes[:_WORST_MOVES]:
         lines += [
             f"  Round {step.turn}, {faces(step.dice)}, {counted(step.rolls_left, 'roll')} left",
-            f"      {step.spoken} cost {step.loss:.1f}; better: {step.spoken_best}",
+            f"      {step.spoken(rules)} cost {step.loss:.1f}; better: {step.spoken_best(rules)}",
         ]
     return "\n".join(lines)
 
@@ -79,17 +80,18 @@ def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> st
 def _card_lines(view: View) -> list[str]:
     """The upper boxes beside the lower. An open box shows what it would score, in brackets."""
     rules = view.rules
-    width = max(_PACE_WIDTH - 6, *map(len, rules.boxes))
+    width = max(_PACE_WIDTH - 6, *(len(rules.label(box)) for box in rules.boxes))
 
     def line(name: str, points: object = "") -> str:
         return f"  {name:{width}} {points!s:>5}"
 
     def box_line(box: str) -> str:
         if box in view.card:
-            return click.style(line(box, f"{view.card[box]} "), dim=True)
+            return click.style(line(rules.label(box), f"{view.card[box]} "), dim=True)
         points = view.options.get(box)
         return click.style(
-            line(box, "" if points is None else f"({points})"), fg="green" if points else None
+            line(rules.label(box), "" if points is None else f"({points})"),
+            fg="green" if points else None,
         )
 
     upper = [

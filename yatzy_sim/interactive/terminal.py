@@ -70,11 +70,9 @@ class TerminalGame:
         last = {step.seat: step for step in self._session.steps if step.points is not None}
         scores = []
         for seat, opponent in enumerate(view.opponents, 1):
-            move = (
-                f" ({last[seat].points} in {last[seat].move.removeprefix('score ')})"
-                if seat in last
-                else ""
-            )
+            move = ""
+            if step := last.get(seat):
+                move = f" ({step.points} in {self._rules.label(step.move.removeprefix('score '))})"
             scores.append(
                 f"{self._names[seat]} {opponent.total}{move if len(view.opponents) <= 2 else ''}"
             )

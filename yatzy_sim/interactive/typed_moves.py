@@ -17,10 +17,10 @@ def read_move(text: str, view: View) -> Dice | str:
     whole = plain_name(text)
     word = (
         whole
-        if whole in view.rules.boxes
+        if whole in view.rules.places
         else re.sub(r"^(hold|keep|score|scratch)_|^h_?(?=\d)", "", whole)
     )
-    if word not in view.rules.boxes and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
+    if word not in view.rules.places and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
         return _hold(() if word in _ROLL_ALL else read_dice(word.replace("_", "")), view)
     return _box(word, view)
 
@@ -36,19 +36,19 @@ def _hold(hold: Dice, view: View) -> Dice:
 
 
 def _box(word: str, view: View) -> str:
-    named = (
-        [word]
-        if word in view.rules.boxes
-        else [box for box in view.rules.boxes if box.startswith(word)]
-    )
+    rules = view.rules
+    spellings = [word] if word in rules.places else rules.places
+    places = {rules.places[name] for name in spellings if name.startswith(word)}
+    named = [rules.boxes[place] for place in sorted(places)]
     legal = [box for box in named if box in view.options]
     if len(legal) == 1:
         return legal[0]
     if legal:
-        raise InputError(f"Which one: {' or '.join(legal)}?")
+        raise InputError(f"Which one: {' or '.join(map(rules.label, legal))}?")
+    allowed = list(map(rules.label, view.options))
     if not named:
-        guess = unknown("box", word, view.options).partition(" Choose from")[0]
+        guess = unknown("box", word, allowed).partition(" Choose from")[0]
         raise InputError(f"{guess} The first letters of an open box are enough.")
     if named[0] in view.open:
-        raise InputError(f"The rules now allow only {', '.join(view.options)}.")
-    raise InputError(f"{named[0]} is filled already.")
+        raise InputError(f"The rules now allow only {', '.join(allowed)}.")
+    raise InputError(f"{rules.label(named[0])} is filled already.")

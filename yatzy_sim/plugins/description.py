@@ -38,6 +38,7 @@ class Description:
     is_abstract: bool
     has_constructor: bool  # of its own
     needs_table: bool
+    needs_target_table: bool
     batch_size: int
     problem: str  # why it cannot play, if it cannot
 
@@ -97,7 +98,8 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
         caches_moves=caches_moves(bot_class),
         is_abstract=inspect.isabstract(bot_class),
         has_constructor=bot_class.__init__ is not Bot.__init__,
-        needs_table=bool(bot_class.needs_table),
+        needs_table=bool(bot_class.needs_table or bot_class.needs_target_table),
+        needs_target_table=bool(bot_class.needs_target_table),
         batch_size=1 if problem else games_at_once(bot_class),
         problem=problem,
     )

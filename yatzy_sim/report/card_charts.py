@@ -42,7 +42,7 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
         InputError: The run has no games.
     """
     bots, tally = shown_entrants(run), tallies(run)
-    boxes, means = list(map(box_label, tally.sources)), tally.source_means
+    boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
     notes = _notes(run, bots, "Orange is fewer points than the top row, and blue is more.")
     with chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
@@ -104,7 +104,7 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
         InputError: The run has no games.
     """
     bots, rates = shown_entrants(run), 100 * tallies(run).scratch_rates
-    boxes = list(map(box_label, run.rules.boxes))
+    boxes = [box_label(run.rules, box) for box in run.rules.boxes]
     notes = _notes(run, bots, "The darker a cell, the more often the box ends at zero.")
     with chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:

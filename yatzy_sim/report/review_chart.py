@@ -92,7 +92,8 @@ def _draw_turns(ax: Axes, review: Review) -> None:
 def _draw_boxes(ax: Axes, review: Review) -> None:
     boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
     losses = [review.by_box[box] for box in boxes]
-    draw_bars(ax, list(map(box_label, boxes)), losses, review.points_text, _DECISION_COLOURS["box"])
+    labels = [box_label(review.rules, box) for box in boxes]
+    draw_bars(ax, labels, losses, review.points_text, _DECISION_COLOURS["box"])
     ax.set_title("By box wrongly chosen", weight="bold")
     ax.tick_params(axis="y", labelsize=9)
     ax.set_xlabel(_LOSS)

@@ -92,7 +92,7 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
     if stored.seed != asked.seed:
         yield f"its seed is {stored.seed}, not {asked.seed}"
     if stored.rules != asked.rules:
-        keys = _unequal(stored.rules.as_dict() | {"name": ""}, asked.rules.as_dict() | {"name": ""})
+        keys = _unequal(stored.rules.unnamed().as_dict(), asked.rules.unnamed().as_dict())
         shown = ", ".join(list(keys)[:4]) or "the order of the boxes"
         yield f"its rules ({stored.rules.name}) differ from these ({asked.rules.name}) in {shown}"
     if stored.luck_adjust != asked.luck_adjust:

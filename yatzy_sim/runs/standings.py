@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 
-from yatzy_sim.game.rules import YATZY
 from yatzy_sim.runs.figures import Figures, Pair, Wins
 from yatzy_sim.runs.reader import Reader
 from yatzy_sim.support.arrays import Ints
@@ -54,7 +53,8 @@ class _Tally:
         self.totals, self.regrets, self.wins = Moments(size), Moments(size), Moments(size)
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
-        self.hits |= {YATZY: np.zeros(size)} if YATZY in manifest.rules.boxes else {}
+        self.yatzy_box = manifest.rules.yatzy_box or ""
+        self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
         self.seat_wins = [[Moments(1) for _ in range(size)] for _ in range(size * is_match)]
 
         extras = ["regret"] * manifest.luck_adjust + ["seat"] * is_match
@@ -121,7 +121,7 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
         sd=tally.totals.sd(row),
         median=median(tally.counts[row]),
         bonus_rate=tally.rate("bonus", row),
-        yatzy_rate=tally.rate(YATZY, row),
+        yatzy_rate=tally.rate(tally.yatzy_box, row),
     )
     if tally.regrets.count and optimum is not None:
         # The optimum less a game's regret has the same mean as its score, with far less luck in it.

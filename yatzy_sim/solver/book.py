@@ -37,7 +37,9 @@ def _pages_by_slot(table: TableArrays) -> Ints:
 
 def fits_a_book(rules: Rules, table: TableArrays) -> bool:
     size = int(_pages_by_slot(table).sum()) * len(rules.hands) * WIDTH * 2
-    return not rules.saved_rolls and rules.dice <= FIELD_BITS and size <= MAX_BYTES
+    has_one_best_box = not rules.saved_rolls and rules.scoring.paid_rolls_left < 0
+    fits_an_entry = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 16
+    return has_one_best_box and fits_an_entry and size <= MAX_BYTES
 
 
 class Book:

@@ -4,7 +4,6 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import first_box, options
-from yatzy_sim.game.rules import REROLLS
 from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_block
@@ -54,12 +53,12 @@ def read_entries(pages: Ints, numbers: Ints, lanes: Ints, hands: Ints, entries: 
 @inlined
 def _choose_boxes(scoring: Scoring, table: TableArrays, space: Workspace, filled: int) -> None:
     for hand in range(len(space.stop)):
-        legal, joker = options(scoring, filled, hand)
+        legal, pay = options(scoring, filled, hand, 0)
         best, chosen = spread(-1), spread(0)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            value = load(space.entries, table.entry_of[joker, hand, box])
+            value = load(space.entries, table.entry_of[pay, hand, box])
             best, chosen = larger(best, value), if_greater(value, best, spread(box), chosen)
         store(space.choice, hand, chosen)
 
@@ -84,7 +83,7 @@ def write_pages(
             for lane in range(WIDTH):
                 page[hand, lane] = np.int32(space.choice[hand, lane])
         take_stops(lattice, space.stop, space.work)
-        for rolls in range(1, REROLLS + 1):
+        for rolls in range(1, scoring.rolls):
             average_holds(lattice, space.work)
             choose_holds(lattice, space.stop, space.work, space.choice)
             for hand in range(lattice.hands):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import options
+from yatzy_sim.game.kernels import options_at
 from yatzy_sim.solver.lane_kernels import WIDTH, Lanes, add, greatest, if_greater, load_some, spread
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit
@@ -25,8 +25,8 @@ def best_with_premium(
     """The legal box with the most points plus premium; of equals, the first on the card."""
     _, hands, width = points.shape
     for row in range(len(boxes)):
-        legal, joker = options(scoring, at.filled[row], at.hand[row])
-        scores, line = (joker * hands + at.hand[row]) * width, lines[row] * width
+        legal, pay = options_at(scoring, at, row)
+        scores, line = (pay * hands + at.hand[row]) * width, lines[row] * width
         top, best = greatest(_worth(points, scores, premiums, line, legal))
         if width > WIDTH:
             rest = _worth(points, scores + WIDTH, premiums, line + WIDTH, legal >> WIDTH)

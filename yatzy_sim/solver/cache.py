@@ -41,14 +41,13 @@ def check_listable(rules: Rules, refusal: str) -> None:
         )
 
 
-def table_path(rules: Rules) -> Path:
-    return cache_folder() / f"table-{TABLE_FORMAT}-{rules.digest[:24]}.bin"
+def table_path(rules: Rules, kind: str = "table") -> Path:
+    return cache_folder() / f"{kind}-{TABLE_FORMAT}-{rules.digest[:24]}.bin"
 
 
-def read_values(rules: Rules) -> Floats | None:
-    size = table_bytes(rules)
+def read_values(rules: Rules, path: Path, size: int) -> Floats | None:
     try:
-        with table_path(rules).open("rb") as file:
+        with path.open("rb") as file:
             content = (
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 if size > LARGE_BYTES
@@ -62,8 +61,7 @@ def read_values(rules: Rules) -> Floats | None:
     return values if content[: _HEADER.size] == _header(rules, values) else None
 
 
-def write_values(rules: Rules, values: Floats) -> None:
-    path = table_path(rules)
+def write_values(rules: Rules, path: Path, values: Floats) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(path) as file:
         file.write(_header(rules, values))

@@ -13,15 +13,15 @@ from yatzy_sim.support.jit import kernel, plain_int
 
 # A sort key is the plan that a position needs, and below that its row: sorted, they form groups.
 _ROW_BITS = 22
-_ROLL_BITS = 6
+_ROLL_BITS = 8
 MAX_ROWS = 2**_ROW_BITS
 
 
 @kernel
 def write_sort_keys(scoring: Scoring, table: TableArrays, at: Positions, sort_keys: Ints) -> None:
     for row in range(len(sort_keys)):
-        _, block, _ = find_block(scoring, table, at.filled[row], at.upper[row])
-        plan = (at.filled[row] * 2 + at.live[row]) * 16 + block << _ROLL_BITS | at.rolls_left[row]
+        slot, block, _ = find_block(scoring, table, at.filled[row], at.upper[row])
+        plan = (slot * 2 + at.live[row]) * 16 + block << _ROLL_BITS | at.rolls_left[row]
         sort_keys[row] = plan << _ROW_BITS | row
 
 

@@ -112,6 +112,10 @@ def _add(typing: Any, a: Any, b: Any) -> Any:
     return _LANES(a, b), lambda context, builder, signature, args: builder.fadd(*args)
 
 
+def _multiply(typing: Any, a: Any, b: Any) -> Any:
+    return _LANES(a, b), lambda context, builder, signature, args: builder.fmul(*args)
+
+
 def _divide(typing: Any, a: Any, b: Any) -> Any:
     return _LANES(a, b), lambda context, builder, signature, args: builder.fdiv(*args)
 
@@ -130,5 +134,6 @@ where: Callable[[Any, Lanes, Lanes], Lanes] = intrinsic(_where)
 greatest: Callable[[Lanes], tuple[float, int]] = intrinsic(_greatest)
 spread: Callable[[Any], Lanes] = intrinsic(_spread)
 add: Callable[[Lanes, Lanes], Lanes] = intrinsic(_add)
+multiply: Callable[[Lanes, Lanes], Lanes] = intrinsic(_multiply)
 divide: Callable[[Lanes, Lanes], Lanes] = intrinsic(_divide)
 if_greater: Callable[[Lanes, Lanes, Lanes, Lanes], Lanes] = intrinsic(_if_greater)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.rules import REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.support.arrays import Floats, Ints, Lists, frozen, lists_of
 
 VALUE_BYTES = 4
@@ -26,11 +26,12 @@ class TableArrays(NamedTuple):
     rows: Ints  # [slot]: (first value, lowest upper total, totals in a row)
     lives: int  # rows for each number of saved rolls
     # What a hand can put in a box, once each, so that a turn prices it once and not once a hand.
-    entry_of: Ints  # [as a joker?, hand, box]
+    entry_of: Ints  # [pay, hand, box]
     entry_points: Ints  # [entry]
     first_entry: Ints  # [box]: its lowest entry
     rising_boxes: int  # a mask of those in which more points are sure to be no worse
-    hits: Lists  # [hand]: its entries, but for the lowest of the rising boxes
+    # [hand, and again for a paid first roll]: its entries, but for the lowest of the rising boxes
+    hits: Lists
     yatzys: Ints  # the hands of one face
 
 
@@ -44,7 +45,7 @@ def filled_sets(rules: Rules) -> Ints:
 def value_count(rules: Rules) -> int:
     """The size of the table, found without listing sets of boxes: there may be a billion."""
     if rules.forced_order:
-        return int(_sizes(rules, filled_sets(rules))[2].sum())
+        return int(state_counts(rules).sum())
     upper_sets = np.zeros(1, np.int64)
     for box in np.flatnonzero(rules.upper_faces):
         upper_sets = np.concatenate([upper_sets, upper_sets | 1 << box])
@@ -54,6 +55,11 @@ def value_count(rules: Rules) -> int:
         comb(lower, filled) * int((widths * _rows(rules, _turns_played(upper_sets) + filled)).sum())
         for filled in range(lower + 1)
     )
+
+
+def state_counts(rules: Rules) -> Ints:
+    """[slot]: how many values it has."""
+    return _sizes(rules, filled_sets(rules))[2]
 
 
 def blank_values(rules: Rules) -> Floats:
@@ -77,9 +83,10 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     first_entry = [0]
     for box in range(len(rules.boxes)):
         distinct, places = np.unique(points[:, :, box], return_inverse=True)
-        entry_of[:, :, box] = places.reshape(2, -1) + len(entry_points)
+        entry_of[:, :, box] = places.reshape(len(points), -1) + len(entry_points)
         entry_points += distinct.tolist()
         first_entry.append(len(entry_points))
+    no_joker = np.vstack(entry_of[::2])
     return TableArrays(
         values=frozen(np.empty(0, np.float32)),
         rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
@@ -88,9 +95,7 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
         entry_points=frozen(np.array(entry_points, np.int16)),
         first_entry=frozen(np.array(first_entry, np.uint16)),
         rising_boxes=rising,
-        hits=lists_of(
-            entry_of[0], (entry_of[0] > first_entry[:-1]) | ~is_rising, entry_of[0, :, 0]
-        ),
+        hits=lists_of(no_joker, (no_joker > first_entry[:-1]) | ~is_rising, no_joker[:, 0]),
         yatzys=frozen(np.flatnonzero(scoring.own_box >= 0)),
     )
 
@@ -111,7 +116,7 @@ def _turns_played(filled: Ints) -> Ints:
 
 
 def _rows(rules: Rules, turns_played: Ints) -> Ints:
-    return (turns_played * REROLLS * rules.saved_rolls + 1) * _lives(rules)
+    return (turns_played * rules.rerolls() * rules.saved_rolls + 1) * _lives(rules)
 
 
 def _lives(rules: Rules) -> int:

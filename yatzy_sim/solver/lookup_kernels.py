@@ -3,7 +3,7 @@
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options
+from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options_at
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
@@ -11,7 +11,7 @@ from yatzy_sim.support.jit import inlined, kernel, lowest_bit
 
 
 @inlined
-def _slot(scoring: Scoring, filled: int) -> np.uint32:
+def find_slot(scoring: Scoring, filled: int) -> np.uint32:
     return np.uint32(lowest_bit(filled + 1) if scoring.forced_order else filled)
 
 
@@ -20,7 +20,7 @@ def find_row(
     scoring: Scoring, table: TableArrays, filled: int, live: bool, saved: int
 ) -> tuple[int, int, int]:
     """Where a row of values starts, its lowest upper total, and its length."""
-    slot = _slot(scoring, filled)
+    slot = find_slot(scoring, filled)
     width = table.rows[slot, 2]
     before = saved * scoring.saved_rolls * table.lives + live
     return table.rows[slot, 0] + before * width, table.rows[slot, 1], width
@@ -36,7 +36,7 @@ def find_block(
     scoring: Scoring, table: TableArrays, filled: int, upper: int
 ) -> tuple[np.uint32, int, int]:
     """A state's slot, which sixteen totals of its row it is among, and its lane there."""
-    slot = _slot(scoring, filled)
+    slot = find_slot(scoring, filled)
     column = find_column(upper, table.rows[slot, 1], table.rows[slot, 2])
     return slot, column // WIDTH, column % WIDTH
 
@@ -61,9 +61,9 @@ def find_next(
 
 @inlined
 def _box_value(
-    scoring: Scoring, table: TableArrays, at: Positions, row: int, joker: np.uint8, box: np.uint64
+    scoring: Scoring, table: TableArrays, at: Positions, row: int, pay: np.uint8, box: np.uint64
 ) -> np.float32:
-    points = scoring.points[joker, at.hand[row], box]
+    points = scoring.points[pay, at.hand[row], box]
     later = table.values[find_next(scoring, table, at, row, box, points)]
     # In the order that a plan adds them, so that the two agree to the last bit.
     extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
@@ -74,23 +74,23 @@ def _box_value(
 def value_boxes(scoring: Scoring, table: TableArrays, at: Positions, values: Floats) -> None:
     """Fill in `values[row, box]` for the legal boxes."""
     for row in range(len(values)):
-        legal, joker = options(scoring, at.filled[row], at.hand[row])
+        legal, pay = options_at(scoring, at, row)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            values[row, box] = _box_value(scoring, table, at, row, joker, box)
+            values[row, box] = _box_value(scoring, table, at, row, pay, box)
 
 
 @kernel
 def choose_boxes(scoring: Scoring, table: TableArrays, at: Positions, boxes: Ints) -> None:
     """The legal box of the highest value; of equals, the first on the card."""
     for row in range(len(boxes)):
-        legal, joker = options(scoring, at.filled[row], at.hand[row])
+        legal, pay = options_at(scoring, at, row)
         best, chosen = np.float32(-np.inf), np.uint64(0)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            value = _box_value(scoring, table, at, row, joker, box)
+            value = _box_value(scoring, table, at, row, pay, box)
             best, chosen = max(best, value), box if value > best else chosen
         boxes[row] = chosen
 

@@ -8,8 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Scoring
-from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options, usable_boxes
-from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN
+from yatzy_sim.game.kernels import (
+    after_writing,
+    extra_points,
+    first_box,
+    options,
+    turns_played,
+    usable_boxes,
+)
 from yatzy_sim.solver.lane_kernels import (
     WIDTH,
     Lanes,
@@ -47,16 +53,18 @@ def new_workspace(lattice: Lattice, table: TableArrays) -> Workspace:
 @inlined
 def most_saved(scoring: Scoring, filled: int) -> int:
     """The rolls that can be in stock when a turn starts."""
-    rolls = 0
-    while filled:
-        filled &= filled - 1
-        rolls += REROLLS
-    return rolls * scoring.saved_rolls
+    return turns_played(filled) * (scoring.rolls - 1) * scoring.saved_rolls
 
 
 @inlined
-def _load_totals(values: Floats, start: int, first: int, width: int) -> Lanes:
-    """A row's values from column `first` on. Its two ends stand for all the totals beyond them."""
+def is_priced_anew(scoring: Scoring, rolls_left: int) -> bool:
+    """May stopping with these rolls left be worth something else than with one fewer?"""
+    return rolls_left in (0, scoring.paid_rolls_left) or scoring.saved_rolls
+
+
+@inlined
+def load_row(values: Floats, start: int, first: int, width: int) -> Lanes:
+    """A row's values from column `first` on. Its two ends stand for all those beyond them."""
     before = (1 << min(max(-first, 0), WIDTH)) - 1
     within = (1 << min(max(width - first, 0), WIDTH)) - 1 - before
     ends = where(
@@ -87,35 +95,65 @@ def fetch_entries(
             state = after_writing(scoring, filled, first_upper, live, box, points)
             if state != fetched:  # all entries of a lower box lead to the same state
                 start, lowest, width = find_row(scoring, table, state[0], state[2], saved)
-                later, fetched = _load_totals(values, start, state[1] - lowest, width), state
+                later, fetched = load_row(values, start, state[1] - lowest, width), state
             store(entries, entry, add(spread(weight * points), later))
 
 
-@kernel
-def price_hands(
-    scoring: Scoring, table: TableArrays, space: Workspace, block: Block, saved: int
-) -> None:
-    """Fill `space.stop`: what each hand is worth if the turn ends with it."""
-    filled, _, live = block
+@inlined
+def clear_entries(space: Workspace) -> None:
     for entry in range(len(space.entries)):
         store(space.entries, entry, spread(-np.inf))  # so that a filled box is never the best
-    fetch_entries(scoring, table, block, saved, table.values, 1, space.entries)
 
+
+@inlined
+def take_best_entries(
+    scoring: Scoring, table: TableArrays, space: Workspace, rolls_left: int
+) -> None:
+    """Fill `space.stop` from `space.entries`, as if there were no jokers or extra Yatzys."""
     # Most hands score nothing in most boxes, so all start at the best scratch and only hits count.
     scratch = spread(-np.inf)
     for box in range(len(scoring.face)):
         if table.rising_boxes >> box & 1:
             scratch = larger(scratch, load(space.entries, table.first_entry[box]))
+    first = len(space.stop) * (rolls_left == scoring.paid_rolls_left)
     for hand in range(len(space.stop)):
-        store(space.stop, hand, largest(scratch, space.entries, table.hits, hand))
+        store(space.stop, hand, largest(scratch, space.entries, table.hits, first + hand))
 
+
+@inlined
+def best_legal_entry(
+    scoring: Scoring, table: TableArrays, space: Workspace, filled: int, hand: int, rolls_left: int
+) -> Lanes:
+    legal, pay = options(scoring, filled, hand, rolls_left)
+    best = spread(-np.inf)
+    while legal:
+        best = larger(best, load(space.entries, table.entry_of[pay, hand, first_box(legal)]))
+        legal &= legal - 1
+    return best
+
+
+@kernel
+def price_hands(
+    scoring: Scoring, table: TableArrays, space: Workspace, block: Block, rolls_left: int
+) -> None:
+    """Fill `space.stop`: what each hand is worth if the turn ends with it."""
+    filled, _, live = block
+    clear_entries(space)
+    fetch_entries(scoring, table, block, rolls_left, table.values, 1, space.entries)
+    take_best_entries(scoring, table, space, rolls_left)
     for hand in table.yatzys:  # these may be jokers, and may earn extra
-        legal, joker = options(scoring, filled, hand)
-        best = spread(-np.inf)
-        while legal:
-            best = larger(best, load(space.entries, table.entry_of[joker, hand, first_box(legal)]))
-            legal &= legal - 1
+        best = best_legal_entry(scoring, table, space, filled, hand, rolls_left)
         store(space.stop, hand, add(best, spread(extra_points(scoring, live, hand))))
+
+
+@inlined
+def roll_once_more(lattice: Lattice, space: Workspace, rolls_left: int) -> None:
+    """From the stops and holds with these rolls left, work out the holds with one more."""
+    if rolls_left:
+        maximise_holds(lattice, space.stop, space.work)
+    else:
+        take_stops(lattice, space.stop, space.work)
+    average_holds(lattice, space.work)
 
 
 @kernel
@@ -136,7 +174,8 @@ def add_roll(
         maximise_holds(lattice, space.stop, space.work)
     average_holds(lattice, space.work)
     # A turn's very first roll cannot be saved, and the table has no row for that many.
-    if scoring.saved_rolls and rolls_left <= most_saved(scoring, block[0]) + REROLLS:
+    can_be_left = rolls_left < most_saved(scoring, block[0]) + scoring.rolls
+    if can_be_left and is_priced_anew(scoring, rolls_left):
         price_hands(scoring, table, space, block, rolls_left)
 
 
@@ -168,9 +207,9 @@ def solve_states(
         for live in range(2 if filled & scoring.extra_box else 1):
             for first_upper in range(lowest, lowest + width, WIDTH):
                 block = filled, first_upper, live == 1
-                for rolls in range(1, most_saved(scoring, filled) + ROLLS_A_TURN + 1):
+                for rolls in range(1, most_saved(scoring, filled) + scoring.rolls + 1):
                     add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
-                    if rolls >= ROLLS_A_TURN:
+                    if rolls >= scoring.rolls:
                         keep_lanes(
-                            scoring, table, block, rolls - ROLLS_A_TURN, space.work[-1], values
+                            scoring, table, block, rolls - scoring.rolls, space.work[-1], values
                         )

@@ -6,11 +6,10 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import risk_kernels as kernels
+from yatzy_sim.solver.goals import best_actions, goal_values
 from yatzy_sim.solver.induction import turns_backward
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.turn import best_holds_for
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 
@@ -43,33 +42,17 @@ class Risk:
             return self._variances.take(self._table.find_states(between_turns))
         return self._open_boxes(between_turns) * self._box_variance
 
-    def chase_holds(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
-        """The holds most likely to lead to a value above `needed`, which has that `variance`."""
-        rules = self._table.rules
-
-        def odds(rolls_left: int, rows: Ints) -> Floats:
-            stopped = take_rows(at, rows)
-            stopped.rolls_left[:] = rolls_left
-            return self._chase(stopped, needed[rows], variance[rows])[0]
-
-        everyone = np.arange(len(needed))
-        return best_holds_for(rules, at, odds if rules.saved_rolls else odds(0, everyone))
-
-    def chase_boxes(self, at: Positions, needed: Floats, variance: Floats) -> Ints:
-        return self._chase(at, needed, variance)[1]
-
-    def _chase(self, at: Positions, needed: Floats, variance: Floats) -> tuple[Floats, Ints]:
+    def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
+        """The actions most likely to lead to a value above `needed`, which has that `variance`."""
         rules, arrays = self._table.rules, self._table.arrays
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
-        entries = np.empty((2, len(arrays.entry_points)), np.float32)
-        odds, boxes = (
-            np.empty((len(needed), len(rules.hands)), np.float32),
-            np.empty(len(needed), np.int64),
-        )
-        kernels.chase(
-            rules.scoring, arrays, self._variances, at, needed, unsettled, entries, odds, boxes
-        )
-        return odds, boxes
+
+        def price(some: Positions, rows: Ints, worth: Floats) -> None:
+            kernels.price_odds(
+                rules.scoring, arrays, self._variances, some, needed[rows], unsettled[rows], worth
+            )
+
+        return best_actions(rules, goal_values(rules, at, price, rolling=rolling))
 
     def _open_boxes(self, at: Positions) -> Floats:
         return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)

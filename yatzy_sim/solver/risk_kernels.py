@@ -3,15 +3,15 @@
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
-from yatzy_sim.game.kernels import extra_points, first_box, options, usable_boxes
-from yatzy_sim.game.rules import REROLLS, ROLLS_A_TURN
+from yatzy_sim.game.kernels import after_writing, first_box, options, usable_boxes
 from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
 from yatzy_sim.solver.layout import TableArrays
-from yatzy_sim.solver.lookup_kernels import find_next, find_row
+from yatzy_sim.solver.lookup_kernels import find_row, find_state
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,
     fetch_entries,
+    is_priced_anew,
     keep_lanes,
     most_saved,
     price_hands,
@@ -35,10 +35,10 @@ def _price_squares(
     price_hands(scoring, table, means, block, saved)
     fetch_entries(scoring, table, block, saved, variances, 0, squares.entries)
     for hand in range(len(means.stop)):
-        legal, joker = options(scoring, block[0], hand)
+        legal, pay = options(scoring, block[0], hand, saved)
         best, variance = spread(-1), spread(0)
         while legal:
-            entry = table.entry_of[joker, hand, first_box(legal)]
+            entry = table.entry_of[pay, hand, first_box(legal)]
             legal &= legal - 1
             variance = if_greater(
                 load(means.entries, entry), best, load(squares.entries, entry), variance
@@ -75,8 +75,8 @@ def solve_variances(
         for live in range(2 if filled & scoring.extra_box else 1):
             for first_upper in range(lowest, lowest + width, WIDTH):
                 block = filled, first_upper, live == 1
-                for rolls in range(most_saved(scoring, filled) + REROLLS + 1):
-                    if rolls == 0 or scoring.saved_rolls:
+                for rolls in range(most_saved(scoring, filled) + scoring.rolls):
+                    if is_priced_anew(scoring, rolls):
                         _price_squares(scoring, table, means, squares, block, rolls, variances)
                     if rolls:
                         _follow_choices(lattice, means, squares)
@@ -85,11 +85,12 @@ def solve_variances(
                         take_stops(lattice, squares.stop, squares.work)
                     average_holds(lattice, means.work)
                     average_holds(lattice, squares.work)
-                    if rolls + 1 >= ROLLS_A_TURN:
+                    saved = rolls + 1 - scoring.rolls
+                    if saved >= 0:
                         lanes = squares.choice[0]
                         for lane in range(WIDTH):
                             lanes[lane] = max(squares.work[-1, lane] - means.work[-1, lane] ** 2, 0)
-                        keep_lanes(scoring, table, block, rolls - REROLLS, lanes, variances)
+                        keep_lanes(scoring, table, block, saved, lanes, variances)
 
 
 @inlined
@@ -100,46 +101,33 @@ def _odds(margin: float, variance: float) -> float:
 
 
 @kernel
-def chase(
+def price_odds(
     scoring: Scoring,
     table: TableArrays,
     variances: Floats,
     at: Positions,
     needed: Floats,
     unsettled: Floats,
-    entries: Floats,
-    odds: Floats,
-    boxes: Ints,
+    worth: Floats,
 ) -> None:
-    """The `odds[row, hand]` of a value above `needed`, and the best box for the actual hand.
+    """Fill `worth`, as `goal_values` takes it, with the odds of a value above `needed`.
 
     `unsettled` is variance on top of the player's own, which is none if `variances` is empty.
     """
-    for row in range(len(odds)):
+    for row in range(len(worth)):
         usable = usable_boxes(scoring, at.filled[row])
         while usable:
             box = first_box(usable)
             usable &= usable - 1
             for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
                 points = table.entry_points[entry]
-                place = find_next(scoring, table, at, row, box, points)
-                margin = points + table.values[place] - needed[row]
-                variance = unsettled[row] + (variances[place] if len(variances) else 0)
-                entries[0, entry] = _odds(margin, variance)
-                entries[1, entry] = (
-                    _odds(margin + scoring.extra_yatzy, variance) if at.live[row] else 0
+                state = after_writing(
+                    scoring, at.filled[row], at.upper[row], at.live[row], box, points
                 )
-
-        for hand in range(odds.shape[1]):
-            legal, joker = options(scoring, at.filled[row], hand)
-            paid_extra = np.uint8(extra_points(scoring, at.live[row], hand) > 0)
-            best_box, best = np.uint64(0), np.float32(-np.inf)
-            while legal:
-                box = first_box(legal)
-                legal &= legal - 1
-                value = entries[paid_extra, table.entry_of[joker, hand, box]]
-                best_box = box if value > best else best_box
-                best = max(best, value)
-            odds[row, hand] = best
-            if hand == at.hand[row]:
-                boxes[row] = best_box
+                for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
+                    place = find_state(scoring, table, state, saved)
+                    margin = points + table.values[place] - needed[row]
+                    variance = unsettled[row] + (variances[place] if len(variances) else 0)
+                    for paid in range(1 + at.live[row]):
+                        extra = paid * scoring.extra_yatzy
+                        worth[row, saved, paid, entry] = _odds(margin + extra, variance)

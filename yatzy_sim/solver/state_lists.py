@@ -25,6 +25,7 @@ def reachable_states(rules: Rules, sets: Ints | None = None) -> Positions:
     table = lay_out(rules)
     starts = table.rows[:, 0]
     wanted = np.isin(filled_sets(rules)[:-1], filled_sets(rules) if sets is None else sets)
+    wanted &= rules.can_be_filled(filled_sets(rules)[:-1])
     places = np.flatnonzero(wanted.repeat(np.diff(starts)))
     states = states_at(rules, places)
     upper_sets, which = np.unique(states.filled & rules.scoring.upper_boxes, return_inverse=True)

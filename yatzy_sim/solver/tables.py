@@ -1,9 +1,12 @@
-"""Getting a card's table: from memory, from the cache, or by solving, but never by surprise."""
+"""Getting a card's tables: from memory, from the cache, or by solving, but never by surprise."""
 
 import shutil
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
 
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.cache import (
@@ -16,8 +19,11 @@ from yatzy_sim.solver.cache import (
     write_values,
 )
 from yatzy_sim.solver.errors import NoTableError
-from yatzy_sim.solver.induction import compute_values
+from yatzy_sim.solver.induction import compute_chances, compute_values
+from yatzy_sim.solver.target_layout import bytes_by_turns
+from yatzy_sim.solver.target_table import TargetTable
 from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, cache_folder, clear_drafts, writing_to
 from yatzy_sim.support.log import log
@@ -26,30 +32,58 @@ from yatzy_sim.support.text import command_line, size_text
 
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
 
-_KEPT_IN_MEMORY = 4
+_KEPT_IN_MEMORY = 6
+
+_Table = TypeVar("_Table", ValueTable, TargetTable)
 
 _lock = threading.Lock()
-_loaded: OrderedDict[Path, ValueTable] = OrderedDict()
+_loaded: OrderedDict[Path, Any] = OrderedDict()
+
+
+class _Recipe(NamedTuple):
+    """What it takes to have a table."""
+
+    title: str
+    size: int
+    compute: Callable[[int], tuple[Floats, float]]  # on this many cores
+    options: tuple[str, ...] = ()  # with which `solve` builds it
 
 
 def table_for(
     rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
 ) -> ValueTable:
-    path = table_path(rules)
-    with _lock:
-        if force or path not in _loaded:
-            _check_reach(rules)
-            clear_drafts(path.parent)
-            values = None if force else read_values(rules)
-            _loaded[path] = (
-                _build(rules, allow_large, job_count(jobs))
-                if values is None
-                else ValueTable(rules, values)
+    def load(path: Path) -> ValueTable:
+        _check_reach(rules)
+        recipe = _Recipe("optimal table", table_bytes(rules), partial(compute_values, rules))
+        return ValueTable(rules, *_read_or_build(rules, path, recipe, force, allow_large, jobs))
+
+    return _kept(table_path(rules), force, load)
+
+
+def target_table_for(
+    rules: Rules,
+    turns: int | None = None,
+    *,
+    force: bool = False,
+    allow_large: bool = False,
+    jobs: int | None = None,
+) -> TargetTable:
+    """The target table of the last `turns`; by default of the whole game."""
+    last = turns or len(rules.boxes)
+
+    def load(path: Path) -> TargetTable:
+        _check_reach(rules)
+        if (size := int(bytes_by_turns(rules)[last])) > MAX_TABLE_BYTES:
+            raise NoTableError(
+                f"Targets on {rules.name} are beyond the solver: their table would take "
+                f"{size_text(size)}, and the limit is {size_text(MAX_TABLE_BYTES)}."
             )
-        _loaded.move_to_end(path)
-        if len(_loaded) > _KEPT_IN_MEMORY:
-            _loaded.popitem(last=False)
-        return _loaded[path]
+        compute = partial(compute_chances, rules, last)
+        recipe = _Recipe("target table", size, compute, ("--target", "300"))
+        chances, seconds = _read_or_build(rules, path, recipe, force, allow_large, jobs)
+        return TargetTable(rules, last, chances, seconds)
+
+    return _kept(table_path(rules, f"targets-{last}"), force, load)
 
 
 def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
@@ -72,31 +106,48 @@ def _check_reach(rules: Rules) -> None:
         )
 
 
-def _build(rules: Rules, allow_large: bool, jobs: int) -> ValueTable:
-    size = table_bytes(rules)
+def _kept(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
+    with _lock:
+        if force or path not in _loaded:
+            _loaded[path] = load(path)
+        _loaded.move_to_end(path)
+        if len(_loaded) > _KEPT_IN_MEMORY:
+            _loaded.popitem(last=False)
+        return cast(_Table, _loaded[path])
+
+
+def _read_or_build(
+    rules: Rules, path: Path, recipe: _Recipe, force: bool, allow_large: bool, jobs: int | None
+) -> tuple[Floats, float | None]:
+    """A table's values, and the seconds that solving took if they were not in the cache."""
+    clear_drafts(path.parent)
+    size = recipe.size
+    if not force and (values := read_values(rules, path, size)) is not None:
+        return values, None
     if size > LARGE_BYTES:
         if not allow_large:
+            command = command_line("solve", "--rules", rules.source, *recipe.options)
             raise NoTableError(
-                f"The optimal table for {rules.name} takes {size_text(size)}, so it is built only "
-                f"on request. Run: {command_line('solve', '--rules', rules.source)}"
+                f"The {recipe.title} for {rules.name} takes {size_text(size)}, so it is built only "
+                f"on request. Run: {command}"
             )
-        log.info(f"The table takes {size_text(size)}, in memory and in {cache_folder()}.")
+        log.info(f"The {recipe.title} takes {size_text(size)}, in memory and in {cache_folder()}.")
         _check_room(size)
 
-    values, seconds = compute_values(rules, jobs)
+    values, seconds = recipe.compute(job_count(jobs))
     try:
-        write_values(rules, values)
+        write_values(rules, path, values)
     except OSError as error:
         log.warning(
             f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without."
         )
-        return ValueTable(rules, values, seconds)
+        return values, seconds
     if size <= LARGE_BYTES:
-        return ValueTable(rules, values, seconds)
+        return values, seconds
     del values  # before the file is mapped, or the table would be in memory twice
-    if (mapped := read_values(rules)) is None:
-        raise InputError(f"{table_path(rules)} changed just after it was written. Solve again.")
-    return ValueTable(rules, mapped, seconds)
+    if (mapped := read_values(rules, path, size)) is None:
+        raise InputError(f"{path} changed just after it was written. Solve again.")
+    return mapped, seconds
 
 
 def _check_room(size: int) -> None:

@@ -1,7 +1,5 @@
 """The best holds for any values given to final hands."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
@@ -21,23 +19,15 @@ def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0
     return best
 
 
-def best_holds_for(
-    rules: Rules, at: Positions, final: Floats | Callable[[int, Ints], Floats]
-) -> Ints:
-    """The best holds for the `final` values of hands.
-
-    `final` has one line of values, or one per row. It may also be a function that gives the lines
-    of some rows for a number of rolls left unspent.
-    """
-    rows, chosen = np.arange(len(at.hand)), at.hand.copy()
-    reached = (final(0, rows) if callable(final) else final).copy()
+def best_holds_for(rules: Rules, at: Positions, final: Floats) -> Ints:
+    """The best holds for the `final` values of hands, which have one line, or one per row."""
+    rows, chosen, reached = np.arange(len(at.hand)), at.hand.copy(), final.copy()
     is_shared = len(reached) < len(rows)
     for rolls in range(1, at.rolls_left.max() + 1):
         # Saved rolls differ widely, so games drop out as their own are used up.
         if not (is_shared or (going_on := at.rolls_left[rows] >= rolls).all()):
-            rows, reached = rows[going_on], reached[going_on]
-            final = final if callable(final) else final[going_on]
-        best = roll_back(rules, final(rolls, rows) if callable(final) else final, reached)
+            rows, reached, final = rows[going_on], reached[going_on], final[going_on]
+        best = roll_back(rules, final, reached)
         due = np.flatnonzero(at.rolls_left[rows] == rolls)
         chosen[rows[due]] = best[due % len(best), at.hand[rows[due]]]
     return chosen

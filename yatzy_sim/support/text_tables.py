@@ -105,3 +105,10 @@ def _width(text: str) -> int:
     from wcwidth import width
 
     return width(text)
+
+
+def chance_text(chance: float) -> str:
+    """An exact chance in percent, with the digits that tell it from never and from always."""
+    if 0 < chance < 1e-4:
+        return f"1 in {1 / chance:,.0f}" if chance > 1e-9 else f"1 in {1 / chance:.1e}"
+    return f"{min(chance, 0.99999):.3%}" if 0 < chance < 1 else f"{chance:.0%}"

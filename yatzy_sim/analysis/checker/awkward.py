@@ -3,8 +3,10 @@
 import random
 from collections.abc import Iterator
 
+import numpy as np
+
 from yatzy_sim.game.hands import FACES, Dice
-from yatzy_sim.game.rules import REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.setup_position import decision_at
 from yatzy_sim.game.state import Decision
 
@@ -13,8 +15,10 @@ def awkward_positions(rules: Rules) -> Iterator[Decision]:
     """Extreme hands on extreme cards, shuffled so that any first few of them are varied."""
     cases = []
     for card in _cards(rules):
-        most_rolls = REROLLS * (len(card) + 1 if rules.saved_rolls else 1)
-        cases += [(card, hand, rolls) for hand in _hands(rules) for rolls in (0, 1, most_rolls)]
+        most = rules.most_rolls_left(len(card) + 1)
+        cases += [
+            (card, hand, rolls) for hand in _hands(rules) for rolls in {0, min(1, most), most}
+        ]
     random.Random(0).shuffle(cases)
     for number, (card, hand, rolls_left) in enumerate(cases):
         yield decision_at(rules, hand, card, rolls_left, opponents=[card] * (number % 4 == 3))
@@ -43,6 +47,7 @@ def _cards(rules: Rules) -> Iterator[dict[str, int]]:
         filled += [tuple(box for box in boxes if box != last) for last in boxes]
     best = dict(zip(boxes, rules.points.max(axis=0).tolist(), strict=True))
     for names in dict.fromkeys(filled):
-        if len(names) < len(boxes):
+        mask = sum(1 << boxes.index(name) for name in names)
+        if len(names) < len(boxes) and rules.can_be_filled(np.array([mask]))[0]:
             yield dict.fromkeys(names, 0)
             yield {name: best[name] for name in names}

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from yatzy_sim.analysis.advice import labelled
 from yatzy_sim.analysis.compare.disagreements import Disagreement
 from yatzy_sim.analysis.compare.stopping import Verdict
 from yatzy_sim.game.rules import Rules
@@ -72,11 +73,12 @@ class Comparison(Printable):
 
     def _kind_lines(self, rank: int, kind: Disagreement) -> str:
         case, weight = kind.example, f"{kind.times:.2g} times a game"
-        remark = f"{case.a_move}, against {case.b_move}"
+        moves = [labelled(move, self.rules) for move in (case.a_move, case.b_move)]
+        remark = ", against ".join(moves)
         if kind.points is not None and case.points is not None:
             gainer = self.a if kind.points >= 0 else self.b
             weight = f"{abs(kind.points):.2g} points to {gainer}, {weight}"
-            better, worse = (case.a_move, case.b_move)[:: 1 if case.points >= 0 else -1]
+            better, worse = moves[:: 1 if case.points >= 0 else -1]
             remark = f"{better} beats {worse} by {abs(case.points):.2f}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
         return "\n   ".join([title, weight, *case.lines(self.rules, remark)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
-from yatzy_sim.game.kernels import extra_points, options
+from yatzy_sim.game.kernels import extra_points, options_at
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
@@ -84,8 +84,8 @@ def add_endings(
     at = asked.at
     for place in range(len(rows)):
         row = np.uint64(rows[place])
-        joker = options(scoring, at.filled[row], at.hand[row])[1]
-        entry = entry_of[joker, at.hand[row], np.uint64(boxes[place])]
+        pay = options_at(scoring, at, row)[1]
+        entry = entry_of[pay, at.hand[row], np.uint64(boxes[place])]
         paid = np.uint8(extra_points(scoring, at.live[row], at.hand[row]) > 0)
         ended[asked.state[row], paid, entry] += asked.chance[row]
 

@@ -12,7 +12,7 @@ from yatzy_sim.bots.views import POSITION
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.rules import ROLLS_A_TURN, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, DecisionKind, take_rows
 from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.solver.layout import lay_out
@@ -53,14 +53,14 @@ def play_turns(
     """How the turns from these states end, and whether the bot has read the upper total."""
     bot, rules = _Questioner(context, party[0], stand_ins), context.rules
     hands, entries = hands_of(rules.dice), lay_out(rules)
-    size, most_rolls = len(states.hand), int(states.rolls_left.max()) + ROLLS_A_TURN
+    size, most_rolls = len(states.hand), int(states.rolls_left.max()) + rules.rolls
     held = np.zeros((size, len(hands.holds)))
     stocks = most_rolls if rules.saved_rolls else 1
     ended = np.zeros((stocks, size, entries.lives, len(entries.entry_points)))
 
     # Turns with fewer saved rolls join later, so that all that are rolling have equally many left.
     for rolls_left in reversed(range(most_rolls)):
-        held[states.rolls_left + ROLLS_A_TURN == rolls_left + 1, hands.number[()]] = 1
+        held[states.rolls_left + rules.rolls == rolls_left + 1, hands.number[()]] = 1
         rolled = _roll(rules, states, rolls_left, held)
         stopping = everyone = np.arange(len(rolled.state))
         if rolls_left and len(everyone):
@@ -98,7 +98,7 @@ def _list_endings(rules: Rules, states: Positions, ended: Floats) -> Endings:
         written=written,
         gain=(written + paid * rules.extra_yatzy).astype(np.int32),
         live=states.live[state] | (1 << box == rules.scoring.extra_box) & (written > 0),
-        saved=saved.astype(np.int8),
+        saved=saved.astype(np.uint8),
         chance=by_state[found],
     )
 

@@ -12,7 +12,6 @@ from yatzy_sim.analysis.moves.rows import move_texts, play_moves
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.actions import action_count
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
-from yatzy_sim.game.rules import ROLLS_A_TURN
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
@@ -116,7 +115,7 @@ def _write(
                 keep,
                 play_moves,
                 lambda party: (explore, all_values),
-                largest=_CHUNK_ROWS // (ROLLS_A_TURN * boxes * width),
+                largest=_CHUNK_ROWS // (setup.rules.rolls * boxes * width),
                 in_order=True,
             )
         except StrategyError as error:

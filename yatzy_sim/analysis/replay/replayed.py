@@ -80,8 +80,12 @@ class Replay(Printable):
                     *(opening if (step.turn, step.seat) != last else [""] * len(opening)),
                     faces(step.dice),
                     str(step.rolls_left),
-                    step.spoken + (f" for {step.points}" if step.points else ""),
-                    *([step.spoken_best, f"{step.loss:.2f}"] if step.is_mistake else ["", ""]),
+                    step.spoken(self.rules) + (f" for {step.points}" if step.points else ""),
+                    *(
+                        [step.spoken_best(self.rules), f"{step.loss:.2f}"]
+                        if step.is_mistake
+                        else ["", ""]
+                    ),
                 ]
             )
             last = step.turn, step.seat

@@ -65,7 +65,7 @@ def _habit_text(rules: Rules, cells: list[Cell]) -> str:
     text = (
         _hold_text(rules, top.first, top.second) if is_hold(top.first) else _box_text(rules, cells)
     )
-    return f"Neglects the bonus: {text}" if top.is_marked else text.capitalize()
+    return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
 
 
 def _hold_text(rules: Rules, held: int, best: int) -> str:

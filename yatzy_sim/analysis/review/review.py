@@ -4,6 +4,7 @@ import threading
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from yatzy_sim.analysis.advice import labelled
 from yatzy_sim.analysis.review.habits import Habit, habits_in
 from yatzy_sim.analysis.review.totals import (
     DECISIONS,
@@ -95,7 +96,8 @@ class Review(Printable):
     def _habit_lines(self, rank: int, habit: Habit) -> str:
         case = habit.example
         loss = f"{case.loss:.{1 if case.loss >= 1 else 2}f}"
-        remark = f"{case.better} beats {case.said(case.move)} by {loss}"
+        move = labelled(case.said(case.move), self.rules)
+        remark = f"{labelled(case.better, self.rules)} beats {move} by {loss}"
         cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
         return "\n   ".join([f"{rank}. {habit.habit}", cost, *case.lines(self.rules, remark)])
 
@@ -104,10 +106,11 @@ class Review(Printable):
             lines = [[name, self.points_text(loss).rjust(6)] for name, loss in losses]
             return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
 
+        by_box = sorted(self.by_box.items(), key=lambda entry: -entry[1])
         columns = (
             cells([(kind.replace("_", " "), loss) for kind, loss in self.by_decision.items()]),
             cells([(f"turn {turn}", loss) for turn, loss in enumerate(self.by_turn, 1)]),
-            cells(sorted(self.by_box.items(), key=lambda entry: -entry[1])),
+            cells([(self.rules.label(box), loss) for box, loss in by_box]),
         )
         rows = [[*a, "", *b, "", *c] for a, b, c in zip(*columns, strict=True)]
         return TextTable(

@@ -7,7 +7,7 @@ A node is its number and its question, or for a leaf the move and `END`.
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import options
+from yatzy_sim.game.kernels import options_at, turns_played
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
@@ -26,8 +26,8 @@ def _answer(scoring: Scoring, threshold: int, at: Positions, row: int, question:
     if question >= NEEDS_MORE_THAN:
         return plain_int(threshold - at.upper[row] > question - NEEDS_MORE_THAN)
     if question >= OPTION:
-        legal, joker = options(scoring, filled, at.hand[row])
-        return (legal >> question - OPTION & 1) << plain_int(joker)
+        legal, pay = options_at(scoring, at, row)
+        return (legal >> question - OPTION & 1) << plain_int(pay)
     if question >= IS_OPEN:
         return filled >> question - IS_OPEN & 1
     if question == HAND:
@@ -42,11 +42,7 @@ def _answer(scoring: Scoring, threshold: int, at: Positions, row: int, question:
         return plain_int(max(threshold - at.upper[row], 0))
     if question == UPPER_ROOM:
         return filled & scoring.upper_boxes
-    turn = 1
-    while filled:
-        filled &= filled - 1
-        turn += 1
-    return turn
+    return turns_played(filled) + 1
 
 
 @inlined

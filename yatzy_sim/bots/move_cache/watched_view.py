@@ -32,8 +32,11 @@ class WatchedColumns(ViewColumns):
 
     def __iter__(self) -> Iterator[View]:
         asked, trace, toolkit_reads = self.asked, self.trace, self._toolkit_reads
+        pays_first_roll = self.rules.scoring.paid_rolls_left >= 0
         for view in self.views_of(WatchedView):
             asked.clear()
+            if pays_first_roll:  # the points of the dice then depend on it
+                asked[questions.ROLLS_LEFT] = None
             yield view
             while toolkit_reads:
                 self._reads.add(part := toolkit_reads.pop())

@@ -1,0 +1,184 @@
+"""Filling and reading a target table, by the solver's own steps with a target in each lane."""
+
+import numpy as np
+
+from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
+from yatzy_sim.game.kernels import after_writing, first_box, usable_boxes
+from yatzy_sim.solver.lane_kernels import WIDTH, add, load, multiply, spread, store
+from yatzy_sim.solver.layout import TableArrays
+from yatzy_sim.solver.lookup_kernels import find_row, find_slot, find_state
+from yatzy_sim.solver.plan_kernels import (
+    Workspace,
+    best_legal_entry,
+    clear_entries,
+    is_priced_anew,
+    load_row,
+    most_saved,
+    roll_once_more,
+    take_best_entries,
+)
+from yatzy_sim.solver.target_layout import TargetArrays
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.jit import inlined, kernel, plain_int
+
+State = tuple[int, int, bool]  # the filled boxes, the upper total, extra Yatzy live
+
+
+@inlined
+def _find_chances(
+    scoring: Scoring, table: TableArrays, targets: TargetArrays, state: State, saved: int
+) -> tuple[int, int]:
+    """Where a state's row starts, and its length."""
+    slot = find_slot(scoring, state[0])
+    before = plain_int(find_state(scoring, table, state, saved)) - table.rows[slot, 0]
+    return targets.rows[slot, 0] + before * targets.rows[slot, 1], targets.rows[slot, 1]
+
+
+@inlined
+def _write(
+    scoring: Scoring, targets: TargetArrays, state: State, box: np.uint64, points: int
+) -> tuple[State, int]:
+    """The state that writing `points` in `box` leads to, and what it gains with the bonus."""
+    later = after_writing(scoring, state[0], state[1], state[2], box, points)
+    return later, points + targets.bonus * (state[1] < targets.threshold <= later[1])
+
+
+@kernel
+def _fetch_chances(
+    scoring: Scoring,
+    table: TableArrays,
+    targets: TargetArrays,
+    space: Workspace,
+    state: State,
+    saved: int,
+    first: int,
+) -> None:
+    """For each entry: the chances of the targets from `first` on."""
+    usable = usable_boxes(scoring, state[0])
+    while usable:
+        box = first_box(usable)
+        usable &= usable - 1
+        for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+            later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
+            start, length = _find_chances(scoring, table, targets, later, saved)
+            store(space.entries, entry, load_row(targets.chances, start, first - gain, length))
+
+
+@kernel
+def _solve_block(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    targets: TargetArrays,
+    space: Workspace,
+    state: State,
+    first: int,
+    chances: Floats,
+) -> None:
+    """Fill in a state's sixteen targets from `first` on, for each stock of saved rolls."""
+    for rolls in range(most_saved(scoring, state[0]) + scoring.rolls):
+        if is_priced_anew(scoring, rolls):
+            _fetch_chances(scoring, table, targets, space, state, rolls, first)
+            take_best_entries(scoring, table, space, rolls)
+            if state[2]:
+                fewer = first - scoring.extra_yatzy
+                _fetch_chances(scoring, table, targets, space, state, rolls, fewer)
+            for hand in table.yatzys:
+                best = best_legal_entry(scoring, table, space, state[0], hand, rolls)
+                store(space.stop, hand, best)
+        roll_once_more(lattice, space, rolls)
+        saved = rolls + 1 - scoring.rolls
+        if saved >= 0:
+            start, length = _find_chances(scoring, table, targets, state, saved)
+            for lane in range(min(WIDTH, length - first)):
+                chances[start + first + lane] = space.work[-1, lane]
+
+
+@kernel
+def solve_chances(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    targets: TargetArrays,
+    space: Workspace,
+    sets: Ints,
+    chances: Floats,
+) -> None:
+    """Fill in the rows of these `sets` of boxes, from the rows of those with one box more."""
+    for filled in sets:
+        _, lowest, width = find_row(scoring, table, filled, False, 0)
+        clear_entries(space)
+        for live in range(2 if filled & scoring.extra_box else 1):
+            for upper in range(lowest, lowest + width):
+                state = filled, upper, live == 1
+                for first in range(0, targets.rows[find_slot(scoring, filled), 1], WIDTH):
+                    _solve_block(scoring, lattice, table, targets, space, state, first, chances)
+                    if not space.work[-1, WIDTH - 1]:  # nor can any higher target be reached
+                        break
+
+
+@kernel
+def read_chances(
+    scoring: Scoring,
+    table: TableArrays,
+    targets: TargetArrays,
+    at: Positions,
+    firsts: Ints,
+    found: Floats,
+) -> None:
+    """Fill `found[row, k]` with the state's chance of at least `firsts[row] + k` more points."""
+    for row, line in enumerate(found):
+        state = at.filled[row], at.upper[row], at.live[row]
+        start, length = _find_chances(scoring, table, targets, state, at.rolls_left[row])
+        for k in range(len(line)):
+            line[k] = targets.chances[np.uint64(start + min(max(firsts[row] + k, 0), length - 1))]
+
+
+@inlined
+def _weighted(chances: Floats, start: int, first: int, length: int, weights: Floats) -> np.float32:
+    """The sum of a row's chances from column `first` on, by `weights[block, lane]`.
+
+    The last block of `weights` is room to add up in.
+    """
+    sums = spread(0)
+    for block in range(len(weights) - 1):
+        some = load_row(chances, start, first + block * WIDTH, length)
+        sums = add(sums, multiply(some, load(weights, block)))
+    store(weights, len(weights) - 1, sums)
+    total = np.float32(0)
+    for lane in range(WIDTH):
+        total += weights[-1, lane]
+    return total
+
+
+@kernel
+def price_chances(
+    scoring: Scoring,
+    table: TableArrays,
+    targets: TargetArrays,
+    at: Positions,
+    needed: Ints,
+    weights: Floats,
+    worth: Floats,
+) -> None:
+    """Fill `worth`, as `goal_values` takes it, with the chances of `needed` more points.
+
+    If there are `weights[row]`, they say how likely each number of points is needed, from that on.
+    """
+    for row in range(len(worth)):
+        state = at.filled[row], at.upper[row], at.live[row]
+        usable = usable_boxes(scoring, state[0])
+        while usable:
+            box = first_box(usable)
+            usable &= usable - 1
+            for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+                later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
+                for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
+                    start, length = _find_chances(scoring, table, targets, later, saved)
+                    for paid in range(1 + at.live[row]):
+                        first = needed[row] - gain - paid * scoring.extra_yatzy
+                        worth[row, saved, paid, entry] = (
+                            _weighted(targets.chances, start, first, length, weights[row])
+                            if len(weights)
+                            else targets.chances[start + min(max(first, 0), length - 1)]
+                        )
