@@ -160,7 +160,9 @@ def best_chances(rules, count):
     def gain(points, later):
         return np.concatenate([np.ones(points), later])[:count]
 
-    return best_play(rules, lambda bonus: 1.0 * (np.arange(count) <= bonus), gain, np.maximum.reduce)
+    return best_play(
+        rules, lambda bonus: 1.0 * (np.arange(count) <= bonus), gain, np.maximum.reduce
+    )
 
 
 def best_play(rules, end, gain, best):

@@ -11,6 +11,13 @@ from yatzy_sim.solver.value_table import MoveValues, ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 
 
+def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
+    """The best actions, by the quickest way. Unless `rolling`, the best boxes."""
+    if not rolling:
+        return first_box_action(table.rules) + table.best_boxes(at)
+    return table.best_holds(at) @ (1 << np.arange(table.rules.dice))
+
+
 def judge_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:
     """What legal actions are worth, beside the best ones."""
     hands, first_box = hands_of(table.rules.dice), first_box_action(table.rules)

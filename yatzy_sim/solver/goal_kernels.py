@@ -13,16 +13,27 @@ from yatzy_sim.solver.plan_kernels import (
     take_best_entries,
 )
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.jit import inlined, kernel
+from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
 @inlined
-def _entries_for(
-    scoring: Scoring, at: Positions, worth: Floats, row: int, hand: int, rolls_left: int
-) -> Floats:
+def entries_to_price(
+    scoring: Scoring, table: TableArrays, at: Positions, row: int, box: np.uint64, rolling: bool
+) -> range:
+    """The entries of a box that the turn may end with. Only the hand's own, unless `rolling`."""
+    if rolling:
+        return range(plain_int(table.first_entry[box]), table.first_entry[box + np.uint64(1)])
+    entry = plain_int(table.entry_of[options_at(scoring, at, row)[1], at.hand[row], box])
+    return range(entry, entry + 1)
+
+
+@inlined
+def _ending(
+    scoring: Scoring, at: Positions, row: int, hand: int, rolls_left: int
+) -> tuple[int, np.uint8]:
+    """The rolls saved by stopping with this hand, and whether it is paid an extra Yatzy."""
     saved = min(rolls_left, at.rolls_left[row]) * scoring.saved_rolls
-    entries: Floats = worth[row, saved, np.uint8(extra_points(scoring, at.live[row], hand) > 0)]
-    return entries
+    return saved, np.uint8(extra_points(scoring, at.live[row], hand) > 0)
 
 
 @kernel
@@ -33,11 +44,11 @@ def value_boxes(
     holds = np.uint64(values.shape[1] - len(scoring.face))
     for row, hand in enumerate(at.hand):
         legal, pay = options_at(scoring, at, row)
-        entries = _entries_for(scoring, at, worth, row, hand, at.rolls_left[row])
+        saved, paid = _ending(scoring, at, row, hand, at.rolls_left[row])
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            values[row, holds + box] = entries[table.entry_of[pay, hand, box]]
+            values[row, holds + box] = worth[row, saved, paid, table.entry_of[pay, hand, box]]
 
 
 @inlined
@@ -60,10 +71,11 @@ def _price_hands(
     for lane in range(lanes if scoring.joker_box or scoring.extra_box else 0):
         for hand in table.yatzys:
             legal, pay = options(scoring, at.filled[first + lane], hand, rolls_left)
-            entries = _entries_for(scoring, at, worth, first + lane, hand, rolls_left)
+            saved, paid = _ending(scoring, at, first + lane, hand, rolls_left)
             best = np.float32(-np.inf)
             while legal:
-                best = max(best, entries[table.entry_of[pay, hand, first_box(legal)]])
+                entry = table.entry_of[pay, hand, first_box(legal)]
+                best = max(best, worth[first + lane, saved, paid, entry])
                 legal &= legal - 1
             space.stop[hand, lane] = best
 

@@ -48,9 +48,8 @@ class Risk:
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
 
         def price(some: Positions, rows: Ints, worth: Floats) -> None:
-            kernels.price_odds(
-                rules.scoring, arrays, self._variances, some, needed[rows], unsettled[rows], worth
-            )
+            goal = needed[rows], unsettled[rows]
+            kernels.price_odds(rules.scoring, arrays, self._variances, some, *goal, rolling, worth)
 
         return best_actions(rules, goal_values(rules, at, price, rolling=rolling))
 

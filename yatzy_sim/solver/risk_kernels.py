@@ -4,6 +4,7 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import after_writing, first_box, options, usable_boxes
+from yatzy_sim.solver.goal_kernels import entries_to_price
 from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_row, find_state
@@ -108,6 +109,7 @@ def price_odds(
     at: Positions,
     needed: Floats,
     unsettled: Floats,
+    rolling: bool,
     worth: Floats,
 ) -> None:
     """Fill `worth`, as `goal_values` takes it, with the odds of a value above `needed`.
@@ -115,19 +117,21 @@ def price_odds(
     `unsettled` is variance on top of the player's own, which is none if `variances` is empty.
     """
     for row in range(len(worth)):
-        usable = usable_boxes(scoring, at.filled[row])
-        while usable:
-            box = first_box(usable)
-            usable &= usable - 1
-            for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
-                points = table.entry_points[entry]
-                state = after_writing(
-                    scoring, at.filled[row], at.upper[row], at.live[row], box, points
-                )
-                for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
-                    place = find_state(scoring, table, state, saved)
-                    margin = points + table.values[place] - needed[row]
-                    variance = unsettled[row] + (variances[place] if len(variances) else 0)
-                    for paid in range(1 + at.live[row]):
-                        extra = paid * scoring.extra_yatzy
-                        worth[row, saved, paid, entry] = _odds(margin + extra, variance)
+        filled, upper, live = at.filled[row], at.upper[row], at.live[row]
+        for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
+            usable = usable_boxes(scoring, filled)
+            fetched, margin, variance = (-1, 0, False), 0.0, 0.0
+            while usable:
+                box = first_box(usable)
+                usable &= usable - 1
+                for entry in entries_to_price(scoring, table, at, row, box, rolling):
+                    points = table.entry_points[np.uint64(entry)]
+                    state = after_writing(scoring, filled, upper, live, box, points)
+                    if state != fetched:
+                        place, fetched = find_state(scoring, table, state, saved), state
+                        margin = table.values[place] - needed[row]
+                        variance = unsettled[row] + (variances[place] if len(variances) else 0)
+                    worth[row, saved, 0, np.uint64(entry)] = _odds(margin + points, variance)
+                    if live:
+                        paid = points + scoring.extra_yatzy
+                        worth[row, saved, 1, entry] = _odds(margin + paid, variance)

@@ -4,6 +4,7 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import after_writing, first_box, usable_boxes
+from yatzy_sim.solver.goal_kernels import entries_to_price
 from yatzy_sim.solver.lane_kernels import WIDTH, add, load, multiply, spread, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_row, find_slot, find_state
@@ -17,7 +18,7 @@ from yatzy_sim.solver.plan_kernels import (
     roll_once_more,
     take_best_entries,
 )
-from yatzy_sim.solver.target_layout import TargetArrays
+from yatzy_sim.solver.target_layout import SURE, TargetArrays
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
@@ -134,6 +135,25 @@ def read_chances(
             line[k] = targets.chances[np.uint64(start + min(max(firsts[row] + k, 0), length - 1))]
 
 
+@kernel
+def multiply_misses(
+    scoring: Scoring,
+    table: TableArrays,
+    targets: TargetArrays,
+    at: Positions,
+    firsts: Ints,
+    misses: Floats,
+) -> None:
+    """Multiply `misses[row, block, lane]` by the chances of missing targets from `firsts` on."""
+    for row, blocks in enumerate(misses):
+        state = at.filled[row], at.upper[row], at.live[row]
+        start, length = _find_chances(scoring, table, targets, state, at.rolls_left[row])
+        for block in range(min(len(blocks), -((firsts[row] - length) // WIDTH))):
+            reached = load_row(targets.chances, start, firsts[row] + block * WIDTH, length)
+            missed = add(spread(1), multiply(reached, spread(-1 / SURE)))
+            store(blocks, block, multiply(load(blocks, block), missed))
+
+
 @inlined
 def _weighted(chances: Floats, start: int, first: int, length: int, weights: Floats) -> np.float32:
     """The sum of a row's chances from column `first` on, by `weights[block, lane]`.
@@ -141,7 +161,7 @@ def _weighted(chances: Floats, start: int, first: int, length: int, weights: Flo
     The last block of `weights` is room to add up in.
     """
     sums = spread(0)
-    for block in range(len(weights) - 1):
+    for block in range(min(len(weights) - 1, -((first - length) // WIDTH))):
         some = load_row(chances, start, first + block * WIDTH, length)
         sums = add(sums, multiply(some, load(weights, block)))
     store(weights, len(weights) - 1, sums)
@@ -159,6 +179,7 @@ def price_chances(
     at: Positions,
     needed: Ints,
     weights: Floats,
+    rolling: bool,
     worth: Floats,
 ) -> None:
     """Fill `worth`, as `goal_values` takes it, with the chances of `needed` more points.
@@ -171,7 +192,7 @@ def price_chances(
         while usable:
             box = first_box(usable)
             usable &= usable - 1
-            for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+            for entry in entries_to_price(scoring, table, at, row, box, rolling):
                 later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
                 for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
                     start, length = _find_chances(scoring, table, targets, later, saved)

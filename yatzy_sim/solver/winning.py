@@ -1,4 +1,4 @@
-"""Playing for the win: by means and variances at first, and by whole distributions at the end."""
+"""Playing for the win: for the mean, then by means and variances, and last by distributions."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,16 +7,20 @@ import numpy as np
 
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, take_rows
+from yatzy_sim.solver.action_values import optimal_actions
 from yatzy_sim.solver.goals import likeliest_actions
 from yatzy_sim.solver.risk import risk_of
 from yatzy_sim.solver.tables import target_table_for
 from yatzy_sim.solver.target_layout import bytes_by_turns
-from yatzy_sim.solver.target_table import TargetTable
+from yatzy_sim.solver.target_table import Rival
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
 _ENDGAME_BYTES = 40_000_000
+
+# Heeding the score in the first half of a game takes half of the time, and hardly wins any more.
+_CHASED_SHARE = 0.5
 
 
 def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> Ints:
@@ -24,9 +28,15 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
     cards, rules, rows = decision.cards, table.rules, decision.rows
     assert cards
     played = [np.bitwise_count(one.positions.filled[rows]) for one in decision.opponents]
-    is_late = len(rules.boxes) - np.min([decision.turns, *played], axis=0) <= endgame_turns(rules)
+    most_left = len(rules.boxes) - np.min([decision.turns, *played], axis=0)
+    is_late = most_left <= endgame_turns(rules)
+    is_early = ~is_late & (most_left > _CHASED_SHARE * len(rules.boxes))
     actions = np.empty(len(rows), np.intp)
-    for wanted, choose in ((~is_late, _by_outlook), (is_late, _by_distributions)):
+    for wanted, choose in (
+        (is_early, _by_mean),
+        (~is_early & ~is_late, _by_outlook),
+        (is_late, _by_distributions),
+    ):
         if wanted.any():
             actions[wanted] = choose(table, cards, decision.opponents, rows[wanted], rolling)
     return actions
@@ -47,6 +57,12 @@ def outlook(table: ValueTable, opponents: Sequence[Cards], rows: Ints) -> tuple[
     return means, variances
 
 
+def _by_mean(
+    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+) -> Ints:
+    return optimal_actions(table, take_rows(cards.positions, rows), rolling=rolling)
+
+
 def _by_outlook(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
@@ -62,26 +78,11 @@ def _by_distributions(
 ) -> Ints:
     """Play for every score that may turn out to be needed, each as much as it is likely to."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
-    totals = np.array([other.total()[rows] for other in opponents])
-    at, needed = take_rows(cards.positions, rows), totals.max(axis=0) - cards.total()[rows]
-    chances = targets.action_chances(
-        at,
-        needed,
-        lambda some: _needs(targets, opponents, rows[some], totals[:, some]),
-        rolling=rolling,
-    )
+    totals = [other.total()[rows] for other in opponents]
+    best, at = np.max(totals, axis=0), take_rows(cards.positions, rows)
+    rivals = [
+        Rival(take_rows(other.positions, rows), best - total)
+        for other, total in zip(opponents, totals, strict=True)
+    ]
+    chances = targets.action_chances(at, best - cards.total()[rows], rivals, rolling=rolling)
     return likeliest_actions(table, at, chances)
-
-
-def _needs(targets: TargetTable, opponents: Sequence[Cards], rows: Ints, totals: Ints) -> Floats:
-    """[row, k]: how much more of a win it is to end k above the best total so far than k - 1.
-
-    Each opponent is taken to pass a score with the best chance that it has of doing so.
-    """
-    stays_below = np.ones((len(rows), targets.longest_row + 2), np.float32)
-    for other, total in zip(opponents, totals, strict=True):
-        firsts = totals.max(axis=0) - total - 1
-        at = take_rows(other.positions, rows)
-        stays_below *= 1 - targets.state_chances(at, firsts, stays_below.shape[1])
-    needs = (stays_below[:, 2:] - stays_below[:, :-2]) / 2  # a tie is half a win
-    return needs[:, : np.flatnonzero(needs.any(axis=0))[-1] + 1]
