@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
-SLOW := agreement comparisons coverage learning par peer_values to_win soak six_dice
+SLOW := agreement comparisons coverage learning par peer_values targets to_win soak six_dice
+BENCH := benchmark benchmark_tools benchmark_goals benchmark_environment
 
 .PHONY: run test lint results results-slow bench
 
@@ -26,8 +27,7 @@ results-slow: $(VENV)/installed-dev
 	for name in $(SLOW); do $(BIN)/python -m experiments.$$name || exit; done
 
 bench: $(VENV)/installed-dev
-	$(BIN)/python -m experiments.benchmark
-	$(BIN)/python -m experiments.benchmark_tools
+	for name in $(BENCH); do $(BIN)/python -m experiments.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -58,11 +58,11 @@ class Tables:
         took = {name: median(values) for name, values in self.figures.items()}
         plain = work.PLAIN_GAMES / took["keep-high"] / took["peer keep-high"]
         rows = [
-            self._row(
+            self.row(
                 "The solve alone", "solve", took["peer solve"] / took["solve"], "times as fast", 30
             ),
             *(
-                self._row(
+                self.row(
                     f"{what}, {games:,} games",
                     name,
                     games / took[name] / took["peer optimal"],
@@ -71,7 +71,7 @@ class Tables:
                 )
                 for what, name, games, *goals in RATES
             ),
-            self._row(
+            self.row(
                 f"`keep-high`, plain Python, {work.PLAIN_GAMES:,} games",
                 "keep-high",
                 plain,
@@ -79,26 +79,26 @@ class Tables:
                 5,
             ),
             *(
-                self._row(what, name, took[name] / took[yardstick], unit, *goals)
+                self.row(what, name, took[name] / took[yardstick], unit, *goals)
                 for what, name, yardstick, unit, *goals in TIMES
             ),
         ]
         return table(["Work", "Time", "Peak memory", "Ratio", "Target", "Met"], rows)
 
-    def _row(
-        self, what: str, name: str, ratio: float, unit: str, target: float, memory: float = 0
+    def row(
+        self, what: str, name: str, ratio: float, unit: str, target: float = 0, memory: float = 0
     ) -> list[str]:
         at_least = unit.startswith("times")
         peak = self.peaks["solve command" if name == "solve" else name]
         met = (ratio >= target if at_least else ratio <= target) and not 0 < memory * 1e9 < peak
         wanted = f"{'at least' if at_least else 'at most'} {target:g}"
+        goal = [wanted + (f", in {memory:g} GB" if memory else ""), "yes" if met else "**no**"]
         return [
             what,
             self.spread(name, digits=".3f" if name == "evaluate call" else ".2f"),
             megabytes(peak) if peak else "",
             f"{ratio:.3g} {unit}",
-            wanted + (f", in {memory:g} GB" if memory else ""),
-            "yes" if met else "**no**",
+            *(goal if target else ["", ""]),
         ]
 
     def yardsticks(self) -> str:

@@ -32,11 +32,11 @@ CARD_GAMES = {
     "bonus-pace": 1_000_000,
     "optimal": 200_000,
     "par": 200_000,
-    "to-win": 6_000,
+    "to-win": 60_000,
     "random": 5_000,
 }
 
-# Exact means, which both sides must reach: see agreement.md, par.md and six_dice.md in results/.
+# Exact figures, which both sides must reach: see agreement, par, six_dice and targets in results/.
 RIGHT = {
     "optimal": 248.4400,
     "greedy": 134.5394,
@@ -46,6 +46,7 @@ RIGHT = {
     "rule-list": 224.0748,
     "optimal with saved rolls": 280.4109,
     "maxi": 496.633,
+    "chance of 301": 0.13088,
 }
 
 
@@ -77,7 +78,7 @@ class Benchmark:
             check_mean(name if name in RIGHT else bot["name"], bot)
         return measured
 
-    def one_round(self) -> None:
+    def peer(self) -> None:
         peer = json.loads(self.python("peer", "-m", "experiments.peer_timing").output)
         check("optimal", peer["expected_score"], 0.001)
         self.figures["peer solve"].append(peer["seconds"])
@@ -85,6 +86,8 @@ class Benchmark:
             check_mean(bot, peer[bot])
             self.figures[f"peer {bot}"].append(peer[bot]["rate"])
 
+    def one_round(self) -> None:
+        self.peer()
         solved = self.ours("solve command", "solve", "--force")
         check("optimal", solved["expected_score"], 0.001)
         self.figures["solve"].append(solved["seconds"])

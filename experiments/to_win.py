@@ -1,30 +1,43 @@
 """What playing for the win gains against playing for the mean."""
 
 from experiments.findings import page, save, table, verdict
-from yatzy_sim import match
+from yatzy_sim import Run, match
 
-GAMES_BY_OPPONENTS = {1: 2_000_000, 3: 200_000}
+GAMES_BY_OPPONENTS = {1: 8_000_000, 3: 400_000}
+PUBLISHED = 0.509
+
+
+def shares(run: Run) -> list[object]:
+    bold, *others = run.as_dict()["players"]
+    even = 1 / (len(others) + 1)
+    return [
+        len(others),
+        f"{bold['games']:,}",
+        f"{bold['win_share']:.2%} ± {bold['ci95']:.2%}",
+        f"{even:.0%}",
+        verdict(bold["win_share"] - bold["ci95"] > even),
+        f"{bold['mean']:.1f}",
+        f"{others[0]['mean']:.1f}",
+    ]
+
+
+def second_seat(run: Run) -> str:
+    rows = run.games(["game", "player", "seat", "total"]).set_index("game")
+    bold, plain = (rows[rows["player"] == player] for player in (0, 1))
+    margins = (bold["total"] - plain["total"])[bold["seat"] == 1]
+    wins = margins[margins != 0].to_numpy() > 0
+    return (
+        f"From the second seat against one opponent, with ties left out, it wins {wins.mean():.2%} "
+        f"± {1.96 * wins.std() / len(wins) ** 0.5:.2%} of {len(margins):,} games. The best bot of dlangk/yatzy is "
+        f"reported to win {PUBLISHED:.1%}."
+    )
+
 
 if __name__ == "__main__":
-    rows = []
-    for opponents, games in GAMES_BY_OPPONENTS.items():
-        bold, plain, *_ = match(["to-win", *["optimal"] * opponents], games=games).as_dict()[
-            "players"
-        ]
-        even = 1 / (opponents + 1)
-        share = f"{bold['win_share']:.2%} ± {bold['ci95']:.2%}"
-        clear = verdict(bold["win_share"] - bold["ci95"] > even)
-        rows.append(
-            [
-                opponents,
-                f"{games:,}",
-                share,
-                f"{even:.0%}",
-                clear,
-                f"{bold['mean']:.1f}",
-                f"{plain['mean']:.1f}",
-            ]
-        )
+    runs = [
+        match(["to-win", *["optimal"] * opponents], games=games)
+        for opponents, games in GAMES_BY_OPPONENTS.items()
+    ]
     header = [
         "Opponents",
         "Games",
@@ -35,4 +48,5 @@ if __name__ == "__main__":
         "An opponent's",
     ]
     text = "`to-win` against `optimal` on the Scandinavian card, with seed 0 and rotating seats."
-    save("to_win", page("Playing for the win", "to_win", text, table(header, rows)))
+    parts = text, table(header, map(shares, runs)), second_seat(runs[0])
+    save("to_win", page("Playing for the win", "to_win", *parts))

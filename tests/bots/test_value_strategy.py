@@ -49,7 +49,7 @@ def row_of(rules, card, saved):
     needed = min(
         max(rules.bonus_threshold - oracle.upper_total(rules.as_dict(), card), 0), room + 1
     )
-    live = bool(rules.extra_yatzy and card.get("yatzy"))
+    live = bool(rules.extra_yatzy and card.get(rules.yatzy_box))
     return tuple(box.name for box in unfilled), needed, live, saved * rules.saved_rolls
 
 
@@ -66,7 +66,7 @@ def test_any_values_are_played_for_exactly(rules):
     @cache
     def box_worth(filled, dice, rolls):
         card, worth = dict(filled), {}
-        for box, points in oracle.options(plain, card, dice).items():
+        for box, points in oracle.options(plain, card, dice, rolls == rules.rolls - 1).items():
             after = card | {box: points}
             later = arbitrary(row_of(rules, after, rolls)) * (len(after) < len(rules.boxes))
             worth[box] = (
@@ -107,13 +107,12 @@ def test_any_values_are_played_for_exactly(rules):
 def test_every_state_is_listed_once(rules):
     cards, reached = [{}], set()
     for turn in range(len(rules.boxes)):
-        reached |= {row_of(rules, card, saved) for card in cards for saved in range(2 * turn + 1)}
+        stocks = range((rules.rolls - 1) * turn + 1)
+        reached |= {row_of(rules, card, saved) for card in cards for saved in stocks}
         written = [
             card | {box: points}
             for card in cards
-            for box in [box for box in rules.boxes if box not in card][
-                : 1 if rules.forced_order else None
-            ]
+            for box in oracle.options(rules.as_dict(), card, (1, 2, 3)[: rules.dice])
             for points in {0, *(rules.score(box, hand) for hand in rules.hands)}
         ]
         cards = list({row_of(rules, card, 0): card for card in written}.values())

@@ -106,9 +106,11 @@ def test_a_chart_that_does_not_suit_the_run_says_why(plot, name, message, reques
         plot(request.getfixturevalue(name))
 
 
-def test_box_names_read_as_on_a_card_and_keep_a_user_s_capitals():
+def test_box_names_read_as_on_a_card_and_keep_a_user_s_capitals(write):
     names = ["three_of_a_kind", "extra_yatzy", "åtta_XL"]
-    assert list(map(box_label, names)) == ["Three of a kind", "Extra Yatzy", "Åtta XL"]
+    rules = yatzy_sim.load_rules(write("a.toml", 'extends = "yacht"\nboxes.ones.label = "ettor_1"'))
+    shown = [box_label(rules, name) for name in [*names, "ones"]]
+    assert shown == ["Three of a kind", "Extra Yatzy", "Åtta XL", "ettor_1"]
 
 
 def test_names_break_between_parameters_and_endless_ones_keep_both_ends():

@@ -1,6 +1,7 @@
 """What each chart draws, against pandas on the raw rows."""
 
 import re
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -13,10 +14,12 @@ from pytest import approx
 
 import yatzy_sim
 from yatzy_sim.report.grid import sweep_grid
-from yatzy_sim.report.style import box_label
+from yatzy_sim.report.style import box_label as label_on
 from yatzy_sim.report.tallies import RunningMeans, histogram, tallies
 
 Z95 = 1.959964
+
+box_label = partial(label_on, yatzy_sim.load_rules())
 
 
 def best_first(run):

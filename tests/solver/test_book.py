@@ -40,4 +40,7 @@ def test_the_book_has_the_moves_of_a_fresh_plan(card):
 @settings(max_examples=30)
 @given(small_rules())
 def test_random_rule_sets(rules):
-    assert (pages_written(rules) == 0) == rules.saved_rolls
+    first_roll = any(box.first_roll for box in rules.definitions)
+    assert (pages_written(rules) == 0) == (
+        rules.saved_rolls or first_roll or rules.rolls not in (2, 3)
+    )

@@ -66,6 +66,7 @@ def test_only_equal_rules_share_a_table(write):
         "", "dice = 6", "saved_rolls = true", "forced_order = true", "extra_yatzy = 1",
         'joker = "free"', 'joker = "forced"', "[bonus]\npoints = 36", "[bonus]\nthreshold = 64",
         "[boxes.yatzy]\npoints = 51", "[boxes.full_house]\nshared_faces = true",
+        "rolls = 4", "boxes.chance.from_turn = 2", "boxes.chance.first_roll = 2",
     ]  # fmt: skip
     cards = [load_rules(write("card.toml", f'extends = "classic"\n{change}')) for change in changes]
     assert len(set(map(table_path, cards))) == len(changes)

@@ -1,15 +1,13 @@
 import ast
 import json
 import zlib
-from itertools import islice
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMALL_RULES
+from helpers import ROOT
 
 import yatzy_sim
-from yatzy_sim import ValueStrategy, evaluate, load_rules, match, solve, strategies, tournament
-from yatzy_sim.analysis.checker.awkward import awkward_positions
+from yatzy_sim import ValueStrategy, evaluate, load_rules, solve, strategies, tournament
 from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.harness.context import JobContext, Setup
@@ -27,6 +25,7 @@ PLAYABLE = [
     for name, bot in BOTS.items()
     for card in built_in_names()
     if card != "maxi" or not (bot.needs_table or issubclass(bot, ValueStrategy))
+    if name != "reach" or card in ("forced", "yacht")  # the others' tables are large
 ]
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
 
@@ -46,10 +45,7 @@ def recorded_play(name, card):
 
 
 @pytest.mark.parametrize(("name", "card"), PLAYABLE)
-def test_it_plays_every_card_legally(name, card, monkeypatch):
-    if name == "to-win":  # it plans every position by itself, which is slow
-        some = list(islice(awkward_positions(load_rules(card)), 200))
-        monkeypatch.setattr("yatzy_sim.analysis.checker.check.awkward_positions", lambda _: some)
+def test_it_plays_every_card_legally(name, card):
     context = context_here(card, name)
     ((_, (games,)),) = context.play((0,), range(200))
     assert games.card.min() >= 0
@@ -113,16 +109,6 @@ def test_par_comes_close_to_the_optimum(card):
 def test_to_win_plays_like_optimal_when_alone():
     rows = tournament(["to-win", "optimal"], games=2_000).games().drop(columns="strategy")
     assert rows[:2_000].to_numpy().tolist() == rows[2_000:].to_numpy().tolist()
-
-
-def test_to_win_gives_up_points_for_wins(write):
-    """On the same dice as optimal in its place, which takes most of the luck out."""
-    rules = write("small.toml", SMALL_RULES)
-    bold, plain = (
-        match([bot, "optimal"], games=16_000, rules=rules).summary().iloc[0]
-        for bot in ("to-win", "optimal")
-    )
-    assert bold["win_share"] > plain["win_share"] and bold["mean"] < plain["mean"]
 
 
 @pytest.mark.parametrize(("to_beat", "hold"), [(19, [4, 4, 4, 4, 4]), (28, [])])

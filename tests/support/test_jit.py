@@ -14,4 +14,4 @@ def test_the_cache_is_keyed_on_every_module_that_a_kernel_imports():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("yatzy_sim")
     }
-    assert Path(sys.modules["yatzy_sim.game.rules"].__file__) in imported <= set(KERNEL_SOURCES)
+    assert Path(sys.modules["yatzy_sim.game.limits"].__file__) in imported <= set(KERNEL_SOURCES)

@@ -83,7 +83,7 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
         return self._episodes.observations()[0], first
 
 
-class YatzyVectorEnv(VectorEnv):  # type: ignore[type-arg]
+class YatzyVectorEnv(VectorEnv):
     """`num_envs` games side by side. Get it from `gymnasium.make_vec("yatzy_sim.gym:Yatzy-v0")`.
 
     It takes the arguments of `YatzyEnv`. The step after a game's last begins the next game in its

@@ -1,5 +1,6 @@
 """Playing for a goal that differs from game to game, such as a score to reach."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import goal_kernels
 from yatzy_sim.solver.action_values import action_values, judge_actions
+from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.solver.value_table import ValueTable
@@ -36,7 +38,7 @@ def goal_values(rules: Rules, at: Positions, price: Price, *, rolling: bool) -> 
     stocks = int(at.rolls_left.max(initial=0)) * rules.saved_rolls + 1
     shape = stocks, table.lives, len(table.entry_points)
     values = np.empty((len(order), action_count(rules)), np.float32)
-    size = max(_WORTHS_AT_ONCE // np.prod(shape), 16)
+    size = max(_WORTHS_AT_ONCE // math.prod(shape), WIDTH)
     for first in range(0, len(order), size):
         rows = order[first : first + size]
         some, worth = take_rows(at, rows), np.full((len(rows), *shape), -np.inf, np.float32)
@@ -55,7 +57,8 @@ def best_actions(rules: Rules, values: Floats) -> Ints:
     """The action of the highest value. Of equals the first box, or else the highest dice."""
     first_box = first_box_action(rules)
     preferred = np.r_[first_box : values.shape[1], first_box - 1 : -1 : -1]
-    return preferred[values.take(preferred, axis=1).argmax(axis=1)]
+    actions: Ints = preferred[values.take(preferred, axis=1).argmax(axis=1)]
+    return actions
 
 
 def likeliest_actions(table: ValueTable, at: Positions, chances: Floats) -> Ints:
@@ -71,4 +74,5 @@ def likeliest_actions(table: ValueTable, at: Positions, chances: Floats) -> Ints
 
 def are_likeliest(chances: Floats) -> Bools:
     """[row, action]: is its chance as good as the row's best?"""
-    return np.greater_equal(chances, chances.max(axis=1, keepdims=True) * _AS_LIKELY)
+    least: Floats = chances.max(axis=1, keepdims=True) * _AS_LIKELY
+    return chances >= least

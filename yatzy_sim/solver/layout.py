@@ -86,7 +86,7 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
         entry_of[:, :, box] = places.reshape(len(points), -1) + len(entry_points)
         entry_points += distinct.tolist()
         first_entry.append(len(entry_points))
-    no_joker = np.vstack(entry_of[::2])
+    no_joker = np.concatenate(entry_of[::2])
     return TableArrays(
         values=frozen(np.empty(0, np.float32)),
         rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
