@@ -26,10 +26,11 @@ def second_seat(run: Run) -> str:
     bold, plain = (rows[rows["player"] == player] for player in (0, 1))
     margins = (bold["total"] - plain["total"])[bold["seat"] == 1]
     wins = margins[margins != 0].to_numpy() > 0
+    ci95 = 1.96 * wins.std() / len(wins) ** 0.5
     return (
         f"From the second seat against one opponent, with ties left out, it wins {wins.mean():.2%} "
-        f"± {1.96 * wins.std() / len(wins) ** 0.5:.2%} of {len(margins):,} games. The best bot of dlangk/yatzy is "
-        f"reported to win {PUBLISHED:.1%}."
+        f"± {ci95:.2%} of {len(margins):,} games. The best bot of dlangk/yatzy is reported to win "
+        f"{PUBLISHED:.1%}."
     )
 
 

@@ -47,6 +47,7 @@ class Scoring(NamedTuple):
     rolls: int
     paid_rolls_left: int  # those after a first roll if any box pays more for one, else -1
     opened: Ints  # [turn - 1]: the boxes that may be used by then, up to the turn when all may
+    is_plain: bool  # any open box may be used, and pays by the hand alone
 
 
 class Positions(NamedTuple):

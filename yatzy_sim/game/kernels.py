@@ -209,6 +209,8 @@ def usable_boxes(scoring: Scoring, filled: int) -> int:
 @inlined
 def options(scoring: Scoring, filled: int, hand: int, rolls_left: int) -> tuple[int, np.uint8]:
     """The boxes that a hand may be written in, and its pay: see `Scoring.points`."""
+    if scoring.is_plain:  # one test, which the compiler takes out of the loops over games
+        return scoring.all_boxes & ~filled, np.uint8(0)
     legal, pay = usable_boxes(scoring, filled), 2 * (rolls_left == scoring.paid_rolls_left)
     if not scoring.joker_box or scoring.own_box[hand] < 0 or not filled & scoring.joker_box:
         return legal, np.uint8(pay)

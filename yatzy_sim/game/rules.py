@@ -210,6 +210,8 @@ class Rules:
             rolls=self.rolls,
             paid_rolls_left=self.rerolls() if pays_first_roll else -1,
             opened=frozen(np.array(opened, np.int32)),
+            is_plain=self.joker == "none"
+            and not (self.forced_order or pays_first_roll or opened[1:]),
         )
 
 
