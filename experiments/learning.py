@@ -92,8 +92,7 @@ def draw(curves: dict[str, list[Checkpoint]]) -> None:
             if card == "yahtzee":
                 label = f"Published agent, {PUBLISHED_YAHTZEE}"
                 axes.axhline(PUBLISHED_YAHTZEE, color="C1", linestyle=":", label=label)
-            axes.set(xscale="log", title=card, xlabel="Seconds of training", ylabel="Exact mean")
-            axes.xaxis.set_major_formatter("{x:g}")
+            axes.set(xlim=0, title=card, xlabel="Seconds of training", ylabel="Exact mean")
             axes.legend(loc="lower right")
         figure.savefig(RESULTS / "learning.png", dpi=110)
 

@@ -16,10 +16,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def run_examples(page, cli):
     """What the commands printed, and how many blocks were run."""
-    blocks = re.findall(r"^```(python|toml|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    blocks = re.findall(
+        r"^```(python|toml|sh|text(?=\n# ))\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+    )
     printed = ""
     for language, code in blocks:
-        if named := re.match(r"# (\w+\.(?:py|toml))\n", code):
+        if named := re.match(r"# (\w+\.(?:py|toml|txt))\n", code):
             Path(named[1]).write_text(code)
         elif language == "python":
             names = {"__name__": "__main__"}
@@ -34,7 +36,9 @@ def run_examples(page, cli):
     return printed, len(blocks)
 
 
-@pytest.mark.parametrize("name", ["README", "api", "bots", "charts", "improving", "rules", "runs"])
+@pytest.mark.parametrize(
+    "name", ["README", "api", "bots", "charts", "improving", "playing", "rules", "runs"]
+)
 def test_the_examples_run(cli, monkeypatch, name):
     monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
     (page,) = (page for page in PAGES if page.stem == name)

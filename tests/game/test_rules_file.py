@@ -41,8 +41,9 @@ def test_files_as_people_save_them(write, content):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["€uro", "ÅÄÖ", "Große Straße", "é"])
-def test_a_name_survives_every_encoding(name, encoding):
-    Path("saved.toml").write_bytes(f'{BASE}name = "{name}"'.encode(encoding))
+@pytest.mark.parametrize("start", ["", "# Ours\n"])
+def test_a_name_survives_every_encoding(name, encoding, start):
+    Path("saved.toml").write_bytes(f'{start}{BASE}name = "{name}"'.encode(encoding))
     assert load_rules("saved.toml").name == name
 
 

@@ -1,8 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from yatzy_sim import InputError, View, load_rules, replay
+from yatzy_sim import View, load_rules, replay
 from yatzy_sim.interactive.typed_moves import read_move
 
 
@@ -32,7 +33,7 @@ def test_a_whole_game_against_a_bot(cli):
     assert -cost == pytest.approx(game.loss(), abs=0.05)
     assert optimum + cost + luck == pytest.approx(game.total, abs=0.15)
     assert len(re.findall(r"cost \S+; better: ", screen)) == 3
-    assert max(map(len, screen.splitlines())) <= 80
+    assert max(map(len, screen.replace("(Enter) ", "\n").splitlines())) <= 80
 
 
 def test_the_best_score_is_kept_for_each_card(cli):
@@ -70,11 +71,44 @@ def test_moves_as_people_type_them(text, move):
     ("text", "expected"),
     [
         ("66", "cannot hold"),
-        ("22555", "name of a box"),
+        ("22555", "choose a box"),
         ("t", "Which one"),
         ("fours", "filled already"),
     ],
 )
-def test_typing_mistakes(text, expected):
-    with pytest.raises(InputError, match=expected):
-        read_move(text, View.of("22555", card="fours=4"))
+def test_typing_mistakes(cli, text, expected):
+    assert expected in cli("play", "--own-dice", typed=f"11114\nfours\n22555\n{text}\n").stdout
+
+
+def test_friends_with_real_dice_undo_and_a_saved_game(cli):
+    typed = "12556\n55\n7\n155\nc\n\nfives\n23456\nchance\nu\nlarge\nq\n"
+    words = "play", "--human", "Anna", "--human", "Erik", "--own-dice", "--save", "game.txt"
+    screen = cli(*words, typed=typed).stdout
+    for part in ("Anna> ", "Erik> ", "Roll 3 dice", "not 7", "upper total  ", "\nbonus  ", "?"):
+        assert part in screen
+    assert Path("game.txt").read_text() == (
+        "rules: scandinavian\nAnna: 12556 keep 55 15555 fives\nErik: 23456 large straight\n"
+    )
+    assert "exists already" in cli(*words, status=2).stderr
+
+
+def test_a_saved_game_replays_to_the_same_totals_under_house_rules(cli, write):
+    rules = write("rules/ours.toml", 'extends = "yacht"\nboxes.chance.label = "Chans"')
+    game = replay(["greedy", "optimal"], seed=2, rules=rules)
+    words = "play", "optimal", "--seed", 2, "--rules", rules, "--save", "games/one.txt"
+    cli(*words, typed=script_of(game))
+    assert replay("games/one.txt").steps == game.steps
+    assert Path("games/one.txt").read_text().startswith("rules: ../rules/ours.toml\n")
+
+
+@pytest.mark.parametrize("help_", ["hint\n", "ones\nundo\n"])
+def test_help_sets_no_best_score(cli, help_):
+    in_order = "\n".join(load_rules().boxes) + "\n"
+    assert "sets no best score" in cli("play", typed=help_ + in_order).stdout
+    assert "Best" not in cli("play", typed="quit\n").stdout
+
+
+def test_the_cards_of_six_players_fit_the_screen(cli):
+    screen = cli("play", *["bonus-pace"] * 5, "--rules", "maxi", typed="c\n").stdout
+    cards = screen[screen.rindex("> ") + 2 : screen.index("\nYou left")].splitlines()
+    assert len(cards) == 24 and max(map(len, cards)) <= 80

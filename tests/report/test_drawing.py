@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import yatzy_sim
+from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.catalogue import CHARTS
-from yatzy_sim.report.style import box_label, wrapped
+from yatzy_sim.report.style import wrapped
 
 
 def level_texts(figure, monkeypatch):

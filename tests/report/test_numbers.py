@@ -13,8 +13,8 @@ from matplotlib.container import BarContainer, ErrorbarContainer
 from pytest import approx
 
 import yatzy_sim
+from yatzy_sim.game.describe import box_label as label_on
 from yatzy_sim.report.grid import sweep_grid
-from yatzy_sim.report.style import box_label as label_on
 from yatzy_sim.report.tallies import RunningMeans, histogram, tallies
 
 Z95 = 1.959964

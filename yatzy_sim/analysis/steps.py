@@ -31,6 +31,8 @@ class Step:
     """The best move, worded as `move` is, or None if the card's table is not at hand."""
     loss: float | None
     best_points: int | None = None
+    value: float | None = None
+    """The expected final score after the move, with optimal play from there on."""
 
     def spoken(self, rules: Rules) -> str:
         return labelled(spoken(self.move, self.points), rules)
@@ -57,7 +59,8 @@ class StepRecorder:
         step = Step(*where, move_text(move), points_for(move, view), None, None)
         if self._table:
             values = self._table.judge(decision, moves)
-            step, best = replace(step, loss=float(values.regret[0])), move
+            value = float(decision.cards.scored[0] + values.value[0])
+            step, best = replace(step, loss=float(values.regret[0]), value=value), move
             if step.is_mistake:
                 best = box_if_stopping(move_of(decision, int(values.best[0])), view)
             step = replace(step, best=move_text(best), best_points=points_for(best, view))

@@ -9,7 +9,7 @@ from yatzy_sim.cli.output import print_result
 
 
 @click.command("replay")
-@click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY...|RUN")
+@click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY...|RUN|GAME_FILE")
 @click.option("--game", default="0", metavar="K", show_default=True, help="Which game, from 0.")
 @click.option("--worst", metavar="N", help="Show a stored run's N worst games.")
 @click.option(
@@ -23,7 +23,8 @@ def command(strategies: tuple[str, ...], as_json: bool, **settings: Any) -> None
     """Show one game, with the cost of each mistake.
 
     Name a bot, or the players of a match in their order, or the folder of a stored run, which has
-    its bots, seed and rules. breakpoint() works in a bot here, and Ctrl-C shows where it is.
+    its bots, seed and rules, or a game file from `play` or typed by hand. breakpoint() works in a
+    bot here, and Ctrl-C shows where it is.
     """
     from yatzy_sim.analysis.replay.replay import replay
 

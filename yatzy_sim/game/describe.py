@@ -36,6 +36,17 @@ def rules_summary(rules: Rules) -> str:
     return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
 
 
+def box_label(rules: Rules, name: str) -> str:
+    """A box's label, or else its name as a score card prints it, such as "Three of a kind"."""
+    label = " ".join("Yatzy" if word == "yatzy" else word for word in name.split("_"))
+    return rules.label(name, label[:1].upper() + label[1:])
+
+
+def box_rule(box: Box) -> str:
+    """What a box needs and scores, in one line."""
+    return f"Needs {_needs(box)}. Scores {_payment(box)}."
+
+
 def rules_text(rules: Rules) -> str:
     rows = []
     for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):

@@ -133,6 +133,13 @@ class Batch:
             self._write(decision.cards, decision, moves)
         return moves
 
+    def replace_dice(self, hands: Ints) -> None:
+        """Give the games of the offered decision other dice, such as real ones, and withdraw it."""
+        assert self._offered and self._offered.cards
+        cards, rows, self._offered = self._offered.cards, self._offered.rows, None
+        at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
+        self.cards[cards.seat] = cards.moved(at, cards.last_moments, cards.scored)
+
     def restart(self, rows: Ints, numbers: Ints) -> None:
         """Replace the games in these `rows`, which must be distinct and rising, with new ones."""
         for seat, old in enumerate(self.cards):

@@ -37,6 +37,11 @@ def load_rules(rules: RulesLike = None) -> Rules:
     return _load(wanted, Path(), ())
 
 
+def rules_beside(file: Path, wanted: str) -> Rules:
+    """The rules that a file names: built-in ones, or those at a path from its folder."""
+    return _load(wanted, file.parent, ())
+
+
 @cache
 def built_in_names() -> list[str]:
     return sorted(

@@ -3,10 +3,10 @@
 import click
 import numpy as np
 
-from yatzy_sim.bots.view import view_at
-from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.game.state import Decision
 from yatzy_sim.gym.episodes import Episodes
 from yatzy_sim.interactive.screens import all_cards, turn_screen
+from yatzy_sim.interactive.sheets import Sheet
 from yatzy_sim.support.errors import InputError
 
 RENDER_MODES = ["ansi", "human"]
@@ -26,8 +26,5 @@ def render(episodes: Episodes, mode: str | None) -> tuple[str, ...] | None:
 def _text(episodes: Episodes, row: int) -> str:
     rules, cards = episodes.rules, episodes.cards
     if episodes.over[row]:
-        entries = zip(rules.boxes, cards.card[:, row].tolist(), strict=True)
-        card = {box: points for box, points in entries if points != OPEN}
-        return all_cards(rules, ["final"], [card], [int(cards.total()[row])])
-    decision = Decision(rules, "hold", cards.positions, np.array([row]), cards)
-    return turn_screen(view_at(decision), int(decision.rolls_made[0]), None)
+        return all_cards(rules, ["final"], [Sheet.of(cards, row)])
+    return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))

@@ -1,1 +1,1 @@
-"""A person playing a game."""
+"""People playing a game: in the terminal, or on a page."""

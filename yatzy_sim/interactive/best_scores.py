@@ -1,12 +1,9 @@
 """A person's best score on each card, kept between games."""
 
-import os
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.support.files import atomic_file
+from yatzy_sim.support.files import atomic_file, data_folder
 from yatzy_sim.support.log import log
 
 
@@ -29,6 +26,4 @@ def keep_best_score(rules: Rules, score: int) -> None:
 
 
 def _path(rules: Rules) -> Path:
-    """The file of a best score. It is not in the cache folder, which people feel free to delete."""
-    folder = os.environ.get("YATZY_SIM_DATA") or user_data_path("yatzy-sim", appauthor=False)
-    return Path(folder).expanduser() / f"best-{rules.digest[:24]}.txt"
+    return data_folder() / f"best-{rules.digest[:24]}.txt"

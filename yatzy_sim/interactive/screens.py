@@ -1,128 +1,134 @@
-"""What a person sees of their game. A screen fits 80 by 24 on every built-in card."""
+"""What people see of their game in a terminal. A screen fits 80 by 24 on every built-in card."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 import click
 
-from yatzy_sim.bots.view import View
-from yatzy_sim.game.hands import faces
+from yatzy_sim.analysis.replay.game_file import UNNAMED
+from yatzy_sim.bots.view import view_at
+from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.interactive.session import Outcome
+from yatzy_sim.game.state import Decision
+from yatzy_sim.interactive.outcome import Outcome, Result, subject
+from yatzy_sim.interactive.sheets import Sheet
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable
 
-_WORST_MOVES = 3
 _PACE_WIDTH = len("10 ahead of pace for 63")
+_NAMES_WIDTH = 42
 
 
-def turn_screen(view: View, roll: int, best: int | None) -> str:
-    rules = view.rules
+def turn_screen(decision: Decision, best: int | None = None, held: Dice | None = None) -> str:
+    """A player's card and dice. While a roll is still to be entered, only the `held` ones show."""
+    assert decision.cards
+    rules, view = decision.rules, view_at(decision)
     title = f"{rules.name}   Round {view.turn} of {len(rules.boxes)}   Score {view.total}"
-    dice = " ".join(click.style(f" {die} ", bold=True, reverse=True) for die in view.dice)
+    shown = view.dice if held is None else (*held, *"?" * (rules.dice - len(held)))
+    dice = " ".join(click.style(f" {die} ", bold=True, reverse=True) for die in shown)
+    sheet = Sheet.of(decision.cards, int(decision.rows[0]))
     return "\n".join(
         [
             click.style(title + ("" if best is None else f"   Best {best}"), bold=True),
             "",
-            *_card_lines(view),
+            *_card_lines(rules, sheet, view.options if held is None else {}),
             "",
-            f"Roll {roll}:  {dice}   {counted(view.rolls_left, 'roll')} left",
+            f"Roll {decision.rolls_made[0]}:  {dice}   {counted(view.rolls_left, 'roll')} left",
         ]
     )
 
 
-def all_cards(
-    rules: Rules, names: Sequence[str], cards: Sequence[Mapping[str, int]], totals: Sequence[int]
-) -> str:
-    rows = [[rules.label(box), *(str(card.get(box, "")) for card in cards)] for box in rules.boxes]
+def all_cards(rules: Rules, names: Sequence[str], sheets: Sequence[Sheet]) -> str:
+    def row(label: str, figures: Sequence[object]) -> list[str]:
+        return [label, *map(str, figures)]
+
+    upper, lower = (
+        [row(rules.label(box), [one.card.get(box, "") for one in sheets]) for box in boxes]
+        for boxes in _sections(rules)
+    )
+    if rules.bonus_points:
+        upper.append(row("upper total", [sheet.upper_total for sheet in sheets]))
+        upper.append(row("bonus", [sheet.bonus for sheet in sheets]))
+    if rules.extra_yatzy:
+        lower.append(row("extra Yatzys", [sheet.extra_yatzy for sheet in sheets]))
+    rows = [*upper, *lower, row("total", [sheet.total for sheet in sheets])]
     return str(
-        TextTable(["", *(name[:10] for name in names)], [*rows, ["total", *map(str, totals)]])
+        TextTable(["", *(_shortened(name, _NAMES_WIDTH // len(names)) for name in names)], rows)
     )
 
 
-def final_screen(outcome: Outcome, names: Sequence[str], best: int | None) -> str:
-    total, bonus = outcome.totals[0], int(outcome.cards[0].bonus()[0])
-    record = (
-        "That is your best score on this card."
-        if best is None or total > best
-        else f"Your best is {best}."
-    )
+def final_screen(rules: Rules, outcome: Outcome) -> str:
+    people = [result for result in outcome.results if not result.is_bot]
+    lines = [click.style(f"{outcome.verdict} {outcome.record}", bold=True)]
+    if outcome.results[1:]:
+        standing = sorted(outcome.results, key=lambda result: -result.total)
+        lines += ["", *(f"{result.total:6}  {result.name}" for result in standing)]
+    for result in people if outcome.results[1:] or outcome.optimum else ():
+        if outcome.results[1:]:
+            bonus = ", with the bonus" * bool(result.bonus)
+            lines += [
+                "",
+                click.style(f"{subject(result.name)} scored {result.total}{bonus}.", bold=True),
+            ]
+        lines += _review_lines(rules, result, outcome.optimum)
+    return "\n".join(lines)
+
+
+def _review_lines(rules: Rules, result: Result, optimum: float | None) -> list[str]:
+    if result.cost is None:
+        return []
+    whose = "your" if result.name == UNNAMED else "the"
+    flawless = f"{subject(result.name)} made no mistakes."
     lines = [
-        click.style(f"You scored {total}{', with the bonus' if bonus else ''}. {record}", bold=True)
+        f"{optimum:8.1f}  optimal play scores on average",
+        f"{-result.cost:+z8.1f}  {whose} decisions cost",
+        f"{result.luck:+z8.1f}  luck gave",
+        "",
+        f"{whose.capitalize()} worst moves:" if result.worst else flawless,
     ]
-    if names[1:]:
-        standing = sorted(zip(names, outcome.totals, strict=True), key=lambda player: -player[1])
-        winners = [name for name, score in standing if score == standing[0][1]]
-        verdict = (
-            "You win!"
-            if winners == [names[0]]
-            else f"{' and '.join(winners)} {'tie' if winners[1:] else 'wins'}."
-        )
-        lines += ["", verdict, *(f"{score:6}  {name}" for name, score in standing)]
-    rules = outcome.cards[0].rules
-    if outcome.luck is not None:
-        lines += [
-            "",
-            f"{outcome.optimum:8.1f}  optimal play scores on average",
-            f"{-outcome.cost:+z8.1f}  your decisions cost",
-            f"{outcome.luck:+z8.1f}  luck gave",
-            "",
-            "Your worst moves:" if outcome.mistakes else "You made no mistakes.",
-        ]
-    for step in outcome.mistakes[:_WORST_MOVES]:
+    for step in result.worst:
         lines += [
             f"  Round {step.turn}, {faces(step.dice)}, {counted(step.rolls_left, 'roll')} left",
             f"      {step.spoken(rules)} cost {step.loss:.1f}; better: {step.spoken_best(rules)}",
         ]
-    return "\n".join(lines)
+    return lines
 
 
-def _card_lines(view: View) -> list[str]:
+def _shortened(name: str, width: int) -> str:
+    """The name without its middle, since its end may be what tells it from another."""
+    return name if len(name) <= width else f"{name[: width - 3]}…{name[-2:]}"
+
+
+def _sections(rules: Rules) -> tuple[list[str], list[str]]:
+    """The upper boxes, and the lower."""
+    boxes = rules.definitions
+    return [box.name for box in boxes if box.face], [box.name for box in boxes if not box.face]
+
+
+def _card_lines(rules: Rules, sheet: Sheet, options: Mapping[str, int]) -> list[str]:
     """The upper boxes beside the lower. An open box shows what it would score, in brackets."""
-    rules = view.rules
     width = max(_PACE_WIDTH - 6, *(len(rules.label(box)) for box in rules.boxes))
 
     def line(name: str, points: object = "") -> str:
         return f"  {name:{width}} {points!s:>5}"
 
     def box_line(box: str) -> str:
-        if box in view.card:
-            return click.style(line(rules.label(box), f"{view.card[box]} "), dim=True)
-        points = view.options.get(box)
+        if box in sheet.card:
+            return click.style(line(rules.label(box), f"{sheet.card[box]} "), dim=True)
+        points = options.get(box)
         return click.style(
             line(rules.label(box), "" if points is None else f"({points})"),
             fg="green" if points else None,
         )
 
-    upper = [
-        box_line(box) for box, face in zip(rules.boxes, rules.upper_faces, strict=True) if face
-    ]
-    lower = [
-        box_line(box) for box, face in zip(rules.boxes, rules.upper_faces, strict=True) if not face
-    ]
+    upper, lower = (list(map(box_line, boxes)) for boxes in _sections(rules))
     if rules.bonus_points:
         upper += [
             line(""),
-            line("upper total", f"{view.upper_total} "),
-            f"  {_pace(view):{width + 6}}",
+            line("upper total", f"{sheet.upper_total} "),
+            f"  {sheet.pace:{width + 6}}",
         ]
     return [
         f"{left}      {right}".rstrip()
         for left, right in zip_longest(upper, lower, fillvalue=line(""))
     ]
-
-
-def _pace(view: View) -> str:
-    """How the bonus stands. Pace shares the threshold out by face: usually three of each."""
-    rules = view.rules
-    if not view.bonus_needed:
-        return f"bonus of {rules.bonus_points} earned"
-    if view.bonus_needed > view.upper_room:
-        return "bonus out of reach"
-    share_open = view.upper_room / (rules.dice * int(rules.upper_faces.sum()))
-    lead = round(rules.bonus_threshold * share_open - view.bonus_needed)
-    return (
-        f"{abs(lead)} {'ahead of' if lead > 0 else 'behind'} pace for {rules.bonus_threshold}"
-        if lead
-        else f"on pace for {rules.bonus_threshold}"
-    )

@@ -1,116 +1,141 @@
-"""A game with a person in the first seat, and what their choices and their luck came to."""
+"""A game of people and bots, of which the terminal and the page are two faces."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
 
-import numpy as np
-
-from yatzy_sim.analysis.steps import Step, StepRecorder
-from yatzy_sim.game.engine import Batch, Reject, reject_box
-from yatzy_sim.game.hands import Dice, hands_of
-from yatzy_sim.game.limits import MAX_PLAYERS
-from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Answer, Cards
-from yatzy_sim.harness.context import JobContext, Setup
+from yatzy_sim.analysis.advice import Move, moves_in
+from yatzy_sim.analysis.replay.game_file import game_text
+from yatzy_sim.analysis.single_game import Event, SingleGame
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game.engine import Player
+from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.local import LocalWorkers
+from yatzy_sim.interactive.best_scores import keep_best_score
+from yatzy_sim.interactive.record import Record
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A finished game's cards, with what the person's choices cost."""
-
-    cards: list[Cards]
-    mistakes: list[Step]
-    """The costliest first."""
-    optimum: float | None
-    cost: float
-
-    @property
-    def totals(self) -> list[int]:
-        return [int(card.total()[0]) for card in self.cards]
-
-    @property
-    def luck(self) -> float | None:
-        """What luck gave: the score, less the optimum, plus the cost of the decisions."""
-        return None if self.optimum is None else self.totals[0] - self.optimum + self.cost
+from yatzy_sim.support.files import atomic_file, writing_to
 
 
 class Session:
-    """One game with a person in the first seat, which goes on whenever they move."""
+    """Plays on from a record, and keeps it up to date. Close it to end the bots' processes."""
 
-    def __init__(self, context: JobContext) -> None:
-        rules, seed, opponents = context.rules, context.setup.seed, context.setup.entrants
-        self.setup = context.setup
-        self.table = table_if_any(rules, "There will be no hints.")
-        self._bots = [context.player(place) for place in range(len(opponents))]
-        self._recorder = StepRecorder(self.table)
-        self._batch = Batch(rules, seed, np.zeros(1, np.int64), 1 + len(opponents))
-        self.decision = self._batch.decision()
-        """The person's next decision, or None once the game is over."""
+    def __init__(
+        self, record: Record, bots: Mapping[str, Entrant], timeout: float = math.inf
+    ) -> None:
+        self.record, self.rules = record, record.rules()
+        self._entrants, self._timeout = bots, timeout
+        self._table = table_if_any(self.rules, "There will be no hints.")
+        self._players: dict[int, Player] = {}
+        self._exits = ExitStack()
+        self.game = self._replayed()
 
     @property
-    def steps(self) -> list[Step]:
-        """Everybody's moves so far."""
-        return self._recorder.steps
+    def is_bots_turn(self) -> bool:
+        return bool(self.game.decision and self.record.seats[self.game.seat].bot)
 
-    def move(self, move: Dice | str) -> None:
-        """Make the person's move, and then the bots' until it is the person's turn again.
+    @property
+    def can_undo(self) -> bool:
+        return self._last_of_a_person() is not None
 
-        A person may name a box while rolls are left, which to the engine is holding every die.
-        """
-        assert self.decision
-        rules, hand = self.decision.rules, self.decision.positions.hand
-        if self.decision.kind == "hold":
-            hands = hands_of(rules.dice)
-            hold = hand if isinstance(move, str) else np.array([hands.number[move]])
-            self._answer(hands.kept_dice(hand, hold))
-        if isinstance(move, str):
-            self._answer(np.array([rules.box_number(move)]))
-        while (decision := self.decision) and decision.cards and decision.cards.seat:
-            bot = self._bots[decision.cards.seat - 1]
-            self._answer(bot.choose(decision), bot.reject_box)
+    def take(self, event: Event) -> None:
+        """Take what a person has rolled or chosen. A roll may leave out the dice that were held."""
+        game = self.game
+        if self.is_bots_turn:
+            raise InputError(f"It is the turn of {self.record.names[game.seat]}.")
+        if event.kind == "hold" and len(event.dice) == self.rules.dice:
+            raise InputError("To keep every die, choose a box.")
+        if event.kind == "roll" and len(event.dice) + len(game.held) == self.rules.dice:
+            event = Event("roll", (*game.held, *event.dice))
+        self._take(event)
 
-    def outcome(self) -> Outcome:
-        own = _as_typed([step for step in self.steps if step.seat == 0])
-        return Outcome(
-            cards=self._batch.cards,
-            mistakes=sorted(
-                (step for step in own if step.is_mistake), key=lambda step: -(step.loss or 0)
-            ),
-            optimum=self.table.expected_score if self.table else None,
-            cost=sum(step.loss or 0 for step in own),
-        )
+    def let_bots_play(self) -> None:
+        """Make the bots' moves until a person is to play. After a failure it can be tried again."""
+        try:
+            while self.is_bots_turn:
+                self.start_bots()
+                self._take(self.game.choice_of(self._players[self.game.seat]))
+        except StrategyError:
+            self.close()
+            raise
 
-    def _answer(self, answer: Answer, reject: Reject = reject_box) -> None:
-        assert self.decision
-        self._recorder(self.decision, self._batch.answer(self.decision, answer, reject))
-        self.decision = self._batch.decision()
+    def undo(self) -> None:
+        """Take back the last thing that a person did, and the bots' moves since."""
+        if (last := self._last_of_a_person()) is None:
+            raise InputError("There is nothing to undo.")
+        self.close()  # a bot may have notes on the moves that are taken back
+        del self.record.events[last:]
+        self.record.helped = True
+        self.record.version += 1
+        self.game = self._replayed()
 
+    def hints(self) -> list[Move]:
+        """The moves of the person who is to play, best first."""
+        if not self._table:
+            raise InputError(
+                "There are no hints without this card's table. `yatzy-sim solve` builds it."
+            )
+        if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
+            raise InputError("There is no move to choose yet.")
+        self.record.helped = True
+        return moves_in(self.game.view)
 
-@contextmanager
-def open_session(rules: Rules, opponents: Sequence[Entrant], seed: int) -> Iterator[Session]:
-    """A new game against bots, which have no time limit."""
-    if len(opponents) >= MAX_PLAYERS:
-        raise InputError(
-            f"The table has room for {MAX_PLAYERS - 1} opponents, not {len(opponents)}."
-        )
-    workers = LocalWorkers(Setup.prepare(rules, seed, opponents), math.inf, threads=1)
-    with closing(workers), workers.context(tuple(range(len(opponents)))) as context:
-        yield Session(context)
+    def text(self, folder: Path | None = None) -> str:
+        """The game as a game file. One in a known `folder` names a rules file from there."""
+        source = self.record.rules_source
+        if folder and Path(source).is_absolute():
+            source = os.path.relpath(source, folder)
+        return game_text(self.game, self.record.names, source)
 
+    def save(self) -> None:
+        """Write the game file, if one is wanted, and keep a best score that has been earned."""
+        if not self.game.decision and not self.record.helped:
+            for seat, cards in zip(self.record.seats, self.game.cards, strict=True):
+                if not seat.bot:
+                    keep_best_score(self.rules, int(cards.total()[0]))
+        if self.record.file:
+            path = Path(self.record.file)
+            with writing_to(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with atomic_file(path) as file:
+                    file.write(self.text(path.parent).encode())
 
-def _as_typed(steps: list[Step]) -> list[Step]:
-    """The steps as a person's moves: to them, stopping early and choosing the box are one."""
-    merged: list[Step] = []
-    for step in steps:
-        if step.points is not None and step.rolls_left:
-            stop = merged.pop()
-            first, loss = stop if stop.is_mistake else step, (stop.loss or 0) + (step.loss or 0)
-            step = replace(step, best=first.best, best_points=first.best_points, loss=loss)
-        merged.append(step)
-    return merged
+    def start_bots(self) -> None:
+        """Have the bots ready to play, or say why one cannot."""
+        bots = {place: seat.bot for place, seat in enumerate(self.record.seats) if seat.bot}
+        if self._players or not bots:
+            return
+        for name in set(bots.values()) - self._entrants.keys():
+            raise InputError(f"{name} plays in this game. Start `play` again, and name that bot.")
+        entrants = [self._entrants[name] for name in bots.values()]
+        setup = Setup.prepare(self.rules, self.record.seed, entrants)
+        workers = self._exits.enter_context(closing(LocalWorkers(setup, self._timeout, threads=1)))
+        context = self._exits.enter_context(workers.context(tuple(range(len(entrants)))))
+        self._players = {seat: context.player(place) for place, seat in enumerate(bots)}
+        for decision in self.game.answered:  # so that a bot with notes on the game has them again
+            if decision.cards and decision.cards.seat in bots:
+                self._players[decision.cards.seat].choose(decision)
+
+    def close(self) -> None:
+        self._players = {}
+        self._exits.close()
+
+    def _take(self, event: Event) -> None:
+        self.game.take(event)
+        self.record.events.append(event)
+        self.record.version += 1
+
+    def _replayed(self) -> SingleGame:
+        own_dice = [self.record.own_dice and not seat.bot for seat in self.record.seats]
+        game = SingleGame(self.rules, self.record.seed, own_dice, self._table)
+        for event in self.record.events:
+            game.take(event)
+        return game
+
+    def _last_of_a_person(self) -> int | None:
+        seats = enumerate(self.game.seats)
+        return max((at for at, seat in seats if not self.record.seats[seat].bot), default=None)

@@ -4,96 +4,108 @@ import textwrap
 
 import click
 
-from yatzy_sim.analysis.advice import moves_in
-from yatzy_sim.bots.view import Opponent, View, view_at
-from yatzy_sim.game.hands import Dice
-from yatzy_sim.interactive.best_scores import best_score, keep_best_score
+from yatzy_sim.analysis.single_game import Event
+from yatzy_sim.game.rules import read_dice
+from yatzy_sim.interactive.outcome import outcome_of
 from yatzy_sim.interactive.screens import all_cards, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session
+from yatzy_sim.interactive.sheets import Sheet
 from yatzy_sim.interactive.typed_moves import read_move
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import counted
 
 _HINTS = 3
-_COMMANDS = "hint, cards, quit"
 
 
 class TerminalGame:
-    """Shows a session in the terminal, and reads the person's moves."""
+    """Shows a session in the terminal, and reads what the people type."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
-        self._rules = session.setup.rules
-        self._names = ["you", *(opponent.name for opponent in session.setup.entrants)]
-        self._best = best_score(self._rules)
+        self._session, self._rules, self._record = session, session.rules, session.record
 
     def run(self) -> None:
+        session, message = self._session, ""
         try:
-            while decision := self._session.decision:
-                self._session.move(self._ask(view_at(decision), int(decision.rolls_made[0])))
+            session.start_bots()
+            while self._is_on():
+                click.clear()
+                click.echo(f"{self._screen()}\n{textwrap.fill(message or self._help(), 79)}")
+                try:
+                    message = self._obey(input(self._prompt()).strip())
+                except InputError as mistake:
+                    message = str(mistake)
         except EOFError:
             click.echo("\nYou left the game.")
             return
-        outcome = self._session.outcome()
         click.clear()
-        click.echo(final_screen(outcome, self._names, self._best))
-        click.echo(f"\nFor the same dice again: --seed {self._session.setup.seed}")
-        keep_best_score(self._rules, outcome.totals[0])
+        click.echo(final_screen(self._rules, outcome_of(session)))
+        if not self._record.own_dice:
+            click.echo(f"\nFor the same dice again: --seed {self._record.seed}")
 
-    def _ask(self, view: View, roll: int) -> Dice | str:
-        how = (
-            "Type the dice to hold (as in 55), roll, or a box"
-            if view.rolls_left
-            else "Type a box, or its first letters"
-        )
-        message = f"{how}. Also: {_COMMANDS}."
-        screen = "\n".join([turn_screen(view, roll, self._best), *self._news(view)])
-        while True:
-            click.clear()
-            click.echo(f"{screen}\n{textwrap.fill(message, 79)}")
-            typed = input("> ").strip()
-            if typed.lower() in ("q", "quit", "exit"):
+    def _is_on(self) -> bool:
+        """Let the bots play, and say whether the game goes on."""
+        try:
+            self._session.let_bots_play()
+        finally:
+            self._session.save()
+        return self._session.game.decision is not None
+
+    def _obey(self, typed: str) -> str:
+        """Do what was typed, and return any answer to it."""
+        session = self._session
+        match typed.lower():
+            case "q" | "quit" | "exit":
                 raise EOFError
-            if typed.lower() in ("?", "h", "hint"):
-                message = self._hint(view)
-            elif typed.lower() == "cards":
-                self._show_cards(view)
-            elif typed.lower() in ("", "help"):
-                message = f"{how}. Also: {_COMMANDS}."
-            else:
-                try:
-                    return read_move(typed, view)
-                except InputError as mistake:
-                    message = str(mistake)
+            case "?" | "h" | "hint":
+                best, *others = session.hints()[:_HINTS]
+                costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
+                return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
+            case "c" | "cards":
+                sheets = list(map(Sheet.of, session.game.cards))
+                click.clear()
+                click.echo(all_cards(self._rules, self._record.names, sheets), nl=False)
+                input(" (Enter) ")  # on the last line, or the longest card would scroll
+            case "u" | "undo":
+                session.undo()
+            case "" | "help":
+                pass
+            case _ if session.game.awaits_roll:
+                session.take(Event("roll", read_dice(typed)))
+            case _:
+                session.take(Event.of_move(read_move(typed, session.game.view)))
+        return ""
 
-    def _news(self, view: View) -> list[str]:
-        """Each opponent's score, and with few of them what they last wrote."""
-        last = {step.seat: step for step in self._session.steps if step.points is not None}
-        scores = []
-        for seat, opponent in enumerate(view.opponents, 1):
-            move = ""
-            if step := last.get(seat):
-                move = f" ({step.points} in {self._rules.label(step.move.removeprefix('score '))})"
-            scores.append(
-                f"{self._names[seat]} {opponent.total}{move if len(view.opponents) <= 2 else ''}"
-            )
-        return ["", *textwrap.wrap(", ".join(scores), 79)]
-
-    def _hint(self, view: View) -> str:
-        if self._session.table is None:
-            return "There are no hints without this card's table. `yatzy-sim solve` builds it."
-        best, *others = moves_in(view)[:_HINTS]
-        costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
-        return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
-
-    def _show_cards(self, view: View) -> None:
-        players: list[View | Opponent] = [view, *view.opponents]
-        click.clear()
-        click.echo(
-            all_cards(
-                self._rules,
-                self._names,
-                [one.card for one in players],
-                [one.total for one in players],
-            )
+    def _screen(self) -> str:
+        game = self._session.game
+        assert game.decision
+        held = game.held if game.awaits_roll else None
+        return "\n".join(
+            [turn_screen(game.decision, self._record.best_before, held), *self._news()]
         )
-        input("Press Enter to go on. ")
+
+    def _help(self) -> str:
+        game = self._session.game
+        if game.awaits_roll:
+            dice = counted(self._rules.dice - len(game.held), "die", "dice")
+            how = f"Roll {dice}, and type the faces"
+        elif game.view.rolls_left:
+            how = "Type the dice to hold (as in 55), roll, or a box"
+        else:
+            how = "Type a box, or its first letters"
+        return f"{how}. Also: hint, undo, cards, quit."
+
+    def _prompt(self) -> str:
+        people = [seat for seat in self._record.seats if not seat.bot]
+        return f"{self._record.names[self._session.game.seat] if people[1:] else ''}> "
+
+    def _news(self) -> list[str]:
+        """The others' scores, and with few of them what they last wrote."""
+        game, names = self._session.game, self._record.names
+        last = {step.seat: step for step in game.steps if step.points is not None}
+        scores = []
+        for place, opponent in enumerate(game.view.opponents, game.seat + 1):
+            seat, move = place % len(names), ""
+            if (step := last.get(seat)) and len(names) <= 3:
+                move = f" ({step.points} in {self._rules.label(step.move.removeprefix('score '))})"
+            scores.append(f"{names[seat]} {opponent.total}{move}")
+        return ["", *textwrap.wrap(", ".join(scores), 79)]

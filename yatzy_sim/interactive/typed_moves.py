@@ -1,10 +1,9 @@
 """Reading a move as a person types it."""
 
 import re
-from collections import Counter
 
 from yatzy_sim.bots.view import View
-from yatzy_sim.game.hands import Dice, faces
+from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.rules import read_dice
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import plain_name
@@ -13,7 +12,10 @@ _ROLL_ALL = ("r", "roll", "nothing", "none")
 
 
 def read_move(text: str, view: View) -> Dice | str:
-    """A hold such as "555" or "hold 5 5 5", "roll", or a box by the start of its name."""
+    """A hold such as "555" or "hold 5 5 5", "roll", or a box by the start of its name.
+
+    Whether the move is legal is for the game to say.
+    """
     whole = plain_name(text)
     word = (
         whole
@@ -21,18 +23,8 @@ def read_move(text: str, view: View) -> Dice | str:
         else re.sub(r"^(hold|keep|score|scratch)_|^h_?(?=\d)", "", whole)
     )
     if word not in view.rules.places and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
-        return _hold(() if word in _ROLL_ALL else read_dice(word.replace("_", "")), view)
+        return () if word in _ROLL_ALL else read_dice(word.replace("_", ""))
     return _box(word, view)
-
-
-def _hold(hold: Dice, view: View) -> Dice:
-    if not view.rolls_left:
-        raise InputError("No roll is left. Type the name of a box.")
-    if Counter(hold) - Counter(view.dice):
-        raise InputError(f"You cannot hold {faces(hold)}: the dice are {faces(view.dice)}.")
-    if hold == view.dice:
-        raise InputError("To keep every die, type the name of a box.")
-    return hold
 
 
 def _box(word: str, view: View) -> str:
@@ -45,10 +37,7 @@ def _box(word: str, view: View) -> str:
         return legal[0]
     if legal:
         raise InputError(f"Which one: {' or '.join(map(rules.label, legal))}?")
-    allowed = list(map(rules.label, view.options))
     if not named:
-        guess = unknown("box", word, allowed).partition(" Choose from")[0]
+        guess = unknown("box", word, map(rules.label, view.options)).partition(" Choose from")[0]
         raise InputError(f"{guess} The first letters of an open box are enough.")
-    if named[0] in view.open:
-        raise InputError(f"The rules now allow only {', '.join(allowed)}.")
-    raise InputError(f"{rules.label(named[0])} is filled already.")
+    return named[0]

@@ -66,7 +66,9 @@ def program_in_folder(file: Path) -> LoadedBot:
             f"{file} must have one command, such as `node bot.js`, not {len(commands)}."
         )
     folder = file.parent.resolve()
-    files = [one for one in islice(files_under(folder), MAX_FILES + 1) if one.suffix != ".log"]
+    files = list(
+        islice((one for one in files_under(folder) if one.suffix != ".log"), MAX_FILES + 1)
+    )
     if len(files) > MAX_FILES:
         raise InputError(f"{file.parent} holds more than {MAX_FILES:,} files.")
     return _loaded(folder.name, folder, _words(commands[0].removeprefix(EXEC), str(file)), files)

@@ -71,6 +71,10 @@ class Registry:
         """Every bot that has a name. A broken plugin is reported, and hides no other."""
         return self._named(None)
 
+    def shipped(self, wanted: str | None = None) -> list[Found]:
+        """The bots of `strategies/`, or of its files that may hold the `wanted` one."""
+        return self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
+
     def knows(self, name: str) -> bool:
         """Is there a bot of this name?"""
         return any(same_name(bot.name, name) for bot in self._named(name))
@@ -119,7 +123,7 @@ class Registry:
 
     def _named(self, wanted: str | None) -> list[Found]:
         """The bots of every place that may hold the `wanted` one, or of all places."""
-        found = self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
+        found = self.shipped(wanted)
         entry_points = list(metadata.entry_points(group=ENTRY_POINT_GROUP))
         if wanted and found:  # a package is then loaded only if its bot may have the same name
             entry_points = [one for one in entry_points if same_name(one.attr or wanted, wanted)]

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
+from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.canvas import (
     chart,
     draw_bars,
@@ -18,7 +19,7 @@ from yatzy_sim.report.canvas import (
 )
 from yatzy_sim.report.entrants import ShownEntrant, setting_and_selection, shown_entrants
 from yatzy_sim.report.histograms import draw_histograms, histograms_height, histograms_note
-from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, box_label, look, whole_percent, wrapped
+from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, look, whole_percent, wrapped
 from yatzy_sim.report.tallies import histogram, tallies
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from yatzy_sim.analysis.review.review import Review
+from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.canvas import draw_bars, figure_of, titled_figure
-from yatzy_sim.report.style import MUTED, box_label, house_style, printable
+from yatzy_sim.report.style import MUTED, house_style, printable
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import interval

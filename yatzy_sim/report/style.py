@@ -13,8 +13,6 @@ import seaborn as sns
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.font_manager import fontManager
 
-from yatzy_sim.game.rules import Rules
-
 INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
 DIVERGING = sns.blend_palette(["#b8480a", "#f3b983", "#f7f7f7", "#92c5de", "#0b5c9c"], as_cmap=True)
 SHADES = sns.blend_palette(["#f7f7f7", "#f3b983", "#a33d05"], as_cmap=True)
@@ -108,12 +106,6 @@ def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
     if len(lines) > _NAME_LINES:
         lines = [lines[0] + "…", *lines[1 - _NAME_LINES :]]
     return "\n".join(line.rstrip() for line in lines)
-
-
-def box_label(rules: Rules, name: str) -> str:
-    """A box's label, or else its name as a score card prints it, such as "Three of a kind"."""
-    label = " ".join("Yatzy" if word == "yatzy" else word for word in printable(name).split("_"))
-    return rules.label(name, label[:1].upper() + label[1:])
 
 
 def whole_percent(rate: float) -> str:

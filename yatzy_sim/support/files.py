@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and the user's cache folder."""
+"""Writing files whole or not at all, and the user's cache and data folders."""
 
 import itertools
 import os
@@ -96,3 +96,11 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("yatzy-sim", appauthor=False)
+
+
+def data_folder() -> Path:
+    """For what must outlast the cache, which people feel free to delete."""
+    from platformdirs import user_data_path
+
+    chosen = os.environ.get("YATZY_SIM_DATA") or user_data_path("yatzy-sim", appauthor=False)
+    return Path(chosen).expanduser().absolute()

@@ -1,5 +1,6 @@
 """Reading a small text file however its editor has saved it."""
 
+import math
 from pathlib import Path
 
 from yatzy_sim.support.errors import InputError
@@ -18,9 +19,14 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
-    # The options keep it from judging by how the text looks, which misreads a euro sign in UTF-8.
+    # The options keep it from judging by how the text looks, which misreads a euro sign or a BOM.
     readings = from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
     )
     text = str(readings.best())
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,9 +1,11 @@
-"""Showing a game again, of bots that are named or of a stored run."""
+"""Showing a game again, of bots that are named, of a stored run or of a game file."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, overload
 
+from yatzy_sim.analysis.replay.game_file import read_game
 from yatzy_sim.analysis.replay.playing import OnFailure, play_again
 from yatzy_sim.analysis.replay.replayed import Replay, Replays
 from yatzy_sim.analysis.replay.stored import StoredGames
@@ -42,6 +44,7 @@ def replay(  # type: ignore[misc]
     Args:
         strategies: Names or files as on the command line, classes or instances; or a dict from
             labels to those. Or a stored run or its folder, which has the bots, seed and rules.
+            Or the path of a game file.
         game: Which game, from 0.
         seed: Picks the dice.
         rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
@@ -62,6 +65,10 @@ def replay(  # type: ignore[misc]
         worst = whole_number(worst, "The number of worst games", 1, MAX_WORST)
         if game:
             raise InputError("Choose one of --game and --worst.")
+    if file := _game_file(strategies, plugins):
+        if game or seed or worst or entrant:
+            raise InputError(f"{file} is one game with its own dice. Only --rules can go with it.")
+        return _written_game(file, rules)
     run = _stored_run(strategies, plugins, is_needed=worst is not None or entrant is not None)
     if run is None:
         assert not isinstance(strategies, Run)
@@ -90,14 +97,44 @@ def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
 
 def _stored_run(given: object, plugins: Folders, *, is_needed: bool) -> Run | None:
     """The run that is given, if any. A bot's name means the bot, although a run may have it too."""
-    if isinstance(given, list | tuple) and len(given) == 1:
-        (given,) = given
-    if isinstance(given, Run):
+    if isinstance(given := _only(given), Run):
         return given
-    path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    path = _path(given)
     is_run = path and os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (Path's own can raise)
     if is_run and (is_needed or not Registry(plugins).knows(path)):
         return load_run(path)
     if is_needed:
         raise InputError("--worst and --entrant are for a stored run. Name its folder, and no bot.")
     return None
+
+
+def _game_file(given: object, plugins: Folders) -> Path | None:
+    """The game file that is given, if any: a file that is no bot, or what looks like one."""
+    path = _path(given)
+    is_file = os.path.isfile(path) or re.fullmatch(r"(?i)[^:=]*\.txt", path)  # noqa: PTH113
+    is_game = is_file and not path.lower().endswith(".py") and not Registry(plugins).knows(path)
+    return Path(path) if is_game else None
+
+
+def _written_game(file: Path, rules: RulesLike) -> Replay:
+    game, names = read_game(file, rules)
+    return Replay(
+        game.rules,
+        seed=None,
+        game=None,
+        names=names,
+        seats=list(range(len(names))),
+        totals=[int(cards.total()[0]) for cards in game.cards],
+        bonuses=[int(cards.bonus()[0]) for cards in game.cards],
+        steps=game.steps,
+        file=str(file),
+        finished=not game.decision,
+    )
+
+
+def _only(given: object) -> object:
+    return given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
+
+
+def _path(given: object) -> str:
+    return os.fspath(one) if isinstance(one := _only(given), str | os.PathLike) else ""

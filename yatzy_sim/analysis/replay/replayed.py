@@ -15,19 +15,22 @@ class Replay(Printable):
 
     Attributes:
         rules: The rules played; with `seed` and `game` they settle the dice.
+        file: The game file, if the game is from one. `seed` and `game` are then None.
         names: The players, in the order given, as are `seats`, `totals` and `bonuses`.
         steps: Every move, in the order of play.
     """
 
     rules: Rules
-    seed: int
-    game: int
+    seed: int | None
+    game: int | None
     names: list[str]
     seats: list[int]
     totals: list[int]
     bonuses: list[int]
     steps: list[Step]
     player: int = 0  # whose game it is
+    file: str | None = None
+    finished: bool = True
 
     @property
     def total(self) -> int:
@@ -54,6 +57,7 @@ class Replay(Printable):
             "rules": self.rules.name,
             "seed": self.seed,
             "game": self.game,
+            "finished": self.finished,
             "total": self.total,
             "players": players,
             "moves": list(map(asdict, self.steps)),
@@ -61,13 +65,16 @@ class Replay(Printable):
 
     def sections(self) -> list[Section]:
         """The paragraphs and tables that it prints as."""
-        title = f"{' v '.join(self.names)}: {self.rules.name}, seed {self.seed}, game {self.game}"
+        origin = self.file or f"seed {self.seed}, game {self.game}"
+        title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
         results = []
         for player, total in enumerate(self.totals):
             bonus = f", with the bonus of {self.bonuses[player]}" if self.bonuses[player] else ""
             loss = self.loss(player)
-            cost = "" if loss is None else f" Its mistakes cost {loss:.1f} expected points."
-            results.append(f"{self.names[player]} scored {total}{bonus}.{cost}")
+            whose = "The" if self.file else "Its"
+            cost = "" if loss is None else f" {whose} mistakes cost {loss:.1f} expected points."
+            so_far = "" if self.finished else " so far"
+            results.append(f"{self.names[player]} scored {total}{so_far}{bonus}.{cost}")
         return [title, self._moves(), *filter(None, ["\n".join(results)])]
 
     def _moves(self) -> TextTable:

@@ -63,7 +63,7 @@ class StoredGames:
 
     def check(self, replayed: Replay) -> Replay:
         """The replay, unless the run has that game and it went otherwise there."""
-        game, boxes = replayed.game, self._run.rules.boxes
+        game, boxes = replayed.game or 0, self._run.rules.boxes
         for part in (part for part in self._parts if game in part.games):
             stored = Cursor([part], boxes, len(self._records)).read(range(game, game + 1))
             written = {(step.seat, step.move): step.points for step in replayed.steps}

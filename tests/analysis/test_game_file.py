@@ -1,0 +1,155 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given, settings
+from random_rules import small_rules
+
+from yatzy_sim import InputError, advise, load_rules, replay
+from yatzy_sim.analysis.replay.game_file import game_text
+from yatzy_sim.analysis.single_game import Event, SingleGame
+
+CLEAN = """\
+rules: scandinavian
+Anna: 12556 keep 55 15556 keep 555 35555 fives
+Erik: 23456 large straight
+Anna: 11246 keep nothing 22335 two pairs
+"""
+
+
+def replayed(text, encoding="utf-8", **options):
+    Path("game.txt").write_bytes(text.encode(encoding))
+    return replay("game.txt", **options)
+
+
+def test_an_unfinished_game_is_priced_move_by_move(cli):
+    game = replayed(CLEAN)
+    assert (game.names, game.totals, game.finished) == (["Anna", "Erik"], [30, 20], False)
+    (advised,) = (move for move in advise("12556", rolls_left=2) if move.move == "hold 5 5")
+    assert (game.steps[0].value, game.steps[0].loss) == pytest.approx((advised.value, advised.loss))
+    rerolled = advise("11246", rolls_left=2, card="fives=20")
+    assert game.steps[5].loss == pytest.approx(
+        next(move.loss for move in rerolled if move.move == "hold nothing")
+    )
+    printed = json.loads(cli("replay", "game.txt", "--json").stdout)
+    assert (printed["total"], [one["total"] for one in printed["players"]]) == (30, [30, 20])
+    assert "Anna scored 30 so far." in cli("replay", "game.txt").stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.upper(),
+        CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\ufeff# Friday: the rematch\n" + CLEAN.replace("\n", "  # what luck: 66666\n"),
+        CLEAN.replace("\n", "# a note\n").replace("scandinavian#", "scandinavian #"),
+        CLEAN.replace(" keep", ",\tkeep").replace(":", " :").replace("5 f", "5, f"),
+        CLEAN.replace("12556", "6 5 5 2 1").replace("55 15556", "5,5, 1,5,5,5,6"),
+        CLEAN.replace("23456", "2-3-4-5-6").replace("large straight", "Large_Straight."),
+        CLEAN.replace("23456", "23456 keep 23456").replace("keep 555", "hold 555"),
+        CLEAN.replace("rules: scandinavian\n", "").replace("Anna: 11", "ANNA:11"),
+        CLEAN.replace(" ", "\u00a0"),
+    ],
+)
+def test_files_as_people_type_them(text):
+    assert replayed(text).steps == replayed(CLEAN).steps
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_name_survives_every_encoding(encoding):
+    assert replayed(CLEAN.replace("Erik", "Åke Öberg"), encoding).names == ["Anna", "Åke Öberg"]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("Erik: 12345 keep 66 12366 chance", "You cannot hold 6 6: the dice are 1 2 3 4 5"),
+        ("Erik: 12345 keep 12 13456 chance", "1 2 was kept, but is not among 1 3 4 5 6"),
+        ("Erik: 23456 large straight", "large_straight is filled already"),
+        ("Erik: 11111 keep 1 11111 keep 1 11111 keep 1 11111 ones", "No roll is left"),
+        ("Erik: 12345 keep 12345 12345 chance", "Every die was kept"),
+        ("Erik: 1234 chance", "5 dice, not 4"),
+        ("Erik: 12347 chance", "not 7"),
+        ("Erik: 12345 keep 12 1234 chance", "and then all 5 dice"),
+        ("Erik: 12345 keep 12 chance", "and then all 5 dice"),
+        ("Erik: 12345 keep 12 345 chance", "and then all 5 dice"),
+        ("Erik: 12345 12346 chance", "say what was kept"),
+        ("Erik: 12345 chanse", "Did you mean 'chance'?"),
+        ("Erik: 12345 kep 12 12346 chance", "Cannot read 'kep'"),
+        ("Erik: 12345\nAnna: 12345 chance", "The turn has no box"),
+        ("Anna: 12345 chance", "Erik is to play, not Anna"),
+        ("Eric: 12345 chance", "Erik is to play, not Eric"),
+        ("12345 chance", "Erik is to play"),
+        ("Erik: chance", "Cannot read"),
+        ("rules: yacht", "before the first turn"),
+    ],
+)
+def test_an_impossible_line_is_refused_with_its_number(line, reason):
+    with pytest.raises(InputError) as error:
+        replayed(f"{CLEAN}\n{line}")
+    assert str(error.value).startswith("game.txt, line 6: ") and reason in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("# nothing yet", "has no turn"),
+        ("rules: yatch\n12345 chance", "line 1: Unknown rules 'yatch'. Did you mean 'yacht'?"),
+        ("rules: forced\n12345 chance", "line 2: The rules now allow only ones"),
+        ("".join(f"{name}: 12345 chance\n" for name in "abcdefg"), "line 7: .* the table is full"),
+        (
+            "".join(f"12345 {box}\n" for box in [*load_rules().boxes, "ones"]),
+            "line 16: The game is",
+        ),
+        ("#" * 70_000, "too large"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_file_that_is_no_game_is_refused(text, reason):
+    with pytest.raises(InputError, match=reason):
+        replayed(text)
+
+
+def test_a_missing_file_and_options_that_do_not_apply_are_named(cli):
+    assert "Cannot read lost.txt" in cli("replay", "lost.txt", status=2).stderr
+    with pytest.raises(InputError, match="Only --rules"):
+        replayed(CLEAN, seed=3)
+
+
+def test_a_rules_file_is_found_beside_the_game_and_its_labels_are_read(write):
+    write("night/ours.toml", 'extends = "yacht"\nboxes.four_of_a_kind.label = "4 lika #1"')
+    game = write("night/game.txt", "rules: ours.toml\n12555 keep 555 2 5 5 5 5 4 lika #1 # yes")
+    assert replay(game).totals == [20]
+    assert replayed("rules: lost.toml\n23456 large straight", rules="yacht").totals == [30]
+
+
+@settings(max_examples=15)
+@given(small_rules())
+def test_any_game_is_read_back_as_it_was_at_every_moment(rules):
+    names, random = ['greedy:a="1" # b', "Rules"], np.random.default_rng(0)
+    game = SingleGame(rules, 0, [False, True], None)
+    cards, extras = [{}, {}], [0, 0]
+    while game.decision:
+        view, seat = game.view, game.seat
+        if game.awaits_roll:
+            rolled = random.integers(1, 7, rules.dice - len(game.held)).tolist()
+            game.take(Event("roll", (*game.held, *rolled)))
+        elif view.rolls_left and random.random() < 0.6:
+            game.take(Event("hold", view.dice[: random.integers(rules.dice)]))
+        else:
+            first_roll = game.decision.rolls_made[0] == 1
+            offers = oracle.options(rules.as_dict(), cards[seat], view.dice, first_roll)
+            box = list(offers)[random.integers(len(offers))]
+            extras[seat] += oracle.extra(rules.as_dict(), cards[seat], view.dice)
+            cards[seat][box] = offers[box]
+            game.take(Event("score", box=box))
+        again = replayed(game_text(game, names, "any"), rules=rules)
+        assert [step.move for step in again.steps] == [step.move for step in game.steps]
+    assert again.names == names and again.finished
+    assert again.totals == [
+        sum(card.values()) + oracle.bonus(rules.as_dict(), card) + extra
+        for card, extra in zip(cards, extras, strict=True)
+    ]

@@ -1,0 +1,228 @@
+import http.client
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import bot_source
+
+from yatzy_sim import load_rules, replay
+from yatzy_sim.interactive.best_scores import best_score
+from yatzy_sim.interactive.offer import Offer
+from yatzy_sim.interactive.web import stored_games
+from yatzy_sim.interactive.web.app import make_app
+from yatzy_sim.plugins.entrants import enter_all
+
+ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
+
+
+class Site:
+    """The page's requests, in this process."""
+
+    def __init__(self, *bots, **settings):
+        bots = {bot.name: bot for bot in enter_all(bots)}
+        cards = {name: load_rules(name) for name in ("yacht", "maxi")}
+        self.games = stored_games.StoredGames(Path("games").absolute(), bots)
+        self.client = make_app(Offer(cards, bots, [], **settings), self.games, 80).test_client()
+
+    def start(self, *seats, card="yacht", own_dice=False):
+        answer = self.client.post(
+            "/games", json={"card": card, "seats": seats, "own_dice": own_dice}
+        )
+        self.path = f"/games/{answer.json.get('key')}"
+        return answer
+
+    def facts(self):
+        return self.client.get(self.path).json
+
+    def send(self, action="event", **event):
+        wish = {"version": self.facts()["version"], "action": action, "event": event or None}
+        return self.client.post(self.path, json=wish)
+
+    def play_on(self, turns=99):
+        while turns and (turn := self.facts()["turn"]):
+            assert self.send(kind="score", box=next(iter(turn["options"]))).status_code == 200
+            answer, turns = self.send("bots"), turns - 1
+        return answer
+
+
+@pytest.fixture
+def site():
+    sites = []
+    yield lambda *bots, **settings: sites.append(Site(*bots, **settings)) or sites[-1]
+    for one in sites:
+        one.games.close()
+
+
+def bot(name):
+    return {"name": "", "bot": name}
+
+
+def test_a_wish_is_granted_once_even_if_it_comes_twice_at_once(site):
+    one, other = site(), site()
+    one.start(ANNA)
+    wish = {"version": 0, "action": "event", "event": {"kind": "hold", "dice": []}}
+    with ThreadPoolExecutor() as threads:
+        answers = threads.map(lambda own: own.client.post(one.path, json=wish), [one, other] * 2)
+    assert sorted(answer.status_code for answer in answers) == [200, 409, 409, 409]
+    assert one.facts()["turn"]["roll"] == 2
+    one.send("undo")
+    assert one.client.post(one.path, json=wish).status_code == 409
+
+
+def test_nothing_that_is_sent_depends_on_dice_to_come(site):
+    """With real dice, every seed must give the same answers, though the engine rolls its own."""
+    told = []
+    for seed in (1, 2):
+        game = site(seed=seed)
+        game.start(ANNA, own_dice=True)
+        answers = [
+            game.send(kind="roll", dice=[1, 2, 5, 5, 6]),
+            game.send(kind="hold", dice=[5, 5]),
+        ]
+        answers += [game.send("hints"), game.client.get(f"{game.path}/game.txt")]
+        told.append([answer.text for answer in answers])
+    assert told[0] == told[1]
+    game = site(seed=987654321)
+    game.start(ANNA)
+    paths = "/lobby", game.path, f"{game.path}/game.txt"
+    assert not any("987654321" in game.client.get(path).text for path in paths)
+    assert game.play_on().json["ending"]["seed"] == "987654321"
+
+
+@pytest.mark.parametrize(("help_", "is_kept"), [(None, True), ("hints", False), ("undo", False)])
+def test_the_coach_sets_no_best_score(site, help_, is_kept):
+    game = site("optimal", seed=3)
+    game.start(ANNA, bot("optimal"))
+    game.play_on(1)
+    before = game.facts()
+    if help_:
+        after = game.send(help_).json
+        assert after["helped"] and (help_ == "hints") == (after["players"] == before["players"])
+    ending = game.play_on().json["ending"]
+    anna = ending["results"][0]
+    assert best_score(YACHT) == (anna["total"] if is_kept else None)
+    assert ending["verdict"] == "optimal wins."
+    assert ending["optimum"] - anna["cost"] + anna["luck"] == pytest.approx(anna["total"])
+    assert anna["course"][:: len(YACHT.boxes)] == pytest.approx([ending["optimum"], anna["total"]])
+
+
+def test_a_bot_keeps_its_notes_over_a_restart_and_an_undo(site, write):
+    notes = """
+    view.memory["turns"] = view.memory.get("turns", 0) + 1
+    assert view.memory["turns"] == view.turn
+    """
+    file = write("bot.py", bot_source(box=notes))
+    first = site(file)
+    first.start(ANNA, bot("keep-high"))
+    first.play_on(3)
+    again = site(file)
+    again.path = first.path
+    again.play_on(1)
+    again.send("undo")
+    assert again.play_on().json["ending"]
+
+
+def test_a_game_waits_for_a_bot_that_fails_or_is_missing(site, write, monkeypatch):
+    monkeypatch.setattr(stored_games, "BOT_SECONDS", 0.5)
+    file = write("bot.py", bot_source(box='while Path("hang").exists(): time.sleep(0.05)'))
+    game, without = site(file), site()
+    game.start(ANNA, bot("keep-high"))
+    without.path = game.path
+    assert "name that bot" in without.play_on(1).json["error"]
+    Path("hang").touch()
+    assert "keep-high" in game.send("bots").json["error"]
+    assert "turn of keep-high" in game.send(kind="score", box="chance").json["error"]
+    Path("hang").unlink()
+    assert game.send("bots").json["turn"]["round"] == 2
+
+
+def test_each_game_is_saved_in_a_file_of_its_own(site):
+    game = site("greedy", file=Path("night.txt"))
+    totals = []
+    for _ in range(2):
+        game.start(ANNA, bot("greedy"), bot("greedy"))
+        totals.append([player["total"] for player in game.play_on(2).json["players"]])
+    assert [replay(file).totals for file in ("night.txt", "night-2.txt")] == totals
+    assert replay("night.txt").names == ["Anna", "greedy", "greedy 2"]
+
+
+@pytest.mark.parametrize(
+    ("seats", "card", "reason"),
+    [
+        ([ANNA, bot("bot.py")], "yacht", "Unknown bot"),
+        ([ANNA, bot("exec:touch loaded")], "yacht", "Unknown bot"),
+        ([ANNA], "house.toml", "Unknown card"),
+        ([ANNA, bot("optimal")], "maxi", "yatzy-sim solve --rules maxi"),
+        ([ANNA] * 7, "yacht", "1 to 6 players"),
+        ([], "yacht", "1 to 6 players"),
+        ([{"name": "a" * 41}], "yacht", "1 to 40"),
+        ([{"name": "\x1b[2J"}], "yacht", "printable"),
+        ([{"name": 5}], "yacht", "Cannot read the request"),
+    ],
+)
+def test_a_request_chooses_only_among_what_is_offered(site, write, seats, card, reason):
+    write("bot.py", bot_source(top='Path("loaded").touch()'))
+    write("house.toml", 'extends = "yacht"')
+    game = site("optimal")
+    answer = game.start(*seats, card=card)
+    assert answer.status_code == 400 and reason in answer.json["error"]
+    assert not Path("loaded").exists() and game.client.get("/lobby").json["games"] == []
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"kind": "hold", "dice": [1, 1, 1, 1, 1, 1]},
+        {"kind": "hold", "dice": [9]},
+        {"kind": "roll", "dice": [6, 6, 6, 6, 6]},
+        {"kind": "score", "box": "villa"},
+        {"kind": "dance"},
+        {},
+    ],
+)
+def test_an_impossible_event_changes_nothing(site, event):
+    game = site()
+    game.start(ANNA)
+    before = game.facts()
+    assert game.send(**event).status_code == 400 and game.facts() == before
+
+
+def test_the_games_are_limited_and_a_damaged_one_hides_no_other(site, monkeypatch):
+    monkeypatch.setattr(stored_games, "MAX_GAMES", 2)
+    game = site()
+    keys = [game.start(ANNA).json["key"] for _ in range(2)]
+    assert "room for 2 games" in game.start(ANNA).json["error"]
+    Path(f"games/{keys[0]}.json").write_text("{")
+    assert "Cannot read" in game.client.get(f"/games/{keys[0]}").json["error"]
+    assert [one["key"] for one in game.client.get("/lobby").json["games"]] == keys[1:]
+    game.client.delete(f"/games/{keys[1]}")
+    assert game.client.get(f"/games/{keys[1]}").status_code == 404
+
+
+def test_the_server_answers_its_own_page_alone(serve, cli):
+    server = serve()
+
+    def status(path, body=None, **headers):
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            headers = {"Content-Type": "application/json"} | headers
+            connection.request("POST" if body else "GET", path, body, headers)
+            return connection.getresponse().status
+
+    new = json.dumps({"card": "yacht", "seats": [ANNA], "own_dice": False})
+    assert status("/") == status("/games", new, Origin=server.address.rstrip("/")) == 200
+    for host in ("example.org", f"example.org:{server.port}", "127.0.0.1:1"):
+        assert status("/lobby", Host=host) == 403
+    for origin in ("http://example.org", "null", "http://127.0.0.1:1"):
+        assert status("/games", new, Origin=origin) == 403
+    assert status("/games", new, **{"Content-Type": "text/plain"}) == 415
+    assert status("/games", new + " " * 9_000) == 413
+    assert {status(path) for path in ("/page/../app.py", "/page/%2e%2e/app.py", "/games/..")} == {
+        404
+    }
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+    refusal = cli("play", "--web", "--port", server.port, status=2).stderr
+    assert f"Cannot listen on port {server.port}: Address already in use" in refusal

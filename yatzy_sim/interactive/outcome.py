@@ -1,0 +1,99 @@
+"""How a game ended: who won, and what each player's decisions and luck came to."""
+
+from dataclasses import dataclass, replace
+
+from yatzy_sim.analysis.replay.game_file import UNNAMED
+from yatzy_sim.analysis.steps import Step
+from yatzy_sim.interactive.session import Session
+
+_WORST_MOVES = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    """One player's game. The figures that need the card's table are None without it."""
+
+    name: str
+    is_bot: bool
+    total: int
+    bonus: int
+    cost: float | None
+    luck: float | None
+    """The score, less the optimum, plus the cost of the decisions."""
+    worst: list[Step]
+    course: list[float]
+    """Before the game and after each turn: the expected final score, or else the score so far."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished game."""
+
+    verdict: str
+    record: str
+    """What became of the best score."""
+    optimum: float | None
+    results: list[Result]
+
+
+def outcome_of(session: Session) -> Outcome:
+    table = session.game.table
+    optimum = table.expected_score if table else None
+    results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
+    return Outcome(_verdict(results), _record(session, results), optimum, results)
+
+
+def _result(session: Session, place: int, optimum: float | None) -> Result:
+    seat, game = session.record.seats[place], session.game
+    total, bonus = int(game.cards[place].total()[0]), int(game.cards[place].bonus()[0])
+    own = _as_spoken([step for step in game.steps if step.seat == place])
+    if optimum is None:
+        asked = (decision.cards for decision in game.answered if decision.kind == "box")
+        totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == place]
+        return Result(seat.name, bool(seat.bot), total, bonus, None, None, [], [*totals, total])
+    cost = sum(step.loss or 0 for step in own)
+    mistakes = sorted((step for step in own if step.is_mistake), key=lambda step: -(step.loss or 0))
+    course = [optimum, *(step.value or 0 for step in own if step.points is not None)]
+    luck, worst = total - optimum + cost, mistakes[:_WORST_MOVES]
+    return Result(seat.name, bool(seat.bot), total, bonus, cost, luck, worst, course)
+
+
+def _verdict(results: list[Result]) -> str:
+    first, most = results[0], max(result.total for result in results)
+    *others, last = (result.name for result in results if result.total == most)
+    if not results[1:]:
+        return (
+            f"{subject(first.name)} scored {first.total}{', with the bonus' * bool(first.bonus)}."
+        )
+    if others:
+        return f"{', '.join(others)} and {last} tie."
+    return "You win!" if last.lower() == UNNAMED else f"{last} wins."
+
+
+def _record(session: Session, results: list[Result]) -> str:
+    totals = [result.total for result in results if not result.is_bot]
+    best = session.record.best_before
+    if not totals:
+        return ""
+    if best is not None and max(totals) <= best:
+        return f"Your best is {best}."
+    if session.record.helped:
+        return "A game with the coach's help sets no best score."
+    return f"{max(totals)} is your best score on this card."
+
+
+def subject(name: str) -> str:
+    """A player's name, fit to start a sentence."""
+    return name.capitalize() if name == UNNAMED else name
+
+
+def _as_spoken(steps: list[Step]) -> list[Step]:
+    """The steps as a person's moves: to them, stopping early and choosing the box are one."""
+    merged: list[Step] = []
+    for step in steps:
+        if step.points is not None and step.rolls_left:
+            stop = merged.pop()
+            first, loss = stop if stop.is_mistake else step, (stop.loss or 0) + (step.loss or 0)
+            step = replace(step, best=first.best, best_points=first.best_points, loss=loss)
+        merged.append(step)
+    return merged

@@ -1,0 +1,1 @@
+"""The game as a page in a browser, served to this machine alone."""

@@ -1,0 +1,82 @@
+// The score card: a column for each player, and a preview in each box that the dice may go in.
+
+import { make } from "./dom.js";
+import { badge, playerName, signed } from "./pieces.js";
+
+export function card(game) {
+  const { boxes, players, turn, bonus, has_extra_yatzy } = game.facts;
+  const cell = (tag, place) => `${tag}.${place === turn?.seat && players[1] ? "current" : ""}`;
+  const sums = (look, title, figure) =>
+    make(
+      `tr.${look}`,
+      {},
+      make("th", { scope: "row" }, title),
+      players.map((player, place) => make(cell("td", place), {}, figure(player))),
+    );
+  const heads = players.map((player, place) =>
+    make(
+      cell("th", place),
+      { scope: "col", title: player.name },
+      badge(place),
+      make("span.name", {}, playerName(player)),
+    ),
+  );
+  const rows = (upper) =>
+    boxes.filter((box) => box.is_upper === upper).map((box) => boxRow(game, box, cell));
+  const table = make(
+    `table.of-${players.length}`,
+    { "aria-label": "The score card" },
+    make(
+      "thead",
+      {},
+      make("tr", {}, make("th", { scope: "col" }, make("span.unseen", {}, "Box")), heads),
+    ),
+    make(
+      "tbody",
+      {},
+      rows(true),
+      bonus !== 0 && sums("sum", "Upper total", (player) => player.upper_total),
+      bonus !== 0 && sums("sum", `Bonus ${bonus[0]} at ${bonus[1]}`, bonusFigure),
+      rows(false),
+      has_extra_yatzy && sums("sum", "Extra Yatzys", (player) => player.extra_yatzy),
+      sums("total", "Total", (player) => player.total),
+    ),
+  );
+  return make("section.card.panel", {}, table);
+}
+
+function boxRow(game, box, cell) {
+  const { players, turn } = game.facts;
+  const offer = pointsIn(turn?.options ?? {}, box);
+  const cells = players.map((player, place) => {
+    const points = pointsIn(player.card, box);
+    if (place !== turn?.seat || offer == null) {
+      const isLatest = turn && player.last?.box === box.name;
+      return make(
+        cell("td", place),
+        {},
+        make(`span.${isLatest ? "latest" : ""}.${points ? "" : "muted"}`, {}, points),
+      );
+    }
+    const attributes = {
+      "aria-label": `Score ${offer} in ${box.label}`,
+      "data-key": `box ${box.name}`,
+    };
+    return make(cell("td", place), {}, make(`button.${offer ? "" : "nothing"}`, attributes, offer));
+  });
+  const title = make("th", { scope: "row", title: box.rule }, box.label);
+  return offer == null
+    ? make("tr", {}, title, cells)
+    : make("tr.open", { onclick: (click) => game.score(click, box.name) }, title, cells);
+}
+
+/** A box may be called anything, even "constructor". */
+function pointsIn(boxes, box) {
+  return Object.hasOwn(boxes, box.name) ? boxes[box.name] : null;
+}
+
+function bonusFigure({ bonus, lead, pace }) {
+  if (lead == null) return make(`span.${bonus ? "" : "muted"}`, { title: pace }, bonus);
+  const attributes = { title: pace, role: "img", "aria-label": pace };
+  return make(`span.lead.${lead < 0 ? "behind" : "ahead"}`, attributes, lead ? signed(lead) : "±0");
+}

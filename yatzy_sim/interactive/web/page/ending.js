@@ -1,0 +1,94 @@
+// After the last box: the winner, what decisions cost and luck gave, and the worst moves.
+
+import { chart } from "./chart.js";
+import { counted, make } from "./dom.js";
+import { badge, moveWords, playerName, signed, smallDice } from "./pieces.js";
+import { undo } from "./tray.js";
+
+export function ending(game) {
+  const { verdict, record, optimum, results, seed } = game.facts.ending;
+  const ranked = [...results.entries()].sort(([, a], [, b]) => b.total - a.total);
+  const reviewed = ranked.filter(([, result]) => !result.is_bot || result.worst.length);
+  const note = optimum
+    ? `Each score is the ${optimum.toFixed(1)} that optimal play averages, less what the decisions cost, plus luck.`
+    : "The moves are not priced without this card's table. `yatzy-sim solve` builds it.";
+  return make(
+    "div.ending",
+    {},
+    make(
+      "section.panel",
+      {},
+      make("h2.verdict", { tabindex: -1, "data-first": true }, verdict),
+      record && make("p", {}, record),
+      standings(ranked, optimum),
+      make("p.muted", {}, note, seed && ` For the same dice again: --seed ${seed}`),
+      make("div.buttons", {}, make("a.primary", { href: "#" }, "New game"), undo(game)),
+    ),
+    make(
+      "section.panel",
+      {},
+      make("h2", {}, optimum ? "The final score to expect" : "The score so far"),
+      chart(results, optimum),
+    ),
+    optimum &&
+      reviewed.length > 0 &&
+      make("section.panel", {}, make("h2", {}, "The worst moves"), reviewed.map(worstMoves)),
+  );
+}
+
+function standings(ranked, optimum) {
+  const titles = ["Player", "Score", ...(optimum ? ["Decisions", "Luck"] : [])];
+  const row = ([place, result]) => {
+    const figures = [
+      result.total,
+      ...(optimum ? [signed(-result.cost, 1), signed(result.luck, 1)] : []),
+    ];
+    const name = make("span.player", {}, badge(place), make("span.name", {}, playerName(result)));
+    return make(
+      "tr",
+      {},
+      make("th", { scope: "row" }, name),
+      figures.map((figure) => make("td", {}, figure)),
+    );
+  };
+  return make(
+    "table.standings",
+    { "aria-label": "The result" },
+    make(
+      "thead",
+      {},
+      make(
+        "tr",
+        {},
+        titles.map((title) => make("th", { scope: "col" }, title)),
+      ),
+    ),
+    make("tbody", {}, ranked.map(row)),
+  );
+}
+
+function worstMoves([place, result]) {
+  const row = (step) =>
+    make(
+      "li",
+      {},
+      make("span.muted", {}, `Round ${step.turn}`),
+      make("span", {}, smallDice(step.dice)),
+      make("span.muted", {}, `${counted(step.rolls_left, "roll")} left`),
+      make("span.muted", {}, "Played"),
+      make("span", {}, moveWords(step.move)),
+      make("strong.behind", {}, signed(-step.loss, 1)),
+      make("span.muted", {}, "Better"),
+      make("span.better", {}, moveWords(step.best)),
+    );
+  return make(
+    "details",
+    { open: !result.is_bot },
+    make(
+      "summary",
+      {},
+      make("span.player", {}, badge(place), make("span.name", {}, playerName(result))),
+    ),
+    result.worst.length ? make("ul", {}, result.worst.map(row)) : make("p", {}, "No mistakes."),
+  );
+}
