@@ -45,7 +45,7 @@ def test_an_unfinished_game_is_priced_move_by_move(cli):
         CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.replace("\n", "\r"),
         "\ufeff# Friday: the rematch\n" + CLEAN.replace("\n", "  # what luck: 66666\n"),
-        CLEAN.replace("\n", "# a note\n").replace("scandinavian#", "scandinavian #"),
+        CLEAN.replace("\n", "# a note\n"),
         CLEAN.replace(" keep", ",\tkeep").replace(":", " :").replace("5 f", "5, f"),
         CLEAN.replace("12556", "6 5 5 2 1").replace("55 15556", "5,5, 1,5,5,5,6"),
         CLEAN.replace("23456", "2-3-4-5-6").replace("large straight", "Large_Straight."),
@@ -78,12 +78,14 @@ def test_a_name_survives_every_encoding(encoding):
         ("Erik: 12345 keep 12 345 chance", "and then all 5 dice"),
         ("Erik: 12345 12346 chance", "say what was kept"),
         ("Erik: 12345 chanse", "Did you mean 'chance'?"),
-        ("Erik: 12345 kep 12 12346 chance", "Cannot read 'kep'"),
+        ("Erik: 12345 kep 12 12346 chance", "Unknown box 'kep 12"),
         ("Erik: 12345\nAnna: 12345 chance", "The turn has no box"),
         ("Anna: 12345 chance", "Erik is to play, not Anna"),
         ("Eric: 12345 chance", "Erik is to play, not Eric"),
-        ("12345 chance", "Erik is to play"),
-        ("Erik: chance", "Cannot read"),
+        ("12345 chance", "must start with a name"),
+        ("Erik: 12556 keep nothing 55 15556 fives", "and then all 5 dice"),
+        ("Erik: 12556 fives 10", "Unknown box 'fives 10'"),
+        ("Erik: chance", "starts with its first roll"),
         ("rules: yacht", "before the first turn"),
     ],
 )
@@ -97,6 +99,8 @@ def test_an_impossible_line_is_refused_with_its_number(line, reason):
     ("text", "reason"),
     [
         ("# nothing yet", "has no turn"),
+        ("rules: yacht\nrules: classic\n12345 chance", "line 2: The rules are named once"),
+        ("Anna: 12556 fives\n12345 ones", "line 2: .* must start with a name"),
         ("rules: yatch\n12345 chance", "line 1: Unknown rules 'yatch'. Did you mean 'yacht'?"),
         ("rules: forced\n12345 chance", "line 2: The rules now allow only ones"),
         ("".join(f"{name}: 12345 chance\n" for name in "abcdefg"), "line 7: .* the table is full"),
@@ -120,8 +124,9 @@ def test_a_missing_file_and_options_that_do_not_apply_are_named(cli):
 
 
 def test_a_rules_file_is_found_beside_the_game_and_its_labels_are_read(write):
-    write("night/ours.toml", 'extends = "yacht"\nboxes.four_of_a_kind.label = "4 lika #1"')
-    game = write("night/game.txt", "rules: ours.toml\n12555 keep 555 2 5 5 5 5 4 lika #1 # yes")
+    write("night/a #1.toml", 'extends = "yacht"\nboxes.four_of_a_kind.label = "4 lika: 1 #1"')
+    turn = "12555 keep 555 2 5 5 5 5 4 lika: 1 #1 # yes"
+    game = write("night/game.txt", f'rules: "a #1.toml"\n{turn}')
     assert replay(game).totals == [20]
     assert replayed("rules: lost.toml\n23456 large straight", rules="yacht").totals == [30]
 

@@ -130,6 +130,9 @@ def many_boxes(count):
         (BASE + "boxes.ones.first_roll = 5", "boxes.ones.first_roll: An upper box"),
         (BASE + 'boxes.chance.needs = "total 31"', "boxes.chance: It can never score"),
         (BASE + 'boxes.chance.points = "all dice x 40"', "chance.points: It could pay 1,200"),
+        (BASE + 'boxes.chance.points = "all dice + -5"', "chance.points: Cannot read"),
+        (BASE + 'boxes.chance.needs = "total -5"', "chance.needs: Cannot read"),
+        (BASE + 'boxes.chance.label = "Total"', "chance.label: That name is taken"),
         (BASE + 'boxes.chance.points = "all dice - 5"', "chance.points: Cannot read"),
         (
             'extends = "scandinavain"',

@@ -111,6 +111,7 @@ def test_against_a_bot_through_every_mishap(page, serve, write):
     expect(page.get_by_role("alert")).to_contain_text("another tab")
     expect(page.locator(".news li")).to_contain_text("keep-high")
 
+    other.close()
     server.kill()
     click(page, "in Ones")
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
@@ -147,7 +148,8 @@ def test_two_people_with_their_own_dice(page, serve):
     click(page, "Use these dice")
     click(page, "Die 5")
     click(page, "Roll 4 dice")
-    page.keyboard.type("6666")
+    page.keyboard.type("666\n")  # Enter must neither take a short roll nor fill it up
+    page.keyboard.type("6")
     click(page, "Use these dice")
     button(page, "Score 50 in Yatzy").dblclick(delay=60)
     settle(page)

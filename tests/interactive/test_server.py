@@ -147,6 +147,29 @@ def test_each_game_is_saved_in_a_file_of_its_own(site):
         totals.append([player["total"] for player in game.play_on(2).json["players"]])
     assert [replay(file).totals for file in ("night.txt", "night-2.txt")] == totals
     assert replay("night.txt").names == ["Anna", "greedy", "greedy 2"]
+    Path("night-2.txt").write_text("somebody else's")
+    game.play_on(1)
+    assert Path("night-2.txt").read_text() == "somebody else's" and replay("night-2-2.txt").totals
+
+
+def test_a_game_goes_on_although_it_cannot_be_saved(site, cli):
+    game = site(file=Path("gone/night.txt"))
+    game.start(ANNA)
+    facts = game.send(kind="score", box="chance").json
+    assert facts["turn"]["round"] == 2 and "cannot be saved" in facts["warning"]
+    Path("file").touch()
+    assert "Cannot write to" in cli("play", "--web", "--save", "file/a.txt", status=2).stderr
+
+
+def test_the_best_score_to_beat_is_that_at_the_end_of_the_game(site):
+    games = [site(seed=seed) for seed in (1, 2)]
+    for game in games:
+        game.start(ANNA)
+    for game in games:
+        game.play_on(11)
+    high, low = sorted(games, key=lambda game: -game.facts()["players"][0]["total"])
+    best = high.play_on().json["players"][0]["total"]
+    assert low.play_on().json["ending"]["record"] == f"Your best is {best}."
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,9 @@ def test_moves_as_people_type_them(text, move):
         ("66", "cannot hold"),
         ("22555", "choose a box"),
         ("t", "Which one"),
+        ("keep fives", "Type the faces to hold"),
+        ("scratch 2", "Unknown box '2'"),
+        ("-", "Unknown box"),
         ("fours", "filled already"),
     ],
 )
@@ -112,3 +115,10 @@ def test_the_cards_of_six_players_fit_the_screen(cli):
     screen = cli("play", *["bonus-pace"] * 5, "--rules", "maxi", typed="c\n").stdout
     cards = screen[screen.rindex("> ") + 2 : screen.index("\nYou left")].splitlines()
     assert len(cards) == 24 and max(map(len, cards)) <= 80
+
+
+def test_a_label_that_is_a_number_does_not_take_the_place_of_a_hold(write):
+    rules = write("ours.toml", 'extends = "yacht"\nboxes.sixes.label = "6"')
+    early, late = (View.of("12356", rolls_left=left, rules=rules) for left in (1, 0))
+    assert read_move("6", early) == read_move("hold 6", early) == (6,)
+    assert read_move("6", late) == read_move("score 6", early) == "sixes"

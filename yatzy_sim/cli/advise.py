@@ -7,6 +7,7 @@ import click
 
 from yatzy_sim.cli import options
 from yatzy_sim.cli.output import print_json
+from yatzy_sim.game.limits import target_score
 
 _SHOWN = 6
 
@@ -40,12 +41,15 @@ def command(dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **setti
     if as_json:
         print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
         return
-    header, rows = ["move", "expected final score", "cost"], []
-    for move in moves:
-        rows.append([str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"])
-        if move.chance is not None:
-            header[1:] = [f"chance of {settings['target']}", "mean if played for", "cost to it"]
-            rows[-1].insert(1, chance_text(move.chance))
+    header = ["move", "expected final score", "cost"]
+    rows = [
+        [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
+        for move in moves
+    ]
+    if settings["target"] is not None:
+        goal = f"chance of {target_score(settings['target'])}"
+        header = ["move", goal, "mean, if played like optimal from there"]
+        rows = [[str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in moves]
     click.echo(TextTable(header, rows[:_SHOWN]))
     if rows[_SHOWN:]:
         click.echo(f"\n--json lists all {len(rows)} moves.")

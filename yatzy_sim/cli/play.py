@@ -9,7 +9,7 @@ import click
 from yatzy_sim.cli import options
 from yatzy_sim.game.limits import seed_number
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import check_unused
+from yatzy_sim.support.files import check_unused, check_writable
 from yatzy_sim.support.numbers import whole_number
 
 if TYPE_CHECKING:
@@ -76,4 +76,6 @@ def _offer(
     bots = {bot.name: bot for bot in named}
     if any(bot.spec != bots[bot.name].spec for bot in named):
         raise InputError("Two different opponents have one name. Label them, as in old=bot.py.")
+    if save:
+        check_writable(Path(save).absolute().parent)
     return Offer(cards, bots, seats, own_dice, chosen, Path(save) if save else None)

@@ -18,7 +18,7 @@ _PAYMENT = re.compile(r"(used|all)_dice(?:_?[x*\u00d7]_?([1-9][0-9]{0,3}))?(?:_?
 
 def read_payment(text: str) -> str | None:
     """The standard spelling of points that depend on the dice, or None if `text` is no such."""
-    if not (parts := _payment_parts(text)):
+    if re.search(r"-\s*\d", text) or not (parts := _payment_parts(text)):  # nothing is negative
         return None
     which, times, plus = parts
     return f"{which} dice{f' x {times}' * (times > 1)}{f' + {plus}' * (plus > 0)}"

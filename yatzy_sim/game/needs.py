@@ -4,7 +4,6 @@ import re
 
 from yatzy_sim.game.hands import FACES, Dice, Hands
 from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.support.text import plain_name
 
 ANYTHING = "anything"
 EXACTLY = "exactly "
@@ -24,7 +23,8 @@ def read_need(text: str) -> str | None:
         return f"{EXACTLY if found[1] else ''}{groups} alike"
     if found := re.fullmatch(r"([1-9])inarow", packed):
         return f"{found[1]} in a row"
-    if found := re.fullmatch(r"total_?([0-9]{1,3})(?:_?or_?(more|less))?", plain_name(text)):
+    total = r"\s*total\s*([0-9]{1,3})(?:\s*or\s*(more|less))?\s*"
+    if found := re.fullmatch(total, text.lower().replace("_", " ")):
         return f"total {int(found[1])}{f' or {found[2]}' if found[2] else ''}"
     if re.fullmatch(r"[1-6]{2,}", packed):
         return "-".join(sorted(packed))

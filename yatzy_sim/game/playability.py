@@ -64,7 +64,7 @@ def _in_yatzys(rules: Rules) -> Problems:
 
 
 def _in_labels(rules: Rules) -> Problems:
-    taken = {name: name for name in (*rules.boxes, "extra_yatzy")}
+    taken = {name: name for name in rules.boxes}
     for box, label in rules.labels:
         if (other := taken.setdefault(plain_name(label), box)) != box:
             yield f"boxes.{box}.label", f"{label!r} could not be told from {other}."

@@ -28,6 +28,8 @@ _KEYS = (
 _LOWER_KEYS = ("needs", "points", "shared_faces", "first_roll")
 _BOX_KEYS = ("face", *_LOWER_KEYS, "from_turn", "label")
 
+_TAKEN = "That name is taken by a column of the results. Choose another."
+
 _Choice = TypeVar("_Choice")
 
 
@@ -91,13 +93,15 @@ class RulesDocument:
             if name in _KEYS and name not in boxes and not isinstance(content, dict):
                 self.refuse(key, _misplaced(name, ()))
             if name in RESERVED_NAMES:
-                self.refuse(key, "That name is taken by a column of the results. Choose another.")
+                self.refuse(key, _TAKEN)
             words = {} if content is False else self._table(key, content, _BOX_KEYS)
             if name not in boxes and not words.keys() & {"face", "needs"}:
                 known = f"{unknown('box', name, base.boxes)} " if base.boxes else ""
                 self.refuse(key, f"{known}A new box must have `needs` or `face`.")
             if "label" in words:
                 labels[name] = self._name(f"{key}.label", words["label"])
+                if plain_name(labels[name]) in RESERVED_NAMES:
+                    self.refuse(f"{key}.label", _TAKEN)
             if content is False:
                 del boxes[name]
             else:

@@ -11,7 +11,6 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
-from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import plain_name
 
@@ -34,9 +33,10 @@ class Record:
     seed: int
     own_dice: bool
     file: str | None = None  # where the game is also kept as a game file
+    saved: str = ""  # what was last written there
     events: list[Event] = field(default_factory=list)
     helped: bool = False  # has anybody had a hint or taken a move back?
-    best_before: int | None = None
+    best_before: int | None = None  # the best score when the game ended
     version: int = 0  # rises with every change, so that a move can say which state it answers
 
     @classmethod
@@ -45,8 +45,7 @@ class Record:
             raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(seats)}.")
         source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
         seed = random.randrange(1_000_000) if seed is None else seed
-        named, best = _told_apart(seats), best_score(rules)
-        return cls(rules.as_dict(), str(source), named, seed, own_dice, best_before=best)
+        return cls(rules.as_dict(), str(source), _told_apart(seats), seed, own_dice)
 
     @property
     def names(self) -> list[str]:

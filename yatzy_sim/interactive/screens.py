@@ -13,7 +13,7 @@ from yatzy_sim.game.state import Decision
 from yatzy_sim.interactive.outcome import Outcome, Result, subject
 from yatzy_sim.interactive.sheets import Sheet
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import TextTable
+from yatzy_sim.support.text_tables import TextTable, text_width
 
 _PACE_WIDTH = len("10 ahead of pace for 63")
 _NAMES_WIDTH = 42
@@ -107,10 +107,10 @@ def _sections(rules: Rules) -> tuple[list[str], list[str]]:
 
 def _card_lines(rules: Rules, sheet: Sheet, options: Mapping[str, int]) -> list[str]:
     """The upper boxes beside the lower. An open box shows what it would score, in brackets."""
-    width = max(_PACE_WIDTH - 6, *(len(rules.label(box)) for box in rules.boxes))
+    width = max(_PACE_WIDTH - 6, *(text_width(rules.label(box)) for box in rules.boxes))
 
     def line(name: str, points: object = "") -> str:
-        return f"  {name:{width}} {points!s:>5}"
+        return f"  {name}{' ' * (width - text_width(name))} {points!s:>5}"
 
     def box_line(box: str) -> str:
         if box in sheet.card:

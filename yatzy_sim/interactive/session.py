@@ -13,12 +13,12 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.engine import Player
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.local import LocalWorkers
-from yatzy_sim.interactive.best_scores import keep_best_score
+from yatzy_sim.interactive.best_scores import best_score, keep_best_score
 from yatzy_sim.interactive.record import Record
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.support.files import write_own_text
 
 
 class Session:
@@ -32,6 +32,7 @@ class Session:
         self._table = table_if_any(self.rules, "There will be no hints.")
         self._players: dict[int, Player] = {}
         self._exits = ExitStack()
+        self.save_failure = ""
         self.game = self._replayed()
 
     @property
@@ -98,19 +99,22 @@ class Session:
                 if not seat.bot:
                     keep_best_score(self.rules, int(cards.total()[0]))
         if self.record.file:
-            path = Path(self.record.file)
-            with writing_to(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with atomic_file(path) as file:
-                    file.write(self.text(path.parent).encode())
+            path, self.save_failure = Path(self.record.file), ""
+            try:
+                text = self.text(path.parent)
+                self.record.file = str(write_own_text(path, text, self.record.saved))
+                self.record.saved = text
+            except OSError as error:
+                self.save_failure = f"The game cannot be saved in {path}: {error.strerror}."
 
     def start_bots(self) -> None:
         """Have the bots ready to play, or say why one cannot."""
         bots = {place: seat.bot for place, seat in enumerate(self.record.seats) if seat.bot}
         if self._players or not bots:
             return
-        for name in set(bots.values()) - self._entrants.keys():
-            raise InputError(f"{name} plays in this game. Start `play` again, and name that bot.")
+        for name in bots.values():
+            if name not in self._entrants:
+                raise InputError(f"{name} plays here. Start `play` again, and name that bot.")
         entrants = [self._entrants[name] for name in bots.values()]
         setup = Setup.prepare(self.rules, self.record.seed, entrants)
         workers = self._exits.enter_context(closing(LocalWorkers(setup, self._timeout, threads=1)))
@@ -127,6 +131,8 @@ class Session:
     def _take(self, event: Event) -> None:
         self.game.take(event)
         self.record.events.append(event)
+        if not self.game.decision:
+            self.record.best_before = best_score(self.rules)
         self.record.version += 1
 
     def _replayed(self) -> SingleGame:

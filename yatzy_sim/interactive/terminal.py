@@ -6,6 +6,7 @@ import click
 
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.game.rules import read_dice
+from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.outcome import outcome_of
 from yatzy_sim.interactive.screens import all_cards, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session
@@ -28,8 +29,9 @@ class TerminalGame:
         try:
             session.start_bots()
             while self._is_on():
+                message = message or session.save_failure or self._help()
                 click.clear()
-                click.echo(f"{self._screen()}\n{textwrap.fill(message or self._help(), 79)}")
+                click.echo(f"{self._screen()}\n{textwrap.fill(message, 79)}")
                 try:
                     message = self._obey(input(self._prompt()).strip())
                 except InputError as mistake:
@@ -39,6 +41,8 @@ class TerminalGame:
             return
         click.clear()
         click.echo(final_screen(self._rules, outcome_of(session)))
+        if session.save_failure:
+            click.echo(f"\n{session.save_failure} Here it is:\n\n{session.text()}")
         if not self._record.own_dice:
             click.echo(f"\nFor the same dice again: --seed {self._record.seed}")
 
@@ -79,9 +83,7 @@ class TerminalGame:
         game = self._session.game
         assert game.decision
         held = game.held if game.awaits_roll else None
-        return "\n".join(
-            [turn_screen(game.decision, self._record.best_before, held), *self._news()]
-        )
+        return "\n".join([turn_screen(game.decision, best_score(self._rules), held), *self._news()])
 
     def _help(self) -> str:
         game = self._session.game

@@ -17,13 +17,17 @@ def read_move(text: str, view: View) -> Dice | str:
     Whether the move is legal is for the game to say.
     """
     whole = plain_name(text)
-    word = (
-        whole
-        if whole in view.rules.places
-        else re.sub(r"^(hold|keep|score|scratch)_|^h_?(?=\d)", "", whole)
-    )
-    if word not in view.rules.places and (word in _ROLL_ALL or re.fullmatch(r"[\d,_]+", word)):
-        return () if word in _ROLL_ALL else read_dice(word.replace("_", ""))
+    if whole in view.rules.places and not (whole.isdigit() and view.rolls_left):
+        return _box(whole, view)
+    if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
+        return _box(scored[1], view)
+    word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", whole)
+    if word in _ROLL_ALL:
+        return ()
+    if re.fullmatch(r"[,_]*\d[\d,_]*", word):
+        return read_dice(word.replace("_", ""))
+    if word != whole:
+        raise InputError("Type the faces to hold, as in: hold 55")
     return _box(word, view)
 
 

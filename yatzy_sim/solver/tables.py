@@ -25,7 +25,7 @@ from yatzy_sim.solver.target_table import TargetTable
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, cache_folder, clear_drafts, writing_to
+from yatzy_sim.support.files import cache_folder, check_writable, clear_drafts
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.text import command_line, size_text
@@ -155,11 +155,7 @@ def _check_room(size: int) -> None:
     from yatzy_sim.support.memory import free_memory
 
     folder = cache_folder()
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with atomic_file(folder / "writable"):
-            pass
-        (folder / "writable").unlink(missing_ok=True)
+    check_writable(folder)
     for place, free in (
         (
             f"on the disk of {folder} (set YATZY_SIM_CACHE to use another)",

@@ -15,6 +15,8 @@ from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.solver.target_layout import SURE, lay_out_targets
 from yatzy_sim.support.arrays import Floats, Ints
 
+_ONE_TARGET = np.empty((0, 0, WIDTH), np.float32)  # no weights
+
 
 class Rival(NamedTuple):
     """Another player, between turns."""
@@ -49,7 +51,7 @@ class TargetTable:
         """
 
         def price(some: Positions, rows: Ints, worth: Floats) -> None:
-            weights = self._weigh_targets(rivals, rows if rivals else rows[:0])
+            weights = self._weigh_targets(rivals, rows) if rivals else _ONE_TARGET
             kernels.price_chances(
                 *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, worth
             )
@@ -65,6 +67,6 @@ class TargetTable:
         for at, behind in rivals:
             firsts = behind[rows].astype(np.int64) - 1
             kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
-        weights = np.empty_like(misses)
+        weights = np.zeros_like(misses)
         np.subtract(misses.ravel()[2:], misses.ravel()[:-2], out=weights.ravel()[:-2])
         return weights

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -73,6 +74,24 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
         with atomic_file(path) as file:
             yield file
             check_unused(path)
+
+
+def check_writable(folder: Path) -> None:
+    """Make the folder if need be, and see that it takes a file."""
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def write_own_text(path: Path, text: str, before: str) -> Path:
+    """Write over what was written `before`. If anything else is there, take a name like a-2.txt."""
+    is_own = before and path.is_file() and path.read_bytes() == before.encode()
+    others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    if not is_own and os.path.lexists(path):
+        path = next(other for other in others if not os.path.lexists(other))
+    with atomic_file(path) as file:
+        file.write(text.encode())
+    return path
 
 
 def new_folder(parent: Path, kind: str) -> Path:

@@ -47,10 +47,10 @@ class TextTable:
 
     def __str__(self) -> str:
         lines = [self.header, *self.rows]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
 
         def padded(column: int, cell: str) -> str:
-            space = " " * (widths[column] - _width(cell))
+            space = " " * (widths[column] - text_width(cell))
             return cell + space if column < self.text_columns else space + cell
 
         return "\n".join("  ".join(map(padded, range(len(line)), line)).rstrip() for line in lines)
@@ -98,7 +98,7 @@ class Printable:
         )
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
     """The width of text in a terminal's cells."""
     if max(text, default="") < "\u0300":  # Latin: not worth an import that slows a short command
         return len(text)

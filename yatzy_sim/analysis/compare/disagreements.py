@@ -22,7 +22,7 @@ from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
 
 _MOST_GAMES = 20_000
-_GAMES_WATCHED = 8
+_GAMES_WATCHED = 250
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,17 +18,18 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import counted, plain_name
 from yatzy_sim.support.text_files import read_text
 
 UNNAMED = "you"
 
-_RULES = re.compile(r"(?i)rules\s*[:=]\s*(.*?)(?:\s+#.*)?")
 _QUOTED = r'"(?:[^"\\]|\\["\\])*"'
+_RULES = re.compile(rf"(?i)rules\s*[:=]\s*({_QUOTED}|[^#]*?)\s*(?:#.*)?")
 _PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*:\s*(?=\d)")
 _WORD = re.compile(r"[^\s,;]+")
 _DICE = re.compile(r"[\d-]+")
+_EXAMPLE = "12556 keep 55 15556 fives"
 _KEEP, _NOTHING = ("keep", "kept", "hold"), ("nothing", "none")
 
 
@@ -39,11 +41,11 @@ class _Turn(NamedTuple):
 
 def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
     """The game so far, with no die that is still to be seen."""
-    lines = [f"rules: {rules_source}"]
+    lines = [f"rules: {_quoted(rules_source)}"]
     words: list[str] = []
 
     def end_line(seat: int) -> None:
-        lines.append(" ".join([f"{_written_name(names[seat])}:"] * (len(names) > 1) + words))
+        lines.append(" ".join([f"{_quoted(names[seat])}:"] * (len(names) > 1) + words))
         words.clear()
 
     for step in game.steps:
@@ -62,18 +64,16 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
 
 def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str]]:
     """The game of a file, and its players. Any `rules` that are given replace the file's."""
-    turns: list[_Turn] = []
-    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
-        with _at(path, number):
-            if stated := _RULES.fullmatch(line):
-                if turns:
-                    raise InputError("The rules must be named before the first turn.")
-                rules = rules_beside(path, stated[1]) if rules is None else rules
-            elif line and not line.startswith("#"):
-                turns.append(_Turn(number, *_player_and_rest(line)))
-    if not turns:
-        raise InputError(f"{path} has no turn. Write one like: 12556 keep 55 15556 fives")
-    rules, names = load_rules(rules), _first_round(turns)[:MAX_PLAYERS]
+    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    written = [(number, line) for number, line in lines if line and not line.startswith("#")]
+    if written and (stated := _RULES.fullmatch(written[0][1])):
+        with _at(path, written.pop(0)[0]):
+            rules = rules_beside(path, _unquoted(stated[1])) if rules is None else rules
+    if not written:
+        raise InputError(f"{path} has no turn. Write one like: {_EXAMPLE}")
+    rules = load_rules(rules)
+    turns = [_Turn(number, *_player_and_rest(rules, line)) for number, line in written]
+    names = _first_round(turns)[:MAX_PLAYERS]
     table = table_if_any(rules, "The moves are not priced.")
     game = SingleGame(rules, 0, [True] * len(names), table)
     for turn in turns:
@@ -85,7 +85,7 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
                 game.take(event)
             if events[-1].kind != "score" and turn is not turns[-1]:
                 raise InputError("The turn has no box. Only the last line may be unfinished.")
-    return game, names
+    return game, [name or UNNAMED for name in names]
 
 
 @contextmanager
@@ -96,14 +96,11 @@ def _at(path: Path, line: int) -> Iterator[None]:
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
-def _player_and_rest(line: str) -> tuple[str, str]:
-    if not (named := _PLAYER.match(line)):
-        return UNNAMED, line
-    is_quoted = re.fullmatch(_QUOTED, named[1])
-    name = json.loads(named[1], strict=False) if is_quoted else named[1]
-    if not (name := " ".join(name.split())).isprintable():
-        raise InputError(f"The name {name!r} cannot be printed.")
-    return name or UNNAMED, line[named.end() :]
+def _player_and_rest(rules: Rules, line: str) -> tuple[str, str]:
+    starts_with_a_roll = re.match(rf"(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)", line)
+    if starts_with_a_roll or not (named := _PLAYER.match(line)):
+        return "", line
+    return " ".join(_unquoted(named[1]).split()), line[named.end() :]
 
 
 def _first_round(turns: Sequence[_Turn]) -> list[str]:
@@ -117,9 +114,11 @@ def _first_round(turns: Sequence[_Turn]) -> list[str]:
 
 
 def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
-    if not game.decision:
-        raise InputError("The game is over: every box is filled.")
-    if plain_name(player) != plain_name(names[game.seat]):
+    if not player.isprintable():
+        raise InputError(f"The name {player!r} cannot be printed.")
+    if names[1:] and not player:
+        raise InputError("The game has several players, so the line must start with a name.")
+    if game.decision and plain_name(player) != plain_name(names[game.seat]):
         raise InputError(
             f"{names[game.seat]} is to play, not {player}. The first round has "
             f"{', '.join(names)}{', and the table is full' * (len(names) == MAX_PLAYERS)}."
@@ -127,22 +126,24 @@ def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
 
 
 def _check_roll(game: SingleGame, event: Event) -> None:
-    if event.kind == "roll" and not game.awaits_roll:
+    if event.kind == "roll" and game.decision and not game.awaits_roll:
         raise InputError("Every die was kept, so no roll can follow.")
     if event.kind != "roll" and game.awaits_roll:
         raise _bad_keep(game.rules)
 
 
 def _events(rules: Rules, text: str) -> Iterator[Event]:
+    if _RULES.fullmatch(text):
+        raise InputError("The rules are named once, before the first turn.")
     words, box = _words_and_box(rules, text)
     parts: list[list[str]] = [[]]
     for word in words:
         if word in _KEEP:
             parts.append([])
         else:
-            parts[-1].append(word)
+            parts[-1] += filter(None, [word.replace("-", "")])
     if not parts[0]:
-        raise InputError("A turn starts with its first roll, as in: 12556 keep 55 15556 fives")
+        raise InputError(f"A turn starts with its first roll, as in: {_EXAMPLE}")
     if sum(map(len, parts[0])) >= 2 * rules.dice:
         raise InputError('Between two rolls, say what was kept: "keep 55" or "keep nothing".')
     yield Event("roll", read_dice("".join(parts[0])))
@@ -153,44 +154,41 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
 
 
 def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
-    """The words about the dice, and the box, if there is one. Its name may have digits or a #."""
-    for stated in (text, *(text[: mark.start()] for mark in re.finditer("#", text))):
-        words = list(_WORD.finditer(stated))
-        for place, word in enumerate(words):
-            box = stated[word.start() :]
-            for spelling in (box, box.strip(" \t,;.")):
-                if plain_name(spelling) in rules.places and "#" not in stated[: word.start()]:
-                    return [_known_word(one[0]) for one in words[:place]], spelling
-    plain = _WORD.findall(text.partition("#")[0])
-    known = [_is_known(word.lower()) for word in plain]
-    if known[:1] == [True] and False in known and not any(known[known.index(False) :][1:2]):
-        rules.box_number(" ".join(plain[known.index(False) :]))  # which raises, with a guess
-    return list(map(_known_word, plain)), ""
+    """The words about the dice, and the box if there is one."""
+    words = list(_WORD.finditer(text.partition("#")[0]))
+    known = list(takewhile(_is_about_dice, (word[0].lower() for word in words)))
+    # A box's name may start with a number or have a #, so each start and each end is tried.
+    ends = [len(text), *(mark.start() for mark in re.finditer("#", text))]
+    for count, word in enumerate(words[: len(known) + 1]):
+        for end in ends:
+            for box in (text[word.start() : end], text[word.start() : end].strip(" \t,;.")):
+                if plain_name(box) in rules.places:
+                    return known[:count], box
+    rest = " ".join(word[0] for word in words[len(known) :])
+    if rest and known:
+        raise InputError(unknown("box", rest, map(rules.label, rules.boxes)))
+    return known, ""
 
 
-def _is_known(word: str) -> bool:
+def _is_about_dice(word: str) -> bool:
     return bool(_DICE.fullmatch(word)) or word in (*_KEEP, *_NOTHING)
-
-
-def _known_word(word: str) -> str:
-    if not _is_known(word.lower()):
-        raise InputError(f"Cannot read {word!r}. Write a turn like: 12556 keep 55 15556 fives")
-    return word.lower().replace("-", "")
 
 
 def _hold_and_roll(rules: Rules, words: list[str]) -> Iterator[Event]:
     """The events of what follows "keep": the dice kept, and all the dice after the roll, if any."""
-    groups = [word for word in words if word not in _NOTHING]
-    digits = "".join(groups)
-    has_roll = len(digits) > rules.dice or (digits and groups != words)
     # A roll is one word, or a word for each die. Anything else is a slip that could be misread.
-    lengths = list(map(len, groups))
-    is_whole = lengths[-1:] == [rules.dice] or lengths[-rules.dice :] == [1] * rules.dice
-    if not words or ((has_roll or len(digits) == rules.dice) and not is_whole):
+    kept, rolled = words, []
+    for size in (1, rules.dice):
+        if len(words) > size and list(map(len, words[-size:])) == [rules.dice // size] * size:
+            kept, rolled = words[:-size], words[-size:]
+    digits = "" if len(kept) == 1 and kept[0] in _NOTHING else "".join(kept)
+    if not kept or len(digits) > rules.dice or re.search(r"\D", digits):
         raise _bad_keep(rules)
-    yield Event("hold", read_dice(digits[: -rules.dice] if has_roll else digits))
-    if has_roll:
-        yield Event("roll", read_dice(digits[-rules.dice :]))
+    if len(digits) == rules.dice and len(kept) not in (1, rules.dice):
+        raise _bad_keep(rules)
+    yield Event("hold", read_dice(digits))
+    if rolled:
+        yield Event("roll", read_dice("".join(rolled)))
 
 
 def _bad_keep(rules: Rules) -> InputError:
@@ -202,6 +200,11 @@ def _digits(dice: Dice) -> str:
     return "".join(map(str, dice))
 
 
-def _written_name(name: str) -> str:
-    is_plain = re.fullmatch(r'[^"#:=]+', name) and name.lower() != "rules"
+def _quoted(name: str) -> str:
+    """The name, in quotes if it could be misread without."""
+    is_plain = re.fullmatch(r'[^\d"#:=][^"#:=]*', name) and name.lower() != "rules"
     return name if is_plain else json.dumps(name, ensure_ascii=False)
+
+
+def _unquoted(text: str) -> str:
+    return json.loads(text, strict=False) if re.fullmatch(_QUOTED, text) else text

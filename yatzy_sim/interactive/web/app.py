@@ -81,7 +81,8 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
                     session.take(event)
                 case _:
                     raise InputError("The request has no event.")
-            return _json(game_facts(session) | hints)
+            facts = game_facts(session) | hints
+        return _json(facts | {"warning": session.save_failure})
 
     @app.delete("/games/<key>")
     def delete(key: str) -> Response:

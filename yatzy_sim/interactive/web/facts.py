@@ -10,6 +10,7 @@ from yatzy_sim.game.describe import box_label, box_rule, rules_summary
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
+from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.offer import Offer
 from yatzy_sim.interactive.outcome import outcome_of
 from yatzy_sim.interactive.record import Record
@@ -51,7 +52,7 @@ def game_facts(session: Session) -> Facts:
         "bonus": rules.bonus_points and [rules.bonus_points, rules.bonus_threshold],
         "has_extra_yatzy": bool(rules.extra_yatzy),
         "own_dice": record.own_dice,
-        "best": record.best_before,
+        "best": best_score(rules),
         "helped": record.helped,
         "has_table": bool(game.table),
         "can_undo": session.can_undo,

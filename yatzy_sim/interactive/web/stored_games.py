@@ -12,7 +12,7 @@ from yatzy_sim.interactive.record import Record
 from yatzy_sim.interactive.session import Session
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.support.files import atomic_file, check_writable, writing_to
 
 MAX_GAMES = 100
 BOT_SECONDS = 30.0  # for one move
@@ -26,21 +26,18 @@ class StoredGames:
     """A folder of games. The files are the truth, so several servers may share them."""
 
     def __init__(self, folder: Path, bots: Mapping[str, Entrant]) -> None:
-        with writing_to(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / ".lock").touch()
+        check_writable(folder)
         self._folder, self._bots = folder, bots
         self._lock = FileLock(folder / ".lock")
         self._latest: Session | None = None  # kept, so that its bots stay loaded
 
     def records(self) -> dict[str, Record]:
         """The games that can be read, the one played last first."""
-        records = {}
-        with self._lock:
-            for key in self._files():
-                with suppress(InputError):
-                    records[key] = self._read(key)
-        return records
+        found = []
+        for key, file in self._files().items():
+            with suppress(InputError, OSError):
+                found.append((file.stat().st_mtime_ns, key, self._read(key)))
+        return {key: record for _, key, record in sorted(found, reverse=True)}
 
     def add(self, record: Record) -> str:
         """Keep a new game if it can be played, and return its key."""
@@ -74,8 +71,7 @@ class StoredGames:
             self._latest.close()
 
     def _files(self) -> dict[str, Path]:
-        files = sorted(self._folder.glob("*.json"), key=lambda file: -file.stat().st_mtime_ns)
-        return {file.stem: file for file in files}
+        return {file.stem: file for file in self._folder.glob("*.json")}
 
     def _read(self, key: str) -> Record:
         if not (file := self._files().get(key)):
@@ -86,9 +82,9 @@ class StoredGames:
             raise InputError(f"Cannot read the game in {file}: {error}") from None
 
     def _write(self, key: str, session: Session) -> None:
+        session.save()
         with writing_to(self._folder), atomic_file(self._folder / f"{key}.json") as file:
             file.write(msgspec.json.encode(session.record))
-        session.save()
 
     def _session(self, record: Record) -> Session:
         if not self._latest or self._latest.record != record:

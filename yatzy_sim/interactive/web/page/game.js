@@ -4,7 +4,7 @@ import { card } from "./card.js";
 import { complain, counted, make, say, show } from "./dom.js";
 import { ending } from "./ending.js";
 import { news } from "./news.js";
-import { playerName } from "./pieces.js";
+import { moveWords, playerName } from "./pieces.js";
 import { ask } from "./requests.js";
 import { tray } from "./tray.js";
 
@@ -14,7 +14,7 @@ export class Game {
   facts = null;
   dice = []; // { face, held, isNew }, in their places on the table
   typed = []; // the faces of a real roll, as far as they are entered
-  botFailed = false;
+  isStuck = false;
   #busy = false;
   #left = false;
   #sentAt = 0;
@@ -55,12 +55,14 @@ export class Game {
     if (!this.dice[place] || !this.facts.turn.rolls_left) return;
     this.dice[place].held = !this.dice[place].held;
     this.draw();
+    say(this.#situation());
   }
 
   pick(faces) {
     const wanted = [...faces];
     for (const die of this.dice) die.held = takeFrom(wanted, die.face);
     this.draw();
+    say(this.#situation());
   }
 
   type(face) {
@@ -72,7 +74,7 @@ export class Game {
 
   enterRoll(click) {
     if (this.typed.length !== this.toEnter) return;
-    this.send(click, "event", { kind: "roll", dice: [...this.facts.turn.held, ...this.typed] });
+    this.send(click, "event", { kind: "roll", dice: this.typed });
   }
 
   roll(click) {
@@ -120,7 +122,7 @@ export class Game {
   async #request(wish) {
     this.#setBusy(true);
     complain();
-    this.botFailed = false;
+    this.isStuck = false;
     try {
       this.#accept(await ask(this.path, wish));
       if (this.isBotsTurn && !this.#left) {
@@ -142,7 +144,7 @@ export class Game {
         () => {},
       );
     const canRetry = !error.status || (this.facts && this.isBotsTurn);
-    this.botFailed = Boolean(canRetry);
+    this.isStuck = Boolean(canRetry);
     if (this.facts) this.draw();
     else show(make("p.lobby", {}, make("a", { href: "#" }, "To your games")));
     complain(error.message, canRetry ? () => this.load() : null);
@@ -160,6 +162,8 @@ export class Game {
       say(this.#situation());
     }
     this.draw();
+    if (facts.hints) document.querySelector(".coach button").focus();
+    if (facts.warning) complain(facts.warning);
   }
 
   /** Lay out a new roll, with the dice that were held still held, and where they were. */
@@ -187,7 +191,10 @@ export class Game {
     if (!turn) return ending.verdict;
     const dice = this.dice.map((die) => `${die.face}${die.held ? " held" : ""}`).join(", ");
     const roll = turn.dice ? `${dice}. ${counted(turn.rolls_left, "roll")} left.` : "";
-    return `${playerName(players[turn.seat])}, round ${turn.round}, roll ${turn.roll}. ${roll}`;
+    const before = players.at(turn.seat - 1);
+    const news =
+      turn.roll === 1 && before.last ? `${before.name}: ${moveWords(before.last)}. ` : "";
+    return `${news}${playerName(players[turn.seat])}, round ${turn.round}, roll ${turn.roll}. ${roll}`;
   }
 
   #header() {

@@ -60,14 +60,13 @@ function entering(game) {
       "aria-label": `Enter a ${face}`,
       "aria-keyshortcuts": face,
       "data-key": `face ${face}`,
-      "data-first": face === 1,
       onclick: () => game.type(face),
     }),
   );
   const missing = toEnter - typed.length;
   const words = missing ? `Enter ${counted(missing, "die", "dice")}` : "Use these dice";
   return [
-    make("div.dice", label, slots),
+    make("div.dice", { ...label, tabindex: -1, "data-first": true }, slots),
     make("div.keypad", {}, keys),
     make(
       "div.buttons",
@@ -81,7 +80,7 @@ function entering(game) {
 
 function waiting(game) {
   const blanks = Array.from({ length: game.facts.dice }, () => die("span", 0));
-  const words = game.botFailed ? "The bot has not moved" : "The bot is playing…";
+  const words = game.isStuck ? "The bot has not moved" : "The bot is playing…";
   return [
     make("div.dice", {}, blanks),
     make("div.buttons", {}, make("button.primary", { disabled: true }, words), undo(game)),
