@@ -13,7 +13,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_folders(tmp_path_factory):
-    os.environ["YATZY_SIM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own  # so a table is solved once
+    os.environ["YATZY_SIM_CACHE"] = str(shared / "cache")
     os.environ.pop("YATZY_SIM_PLUGINS", None)
 
 

@@ -70,7 +70,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in (re.sub(r"[^\w-]", "", one.replace(" ", "-")) for one in headings)
 
 
 def test_every_public_name_is_documented():

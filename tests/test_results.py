@@ -6,6 +6,7 @@ from helpers import ROOT
 
 RESULTS = ROOT / "results"
 QUICK = re.search(r"^QUICK := (.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split()
+LONG = ("greedy_baseline", "optimum", "gap")
 
 
 def figures_in(text):
@@ -13,7 +14,9 @@ def figures_in(text):
     return set(re.findall(r"\d+(?:[.,]\d+)*", prose))
 
 
-@pytest.mark.parametrize("name", QUICK)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in LONG)) for name in QUICK]
+)
 def test_a_committed_result_matches_the_code(name):
     committed = (RESULTS / f"{name}.md").read_text(encoding="utf-8")
     assert import_module(f"experiments.{name}").findings() == committed, "run: make results"

@@ -29,6 +29,7 @@ def test_a_card_as_people_type_it(cli):
     assert first == second and "hold nothing" in first and "score sixes" not in first
 
 
+@pytest.mark.slow
 def test_values_agree_with_an_independent_solver():
     """On the card with jokers. That solver is slow, so results/peer_values.md has the other."""
     moves, difference = largest_difference("yahtzee", positions=300)

@@ -104,6 +104,7 @@ def test_compiling_is_not_taken_for_the_bots_speed(write):
     assert Path("slept").exists()
 
 
+@pytest.mark.slow
 def test_a_hopeless_run_is_refused(write):
     with pytest.raises(
         InputError, match=r"is not evaluated exactly: it would take about \d+ (hours|days)"

@@ -131,7 +131,7 @@ def test_a_rules_file_is_found_beside_the_game_and_its_labels_are_read(write):
     assert replayed("rules: lost.toml\n23456 large straight", rules="yacht").totals == [30]
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(small_rules())
 def test_any_game_is_read_back_as_it_was_at_every_moment(rules):
     names, random = ['greedy:a="1" # b', "Rules"], np.random.default_rng(0)

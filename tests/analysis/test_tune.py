@@ -103,6 +103,7 @@ def test_the_gain_is_real_and_measured_on_the_next_seed(cli, write, options):
     )
 
 
+@pytest.mark.slow
 def test_jobs_a_kill_and_ctrl_c_change_nothing(write, options):
     bot = write("shares.py", SHARES.format("pass"))
     words = ["tune", bot, "--rules", options["rules"], "-n", 200, "--out", "here", "--json"]

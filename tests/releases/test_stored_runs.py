@@ -14,6 +14,7 @@ from yatzy_sim import load_run
 
 STORED = ROOT / "tests" / "stored_runs"
 RUNS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
+ONE_OF_A_KIND = ("format-1-luck-adjusted", "format-1-match", "format-1-sweep")
 
 
 def by_place(value):
@@ -31,13 +32,23 @@ def run(request):
     return request.param
 
 
-def test_it_opens_whole_and_reports(cli, run):
+def test_it_opens_whole(run):
     before, stored = snapshot(run), load_run(run)
     printed = json.loads((STORED / f"{run}.json").read_text("utf-8"))
     assert list(differences(by_place(printed), by_place(stored.as_dict()))) == []
     assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
+    assert before == snapshot(run)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [pytest.param(run, marks=[pytest.mark.slow] * (run not in ONE_OF_A_KIND)) for run in RUNS],
+    indirect=True,
+)
+def test_it_reports(cli, run):
+    before = snapshot(run)
     page = Path(cli("report", run).stdout.strip()).read_text("utf-8")
-    assert all(name in page for name in stored.summary()["name"])
+    assert all(name in page for name in load_run(run).summary()["name"])
     assert before.items() <= snapshot(run).items()
 
 

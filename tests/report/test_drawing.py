@@ -40,7 +40,9 @@ def misplaced_texts(figure, monkeypatch):
     return cut + [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
 
 
-@pytest.mark.parametrize("name", ["adjusted", "trio", "crowd"])
+@pytest.mark.parametrize(
+    "name", ["adjusted", "trio", pytest.param("crowd", marks=pytest.mark.slow)]
+)
 def test_no_text_overlaps_another_or_leaves_the_figure(name, request, monkeypatch):
     run = request.getfixturevalue(name)
     for chart in filter(lambda chart: chart.suits(run), CHARTS):

@@ -144,6 +144,7 @@ def test_a_second_writer_is_turned_away(cli, write):
     assert stored_rows("run")["game"].tolist() == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_a_run_survives_being_killed_at_random_moments(tmp_path):
     outcome = soak(tmp_path, kills=4, games_a_kill=2_000)
     assert outcome.identical and outcome.kills == 4

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from yatzy_sim import solve, tournament
 from yatzy_sim.game.hands import hands_of
@@ -42,6 +43,7 @@ def test_maximising_equals_the_plain_form():
     assert all(set(holds) <= set(LATTICE.hold_of[hand]) for hand, holds in enumerate(chosen))
 
 
+@pytest.mark.slow
 def test_a_generic_cpu_plays_the_same_games(tmp_path):
     script = (
         "import yatzy_sim as y; score = y.solve('yahtzee', force=True).expected_score\n"

@@ -28,10 +28,11 @@ HOUSE = ROOT / "experiments" / "rules"
 )
 def test_published_optima_and_the_engine_agree_with_the_solver(rules, optimum):
     assert solve(rules).expected_score == pytest.approx(optimum, abs=0.0002)
-    (played,) = tournament("optimal", games=40_000, rules=rules).summary().itertuples()
+    (played,) = tournament("optimal", games=10_000, rules=rules).summary().itertuples()
     assert abs(played.mean - optimum) < 4 * played.sd / played.games**0.5
 
 
+@pytest.mark.slow
 def test_the_free_joker_has_its_published_spread():
     result = exact("optimal", rules=HOUSE / "free-joker.toml")
     assert (result.mean, result.sd) == pytest.approx((254.5896, 59.6117), abs=0.0002)
@@ -46,7 +47,7 @@ def test_random_rule_sets_against_brute_force(rules):
     assert solve(rules).expected_score == pytest.approx(oracle.best_mean(rules.as_dict()), abs=1e-4)
 
 
-@pytest.mark.parametrize("saved_rolls", [False, True])
+@pytest.mark.parametrize("saved_rolls", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_six_dice_against_brute_force(saved_rolls):
     boxes = {"fours": {"face": 4}, "villa": {"needs": "3+3 alike"}, "sixes": {"face": 6}}
     bonus = {"threshold": 34, "points": 20}

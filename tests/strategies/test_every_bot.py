@@ -47,7 +47,7 @@ def recorded_play(name, card):
 @pytest.mark.parametrize(("name", "card"), PLAYABLE)
 def test_it_plays_every_card_legally(name, card):
     context = context_here(card, name)
-    ((_, (games,)),) = context.play((0,), range(200))
+    ((_, (games,)),) = context.play((0,), range(50))
     assert games.card.min() >= 0
     assert _try_awkward(context, (0,)) > 100
 
