@@ -76,7 +76,7 @@ class TargetSolution(Solution):
         from yatzy_sim.solver.goals import likeliest_actions
 
         chances = self._chances(views, target, rolling=rolling)
-        return likeliest_actions(self._table, self._positions(views), chances)
+        return likeliest_actions(self._table, self._positions(views), chances, rolling=rolling)
 
     def _chances(self, views: Views, target: ArrayLike | None, *, rolling: bool) -> Floats:
         at, scores = self._positions(views), np.asarray(self.target if target is None else target)

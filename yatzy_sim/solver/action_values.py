@@ -13,9 +13,12 @@ from yatzy_sim.support.arrays import Floats, Ints
 
 def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
     """The best actions, by the quickest way. Unless `rolling`, the best boxes."""
-    if not rolling:
-        return first_box_action(table.rules) + table.best_boxes(at)
-    return table.best_holds(at) @ (1 << np.arange(table.rules.dice))
+    first_box, actions = first_box_action(table.rules), np.empty(len(at.hand), np.intp)
+    bits = 1 << np.arange(table.rules.dice, dtype=np.uint8)
+    actions[:] = table.best_holds(at).view(np.uint8) @ bits if rolling else first_box - 1
+    stops = np.flatnonzero(actions == first_box - 1)
+    actions[stops] = first_box + table.best_boxes(take_rows(at, stops))
+    return actions
 
 
 def judge_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:

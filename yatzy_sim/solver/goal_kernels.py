@@ -103,3 +103,19 @@ def value_holds(
                     for hold in lattice.hold_of[at.hand[row], :-1]:
                         action = pattern_of[at.hand[row], hold]
                         values[row, action] = space.work[hold, np.uint64(row - first)]
+
+
+@kernel
+def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) -> None:
+    """Note each row's best action, and the value of the next best.
+
+    Of equals it takes the first box, or else the hold of the highest dice.
+    """
+    for row, line in enumerate(values):
+        best, second, chosen = np.float32(-np.inf), np.float32(-np.inf), 0
+        for place in range(len(line)):
+            action = holds + place if holds + place < len(line) else len(line) - 1 - place
+            value = line[np.uint64(action)]
+            chosen = action if value > best else chosen
+            best, second = max(best, value), max(second, min(best, value))
+        actions[row], runners_up[row] = chosen, second

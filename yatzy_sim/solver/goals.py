@@ -11,7 +11,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import goal_kernels
-from yatzy_sim.solver.action_values import action_values, judge_actions
+from yatzy_sim.solver.action_values import action_values, optimal_actions
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import lay_out
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -53,22 +53,23 @@ def goal_values(rules: Rules, at: Positions, price: Price, *, rolling: bool) -> 
     return values
 
 
-def best_actions(rules: Rules, values: Floats) -> Ints:
-    """The action of the highest value. Of equals the first box, or else the highest dice."""
-    first_box = first_box_action(rules)
-    preferred = np.r_[first_box : values.shape[1], first_box - 1 : -1 : -1]
-    actions: Ints = preferred[values.take(preferred, axis=1).argmax(axis=1)]
-    return actions
+def best_actions(rules: Rules, values: Floats) -> tuple[Ints, Floats]:
+    """The actions of the highest value, and the values of the next best."""
+    actions, runners_up = np.empty(len(values), np.intp), np.empty(len(values), np.float32)
+    goal_kernels.pick_actions(values, first_box_action(rules), actions, runners_up)
+    return actions, runners_up
 
 
-def likeliest_actions(table: ValueTable, at: Positions, chances: Floats) -> Ints:
+def likeliest_actions(table: ValueTable, at: Positions, chances: Floats, *, rolling: bool) -> Ints:
     """The action with the best chance; of equals, the one with the highest mean."""
-    actions, tied = best_actions(table.rules, chances), are_likeliest(chances)
-    rows = np.flatnonzero(tied.sum(axis=1) > 1)
-    actions[rows] = judge_actions(table, take_rows(at, rows), actions[rows]).best
-    rows = rows[~tied[rows, actions[rows]]]  # where optimal's own move would give up some chance
-    means = np.where(tied[rows], action_values(table, take_rows(at, rows)), -np.inf)
-    actions[rows] = best_actions(table.rules, means)
+    actions, runners_up = best_actions(table.rules, chances)
+    enough = chances[np.arange(len(actions)), actions] * _AS_LIKELY
+    rows = np.flatnonzero(runners_up >= enough)
+    actions[rows] = optimal_actions(table, take_rows(at, rows), rolling=rolling)
+    rows = rows[chances[rows, actions[rows]] < enough[rows]]  # optimal would give up some chance
+    means = action_values(table, take_rows(at, rows))
+    means[chances[rows] < enough[rows, None]] = -np.inf
+    actions[rows], _ = best_actions(table.rules, means)
     return actions
 
 

@@ -51,7 +51,7 @@ class Risk:
             goal = needed[rows], unsettled[rows]
             kernels.price_odds(rules.scoring, arrays, self._variances, some, *goal, rolling, worth)
 
-        return best_actions(rules, goal_values(rules, at, price, rolling=rolling))
+        return best_actions(rules, goal_values(rules, at, price, rolling=rolling))[0]
 
     def _open_boxes(self, at: Positions) -> Floats:
         return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)

@@ -166,8 +166,10 @@ def _weighted(chances: Floats, start: int, first: int, length: int, weights: Flo
         sums = add(sums, multiply(some, load(weights, block)))
     store(weights, len(weights) - 1, sums)
     total = np.float32(0)
-    for lane in range(WIDTH):
-        total += weights[-1, lane]
+    last = np.uint64(len(weights) - 1)
+    for lane in range(0, WIDTH, 4):  # in fours, so that no sum waits long for the one before
+        low = weights[last, lane] + weights[last, lane + 1]
+        total += low + (weights[last, lane + 2] + weights[last, lane + 3])
     return total
 
 

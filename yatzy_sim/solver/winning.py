@@ -19,8 +19,8 @@ from yatzy_sim.support.arrays import Floats, Ints
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
 _ENDGAME_BYTES = 40_000_000
 
-# Heeding the score in the first half of a game takes half of the time, and hardly wins any more.
-_CHASED_SHARE = 0.5
+# Heeding the score before this share of the game is left takes long, and hardly wins any more.
+_CHASED_SHARE = 0.35
 
 
 def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> Ints:
@@ -85,4 +85,4 @@ def _by_distributions(
         for other, total in zip(opponents, totals, strict=True)
     ]
     chances = targets.action_chances(at, best - cards.total()[rows], rivals, rolling=rolling)
-    return likeliest_actions(table, at, chances)
+    return likeliest_actions(table, at, chances, rolling=rolling)
