@@ -36,7 +36,7 @@ class StoredGames:
         found = []
         for key, file in self._files().items():
             with suppress(InputError, OSError):
-                found.append((file.stat().st_mtime_ns, key, self._read(key)))
+                found.append((file.stat().st_mtime_ns, key, _read(file)))
         return {key: record for _, key, record in sorted(found, reverse=True)}
 
     def add(self, record: Record) -> str:
@@ -53,7 +53,9 @@ class StoredGames:
     def open(self, key: str) -> Iterator[Session]:
         """A game's session, for this caller alone. What changes in it is kept, even on an error."""
         with self._lock:
-            session = self._session(self._read(key))
+            if not (file := self._files().get(key)):
+                raise NoSuchGameError("That game is not here. It may have been deleted.")
+            session = self._session(_read(file))
             before = msgspec.json.encode(session.record)
             try:
                 yield session
@@ -73,14 +75,6 @@ class StoredGames:
     def _files(self) -> dict[str, Path]:
         return {file.stem: file for file in self._folder.glob("*.json")}
 
-    def _read(self, key: str) -> Record:
-        if not (file := self._files().get(key)):
-            raise NoSuchGameError("That game is not here. It may have been deleted.")
-        try:
-            return msgspec.json.decode(file.read_bytes(), type=Record)
-        except (OSError, msgspec.MsgspecError) as error:
-            raise InputError(f"Cannot read the game in {file}: {error}") from None
-
     def _write(self, key: str, session: Session) -> None:
         session.save()
         with writing_to(self._folder), atomic_file(self._folder / f"{key}.json") as file:
@@ -91,3 +85,10 @@ class StoredGames:
             self.close()
             self._latest = Session(record, self._bots, BOT_SECONDS)
         return self._latest
+
+
+def _read(file: Path) -> Record:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=Record)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise InputError(f"Cannot read the game in {file}: {error}") from None
