@@ -108,6 +108,18 @@ def test_a_bot_with_notes_is_not_asked_where_they_would_be_wrong(write, rules):
     assert result.first_only
 
 
+def test_notes_that_are_seldom_kept_are_noticed(write, rules):
+    seldom = """
+        if view.turn == 1 and view.dice == (1, 1, 1):
+            view.memory["lucky"] = True
+        return next(iter(view.options))
+    """
+    bot = write("bot.py", bot_source(hold="return []", box=seldom))
+    first_turns = moves(bot, games=250, rules=rules).query("turn == 1 and rolls_left == 0")
+    assert first_turns.query("die_3 == 1")["game"].min() > 8
+    assert compare(bot, "optimal", rules=rules).first_only
+
+
 def test_without_a_table_it_uses_raw_scores():
     result = compare("greedy", "greedy:face_ties=high,box_ties=first", rules="maxi")
     means = [evaluate(bot, result.games, rules="maxi").mean for bot in (result.a, result.b)]

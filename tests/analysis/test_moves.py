@@ -94,3 +94,9 @@ def test_a_failure_leaves_no_file(write):
     assert snapshot(".") == before
     with pytest.raises(InputError, match="give `out` a file"):
         moves("greedy", games=10**6)
+
+
+def test_a_file_name_that_promises_another_format_is_refused():
+    with pytest.raises(InputError, match=r"Parquet only\. Call the file all\.parquet"):
+        moves("greedy", games=1, out="all.CSV")
+    assert not Path("all.CSV").exists()

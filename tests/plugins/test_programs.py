@@ -34,6 +34,7 @@ from yatzy_sim.game import engine
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
+from yatzy_sim.plugins import programs
 from yatzy_sim.plugins.entrants import enter
 from yatzy_sim.strategies import Random
 
@@ -169,3 +170,14 @@ def test_a_rare_failure_is_traced_to_its_question(write):
     with pytest.raises(StrategyError, match="with no answer in game 137, turn 3") as raised:
         evaluate(f"exec:{python_command(write('bot.py', source))}", 200, rules="forced")
     assert (raised.value.kind, raised.value.game) == ("crash", 137)
+
+
+def test_logs_do_not_count_toward_a_folders_limit_on_files(write, monkeypatch):
+    monkeypatch.setattr(programs, "MAX_FILES", 2)
+    for name in ("bot.js", "1.log", "2.log"):
+        write(f"bot/{name}", "")
+    command = Path(write("bot/command.txt", "node bot.js"))
+    assert set(programs.program_in_folder(command).files) == {"bot.js", "command.txt"}
+    write("bot/more.js", "")
+    with pytest.raises(InputError, match="holds more than 2 files"):
+        programs.program_in_folder(command)

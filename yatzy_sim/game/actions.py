@@ -18,6 +18,12 @@ def move_text(move: str | Dice) -> str:
     return f"score {move}" if isinstance(move, str) else f"hold {faces(move)}"
 
 
+def move_of_text(text: str) -> str | Dice:
+    """The box's name or the hold's faces that `move_text` has put into words."""
+    verb, _, rest = text.partition(" ")
+    return rest if verb == "score" else tuple(int(face) for face in rest if face.isdigit())
+
+
 def first_box_action(rules: Rules) -> int:
     return 1 << rules.dice
 

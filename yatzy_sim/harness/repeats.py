@@ -99,14 +99,12 @@ def play_twice(executor: Executor, place: int, games: range) -> tuple[bool, list
     return np.array_equal(first.cards, again.cards), first.near_misses
 
 
-def warn_unless_repeatable(executor: Executor, place: int, games: int) -> bool:
-    """Play a few of a user's bot's `games` twice, warn of its faults, and say if it repeats."""
+def warn_unless_repeatable(executor: Executor, place: int, games: int) -> None:
+    """Play a few of a user's bot's `games` twice, and warn of its faults."""
     entrant = executor.setup.entrants[place]
-    if entrant.is_built_in:
-        return True
-    repeats, near_misses = play_twice(executor, place, range(sample_size(games, None)))
-    warn_of_faults([] if repeats else [entrant.name], near_misses)
-    return repeats
+    if not entrant.is_built_in:
+        repeats, near_misses = play_twice(executor, place, range(sample_size(games, None)))
+        warn_of_faults([] if repeats else [entrant.name], near_misses)
 
 
 def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:

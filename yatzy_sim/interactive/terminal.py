@@ -5,6 +5,7 @@ import textwrap
 import click
 
 from yatzy_sim.analysis.single_game import Event
+from yatzy_sim.game.actions import move_of_text
 from yatzy_sim.game.rules import read_dice
 from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.outcome import outcome_of
@@ -103,11 +104,13 @@ class TerminalGame:
     def _news(self) -> list[str]:
         """The others' scores, and with few of them what they last wrote."""
         game, names = self._session.game, self._record.names
-        last = {step.seat: step for step in game.steps if step.points is not None}
+        written = {
+            step.seat: f" ({step.points} in {self._rules.label(box)})"
+            for step in game.steps
+            if len(names) <= 3 and isinstance(box := move_of_text(step.move), str)
+        }
         scores = []
         for place, opponent in enumerate(game.view.opponents, game.seat + 1):
-            seat, move = place % len(names), ""
-            if (step := last.get(seat)) and len(names) <= 3:
-                move = f" ({step.points} in {self._rules.label(step.move.removeprefix('score '))})"
-            scores.append(f"{names[seat]} {opponent.total}{move}")
+            seat = place % len(names)
+            scores.append(f"{names[seat]} {opponent.total}{written.get(seat, '')}")
         return ["", *textwrap.wrap(", ".join(scores), 79)]

@@ -86,6 +86,8 @@ def check_writable(folder: Path) -> None:
 def write_own_text(path: Path, text: str, before: str) -> Path:
     """Write over what was written `before`. If anything else is there, take a name like a-2.txt."""
     is_own = before and path.is_file() and path.read_bytes() == before.encode()
+    if is_own and text == before:
+        return path
     others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     if not is_own and os.path.lexists(path):
         path = next(other for other in others if not os.path.lexists(other))

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_GAMES_IN_MEMORY = 250_000
 
+_OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".feather", ".gz")
 _CHUNK_ROWS = 1_000_000  # at most; a row with all values counts as one for every ten actions
 
 
@@ -77,6 +78,9 @@ def moves(  # type: ignore[misc]
     explore, options = share(explore, "The share to explore"), JobOptions(jobs, timeout, scheduler)
     if out is not None:
         check_unused(out)
+        if Path(out).suffix.lower() in _OTHER_FORMATS:
+            better = Path(out).with_suffix(".parquet")
+            raise InputError(f"The moves are written as Parquet only. Call the file {better}.")
     elif games > MAX_GAMES_IN_MEMORY:
         raise InputError(
             f"A DataFrame takes the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "

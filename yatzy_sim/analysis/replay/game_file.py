@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yatzy_sim.analysis.single_game import Event, SingleGame
+from yatzy_sim.game.actions import move_of_text
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules, read_dice
@@ -49,12 +50,12 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
         words.clear()
 
     for step in game.steps:
-        verb, _, move = step.move.partition(" ")
-        if verb == "score":
+        move = move_of_text(step.move)
+        if isinstance(move, str):
             words += [_digits(step.dice), game.rules.label(move, move.replace("_", " "))]
             end_line(step.seat)
-        elif (kept := move.replace(" ", "")) != _digits(step.dice):
-            words += [_digits(step.dice), "keep", kept]
+        elif move != step.dice:
+            words += [_digits(step.dice), "keep", _digits(move) or _NOTHING[0]]
     if game.decision and not game.awaits_roll:
         words.append(_digits(game.view.dice))
     if words:

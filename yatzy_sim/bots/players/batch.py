@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from yatzy_sim.bots.answers import array_text
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
-from yatzy_sim.bots.players.base import BotPlayer, parts_of
+from yatzy_sim.bots.players.base import BotPlayer, error_of_many, narrow_down, parts_of
 from yatzy_sim.bots.strategy import BatchStrategy
 from yatzy_sim.bots.views import Views
 from yatzy_sim.game.state import Answer, Decision
@@ -36,7 +36,7 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
                 given = self._ask(part, choose)
                 answer = np.asarray(given)
             except BaseException as error:
-                raise self._narrow_down(part, choose, error) from None
+                raise self._located(part, choose, error) from None
             shape = (len(part), *columns)
             if answer.shape != shape or answer.dtype.kind not in kinds:
                 wanted = f"{'a bool' if columns else 'an integer'} array of shape {shape}"
@@ -54,26 +54,21 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
         finally:
             self.heartbeat.enter(Stage.OURS)
 
-    def _narrow_down(
+    def _located(
         self, decision: Decision, choose: Callable[[Views], Any], error: BaseException
     ) -> BaseException:
-        """Narrow an exception down, half by half, to one game that raises it alone."""
-        while len(decision) > 1 and isinstance(error, Exception | SystemExit):
-            for half in parts_of(decision, (len(decision) + 1) // 2):
-                try:
-                    self._ask(half, choose)
-                except (Exception, SystemExit) as again:
-                    if type(again) is type(error):
-                        decision, error = half, again
-                        break
-            else:
-                written = self.errors.exception(decision, 0, error)
-                note = (
-                    f"It was asked about {len(decision):,} games at once, and fewer did not fail."
-                )
-                return (
-                    StrategyError.retelling(written, f"{written}\n{note}").in_no_known_game()
-                    if type(written) is StrategyError
-                    else written
-                )
-        return self.errors.exception(decision, 0, error)
+        """The error to raise for an exception: if possible, in one game that raises it alone."""
+
+        def failure_in(part: Decision) -> Exception | SystemExit | None:
+            try:
+                self._ask(part, choose)
+            except (Exception, SystemExit) as again:
+                return again if type(again) is type(error) else None
+            return None
+
+        if isinstance(error, Exception | SystemExit):
+            decision, error = narrow_down(decision, error, failure_in)
+        written = self.errors.exception(decision, 0, error)
+        if len(decision) > 1 and type(written) is StrategyError:
+            return error_of_many(decision, written)
+        return written

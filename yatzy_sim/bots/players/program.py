@@ -8,7 +8,7 @@ import numpy as np
 from yatzy_sim.bots.answers import read_moves
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
-from yatzy_sim.bots.players.base import BotPlayer, parts_of
+from yatzy_sim.bots.players.base import BotPlayer, error_of_many, narrow_down, parts_of
 from yatzy_sim.bots.programs.program import Program, ProgramEndedError
 from yatzy_sim.bots.programs.questions import QuestionWriter, greeting
 from yatzy_sim.bots.strategy import kept_in_play
@@ -51,26 +51,19 @@ class ProgramPlayer(BotPlayer[Program]):
         try:
             answers = self._answers(decision, self._ask(decision, views))
         except StrategyError as error:
-            raise self._narrow_down(decision, error) from None
+            fewest, cause = narrow_down(decision, error, self._failure_afresh)
+            raise (error_of_many(fewest, cause) if len(fewest) > 1 else cause) from None
         return read_moves(decision, ViewColumns(views, Notes()), answers, self.errors, "it")
 
-    def _narrow_down(self, decision: Decision, error: StrategyError) -> StrategyError:
-        """Narrow a line's failure down, half by half, to one question that a new process fails."""
-        while len(decision) > 1:
-            for half in parts_of(decision, (len(decision) + 1) // 2):
-                self.bot.restart()
-                kept_in_play(self.bot, _Conversation, half.rules).unsent = greeting(half.rules)
-                try:
-                    self._answers(half, self._ask(half, Views(half)))
-                except StrategyError as again:
-                    decision, error = half, again
-                    break
-            else:
-                note = (
-                    f"It was asked about {len(decision):,} games at once, and fewer did not fail."
-                )
-                return StrategyError.retelling(error, f"{error}\n{note}").in_no_known_game()
-        return error
+    def _failure_afresh(self, decision: Decision) -> StrategyError | None:
+        """How a new process of the program fails at these questions, if it does."""
+        self.bot.restart()
+        kept_in_play(self.bot, _Conversation, decision.rules).unsent = greeting(decision.rules)
+        try:
+            self._answers(decision, self._ask(decision, Views(decision)))
+        except StrategyError as error:
+            return error
+        return None
 
     def _ask(self, decision: Decision, views: Views) -> bytes:
         talk = kept_in_play(self.bot, _Conversation, decision.rules)

@@ -6,6 +6,7 @@ from typing import Any
 
 from yatzy_sim.analysis.advice import Move
 from yatzy_sim.analysis.steps import Step
+from yatzy_sim.game.actions import move_of_text
 from yatzy_sim.game.describe import box_label, box_rule, rules_summary
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules
@@ -103,8 +104,8 @@ def _last_turn(rules: Rules, steps: Sequence[Step], seat: int) -> Facts | None:
     if not (written := [step for step in own if step.points is not None]):
         return None
     last = written[-1]
-    moves = (_move(rules, one.move, None) for one in own if one.turn == last.turn)
-    holds = [move["hold"] for move in moves if len(move.get("hold", last.dice)) < rules.dice]
+    moves = (move_of_text(one.move) for one in own if one.turn == last.turn)
+    holds = [move for move in moves if isinstance(move, tuple) and len(move) < rules.dice]
     return _move(rules, last.move, last.points) | {"dice": last.dice, "holds": holds}
 
 
@@ -120,8 +121,8 @@ def _ending(session: Session) -> Facts:
     return facts
 
 
-def _move(rules: Rules, move: str, points: int | None) -> Facts:
-    verb, _, rest = move.partition(" ")
-    if verb == "hold":
-        return {"hold": [int(face) for face in rest.split() if face.isdigit()]}
-    return {"box": rest, "label": box_label(rules, rest), "points": points}
+def _move(rules: Rules, text: str, points: int | None) -> Facts:
+    move = move_of_text(text)
+    if isinstance(move, str):
+        return {"box": move, "label": box_label(rules, move), "points": points}
+    return {"hold": move}
