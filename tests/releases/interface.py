@@ -1,4 +1,4 @@
-"""The public interface as plain data: names, signatures, members, options and JSON keys.
+"""The public interface as plain data: names, signatures, members, options, JSON keys and routes.
 
 To pin a release, run at its commit: python tests/releases/interface.py
 """
@@ -11,11 +11,15 @@ import tempfile
 from pathlib import Path
 
 import click
+import gymnasium
 from click.testing import CliRunner
 
 import yatzy_sim
-from yatzy_sim import strategies
+from yatzy_sim import gym, strategies
 from yatzy_sim.cli.main import commands
+from yatzy_sim.interactive.offer import Offer
+from yatzy_sim.interactive.web.app import make_app
+from yatzy_sim.interactive.web.stored_games import StoredGames
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -32,6 +36,14 @@ JSON_COMMANDS = [
     "review greedy -n 20 --rules yacht",
     "exact greedy --rules forced",
     "advise 22555 --rolls-left 1 --rules yacht",
+    "advise 22555 --rolls-left 1 --rules yacht --target 200",
+    "solve --rules yacht --target 200",
+    "tournament greedy broken.py -n 20 --rules yacht --keep-going",
+    "tournament greedy -n 20 --rules yacht --out stored",
+    "replay stored --worst 2",
+    "compare greedy bonus-pace --rules yacht",
+    "tune greedy --param face_ties --trials 2 -n 20 --rules yacht",
+    "moves greedy -n 2 --rules yacht --out moves.parquet",
 ]
 
 
@@ -69,6 +81,8 @@ def samples():
     review = yatzy_sim.review("greedy", games=20, rules="yacht")
     replay = yatzy_sim.replay("greedy", rules="yacht")
     report = yatzy_sim.check("greedy", rules="forced")
+    comparison = yatzy_sim.compare("greedy", "bonus-pace", rules="yacht")
+    run = yatzy_sim.tournament("greedy", games=2, rules="yacht")
     return {
         "Strategy": strategies.Random(),
         "BatchStrategy": strategies.Greedy(),
@@ -79,7 +93,7 @@ def samples():
         "Rules": view.rules,
         "TurnPlan": yatzy_sim.plan_turn(sum),
         "Solution": yatzy_sim.solve("yacht"),
-        "Run": yatzy_sim.tournament("greedy", games=2),
+        "Run": run,
         "Review": review,
         "Review.worst[]": review.worst[0],
         "Review.worst[].example": review.worst[0].example,
@@ -89,6 +103,15 @@ def samples():
         "CheckReport": report,
         "CheckError": yatzy_sim.CheckError(report),
         "Move": yatzy_sim.advise("12345", rolls_left=0, rules="yacht")[0],
+        "ValueStrategy": strategies.Par(),
+        "States": yatzy_sim.States.of({}),
+        "TargetSolution": yatzy_sim.solve("yacht", target=200),
+        "Evaluation": yatzy_sim.evaluate("greedy", games=2),
+        "Comparison": comparison,
+        "Comparison.disagreements[]": comparison.disagreements[0],
+        "Tuning": yatzy_sim.tune("greedy", ["face_ties"], trials=2, games=20, rules="yacht"),
+        "MoveFile": yatzy_sim.moves("greedy", games=2, rules="yacht", out="sample.parquet"),
+        "Replays": yatzy_sim.replay(run, worst=2),
     }
 
 
@@ -157,6 +180,7 @@ def shape(value):
 
 def json_keys():
     shapes = {}
+    Path("broken.py").write_text("1 / 0")
     for line in JSON_COMMANDS:
         result = CliRunner().invoke(commands, [*line.split(), "--json"], catch_exceptions=False)
         content = json.loads(result.stdout)
@@ -167,6 +191,25 @@ def json_keys():
             manifest = json.loads(Path(content["run"], "run.json").read_text("utf-8"))
             shapes[f"run.json of {line}"] = shape(manifest)
     return shapes
+
+
+def learning():
+    described = {"observe_moves": signature(gym.observe_moves)}
+    described["choose_actions"] = signature(gym.PolicyStrategy.choose_actions)
+    for env in (gymnasium.make("Yatzy-v0"), gymnasium.make_vec("Yatzy-v0", 2)):
+        observation, info = env.reset(seed=0)
+        described[type(env).__name__] = {
+            "signature": signature(type(env)),
+            "observation": repr(observation.shape),
+            "info": {key: {} for key in info},
+        }
+    return described
+
+
+def routes():
+    app = make_app(Offer({}, {}, []), StoredGames(Path("games"), {}), port=80)
+    rules = app.url_map.iter_rules()
+    return {f"{method} {rule}": {} for rule in rules for method in sorted(rule.methods)}
 
 
 def differences(released, present, path=""):
@@ -192,7 +235,10 @@ def _must_be_given(added):
     return added.get("required") is True or (is_parameter and added["default"] is None)
 
 
-PARTS = {part.__name__: part for part in (names, members, built_in_bots, options, json_keys)}
+PARTS = {
+    part.__name__: part
+    for part in (names, members, built_in_bots, options, json_keys, learning, routes)
+}
 
 if __name__ == "__main__":
     pinned = Path(__file__).resolve().with_name(f"{yatzy_sim.__version__}.json")

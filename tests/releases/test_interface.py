@@ -14,7 +14,8 @@ def test_nothing_released_is_gone_or_changed(part):
     present = PARTS[part]()
     assert RELEASES
     for release in RELEASES:
-        assert list(differences(json.loads(release.read_text("utf-8"))[part], present)) == []
+        released = json.loads(release.read_text("utf-8")).get(part, {})
+        assert list(differences(released, present)) == []
 
 
 @pytest.mark.parametrize(
