@@ -10,7 +10,7 @@ from yatzy_sim import InputError, StrategyError, evaluate, exact, plot_tuning, t
 from yatzy_sim.analysis.tuning.journal import read_journal
 from yatzy_sim.analysis.tuning.search import Search
 from yatzy_sim.analysis.tuning.space import read_space
-from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.entering import enter
 from yatzy_sim.strategies import Par
 
 SHARES = """

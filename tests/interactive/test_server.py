@@ -13,7 +13,7 @@ from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.offer import Offer
 from yatzy_sim.interactive.web import stored_games
 from yatzy_sim.interactive.web.app import make_app
-from yatzy_sim.plugins.entrants import enter_all
+from yatzy_sim.plugins.entering import enter_all
 
 ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
 

@@ -23,7 +23,7 @@ from yatzy_sim import (
     sweep,
     tournament,
 )
-from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.entering import enter
 from yatzy_sim.strategies import Greedy
 
 
@@ -241,7 +241,7 @@ def test_an_objects_error_shows_its_line():
 def test_an_unchanged_script_keeps_its_identity_in_every_process(write):
     top = """
         import collections, enum, types
-        from yatzy_sim.plugins.entrants import enter
+        from yatzy_sim.plugins.entering import enter
         class Mood(enum.Enum): BOLD = 1; SHY = 2
         UPPER = {"ones", "twos", "threes", "fours", "fives", "sixes"}
         PAR = {box: 3 for box in UPPER}

@@ -35,7 +35,7 @@ from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins import programs
-from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.entering import enter
 from yatzy_sim.strategies import Random
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")

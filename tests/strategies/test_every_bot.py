@@ -11,7 +11,7 @@ from yatzy_sim import ValueStrategy, evaluate, load_rules, solve, strategies, to
 from yatzy_sim.analysis.checker.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.harness.context import JobContext, Setup
-from yatzy_sim.plugins.entrants import enter
+from yatzy_sim.plugins.entering import enter
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.registry import Registry
 

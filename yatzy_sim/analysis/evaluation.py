@@ -14,7 +14,7 @@ from yatzy_sim.game import engine
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.plugins.entrants import StrategyLike, enter, playable
+from yatzy_sim.plugins.entering import StrategyLike, enter, playable
 from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
 from yatzy_sim.solver.tables import table_for

@@ -66,7 +66,7 @@ def _offer(
     from yatzy_sim.game.rules_file import built_in_names, load_rules
     from yatzy_sim.interactive.offer import Offer
     from yatzy_sim.interactive.record import Seat, person
-    from yatzy_sim.plugins.entrants import enter_all
+    from yatzy_sim.plugins.entering import enter_all
 
     cards: dict[str, Rules] = {}
     for card in map(load_rules, [rules, *built_in_names()]):

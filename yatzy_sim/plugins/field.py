@@ -7,14 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError, UnusableBotError
-from yatzy_sim.plugins.entrants import (
-    Entrant,
-    Lineup,
-    StrategyLike,
-    enter_one,
-    labelled,
-    named_by_file,
-)
+from yatzy_sim.plugins.entering import Lineup, StrategyLike, enter_one, labelled, named_by_file
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Folders, Registry
 from yatzy_sim.plugins.spec import read_spec
 from yatzy_sim.plugins.submissions import submissions_in

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.plugins.authors_files import MAX_FILES, files_under
-from yatzy_sim.plugins.entrants import MAX_LABEL, Entrant, enter_one
+from yatzy_sim.plugins.entering import MAX_LABEL, enter_one
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.programs import COMMAND_FILE, command_file
 from yatzy_sim.plugins.registry import Found, Registry
 from yatzy_sim.support.errors import InputError

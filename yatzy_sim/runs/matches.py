@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_PLAYERS, game_count, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entrants import Lineup, enter_all
+from yatzy_sim.plugins.entering import Lineup, enter_all
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.lineup import check_lineup
 from yatzy_sim.support.errors import InputError

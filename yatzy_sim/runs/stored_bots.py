@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from yatzy_sim.plugins.entrants import Entrant, enter_one
+from yatzy_sim.plugins.entering import enter_one
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Registry
 from yatzy_sim.runs.identity import changes
 from yatzy_sim.runs.manifest import EntrantRecord

@@ -11,7 +11,8 @@ from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_numb
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
+from yatzy_sim.plugins.entering import StrategyLike, enter
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.plugins.survey import try_creating
 from yatzy_sim.runs.figures import Winner

@@ -7,7 +7,8 @@ from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entrants import Entrant, Lineup, enter_all
+from yatzy_sim.plugins.entering import Lineup, enter_all
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.field import Field, enter_field
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.lineup import check_lineup

@@ -18,7 +18,7 @@ from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import cache_advice, play_sample, sample_size, warn_of_faults
-from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.field import BOTS_DOING, enter_field, folder_of
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints

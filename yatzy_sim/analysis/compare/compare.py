@@ -16,7 +16,7 @@ from yatzy_sim.harness.context import Party
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_unless_repeatable
-from yatzy_sim.plugins.entrants import StrategyLike, enter_all
+from yatzy_sim.plugins.entering import StrategyLike, enter_all
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError

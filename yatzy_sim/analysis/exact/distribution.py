@@ -12,7 +12,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.programs import Command
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT

@@ -18,7 +18,7 @@ from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_unless_repeatable
-from yatzy_sim.plugins.entrants import StrategyLike, enter
+from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.support.errors import InputError

@@ -13,7 +13,8 @@ from yatzy_sim.game.limits import MAX_GAMES, MAX_PLAYERS, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
-from yatzy_sim.plugins.entrants import Entrant, Lineup, enter_all
+from yatzy_sim.plugins.entering import Lineup, enter_all
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Folders, Registry
 from yatzy_sim.runs.manifest import MANIFEST
 from yatzy_sim.runs.run import Run, load_run

@@ -20,7 +20,8 @@ from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import warn_unless_repeatable
-from yatzy_sim.plugins.entrants import Entrant, StrategyLike, enter
+from yatzy_sim.plugins.entering import StrategyLike, enter
+from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import half_interval

@@ -12,7 +12,7 @@ from waitress.server import create_server
 from yatzy_sim.interactive.offer import Offer
 from yatzy_sim.interactive.web.app import MAX_REQUEST_BYTES, make_app
 from yatzy_sim.interactive.web.stored_games import StoredGames
-from yatzy_sim.plugins.entrants import enter_all
+from yatzy_sim.plugins.entering import enter_all
 from yatzy_sim.plugins.registry import Registry
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import data_folder

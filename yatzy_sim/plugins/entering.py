@@ -1,0 +1,163 @@
+"""Making entrants of the names, files, commands and objects that people give."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.parameters import (
+    parameters_of,
+    values_of,
+)
+from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
+from yatzy_sim.plugins.description import LoadedBot, describe
+from yatzy_sim.plugins.entrants import Entrant, naming
+from yatzy_sim.plugins.programs import EXEC, command_file, program_in_folder, program_of_command
+from yatzy_sim.plugins.registry import Folders, Found, Registry
+from yatzy_sim.plugins.sources import BotFile, Use, built_in_source
+from yatzy_sim.plugins.spec import Spec, read_spec
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+
+MAX_LABEL = 200
+
+StrategyLike = str | os.PathLike[str] | Bot | type[Bot]
+Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike] | StrategyLike
+
+
+def enter_all(
+    strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT, use: Use = "play"
+) -> list[Entrant]:
+    """Entrants for one strategy, a list of them, or a mapping from labels to strategies."""
+    registry = Registry(plugins, timeout)
+    entrants = [enter_one(bot, registry, use, label) for label, bot in labelled(strategies)]
+    return named_by_file(entrants)
+
+
+def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
+    """Each strategy of a line-up, with its label if that is a mapping."""
+    if isinstance(strategies, Mapping):
+        return [(_label(label), bot) for label, bot in strategies.items()]
+    if isinstance(strategies, str) or not isinstance(strategies, Iterable):
+        return [(None, strategies)]
+    return [(None, bot) for bot in strategies]
+
+
+def enter(
+    strategy: StrategyLike,
+    plugins: Folders = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    use: Use = "play",
+) -> Entrant:
+    return enter_all([strategy], plugins, timeout, use)[0]
+
+
+def enter_one(
+    strategy: object, registry: Registry, use: Use = "play", label: str | None = None
+) -> Entrant:
+    if isinstance(strategy, str | os.PathLike):
+        entrant = _enter_named(os.fspath(strategy), registry, label)
+    else:
+        entrant = replace(_enter_object(strategy, use), label=label)
+    # A path that was written into the bot may mean a file beside it.
+    located = {
+        key: entrant.source.folder / path
+        for key, path in entrant.values.items()
+        if isinstance(path, Path)
+        and not os.path.exists(path)  # noqa: PTH110 (Path's own can raise)
+        and os.path.exists(entrant.source.folder / path)  # noqa: PTH110
+    }
+    return replace(entrant, located=located)
+
+
+def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
+    spec = read_spec(text)
+    label = label or (None if spec.label is None else _label(spec.label))
+    try:
+        found = _find(spec, registry)
+    except StrategyError as error:
+        error.name = label or Path(spec.file or text).stem
+        raise
+    if problem := found.bot.description.problem:
+        raise InputError(f"{found.name}: {problem}")
+    entrant = Entrant(found.bot, found.name, found.target, {}, label)
+    entrant = entrant.with_values(entrant.read_values(spec.settings))
+    for key in entrant.description.parameters.keys() - entrant.values.keys():
+        raise InputError(
+            f"{found.name}: {key} has no default. Give it one, as in {found.target}:{key}=..."
+        )
+    return entrant
+
+
+def _find(spec: Spec, registry: Registry) -> Found:
+    if spec.file is not None:
+        return registry.find_in_file(spec.file, spec.class_name)
+    if spec.command is not None:
+        return Found(program_of_command(spec.command), "a program", EXEC + spec.command)
+    name = spec.name or ""
+    if name and (file := command_file(Path(name))) and not registry.knows(name):
+        return Found(program_in_folder(file), "a program", name)
+    return registry.find(name)
+
+
+def playable(strategy: object) -> Bot:
+    """The bot that is given, or a new one of the class that is given, unless it cannot play."""
+    bot_class = strategy if isinstance(strategy, type) else type(strategy)
+    if not issubclass(bot_class, Bot):
+        raise InputError(
+            f"{strategy!r} is no strategy. Give a name, a file, or a Strategy or BatchStrategy."
+        )
+    with naming(name_of(bot_class)):
+        if problem := describe(bot_class).problem:
+            raise InputError(problem)
+        return strategy if isinstance(strategy, Bot) else bot_class()
+
+
+def _enter_object(strategy: object, use: Use) -> Entrant:
+    from yatzy_sim.plugins.objects import BotObject
+
+    bot = playable(strategy)
+    bot_class = type(bot)
+    description, held = describe(bot_class), describe(bot_class, bot).parameters
+    given = {key: one.default for key, one in held.items() if one.default is not None}
+    # A built-in bot with anything else set on it is its user's own.
+    is_plain = vars(bot).keys() <= {*parameters_of(bot_class), PLAYING}
+    if is_plain and (source := built_in_source(bot_class)):
+        entrant = Entrant(
+            LoadedBot(description, source, {}), description.name, description.name, {}
+        )
+        return entrant.with_values(entrant.read_values(values_of(bot)))
+    loaded = LoadedBot(description, BotObject.of(bot, given, use, is_new=bot is not strategy), {})
+    return Entrant(loaded, description.name, None, given)
+
+
+def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
+    """The entrants, with bots of one name from different files named for their files instead."""
+    files: dict[str, set[Path]] = defaultdict(set)
+    for entrant in entrants:
+        if isinstance(entrant.source, BotFile) and not entrant.label:
+            files[entrant.name].add(Path(str(entrant.source)))
+    names = {
+        (entrant.bot_name, str(entrant.source)): _short_name(Path(str(entrant.source)), alike)
+        for entrant in entrants
+        if len(alike := files[entrant.name]) > 1 and Path(str(entrant.source)) in alike
+    }
+    return [
+        replace(one, bot_name=names.get((one.bot_name, str(one.source)), one.bot_name))
+        for one in entrants
+    ]
+
+
+def _short_name(file: Path, files: set[Path]) -> str:
+    """A file's name without .py, and with its folders if another of the `files` has that name."""
+    alike = [other for other in files if other.stem == file.stem]
+    below = file.relative_to(os.path.commonpath(alike)) if alike[1:] else Path(file.name)
+    return below.with_suffix("").as_posix()
+
+
+def _label(label: object) -> str:
+    if not isinstance(label, str) or not 0 < len(label) <= MAX_LABEL or not label.isprintable():
+        raise InputError(f"A label has 1 to {MAX_LABEL} printable characters, unlike {label!r}.")
+    return label
