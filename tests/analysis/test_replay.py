@@ -94,3 +94,27 @@ def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
 
     with pytest.raises(InputError, match="as an object from Python"):
         replay(tournament(Mine, games=1))
+
+
+def test_a_game_beyond_the_run_is_shown_with_a_note(cli):
+    tournament("greedy", games=2, out="run")
+    assert "has no game 2 of greedy" in cli("replay", "run", "--game", 2).stderr
+    assert not cli("replay", "run", "--game", 1).stderr
+
+
+def test_a_sweep_whose_points_all_failed_shows_the_failure(cli, write):
+    bot = write("bot.py", bot_source(box="1 / 0"))
+    cli("sweep", bot, "--param", "threshold=5", "-n", 5, "--out", "run", status=1)
+    assert "ZeroDivisionError" in cli("replay", "run", status=1).stderr
+
+
+def test_a_submission_that_did_not_load_says_why(write):
+    write("class/anna.py", bot_source(top="import no_such_library"))
+    run = tournament(["class", "greedy"], games=2, keep_going=True)
+    with pytest.raises(InputError, match=r"anna could not be loaded.*no_such_library"):
+        replay(run, entrant="anna")
+
+
+def test_holding_every_die_reads_as_stopping(write):
+    text = str(replay(write("bot.py", bot_source(hold="return view.dice")), rules="yacht"))
+    assert text.count("stop rolling") == 12

@@ -249,3 +249,12 @@ def test_the_server_answers_its_own_page_alone(serve, cli):
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
     refusal = cli("play", "--web", "--port", server.port, status=2).stderr
     assert f"Cannot listen on port {server.port}: Address already in use" in refusal
+
+
+def test_stopping_the_server_gives_the_status_of_any_stopped_command(serve):
+    server = serve()
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", "/")
+        assert connection.getresponse().status == 200
+    server.process.terminate()
+    assert server.process.wait() == 130

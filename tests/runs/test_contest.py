@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import shlex
 from pathlib import Path
@@ -281,3 +282,18 @@ def test_an_empty_folder_and_a_budget_that_cannot_be_kept():
         tournament("greedy", budget=0)
     with pytest.raises(InputError, match="cannot be kept on a cluster"):
         tournament("greedy", budget=1, scheduler="127.0.0.1:1")
+
+
+def test_a_namesake_gets_a_number_that_is_free(write, options):
+    write("class/greedy.py", bot_source())
+    write("class/greedy #2.py", "def f(:")
+    run = tournament(["class", "greedy"], **options)
+    names = [record.name for record in run.manifest.strategies]
+    assert len(set(names)) == len(names) == 3 and len(run.failures) == 1
+
+
+def test_limits_of_infinity_leave_the_manifest_strict_json(write, options):
+    write("class/anna.py", bot_source(top="HERE = Path(__file__).resolve()"))
+    tournament("class", budget=math.inf, timeout=math.inf, **options)
+    stored = json.loads(Path("run/run.json").read_text("utf-8"), parse_constant=pytest.fail)
+    assert stored["optimum"] is None  # `resolve` is not `solve`, so no table was wanted

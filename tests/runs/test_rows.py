@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from helpers import bot_source, run_command, stored_rows
 
-from yatzy_sim import load_rules, tournament
+from yatzy_sim import InputError, load_rules, tournament
 from yatzy_sim.harness.chunks import MAX_CHUNK, Backlog
 
 GAMBLER = """
@@ -121,3 +121,8 @@ def test_a_batch_bot_whose_games_share_work_gets_whole_batches():
 def test_a_batch_bot_that_gains_nothing_from_size_keeps_short_chunks():
     seconds = chunk_seconds(500_000, lambda size: 0.01 + size / 2_000, batch=60_000)
     assert np.count_nonzero(seconds > 2.1) <= 1
+
+
+def test_an_unknown_column_is_refused():
+    with pytest.raises(InputError, match=r"Unknown column 'totl'\. Did you mean 'total'"):
+        tournament("greedy", games=2).games(["game", "totl"])

@@ -76,3 +76,28 @@ def test_it_gives_up_points_for_wins_with_a_short_endgame_or_a_long_one(write, m
         for bot in ("to-win", "optimal")
     )
     assert bold["win_share"] > plain["win_share"] and bold["mean"] < plain["mean"]
+
+
+def test_chasing_a_score_in_the_last_turn_is_exact():
+    value, missed = turn_values("four_of_a_kind", lambda points: 10 + points > 26.5), 0
+    for dice in RULES.hands[::5]:
+        views = Views.of(dice, card=card_without("four_of_a_kind", 10), rolls_left=1, rules=RULES)
+        kept = tuple(views.dice[solve(RULES).chase_holds(views, 26.5)].tolist())
+        missed += max(value(hold, 1) for hold in (dice, *oracle.holds(dice))) - value(kept, 1)
+    assert missed < 1e-4
+
+
+def test_a_chaser_who_is_far_behind_keeps_the_yatzy_box_open():
+    card = {box: 0 for box in RULES.boxes if box not in ("threes", "yatzy")}
+    views = Views.of("12456", card=card, rolls_left=0, rules=RULES)
+    chosen = [RULES.boxes[solve(RULES).chase_boxes(views, score)[0]] for score in (0.5, 40)]
+    assert chosen == ["yatzy", "threes"]
+
+
+def test_an_opponents_outlook_is_the_mean_and_variance_of_its_optimal_play():
+    views = Views.of("12345", rules=RULES, opponents=[card_without("threes", 20)])
+    mean, variance = solve(RULES).opponent_outlook(views)
+    hit = 1 - (5 / 6) ** 3  # each of five dice, in three rolls
+    assert (mean[0, 0], variance[0, 0]) == pytest.approx(
+        (20 + 15 * hit, 45 * hit * (1 - hit)), 1e-4
+    )

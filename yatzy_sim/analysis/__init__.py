@@ -1,1 +1,1 @@
-"""Judging a bot's moves: advice, replays, reviews, exact evaluation and the checker."""
+"""Judging and improving a bot: advice, replay, review, compare, tune, moves, exact and check."""

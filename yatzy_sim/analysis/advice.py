@@ -88,10 +88,15 @@ def spoken(move: str, points: int | None) -> str:
     return move.replace("score", "scratch", 1) if points == 0 else move
 
 
+def said(move: str, dice: Dice) -> str:
+    """A move's words, but "stop rolling" for the hold of every die, which `advise` lacks."""
+    return "stop rolling" if move == move_text(dice) else move
+
+
 def labelled(move: str, rules: Rules) -> str:
     """A move in words, with a box's label in place of its name."""
     verb, _, box = move.partition(" ")
-    return move if verb == "hold" else f"{verb} {rules.label(box)}"
+    return f"{verb} {rules.label(box)}" if verb in ("score", "scratch") else move
 
 
 def spoken_move(move: str | Dice, view: View) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from yatzy_sim.bots.view import View, view_at
-from yatzy_sim.game.actions import move_text
 from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_words
@@ -37,10 +36,6 @@ class Position:
 
     def view(self, rules: Rules) -> View:
         return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
-
-    def said(self, move: str) -> str:
-        """A move's words, but "stop rolling" for the hold of every die, which `advise` lacks."""
-        return "stop rolling" if move == move_text(self.dice) else move
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
         """The card, the dice with a `remark` on the move, and the command."""

@@ -36,7 +36,7 @@ class SingleGame:
     def __init__(
         self, rules: Rules, seed: int, own_dice: Sequence[bool], table: ValueTable | None
     ) -> None:
-        """`own_dice[seat]`: are that player's rolls entered, and not drawn from the `seed`?"""
+        """A new game. A seat with `own_dice` enters its rolls, and the others roll by `seed`."""
         self.rules, self.table, self._own_dice = rules, table, own_dice
         self._recorder = StepRecorder(table)
         self._batch = Batch(rules, seed, np.zeros(1, np.int64), len(own_dice))

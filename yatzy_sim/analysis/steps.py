@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from yatzy_sim.analysis.advice import labelled, points_for, spoken
+from yatzy_sim.analysis.advice import labelled, points_for, said, spoken
 from yatzy_sim.bots.solving import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.actions import move_text
@@ -35,7 +35,7 @@ class Step:
     """The expected final score after the move, with optimal play from there on."""
 
     def spoken(self, rules: Rules) -> str:
-        return labelled(spoken(self.move, self.points), rules)
+        return labelled(said(spoken(self.move, self.points), self.dice), rules)
 
     def spoken_best(self, rules: Rules) -> str:
         return labelled(spoken(self.best or "", self.best_points), rules)

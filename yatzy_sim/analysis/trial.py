@@ -15,7 +15,7 @@ from yatzy_sim.support.arrays import Ints
 _SIZES = (1, 4, 15, 80, 400, 1_500, 8_000)
 
 
-class Trial(NamedTuple):
+class TrialGames(NamedTuple):
     """The cards of some trial games, and how fast they were played."""
 
     cards: Ints  # [box, game], from game 0
@@ -28,7 +28,7 @@ def trial_games(
     seconds: float,
     watchers: Sequence[Watcher] = (),
     most: int | None = None,
-) -> Trial:
+) -> TrialGames:
     """Play ever more games until a step takes `seconds`; the first may take longer, to load."""
     cards = []
     for step, size in enumerate(_SIZES):
@@ -38,7 +38,7 @@ def trial_games(
         taken = time.perf_counter() - started
         if games.stop == most or (step and taken > seconds):
             break
-    return Trial(np.hstack(cards), len(games) / taken)
+    return TrialGames(np.hstack(cards), len(games) / taken)
 
 
 def cards_of_games(

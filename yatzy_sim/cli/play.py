@@ -33,13 +33,12 @@ _PORT = 6363
 )
 @options.plugins
 def command(web: bool, port: str | None, no_browser: bool, **settings: Any) -> None:
-    """Play a game in the terminal or a browser: alone, with friends or against bots."""
+    """Play in the terminal or a browser, with friends or bots."""
     if web:
         number = _PORT if port is None else whole_number(port, "The port", 0, 65_535)
         from yatzy_sim.interactive.web.server import serve
 
         serve(_offer(**settings), number, opens_browser=not no_browser)
-        return
     if port is not None or no_browser:
         raise InputError("--port and --no-browser go with --web.")
     if settings["save"] is not None:
@@ -48,7 +47,7 @@ def command(web: bool, port: str | None, no_browser: bool, **settings: Any) -> N
     from yatzy_sim.interactive.terminal import TerminalGame
 
     offer = _offer(**settings)
-    record = offer.record(next(iter(offer.cards)), offer.seats, offer.own_dice)
+    record = offer.record(next(iter(offer.rule_sets)), offer.seats, offer.own_dice)
     with closing(Session(record, offer.bots)) as session:
         TerminalGame(session).run()
 
@@ -68,9 +67,9 @@ def _offer(
     from yatzy_sim.interactive.record import Seat, person
     from yatzy_sim.plugins.entering import enter_all
 
-    cards: dict[str, Rules] = {}
-    for card in map(load_rules, [rules, *built_in_names()]):
-        cards.setdefault(card.name, card)
+    rule_sets: dict[str, Rules] = {}
+    for loaded in map(load_rules, [rules, *built_in_names()]):
+        rule_sets.setdefault(loaded.name, loaded)
     chosen, named = None if seed is None else seed_number(seed), enter_all(opponents, plugins)
     seats = [*map(person, people or [UNNAMED]), *(Seat(bot.name, bot.name) for bot in named)]
     bots = {bot.name: bot for bot in named}
@@ -78,4 +77,4 @@ def _offer(
         raise InputError("Two different opponents have one name. Label them, as in old=bot.py.")
     if save:
         check_writable(Path(save).absolute().parent)
-    return Offer(cards, bots, seats, own_dice, chosen, Path(save) if save else None)
+    return Offer(rule_sets, bots, seats, own_dice, chosen, Path(save) if save else None)

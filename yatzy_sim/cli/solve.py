@@ -15,7 +15,7 @@ from yatzy_sim.cli.output import print_json
 @options.jobs
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:
-    """Build or load a card's optimal table, or with --target its target table."""
+    """Build or load a card's optimal table, or its target table."""
     from yatzy_sim.bots.solving import solve
     from yatzy_sim.bots.target_solution import TargetSolution
     from yatzy_sim.support.text_tables import chance_text

@@ -23,7 +23,8 @@ from yatzy_sim.support.text import shell_words
 @click.option(
     "--trials",
     metavar="N",
-    help="How many sets of values to try.  [default: 40 for each parameter, and 40 more]",
+    help="How many sets of values to try.  [default: 40 for each parameter and 40 more, "
+    "or as many as fit in --minutes]",
 )
 @click.option("--minutes", type=float, metavar="M", help="Start no trial after so long.")
 @options.games_option(TRIAL_GAMES, "The games of one trial.")

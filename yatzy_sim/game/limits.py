@@ -1,5 +1,6 @@
 """The defaults and limits of games, seeds, players, dice and points."""
 
+from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.numbers import whole_number
 
 DEFAULT_GAMES = 100_000
@@ -17,6 +18,11 @@ MAX_POINTS = 1_000  # a card full of them fits an int16
 
 def game_count(games: object) -> int:
     return whole_number(games, "The number of games", 1, MAX_GAMES)
+
+
+def check_player_count(players: int) -> None:
+    if not 1 <= players <= MAX_PLAYERS:
+        raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {players}.")
 
 
 def seed_number(seed: object) -> int:

@@ -14,7 +14,7 @@ from yatzy_sim.support.errors import InputError, unknown
 class Offer:
     """The cards and bots that may be chosen, and what is chosen to begin with."""
 
-    cards: Mapping[str, Rules]  # the first is chosen
+    rule_sets: Mapping[str, Rules]  # the first is chosen
     bots: Mapping[str, Entrant]
     seats: Sequence[Seat]
     own_dice: bool = False
@@ -23,12 +23,12 @@ class Offer:
 
     def record(self, card: str, seats: Sequence[Seat], own_dice: bool) -> Record:
         """A new game. The card and the bots are only looked up, so that no name can load one."""
-        if card not in self.cards:
-            raise InputError(unknown("card", card, self.cards))
+        if card not in self.rule_sets:
+            raise InputError(unknown("card", card, self.rule_sets))
         for seat in seats:
             if seat.bot and seat.bot not in self.bots:
                 raise InputError(unknown("bot", seat.bot, self.bots))
         named = [Seat(seat.bot, seat.bot) if seat.bot else person(seat.name) for seat in seats]
-        record = Record.new(self.cards[card], named, self.seed, own_dice)
+        record = Record.new(self.rule_sets[card], named, self.seed, own_dice)
         record.file = str(self.file.absolute()) if self.file else None
         return record

@@ -30,7 +30,7 @@ class Outcome:
     """A finished game."""
 
     verdict: str
-    record: str
+    best_note: str
     """What became of the best score."""
     optimum: float | None
     results: list[Result]
@@ -40,7 +40,7 @@ def outcome_of(session: Session) -> Outcome:
     table = session.game.table
     optimum = table.expected_score if table else None
     results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
-    return Outcome(_verdict(results), _record(session, results), optimum, results)
+    return Outcome(_verdict(results), _best_note(session, results), optimum, results)
 
 
 def _result(session: Session, place: int, optimum: float | None) -> Result:
@@ -70,7 +70,7 @@ def _verdict(results: list[Result]) -> str:
     return "You win!" if last.lower() == UNNAMED else f"{last} wins."
 
 
-def _record(session: Session, results: list[Result]) -> str:
+def _best_note(session: Session, results: list[Result]) -> str:
     totals = [result.total for result in results if not result.is_bot]
     best = session.record.best_before
     if not totals:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.analysis.single_game import Event
-from yatzy_sim.game.limits import MAX_PLAYERS
+from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
@@ -41,8 +41,7 @@ class Record:
 
     @classmethod
     def new(cls, rules: Rules, seats: Sequence[Seat], seed: int | None, own_dice: bool) -> "Record":
-        if not 1 <= len(seats) <= MAX_PLAYERS:
-            raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(seats)}.")
+        check_player_count(len(seats))
         source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
         seed = random.randrange(1_000_000) if seed is None else seed
         return cls(rules.as_dict(), str(source), _told_apart(seats), seed, own_dice)

@@ -59,7 +59,7 @@ def all_cards(rules: Rules, names: Sequence[str], sheets: Sequence[Sheet]) -> st
 
 def final_screen(rules: Rules, outcome: Outcome) -> str:
     people = [result for result in outcome.results if not result.is_bot]
-    lines = [click.style(f"{outcome.verdict} {outcome.record}", bold=True)]
+    lines = [click.style(f"{outcome.verdict} {outcome.best_note}", bold=True)]
     if outcome.results[1:]:
         standing = sorted(outcome.results, key=lambda result: -result.total)
         lines += ["", *(f"{result.total:6}  {result.name}" for result in standing)]

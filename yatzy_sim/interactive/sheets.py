@@ -36,7 +36,7 @@ class Sheet:
 
 
 def _lead(rules: Rules, upper_total: int, open_faces: int) -> int | None:
-    """The pace shares the threshold out by face: usually three of each."""
+    """The points ahead of a pace that shares the threshold out by face: usually three of each."""
     needed = rules.bonus_threshold - upper_total
     if not 0 < needed <= open_faces * rules.dice:
         return None

@@ -1,9 +1,9 @@
 """Entering the field of a contest, in which a bot that does not load need not stop the others."""
 
 import os
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError, UnusableBotError
@@ -19,7 +19,7 @@ from yatzy_sim.support.log import log
 from yatzy_sim.support.text import command_line
 
 # Errors that are no `StrategyError`, although one bot brings them about.
-BOTS_DOING = NoTableError, UnusableBotError, WorkerError
+BOT_CAUSED_ERRORS = NoTableError, UnusableBotError, WorkerError
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,12 @@ def _enter_folder(entered: Field, folder: Path, registry: Registry) -> None:
 
 def _number_namesakes(entered: Field) -> None:
     """Tell apart the submissions whose names are taken, since those are not the host's choice."""
-    times = Counter(entrant.name for entrant in entered.entrants if not entrant.submission)
+    taken = {entrant.name for entrant in entered.entrants if not entrant.submission}
 
     def numbered(name: str) -> str:
-        times[name] += 1
-        return name if times[name] == 1 else f"{name} #{times[name]}"
+        names = chain([name], (f"{name} #{number}" for number in count(2)))
+        taken.add(free := next(one for one in names if one not in taken))
+        return free
 
     entered.entrants = [
         replace(one, label=numbered(one.name)) if one.submission else one

@@ -27,7 +27,7 @@ class Host:
     """Loads a source and creates its bots, under the heartbeat and with their files watched."""
 
     def __init__(self, source: Source, heartbeat: Heartbeat | None = None) -> None:
-        """A host with a `heartbeat` is alone in a worker process; others are in the command's."""
+        """A host of `source`: with a `heartbeat` in a worker process, else in the command's."""
         self.source = source
         self.heartbeat = heartbeat or Heartbeat()
         self.watcher = FileWatcher(source.folder, source.home)

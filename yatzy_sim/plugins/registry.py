@@ -22,7 +22,7 @@ from yatzy_sim.plugins.sources import (
     bots_in,
     built_in_source,
 )
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, choices_for, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
@@ -88,7 +88,7 @@ class Registry:
             if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
                 hint = f" For the file, write {name}.py."
             elif os.path.isdir(name):  # noqa: PTH112
-                hint = " That is a folder, which only `tournament` and `check` take."
+                hint = " Only `tournament` and `check` take a folder of bots."
             elif "," in name:
                 hint = " Put spaces between strategies."
             raise InputError(
@@ -102,10 +102,8 @@ class Registry:
         path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own can raise)
         if not os.path.isfile(path):  # noqa: PTH113
             nearby = [other.name for other in sorted(path.parent.glob("*.py"))][:20]
-            raise InputError(
-                f"There is no file {path}."
-                + (f" {unknown('file', path.name, nearby)}" if nearby else "")
-            )
+            hint = f" {choices_for(path.name, nearby)}" if nearby else ""
+            raise InputError(f"There is no file {path}.{hint}")
         bots = {
             found.bot.source.class_name: found for found in self.in_file(path, class_name or "")
         }

@@ -64,7 +64,7 @@ def setting_and_selection(run: Run) -> str:
     if played > MOST_SHOWN:
         notes.append(f"The best {MOST_SHOWN} of {played} entrants.")
     if played < entered:
-        or_failure = ", failed or withdrawn" * bool(run.standings.failed)
+        or_failure = ", failed or withdrawn" * bool(run.standings.unranked)
         notes.append(
             f"Not shown: {counted(entered - played, 'entrant')} with no games{or_failure}."
         )

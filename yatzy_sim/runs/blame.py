@@ -6,7 +6,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.harness.context import Party
 from yatzy_sim.harness.executor import Executor
-from yatzy_sim.plugins.field import BOTS_DOING
+from yatzy_sim.plugins.field import BOT_CAUSED_ERRORS
 from yatzy_sim.runs.failures import Failure
 from yatzy_sim.runs.manifest import ContestRecord, Manifest
 from yatzy_sim.support.numbers import timeout_words
@@ -19,7 +19,7 @@ def failure_of(
     """The failure of one of the party, or None if the error is none of theirs."""
     contest = manifest.contest or ContestRecord()
     entrants = [executor.setup.entrants[place] for place in party]
-    if contest.keep_going and isinstance(error, BOTS_DOING):
+    if contest.keep_going and isinstance(error, BOT_CAUSED_ERRORS):
         error = StrategyError(f"{entrants[0].name} cannot play: {error}")
         error.kind = "exception"
     if not isinstance(error, StrategyError):

@@ -7,7 +7,7 @@ from yatzy_sim.plugins.authors_files import Files, file_digest
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.sources import BotFile
 from yatzy_sim.runs.format_1 import old_identity
-from yatzy_sim.runs.manifest import MATCH_FOLDER, EntrantRecord
+from yatzy_sim.runs.manifest import EntrantRecord
 
 _SOMEWHERE = "in its code or in data that it uses"
 
@@ -55,8 +55,8 @@ def written_files(record: EntrantRecord, entrant: Entrant) -> Files:
 
 def with_remedy(record: EntrantRecord, change: str) -> str:
     """A change, and how to have the run take the bot as it is now."""
-    option = "give `tournament` --replace-changed, or " * (record.folder != MATCH_FOLDER)
-    return f"{change} (to replace its games, {option}delete games/{record.folder} there)"
+    remedy = f"delete games/{record.folder} there, or in a tournament give --replace-changed"
+    return f"{change} (to replace its games, {remedy})"
 
 
 def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:

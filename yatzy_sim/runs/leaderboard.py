@@ -37,7 +37,7 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
     each = "" if manifest.kind == "match" or len(standings.entrants) == 1 else " each"
     title = f"{manifest.rules.name}, {counted(games, 'game')}{each}, seed {manifest.seed}"
     failures = "\n  ".join(["Failed:", *map(str, manifest.failures)])
-    ranked = _ranked(manifest, standings, games) if standings.ranking else []
+    ranked = _ranked(manifest, standings) if standings.ranking else []
     return [title, *ranked, *[failures] * bool(manifest.failures)]
 
 
@@ -46,7 +46,7 @@ def is_league(manifest: Manifest, standings: Standings) -> bool:
     return len(standings.ranking) > _MOST_WITH_PAIRS and not manifest.sweep
 
 
-def _ranked(manifest: Manifest, standings: Standings, games: int) -> list[Section]:
+def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
     names, footnote = _marked_names(manifest), _footnote(manifest)
     if manifest.kind == "match":
         legend = "± is a 95% interval. A tie splits the win."
@@ -55,7 +55,7 @@ def _ranked(manifest: Manifest, standings: Standings, games: int) -> list[Sectio
         return [league_table(names, standings, manifest.luck_adjust), LEAGUE_LEGEND + footnote]
 
     sections: list[Section] = [_entrant_table(names, standings, manifest.luck_adjust)]
-    legend = "± is a 95% interval. Speed is games a second on one core."
+    legend = "± is a 95% interval. Speed is games/s on one core, too low in a short run."
     if standings.pairs:
         sections.append(pair_table(manifest, standings))
         legend += "\nDifferences are on the same dice; wins are with dice of one's own."

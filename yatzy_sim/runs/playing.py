@@ -68,7 +68,7 @@ def play_run(
             if contest and contest.replace_changed:
                 replace_outdated(executor, runner, store, asked)
         if not contest:
-            runner.advise(games)
+            runner.suggest_caching(games)
         return store.path
 
 

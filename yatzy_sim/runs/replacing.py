@@ -30,7 +30,7 @@ def replace_outdated(executor: Executor, runner: Runner, store: Store, asked: Ma
                 news = [new for new in staged.manifest.strategies if new.name in outdated]
                 for new in (new for new in news if new.failure):
                     outdated[new.name].failure = new.failure
-                    store.describe(manifest)
+                    store.write_manifest(manifest)
             for new in (new for new in news if not new.failure):
                 _swap(store, manifest, outdated[new.name], staging, new)
     if not any(old.failure for old in manifest.strategies if old.name in outdated):
@@ -55,5 +55,5 @@ def _swap(
     """Swap in steps, after each of which the run is sound: at worst an entrant has no games."""
     store.remove(f"games/{old.folder}")
     manifest.strategies[manifest.strategies.index(old)] = replace(new, folder=old.folder)
-    store.describe(manifest)
+    store.write_manifest(manifest)
     store.take_games(old.folder, staging.path / "games" / new.folder)

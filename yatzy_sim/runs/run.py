@@ -16,6 +16,7 @@ from yatzy_sim.runs.manifest import Manifest, read_manifest
 from yatzy_sim.runs.ranges import ranges_text
 from yatzy_sim.runs.reader import Reader
 from yatzy_sim.runs.standings import Standings, compute_standings
+from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text_tables import Printable, Section
 
@@ -113,6 +114,10 @@ class Run(Printable):
         files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
         if not files:
             return pd.DataFrame()
+        stored = pq.read_schema(files[0]).names
+        for column in columns or ():
+            if column not in stored:
+                raise InputError(unknown("column", column, stored))
         rows: pd.DataFrame = pq.read_table(files, columns=columns, partitioning=None).to_pandas()
         return rows
 

@@ -76,7 +76,7 @@ class Runner:
             for record in manifest.strategies:
                 record.unstamped_parts = [part.path.name for part in found[record.folder][0]]
         manifest.format_version = FORMAT_VERSION
-        store.describe(manifest)
+        store.write_manifest(manifest)
         for stored in self._parties.values():
             for path in found[stored.folder][1]:
                 store.remove_damaged(path)
@@ -104,7 +104,7 @@ class Runner:
             self._note_files(stored)
             for place, record in zip(stored.party, stored.records, strict=True):
                 record.written = written_files(record, executor.setup.entrants[place])
-        store.describe(manifest)
+        store.write_manifest(manifest)
         warn_of_faults(
             (
                 one.name
@@ -115,7 +115,7 @@ class Runner:
             (warning for stored in self._sound() for warning in stored.near_misses),
         )
 
-    def advise(self, games: int) -> None:
+    def suggest_caching(self, games: int) -> None:
         """Say which slow bots could have their moves cached."""
         advice = cache_advice(
             self._executor.setup.entrants[place]
@@ -181,7 +181,7 @@ class Runner:
             # Chunks may fail side by side: take the same failure whichever comes first.
             record.failure = min(failure, record.failure or failure, key=Failure.precedence)
             self._note_seconds(stored)
-            self._store.describe(self.manifest)
+            self._store.write_manifest(self.manifest)
         return self._contest.keep_going
 
     def _keep(self, party: Party, chunk: range, played: PlayedPart, seconds: float) -> None:
@@ -197,7 +197,7 @@ class Runner:
                 news.append(record.used_solver != (used := used or bool(record.used_solver)))
                 record.used_solver = used
             if any(news):  # before the games that depend on them are there
-                self._store.describe(self.manifest)
+                self._store.write_manifest(self.manifest)
         stored.parts.append(Part(self._store.add(stored.folder, chunk, played.content), chunk))
 
     def _note_seconds(self, stored: StoredParty) -> bool:

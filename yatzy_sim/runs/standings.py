@@ -20,7 +20,7 @@ class Standings:
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
     wins: list[Wins] = field(default_factory=list)  # of a match
-    failed: set[int] = field(default_factory=set)  # the places of those that are not ranked
+    unranked: set[int] = field(default_factory=set)  # the places of the failed and the withdrawn
 
     @property
     def ranking(self) -> list[int]:
@@ -32,7 +32,7 @@ class Standings:
             )
             return -math.inf if best is None else best
 
-        ranked = (place for place in range(len(self.entrants)) if place not in self.failed)
+        ranked = (place for place in range(len(self.entrants)) if place not in self.unranked)
         return sorted(ranked, key=score, reverse=True)
 
     @property
@@ -106,10 +106,10 @@ def compute_standings(reader: Reader) -> Standings:
     for place, row in rows.items() if pairs else ():
         others = tally.counts.sum(axis=0) - tally.counts[row]
         entrants[place].field_win, _ = win_and_tie(tally.counts[row], others)
-    failed = {
+    unranked = {
         place for place, record in enumerate(manifest.strategies) if not manifest.is_ranked(record)
     }
-    return Standings(tally.counts, entrants, pairs, failed=failed)
+    return Standings(tally.counts, entrants, pairs, unranked=unranked)
 
 
 def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> Figures:

@@ -27,7 +27,7 @@ class Store:
     def has_games(self, folder: str = "*") -> bool:
         return any((self.path / "games").glob(f"{folder}/*.parquet"))
 
-    def describe(self, manifest: Manifest) -> None:
+    def write_manifest(self, manifest: Manifest) -> None:
         with self.writing, writing_to(self.path):
             if self.is_open:
                 (self.path / "games").mkdir(exist_ok=True)

@@ -18,6 +18,10 @@ class ChangedBotError(InputError):
 
 def stored_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
     """The bot of a record. One that is gone, has changed or was an object is refused."""
+    if record.argument is None and record.failure and record.failure.kind == "load":
+        raise InputError(
+            f"{record.name} could not be loaded in {run.path}: {record.failure.reason}"
+        )
     if record.argument is None:
         raise InputError(
             f"{record.name} played in {run.path} as an object from Python. Give the object "

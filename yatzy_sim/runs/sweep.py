@@ -111,7 +111,7 @@ def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept:
     (figures,) = load_run(folder).standings.entrants
     values = {key: show(winner.values[key]) for key in manifest.sweep.grid}
     manifest.sweep.winner = Winner(**vars(figures), seed=alone.seed, values=values)
-    store.describe(manifest)
+    store.write_manifest(manifest)
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:

@@ -1,5 +1,6 @@
 """Tournaments, in which each bot plays the same games alone."""
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.lineup import check_lineup
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
 
 if TYPE_CHECKING:
     from yatzy_sim.runs.run import Run
@@ -66,9 +67,10 @@ def tournament(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    timeout = time_limit(timeout)
     options = JobOptions(jobs, timeout, scheduler)
     if budget is not None:
-        budget = positive_number(budget, "The budget", "seconds")
+        budget = time_limit(budget, "The budget")
         if scheduler:
             raise InputError("A --budget cannot be kept on a cluster. Leave out one of the two.")
     field = enter_field(strategies, plugins, timeout, keep_going=keep_going)
@@ -111,7 +113,8 @@ def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:
     from yatzy_sim.solver.tables import table_if_any
 
     modules = (code for entrant in field.entrants for code in entrant.source.modules.values())
-    return any(b"solve" in code for code in modules) and bool(table_if_any(rules, jobs=jobs))
+    is_named = any(re.search(rb"\bsolve\b", code) for code in modules)
+    return is_named and bool(table_if_any(rules, jobs=jobs))
 
 
 def _default_lineup(rules: Rules, jobs: int | None) -> list[Entrant]:

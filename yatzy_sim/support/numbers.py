@@ -12,6 +12,7 @@ DEFAULT_TIMEOUT = 120.0
 DEFAULT_MAX_MINUTES = 120.0
 MAX_JOBS = 1024
 
+_FOREVER = 1e9  # seconds, in place of infinity, which JSON lacks
 _SUFFIXES = {"k": "e3", "m": "e6", "b": "e9"}
 
 
@@ -63,8 +64,8 @@ def share(value: object, what: str) -> float:
     return float(value)
 
 
-def time_limit(seconds: object) -> float:
-    return positive_number(seconds, "The timeout", "seconds")
+def time_limit(seconds: object, what: str = "The timeout") -> float:
+    return min(positive_number(seconds, what, "seconds"), _FOREVER)
 
 
 def timeout_words(seconds: float) -> list[str]:

@@ -19,7 +19,7 @@ from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import cache_advice, play_sample, sample_size, warn_of_faults
 from yatzy_sim.plugins.entering import StrategyLike, enter
-from yatzy_sim.plugins.field import BOTS_DOING, enter_field, folder_of
+from yatzy_sim.plugins.field import BOT_CAUSED_ERRORS, enter_field, folder_of
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.log import log
@@ -90,7 +90,7 @@ def _check_folder(
         log.info(f"Checking {entrant.name}")
         try:
             reports.append(_check(Setup.prepare(rules, seed, [entrant]), games, options))
-        except BOTS_DOING as error:
+        except BOT_CAUSED_ERRORS as error:
             reports.append(CheckReport(entrant.name, [str(error)]))
     for unloaded in field.unloaded:
         reports.append(CheckReport(unloaded.error.name))

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import spoken_move
+from yatzy_sim.analysis.advice import said, spoken_move
 from yatzy_sim.analysis.move_kinds import kind_text
 from yatzy_sim.analysis.move_pairs import Case, Cell, PairTotals
 from yatzy_sim.analysis.position import Position
@@ -101,7 +101,7 @@ def _both_ways(executor: Executor, games: int, *, until_parted: bool) -> PairTot
 
 def _fork(rules: Rules, case: Case, priced: bool) -> Fork:
     view = case.position.view(rules)
-    a, b = (case.position.said(spoken_move(move, view)) for move in (case.first, case.second))
+    a, b = (said(spoken_move(move, view), view.dice) for move in (case.first, case.second))
     return Fork(**vars(case.position), a_move=a, b_move=b, points=case.points if priced else None)
 
 

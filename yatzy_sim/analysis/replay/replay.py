@@ -8,8 +8,8 @@ from typing import Any, overload
 from yatzy_sim.analysis.replay.game_file import read_game
 from yatzy_sim.analysis.replay.playing import OnFailure, play_again
 from yatzy_sim.analysis.replay.replayed import Replay, Replays
-from yatzy_sim.analysis.replay.stored import StoredGames
-from yatzy_sim.game.limits import MAX_GAMES, MAX_PLAYERS, seed_number
+from yatzy_sim.analysis.replay.stored import RunGames
+from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
@@ -81,7 +81,7 @@ def replay(  # type: ignore[misc]
             f"{run.path} was played under {run.rules.name} with seed {run.seed}. "
             "Leave out --rules and --seed, or name the bot itself."
         )
-    stored = StoredGames(run, entrant)
+    stored = RunGames(run, entrant)
     numbers = [game] if worst is None else stored.worst(worst)
     setup = _setup(run.rules, run.seed, stored.entrants(numbers[0]))
     games = [stored.check(play_again(setup, number, on_failure)) for number in numbers]
@@ -89,8 +89,7 @@ def replay(  # type: ignore[misc]
 
 
 def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
-    if not 1 <= len(entrants) <= MAX_PLAYERS:
-        raise InputError(f"A game has 1 to {MAX_PLAYERS} players, not {len(entrants)}.")
+    check_player_count(len(entrants))
     setup = Setup.prepare(rules, seed, entrants)
     table_if_any(rules, "The moves are not priced.")
     return setup

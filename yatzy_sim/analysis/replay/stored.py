@@ -18,7 +18,7 @@ from yatzy_sim.support.log import log
 from yatzy_sim.support.text import command_line, same_name
 
 
-class StoredGames:
+class RunGames:
     """The games of one entrant of a run, with the others at its table if that is a match."""
 
     def __init__(self, run: Run, entrant: str | None) -> None:
@@ -64,7 +64,11 @@ class StoredGames:
     def check(self, replayed: Replay) -> Replay:
         """The replay, unless the run has that game and it went otherwise there."""
         game, boxes = replayed.game or 0, self._run.rules.boxes
-        for part in (part for part in self._parts if game in part.games):
+        if not (part := next((part for part in self._parts if game in part.games), None)):
+            log.info(
+                f"{self._run.path} has no game {game} of {self.name}. This is how it would go."
+            )
+        else:
             stored = Cursor([part], boxes, len(self._records)).read(range(game, game + 1))
             written = {(step.seat, step.move): step.points for step in replayed.steps}
             for player, seat in enumerate(replayed.seats):
@@ -80,7 +84,7 @@ class StoredGames:
 def _place_of(run: Run, names: list[str], entrant: str | None) -> int:
     """The entrant's place. By default a sweep's best, or the first."""
     if entrant is None:
-        place = run.standings.ranking[0] if run.manifest.sweep else 0
+        place = next(iter(run.standings.ranking), 0) if run.manifest.sweep else 0
         if len(names) > 1 and run.manifest.kind != "match":
             log.info(f"This is {names[place]}. For another of the run's bots, give --entrant.")
         return place

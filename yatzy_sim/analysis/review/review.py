@@ -4,7 +4,7 @@ import threading
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from yatzy_sim.analysis.advice import labelled
+from yatzy_sim.analysis.advice import labelled, said
 from yatzy_sim.analysis.review.habits import Habit, habits_in
 from yatzy_sim.analysis.review.totals import (
     DECISIONS,
@@ -97,7 +97,7 @@ class Review(Printable):
     def _habit_lines(self, rank: int, habit: Habit) -> str:
         case = habit.example
         loss = f"{case.loss:.{1 if case.loss >= 1 else 2}f}"
-        move = labelled(case.said(case.move), self.rules)
+        move = labelled(said(case.move, case.dice), self.rules)
         remark = f"{labelled(case.better, self.rules)} beats {move} by {loss}"
         cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
         return "\n   ".join([f"{rank}. {habit.habit}", cost, *case.lines(self.rules, remark)])

@@ -25,7 +25,7 @@ _HINTS = 4
 
 def lobby_facts(offer: Offer, records: Mapping[str, Record]) -> Facts:
     return {
-        "cards": {name: rules_summary(rules) for name, rules in offer.cards.items()},
+        "cards": {name: rules_summary(rules) for name, rules in offer.rule_sets.items()},
         "bots": {name: bot.description.summary for name, bot in offer.bots.items()},
         "seats": offer.seats,
         "own_dice": offer.own_dice,

@@ -5,6 +5,7 @@ import threading
 import webbrowser
 from contextlib import closing
 from dataclasses import replace
+from typing import NoReturn
 
 import click
 from waitress.server import create_server
@@ -21,7 +22,7 @@ from yatzy_sim.support.log import log
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(offer: Offer, port: int, *, opens_browser: bool) -> None:
+def serve(offer: Offer, port: int, *, opens_browser: bool) -> NoReturn:
     """Serve the page until the process is stopped."""
     built_in = enter_all([found.name for found in Registry().shipped()])
     others = {bot.name: bot for bot in built_in if bot.name not in offer.bots}
@@ -43,6 +44,7 @@ def serve(offer: Offer, port: int, *, opens_browser: bool) -> None:
         if opens_browser:  # on a thread, since a browser in the terminal does not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()
+    raise KeyboardInterrupt  # waitress returns only because it has caught one
 
 
 def _listen(port: int) -> socket.socket:

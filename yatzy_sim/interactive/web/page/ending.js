@@ -6,7 +6,7 @@ import { badge, moveWords, playerName, signed, smallDice } from "./pieces.js";
 import { undo } from "./tray.js";
 
 export function ending(game) {
-  const { verdict, record, optimum, results, seed } = game.facts.ending;
+  const { verdict, best_note, optimum, results, seed } = game.facts.ending;
   const ranked = [...results.entries()].sort(([, a], [, b]) => b.total - a.total);
   const reviewed = ranked.filter(([, result]) => !result.is_bot || result.worst.length);
   const note = optimum
@@ -19,7 +19,7 @@ export function ending(game) {
       "section.panel",
       {},
       make("h2.verdict", { tabindex: -1, "data-first": true }, verdict),
-      record && make("p", {}, record),
+      best_note && make("p", {}, best_note),
       standings(ranked, optimum),
       make("p.muted", {}, note, seed && ` For the same dice again: --seed ${seed}`),
       make("div.buttons", {}, make("a.primary", { href: "#" }, "New game"), undo(game)),
