@@ -169,7 +169,7 @@ def test_the_best_score_to_beat_is_that_at_the_end_of_the_game(site):
         game.play_on(11)
     high, low = sorted(games, key=lambda game: -game.facts()["players"][0]["total"])
     best = high.play_on().json["players"][0]["total"]
-    assert low.play_on().json["ending"]["record"] == f"Your best is {best}."
+    assert low.play_on().json["ending"]["best_note"] == f"Your best is {best}."
 
 
 @pytest.mark.parametrize(
