@@ -1,11 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import SMALL_RULES, bot_source
 from hypothesis import given, settings
 from random_rules import small_rules
 
-from yatzy_sim import InputError, exact, solve, tournament
+from yatzy_sim import BatchStrategy, InputError, exact, solve, tournament
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,41 @@ def test_cached_moves_do_not_hide_the_global_random(write):
     bot = write("bot.py", bot_source(hold=rare, fields="cache_moves = True"))
     with pytest.raises(InputError, match="the global `random`"):
         exact(bot, rules=write("small.toml", SMALL_RULES))
+
+
+class Strays(BatchStrategy):
+    """Holds nothing and takes the first box, but the last in a call that `strays`."""
+
+    def __init__(self, strays):
+        self.strays, self.calls = strays, []
+
+    def choose_holds(self, views):
+        return np.zeros(views.dice.shape, bool)
+
+    def choose_boxes(self, views):
+        self.calls.append(len(views))
+        boxes = np.arange(1, views.legal.shape[1] + 1)
+        return (views.legal * (boxes if self.strays(self, views) else boxes[::-1])).argmax(axis=1)
+
+
+def test_a_rare_move_that_depends_on_the_batch_is_a_warning(write):
+    rules = write("small.toml", SMALL_RULES)
+    steady = exact(Strays(lambda bot, views: False), rules=rules)
+    with pytest.warns(UserWarning, match=r"played 1 of [\d,]+ games otherwise.*float64"):
+        rounded = exact(Strays(lambda bot, views: len(views) == 1), rules=rules)
+    assert rounded.distribution == pytest.approx(steady.distribution)
+
+
+@pytest.mark.parametrize(
+    ("strays", "reason"),
+    [
+        (lambda bot, views: len(bot.calls) == 1, "played the same dice differently"),
+        (lambda bot, views: len(views) == 2, "two answers.*float64"),
+    ],
+)
+def test_state_and_two_answers_are_not_taken_for_rounding(write, strays, reason):
+    with pytest.raises(InputError, match=reason):
+        exact(Strays(strays), rules=write("small.toml", SMALL_RULES))
 
 
 def test_compiling_is_not_taken_for_the_bots_speed(write):

@@ -20,6 +20,8 @@ from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.support.arrays import Ints
 
+ROUNDING_ADVICE = "A float32 network rounds by the size of the batch: run it in float64."
+
 _MOST_GAMES = 1_000
 _USUAL_GAMES = 32
 
@@ -71,7 +73,7 @@ def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> N
             f"{name} does not repeat: games that it played again went otherwise, so its figures "
             "can change with --jobs and from run to run. It keeps state between games, has "
             "randomness of its own, or loops over a set. Keep notes on a game in view.memory, and "
-            "draw from view.rng or views.random(k).",
+            f"draw from view.rng or views.random(k). {ROUNDING_ADVICE}",
             stacklevel=2,
         )
     for warning in dict.fromkeys(near_misses):

@@ -155,7 +155,8 @@ def _unrepeatable(name: str, cards: Ints, again: Ints, generators: list[str]) ->
             f"otherwise the second time, first game {differing[0]}. The usual causes:\n"
             "  state kept between games, on the class or in a global. Keep it in view.memory.\n"
             f"  a random generator of its own, or the clock. {remedy}\n"
-            "  a loop over a set of names, whose order differs between processes. Sort it."
+            "  a loop over a set of names, whose order differs between processes. Sort it.\n"
+            "  a float32 network, which rounds by the size of the batch. Run it in float64."
         ]
     return []
 

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from math import comb
+from math import comb, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from yatzy_sim.support.arrays import Ints
 _TRIAL_SECONDS = 0.2
 _STEP_SECONDS = 0.5
 _MOST_SETS = 256
+_GAMES_A_NEAR_TIE = 100  # rounding changes fewer games than one in this many
 _SECONDS_A_SCORE = 1e-8  # to push the chance of one score in one state through a turn
 
 
@@ -30,6 +31,8 @@ class Forecast(NamedTuple):
 
     reads_upper: bool
     seconds_a_group: float  # on one core
+    games: int
+    changed_games: int  # by batches of another size
 
 
 class _ReadsWatcher:
@@ -48,23 +51,14 @@ class _ReadsWatcher:
 
 def forecast(context: JobContext, party: Party, stand_ins: bool) -> Forecast:
     watcher = _ReadsWatcher(context.setup.entrants[party[0]].name)
-    bot = context.bot(party[0])
-    allow_stand_ins(bot, context.rules, stand_ins)
+    allow_stand_ins(context.bot(party[0]), context.rules, stand_ins)
     cards = trial_games(context, party, _TRIAL_SECONDS, [watcher]).cards
-    end_play(bot)  # which drops its cached moves and values, so that it is really asked again
-    allow_stand_ins(bot, context.rules, stand_ins)
-    again, used = play_watching_generators(context, party, range(cards.shape[1]))
-    if used:
-        raise refusal(watcher.name, f"it is random, for it uses {used[0]}")
-    if not np.array_equal(again, cards):
-        raise refusal(
-            watcher.name, "it played the same dice differently, so it is random or keeps state"
-        )
+    changed_games = _play_again(context, party, cards, stand_ins)
 
     # Each step takes new states, so that only what is cached for all of them is reused.
     reads_upper, middle = "upper" in watcher.reads, len(context.rules.boxes) // 2
     sets = np.array(sorted(watcher.sets, key=lambda filled: abs(filled.bit_count() - middle)))
-    quickest = float("inf")
+    quickest = inf
     for step, some in enumerate(filter(len, np.split(sets[:_MOST_SETS], 2 ** np.arange(8)))):
         states = _groups(context.rules, reads_upper, some)
         started = time.perf_counter()
@@ -73,7 +67,30 @@ def forecast(context: JobContext, party: Party, stand_ins: bool) -> Forecast:
         quickest = min(quickest, seconds / len(states.hand))  # the others may compile, or warm up
         if step and seconds > _STEP_SECONDS * (1 if step > 2 else 10):
             break
-    return Forecast(reads_upper, quickest)
+    return Forecast(reads_upper, quickest, cards.shape[1], changed_games)
+
+
+def _play_again(context: JobContext, party: Party, cards: Ints, stand_ins: bool) -> int:
+    """How many trial games go otherwise in one batch. More than rounding explains is refused."""
+    name, games = context.setup.entrants[party[0]].name, cards.shape[1]
+    _drop_answers(context, party, stand_ins)
+    again, used = play_watching_generators(context, party, range(games))
+    if used:
+        raise refusal(name, f"it is random, for it uses {used[0]}")
+    if not (changed := int((again != cards).any(axis=0).sum())):
+        return 0
+    # A network's last bits depend on the size of the batch, but are the same in the same batches.
+    if changed <= 1 + games // _GAMES_A_NEAR_TIE:
+        _drop_answers(context, party, stand_ins)
+        if np.array_equal(trial_games(context, party, inf, most=games).cards, cards):
+            return changed
+    raise refusal(name, "it played the same dice differently, so it is random or keeps state")
+
+
+def _drop_answers(context: JobContext, party: Party, stand_ins: bool) -> None:
+    """Drop the bot's cached moves and values, so that it is really asked again."""
+    end_play(bot := context.bot(party[0]))
+    allow_stand_ins(bot, context.rules, stand_ins)
 
 
 def group_count(rules: Rules, reads_upper: bool) -> int:

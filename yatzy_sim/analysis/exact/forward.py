@@ -1,6 +1,7 @@
 """Pushing probability forward, a turn at a time, through every state that a bot reaches."""
 
 import math
+import warnings
 from contextlib import suppress
 from functools import partial
 
@@ -15,7 +16,7 @@ from yatzy_sim.game.state import take_rows
 from yatzy_sim.harness.context import Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.harness.repeats import near_misses, warn_of_faults
+from yatzy_sim.harness.repeats import ROUNDING_ADVICE, near_misses, warn_of_faults
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.log import log
@@ -33,14 +34,16 @@ def final_states(
     setup: Setup, options: JobOptions, max_minutes: float
 ) -> tuple[Positions, ScoreChances]:
     """The full cards that the one entrant can end with, and the chances of their scores."""
+    is_batch = setup.entrants[0].description.is_batch
     # A plain bot has not asked for stand-ins, so if they mislead it, it gets real values.
-    for stand_ins in (False,) if setup.entrants[0].description.is_batch else (True, False):
+    for stand_ins in (False,) if is_batch else (True, False):
         with suppress(TwoAnswersError), Executor(setup, options, forecast) as executor:
             return _Pass(executor, max_minutes, stand_ins).run()
-    raise refusal(
+    error = refusal(
         setup.entrants[0].name,
         "it gave two answers in one position, so it is random or keeps state",
     )
+    raise InputError(f"{error} {ROUNDING_ADVICE}") if is_batch else error
 
 
 class _Pass:
@@ -56,7 +59,14 @@ class _Pass:
                 f"on {self._rules.name} it would take about {size_text(size)} of memory "
                 f"and far too long, and the limit is {size_text(limit)}",
             )
-        self._by_upper, self._seconds_a_group = executor.workers.call(forecast, (0,), stand_ins)
+        trial = executor.workers.call(forecast, (0,), stand_ins)
+        self._by_upper, self._seconds_a_group = trial.reads_upper, trial.seconds_a_group
+        if trial.changed_games:
+            warnings.warn(
+                f"{self._name} played {trial.changed_games:,} of {trial.games:,} games otherwise "
+                f"in a batch of another size, so its figures can vary a little. {ROUNDING_ADVICE}",
+                stacklevel=2,
+            )
         self._announce()
 
     def run(self) -> tuple[Positions, ScoreChances]:
