@@ -36,9 +36,9 @@ def is_authors(path: Path, home: Path | None = None) -> bool:
     if home and home.name not in _INSTALLED and path.is_relative_to(home):
         return not _INSTALLED.intersection(path.relative_to(home).parts) and not any(
             path.is_relative_to(folder) and folder.is_relative_to(home) and folder != home
-            for folder in _library_folders()
+            for folder in library_folders()
         )
-    in_library = any(map(path.is_relative_to, _library_folders()))
+    in_library = any(map(path.is_relative_to, library_folders()))
     return not in_library and not _INSTALLED.intersection(path.parts)
 
 
@@ -61,7 +61,8 @@ def _is_own_file(module: str, file: str) -> bool:
 
 
 @cache
-def _library_folders() -> list[Path]:
+def library_folders() -> list[Path]:
+    """The folders of Python, of the system and of this package, which hold no author's files."""
     package = Path(__file__).parents[1]
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     return [

@@ -16,6 +16,7 @@ from yatzy_sim.plugins.authors_files import (
     Files,
     file_digest,
     is_authors,
+    library_folders,
     name_from,
     source_digest,
 )
@@ -31,6 +32,8 @@ class FileWatcher:
     """The files that one bot has used, by their paths from its `folder`."""
 
     def __init__(self, folder: Path, home: Path | None) -> None:
+        # Finding these folders imports modules, so it must happen before any import is watched.
+        library_folders()
         self.folder = folder
         self.home = home
         self.files: Files = {}
