@@ -40,14 +40,20 @@ class BonusPace(BatchStrategy):
     batch_size: ClassVar[int] = 120_000  # threads then wait less for the interpreter lock
 
     def choose_holds(self, views: Views) -> Bools:
-        premiums, holds = _playbook(self, views.rules)
+        premiums, holds = self._playbook(views.rules)
         lines = self._lines(views, np.minimum(views.rolls_left, _horizon(views.rules)))
         goals = best_boxes(views, premiums, lines)
         return look_up_holds(views, holds, lines * premiums.shape[1] + goals)
 
     def choose_boxes(self, views: Views) -> Ints:
-        premiums, _ = _playbook(self, views.rules)
+        premiums, _ = self._playbook(views.rules)
         return best_boxes(views, premiums, self._lines(views, 0))
+
+    def _playbook(self, rules: Rules) -> tuple[Floats, Bools]:
+        # The cache is keyed on the values and not on the bot, whose parameters can be changed.
+        return _playbook(
+            rules, self.patience, self.upper_patience, self.pace, self.fallback, self.roll_cost
+        )
 
     def _lines(self, views: Views, rolls_left: Ints | int) -> Ints:
         """Where each game's situation stands in the playbook."""
@@ -62,7 +68,14 @@ def _horizon(rules: Rules) -> int:
 
 
 @lru_cache(maxsize=32)
-def _playbook(bot: BonusPace, rules: Rules) -> tuple[Floats, Bools]:
+def _playbook(
+    rules: Rules,
+    patience: float,
+    upper_patience: float,
+    pace: float,
+    fallback: float,
+    roll_cost: float,
+) -> tuple[Floats, Bools]:
     """For each turn, chasing or not, rolls left, hand and box: its premium, and the dice to hold.
 
     Points plus premium is how far above its par a box can be expected to end.
@@ -70,15 +83,15 @@ def _playbook(bot: BonusPace, rules: Rules) -> tuple[Floats, Bools]:
     turns = boxes = len(rules.boxes)
     shape = (turns, 2, _horizon(rules) + 1, len(rules.hands), boxes)
     premiums, holds = np.empty(shape, np.float32), np.empty((*shape, rules.dice), np.bool_)
-    roll_cost = bot.roll_cost * rules.saved_rolls
+    roll_cost *= rules.saved_rolls
     plan_for = partial(plan_turn, rules=rules, rolls_left=_horizon(rules), roll_cost=roll_cost)
     share = rules.bonus_points / max(rules.bonus_threshold, 1)
     for chasing, box in np.ndindex(2, boxes):
         points, is_upper = rules.points[:, box], rules.upper_faces[box] > 0
-        worth = points * (1 + bot.pace * share * chasing * is_upper)
-        waits = (bot.upper_patience if is_upper else bot.patience) * np.arange(turns)[::-1]
+        worth = points * (1 + pace * share * chasing * is_upper)
+        waits = (upper_patience if is_upper else patience) * np.arange(turns)[::-1]
         for turn, par in enumerate(_pars(worth, waits, plan_for)):
-            gain = np.maximum(worth - par, -bot.fallback) if turn < turns - 1 else worth - par
+            gain = np.maximum(worth - par, -fallback) if turn < turns - 1 else worth - par
             plan = plan_for(gain)
             premiums[turn, chasing, :, :, box] = plan.value - points
             premiums[turn, chasing, 0, :, box] = worth - par - points

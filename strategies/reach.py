@@ -1,8 +1,8 @@
 """Playing for a score, not for the mean."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from yatzy_sim import BatchStrategy, Bools, Ints, Views, solve
+from yatzy_sim import BatchStrategy, Bools, InputError, Ints, Views, solve
 
 
 class Reach(BatchStrategy):
@@ -12,6 +12,11 @@ class Reach(BatchStrategy):
 
     revision: ClassVar[int] = 1
     needs_target_table: ClassVar[bool] = True
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**values)
+        if not 0 <= self.target <= 100_000:
+            raise InputError(f"target must be from 0 to 100,000, not {self.target}.")
 
     def choose_holds(self, views: Views) -> Bools:
         return solve(views.rules, target=self.target).best_holds(views)

@@ -126,3 +126,17 @@ for line in sys.stdin:
 
 def python_command(file):
     return shlex.join([sys.executable, "-S", file])
+
+
+def leave_a_draft(folder):
+    """Have a process die while it writes a file in the folder, and return what it leaves."""
+    code = """if True:
+        import os, pathlib, sys
+        from yatzy_sim.support.files import atomic_file
+        with atomic_file(pathlib.Path(sys.argv[1], "never")):
+            os._exit(0)
+    """
+    before = set(Path(folder).iterdir())
+    subprocess.run([sys.executable, "-c", code, str(folder)], check=True)
+    (draft,) = set(Path(folder).iterdir()) - before
+    return draft

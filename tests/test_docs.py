@@ -92,3 +92,9 @@ def test_help_is_enough_for_a_public_name(name):
     elif inspect.isclass(thing):
         members = (member for key, member in vars(thing).items() if not key.startswith("_"))
         assert vars(thing)["__doc__"] and all(map(inspect.getdoc, filter(callable, members)))
+
+
+def test_the_recipes_for_learning_are_judged_on_a_seed_far_from_their_training():
+    text = (ROOT / "docs" / "learning.md").read_text("utf-8")
+    calls = re.findall(r"evaluate\(\w+\(\), .*", text)
+    assert calls and all("seed=1_000_000" in call for call in calls)

@@ -66,3 +66,19 @@ def test_batches_follow_each_other():
 def test_bad_input(arguments, message):
     with pytest.raises(InputError, match=message):
         evaluate(*arguments)
+
+
+def test_a_built_in_bot_plays_with_the_values_that_it_has_now():
+    bot = BonusPace()
+    before = evaluate(bot, games=200).mean
+    bot.pace = 0
+    assert evaluate(bot, games=200).mean == evaluate(BonusPace(pace=0), games=200).mean != before
+
+
+def test_a_default_that_is_changed_on_the_class_is_played():
+    class Mine(BonusPace):
+        pace: float = 2.8
+
+    before = evaluate(Mine, games=200).mean
+    Mine.pace = 0.0
+    assert evaluate(Mine, games=200).mean == evaluate(BonusPace(pace=0), games=200).mean != before

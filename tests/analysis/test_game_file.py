@@ -158,3 +158,22 @@ def test_any_game_is_read_back_as_it_was_at_every_moment(rules):
         sum(card.values()) + oracle.bonus(rules.as_dict(), card) + extra
         for card, extra in zip(cards, extras, strict=True)
     ]
+
+
+@pytest.mark.parametrize("mark", [". ", ") ", "."])
+def test_turns_may_be_numbered(mark):
+    rules, *turns = CLEAN.splitlines()
+    lines = [f"{1 + count // 2}{mark}{turn}" for count, turn in enumerate(turns)]
+    numbered = replayed("\n".join([rules, *lines]))
+    assert numbered.names == ["Anna", "Erik"] and numbered.steps == replayed(CLEAN).steps
+
+
+def test_a_line_that_is_too_long_is_refused():
+    with pytest.raises(InputError, match="line 1: A line has at most 4,000 characters"):
+        replayed("Anna" + " " * 60_000 + "12345 chance")
+
+
+@pytest.mark.parametrize("box", ['ones = { label = "#1" }', '"#7" = { needs = "total 7" }'])
+def test_a_box_cannot_be_named_like_a_comment(write, box):
+    with pytest.raises(InputError, match="cannot start with #"):
+        load_rules(write("house.toml", f'extends = "yacht"\n[boxes]\n{box}'))

@@ -118,3 +118,9 @@ def test_a_submission_that_did_not_load_says_why(write):
 def test_holding_every_die_reads_as_stopping(write):
     text = str(replay(write("bot.py", bot_source(hold="return view.dice")), rules="yacht"))
     assert text.count("stop rolling") == 12
+
+
+def test_no_better_move_is_shown_at_a_cost_of_nothing():
+    game = replay("par", game=90)
+    assert any(0.001 < step.loss < 0.005 for step in game.steps)
+    assert not any(line.endswith(" 0.00") for line in str(game).splitlines())

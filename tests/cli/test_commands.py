@@ -1,10 +1,11 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import bot_source, run_command, snapshot
+from helpers import ROOT, bot_source, run_command, snapshot
 
 import yatzy_sim
 
@@ -67,6 +68,8 @@ import yatzy_sim
         ("moves greedy --out bot.py", "bot.py exists already"),
         ("moves greedy --out bot.py/moves", "Cannot write to"),
         ("moves greedy --out m --explore 2", "from 0 to 1"),
+        ("tournament reach:target=-5", "target must be from 0 to 100,000, not -5"),
+        ("sweep reach --param target=200,-5", "target must be from 0"),
         ("new 9lives", "cannot name a bot"),
         ("tournement", "Did you mean 'tournament'?"),
     ],
@@ -143,3 +146,45 @@ def test_a_command_imports_only_what_it_needs(words, heavy):
 
 def test_every_public_name_exists():
     assert all(getattr(yatzy_sim, name) is not None for name in yatzy_sim.__all__)
+
+
+def test_an_option_that_is_given_twice_gets_a_warning(cli):
+    result = cli("solve", "--rules", "forced", "--rules", "yacht", "--json", "--json")
+    assert json.loads(result.stdout)["rules"] == "yacht"
+    assert result.stderr == "Warning: --rules is given 2 times. The last, 'yacht', is used.\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("review game.txt", "If it is a game, review it with: yatzy-sim replay game.txt"),
+        ("tournament house.toml", "is a rules file"),
+        ("check bot.js", "exec:node bot.js"),
+        ("replay kept.json", "a game that the page keeps"),
+        ("replay long.txt", "line 1: Unknown box 'xxx"),
+    ],
+)
+def test_a_file_of_the_wrong_kind_is_named_in_a_short_message(cli, write, words, expected):
+    for name in ("game.txt", "house.toml", "bot.js"):
+        write(name, "")
+    write("long.txt", "12345 " + "x" * 3_000)
+    shutil.copy(next(ROOT.glob("tests/stored_play/data/games/*.json")), "kept.json")
+    message = cli(*words.split(), status=2).stderr
+    assert expected in message and len(message) < 400
+
+
+def test_a_seed_that_is_not_the_runs_is_refused_although_it_is_the_default(cli):
+    cli("tournament", "greedy", "-n", 1, "--seed", 7, "--rules", "yacht", "--out", "run")
+    assert "seed 7" in cli("replay", "run").stdout
+    assert "with seed 7" in cli("replay", "run", "--seed", 0, status=2).stderr
+    with pytest.raises(yatzy_sim.InputError, match="with seed 7"):
+        yatzy_sim.replay("run", seed=0)
+
+
+def test_a_speed_is_shown_only_if_the_run_was_long_enough(write):
+    def shown_speed(bot, games):
+        return str(yatzy_sim.tournament(bot, games=games)).splitlines()[3].split()[-1]
+
+    slow = write("bot.py", bot_source(box="time.sleep(0.001)"))
+    assert shown_speed("greedy", 10) == shown_speed(slow, 2) == "-"
+    assert float(shown_speed(slow, 10)) > 0

@@ -217,3 +217,32 @@ def test_a_missing_extra_gets_one_line():
     code = "import sys; sys.modules['gymnasium'] = None; import yatzy_sim.gym"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "yatzy-sim[gym]" in said.splitlines()[-1] and "During handling" not in said
+
+
+@pytest.mark.parametrize("many", [False, True])
+def test_a_copy_with_a_new_generator_rolls_new_dice(many):
+    env = gymnasium.make_vec(YATZY, 2) if many else gymnasium.make(YATZY)
+    env.reset(seed=0)
+
+    def after(move, seed):
+        other = copy.deepcopy(env)
+        if seed is not None:
+            other.unwrapped.np_random = np.random.default_rng(seed)
+        return move(other)[0].tobytes()
+
+    for move in (lambda env: env.step([0, 0] if many else 0), lambda env: env.reset()):
+        assert len({after(move, seed) for seed in range(20)}) > 10
+        assert after(move, 1) == after(move, 1)
+        assert after(move, None) == move(env)[0].tobytes()
+
+
+def test_what_the_fast_vector_environment_lacks_is_found_in_gymnasiums():
+    same_step = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
+    resets = [{"seed": [3, 9]}, {"options": {"reset_mask": np.array([True, False])}}]
+    with pytest.raises(InputError, match='vectorization_mode="sync"'):
+        gymnasium.make_vec(YATZY, 2, **same_step)
+    sync = gymnasium.make_vec(YATZY, 2, vectorization_mode="sync", vector_kwargs=same_step)
+    for arguments in resets:
+        with pytest.raises(InputError, match='vectorization_mode="sync"'):
+            gymnasium.make_vec(YATZY, 2).reset(**arguments)
+        assert sync.reset(**arguments)[0].shape == (2, 69)

@@ -6,6 +6,9 @@ import pytest
 from helpers import bot_source, parts_of, start_command, stored_rows, wait_until
 
 from yatzy_sim import replay, tournament
+from yatzy_sim.plugins import launchers
+from yatzy_sim.support.fork_launcher import ForkLauncher
+from yatzy_sim.support.launcher import Launcher
 
 ACTIONS = {
     "while True: pass": "took more than 1 s over one call",
@@ -93,3 +96,14 @@ def test_stopping_leaves_no_worker(write, stop):
 def test_a_bot_that_never_gets_to_play(cli, write, parts, expected):
     bot = write("bot.py", bot_source(**parts))
     assert expected in cli("tournament", bot, "--timeout", 1, status=1).stderr
+
+
+@pytest.mark.parametrize("launcher", [ForkLauncher, Launcher])
+def test_our_own_error_in_a_worker_is_not_blamed_on_the_bot(cli, write, monkeypatch, launcher):
+    monkeypatch.setattr(launchers, "_kind", lambda: launcher)
+    monkeypatch.setattr(launchers, "_kept", {})
+    broken = launchers.surroundings()._replace(path=None)
+    monkeypatch.setattr("yatzy_sim.plugins.process.surroundings", lambda: broken)
+    message = cli("tournament", write("bot.py", bot_source()), status=3).stderr
+    assert message.startswith("yatzy-sim itself failed") and "TypeError" in message
+    assert "launcher.py" in message and "ended" not in message

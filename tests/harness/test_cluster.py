@@ -17,6 +17,8 @@ from helpers import (
     hold_from,
     means,
     parts_of,
+    program_source,
+    python_command,
     start_command,
     stored_rows,
     wait_until,
@@ -162,3 +164,37 @@ def test_a_missing_extra(cli, monkeypatch):
         "yatzy-sim[dask]"
         in cli("tournament", "greedy", "--scheduler", "127.0.0.1:1", status=2).stderr
     )
+
+
+@pytest.mark.parametrize("missing", ["5", "1 / 0"], ids=["other games", "a failure"])
+def test_a_program_whose_files_were_not_sent(write, cluster, missing):
+    address, add_worker = cluster
+    add_worker()
+    write("lowest.txt", "3")
+    read = f"int(open('lowest.txt').read()) if os.path.exists('lowest.txt') else {missing}"
+    source = (
+        program_source()
+        .replace("rules =", f"LOWEST = {read}\nrules =")
+        .replace(">= 5", ">= LOWEST")
+    )
+    command = python_command(write("bot.py", source))
+    with pytest.raises(InputError, match=r"file that was not sent.*folder with a command\.txt"):
+        tournament(f"exec:{command}", games=500, scheduler=address)
+    write("command.txt", command)
+    assert means(tournament(".", games=500, scheduler=address)) == [MEAN_FROM[3]]
+
+
+def test_a_result_is_fetched_only_when_it_is_ready_and_with_no_timeout(cluster, monkeypatch):
+    from distributed import Future
+
+    address, add_worker = cluster
+    add_worker()
+    fetch, calls = Future.result, []
+
+    def result(future, timeout=None):
+        calls.append((future.done(), timeout))
+        return fetch(future, timeout)
+
+    monkeypatch.setattr(Future, "result", result)
+    assert tournament("greedy", games=10, scheduler=address).finished
+    assert set(calls) == {(True, None)}

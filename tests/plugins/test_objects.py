@@ -17,6 +17,7 @@ from yatzy_sim import (
     Strategy,
     StrategyError,
     View,
+    evaluate,
     load_rules,
     replay,
     solve,
@@ -225,12 +226,101 @@ def test_using_a_bot_does_not_change_it():
     assert tournament(bot, games=4, out="run").finished
 
 
-def test_a_bot_that_cannot_be_pickled_can_be_replayed():
+def test_a_bot_that_cannot_be_pickled_plays_in_this_process(caplog):
     bot = with_attributes(lock=threading.Lock())
     assert replay(bot).total == replay(Attributes).total
     bot.lowest = 5  # it is not left frozen
-    with pytest.raises(InputError, match="cannot be sent"):
-        tournament(bot)
+    assert means(tournament(bot, games=500, jobs=2)) == [MEAN_FROM[5]]
+    assert "plays in this process" in caplog.text and "cannot be sent" in caplog.text
+
+
+@pytest.mark.parametrize("options", [{"typed": True}, {"maxsize": 4}, {"maxsize": None}])
+def test_weights_in_a_cache_give_the_same_figures_everywhere(caplog, options):
+    @functools.lru_cache(**options)
+    def weights(size):
+        return [1] * size
+
+    class Learner(Attributes):
+        def choose_hold(self, view):
+            return [die for die in view.dice if die >= weights(2)[0]]
+
+    weights(2)[0] = 5
+    assert means(tournament(Learner(), games=500)) == [evaluate(Learner(), 500).mean]
+    assert means(sweep(Learner(), {"unused": [0, 1]}, games=500)) == [MEAN_FROM[5]] * 2
+    assert replay(Learner()).total == evaluate(Learner(), 1).mean
+    assert "may lack the results that" in caplog.text and "weights has cached" in caplog.text
+
+
+def test_a_copy_that_differs_for_any_other_reason_is_not_played(monkeypatch):
+    class Patched(Attributes):
+        def choose_hold(self, view):
+            return [die for die in view.dice if die >= getattr(os, "lowest", 1)]
+
+    monkeypatch.setattr(os, "lowest", 5, raising=False)
+    assert means(tournament(Patched, games=500)) == [MEAN_FROM[5]]
+
+
+def test_cached_functions_are_not_run_again(caplog):
+    calls = []
+
+    @functools.cache
+    def table(number):
+        calls.append(number)
+        return [number]
+
+    class Cached(Attributes):
+        @functools.cached_property
+        def lowest(self):
+            calls.append("lowest")
+            return table(5)[0]
+
+    bot = Cached()
+    assert [table(number)[0] for number in range(100)][5] == bot.lowest
+    assert means(tournament(bot, games=500)) == [MEAN_FROM[5]]
+    assert len(calls) == 101 and "plays in this process" not in caplog.text
+
+
+def test_swapped_argument_names_are_a_change(write):
+    top = "def gain(points, par): return points - par"
+    box = "return max(view.options, key=lambda box: gain(points=view.options[box], par=0))"
+    script = bot_source(top=top, box=box) + "import yatzy_sim\n"
+    script += "print(yatzy_sim.tournament(KeepHigh, games=2).manifest.strategies[0].identity)"
+    swapped = script.replace(
+        "(points, par): return points - par", "(par, points): return par - points"
+    )
+    assert run_script(write("script.py", script)) != run_script(write("script.py", swapped))
+
+
+def test_data_that_changes_one_stored_game_is_a_change():
+    bot = with_attributes(lowest=5, rare={})
+    first_roll = replay(bot, game=0).steps[0].dice
+
+    def choose_hold(view):
+        lowest = bot.rare.get((view.turn, view.dice), 5)
+        return [die for die in view.dice if die >= lowest]
+
+    bot.choose_hold = choose_hold
+    tournament(bot, games=100, out="run")
+    bot.rare["never", "met"] = 1
+    assert tournament(bot, games=110, out="run").finished
+    bot.rare[1, first_roll] = 1
+    with pytest.raises(InputError, match="attributes has changed"):
+        tournament(bot, games=120, out="run")
+
+
+def test_a_memo_that_fills_during_play_is_no_change():
+    class Memo(Attributes):
+        def __init__(self):
+            super().__init__()
+            self.memo = {}
+
+        def choose_hold(self, view):
+            return self.memo.setdefault(view.dice, [die for die in view.dice if die >= 5])
+
+    bot = Memo()
+    for games in (20, 500):
+        run = tournament(bot, games=games, out="run")
+    assert means(run) == [MEAN_FROM[5]]
 
 
 def test_an_objects_error_shows_its_line():
@@ -238,10 +328,9 @@ def test_an_objects_error_shows_its_line():
         tournament(with_attributes(lowest=None))
 
 
-def test_an_unchanged_script_keeps_its_identity_in_every_process(write):
+def test_an_unchanged_script_continues_its_run_in_every_process(write):
     top = """
-        import collections, enum, types
-        from yatzy_sim.plugins.entering import enter
+        import collections, enum, types, yatzy_sim
         class Mood(enum.Enum): BOLD = 1; SHY = 2
         UPPER = {"ones", "twos", "threes", "fours", "fives", "sixes"}
         PAR = {box: 3 for box in UPPER}
@@ -250,14 +339,15 @@ def test_an_unchanged_script_keeps_its_identity_in_every_process(write):
     """
     source = (
         bot_source(top=top, hold="Mood.BOLD, UPPER, PAR, NESTED")
-        + "print(enter(KeepHigh).identity)"
+        + "print(yatzy_sim.tournament(KeepHigh, games=2, out='run').finished)"
     )
 
-    def identity(text, hash_seed):
+    def play(text, hash_seed):
         return run_script(write("script.py", text), env=os.environ | {"PYTHONHASHSEED": hash_seed})
 
-    assert identity(source, "1") == identity(source, "2")
-    assert identity(source, "1") != identity(source.replace("SHY = 2", "SHY = 3"), "1")
+    assert play(source, "1") == play(source, "2") == "True\n"
+    with pytest.raises(AssertionError, match="keep-high has changed"):
+        play(source.replace("SHY = 2", "SHY = 3"), "1")
 
 
 def test_a_scripts_pickles_and_pools_find_its_classes_and_functions(write):

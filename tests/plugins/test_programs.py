@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import ROOT, SMALL_RULES, bot_source, program_source, python_command, wait_until
+from helpers import (
+    MEAN_FROM,
+    ROOT,
+    SMALL_RULES,
+    bot_source,
+    program_source,
+    python_command,
+    wait_until,
+)
 from hypothesis import given, settings
 from random_rules import small_rules
 
@@ -181,3 +189,53 @@ def test_logs_do_not_count_toward_a_folders_limit_on_files(write, monkeypatch):
     write("bot/more.js", "")
     with pytest.raises(InputError, match="holds more than 2 files"):
         programs.program_in_folder(command)
+
+
+def test_blank_lines_and_a_byte_order_mark_are_skipped(write):
+    source = program_source("print(' \\r'); sys.stdout.write('\\ufeff')")
+    program = f"exec:{python_command(write('bot.py', source))}"
+    assert evaluate(program, 500).mean == MEAN_FROM[5]
+
+
+def test_stray_text_is_quoted_with_its_remedies(write):
+    source = "print('\\n> bot@1.0.0 start', flush=True)\n" + program_source()
+    with pytest.raises(StrategyError, match=r"'> bot@1.0.0 start'.*stderr.*npm start --silent"):
+        evaluate(f"exec:{python_command(write('bot.py', source))}", 1)
+
+
+@pytest.mark.parametrize(
+    ("first_line", "command"),
+    [("#!/bin/sh", "./run.sh"), ("#!/usr/bin/env sh", "./run.sh"), ("# mine", "sh run.sh")],
+)
+def test_a_script_with_windows_line_ends(write, first_line, command):
+    start = python_command(write("bot.py", program_source()))
+    Path("run.sh").write_text(f"{first_line}\n{start}\n", newline="\r\n")
+    Path("run.sh").chmod(0o755)
+    with pytest.raises(StrategyError, match=r"run\.sh has Windows line ends \(CRLF\)"):
+        tournament(f"exec:{command}", games=1)
+
+
+def test_results_in_a_programs_folder_are_no_part_of_it(cli, write):
+    write("bot.py", program_source())
+    write("command.txt", python_command("bot.py"))
+    write("results/weights.txt", "its own")
+    small = ["-n", 2, "--rules", "yacht"]
+    run = json.loads(cli("tournament", ".", *small, "--csv", "marks.csv", "--json").stdout)["run"]
+    cli("review", ".", *small)
+    cli("moves", ".", *small, "--out", "moves.parquet")
+    cli("replay", run)
+    write("results/weights.txt", "changed")
+    assert "has changed" in cli("replay", run, status=2).stderr
+
+
+def test_evaluate_ends_what_a_program_has_started(write):
+    child = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])"
+    source = f"import subprocess, sys\nopen('pid', 'w').write(str({child}.pid))\n"
+    evaluate(f"exec:{python_command(write('bot.py', source + program_source()))}", 1)
+    wait_until(lambda: not psutil.pid_exists(int(Path("pid").read_text())), 10)
+
+
+def test_the_hint_for_two_programs_of_one_name_can_be_pasted(cli, write):
+    bots = [f"exec:{python_command(write(f'{v}/bot.py', program_source()))}" for v in "ab"]
+    hint = cli("tournament", *bots, status=2).stderr.partition("as in: ")[2]
+    cli("tournament", *shlex.split(hint), "-n", 1)

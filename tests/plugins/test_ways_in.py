@@ -19,10 +19,11 @@ HELPERS = "import time\ndef rest(): time.sleep(0.002)\n"
 
 @pytest.fixture
 def played_on_two_workers(write):
-    def check(out="run"):
+    def check(out="run", *, is_object=False):
         expected = tournament(write("plain.py", bot_source()), games=40).games()["total"]
         assert stored_rows(out)["total"].tolist() == expected.tolist()
-        assert len(list(Path().glob("*.pid"))) == 3  # one more plays some games again
+        # One more plays some games again. An object and a copy of it also play a few at first.
+        assert len(list(Path().glob("*.pid"))) == (5 if is_object else 3)
 
     return check
 
@@ -91,7 +92,7 @@ def test_a_script_without_a_guard_and_its_identity(write, played_on_two_workers)
         )
 
     assert all("cache_moves" in line for line in run_script(PLAYS_ITSELF).stderr.splitlines())
-    played_on_two_workers()
+    played_on_two_workers(is_object=True)
     assert "0 games to play" in run_script(f"# a comment\n{PLAYS_ITSELF}").stderr
     assert (
         "keep-high has changed" in run_script(PLAYS_ITSELF.replace("return 5", "return 4")).stderr
@@ -112,7 +113,7 @@ def test_a_notebook(write, played_on_two_workers):
     assert reply["content"]["status"] == "ok", reply["content"]
     (result,) = (message for message in shown if message["msg_type"] == "execute_result")
     assert "<table>" in result["content"]["data"]["text/html"]
-    played_on_two_workers()
+    played_on_two_workers(is_object=True)
 
 
 def test_two_versions_keep_their_own_modules(write):

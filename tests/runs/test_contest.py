@@ -5,6 +5,7 @@ import json
 import math
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -297,3 +298,45 @@ def test_limits_of_infinity_leave_the_manifest_strict_json(write, options):
     tournament("class", budget=math.inf, timeout=math.inf, **options)
     stored = json.loads(Path("run/run.json").read_text("utf-8"), parse_constant=pytest.fail)
     assert stored["optimum"] is None  # `resolve` is not `solve`, so no table was wanted
+
+
+def test_a_submission_that_goes_by_another_name_is_ranked_once(write, options):
+    write("class/a.py", bot_source())
+    write("class/a/bot.py", bot_source())
+    assert set(tournament("class", **options).summary()["name"]) == {"a", "a.py"}
+    shutil.rmtree("class/a")
+    write("class/a.py", bot_source(hold=hold_from(1)))
+    summary = tournament("class", replace_changed=True, **options | {"games": 300}).summary()
+    assert summary[["name", "games"]].values.tolist() == [["a", 300]]
+
+
+def test_replacing_every_bot_plays_the_games_asked_for_and_deletes_only_games(write, options):
+    tournament(write("bot.py", bot_source()), **options | {"games": 50})
+    mine = [
+        write(f"run/{name}", "") for name in ("games/000-keep-high/_notes", "replacing/.DS_Store")
+    ]
+    write("bot.py", bot_source(hold=hold_from(1)))
+    run = tournament("bot.py", replace_changed=True, **options | {"games": 100})
+    assert run.summary()["games"].tolist() == [100] and run.finished
+    assert all(map(os.path.exists, mine))
+
+
+def test_feedback_deletes_only_its_own_pages(write, options):
+    for name in ("anna", "bo", "cy"):
+        write(f"class/{name}.py", BROKEN["syntax"][1])
+    anna, bo, cy = write_feedback(tournament("class", **options))
+    marks = Path(write("run/feedback/2026-marks.html", "mine"))
+    copy = Path(shutil.copy(bo, "run/feedback/001-bo-old.html"))
+    cy.write_bytes(cy.read_bytes().replace(b"SyntaxError", b"A comment by the teacher"))
+    for name in ("bo", "cy"):
+        Path(f"class/{name}.py").unlink()
+    assert write_feedback(tournament("class", **options)) == [anna]
+    assert set(Path("run/feedback").iterdir()) == {anna, cy, marks, copy}
+
+
+def test_a_contest_continues_with_its_own_options(cli, write, options):
+    write("class/anna.py", bot_source())
+    write("class/syntax.py", BROKEN["syntax"][1])
+    tournament("class", **options)
+    content = json.loads(cli("tournament", "--out", "run", "-n", 250, "--json", status=1).stdout)
+    assert [(one["name"], one["games"]) for one in content["strategies"]] == [("anna", 250)]

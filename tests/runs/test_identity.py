@@ -187,6 +187,25 @@ def test_a_changed_bot_does_not_continue_a_run_of_format_1(write, released):
     assert tournament("bots/file_bot.py", games=70, seed=2, out="run").finished
 
 
+@pytest.mark.parametrize(
+    ("released", "script"),
+    [("format-2-script-bot", "script.py"), ("tuning-format-1-script-bot", "script_tuning.py")],
+    indirect=["released"],
+)
+def test_an_object_that_version_1_1_stored_continues_unless_it_has_changed(write, released, script):
+    source, before = Path("bots", script).read_text(), snapshot("run")
+    with pytest.raises(AssertionError, match="-bot has changed"):
+        run_script(write("changed.py", source.replace("return max(", "return min(")), 5, "run")
+    assert before.items() <= snapshot("run").items()
+    run_script(f"bots/{script}", 60 if script == "script.py" else 9, "run")
+    if script == "script.py":
+        assert len(load_run("run").games()) == 120
+    else:
+        stored = json.loads(before[Path("run/tune.json")])["trials"]
+        now = json.loads(Path("run/tune.json").read_text())["trials"]
+        assert now[: len(stored)] == stored != now
+
+
 @pytest.mark.parametrize("released", ["format-1-script-bot"], indirect=True)
 def test_a_script_bot_of_format_1_cannot_be_verified(released):
     before = snapshot("run/games")

@@ -8,7 +8,16 @@ from pathlib import Path
 import fastparquet
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, bot_source, parts_of, snapshot, start_command, stored_rows, wait_until
+from helpers import (
+    ROOT,
+    bot_source,
+    leave_a_draft,
+    parts_of,
+    snapshot,
+    start_command,
+    stored_rows,
+    wait_until,
+)
 
 from yatzy_sim import InputError, load_run, sweep, tournament, write_report
 
@@ -132,7 +141,7 @@ def test_a_report_goes_into_the_run_after_a_change_of_folder(tmp_path, monkeypat
     run = tournament("greedy", games=5, out="run")
     Path("elsewhere").mkdir()
     Path("run/charts").mkdir()
-    Path("run/charts/.draft-0123").touch()
+    leave_a_draft("run/charts")
     monkeypatch.chdir("elsewhere")
     assert write_report(run) == tmp_path / "run" / "report.html"
     assert not list(Path().iterdir()) and not list(tmp_path.rglob(".draft*"))

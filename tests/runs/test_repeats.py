@@ -6,7 +6,16 @@ import warnings
 import pytest
 from helpers import bot_source, run_command
 
-from yatzy_sim import check, load_run, match, review, tournament, write_report
+from yatzy_sim import (
+    StrategyError,
+    check,
+    evaluate,
+    load_run,
+    match,
+    review,
+    tournament,
+    write_report,
+)
 
 STATE_IN_A_DICT = {
     "fields": "def __init__(self): self.plan = {}",
@@ -82,3 +91,52 @@ def test_a_bot_for_several_rule_sets_gets_no_warning(write):
     line = "[view.options.get(box) for box in ('two_pairs', 'yahtzee', 'yatzy')]"
     with warnings.catch_warnings(action="error"):
         assert tournament(write("bot.py", bot_source(box=line)), games=2, rules="yahtzee").finished
+
+
+REMEMBERS_ITS_BOXES = """
+    from yatzy_sim import Strategy
+
+    USED = set()
+
+
+    class Remembers(Strategy):
+        def choose_hold(self, view):
+            if view.turn == 1:
+                USED.clear()
+            return []
+
+        def choose_box(self, view):
+            box = next(box for box in view.rules.boxes if box not in USED)
+            USED.add(box)
+            return box
+"""
+
+
+@pytest.mark.parametrize("command", ["tournament", "review", "check", "tune"])
+def test_a_failure_that_comes_from_shared_state_is_explained(cli, write, command):
+    source = REMEMBERS_ITS_BOXES.replace("(Strategy):", "(Strategy):\n        unused: int = 1")
+    message = cli(command, write("bot.py", source), "-n", 200, "--rules", "yacht", status=1).output
+    assert "This game goes well when played alone, so the bot keeps state between games" in message
+    assert "view.memory" in message and "yatzy-sim replay" not in message
+
+
+def test_evaluate_explains_shared_state_too_but_not_an_ordinary_failure(write):
+    with pytest.raises(StrategyError, match="goes well when played alone"):
+        evaluate(write("bot.py", REMEMBERS_ITS_BOXES), 20)
+    for play in (evaluate, tournament):
+        with pytest.raises(StrategyError, match="See the game") as raised:
+            play(write("bad.py", bot_source(box="1 / 0")), games=20)
+        assert "alone" not in str(raised.value)
+
+
+@pytest.mark.parametrize("words", ["tournament to-win greedy", "compare to-win optimal"])
+def test_a_bot_that_reads_opponents_is_pointed_to_a_match(cli, words):
+    notes = cli(*words.split(), "-n", 20, "--rules", "yacht").stderr
+    assert notes.count("reads its opponents' cards") == 1 and "to-win reads" in notes
+    assert "Note" not in cli("match", "to-win", "greedy", "-n", 2, "--rules", "yacht").stderr
+
+
+def test_the_hint_about_cached_moves_names_the_label(cli, write, monkeypatch):
+    monkeypatch.setattr("yatzy_sim.runs.runner._SLOW_SECONDS", 0)
+    notes = cli("tournament", f"mine={write('bot.py', bot_source())}", "-n", 20).stderr
+    assert "mine reads only the position" in notes

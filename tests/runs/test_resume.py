@@ -11,6 +11,7 @@ from helpers import bot_source, parts_of, snapshot, start_command, stored_rows, 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
 from yatzy_sim.runs.ranges import gaps, joined, shared
+from yatzy_sim.strategies import Greedy
 
 BOTS = ["greedy", "bonus-pace"]
 
@@ -192,3 +193,30 @@ def test_a_sweep_can_only_grow(cli):
     assert "can only grow" in sweep("0,1", status=2).stderr
     assert "it is a sweep" in cli("tournament", "greedy", "--out", "run", status=2).stderr
     assert "(pace=3.0)" in sweep("0,3,0.01").stdout
+
+
+def test_with_no_bots_named_a_run_continues_as_it_is(cli, write):
+    bots = {"a:b": write("bot.py", bot_source()), "old": "greedy:face_ties=high"}
+    settings = {"seed": 7, "rules": "yacht", "luck_adjust": True}
+    tournament(bots, games=50, out="run", **settings)
+    parts_of("run")[0].unlink()
+    cli("tournament", "--out", "run")
+    assert load_run("run").summary()[["name", "games"]].values.tolist() == [
+        ["a:b", 50],
+        ["old", 50],
+    ]
+    assert "its seed is 7, not 0" in cli("tournament", "--out", "run", "--seed", 0, status=2).stderr
+    tournament(out="run", games=60)
+    expected = tournament(bots, games=60, **settings)
+    pd.testing.assert_frame_equal(stored_rows("run"), stored_rows(expected.path))
+
+
+def test_a_run_that_cannot_be_continued_from_its_folder_says_how(cli):
+    class Mine(Greedy):
+        pass
+
+    tournament(Mine, games=5, out="run")
+    assert tournament(out="run").summary()["games"].tolist() == [5]
+    assert "as an object from Python" in cli("tournament", "--out", "run", "-n", 6, status=2).stderr
+    cli("match", "greedy", "greedy", "-n", 2, "--out", "table")
+    assert "yatzy-sim match greedy greedy" in cli("tournament", "--out", "table", status=2).stderr

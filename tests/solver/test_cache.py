@@ -4,11 +4,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import start_command
+from helpers import leave_a_draft, start_command
 
 from yatzy_sim import InputError, load_rules, solve
 from yatzy_sim.solver import cache, tables
 from yatzy_sim.solver.cache import table_path
+from yatzy_sim.support.files import atomic_file
 
 YACHT = 166.9551
 
@@ -109,12 +110,11 @@ def test_a_large_table_is_shared_by_memory_map(monkeypatch):
 
 
 def test_a_killed_solvers_draft_is_cleared_and_a_living_ones_is_not():
-    folder = table_path(solve_afresh().rules).parent
-    drafts = [folder / f".draft-{writer}-ab" for writer in (2**22 + 1, os.getpid())]
-    for draft in drafts:
-        draft.touch()
-    solve_afresh()
-    assert [draft.exists() for draft in drafts] == [False, True]
+    path = table_path(solve_afresh().rules)
+    killed = leave_a_draft(path.parent)
+    with atomic_file(path.with_name("living")):
+        solve_afresh()
+        assert not killed.exists() and len(list(path.parent.glob(".draft*"))) == 1
 
 
 def test_equal_rules_keep_their_own_names(write):

@@ -1,21 +1,27 @@
 """Playing the very object that is given, in this process: for training loops and notebooks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import ErrorWriter, replay_call
+from yatzy_sim.bots.error_messages import ErrorWriter, explain_if_fine_alone, replay_call
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.strategy import PLAYING, Bot, end_play, games_at_once, name_of
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.harness.context import Setup
+from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.plugins.entering import StrategyLike, enter, playable
 from yatzy_sim.plugins.host import Host, debugging
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
@@ -92,34 +98,54 @@ def evaluate(
     seed, rules = seed_number(seed), load_rules(rules)
     table = table_for(rules) if luck_adjust else None
     totals, moments = np.empty(games, np.int32), Moments(2 if table else 1)
-    with _in_play(strategy) as (bot, name, expression):
-        errors = ErrorWriter(name, replay_call(expression, seed, rules))
-        size = PRICED_BATCH if table else min(games_at_once(bot), engine.LARGEST_BATCH)
+    with _in_play(strategy, rules, seed) as (name, batch_size, new_player):
+
+        def play(batch: range, watchers: Sequence[engine.Watcher] = ()) -> Ints:
+            numbers = np.arange(batch.start, batch.stop)
+            return engine.play(rules, [new_player()], seed, numbers, watchers)[0].total()
+
+        size = PRICED_BATCH if table else min(batch_size, engine.LARGEST_BATCH)
         for first in range(0, games, size):
             batch = range(first, min(first + size, games))
             regrets = [Regrets(table, batch)] if table else []
-            numbers = np.arange(batch.start, batch.stop)
-            (cards,) = engine.play(rules, [player_for(bot, errors)], seed, numbers, regrets)
-            totals[numbers] = cards.total()
-            moments.add(np.array([totals[numbers], *(one.sums for one in regrets)], float))
+            try:
+                totals[first : batch.stop] = scores = play(batch, regrets)
+            except StrategyError as error:
+                raise explain_if_fine_alone(error, play) from None
+            moments.add(np.array([scores, *(one.sums for one in regrets)], float))
     adjusted = (table.expected_score - moments.mean(1), moments.ci95(1)) if table else ()
     figures = moments.mean(0), moments.ci95(0), moments.sd(0)
     return Evaluation(name, rules, seed, *figures, totals, *adjusted)
 
 
 @contextmanager
-def _in_play(strategy: StrategyLike) -> Iterator[tuple[Bot, str, str]]:
-    """The bot, its name, and what to write for it in Python. Afterwards it can be changed again."""
+def _in_play(
+    strategy: StrategyLike, rules: Rules, seed: int
+) -> Iterator[tuple[str, int, Callable[[], engine.Player]]]:
+    """The bot's name, its batch size, and a function that makes its player for a batch."""
+
+    def in_this_process(
+        bot: Bot, name: str, expression: str
+    ) -> tuple[str, int, Callable[[], engine.Player]]:
+        errors = ErrorWriter(name, replay_call(expression, seed, rules))
+        return name, games_at_once(bot), partial(player_for, bot, errors)
+
     if isinstance(strategy, Bot | type):
         bot = playable(strategy)
         was_playing = PLAYING in vars(bot)
         try:
-            yield bot, name_of(type(bot)), "bot" if bot is strategy else type(bot).__name__
+            yield in_this_process(
+                bot, name_of(type(bot)), "bot" if bot is strategy else type(bot).__name__
+            )
         finally:
             if not was_playing:
                 end_play(bot)
+    elif isinstance((entrant := enter(strategy)).source, Command):
+        # A program runs below a worker, so that whatever it starts ends with that worker.
+        workers = LocalWorkers(Setup(rules, seed, (entrant,)), math.inf, threads=1)
+        with closing(workers), workers.context((0,)) as context:
+            yield entrant.name, context.batch_size((0,)), partial(context.player, 0, (0,))
     else:
-        entrant = enter(strategy)
         host = Host(entrant.source)
         with debugging(host, entrant.arguments):
-            yield host.bot(entrant.arguments), entrant.name, entrant.expression
+            yield in_this_process(host.bot(entrant.arguments), entrant.name, entrant.expression)

@@ -12,8 +12,8 @@ from yatzy_sim.game.state import Decision
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
 
-# Equal moves can differ by float32's rounding, which is no mistake.
-ROUNDING = 1e-3
+# A smaller loss would be printed as 0.00, so it does not count as a mistake.
+ROUNDING = 0.005
 
 
 @dataclass(frozen=True)

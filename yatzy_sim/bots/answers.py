@@ -1,6 +1,5 @@
 """Reading a bot's answers, and saying what is wrong with them."""
 
-import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -15,7 +14,7 @@ from yatzy_sim.bots.view import View, ViewColumns
 from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.state import Decision
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.errors import unknown
+from yatzy_sim.support.errors import quote, unknown
 from yatzy_sim.support.text import plain_name
 
 _HOLD_WANTED = "the faces to keep, as in [5, 5]"
@@ -81,25 +80,17 @@ def _read_box(view: View, box: Any, method: str) -> int | str:
     if not isinstance(box, str):
         return _wrong(method, box, "the name of a box")
     place = view.rules.places.get(plain_name(box))
-    return unknown("box", box[:80], view.options) if place is None else place
-
-
-def short_repr(answer: object) -> str:
-    """Any answer in a few words, even one whose own `repr` fails."""
-    try:
-        return reprlib.repr(answer)
-    except Exception:
-        return f"a {type(answer).__name__} that cannot be shown"
+    return unknown("box", box, view.options) if place is None else place
 
 
 def array_text(answer: Any) -> str:
     """What should have been an array, in a few words."""
     array = np.asarray(answer)
-    return f"{array.dtype} of shape {array.shape}" if array.ndim else short_repr(answer)
+    return f"{array.dtype} of shape {array.shape}" if array.ndim else quote(answer)
 
 
 def _wrong(method: str, answer: object, wanted: str) -> str:
-    return f"{method} returned {short_repr(answer)}, but must return {wanted}."
+    return f"{method} returned {quote(answer)}, but must return {wanted}."
 
 
 def _is_small_number(die: Any) -> bool:

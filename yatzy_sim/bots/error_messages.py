@@ -3,7 +3,7 @@
 import os
 import traceback
 from bdb import BdbQuit
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -98,6 +98,31 @@ class ErrorWriter:
         if self.in_worker and isinstance(error, BdbQuit | EOFError):
             return NeedsTerminalError.retelling(written)
         return written
+
+
+def explain_if_fine_alone(
+    error: StrategyError, play_games: Callable[[range], object]
+) -> StrategyError:
+    """The error of a bot, with the cause added if the game that failed goes well alone."""
+    if (
+        error.game is None
+        or error.kind not in ("exception", "illegal")
+        or type(error) is not StrategyError
+    ):
+        return error
+    try:
+        play_games(range(error.game, error.game + 1))
+    except StrategyError:
+        return error
+    # A replay plays the game alone, so it would show no fault.
+    lines = [line for line in str(error).split("\n") if line != f"See the game: {error.command}"]
+    cause = (
+        "This game goes well when played alone, so the bot keeps state between games: use "
+        "`view.memory`. One bot plays many games at once. If it is random, use `view.rng`."
+    )
+    explained = StrategyError.retelling(error, "\n".join([*lines, cause]))
+    explained.command = None
+    return explained
 
 
 def replay_call(bots: str, seed: int, rules: Rules) -> tuple[str, str]:

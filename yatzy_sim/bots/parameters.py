@@ -4,15 +4,13 @@ import inspect
 import math
 import numbers
 import os
-import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Final, Literal, get_args, get_origin
-from weakref import WeakKeyDictionary
 
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.text import plain_name
 
 Value = int | float | bool | str | Path
@@ -62,7 +60,7 @@ class Parameter:
                 return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own can raise)
             if self.kind in (bool, str) and isinstance(value, self.kind):
                 return value if isinstance(value, bool) else str(value)
-        raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {reprlib.repr(value)}.")
+        raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {quote(value)}.")
 
     def parsed(self, text: str) -> Value:
         """A value as typed on the command line."""
@@ -81,27 +79,32 @@ class Parameter:
         return self.checked(value)
 
 
-_known: WeakKeyDictionary[type, dict[str, Parameter]] = WeakKeyDictionary()
-
-
 def parameters_of(bot_class: type) -> Mapping[str, Parameter]:
     """A class's parameters by name, in declared order, a base class's first."""
-    if bot_class not in _known:
-        kinds = {
-            name: _resolve(annotation, base)
-            for base in reversed(bot_class.__mro__)
-            for name, annotation in inspect.get_annotations(base).items()
-            if not name.startswith("_") and not _is_constant(annotation)
-        }
-        for name, kind in kinds.items():
-            if get_origin(kind) is not Literal and kind not in _KINDS:
-                raise InputError(
-                    f"{bot_class.__name__}.{name} is annotated, which makes it a parameter, and a "
-                    "parameter is an int, float, bool, str, Literal or Path. For anything else, "
-                    "use ClassVar or a name that starts with an underscore."
-                )
-        _known[bot_class] = {name: _declared(bot_class, name, kind) for name, kind in kinds.items()}
-    return _known[bot_class]
+    kinds = {
+        name: _resolve(annotation, base)
+        for base in reversed(bot_class.__mro__)
+        for name, annotation in _annotations(base).items()
+        if not name.startswith("_") and not _is_constant(annotation)
+    }
+    for name, kind in kinds.items():
+        if get_origin(kind) is not Literal and kind not in _KINDS:
+            raise InputError(
+                f"{bot_class.__name__}.{name} is annotated, which makes it a parameter, and a "
+                "parameter is an int, float, bool, str, Literal or Path. For anything else, "
+                "use ClassVar or a name that starts with an underscore."
+            )
+    return {name: _declared(bot_class, name, kind) for name, kind in kinds.items()}
+
+
+def _annotations(bot_class: type) -> dict[str, Any]:
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        # From 3.14 an annotation may name something that only a type checker imports.
+        found = annotationlib.get_annotations(bot_class, format=annotationlib.Format.FORWARDREF)
+        return {name: getattr(one, "__forward_arg__", one) for name, one in found.items()}
+    return inspect.get_annotations(bot_class)
 
 
 def _declared(bot_class: type, name: str, kind: object) -> Parameter:
@@ -120,6 +123,7 @@ def _declared(bot_class: type, name: str, kind: object) -> Parameter:
 
 
 def find_parameter(parameters: Mapping[str, Parameter], key: str) -> Parameter:
+    check_type(key, str, "The name of a parameter", "text")
     for name, parameter in parameters.items():
         if name == key or (key not in parameters and plain_name(name) == plain_name(key)):
             return parameter

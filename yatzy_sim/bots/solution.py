@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from yatzy_sim.bots.states import States, positions_of_states
 from yatzy_sim.bots.toolkit import holds
 from yatzy_sim.bots.view import View, as_views
-from yatzy_sim.bots.views import POSITION, Views, cards_of, decision_of, positions_of
+from yatzy_sim.bots.views import POSITION, Views, cards_of, check_views, decision_of, positions_of
 from yatzy_sim.game.actions import first_box_action, hold_flags
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
 from yatzy_sim.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class Solution:
 
     def best_hold(self, view: View) -> Dice:
         """The optimal hold, as the faces to keep. With no roll left, all of them."""
-        return tuple(compress(view.dice, self.best_holds(as_views(view))[0]))
+        (kept,) = self.best_holds(as_views(view))
+        return tuple(compress(view.dice, kept))
 
     def best_box(self, view: View) -> str:
         """The name of the optimal box for the dice as they are."""
@@ -86,7 +87,7 @@ class Solution:
 
     def hold_values(self, views: Views, kept: ArrayLike) -> Floats:
         """(n,) the value of keeping the dice that `kept`, shaped like `views.dice`, marks."""
-        at, flags = self._positions(views), np.asarray(kept, np.bool_)
+        at, flags = self._positions(views), as_array(kept, np.bool_, "kept")
         if flags.shape != views.dice.shape or not at.rolls_left.all():
             raise InputError("hold_values needs a flag for each die, and a roll left in each game.")
         patterns = flags @ (1 << np.arange(self.rules.dice))
@@ -100,8 +101,8 @@ class Solution:
 
     def state_values(self, states: States) -> Floats:
         """(n,) the value of each state: what a perfect `ValueStrategy` would return."""
-        self._check_rules(states.rules)
         at = positions_of_states(states)
+        self._check_rules(states.rules)
         return self._table.arrays.values[self._table.find_states(at)] - self._table.earned(at)
 
     def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
@@ -126,12 +127,14 @@ class Solution:
 
     def win_holds(self, views: Views) -> Bools:
         """(n, dice) the holds most likely to win against the opponents; alone, the best ones."""
+        check_views(views)
         if not views.opponents:
             return self.best_holds(views)
         return hold_flags(self.rules, self._win(views, rolling=True))
 
     def win_boxes(self, views: Views) -> Ints:
         """(n,) the boxes most likely to win against the opponents; alone, the best ones."""
+        check_views(views)
         if not views.opponents:
             return self.best_boxes(views)
         return self._win(views, rolling=False) - first_box_action(self.rules)
@@ -141,7 +144,13 @@ class Solution:
 
         at, scored = self._positions(views), cards_of(views, "total").scored
         needed, spread = np.empty((2, len(views)))
-        needed[:], spread[:] = np.subtract(score, scored[decision_of(views).rows]), variance
+        scores, variances = (
+            as_array(score, np.float64, "score"),
+            as_array(variance, np.float64, "variance"),
+        )
+        if not {scores.shape, variances.shape} <= {(), (1,), (len(views),)}:
+            raise InputError("score and variance must each be one number, or one for each game.")
+        needed[:], spread[:] = scores - scored[decision_of(views).rows], variances
         if not (np.isfinite(needed + spread).all() and spread.min() >= 0):
             raise InputError("score must be finite, and variance finite and not negative.")
         return risk_of(self._table).chase(at, needed, spread, rolling=rolling)
@@ -153,6 +162,7 @@ class Solution:
         return winning_actions(self._table, decision_of(views), rolling=rolling)
 
     def _positions(self, views: Views) -> Positions:
+        check_views(views)
         self._check_rules(views.rules)
         return positions_of(views, *POSITION)
 

@@ -6,6 +6,7 @@ from yatzy_sim.bots.solution import Solution
 from yatzy_sim.bots.target_solution import TargetSolution
 from yatzy_sim.game.limits import target_score
 from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.support.numbers import job_count
 
 
 @overload
@@ -38,7 +39,7 @@ def solve(  # type: ignore[misc]
     """
     from yatzy_sim.solver.tables import table_for, target_table_for
 
-    rules = load_rules(rules)
+    rules, jobs = load_rules(rules), None if jobs is None else job_count(jobs)
     if target is None:
         return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
     target = target_score(target)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.text import name_words
 
@@ -117,7 +117,7 @@ def write_starter(name: str, kind: Literal["plain", "batch", "value", "javascrip
     is_taken = class_name in re.findall(r"\w+", imports)
     if not class_name.isidentifier() or keyword.iskeyword(class_name) or is_taken:
         raise InputError(
-            f"{name!r} cannot name a bot. Use letters, digits and hyphens, as in my-bot."
+            f"{quote(name)} cannot name a bot. Use letters, digits and hyphens, as in my-bot."
         )
     path = given if is_file else given.with_name("_".join(filter(None, words)).lower() + suffix)
     with writing_to(path):

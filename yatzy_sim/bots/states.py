@@ -11,6 +11,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, state_at
 from yatzy_sim.game.state import Decision
 from yatzy_sim.support.arrays import Bools, Ints, read_only
+from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 
 
@@ -111,6 +112,7 @@ class States(ReadOnly):
 
 
 def positions_of_states(states: States) -> Positions:
+    check_type(states, States, "states", "the States of a ValueStrategy, or from States.of")
     return decision_of(states._views).positions
 
 

@@ -40,13 +40,14 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
     """
 
     def __init__(self, *unnamed: Never, **values: Any) -> None:
+        parameters = parameters_of(type(self))
         if unnamed:
-            names = ", ".join(f"{name}=..." for name in parameters_of(type(self)))
+            names = ", ".join(f"{name}=..." for name in parameters)
             raise InputError(f"Parameters are given by name: {type(self).__name__}({names}).")
         for key, value in values.items():
-            parameter = find_parameter(parameters_of(type(self)), key)
+            parameter = find_parameter(parameters, key)
             set_attribute(self, parameter.name, parameter.checked(value))
-        for name, parameter in parameters_of(type(self)).items():
+        for name, parameter in parameters.items():
             if (value := getattr(self, name, parameter.default)) is None:
                 raise InputError(f"{name} has no default, so it needs a value.")
             is_default = value is getattr(type(self), name, None)

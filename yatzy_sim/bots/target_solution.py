@@ -68,8 +68,8 @@ class TargetSolution(Solution):
 
     def state_chances(self, states: States) -> Floats:
         """(n, t) each state's best chance of at least t more points. The last column is 0."""
-        self._check_rules(states.rules)
         at, zeros = positions_of_states(states), np.zeros(len(states), np.int64)
+        self._check_rules(states.rules)
         return self._targets.state_chances(at, zeros, self._targets.longest_row)
 
     def _best(self, views: Views, target: ArrayLike | None, *, rolling: bool) -> Ints:

@@ -1,20 +1,22 @@
 """The odds of a turn, so that no bot has to work them out."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import combinations
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from yatzy_sim.bots.view import View, as_views
-from yatzy_sim.bots.views import Views, positions_of
+from yatzy_sim.bots.views import Views, check_views, positions_of
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.game.rules import ALL_REROLLS, Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.support.arrays import Bools, Floats, Ints
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
+from yatzy_sim.support.errors import InputError, check_type
 
 HandValues = Callable[[Dice], float] | Mapping[Dice, float] | ArrayLike
 
@@ -100,6 +102,8 @@ def plan_turn(
 
     rules = load_rules(rules)
     hands = hands_of(rules.dice)
+    check_type(rolls_left, Integral, "rolls_left", "a whole number")
+    check_type(roll_cost, Real, "roll_cost", "a number")
     final = _as_goals(values, rules, 1)
     everything = np.arange(len(rules.hands))
     steps = [(final[0], everything)]
@@ -148,6 +152,7 @@ def best_holds(views: Views, values: HandValues) -> Bools:
     """
     from yatzy_sim.solver.turn import best_holds_for
 
+    check_views(views)
     at, final = positions_of(views, "rolls_left"), _as_goals(values, views.rules, len(views))
     return hands_of(views.rules.dice).kept_dice(at.hand, best_holds_for(views.rules, at, final))
 
@@ -169,13 +174,14 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     """
     from yatzy_sim.solver.box_kernels import best_with_premium
 
-    table = np.atleast_2d(np.asarray(premiums, np.float32))
+    check_views(views)
+    table = np.atleast_2d(as_array(premiums, np.float32, "premiums"))
     if table.ndim != 2 or table.shape[1] not in (1, len(views.rules.boxes)):
         raise InputError(f"premiums needs one column per box, but has the shape {table.shape}.")
     if table.shape[1] == 1:
         table = table.repeat(len(views.rules.boxes), axis=1)
     if lines is not None:
-        used = np.require(lines, np.intp, ["C", "W"])
+        used = np.require(as_array(lines, np.intp, "lines"), None, ["C", "W"])
         if used.shape != (len(views),) or used.min() < 0 or used.max() >= len(table):
             raise InputError(f"lines needs a number from 0 to {len(table) - 1} for each game.")
     elif len(table) in (1, len(views)):
@@ -207,18 +213,28 @@ def look_up_holds(views: Views, table: ArrayLike, lines: ArrayLike | None = None
         InputError: `table` or `lines` has the wrong shape.
         IndexError: A line is not there.
     """
-    flags = np.asarray(table, np.bool_)
-    used = positions_of(views).hand if lines is None else np.asarray(lines, np.intp)
+    check_views(views)
+    flags = as_array(table, np.bool_, "table")
+    used = positions_of(views).hand if lines is None else as_array(lines, np.intp, "lines")
     if flags.shape[1:] != (views.rules.dice,) or used.shape != (len(views),):
         raise InputError("table needs a flag for each die in each line, and lines one per game.")
     return hands_of(views.rules.dice).look_up(flags, used)
 
 
+def _value_in(values: Mapping[Dice, float], hand: Dice) -> float:
+    try:
+        return values[hand]
+    except KeyError:
+        raise InputError(
+            f"values needs a number for every hand, but has none for {hand}."
+        ) from None
+
+
 def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
     """The values of final hands as a [goal, hand] array."""
-    worth = values.__getitem__ if isinstance(values, Mapping) else values
+    worth = partial(_value_in, values) if isinstance(values, Mapping) else values
     given = [worth(hand) for hand in rules.hands] if callable(worth) else worth
-    goals = np.require(np.atleast_2d(given), np.float32, ["C", "W"])
+    goals = np.require(np.atleast_2d(as_array(given, np.float32, "values")), None, ["C", "W"])
     if goals.shape not in ((1, len(rules.hands)), (games, len(rules.hands))):
         raise InputError(
             f"values needs one number for each of the {len(rules.hands)} hands in rules.hands, "

@@ -21,6 +21,7 @@ from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, decision_at
 from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 
 
@@ -252,6 +253,7 @@ def view_at(decision: Decision, row: int = 0) -> View:
 
 def as_views(view: View) -> Views:
     """The same decision as a batch of one."""
+    check_type(view, View, "view", "the View of a Strategy, or from View.of")
     return Views(view._columns.one_row(view._row))
 
 

@@ -13,7 +13,11 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.setup_position import CardLike, decision_at
 from yatzy_sim.game.state import Cards, Decision, box_options
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
+from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.numbers import whole_number
+
+_MOST_DRAWS = 10**9
 
 
 class ReadOnly:
@@ -151,6 +155,7 @@ class Views(_OfDecision):
 
     def random(self, k: int = 1) -> Floats:
         """(n, k) uniforms in [0, 1) that depend only on the seed, game, seat and decision."""
+        k = whole_number(k, "k", 0, _MOST_DRAWS)
         keys, decision = choice_keys(self, "random()"), self._decision
         rolls_made = decision.rolls_made if decision.kind == "hold" else 0
         return uniforms(keys, decision.turns * np.int32(MOMENTS_A_TURN) + rolls_made, k)
@@ -188,6 +193,10 @@ class Opponents(_OfDecision):
 # The package's own way behind a view. It notes what is read, which exact evaluation relies on.
 
 POSITION = ("filled", "upper", "live", "rolls_left")
+
+
+def check_views(views: Views) -> None:
+    check_type(views, Views, "views", "the Views of a BatchStrategy, or from Views.of")
 
 
 def decision_of(views: Views) -> Decision:

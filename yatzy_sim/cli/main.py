@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -10,12 +11,12 @@ import click
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.cli.streams import open_streams
 from yatzy_sim.support.collector import collect_rarely
-from yatzy_sim.support.errors import InputError, unknown
-from yatzy_sim.support.interrupts import leave_now, stop_on_signals
+from yatzy_sim.support.errors import InputError, WorkerError, quote, unknown
+from yatzy_sim.support.interrupts import errors_after_interrupt_ignored, leave_now, stop_on_signals
 from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
-STRATEGY_FAILED, BAD_INPUT = 1, 2
+STRATEGY_FAILED, BAD_INPUT, OUR_ERROR = 1, 2, 3
 
 # The commands' modules, in the order of --help.
 _PLAYING = ("tournament", "report", "listing", "rules", "solve")
@@ -39,17 +40,29 @@ class _Commands(click.Group):
             ctx.fail(unknown("command", cmd_name, self.commands))
         return self.commands.get(cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command:
+            _warn_of_repeated_options(command, words)
+        return name, command, words
+
     def invoke(self, ctx: click.Context) -> Any:
         log.propagate = False  # a bot under `replay` may set up logging of its own
         ctx.call_on_close(lambda: setattr(log, "propagate", True))
         try:
-            return super().invoke(ctx)
+            with errors_after_interrupt_ignored():
+                return super().invoke(ctx)
         except InputError as error:
             _explain(f"Error: {error}", error)
             ctx.exit(BAD_INPUT)
         except StrategyError as error:
             _explain(str(error), error)
             ctx.exit(STRATEGY_FAILED)
+        except WorkerError as error:
+            _explain(str(error), error)
+            ctx.exit(OUR_ERROR)
         except KeyboardInterrupt as interrupt:
             _explain("\nStopped.", interrupt)
             leave_now()
@@ -81,6 +94,21 @@ def run() -> None:
         if results and results.failure:
             log.error(f"Error: Cannot print the results: {results.failure.strerror}.")
             sys.exit(BAD_INPUT)
+
+
+def _warn_of_repeated_options(command: click.Command, words: list[str]) -> None:
+    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+    values, _, given = parser.parse_args(list(words))
+    for option, count in Counter(given).items():
+        if (
+            count > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            last = quote(values[option.name or ""])
+            log.warning(
+                f"Warning: {option.opts[0]} is given {count} times. The last, {last}, is used."
+            )
 
 
 def _explain(message: str, error: BaseException) -> None:

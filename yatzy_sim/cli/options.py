@@ -4,15 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, job_count, time_limit
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
-    return lambda context, option, value: None if value is None else check(value)
+    def callback(context: click.Context, option: click.Parameter, value: Any) -> object:
+        checked = None if value is None else check(value)
+        if context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT:
+            return checked
+        # A stored run's own setting takes the place of a default, but not of a value that is given.
+        return DefaultInt(checked) if isinstance(checked, int) else checked
+
+    return callback
 
 
 def _together(*options: Decorator) -> Decorator:

@@ -6,7 +6,7 @@ import click
 
 from yatzy_sim.cli import options
 from yatzy_sim.cli.output import print_run, run_folder
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.log import log
 
 
@@ -17,7 +17,7 @@ def _grid(
     for text in given:
         key, _, values = text.partition("=")
         if not values:
-            raise InputError(f"Cannot read --param {text!r}. Write it as key=a,b,c.")
+            raise InputError(f"Cannot read --param {quote(text)}. Write it as key=a,b,c.")
         grid.setdefault(key, []).extend(values.split(","))
     return grid
 

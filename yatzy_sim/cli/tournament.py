@@ -31,8 +31,9 @@ def command(
 ) -> None:
     """Play every strategy through the same seeded games.
 
-    With none named, greedy, bonus-pace and optimal play. A FOLDER enters each Python file and
-    subfolder in it, under that name.
+    A FOLDER enters each Python file and subfolder in it, under that name. With nothing named, the
+    run in --out is continued with its own bots and settings, or else greedy, bonus-pace and
+    optimal play.
     """
     from yatzy_sim.runs.tournaments import tournament
 
@@ -50,5 +51,5 @@ def command(
 
         pages = write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
         log.info(f"The feedback is in {pages[0].parent}")
-    if settings["keep_going"] and run.failures:
+    if run.manifest.contest and run.manifest.contest.keep_going and run.failures:
         raise SystemExit(1)

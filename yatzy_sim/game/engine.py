@@ -91,8 +91,7 @@ class Batch:
             Cards.blank(rules, numbers, seat, stream_key("choices", seed, seat))
             for seat in range(seats)
         ]
-        self._dice_streams = [stream_key("dice", seed, seat) for seat in range(seats)]
-        self._dice_keys = [game_keys(stream, numbers) for stream in self._dice_streams]
+        self.reseed(seed)
         self._rolls = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
         self._first_step = int(rules.rolls == 1)  # of a turn: with one roll, a box is due at once
@@ -139,6 +138,12 @@ class Batch:
         cards, rows, self._offered = self._offered.cards, self._offered.rows, None
         at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
         self.cards[cards.seat] = cards.moved(at, cards.last_moments, cards.scored)
+
+    def reseed(self, seed: int) -> None:
+        """Take all the dice that are still to be rolled from another seed."""
+        self._dice_streams = [stream_key("dice", seed, cards.seat) for cards in self.cards]
+        streams = zip(self._dice_streams, self.cards, strict=True)
+        self._dice_keys = [game_keys(stream, cards.numbers) for stream, cards in streams]
 
     def restart(self, rows: Ints, numbers: Ints) -> None:
         """Replace the games in these `rows`, which must be distinct and rising, with new ones."""

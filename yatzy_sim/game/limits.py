@@ -1,9 +1,10 @@
 """The defaults and limits of games, seeds, players, dice and points."""
 
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.numbers import DefaultInt, whole_number
 
-DEFAULT_GAMES = 100_000
+DEFAULT_GAMES: int = DefaultInt(100_000)
+DEFAULT_SEED: int = DefaultInt(0)
 COMPARE_GAMES = 10_000_000
 DEFAULT_MARGIN = 0.1
 TRIAL_GAMES = 1_000

@@ -15,7 +15,7 @@ from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
 
@@ -125,7 +125,7 @@ class Rules:
 
     def label(self, box: str, otherwise: str | None = None) -> str:
         """What people see a box as: its label, or if it has none, `otherwise` or its name."""
-        return dict(self.labels).get(box, otherwise or box)
+        return dict(self.labels).get(str(box), otherwise or box)
 
     def rerolls(self, rolls_left: int = ALL_REROLLS) -> int:
         """The rolls that a turn has after its first, unless other `rolls_left` are given."""
@@ -223,6 +223,7 @@ def _unpickled(*values: Any) -> Rules:
 
 def read_dice(dice: Iterable[int] | str) -> Dice:
     """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or 2-2-5-5-5."""
+    check_type(dice, Iterable, "The dice", 'a list of faces, or text such as "22555"')
     given: Iterable[Any] = re.sub(r"[\s,-]+", "", dice) if isinstance(dice, str) else dice
     read = []
     for die in given:
@@ -231,6 +232,8 @@ def read_dice(dice: Iterable[int] | str) -> Dice:
         except (TypeError, ValueError):
             face = 0
         if face not in FACES:
-            raise InputError(f"A die shows 1 to 6, not {die}.")
+            raise InputError(
+                f"A die shows 1 to 6, not {die if isinstance(die, str | int) else quote(die)}."
+            )
         read.append(face)
     return tuple(sorted(read))

@@ -9,7 +9,7 @@ from pathlib import Path
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
 from yatzy_sim.game.toml_text import read_toml
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.text import plain_name
 
 MAX_EXTENDS = 16
@@ -33,6 +33,8 @@ def load_rules(rules: RulesLike = None) -> Rules:
     """
     if isinstance(rules, Rules):
         return rules
+    wanted_text = "a card's name, the path of a rules file, or a Rules"
+    check_type(rules, str | os.PathLike | None, "rules", wanted_text)
     wanted = _default_name() if rules is None else os.fspath(rules)
     return _load(wanted, Path(), ())
 
@@ -89,6 +91,11 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
     parent = document.extends and _load(document.extends, path.parent, (*children, path))
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
     rules = document.rules(name=name, source=source, parent=parent or None)
+    # Not in `RulesDocument`, because runs and games that were stored with such a label must open.
+    for box in rules.boxes:
+        if rules.label(box).startswith("#"):
+            problem = "A name or label cannot start with #, which starts a comment in a game file."
+            document.refuse(f"boxes.{box}", problem)
     for warning in document.warnings:
         warnings.warn(warning, stacklevel=1)
     return rules

@@ -9,7 +9,7 @@ from yatzy_sim.game.limits import MAX_DICE, MAX_POINTS, MAX_ROLLS
 from yatzy_sim.game.needs import NEED_EXAMPLES, other_reading, read_need
 from yatzy_sim.game.playability import contradictions
 from yatzy_sim.game.rules import Joker, Rules
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.text import plain_name
 
 MAX_BOXES = 30  # a set of boxes fits an int32
@@ -136,7 +136,7 @@ class RulesDocument:
         if not isinstance(value, str) or value.strip().isdigit():
             return self._number(key, value, 1)
         if (payment := read_payment(value)) is None:
-            self.refuse(key, f"Cannot read {value!r}. Write it like {PAYMENT_EXAMPLES}.")
+            self.refuse(key, f"Cannot read {quote(value)}. Write it like {PAYMENT_EXAMPLES}.")
         return payment
 
     def _needs(self, key: str, value: object) -> tuple[str, ...]:
@@ -147,7 +147,7 @@ class RulesDocument:
         for text in given:
             need = read_need(text) if isinstance(text, str) else None
             if need is None:
-                self.refuse(key, f"Cannot read {text!r}. Write it like {NEED_EXAMPLES}.")
+                self.refuse(key, f"Cannot read {quote(text)}. Write it like {NEED_EXAMPLES}.")
             if warning := other_reading(str(text)):
                 self.warnings.append(f"{self.origin}: {key}: {warning}")
             needs.append(need)
@@ -155,7 +155,7 @@ class RulesDocument:
 
     def _table(self, key: str, value: object, keys: Collection[str] = ()) -> dict[str, Any]:
         if not isinstance(value, dict):
-            self.refuse(key, f"Expected a table such as [{key or 'boxes'}], not {value!r}.")
+            self.refuse(key, f"Expected a table such as [{key or 'boxes'}], not {quote(value)}.")
         table: dict[str, Any] = {}
         for written, content in value.items():
             name = plain_name(written)
@@ -163,10 +163,12 @@ class RulesDocument:
                 hint = _misplaced(name, keys)
                 self.refuse(
                     key,
-                    f"Unknown key {written!r}. {hint}" if hint else unknown("key", written, keys),
+                    f"Unknown key {quote(written)}. {hint}"
+                    if hint
+                    else unknown("key", written, keys),
                 )
             if name in table:
-                self.refuse(key, f"{name!r} is given twice.")
+                self.refuse(key, f"{quote(name)} is given twice.")
             table[name] = content
         return table
 
@@ -177,25 +179,27 @@ class RulesDocument:
             found = (
                 "but it is missing (does the file lack `extends`?)"
                 if value is None
-                else f"not {value!r}"
+                else f"not {quote(value)}"
             )
             self.refuse(key, f"Expected a whole number from {lowest} to {highest:,}, {found}.")
         return value
 
     def _switch(self, key: str, value: object) -> bool:
         if not isinstance(value, bool):
-            self.refuse(key, f"Expected true or false, not {value!r}.")
+            self.refuse(key, f"Expected true or false, not {quote(value)}.")
         return value
 
     def _text(self, key: str, value: object) -> str:
         if not isinstance(value, str) or not value.strip():
-            self.refuse(key, f"Expected text in quotes, not {value!r}.")
+            self.refuse(key, f"Expected text in quotes, not {quote(value)}.")
         return value.strip()
 
     def _name(self, key: str, value: object) -> str:
         name = self._text(key, value)
         if len(name) > MAX_NAME or not name.isprintable():
-            self.refuse(key, f"A name has up to {MAX_NAME} printable characters, unlike {name!r}.")
+            self.refuse(
+                key, f"A name has up to {MAX_NAME} printable characters, unlike {quote(name)}."
+            )
         return name
 
     def _choice(self, key: str, value: object, choices: Collection[_Choice]) -> _Choice:

@@ -2,14 +2,14 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, DecisionKind
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type, quote
 from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.text import plain_name
 
@@ -31,6 +31,7 @@ def decision_at(
     rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
     cards.positions.hand[0] = hand
     cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
+    check_type(opponents, Iterable, "opponents", "a list of cards")
     others = tuple(_cards_with(rules, other) for other in opponents)
     cards.last_moments[0] = turn * MOMENTS_A_TURN + cards.positions.rolls_left[0]
     kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
@@ -102,13 +103,16 @@ def _cards_with(rules: Rules, card: CardLike) -> Cards:
 
 def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
     """Boxes and points from a mapping, or from text such as "sixes=18,full house=22"."""
+    is_empty = isinstance(card, Sized) and not len(card)
+    if not is_empty:
+        check_type(card, Mapping | str | None, "A card", 'a dict, or text such as "sixes=18"')
     given: Iterable[tuple[str, int | str]]
     if isinstance(card, str):
         # A comma ends an entry only after its points, since a label may have one.
         entries = (one.strip(", ") for one in re.findall(r"(?s).*?=[^,=]*(?:,|$)|.+", card))
         given = [entry.rpartition("=")[::2] for entry in entries if entry.strip()]
     else:
-        given = (card or {}).items()
+        given = card.items() if isinstance(card, Mapping) else ()
     for name, points in given:
         try:
             number = int(points) if isinstance(points, str) else operator.index(points)
@@ -116,5 +120,7 @@ def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
             number = None
         if number is None or not name:
             entry = f"{name}={points}" if name else str(points)
-            raise InputError(f"Cannot read {entry.strip()!r} on the card. Write it like sixes=18.")
-        yield name, number
+            raise InputError(
+                f"Cannot read {quote(entry.strip())} on the card. Write it like sixes=18."
+            )
+        yield str(name), number

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
+from yatzy_sim.bots.answers import is_list_like
 from yatzy_sim.game.actions import action_count
 from yatzy_sim.game.engine import LARGEST_BATCH
 from yatzy_sim.game.limits import seed_number
@@ -19,7 +20,7 @@ from yatzy_sim.gym.episodes import Episodes, Reward
 from yatzy_sim.gym.observations import Observations, observation_size
 from yatzy_sim.gym.rendering import RENDER_MODES, render
 from yatzy_sim.support.arrays import Bools, Floats
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.numbers import whole_number
 
 Info = dict[str, Any]
@@ -62,7 +63,7 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
         """Make one move."""
         if self._episodes.batch and self._episodes.over[0]:
             raise ResetNeeded("The episode has ended: call reset() to begin the next game.")
-        (reward,) = self._episodes.step(action)
+        (reward,) = self._episodes.step(action, self.np_random)
         observation, info = self._shown()
         return observation, float(reward), bool(self._episodes.over[0]), False, info
 
@@ -99,7 +100,10 @@ class YatzyVectorEnv(VectorEnv):
         reward: Reward = "points",
         strict: bool = False,
         render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
+        if autoreset_mode not in (AutoresetMode.NEXT_STEP, AutoresetMode.NEXT_STEP.value):
+            raise _needs_sync(f"autoreset_mode={autoreset_mode}")
         self.num_envs = whole_number(num_envs, "num_envs", 1, LARGEST_BATCH)
         self.rules, self.render_mode = load_rules(rules), render_mode
         self.single_observation_space, self.single_action_space = _spaces(self.rules)
@@ -111,13 +115,17 @@ class YatzyVectorEnv(VectorEnv):
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
         """Begin the first games of a seed; with no seed, the next games."""
+        if is_list_like(seed):
+            raise _needs_sync("a list of seeds")
+        if isinstance(options, dict) and "reset_mask" in options:
+            raise _needs_sync("reset_mask")
         super().reset(seed=(seed := _checked_seed(seed, options)))
         self._episodes.reset(seed, self.np_random)
         return self._shown()
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Bools, Bools, Info]:
         """Make a move in each game."""
-        rewards = self._episodes.step(actions)
+        rewards = self._episodes.step(actions, self.np_random)
         observations, info = self._shown()
         truncated = np.zeros(self.num_envs, np.bool_)
         return observations, rewards, self._episodes.over.copy(), truncated, info
@@ -138,13 +146,20 @@ class YatzyVectorEnv(VectorEnv):
         return self._episodes.observations(), info | present
 
 
+def _needs_sync(feature: str) -> InputError:
+    return InputError(
+        f"The fast vector environment does not take {feature}. Gymnasium's own does: give "
+        'make_vec vectorization_mode="sync", with any autoreset_mode in vector_kwargs.'
+    )
+
+
 def _spaces(rules: Rules) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     return spaces.Box(0, 1, (observation_size(rules),)), spaces.Discrete(action_count(rules))
 
 
 def _checked_seed(seed: object, options: Info | None) -> int | None:
     if options:
-        raise InputError(f"reset takes no options, but was given {', '.join(map(str, options))}.")
+        raise InputError(f"reset takes no options, but was given {quote(options)}.")
     return None if seed is None else seed_number(seed)
 
 

@@ -55,18 +55,21 @@ class Episodes:
     def reset(self, seed: int | None, random: np.random.Generator) -> None:
         """Begin the first games of a seed; with none the next games, or those of a random seed."""
         if seed is None and self._batch:
+            self._follow(random)
             self._restart(self._rows)
         else:
             seed = int(random.integers(2**63)) if seed is None else seed_number(seed)
             self._batch, self._begun = Batch(self.rules, seed, self._rows), len(self._rows)
+            self._random = random
         self._settle(np.zeros(len(self._rows), np.bool_))
 
-    def step(self, given: ArrayLike) -> Floats:
+    def step(self, given: ArrayLike, random: np.random.Generator) -> Floats:
         """Make the moves, and return their rewards. If it raises, no move is made."""
         before, actions = self.cards, self._checked(given)
         illegal = ~(self._masks[self._rows, actions] | self.over)
         if illegal.any():
             self._complain(int(illegal.argmax()), actions)
+        self._follow(random)
         moving = ~(self.over | illegal)
         if (asked := self.batch.decision(moving)) and asked.kind == "hold":
             self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
@@ -88,6 +91,12 @@ class Episodes:
         """[row, action], as a copy that the caller may change."""
         assert self.batch
         return self._masks.copy()
+
+    def _follow(self, random: np.random.Generator) -> None:
+        """If the environment has been given a new generator, take new dice from that."""
+        if random is not self._random:
+            self._random = random
+            self.batch.reseed(int(random.integers(2**63)))
 
     def _restart(self, rows: Ints) -> None:
         self.batch.restart(rows, self._begun + np.arange(len(rows)))

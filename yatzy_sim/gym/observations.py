@@ -13,7 +13,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, box_options
 from yatzy_sim.support.arrays import Bools, frozen
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +49,9 @@ def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations,
     Raises:
         InputError: The rows lack a column, or do not fit the rules.
     """
+    import pandas as pd
+
+    check_type(rows, pd.DataFrame, "rows", "a DataFrame from `moves`")
     rules = load_rules(rules)
     dice = [f"die_{die}" for die in range(1, rules.dice + 1)]
     card = [f"card_{box}" for box in rules.boxes]

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from yatzy_sim.harness.context import JobContext, Party
@@ -18,6 +18,7 @@ _SECONDS_FOR_SHARING = 60.0
 _WORTHWHILE_GAIN = 1.25
 _MOST_GROWTH = 32
 _FIRST_TRUSTED = 1_024
+_WARM_UP_GAMES = 16
 
 _Result = TypeVar("_Result")
 
@@ -84,12 +85,15 @@ def play_chunks(
     title: str = "Playing",
     largest: int = MAX_CHUNK,
     in_order: bool = False,
+    replayable: bool = True,
+    timed: bool = False,
     survives: Callable[[Party, Exception], bool] = lambda party, error: False,
 ) -> None:
     """Run `job(context, party, chunk, *arguments(party))` for all `games`; `keep` each result.
 
     With `in_order`, a result waits on its thread until those of earlier chunks have been kept. An
-    error ends it all, unless the work `survives` it: then only that party plays no more.
+    error ends it all, unless the work `survives` it: then only that party plays no more. Only one
+    thread at a time calls `keep`, and none does after this function has returned or raised.
     """
     backlogs = {}
     for party, ranges in games.items():
@@ -106,17 +110,25 @@ def play_chunks(
     dropped: set[Party] = set()
     first_of: dict[tuple[int, ...], Party] = {}  # the points of a sweep share their source
 
+    call = executor.call if replayable else executor.workers.call
+    # Loading and compiling kernels must not count against the speed of a built-in bot.
+    not_warmed_up = set(filter(executor.setup.is_trusted, games)) if timed else set()
+    keeping, is_over = Lock(), Event()
+
     with progress_bar(title, total, "games") as advance:
 
         def play(party: Party, chunk: range, before: Event | None, done: Event) -> None:
             try:
-                result, seconds = executor.workers.call(
-                    _timed, party, job, chunk, *arguments(party)
-                )
+                if party in not_warmed_up:
+                    call(job, party, chunk[:_WARM_UP_GAMES], *arguments(party))
+                    not_warmed_up.discard(party)
+                result, seconds = call(_timed, party, job, chunk, *arguments(party))
                 backlogs[party].learn(len(chunk), seconds)
                 if before and in_order:
                     before.wait()
-                keep(party, chunk, result, seconds)
+                with keeping:
+                    if not is_over.is_set():
+                        keep(party, chunk, result, seconds)
                 advance(len(chunk))
             except Exception as error:
                 if not survives(party, error):
@@ -143,7 +155,13 @@ def play_chunks(
                 before, latest = latest, Event()
                 yield partial(play, party, chunk, before, latest)
 
-        executor.drain(tasks())
+        try:
+            executor.drain(tasks())
+        finally:
+            # After Ctrl-C a thread may still finish its chunk, when the files are closed already.
+            is_over.set()
+            with keeping:
+                pass
 
 
 def _due(executor: Executor, waiting: list[Party], playing: list[Party]) -> list[Party]:

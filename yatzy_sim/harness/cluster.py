@@ -9,15 +9,18 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
-from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
-from yatzy_sim.harness.context import HaltedError, JobContext, Party, Setup
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotError
+from yatzy_sim.harness.context import HaltedError, Party, Setup, play_games
+from yatzy_sim.harness.copies import plays_alike
 from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.payload import pack
 from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE
 from yatzy_sim.plugins.authors_files import Files, add_files
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.plugins.programs import COMMAND_FILE, Command
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.log import log
 from yatzy_sim.support.version import VERSION
 
@@ -47,6 +50,8 @@ class Cluster:
     entrants_at_once = ENTRANTS_AT_ONCE
 
     def __init__(self, address: str, setup: Setup, timeout: float) -> None:
+        if not hasattr(address, "scheduler_address"):  # as a Dask cluster object has
+            check_type(address, str, "scheduler", "an address, such as tcp://127.0.0.1:8786")
         try:
             import distributed
         except ImportError:
@@ -73,18 +78,35 @@ class Cluster:
         self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
         try:
             self.threads = self._check_workers()
-            self._try_here()
-            self._send()
         except BaseException:
             self.close()
             raise
+
+    def check_copies(self) -> None:
+        """Send the bots to the cluster, and refuse any that plays differently there."""
+        self._here.check_copies()
+        sources = {id(entrant.source): place for place, entrant in enumerate(self._setup.entrants)}
+        places = [
+            place
+            for place in sources.values()
+            if not self._setup.entrants[place].is_built_in and place not in self._here.live
+        ]
+        here = partial(self._here.call, fresh=True)
+        for place in places:  # one game shows which files the bot opens
+            with suppress(StrategyError):  # it fails in the run too, which reports that
+                here(play_games, (place,), range(1))
+        self._send()
+        for place in places:
+            party = (place,)
+            if not plays_alike(self.call, here, party) and plays_alike(here, here, party):
+                raise self._missing_files(party)
 
     def call(
         self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
     ) -> _Result:
         """Run `job(context, party, *arguments)` on a worker, or if `fresh`, with the real files."""
-        if fresh:
-            return self._here.call(job, party, *arguments, fresh=True)
+        if fresh or self._here.live.intersection(party):
+            return self._here.call(job, party, *arguments, fresh=fresh)
         payload = self._payload
         result: _Result
         try:
@@ -92,12 +114,12 @@ class Cluster:
             result, read = self._run(party, payload, pickle.dumps((job, party, arguments)))
         except ProcessEndedError:
             raise
-        except StrategyError:
+        except StrategyError as error:
             # It may have missed a file that it seldom opens. Played here, it shows which.
             result = self._here.call(job, party, *arguments)
             with self._sending:
                 if self._payload is payload and not self._send():
-                    raise
+                    raise self._missing_files(party, error) from None
             return result
         for place, files in zip(party, read, strict=True):
             add_files(self.files[place], files, self._setup.entrants[place].name)
@@ -109,13 +131,21 @@ class Cluster:
         with suppress(Exception):
             self._client.close(timeout=1)
 
-    def _try_here(self) -> None:
-        """Have each user's bot play a game here, to see which files it opens."""
-        places = {entrant.source.code: place for place, entrant in enumerate(self._setup.entrants)}
-        for place in places.values():
-            if not self._setup.entrants[place].is_built_in:
-                with suppress(StrategyError):  # it will fail in the run too, where that is told
-                    self._here.call(_play_one_game, (place,), fresh=True)
+    def _missing_files(self, party: Party, error: StrategyError | None = None) -> UnusableBotError:
+        """The error for a bot that plays well here, but fails or plays otherwise on the cluster."""
+        entrants = [self._setup.entrants[place] for place in party]
+        entrant = next((one for one in entrants if error and one.name == error.name), entrants[0])
+        remedy = "Name each such file in a `Path` parameter, and install the same libraries there."
+        if isinstance(entrant.source, Command):
+            remedy = (
+                f"Put the program in a folder with a {COMMAND_FILE} and name the folder, which is "
+                "then sent whole."
+            )
+        return UnusableBotError(
+            f"{entrant.name} {'fails' if error else 'plays other games'} on the cluster, unlike on "
+            "this machine. It probably reads or imports a file that was not sent to the workers. "
+            f"{remedy}{f' The failure: {error}' if error else ''}"
+        )
 
     def _send(self) -> bool:
         """Send the set-up with the files known by now, unless those have been sent already."""
@@ -135,11 +165,11 @@ class Cluster:
         import distributed
 
         try:
-            future = self._submit("run_job", payload, order)
-            while True:
-                with suppress(TimeoutError):
-                    return future.result(timeout=_POLL_SECONDS)
+            future, done = self._submit("run_job", payload, order), threading.Event()
+            future.add_done_callback(lambda _: done.set())
+            while not done.wait(_POLL_SECONDS):
                 self._check_connection()
+            return future.result()  # a timeout here could cancel the transfer half-way
         except distributed.KilledWorker:
             names = ", ".join(self._setup.entrants[place].name for place in party)
             lost = ProcessEndedError(f"One worker after another was lost while playing {names}.")
@@ -196,7 +226,3 @@ def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
         "step": step,
         "arguments": list(arguments),
     }
-
-
-def _play_one_game(context: JobContext, party: Party) -> None:
-    list(context.play(party, range(1)))

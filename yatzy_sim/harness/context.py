@@ -165,3 +165,9 @@ class JobContext:
         """Stop between two moves if the job is called off, since a thread cannot be killed."""
         if self._halt.is_set():
             raise HaltedError
+
+
+def play_games(context: JobContext, party: Party, games: range) -> None:
+    """A job that plays the games and keeps nothing, to see whether a bot fails in them."""
+    for _ in context.play(party, games):
+        pass

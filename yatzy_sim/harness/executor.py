@@ -3,18 +3,23 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 from joblib import Parallel, delayed
 
+from yatzy_sim.bots.error_messages import explain_if_fine_alone
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.harness.cluster import Cluster
-from yatzy_sim.harness.context import HaltedError, Setup
+from yatzy_sim.harness.context import HaltedError, Party, Setup, play_games
 from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.output import discard
 from yatzy_sim.support.numbers import job_count
 
 _GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
+
+_Result = TypeVar("_Result")
 
 
 class Executor:
@@ -41,10 +46,23 @@ class Executor:
         parallel = Parallel(self.threads, backend="threading", batch_size=1)
         self._parallel = self._exits.enter_context(parallel)
         self._exits.callback(self._stop)
+        try:
+            self.workers.check_copies()
+        except BaseException:
+            self._exits.close()
+            raise
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._exits.close()
+
+    def call(self, job: Callable[..., _Result], party: Party, *arguments: Any) -> _Result:
+        """Run `job(context, party, *arguments)`. If a game fails, try that game alone too."""
+        try:
+            return self.workers.call(job, party, *arguments)
+        except StrategyError as error:
+            play_alone = partial(self.workers.call, play_games, party, fresh=True)
+            raise explain_if_fine_alone(error, play_alone) from None
 
     def drain(self, tasks: Iterator[Callable[[], None]]) -> None:
         """Do the tasks on all threads. Each is taken when a thread is free, so none pile up."""

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from yatzy_sim.bots.errors import ProcessEndedError
 from yatzy_sim.harness.context import HaltedError, JobContext, Party, Setup
+from yatzy_sim.harness.copies import copy_works
 from yatzy_sim.harness.pool import ENTRANTS_AT_ONCE, ProcessPool
 from yatzy_sim.harness.warm_up import warm_up, warm_up_move_cache, warm_up_values
 from yatzy_sim.plugins.authors_files import Files
@@ -18,6 +19,9 @@ from yatzy_sim.plugins.launchers import bot_launcher
 from yatzy_sim.plugins.output import Sink, discard
 from yatzy_sim.plugins.process import BotProcess
 from yatzy_sim.support.launcher import Launcher, Surroundings
+
+if TYPE_CHECKING:
+    from yatzy_sim.plugins.objects import BotObject
 
 _Result = TypeVar("_Result")
 
@@ -46,6 +50,19 @@ class LocalWorkers:
         self._launchers: dict[bool, Launcher] = {}
         self._starting = threading.Lock()
         self._exits = ExitStack()
+        self._one_at_a_time = threading.Lock()
+        self.live: set[int] = set()
+        """The places of the bot objects that play in this process, because their copies differ."""
+
+    def check_copies(self) -> None:
+        """Decide for each bot object whether workers play a copy, or this process plays it."""
+        for place, entrant in enumerate(self.setup.entrants):
+            if entrant.source.data is None:
+                continue
+            source = cast("BotObject", entrant.source)
+            if not copy_works(self.setup, place, source, partial(self.call, fresh=True)):
+                self.live.add(place)
+                self._hosts[place] = self._exits.enter_context(closing(Host(source)))
 
     @property
     def entrants_at_once(self) -> int:
@@ -62,7 +79,9 @@ class LocalWorkers:
         self, job: Callable[..., _Result], party: Party, *arguments: Any, fresh: bool = False
     ) -> _Result:
         """Run `job(context, party, *arguments)`, if `fresh` in new processes that print nothing."""
-        with self._lend(party, (), fresh) as processes, self._unless_halted():
+        # A user's object need not be safe for threads.
+        turn = nullcontext() if self.live.isdisjoint(party) else self._one_at_a_time
+        with turn, self._lend(party, (), fresh) as processes, self._unless_halted():
             if len(party) == 1 and processes:
                 process, alone = processes[party[0]], self.setup.alone(party[0])
                 result: _Result = process.call(_run_job, job, alone, arguments)

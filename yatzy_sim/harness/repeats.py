@@ -18,7 +18,9 @@ from yatzy_sim.harness.context import JobContext, Party, Setup
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.log import log
 
 ROUNDING_ADVICE = "A float32 network rounds by the size of the batch: run it in float64."
 
@@ -32,6 +34,7 @@ class Sample(NamedTuple):
     cards: Ints  # [player, box, game], in rising order of games whichever way they were played
     near_misses: list[str]  # warnings about boxes that were asked for in vain
     reads_position_only: bool  # it is known only of a bot that plays alone
+    reads_opponents: bool
 
 
 def sample_size(games: int, games_per_second: float | None) -> int:
@@ -48,7 +51,9 @@ def play_sample(context: JobContext, party: Party, games: range) -> Sample:
         for place, cards in zip(seated, seats, strict=True):
             played[party.index(place)][:, cards.numbers - min(games)] = cards.written
     position_only = len(party) == 1 and reads.issubset(POSITION)
-    return Sample(played, near_misses(context, party, games[:2]), position_only)
+    return Sample(
+        played, near_misses(context, party, games[:2]), position_only, "opponents" in reads
+    )
 
 
 def differing_players(party: Party, cards: Ints, again: Ints) -> list[int]:
@@ -83,7 +88,7 @@ def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> N
 def cache_advice(entrants: Iterable[Entrant]) -> str:
     """A line for those of these bots that `cache_moves` is for. They read the position alone."""
     names = {
-        entrant.bot_name: None
+        entrant.label or entrant.bot_name: None
         for entrant in entrants
         if not (entrant.description.is_batch or entrant.description.caches_moves)
     }
@@ -94,9 +99,20 @@ def cache_advice(entrants: Iterable[Entrant]) -> str:
     ) * bool(names)
 
 
+def note_solitaire(entrants: Iterable[Entrant]) -> None:
+    """Say that these bots, which read their opponents' cards, had no opponents."""
+    # A program is sent every fact, so there is no telling what it reads.
+    python_bots = (one for one in entrants if not isinstance(one.source, Command))
+    for name in dict.fromkeys(one.label or one.bot_name for one in python_bots):
+        log.warning(
+            f"Note: {name} reads its opponents' cards, but here every bot plays alone. "
+            "To see it play against others, use `match`."
+        )
+
+
 def play_twice(executor: Executor, place: int, games: range) -> tuple[bool, list[str]]:
     """Whether an entrant repeats these games when it plays alone, and its near misses."""
-    first = executor.workers.call(play_sample, (place,), games)
+    first = executor.call(play_sample, (place,), games)
     again = executor.workers.call(play_sample, (place,), games[::-1], fresh=True)
     return np.array_equal(first.cards, again.cards), first.near_misses
 
@@ -107,6 +123,8 @@ def warn_unless_repeatable(executor: Executor, place: int, games: int) -> None:
     if not entrant.is_built_in:
         repeats, near_misses = play_twice(executor, place, range(sample_size(games, None)))
         warn_of_faults([] if repeats else [entrant.name], near_misses)
+    if executor.workers.call(play_sample, (place,), range(1)).reads_opponents:
+        note_solitaire([entrant])
 
 
 def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:

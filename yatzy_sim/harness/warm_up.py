@@ -19,7 +19,7 @@ from yatzy_sim.plugins.authors_files import is_authors
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Floats
 
-_JOB_MODULES = ("yatzy_sim.harness.chunks", "yatzy_sim.harness.repeats")
+_JOB_MODULES = ("yatzy_sim.harness.chunks", "yatzy_sim.harness.repeats", "yatzy_sim.harness.trial")
 
 
 def warm_up(rules: Rules, priced: bool) -> None:

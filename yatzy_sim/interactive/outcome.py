@@ -7,6 +7,7 @@ from yatzy_sim.analysis.steps import Step
 from yatzy_sim.interactive.session import Session
 
 _WORST_MOVES = 3
+_SMALLEST_SHOWN = 0.05  # a smaller cost would be shown as 0.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ def _result(session: Session, place: int, optimum: float | None) -> Result:
         totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == place]
         return Result(seat.name, bool(seat.bot), total, bonus, None, None, [], [*totals, total])
     cost = sum(step.loss or 0 for step in own)
-    mistakes = sorted((step for step in own if step.is_mistake), key=lambda step: -(step.loss or 0))
+    mistakes = sorted(
+        (step for step in own if (step.loss or 0) > _SMALLEST_SHOWN),
+        key=lambda step: -(step.loss or 0),
+    )
     course = [optimum, *(step.value or 0 for step in own if step.points is not None)]
     luck, worst = total - optimum + cost, mistakes[:_WORST_MOVES]
     return Result(seat.name, bool(seat.bot), total, bonus, cost, luck, worst, course)

@@ -11,7 +11,7 @@ from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.text import plain_name
 
 
@@ -58,7 +58,7 @@ class Record:
 def person(name: str) -> Seat:
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise InputError(f"A name has 1 to {MAX_NAME} printable characters, unlike {name!r}.")
+        raise InputError(f"A name has 1 to {MAX_NAME} printable characters, unlike {quote(name)}.")
     return Seat(name)
 
 

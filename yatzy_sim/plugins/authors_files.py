@@ -7,7 +7,9 @@ import stat
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from types import ModuleType
 
@@ -23,6 +25,15 @@ _INSTALLED = {"site-packages", "dist-packages"}
 _BOOKKEEPING = ("__pycache__", ".egg-info", ".dist-info")
 _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/cache", "~/.cache")
+
+# What the files that we write have near their start or end.
+_RESULT_MARKS = {
+    ".csv": b"rank,name,status,games,mean,ci95",
+    ".parquet": b"yatzy_sim",
+    ".png": b"yatzy-sim",
+    ".svg": b"yatzy-sim",
+}
+_MARK_WITHIN = 2_000  # bytes
 
 
 class ChangedFileError(UnusableBotError):
@@ -107,12 +118,27 @@ def _digest(path: Path, version: object) -> str:
 
 
 def files_under(path: Path) -> Iterator[Path]:
-    """The file, or those in the folder and behind its links, without hidden ones and clutter."""
+    """The file, or all those in the folder, except hidden files, clutter and our own results."""
     if path.is_file():
         yield path
     for folder, inner, names in os.walk(path, followlinks=True):
-        inner[:] = _visible(inner)
-        yield from (Path(folder, name) for name in _visible(names))
+        inner[:] = [name for name in _visible(inner) if not is_result(Path(folder, name))]
+        files = (Path(folder, name) for name in _visible(names))
+        yield from filterfalse(is_result, files)
+
+
+def is_result(path: Path) -> bool:
+    """True for a run, tuning, chart, table of standings or file of moves that we have written."""
+    with suppress(OSError):
+        if path.is_dir():
+            is_run = (path / "run.json").is_file() and (path / "games").is_dir()
+            return is_run or ((path / "tune.json").is_file() and (path / ".lock").is_file())
+        if path.suffix.lower() in _RESULT_MARKS and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_MARK_WITHIN)
+                file.seek(max(0, path.stat().st_size - _MARK_WITHIN))
+                return _RESULT_MARKS[path.suffix.lower()] in start + file.read()
+    return False
 
 
 def _visible(names: Iterable[str]) -> list[str]:

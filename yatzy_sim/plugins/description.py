@@ -21,7 +21,7 @@ from yatzy_sim.bots.strategy import (
 from yatzy_sim.bots.value_strategy import ValueStrategy
 from yatzy_sim.plugins.authors_files import Files
 from yatzy_sim.plugins.sources import Source
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 
 
 @dataclass(frozen=True)
@@ -131,5 +131,5 @@ def _check(bot_class: type[Bot]) -> None:
             )
     if type(bot_class.batch_size) is not int or bot_class.batch_size < 1:
         raise InputError(
-            f"batch_size must be a whole number above 0, not {bot_class.batch_size!r}."
+            f"batch_size must be a whole number above 0, not {quote(bot_class.batch_size)}."
         )

@@ -16,10 +16,11 @@ from yatzy_sim.plugins.description import LoadedBot, describe
 from yatzy_sim.plugins.entrants import Entrant, naming
 from yatzy_sim.plugins.programs import EXEC, command_file, program_in_folder, program_of_command
 from yatzy_sim.plugins.registry import Folders, Found, Registry
-from yatzy_sim.plugins.sources import BotFile, Use, built_in_source
+from yatzy_sim.plugins.sources import BotFile, built_in_source
 from yatzy_sim.plugins.spec import Spec, read_spec
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+from yatzy_sim.support.text import shell_words
 
 MAX_LABEL = 200
 
@@ -28,11 +29,11 @@ Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike] | StrategyLike
 
 
 def enter_all(
-    strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT, use: Use = "play"
+    strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
 ) -> list[Entrant]:
     """Entrants for one strategy, a list of them, or a mapping from labels to strategies."""
     registry = Registry(plugins, timeout)
-    entrants = [enter_one(bot, registry, use, label) for label, bot in labelled(strategies)]
+    entrants = [enter_one(bot, registry, label) for label, bot in labelled(strategies)]
     return named_by_file(entrants)
 
 
@@ -49,18 +50,20 @@ def enter(
     strategy: StrategyLike,
     plugins: Folders = (),
     timeout: float = DEFAULT_TIMEOUT,
-    use: Use = "play",
+    *,
+    to_vary: bool = False,
 ) -> Entrant:
-    return enter_all([strategy], plugins, timeout, use)[0]
+    """One entrant. Give `to_vary` if it is to play with other parameter values too."""
+    return enter_one(strategy, Registry(plugins, timeout), to_vary=to_vary)
 
 
 def enter_one(
-    strategy: object, registry: Registry, use: Use = "play", label: str | None = None
+    strategy: object, registry: Registry, label: str | None = None, *, to_vary: bool = False
 ) -> Entrant:
     if isinstance(strategy, str | os.PathLike):
         entrant = _enter_named(os.fspath(strategy), registry, label)
     else:
-        entrant = replace(_enter_object(strategy, use), label=label)
+        entrant = replace(_enter_object(strategy, to_vary), label=label)
     # A path that was written into the bot may mean a file beside it.
     located = {
         key: entrant.source.folder / path
@@ -85,9 +88,8 @@ def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
     entrant = Entrant(found.bot, found.name, found.target, {}, label)
     entrant = entrant.with_values(entrant.read_values(spec.settings))
     for key in entrant.description.parameters.keys() - entrant.values.keys():
-        raise InputError(
-            f"{found.name}: {key} has no default. Give it one, as in {found.target}:{key}=..."
-        )
+        example = shell_words(f"{found.target}:{key}=VALUE")
+        raise InputError(f"{found.name}: {key} has no default. Give it one, as in {example}")
     return entrant
 
 
@@ -107,7 +109,7 @@ def playable(strategy: object) -> Bot:
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
     if not issubclass(bot_class, Bot):
         raise InputError(
-            f"{strategy!r} is no strategy. Give a name, a file, or a Strategy or BatchStrategy."
+            f"{quote(strategy)} is no strategy. Give a name, a file, or a Strategy class or object."
         )
     with naming(name_of(bot_class)):
         if problem := describe(bot_class).problem:
@@ -115,8 +117,9 @@ def playable(strategy: object) -> Bot:
         return strategy if isinstance(strategy, Bot) else bot_class()
 
 
-def _enter_object(strategy: object, use: Use) -> Entrant:
+def _enter_object(strategy: object, to_vary: bool) -> Entrant:
     from yatzy_sim.plugins.objects import BotObject
+    from yatzy_sim.plugins.recipes import Recipe
 
     bot = playable(strategy)
     bot_class = type(bot)
@@ -129,7 +132,8 @@ def _enter_object(strategy: object, use: Use) -> Entrant:
             LoadedBot(description, source, {}), description.name, description.name, {}
         )
         return entrant.with_values(entrant.read_values(values_of(bot)))
-    loaded = LoadedBot(description, BotObject.of(bot, given, use, is_new=bot is not strategy), {})
+    recipe = Recipe.of(bot, is_new=bot is not strategy) if to_vary else None
+    loaded = LoadedBot(description, BotObject.of(bot, given, recipe), {})
     return Entrant(loaded, description.name, None, given)
 
 
@@ -159,5 +163,7 @@ def _short_name(file: Path, files: set[Path]) -> str:
 
 def _label(label: object) -> str:
     if not isinstance(label, str) or not 0 < len(label) <= MAX_LABEL or not label.isprintable():
-        raise InputError(f"A label has 1 to {MAX_LABEL} printable characters, unlike {label!r}.")
+        raise InputError(
+            f"A label has 1 to {MAX_LABEL} printable characters, unlike {quote(label)}."
+        )
     return label

@@ -56,7 +56,10 @@ class Entrant:
         can_be_typed = (
             self.label and self.label == self.label.strip() and not {*"=:"} & {*self.label}
         )
-        return self.spec and (f"{self.label}={self.spec}" if can_be_typed else self.spec)
+        is_needed = self.label != self.description.name + self._settings or self.submission
+        return self.spec and (
+            f"{self.label}={self.spec}" if can_be_typed and is_needed else self.spec
+        )
 
     @property
     def expression(self) -> str:
@@ -108,7 +111,8 @@ class Entrant:
         if self.is_built_in:
             return self.source.code
         digests = sorted(filter(None, self.files.values()))
-        return hashlib.sha256(" ".join([self.source.code, *digests]).encode()).hexdigest()
+        parts = filter(None, [self.source.code, self.source.data, *digests])
+        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def read_values(self, given: Mapping[str, object]) -> dict[str, Value]:
         """Check parameters for this bot, given as values or as they would be typed."""
@@ -120,6 +124,8 @@ class Entrant:
                 if isinstance(read, Path) and not os.path.exists(read):  # noqa: PTH110
                     raise InputError(f"{one.name}: there is no file {read}.")
                 values[one.name] = read
+            if isinstance(self.source, BuiltIn):  # its constructor knows the ranges
+                self.source.bot_class(**{**self.given, **values})
         return values
 
     def with_source(self, source: Source) -> "Entrant":

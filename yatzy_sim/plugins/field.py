@@ -12,9 +12,8 @@ from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.registry import Folders, Registry
 from yatzy_sim.plugins.spec import read_spec
 from yatzy_sim.plugins.submissions import submissions_in
-from yatzy_sim.plugins.worker import WorkerError
 from yatzy_sim.solver.errors import NoTableError
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.log import log
 from yatzy_sim.support.text import command_line
 

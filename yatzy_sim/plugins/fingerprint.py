@@ -1,12 +1,11 @@
-"""Telling whether an object from a script or a notebook has changed.
+"""Hashes that tell whether a bot object from a script or a notebook has changed.
 
-Pickled bytes will not do: they differ between processes, by ids and by the order of sets.
+The pickled bytes cannot serve as a hash, because they differ from one process to the next.
 """
 
 import copyreg
 import dis
 import functools
-import gc
 import hashlib
 import inspect
 import sys
@@ -18,166 +17,117 @@ from typing import Any
 
 from yatzy_sim.plugins.authors_files import is_own_module
 
-CACHED_FUNCTION = type(functools.cache(len))
-
-Call = tuple[tuple[Any, ...], tuple[tuple[str, Any], ...]]  # unnamed arguments, and keywords
-
-_ANY_MEMBER = {"getattr", "vars", "globals", "__dict__"}  # code with these may use any name
-_CLASS_TRIVIA = {
+# What Python itself puts in a class. None of it changes how a bot plays.
+_CLASS_BOOKKEEPING = {
     "__annotations__", "__annotate_func__", "__annotations_cache__", "__abstractmethods__",
     "__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__",
-    "_abc_impl", "_value2member_map_",
+    "__static_attributes__", "_abc_impl", "_value2member_map_",
 }  # fmt: skip
 
 
-def fingerprint(thing: object, apart_from: object = None) -> str:
-    """A hash of what an object holds and of its author's code in it, without one other object."""
-    walk = _Walk(apart_from)
-    digests = [walk.digest_of(thing)]
-    while members := walk.take_named_members():
-        digests.append(walk.digest_of(members))
-    return hashlib.sha256(" ".join(digests).encode()).hexdigest()
+def code_hash(bot_class: type) -> str:
+    """A hash of a class and of its author's functions, classes and constants that it uses."""
+    return _Hasher(with_data=False).hash(bot_class)
 
 
-def module_members(module: ModuleType) -> list[tuple[str, Any]]:
-    return [member for member in vars(module).items() if not member[0].startswith("__")]
+def data_hash(thing: object, apart_from: object = None) -> str:
+    """A hash of everything that an object holds, code included, except the object `apart_from`."""
+    return _Hasher(with_data=True, apart_from=apart_from).hash(thing)
 
 
-def late_imports(function: FunctionType) -> list[ModuleType]:
-    """The author's loaded modules that a function imports for itself."""
-    names = {name for name in _operands(function.__code__, "IMPORT_NAME") if name}
-    if (
-        "globals" in _operands(function.__code__, "LOAD_GLOBAL")
-        and function.__module__ != "__main__"
-    ):
-        names.add(function.__module__)  # it may look anything up there
-    package = function.__globals__.get("__package__")
-    tops = {name.partition(".")[0] for name in names} | {f"{package}.{name}" for name in names}
-    return [
-        sys.modules[name]
-        for name in (sorted(sys.modules) if tops else [])
-        if (name in tops or name.partition(".")[0] in tops) and is_own_module(name)
-    ]
+class _Hasher:
+    """Walks through an object and everything that it refers to. It calls none of that code."""
 
-
-def altered_results(cached: Any) -> list[tuple[Call, Any]]:
-    """A cached function's results, where they are no longer what the function returns."""
-    # A cache has no public way to list its keys, but its dict is among what it refers to.
-    tables = [part for part in gc.get_referents(cached) if type(part) is dict]
-    keys = next((table for table in tables if table is not vars(cached)), {})
-    walk, altered = _Walk(caches=False), []
-    for unnamed, named in map(_call_of, list(keys)):
-        with suppress(Exception):
-            result = cached(*unnamed, **dict(named))
-            if not isinstance(result, int | str):  # which nobody can change in place
-                anew = cached.__wrapped__(*unnamed, **dict(named))
-                if len(set(walk.unordered([result, anew]))) > 1:
-                    altered.append(((unnamed, named), result))
-    return altered
-
-
-def _call_of(key: Any) -> Call:
-    """The arguments in a cache's key, where a bare `object` comes before the keywords."""
-    items = key if type(key) is tuple else (key,)
-    mark = next((place for place, item in enumerate(items) if type(item) is object), len(items))
-    return items[:mark], tuple(zip(items[mark + 1 :: 2], items[mark + 2 :: 2], strict=False))
-
-
-class _Walk:
-    """Hashes objects depth first, and an object that comes again by its number."""
-
-    def __init__(self, apart_from: object = None, *, caches: bool = True) -> None:
-        self._caches = caches
-        self._names: set[str] = set()  # that the code so far uses
-        self._members: list[tuple[str, Any]] = []  # of the modules so far, and not yet hashed
-        self._sets = [
-            member
-            for name in list(sys.modules)
-            if is_own_module(name)
-            for _, member in module_members(sys.modules[name])
-            if isinstance(member, set | frozenset)
-        ]
+    def __init__(self, *, with_data: bool, apart_from: object = None) -> None:
+        self._with_data = with_data
+        self._names_used: set[str] = set()
+        self._module_members: list[tuple[str, Any]] = []  # those that are not hashed yet
+        # The objects are kept, so that Python cannot give their ids to others.
         self._seen: dict[int, tuple[int, object]] = {id(apart_from): (0, apart_from)}
 
-    def digest_of(self, thing: object) -> str:
+    def hash(self, thing: object) -> str:
+        """Hash the object, and then those members of its modules that its code names."""
         digest = hashlib.sha256()
         self._add(thing, digest)
+        while used := [one for one in self._module_members if one[0] in self._names_used]:
+            waiting = self._module_members
+            self._module_members = [one for one in waiting if one[0] not in self._names_used]
+            self._add(tuple(used), digest)
         return digest.hexdigest()
-
-    def take_named_members(self) -> list[tuple[str, Any]]:
-        """Those members of the author's modules that the code may use, each once."""
-        any_name = not _ANY_MEMBER.isdisjoint(self._names)
-        named = [member for member in self._members if any_name or member[0] in self._names]
-        self._members = [one for one in self._members if not (any_name or one[0] in self._names)]
-        return named
 
     def _add(self, thing: Any, digest: Any) -> None:
         if type(thing) in (bytes, bytearray):
             digest.update(b"%d bytes," % len(thing))
             digest.update(thing)
         elif thing is None or type(thing) in (str, int, float, bool, complex):
-            digest.update(
-                f"{hex(thing) if type(thing) is int else thing!r},".encode(errors="replace")
-            )
+            text = hex(thing) if type(thing) is int else repr(thing)
+            digest.update(f"{text},".encode(errors="replace"))
         elif id(thing) in self._seen:
             digest.update(b"#%d," % self._seen[id(thing)][0])
         else:
-            if not isinstance(thing, tuple | frozenset):  # whether those are shared is chance
-                self._seen[id(thing)] = len(self._seen), thing  # kept, so that no id comes twice
+            if not isinstance(thing, tuple | frozenset):  # Python shares equal ones at will
+                self._seen[id(thing)] = len(self._seen), thing
             digest.update(b"(")
             for part in self._code_parts(thing) or self._data_parts(thing):
                 self._add(part, digest)
             digest.update(b")")
 
     def _code_parts(self, thing: Any) -> list[Any] | None:
+        """What a module, class or function consists of, or None for any other object."""
         if isinstance(thing, ModuleType):
-            self._members += module_members(thing) if is_own_module(thing.__name__) else []
+            if is_own_module(thing.__name__):
+                members = vars(thing).items()
+                self._module_members += [one for one in members if not one[0].startswith("__")]
             return [thing.__name__]
-        if isinstance(thing, type | FunctionType) and _is_importable(thing):
+        if isinstance(thing, type | FunctionType) and _is_from_library(thing):
             return [thing.__qualname__, thing.__module__.partition(".")[0]]
         if isinstance(thing, type):
-            body = [member for member in vars(thing).items() if member[0] not in _CLASS_TRIVIA]
-            return [thing.__bases__, body]
+            body = (one for one in vars(thing).items() if one[0] not in _CLASS_BOOKKEEPING)
+            return [thing.__bases__, *body]
         if isinstance(thing, FunctionType):
-            names = dict.fromkeys(_operands(thing.__code__, "LOAD_GLOBAL", "LOAD_NAME"))
-            used = [(name, thing.__globals__[name]) for name in names if name in thing.__globals__]
-            defaults = thing.__defaults__, thing.__kwdefaults__
-            return [
-                thing.__code__,
-                defaults,
-                _closure(thing),
-                used,
-                vars(thing),
-                late_imports(thing),
-            ]
+            defaults = thing.__defaults__, tuple((thing.__kwdefaults__ or {}).items())
+            return [thing.__code__, defaults, vars(thing), *self._outer_values(thing)]
         if isinstance(thing, CodeType):
-            self._names.update(thing.co_names)
-            return [thing.co_code, thing.co_names, thing.co_consts]
+            self._names_used.update(thing.co_names)
+            # The names of the arguments count, because a caller may pass them by keyword.
+            arguments = inspect.getargs(thing)
+            return [thing.co_code, thing.co_names, thing.co_consts, *arguments.args]
         if isinstance(thing, MethodType):
             return [thing.__func__, thing.__self__]
         if isinstance(thing, functools.cached_property | property):
             return [thing.fget if isinstance(thing, property) else thing.func]
-        if isinstance(thing, CACHED_FUNCTION) and self._caches and not _is_importable(thing):
-            return [thing.__wrapped__, altered_results(thing)]
         if callable(thing) or isinstance(thing, classmethod):
-            wrapped = inspect.getattr_static(thing, "__wrapped__", None)
-            return None if wrapped is None else [getattr(thing, "__wrapped__")]  # noqa: B009
+            is_wrapper = inspect.getattr_static(thing, "__wrapped__", None) is not None
+            return [getattr(thing, "__wrapped__")] if is_wrapper else None  # noqa: B009
         return None
 
+    def _outer_values(self, function: FunctionType) -> Iterator[Any]:
+        """The globals and closure variables that a function reads."""
+        code = function.__code__
+        # A variable that the function assigns, such as a counter, is data and not a constant.
+        assigned = () if self._with_data else set(_names(code, "STORE_GLOBAL", "STORE_DEREF"))
+        for name in dict.fromkeys(_names(code, "LOAD_GLOBAL", "LOAD_NAME")):
+            if name in function.__globals__ and name not in assigned:
+                yield name, function.__globals__[name]
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # the cell is empty
+                yield None if name in assigned else cell.cell_contents
+
     def _data_parts(self, thing: Any) -> Iterable[Any]:
-        if type(thing) in (list, tuple):
-            return [type(thing).__name__, *thing]
-        if type(thing) in (dict, MappingProxyType):
-            # One that was made by a loop over a set has its order by chance.
-            is_from_set = any(
-                len(keys) == len(thing) and keys == thing.keys() for keys in self._sets
-            )
-            return self.unordered(thing.items()) if is_from_set else list(thing.items())
-        if isinstance(thing, set | frozenset):
-            return self.unordered(thing)
         if isinstance(thing, Enum):
             return [type(thing), thing.name, thing.value]
+        if type(thing) is tuple:
+            return ["tuple", *thing]
+        if isinstance(thing, frozenset) or (self._with_data and isinstance(thing, set)):
+            return sorted(map(self._hash_of_item, thing))
+        if not self._with_data:
+            return [type(thing)]
+        if type(thing) is list:
+            return ["list", *thing]
+        if type(thing) in (dict, MappingProxyType):
+            return list(thing.items())
         if (torch := sys.modules.get("torch")) and isinstance(thing, torch.Tensor):
+            # A pickled tensor includes its address in memory.
             dense = thing.detach().cpu().to_dense().contiguous()
             return [str(dense.dtype), tuple(dense.shape), dense.view(-1).view(torch.uint8).numpy()]
         try:
@@ -189,35 +139,26 @@ class _Walk:
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
-    def unordered(self, things: Iterable[Any]) -> list[str]:
-        """The sorted hashes of things, each taken as if it came first."""
-        digests, known = [], len(self._seen)
-        for thing in things:
-            digests.append(self.digest_of(thing))
-            while len(self._seen) > known:
-                self._seen.popitem()
-        return sorted(digests)
+    def _hash_of_item(self, item: object) -> str:
+        """The hash of an item of a set, which must not depend on the items before it."""
+        digest, known = hashlib.sha256(), len(self._seen)
+        self._add(item, digest)
+        while len(self._seen) > known:
+            self._seen.popitem()
+        return digest.hexdigest()
 
 
-def _is_importable(thing: Any) -> bool:
-    """Is it a library's class or function, which its name stands for?"""
+def _is_from_library(thing: Any) -> bool:
+    """True for a library's class or function, which is identified by its name alone."""
     module = getattr(thing, "__module__", None)
     if not isinstance(module, str) or module not in sys.modules or is_own_module(module):
         return False
     return isinstance(thing, type) or "<" not in thing.__qualname__
 
 
-def _closure(function: FunctionType) -> list[Any]:
-    contents = []
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # it is empty
-            contents.append(cell.cell_contents)
-    return contents
-
-
-def _operands(code: CodeType, *operations: str) -> Iterator[str]:
-    """The names that these operations use, in a function and in those within it."""
+def _names(code: CodeType, *operations: str) -> Iterator[str]:
+    """The names that these bytecode operations use, in a function and in those inside it."""
     yield from (step.argval for step in dis.get_instructions(code) if step.opname in operations)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _operands(constant, *operations)
+            yield from _names(constant, *operations)

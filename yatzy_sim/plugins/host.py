@@ -32,7 +32,7 @@ class Host:
         self.heartbeat = heartbeat or Heartbeat()
         self.watcher = FileWatcher(source.folder, source.home)
         self.latest_player: BotPlayer[Any] | None = None
-        self._in_worker = heartbeat is not None
+        self.in_worker = heartbeat is not None
         self._values: Mapping[str, Value] = {}
         self._bot: Bot | None = None
 
@@ -44,7 +44,7 @@ class Host:
 
     def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> BotPlayer[Any]:
         """The bot as a player for a new batch of games."""
-        errors = replace(errors, in_worker=self._in_worker)
+        errors = replace(errors, in_worker=self.in_worker)
         player = self.latest_player = player_for(self.bot(values), errors, self.heartbeat)
         return player
 

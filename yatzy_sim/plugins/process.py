@@ -24,7 +24,7 @@ from yatzy_sim.plugins.output import Output, Sink
 from yatzy_sim.plugins.programs import Command
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.plugins.worker import STACK_SIGNAL, flush_files
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.launcher import Launcher, Surroundings
 from yatzy_sim.support.processes import how_it_ended, kill_group
@@ -86,8 +86,9 @@ class BotProcess:
     def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run `function(host, *arguments)` over there."""
         try:
-            self._child.requests.write(self._unsent + pickle.dumps((function, arguments)))
-            self._child.requests.flush()
+            with suppress(OSError):  # if it has ended, its last reply may say why
+                self._child.requests.write(self._unsent + pickle.dumps((function, arguments)))
+                self._child.requests.flush()
             self._unsent = b""
             reply: _Result
             reply, news = pickle.load(self._child.replies)
@@ -111,7 +112,7 @@ class BotProcess:
 
     def finish(self) -> None:
         """Close it between calls, once its open files are written and its program has ended."""
-        with suppress(StrategyError, InputError):
+        with suppress(StrategyError, InputError, WorkerError):
             if None in self.files.values():
                 self.call(flush_files)
             if isinstance(self._source, Command):

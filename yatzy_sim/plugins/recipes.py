@@ -10,8 +10,8 @@ from typing import Any
 
 from yatzy_sim.bots.error_messages import exception_text, users_code
 from yatzy_sim.bots.parameters import Value, parameters_of, values_of
-from yatzy_sim.bots.strategy import Arguments, Bot, arguments_of, set_attribute
-from yatzy_sim.plugins.fingerprint import fingerprint
+from yatzy_sim.bots.strategy import PLAYING, Arguments, Bot, arguments_of, set_attribute
+from yatzy_sim.plugins.fingerprint import data_hash
 from yatzy_sim.support.errors import InputError
 
 _BY_HAND = "Make each point yourself, and give them to `tournament`."
@@ -21,7 +21,7 @@ _BY_HAND = "Make each point yourself, and give them to `tournament`."
 class Altered:
     """An attribute that is not as the constructor would make it now: set, trained, or random."""
 
-    usual: str | None  # the fingerprint of what the constructor makes, if that is always the same
+    usual: str | None  # the hash of what the constructor makes, if that is always the same
     made_from: frozenset[str]  # the parameters that were read to make it
 
 
@@ -40,20 +40,20 @@ class Recipe:
         if is_new:
             return cls(arguments, {})
         try:
-            first = _fingerprints(_construct(type(bot), arguments, {}))
+            first = _hashes(_fill_caches_like(bot, _construct(type(bot), arguments, {})))
             again, made_from = _construct_watching(bot, arguments)
         except Exception as error:
             raise InputError(
                 f"{type(bot).__name__} cannot be swept, since calling its constructor again fails: "
                 f"{exception_text(error)}. {_BY_HAND}"
             ) from None
-        second = _fingerprints(again)
+        second = _hashes(again)
         altered = {
             name: Altered(
                 first.get(name) if first.get(name) == second.get(name) else None,
                 made_from.get(name, frozenset()),
             )
-            for name, present in _fingerprints(bot).items()
+            for name, present in _hashes(bot).items()
             if present != first.get(name)
         }
         takes = parameters_of(type(bot)).keys() & inspect.signature(type(bot).__init__).parameters
@@ -64,11 +64,11 @@ class Recipe:
         name = type(original).__name__
         with users_code(f"{name} cannot be created"):
             bot = _construct(type(original), self.arguments, changes)
-        made, present = _attributes(bot), _attributes(original)
+        present = _attributes(original)
         for attribute, altered in self.altered.items():
             if attribute in changes or self._is_made_anew(attribute, changes):
                 continue
-            if altered.usual and altered.usual != fingerprint(made.get(attribute), apart_from=bot):
+            if altered.usual and altered.usual != data_hash(getattr(bot, attribute, None), bot):
                 raise InputError(
                     f"{name} cannot be swept: its constructor makes {attribute} from "
                     f"{', '.join(changes)}, but {attribute} has been changed since. {_BY_HAND}"
@@ -127,9 +127,18 @@ def _construct_watching(bot: Bot, arguments: Arguments) -> tuple[Bot, dict[str, 
         if isinstance(cached := getattr(bot_class, name, None), cached_property):
             read.clear()
             with suppress(Exception):
-                cached.func(watched)
+                vars(watched)[name] = cached.func(watched)
             made_from[name] = frozenset(read)
     return watched, made_from
+
+
+def _fill_caches_like(original: Bot, new: Bot) -> Bot:
+    """The new bot, with those cached properties computed that the original has computed."""
+    for name in vars(original):
+        if isinstance(getattr(type(new), name, None), cached_property):
+            with suppress(Exception):
+                getattr(new, name)
+    return new
 
 
 def _attributes(bot: Bot) -> dict[str, Any]:
@@ -138,5 +147,9 @@ def _attributes(bot: Bot) -> dict[str, Any]:
     return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
 
 
-def _fingerprints(bot: Bot) -> dict[str, str]:
-    return {name: fingerprint(value, apart_from=bot) for name, value in _attributes(bot).items()}
+def _hashes(bot: Bot) -> dict[str, str]:
+    return {
+        name: data_hash(value, apart_from=bot)
+        for name, value in _attributes(bot).items()
+        if name != PLAYING
+    }

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from yatzy_sim.bots.answers import is_list_like
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.plugins.description import LoadedBot, describe
@@ -23,10 +24,11 @@ from yatzy_sim.plugins.sources import (
     built_in_source,
 )
 from yatzy_sim.support.errors import InputError, choices_for, unknown
+from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
-from yatzy_sim.support.text import same_name
+from yatzy_sim.support.text import command_line, same_name, shell_words
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
@@ -55,9 +57,10 @@ class Registry:
         self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT, *, quiet: bool = False
     ) -> None:
         self._timeout, self._sink = time_limit(timeout), discard if quiet else None
-        given = [folders] if isinstance(folders, str | os.PathLike) else folders
+        given: Any = folders if is_list_like(folders) else [folders]
         listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
-        paths = [Path(os.path.expanduser(folder)) for folder in (*given, *listed)]  # noqa: PTH111
+        named = [as_path(folder, "plugins") for folder in (*given, *listed)]
+        paths = [Path(os.path.expanduser(path)) for path in named]  # noqa: PTH111 (never raises)
         for path in paths:
             if not path.is_dir():
                 raise InputError(f"There is no plugins folder {path}.")
@@ -87,6 +90,12 @@ class Registry:
             hint = ""
             if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
                 hint = f" For the file, write {name}.py."
+            elif os.path.isfile(name):  # noqa: PTH113
+                raise InputError(_what_the_file_is(name))
+            elif os.path.isfile(Path(name, "run.json")):  # noqa: PTH113
+                raise InputError(
+                    f"{name} is a stored run, not a bot. Give it to `replay` or `report`."
+                )
             elif os.path.isdir(name):  # noqa: PTH112
                 hint = " Only `tournament` and `check` take a folder of bots."
             elif "," in name:
@@ -115,7 +124,7 @@ class Registry:
             return bots[class_name]
         finished = [found for found in bots.values() if not found.bot.description.is_abstract]
         if len(finished) > 1:
-            targets = ", ".join(str(found.target) for found in finished)
+            targets = ", ".join(shell_words(found.target) for found in finished)
             raise InputError(f"{path} defines more than one strategy. Choose from: {targets}.")
         return (finished or list(bots.values()))[-1]
 
@@ -203,6 +212,20 @@ def check_distinct(bots: list[Found]) -> None:
                 f"More than one strategy is called {bot.name}: {origins}. "
                 "Rename a class, or name the one that you want by its file."
             )
+
+
+def _what_the_file_is(file: str) -> str:
+    """The message for a file that is named as a bot, but is no Python file."""
+    suffix = Path(file).suffix.lower()
+    if suffix == ".toml":
+        return f"{file} is a rules file, not a bot. Give it as {shell_words('--rules', file)}."
+    if suffix == ".txt":
+        command = command_line("replay", file)
+        return f"{file} is a text file, not a bot. If it is a game, review it with: {command}"
+    return (
+        f"{file} is not a Python file. If it is a program, name the command that starts it, as in "
+        '"exec:node bot.js". If it is a game file, give it to `replay`.'
+    )
 
 
 def _shipped_folder() -> Path:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
-from typing import Literal, Self
+from typing import Self
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
@@ -24,9 +24,6 @@ from yatzy_sim.plugins.importing import import_file
 from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
-
-# A sweep must be able to construct an object again. A replay can do without sending it.
-Use = Literal["play", "sweep", "replay"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,9 +54,9 @@ class Source(ABC):
         return self.folder
 
     @property
-    def can_be_sent(self) -> bool:
-        """Can another process load it?"""
-        return True
+    def data(self) -> str | None:
+        """For a bot object, a hash of the data that it holds, such as its weights."""
+        return None
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
         """A bot with these values, from what `classes` returned."""
@@ -91,7 +88,12 @@ class BuiltIn(Source):
         return self.module
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
-        return bots_in(importlib.import_module(self.module))
+        return [self.bot_class]
+
+    @property
+    def bot_class(self) -> type[Bot]:
+        found: type[Bot] = getattr(importlib.import_module(self.module), self.class_name)
+        return found
 
     @property
     def code(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yatzy_sim.plugins.programs import EXEC, command_file
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 
 _FILE_END = re.compile(r"\.py(?=:|$)", re.IGNORECASE)
 _LIKE_A_FILE = re.compile(r"(?:[A-Za-z]:(?=[\\/]))?[^:]*\.py(?=:|$)", re.IGNORECASE)
@@ -58,7 +58,7 @@ def _settings(text: str) -> dict[str, str]:
     for setting in re.split(r",(?=\s*[\w -]+=)", text) if text.strip() else ():
         key, equals, value = setting.partition("=")
         if not equals:
-            raise InputError(f"Cannot read the parameter {setting!r}. Write it as key=value.")
+            raise InputError(f"Cannot read the parameter {quote(setting)}. Write it as key=value.")
         if key.strip() in settings:
             raise InputError(f"The parameter {key.strip()} is given twice.")
         settings[key.strip()] = value

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.plugins.authors_files import MAX_FILES, files_under
+from yatzy_sim.plugins.authors_files import MAX_FILES, files_under, is_result
 from yatzy_sim.plugins.entering import MAX_LABEL, enter_one
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.programs import COMMAND_FILE, command_file
@@ -23,7 +23,6 @@ MAX_SUBMISSIONS = 256
 
 _LEFT_OUT = ("_", ".", "test_", "conftest.py")
 _NOT_THE_AUTHORS = {"site-packages", "node_modules", "venv"}
-_OURS = ("run.json", "*/run.json", "tune.json", "*/tune.json")
 
 
 class Submission:
@@ -124,7 +123,7 @@ def _is_results(path: Path) -> bool:
     """Is it a folder that a command of ours has made, or is about to fill?"""
     if not path.is_dir() or any(_python_files(path)) or command_file(path):
         return False
-    return path.name == "results" or any(any(path.glob(pattern)) for pattern in _OURS)
+    return path.name == "results" or any(map(is_result, [path, *path.glob("*")]))
 
 
 def _python_files(path: Path) -> Iterator[Path]:

@@ -8,7 +8,6 @@ import os
 import pickle
 import signal
 import sys
-import traceback
 from bdb import BdbQuit
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,23 +23,18 @@ from yatzy_sim.support.errors import InputError
 STACK_SIGNAL: int | None = getattr(signal, "SIGUSR1", None)
 
 
-class WorkerError(RuntimeError):
-    """Our own code failed in a bot's process, which the bot may have brought about."""
-
-
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """Run `function(host, *arguments)` for each request; reply with its result and new files."""
-    with suppress(EOFError, OSError):
-        source, shared_file = pickle.load(requests)
-        host = Host(source, _share(Path(shared_file)))
-        _become_plain_python()
-        host.watcher.watch()
-        with hosting(host):
-            while True:
-                function, arguments = pickle.load(requests)
-                reply = _reply(function, host, arguments)
-                pickle.dump((reply, host.watcher.news()), replies, pickle.HIGHEST_PROTOCOL)
-                replies.flush()
+    source, shared_file = pickle.load(requests)
+    host = Host(source, _share(Path(shared_file)))
+    _become_plain_python()
+    host.watcher.watch()
+    with hosting(host):
+        while True:
+            function, arguments = pickle.load(requests)
+            reply = _reply(function, host, arguments)
+            replies.write(pickle.dumps((reply, host.watcher.news()), pickle.HIGHEST_PROTOCOL))
+            replies.flush()
 
 
 def flush_files(host: Host) -> None:
@@ -78,8 +72,6 @@ def _reply(function: Callable[..., Any], host: Host, arguments: tuple[Any, ...])
         return error
     except KeyboardInterrupt:
         return StrategyError(f"{host.source} cannot be loaded: it raised KeyboardInterrupt.")
-    except Exception:
-        return WorkerError(f"A worker failed:\n{traceback.format_exc()}")
 
 
 def _no_debugger(*arguments: object, **options: object) -> None:

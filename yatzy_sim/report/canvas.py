@@ -18,6 +18,7 @@ from matplotlib.transforms import offset_copy
 from yatzy_sim.report.entrants import ShownEntrant
 from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
 from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.errors import check_type
 
 # Lengths are in inches.
 WIDTH = 9.5
@@ -58,6 +59,7 @@ def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
 @contextmanager
 def chart(ax: Axes | None, title: str, notes: Sequence[str], height: float) -> Iterator[Axes]:
     """Axes to draw on in the house style: the caller's, or those of a new figure."""
+    check_type(ax, Axes | None, "ax", "the Axes of a matplotlib figure")
     with house_style():
         if ax is None:
             ax = titled_figure(title, notes, height).add_subplot()

@@ -71,7 +71,7 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, or its rules have no upper boxes.
     """
-    rules, bots = run.rules, shown_entrants(run)
+    bots, rules = shown_entrants(run), run.rules
     if not rules.upper_faces.any():
         raise InputError(f"{rules.name} has no upper boxes, so there is no upper total to draw.")
     counts = tallies(run).upper_counts

@@ -9,7 +9,7 @@ from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.statistics import win_and_tie
 from yatzy_sim.support.text import counted
 
@@ -27,6 +27,10 @@ class ShownEntrant:
     score_counts: Ints
 
 
+def check_run(run: Run) -> None:
+    check_type(run, Run, "run", "a Run, as `tournament` and `load_run` return it")
+
+
 def places_by_rank(run: Run) -> list[int]:
     """The places of the entrants that have games, best first."""
     places = [place for place in run.standings.ranking if run.standings.entrants[place].games]
@@ -37,6 +41,7 @@ def places_by_rank(run: Run) -> list[int]:
 
 def shown_entrants(run: Run) -> list[ShownEntrant]:
     """The best dozen, best first. Looks go by order of entry, so a new seed does not swap them."""
+    check_run(run)
     names, places = player_names(run.manifest), places_by_rank(run)[:MOST_SHOWN]
     return [
         ShownEntrant(

@@ -10,16 +10,15 @@ from yatzy_sim.analysis.review.review import review_entrant
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.registry import Registry
-from yatzy_sim.plugins.worker import WorkerError
 from yatzy_sim.report.entrants import setting
 from yatzy_sim.report.files import svg_of
 from yatzy_sim.report.review_chart import plot_review
-from yatzy_sim.report.templates import write_page
+from yatzy_sim.report.templates import is_written_page, write_page
 from yatzy_sim.runs.logs import Log
 from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.stored_bots import stored_entrant
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import writing_to
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
@@ -62,8 +61,9 @@ def write_feedback(
             ("", _failure(run, record)) if record.failure else _review(run, record, options)
         )
         name = re.sub(r"[^\w-]+", "-", record.name)[:_LONGEST_FILE_NAME].strip("-")
+        path = run.path / "feedback" / f"{record.folder.partition('-')[0]}-{name}.html"
         page = write_page(
-            run.path / "feedback" / f"{record.folder.partition('-')[0]}-{name}.html",
+            path,
             "feedback",
             name=record.name,
             setting=setting(run),
@@ -73,9 +73,10 @@ def write_feedback(
             message=_own_code_only(message, record),
         )
         pages.append(page)
-    for page in set((run.path / "feedback").glob("[0-9][0-9][0-9]*-*.html")) - set(pages):
-        with writing_to(page):
-            page.unlink()  # of an entrant that has left
+    for page in set((run.path / "feedback").glob("*.html")) - set(pages):
+        if is_written_page(page):  # of an entrant that has left
+            with writing_to(page):
+                page.unlink()
     return pages
 
 

@@ -13,7 +13,9 @@ _DOTS_AN_INCH = 160
 
 def svg_of(figure: Figure) -> bytes:
     with house_style():
-        figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
+        figure.savefig(
+            picture := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": "yatzy-sim"}
+        )
     return picture.getvalue()
 
 
@@ -23,7 +25,9 @@ def save_chart(figure: Figure, folder: Path, name: str) -> Path:
     with house_style(), writing_to(png.parent):
         png.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(png) as file:
-            figure.savefig(file, format="png", dpi=_DOTS_AN_INCH)
+            figure.savefig(
+                file, format="png", dpi=_DOTS_AN_INCH, metadata={"Software": "yatzy-sim"}
+            )
         figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
         with atomic_file(png.with_suffix(".svg")) as file:
             file.write(svg_of(figure))

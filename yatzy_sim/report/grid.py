@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from yatzy_sim.bots.parameters import show
-from yatzy_sim.report.entrants import places_by_rank
+from yatzy_sim.report.entrants import check_run, places_by_rank
 from yatzy_sim.runs.differences import paired_differences
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Bools, Floats
@@ -29,6 +29,7 @@ class Grid:
 
 
 def sweep_grid(run: Run) -> Grid:
+    check_run(run)
     if not run.manifest.sweep:
         raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
     axes = {key: _in_order(values) for key, values in run.manifest.sweep.grid.items()}

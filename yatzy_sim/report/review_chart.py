@@ -1,6 +1,6 @@
 """The chart of a review: where a bot loses its points."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from yatzy_sim.analysis.review.review import Review
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.canvas import draw_bars, figure_of, titled_figure
 from yatzy_sim.report.style import MUTED, house_style, printable
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import interval
 
@@ -32,8 +32,12 @@ def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
     Raises:
         InputError: `axes` are not three.
     """
+    check_type(review, Review, "review", "a Review, as `review` returns it")
+    check_type(axes, Collection | None, "axes", "a list of three Axes")
     if axes is not None and len(axes) != 3:
         raise InputError(f"A review is drawn on three axes, not {len(axes)}.")
+    for ax in () if axes is None else axes:
+        check_type(ax, Axes, "Each of the axes", "the Axes of a matplotlib figure")
     with house_style():
         habits, turns, boxes = _new_axes(review) if axes is None else axes
         _draw_habits(habits, review)

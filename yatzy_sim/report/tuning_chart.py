@@ -10,7 +10,7 @@ from yatzy_sim.analysis.tuning.tuning import Tuning
 from yatzy_sim.report.canvas import chart, figure_of, side_legend
 from yatzy_sim.report.style import ACCENT, INK, MUTED, look
 from yatzy_sim.support.arrays import Floats
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import interval
 
@@ -30,6 +30,7 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: It was stopped before its first trials.
     """
+    check_type(tuning, Tuning, "tuning", "a Tuning, as `tune` returns it")
     if not tuning.generations:
         raise InputError("The search has no trials to draw.")
     trials = [trial for generation in tuning.generations for trial in generation.trials]

@@ -17,7 +17,7 @@ from yatzy_sim.report.canvas import (
     note_row,
     rows_height,
 )
-from yatzy_sim.report.entrants import setting_and_selection, shown_entrants, win_chances
+from yatzy_sim.report.entrants import check_run, setting_and_selection, shown_entrants, win_chances
 from yatzy_sim.report.style import DIVERGING, INK, MUTED, look, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
 from yatzy_sim.runs.run import Run
@@ -80,6 +80,7 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, or is no match.
     """
+    check_run(run)
     if run.manifest.kind != "match":
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
     bots = shown_entrants(run)

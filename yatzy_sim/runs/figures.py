@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+_FEWEST_TIMED_GAMES = 10
+_FEWEST_TIMED_SECONDS = 0.05
+
 
 @dataclass(kw_only=True)
 class Figures:
@@ -22,6 +25,13 @@ class Figures:
     repeatable: bool | None = None
     used_solver: bool | None = None
     field_win: float | None = None  # the chance to outscore an opponent drawn from the others
+
+    @property
+    def measured_speed(self) -> float | None:
+        """`games_per_second`, or None if the run was too short for that to mean anything."""
+        speed = self.games_per_second
+        is_enough = speed and self.games >= max(_FEWEST_TIMED_GAMES, speed * _FEWEST_TIMED_SECONDS)
+        return speed if is_enough else None
 
     @property
     def sharpest_mean(self) -> tuple[float | None, float | None]:

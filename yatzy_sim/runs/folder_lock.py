@@ -7,10 +7,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import DRAFT_PREFIX, check_not_a_file, writing_to
+from yatzy_sim.support.files import check_not_a_file, writing_to
 
-_LOCK = ".lock"
-_HARMLESS = (_LOCK, DRAFT_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
+LOCK = ".lock"
+_HARMLESS = (LOCK, ".draft-", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def locked_folder(
         elif path.is_dir():
             _check_empty(path, kind)
         path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / _LOCK, timeout=0)
+        lock = FileLock(path / LOCK, timeout=0)
         try:
             lock.acquire()
         except Timeout:

@@ -14,6 +14,8 @@ _SOMEWHERE = "in its code or in data that it uses"
 
 def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) -> Iterator[str]:
     """How the entrant is not the recorded bot. `read` is what it used in some stored games."""
+    # Version 1.1 hashed objects in another way. Their stored games are played again instead.
+    has_old_hash = entrant.source.data and record.argument is None and not record.data
     if record.code is None and old_identity(entrant) is None:
         yield (
             f"{record.name} was stored by version 1.0 as an object from Python, so whether it is "
@@ -21,7 +23,7 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
         )
     elif record.code is None and old_identity(entrant) != record.identity:
         yield changed(record, _SOMEWHERE)
-    elif record.code is not None and record.code != entrant.source.code:
+    elif record.code is not None and record.code != entrant.source.code and not has_old_hash:
         source = entrant.source
         yield changed(record, f"in {source.file}" if isinstance(source, BotFile) else _SOMEWHERE)
     elif record.code is not None and (names := _changed_files(record, entrant, read)):

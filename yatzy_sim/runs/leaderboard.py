@@ -55,7 +55,9 @@ def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
         return [league_table(names, standings, manifest.luck_adjust), LEAGUE_LEGEND + footnote]
 
     sections: list[Section] = [_entrant_table(names, standings, manifest.luck_adjust)]
-    legend = "± is a 95% interval. Speed is games/s on one core, too low in a short run."
+    legend = (
+        "± is a 95% interval. Speed is games/s on one core, if the run was long enough to tell."
+    )
     if standings.pairs:
         sections.append(pair_table(manifest, standings))
         legend += "\nDifferences are on the same dice; wins are with dice of one's own."
@@ -109,7 +111,7 @@ def _entrant_table(names: list[str], standings: Standings, adjusted: bool) -> Te
                 NO_FIGURE if row.median is None else f"{row.median:g}",
                 percent(row.bonus_rate, row.games),
                 percent(row.yatzy_rate, row.games),
-                rate_text(row.games_per_second),
+                rate_text(row.measured_speed),
             ]
         )
     return TextTable(header, rows)

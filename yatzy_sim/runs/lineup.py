@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import shell_words
 
 MAX_ENTRANTS = 256
 
@@ -17,7 +18,7 @@ def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> N
     if count > 1:
         first, second, *_ = (entrant for entrant in entrants if entrant.name == name)
         example = (
-            f"old={first.spec} new={second.spec}"
+            shell_words(f"old={first.spec}", f"new={second.spec}")
             if first.spec and second.spec
             else f'{{"old": {first.expression}, "new": {second.expression}}}'
         )

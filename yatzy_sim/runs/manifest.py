@@ -45,6 +45,7 @@ class EntrantRecord:
     games_per_second: float | None = None  # on one core
     repeatable: bool | None = None  # None until some of its games have been played again
     code: str | None = None  # with `files`, what its identity was made from; None in format 1
+    data: str | None = None  # the hash of a bot object's data; version 1.1 stored none
     files: Files = field(default_factory=dict)
     written: Files = field(default_factory=dict)  # its own files, as it left them when it finished
     unstamped_parts: list[str] = field(default_factory=list)  # those from format 1

@@ -29,13 +29,19 @@ def part_name(games: range, content: bytes) -> str:
     return f"{games[0]:010}-{games[-1]:010}.{zlib.crc32(content):08x}.parquet"
 
 
+def part_files(run: Path, folder: str) -> list[Path]:
+    """The files in an entrant's folder that are named as parts, in the order of their games."""
+    files = (run / "games" / folder).glob("*.parquet")
+    return sorted(path for path in files if _NAME.fullmatch(path.name))
+
+
 def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], list[Path]]:
     """The sound parts of a folder in order, and the damaged ones. A foreign part is refused."""
     sound: list[Part] = []
     damaged, wanted = [], stamp_of(manifest, folder)
-    for path in sorted((run / "games" / folder).glob("*.parquet")):
-        if not (named := _NAME.fullmatch(path.name)):
-            continue
+    for path in part_files(run, folder):
+        named = _NAME.fullmatch(path.name)
+        assert named
         part, content = Part(path, range(int(named[1]), int(named[2]) + 1)), path.read_bytes()
         is_whole, footer = zlib.crc32(content) == int(named[3], 16), read_footer(content)
         # A foreign part that was saved over one of the run's own has the wrong checksum too.

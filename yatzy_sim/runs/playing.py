@@ -30,7 +30,7 @@ from yatzy_sim.runs.rows import play_part
 from yatzy_sim.runs.runner import Runner
 from yatzy_sim.runs.store import Store, open_store
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out
+from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.text import shell_words
 
 
@@ -56,7 +56,7 @@ def play_run(
     )
     with (
         Executor(setup, options, play_part, checks=True) as executor,
-        open_store(_temporary_folder() if out is None else Path(out)) as store,
+        open_store(_temporary_folder() if out is None else as_path(out, "out")) as store,
     ):
         runner = Runner(executor, store, asked)
         runner.keep_logs()
@@ -99,6 +99,7 @@ def entrant_record(kind: Kind, place: int, entrant: Entrant, games: int) -> Entr
         folder=MATCH_FOLDER if kind == "match" else folder_name(place, entrant.name),
         games=games,
         code=entrant.source.code,
+        data=entrant.source.data,
         files=dict(entrant.files),
         submission=str(own) if own else None,
     )

@@ -32,6 +32,7 @@ class StoredParty:
     parts: list[Part]
     near_misses: list[str] = field(default_factory=list)
     reads_position_only: bool = False
+    reads_opponents: bool = False
 
     @property
     def folder(self) -> str:
@@ -44,9 +45,8 @@ def check_repeats(executor: Executor, stored: StoredParty) -> None:
     if not all(entrants[place].is_built_in for place in stored.party):
         games, cards = _sample(executor, stored)
         try:
-            again, stored.near_misses, stored.reads_position_only = executor.workers.call(
-                play_sample, stored.party, games[::-1], fresh=True
-            )
+            sample = executor.workers.call(play_sample, stored.party, games[::-1], fresh=True)
+            again, stored.near_misses, stored.reads_position_only, _ = sample
             differing = _at_fault(executor, differing_players(stored.party, cards, again), games)
         except (StrategyError, ChangedFileError) as error:
             name, problem = stored.records[0].name, str(error).partition("\n")[0]
@@ -60,7 +60,7 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
     """Why these are not the bots that played the stored games. If they are, update the records."""
     party, workers = stored.party, executor.workers
     games, cards = _sample(executor, stored)
-    again, stored.near_misses, _ = workers.call(play_sample, party, games[::-1], fresh=True)
+    again, stored.near_misses, *_ = workers.call(play_sample, party, games[::-1], fresh=True)
     players = list(zip(party, stored.records, strict=True))
     for place, record in players:
         for change in changes(record, executor.setup.entrants[place], workers.files[place]):
@@ -77,13 +77,36 @@ def signs_of_change(executor: Executor, stored: StoredParty) -> Iterator[str]:
             elif place in differing and not erratic:
                 cause = _likely_cause(executor.setup.entrants[place], stored)
                 yield with_remedy(record, changed(record, cause))
+    # An object whose data differs may be another bot, or the same with a fuller cache.
+    unsure = [
+        record
+        for place, record in players
+        if record.data != executor.setup.entrants[place].source.data
+        and (record.data or record.repeatable is not False)
+    ]
+    if unsure and not _replays_every_game(executor, stored):
+        for record in unsure:
+            yield with_remedy(record, changed(record, "in its code or in data that it uses"))
     for place, record in players:
         entrant = executor.setup.entrants[place]
-        record.code = entrant.source.code
+        record.code, record.data = entrant.source.code, entrant.source.data
         record.files = present_files(record, entrant, workers.files[place])
         record.written = {}  # it may write them again, and be killed before that is noted
         if record.repeatable is None and not differing:
             record.repeatable = True
+
+
+def _replays_every_game(executor: Executor, stored: StoredParty) -> bool:
+    """True if the bots, as they are now, play all the stored games as they were played."""
+    log.info(f"Playing the stored games of {stored.records[0].name} again, to see if it changed.")
+    boxes = executor.setup.rules.boxes
+    cursor = Cursor(stored.parts, boxes, len(stored.party))
+    for part in stored.parts:
+        columns = cursor.read(part.games)
+        again = executor.workers.call(play_sample, stored.party, part.games).cards
+        if not np.array_equal(again, np.stack([columns[box] for box in boxes], axis=1)):
+            return False
+    return True
 
 
 def _at_fault(executor: Executor, differing: list[int], games: range) -> list[int]:

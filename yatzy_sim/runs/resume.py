@@ -51,10 +51,14 @@ def merge(
             submission=new.submission,
         )
 
+    folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
+
     def left_out(old: EntrantRecord) -> EntrantRecord:
-        is_gone = old.submission and not Path(old.submission).exists()
+        own = Path(old.submission) if old.submission else None
+        # A file that is still in the folder now goes by another name, or has become a helper.
+        is_gone = own and (own.parent in folders or not own.exists())
         if is_gone and asked.contest and asked.contest.has_folder and not old.withdrawn:
-            log.info(f"{old.name} is gone, so it is no longer ranked. Its games are kept.")
+            log.info(f"{old.name} is no longer entered, so it is not ranked. Its games are kept.")
             return replace(old, withdrawn=True, failure=None)
         return old
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yatzy_sim.bots.solution import consulted
+from yatzy_sim.game.engine import Watcher
 from yatzy_sim.game.state import Cards
 from yatzy_sim.harness.context import JobContext, Party
 from yatzy_sim.plugins.host import Host
@@ -23,6 +24,7 @@ class PlayedPart(NamedTuple):
 
     content: bytes
     used_solver: list[bool]  # for each player, so far
+    reads_opponents: bool
 
 
 def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> PlayedPart:
@@ -41,9 +43,12 @@ def play_part(context: JobContext, party: Party, games: range, stamp: Stamp) -> 
             replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
         )
 
-    rows = (_play_rows(context, party, some, priced) for some in slices)
+    reads: set[str] = set()
+    rows = (_play_rows(context, party, some, priced, reads) for some in slices)
     content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
-    return PlayedPart(content, [_used_solver(context, place) for place in party])
+    return PlayedPart(
+        content, [_used_solver(context, place) for place in party], "opponents" in reads
+    )
 
 
 def _used_solver(context: JobContext, place: int) -> bool:
@@ -54,16 +59,19 @@ def _used_solver(context: JobContext, place: int) -> bool:
 
 
 def _has_consulted(host: Host) -> bool:
-    return consulted.is_set()
+    return host.in_worker and consulted.is_set()  # in the user's process, anybody may have
 
 
-def _play_rows(context: JobContext, party: Party, games: range, priced: bool) -> Columns:
+def _play_rows(
+    context: JobContext, party: Party, games: range, priced: bool, reads: set[str]
+) -> Columns:
     types = column_types(context.rules, match=len(party) > 1, regret=priced)
     columns: Columns = {
         name: np.empty(len(games) * len(party), kind) for name, kind in types.items()
     }
     regrets = [Regrets(table_for(context.rules), games)] if priced else []
-    for seated, cards in context.play(party, games, regrets, PRICED_BATCH * priced):
+    watchers: list[Watcher] = [*regrets, lambda decision, moves: reads.update(decision.reads)]
+    for seated, cards in context.play(party, games, watchers, PRICED_BATCH * priced):
         for player, card in zip(seated, cards, strict=True):
             first = (card.numbers[0] - games.start) * len(party) + party.index(player)
             facts = _facts(card) | {"player": player, "seat": card.seat}

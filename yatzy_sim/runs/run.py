@@ -16,7 +16,8 @@ from yatzy_sim.runs.manifest import Manifest, read_manifest
 from yatzy_sim.runs.ranges import ranges_text
 from yatzy_sim.runs.reader import Reader
 from yatzy_sim.runs.standings import Standings, compute_standings
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, check_type, unknown
+from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text_tables import Printable, Section
 
@@ -36,7 +37,8 @@ def load_run(path: str | os.PathLike[str]) -> "Run":
     Raises:
         InputError: The folder is no run, or is damaged.
     """
-    run = Run(Path(path), read_manifest(Path(path)))
+    folder = as_path(path, "A run")
+    run = Run(folder, read_manifest(folder))
     if not run.finished:
         warnings.warn(run.shortfall(), stacklevel=2)
     if strays := run.reader.strays:
@@ -115,6 +117,7 @@ class Run(Printable):
         if not files:
             return pd.DataFrame()
         stored = pq.read_schema(files[0]).names
+        check_type(columns, list | tuple | None, "columns", "a list of names")
         for column in columns or ():
             if column not in stored:
                 raise InputError(unknown("column", column, stored))

@@ -6,7 +6,7 @@ from functools import partial
 from yatzy_sim.harness.chunks import play_chunks
 from yatzy_sim.harness.context import Party, Setup
 from yatzy_sim.harness.executor import Executor
-from yatzy_sim.harness.repeats import cache_advice, play_sample, warn_of_faults
+from yatzy_sim.harness.repeats import cache_advice, note_solitaire, play_sample, warn_of_faults
 from yatzy_sim.plugins.authors_files import add_files
 from yatzy_sim.plugins.budget import Budget
 from yatzy_sim.runs.blame import failure_of
@@ -48,7 +48,7 @@ class Runner:
         self._executor, self._store, self.manifest = executor, store, manifest
         self._contest = asked.contest or ContestRecord()
         self._lock = threading.Lock()
-        self._largest_chunk: dict[Party, int] = {}
+        self._speeds: dict[Party, float] = {}
         folders = dict.fromkeys(record.folder for record in manifest.strategies)
         self._found = {folder: store.find_parts(manifest, folder) for folder in folders}
         self._parties = {
@@ -95,7 +95,13 @@ class Runner:
 
         stamps = {party: (stamp_of(manifest, one.folder),) for party, one in self._parties.items()}
         play_chunks(
-            executor, missing, self._keep, play_part, stamps.__getitem__, survives=self._survives
+            executor,
+            missing,
+            self._keep,
+            play_part,
+            stamps.__getitem__,
+            survives=self._survives,
+            timed=True,
         )
         executor.drain(
             partial(check_repeats, executor, one) for one in self._sound() if missing[one.party]
@@ -113,6 +119,12 @@ class Runner:
                 if one.repeatable is False
             ),
             (warning for stored in self._sound() for warning in stored.near_misses),
+        )
+
+        note_solitaire(
+            self._executor.setup.entrants[one.party[0]]
+            for one in self._sound()
+            if one.reads_opponents and manifest.kind != "match"
         )
 
     def suggest_caching(self, games: int) -> None:
@@ -187,11 +199,11 @@ class Runner:
     def _keep(self, party: Party, chunk: range, played: PlayedPart, seconds: float) -> None:
         stored = self._parties[party]
         with self._lock:
-            # The largest chunk tells a bot's speed best: the first pay for loading and compiling.
-            if len(chunk) >= self._largest_chunk.get(party, 0):
-                self._largest_chunk[party] = len(chunk)
-                for record in stored.records:
-                    record.games_per_second = round(len(chunk) / seconds, 3)
+            # The fastest chunk tells a bot's speed best: the first ones pay for loading it.
+            self._speeds[party] = max(self._speeds.get(party, 0), len(chunk) / seconds)
+            stored.reads_opponents |= played.reads_opponents
+            for record in stored.records:
+                record.games_per_second = round(self._speeds[party], 3)
             news = [self._note_files(stored), self._note_seconds(stored)]
             for record, used in zip(stored.records, played.used_solver, strict=True):
                 news.append(record.used_solver != (used := used or bool(record.used_solver)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from yatzy_sim.runs.figures import Figures, figures_json
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, check_unused, writing_to
+from yatzy_sim.support.files import as_path, atomic_file, check_unused, writing_to
 
 _ENCODING = "utf-8-sig"  # Excel needs the mark to read UTF-8
 
@@ -58,7 +58,7 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
 
 def check_replaceable(file: str | os.PathLike[str]) -> None:
     """Refuse a file that is there, unless it has just the columns that are written here."""
-    with suppress(OSError, ValueError), Path(file).open(encoding=_ENCODING) as earlier:
+    with suppress(OSError, ValueError), as_path(file, "file").open(encoding=_ENCODING) as earlier:
         if earlier.readline(1_000).strip().split(",") in map(_columns, (False, True)):
             return
     check_unused(file, "--csv")

@@ -1,18 +1,15 @@
 """A run folder as its one writer sees it."""
 
-import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from yatzy_sim.runs.folder_lock import locked_folder
+from yatzy_sim.runs.folder_lock import LOCK, locked_folder
 from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
-from yatzy_sim.runs.parts import Part, find_parts, part_name
-from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.runs.parts import Part, find_parts, part_files, part_name
+from yatzy_sim.support.files import atomic_file, remove_if_empty, writing_to
 from yatzy_sim.support.log import log
-
-_REMOVED = ".removed"
 
 
 class Store:
@@ -43,17 +40,19 @@ class Store:
         with writing_to(self.path):
             path.unlink()
 
-    def remove(self, folder: str) -> None:
-        """Remove a folder inside the run, if it is there. To a reader it goes all at once."""
-        aside = self.path / _REMOVED
-        with writing_to(self.path), suppress(FileNotFoundError):
-            shutil.rmtree(aside, ignore_errors=True)
-            (self.path / folder).rename(aside)
-            shutil.rmtree(aside)
-
-    def take_games(self, folder: str, source: Path) -> None:
+    def remove_games(self, folder: str) -> None:
+        """Delete an entrant's parts. Any other file in its folder stays."""
         with writing_to(self.path):
-            source.rename(self.path / "games" / folder)
+            for path in part_files(self.path, folder):
+                path.unlink()
+        remove_if_empty(self.path / "games" / folder)
+
+    def take_games(self, folder: str, other: "Store", other_folder: str) -> None:
+        """Move an entrant's parts here from another run."""
+        with writing_to(self.path):
+            (self.path / "games" / folder).mkdir(exist_ok=True)
+            for path in part_files(other.path, other_folder):
+                path.rename(self.path / "games" / folder / path.name)
 
     def add(self, folder: str, games: range, content: bytes) -> Path:
         path = self.path / "games" / folder / part_name(games, content)
@@ -76,3 +75,17 @@ def open_store(path: Path) -> Iterator[Store]:
         finally:
             with store.writing:
                 store.is_open = False
+
+
+def delete_run(path: Path) -> None:
+    """Delete the files of the run in a folder, if there is one. Any other file stays."""
+    if not (path / MANIFEST).exists():
+        return
+    with open_store(path) as store:
+        for record in store.stored.strategies if store.stored else ():
+            store.remove_games(record.folder)
+    with writing_to(path):
+        for name in (MANIFEST, LOCK):
+            (path / name).unlink(missing_ok=True)
+    remove_if_empty(path / "games")
+    remove_if_empty(path)

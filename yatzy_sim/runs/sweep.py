@@ -21,7 +21,7 @@ from yatzy_sim.runs.manifest import SweepRecord
 from yatzy_sim.runs.playing import play_run, telling_how_to_continue
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.store import Store, open_store
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text import command_line, slug
@@ -69,7 +69,7 @@ def sweep(
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    base = replace(enter(strategy, plugins, timeout, "sweep"), label=None)
+    base = replace(enter(strategy, plugins, timeout, to_vary=True), label=None)
     axes = _axes(base, grid)
     entrants = [
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
@@ -116,6 +116,7 @@ def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept:
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:
     """The grid under the parameters' own names, with each value checked and listed once."""
+    check_type(grid, Mapping, "grid", "a dict from parameters to the values to try")
     axes: dict[str, list[Value]] = {}
     for key, given in grid.items():
         values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given

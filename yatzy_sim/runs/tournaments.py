@@ -1,23 +1,27 @@
 """Tournaments, in which each bot plays the same games alone."""
 
+import os
 import re
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.game.limits import DEFAULT_GAMES, DEFAULT_SEED, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entering import Lineup, enter_all
+from yatzy_sim.plugins.entering import Lineup, enter_all, labelled
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.plugins.field import Field, enter_field
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.lineup import check_lineup
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
+from yatzy_sim.support.files import Out, as_path
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, time_limit
 
 if TYPE_CHECKING:
+    from yatzy_sim.runs.manifest import Manifest
     from yatzy_sim.runs.run import Run
 
 _DEFAULT_LINEUP = ("greedy", "bonus-pace", "optimal")
@@ -27,7 +31,7 @@ def tournament(
     strategies: Lineup = (),
     *,
     games: int = DEFAULT_GAMES,
-    seed: int = 0,
+    seed: int = DEFAULT_SEED,
     rules: RulesLike = None,
     out: Out = None,
     jobs: int | None = None,
@@ -44,7 +48,7 @@ def tournament(
     Args:
         strategies: Names or files as on the command line, classes or instances; or a dict from
             labels to those. A folder enters each submission in it. By default greedy, bonus-pace
-            and optimal.
+            and optimal; but if `out` is a stored run, its own entrants with its own settings.
         games: How many games to play, from game 0.
         seed: Picks the dice.
         rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
@@ -66,6 +70,24 @@ def tournament(
         InputError: An argument is wrong, or `out` holds a different run.
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
+    strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
+    if not labelled(strategies) and out is not None and (stored := _stored_tournament(out)):
+        from yatzy_sim.runs.manifest import ContestRecord
+        from yatzy_sim.runs.run import load_run
+
+        games = stored.games if isinstance(games, DefaultInt) else games
+        seed = stored.seed if isinstance(seed, DefaultInt) else seed
+        rules, luck_adjust = rules or stored.rules, luck_adjust or stored.luck_adjust
+        was = stored.contest or ContestRecord()
+        keep_going, replace_changed = (
+            keep_going or was.keep_going,
+            replace_changed or was.replace_changed,
+        )
+        budget = was.budget if budget is None else budget
+        timeout = was.timeout if timeout == DEFAULT_TIMEOUT else timeout
+        strategies = _stored_lineup(Path(out), stored, game_count(games))
+        if not strategies:
+            return load_run(out)
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     timeout = time_limit(timeout)
     options = JobOptions(jobs, timeout, scheduler)
@@ -106,6 +128,46 @@ def tournament(
         unloaded=field.unloaded,
     )
     return load_run(path)
+
+
+def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
+    """The description of the tournament in a folder, or None if the folder has no run."""
+    from yatzy_sim.runs.manifest import MANIFEST, read_manifest
+
+    folder = as_path(out, "out")
+    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's own can raise)
+        return None
+    stored = read_manifest(folder)
+    if stored.command_name != "tournament":
+        how = stored.command("--out", folder) or "the call that made it"
+        raise InputError(
+            f"{folder} holds a different run: it is a {stored.command_name}, not a tournament. "
+            f"To continue it: {how}"
+        )
+    return stored
+
+
+def _stored_lineup(folder: Path, stored: "Manifest", games: int) -> Lineup:
+    """The entrants of a stored run, except objects from Python that have all their games."""
+    from yatzy_sim.runs.parts import find_parts
+
+    if stored.contest and stored.contest.has_folder and stored.contest.lineup:
+        return stored.contest.lineup
+    lineup = {}
+    for record in stored.strategies:
+        argument = record.argument or (record.failure and record.submission)
+        if argument and not record.withdrawn:
+            lineup[record.name] = argument
+        elif (
+            stored.is_ranked(record)
+            and sum(len(part.games) for part in find_parts(folder, stored, record.folder)[0])
+            < games
+        ):
+            raise InputError(
+                f"{record.name} played in {folder} as an object from Python, so it cannot be "
+                "found from the run. Give the object to `tournament`, with the run's settings."
+            )
+    return lineup
 
 
 def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:

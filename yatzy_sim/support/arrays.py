@@ -5,11 +5,21 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from yatzy_sim.support.errors import InputError, quote
+
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+def as_array(values: object, dtype: type[_Scalar], name: str) -> NDArray[_Scalar]:
+    """An argument as an array of numbers. `name` is what an error calls the argument."""
+    try:
+        return np.asarray(values, dtype)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numbers, not {quote(values)}.") from None
 
 
 def frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:

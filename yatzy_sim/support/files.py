@@ -2,26 +2,35 @@
 
 import itertools
 import os
+import platform
 import re
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 
-DRAFT_PREFIX = ".draft-"
+DRAFT_PREFIX = ".draft-yatzy-sim-"
 
 Out = str | os.PathLike[str] | None
+
+_DRAFT = re.compile(rf"{re.escape(DRAFT_PREFIX)}([0-9a-f]{{8}})-(\d{{1,9}})-[0-9a-f]{{16}}")
+_ABANDONED_AFTER = 7 * 24 * 3600  # seconds
+
+_own_drafts: set[Path] = set()
 
 
 @contextmanager
 def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """A file that appears at `path` only once it is complete and on the disk."""
-    draft = (drafts or path.parent) / f"{DRAFT_PREFIX}{os.getpid()}-{os.urandom(8).hex()}"
+    name = f"{DRAFT_PREFIX}{_machine()}-{os.getpid()}-{os.urandom(8).hex()}"
+    draft = (drafts or path.parent) / name
     clear_drafts(draft.parent)
+    _own_drafts.add(draft)
     try:
         with draft.open("xb") as file:
             yield file
@@ -31,17 +40,41 @@ def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+        _own_drafts.discard(draft)
+
+
+def remove_own_drafts() -> None:
+    """Remove the files that this process is still writing, before it exits abruptly."""
+    for draft in list(_own_drafts):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def clear_drafts(folder: Path) -> None:
-    """Remove the drafts that killed processes have left in a folder."""
+    """Remove the drafts that killed processes have left in a folder.
+
+    A process on another machine cannot be seen, so its draft stays until it is a week old.
+    """
     with suppress(OSError):
         for draft in folder.glob(f"{DRAFT_PREFIX}*"):
-            import psutil
+            if named := _DRAFT.fullmatch(draft.name):
+                import psutil
 
-            writer = re.match(r"(\d{1,9})-", draft.name.removeprefix(DRAFT_PREFIX))
-            if not (writer and psutil.pid_exists(int(writer[1]))):
-                draft.unlink(missing_ok=True)
+                is_killed = named[1] == _machine() and not psutil.pid_exists(int(named[2]))
+                if is_killed or time.time() - draft.stat().st_mtime > _ABANDONED_AFTER:
+                    draft.unlink(missing_ok=True)
+
+
+def _machine() -> str:
+    """A short name for this machine, or container, within which process ids are unique."""
+    namespace = Path("/proc/self/ns/pid")
+    container = namespace.stat().st_ino if namespace.exists() else 0
+    return f"{zlib.crc32(f'{platform.node()} {container}'.encode()):08x}"
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @contextmanager
@@ -53,6 +86,13 @@ def writing_to(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write to {path}: {error.strerror or error}.") from None
 
 
+def as_path(value: object, name: str) -> Path:
+    """An argument as a path. `name` is what an error calls the argument."""
+    if not isinstance(value, str | os.PathLike) or "\0" in str(value):
+        raise InputError(f"{name} must be a path, not {quote(value)}.")
+    return Path(value)
+
+
 def check_not_a_file(folder: Path) -> None:
     with writing_to(folder):
         if folder.exists() and not folder.is_dir():
@@ -60,6 +100,7 @@ def check_not_a_file(folder: Path) -> None:
 
 
 def check_unused(file: str | os.PathLike[str], option: str = "--out") -> None:
+    as_path(file, option.lstrip("-"))
     if not os.fspath(file).strip():
         raise InputError(f"{option} needs the name of a file.")
     if os.path.lexists(file):

@@ -18,7 +18,7 @@ from multiprocessing.reduction import recv_handle, send_handle
 from typing import IO, Any
 
 from yatzy_sim.support.launcher import Child, Launcher, Surroundings, run_warm_up
-from yatzy_sim.support.processes import Serve, kill_descendants, start_python
+from yatzy_sim.support.processes import Serve, kill_descendants, reporting_errors, start_python
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _SECONDS_TO_CLEAR_UP = 0.1
@@ -124,8 +124,10 @@ def _fork(serve: Serve, surroundings: Surroundings, control: "Connection[Any, An
             os.dup2(0, control.fileno())  # closes it, and keeps its number taken
             os.set_inheritable(channel, False)
             _point_output_at(stderr)
-            surroundings.enter()
-            serve(*_streams(channel))
+            requests, replies = _streams(channel)
+            with reporting_errors(replies):
+                surroundings.enter()
+                serve(requests, replies)
         finally:
             os._exit(0)
     os.close(channel)

@@ -4,8 +4,11 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn
+
+from yatzy_sim.support.files import remove_own_drafts
 
 INTERRUPTED = 130
 
@@ -28,8 +31,24 @@ def carry_on() -> None:
         stop_on_signals()
 
 
+@contextmanager
+def errors_after_interrupt_ignored() -> Iterator[None]:
+    """Treat any error after Ctrl-C as the interrupt. Libraries turn it into errors of their own."""
+    try:
+        yield
+    except Exception as error:
+        if not _deadlines:
+            raise
+        interrupt = KeyboardInterrupt()
+        interrupt.__notes__ = getattr(error, "__notes__", [])
+        raise interrupt from None
+    if _deadlines:  # a library has swallowed it
+        raise KeyboardInterrupt
+
+
 def leave_now() -> NoReturn:
     """Exit without waiting for threads that are still in a kernel."""
+    remove_own_drafts()
     with suppress(OSError, ValueError):
         sys.stdout.flush()
     os._exit(INTERRUPTED)

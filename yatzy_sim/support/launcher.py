@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from yatzy_sim.support.processes import (
     Serve,
     end_with_parent,
+    reporting_errors,
     start_python,
 )
 
@@ -80,9 +81,10 @@ def run_warm_up(pickled: bytes) -> None:
 
 
 def _serve_alone(requests: IO[bytes], replies: IO[bytes]) -> None:
-    end_with_parent()
-    serve, warm_ups, surroundings = pickle.load(requests)
-    for pickled in warm_ups:
-        run_warm_up(pickled)
-    surroundings.enter()
-    serve(requests, replies)
+    with reporting_errors(replies):
+        end_with_parent()
+        serve, warm_ups, surroundings = pickle.load(requests)
+        for pickled in warm_ups:
+            run_warm_up(pickled)
+        surroundings.enter()
+        serve(requests, replies)

@@ -2,11 +2,17 @@
 
 import operator
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from numbers import Real
-from typing import SupportsIndex
+from typing import Any
 
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
+
+
+class DefaultInt(int):
+    """The default value of an argument, which can be told from the same number when it is given."""
+
 
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_MAX_MINUTES = 120.0
@@ -21,15 +27,15 @@ def whole_number(value: object, what: str, lowest: int, highest: int) -> int:
     number = _exact_number(value)
     if number is None or not lowest <= number <= highest or number % 1:
         raise InputError(
-            f"{what} must be a whole number from {lowest:,} to {highest:,}, not {value!r}."
+            f"{what} must be a whole number from {lowest:,} to {highest:,}, not {quote(value)}."
         )
     return int(number)
 
 
-def _exact_number(value: object) -> Decimal | None:
+def _exact_number(value: Any) -> Decimal | None:
     if isinstance(value, bool):
         return None
-    if isinstance(value, SupportsIndex):
+    with suppress(TypeError):
         return Decimal(operator.index(value))
     text = str(value).strip().lower()
     if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
@@ -54,13 +60,13 @@ def job_count(jobs: object) -> int:
 
 def positive_number(value: object, what: str, unit: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
-        raise InputError(f"{what} must be a number of {unit} above 0, not {value!r}.")
+        raise InputError(f"{what} must be a number of {unit} above 0, not {quote(value)}.")
     return float(value)
 
 
 def share(value: object, what: str) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{what} must be a number from 0 to 1, not {value!r}.")
+        raise InputError(f"{what} must be a number from 0 to 1, not {quote(value)}.")
     return float(value)
 
 

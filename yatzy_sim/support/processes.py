@@ -5,17 +5,20 @@ Not `multiprocessing`: it would run the caller's script again, and cannot start 
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import IO, Any
 
 from yatzy_sim.support.collector import collect_rarely
+from yatzy_sim.support.errors import WorkerError
 
 # What a child runs. It is given the stream of requests, and that of replies.
 Serve = Callable[[IO[bytes], IO[bytes]], None]
@@ -57,6 +60,21 @@ def run_child(module: str, function: str) -> None:
     sys.stdout = sys.stderr
     getattr(import_module(module), function)(requests, replies)
     os._exit(0)
+
+
+@contextmanager
+def reporting_errors(replies: IO[bytes]) -> Iterator[None]:
+    """In a child, send any error to the parent as the next reply, so that no bot gets the blame."""
+    try:
+        yield
+    except Exception:
+        error = WorkerError(
+            "yatzy-sim itself failed in a worker process. This is not an error in the bot.\n"
+            + traceback.format_exc()
+        )
+        with suppress(OSError):  # the error may be that the parent has gone
+            replies.write(pickle.dumps((error, [])))
+            replies.flush()
 
 
 def end_with_parent() -> None:

@@ -7,17 +7,17 @@ import numpy as np
 
 from yatzy_sim.analysis.checker.awkward import awkward_positions
 from yatzy_sim.analysis.checker.report import CheckError, CheckReport, FolderReport
-from yatzy_sim.analysis.trial import cards_of_games, play_watching_generators, trial_games
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.chunks import play_chunks
-from yatzy_sim.harness.context import JobContext, Party, Setup
+from yatzy_sim.harness.context import JobContext, Party, Setup, play_games
 from yatzy_sim.harness.executor import Executor
 from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.harness.repeats import cache_advice, play_sample, sample_size, warn_of_faults
+from yatzy_sim.harness.trial import cards_of_games, play_watching_generators, trial_games
 from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.field import BOT_CAUSED_ERRORS, enter_field, folder_of
 from yatzy_sim.plugins.registry import Folders
@@ -108,16 +108,20 @@ def _check(setup: Setup, games: int | None, options: JobOptions) -> CheckReport:
     (entrant,) = setup.entrants
     report = CheckReport(entrant.name)
     with Executor(setup, options, trial_games, checks=True) as executor:
-        call = executor.workers.call
+        call = executor.call
         try:
             cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS, (), games)
             report.games = cards.shape[1]
-            again, generators = call(_play_backward, (0,), report.games, fresh=True)
+            again, generators = executor.workers.call(
+                _play_backward, (0,), report.games, fresh=True
+            )
             report.problems += _unrepeatable(entrant.name, cards, again, generators)
             sample = call(play_sample, (0,), range(sample_size(report.games, None)))
             warn_of_faults((), sample.near_misses)
             if games:
-                play_chunks(executor, {(0,): [range(report.games, games)]}, lambda *_: None, _play)
+                play_chunks(
+                    executor, {(0,): [range(report.games, games)]}, lambda *_: None, play_games
+                )
                 report.games = games
             report.positions = call(_try_awkward, (0,))
         except StrategyError as error:
@@ -127,11 +131,6 @@ def _check(setup: Setup, games: int | None, options: JobOptions) -> CheckReport:
     if advice and not report.problems and not options.quiet:
         log.info(advice)
     return report
-
-
-def _play(context: JobContext, party: Party, games: range) -> None:
-    for _ in context.play(party, games):
-        pass
 
 
 def _play_backward(context: JobContext, party: Party, games: int) -> tuple[Ints, list[str]]:

@@ -6,6 +6,7 @@ from typing import Any
 from yatzy_sim.analysis.advice import labelled
 from yatzy_sim.analysis.compare.disagreements import Disagreement
 from yatzy_sim.analysis.compare.stopping import Verdict
+from yatzy_sim.analysis.steps import ROUNDING
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
@@ -80,5 +81,7 @@ class Comparison(Printable):
             weight = f"{abs(kind.points):.2g} points to {gainer}, {weight}"
             better, worse = moves[:: 1 if case.points >= 0 else -1]
             remark = f"{better} beats {worse} by {abs(case.points):.2f}"
+            if abs(case.points) <= ROUNDING:
+                remark = f"{better} is as good as {worse}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
         return "\n   ".join([title, weight, *case.lines(self.rules, remark)])

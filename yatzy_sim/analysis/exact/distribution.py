@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from yatzy_sim.harness.options import JobOptions
 from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.programs import Command
 from yatzy_sim.plugins.registry import Folders
+from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import median
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
@@ -91,6 +93,7 @@ def exact(
             would take too long.
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
+    check_type(max_minutes, Real, "max_minutes", "a number")
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
     if isinstance(entrant.source, Command):
         raise refusal(entrant.name, "it is a program, which is told more than the position")

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.analysis.exact.turn import check_reads, play_turns, refusal
-from yatzy_sim.analysis.trial import play_watching_generators, trial_games
 from yatzy_sim.bots.players.cached import allow_stand_ins
 from yatzy_sim.bots.strategy import end_play
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.harness.context import JobContext, Party
+from yatzy_sim.harness.trial import play_watching_generators, trial_games
 from yatzy_sim.solver.layout import value_count
 from yatzy_sim.solver.state_lists import reachable_states
 from yatzy_sim.support.arrays import Ints

@@ -57,6 +57,7 @@ class MoveWriter:
 
     def close(self) -> None:
         if self._writer:
+            self._writer.add_key_value_metadata({"yatzy_sim": "moves"})
             self._writer.close()
 
     def _array(self, name: str, values: Any) -> Any:

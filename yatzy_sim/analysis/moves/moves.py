@@ -121,6 +121,7 @@ def _write(
                 lambda party: (explore, all_values),
                 largest=_CHUNK_ROWS // (setup.rules.rolls * boxes * width),
                 in_order=True,
+                replayable=not explore,
             )
         except StrategyError as error:
             if explore:

@@ -19,17 +19,20 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.text import counted, plain_name
 from yatzy_sim.support.text_files import read_text
 
 UNNAMED = "you"
+MAX_LINE = 4_000
 
 _QUOTED = r'"(?:[^"\\]|\\["\\])*"'
-_RULES = re.compile(rf"(?i)rules\s*[:=]\s*({_QUOTED}|[^#]*?)\s*(?:#.*)?")
-_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*:\s*(?=\d)")
+_RULES = re.compile(rf"(?i)rules\s*+[:=]\s*+({_QUOTED}|[^#]*?)\s*+(?:#.*)?")
+_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=\d)")
+_TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*\d)")  # as in "1. Anna: 12556 ..."
 _WORD = re.compile(r"[^\s,;]+")
 _DICE = re.compile(r"[\d-]+")
+_LONGEST_BOX = 200  # characters, with any spaces in it
 _EXAMPLE = "12556 keep 55 15556 fives"
 _KEEP, _NOTHING = ("keep", "kept", "hold"), ("nothing", "none")
 
@@ -65,15 +68,26 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
 
 def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str]]:
     """The game of a file, and its players. Any `rules` that are given replace the file's."""
-    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    if (text := read_text(path)).lstrip().startswith('{"'):
+        raise InputError(
+            f"{path} is JSON, not a game file. If it is a game that the page keeps, open it with "
+            "`yatzy-sim play --web`, and download its game file there."
+        )
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
     written = [(number, line) for number, line in lines if line and not line.startswith("#")]
+    for number, line in written:
+        if len(line) > MAX_LINE:
+            raise InputError(f"{path}, line {number}: A line has at most {MAX_LINE:,} characters.")
     if written and (stated := _RULES.fullmatch(written[0][1])):
         with _at(path, written.pop(0)[0]):
             rules = rules_beside(path, _unquoted(stated[1])) if rules is None else rules
     if not written:
         raise InputError(f"{path} has no turn. Write one like: {_EXAMPLE}")
     rules = load_rules(rules)
-    turns = [_Turn(number, *_player_and_rest(rules, line)) for number, line in written]
+    turns = [
+        _Turn(number, *_player_and_rest(rules, _TURN_NUMBER.sub("", line)))
+        for number, line in written
+    ]
     names = _first_round(turns)[:MAX_PLAYERS]
     table = table_if_any(rules, "The moves are not priced.")
     game = SingleGame(rules, 0, [True] * len(names), table)
@@ -116,7 +130,7 @@ def _first_round(turns: Sequence[_Turn]) -> list[str]:
 
 def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
     if not player.isprintable():
-        raise InputError(f"The name {player!r} cannot be printed.")
+        raise InputError(f"The name {quote(player)} cannot be printed.")
     if names[1:] and not player:
         raise InputError("The game has several players, so the line must start with a name.")
     if game.decision and plain_name(player) != plain_name(names[game.seat]):
@@ -136,7 +150,7 @@ def _check_roll(game: SingleGame, event: Event) -> None:
 def _events(rules: Rules, text: str) -> Iterator[Event]:
     if _RULES.fullmatch(text):
         raise InputError("The rules are named once, before the first turn.")
-    words, box = _words_and_box(rules, text)
+    words, box = _words_and_box(rules, " ".join(text.split()))
     parts: list[list[str]] = [[]]
     for word in words:
         if word in _KEEP:
@@ -161,7 +175,7 @@ def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
     # A box's name may start with a number or have a #, so each start and each end is tried.
     ends = [len(text), *(mark.start() for mark in re.finditer("#", text))]
     for count, word in enumerate(words[: len(known) + 1]):
-        for end in ends:
+        for end in (end for end in ends if 0 < end - word.start() < _LONGEST_BOX):
             for box in (text[word.start() : end], text[word.start() : end].strip(" \t,;.")):
                 if plain_name(box) in rules.places:
                     return known[:count], box

@@ -12,6 +12,7 @@ from yatzy_sim.game.state import Cards
 from yatzy_sim.harness.context import Setup, seating
 from yatzy_sim.harness.local import LocalWorkers
 from yatzy_sim.plugins.host import Host, debugging
+from yatzy_sim.plugins.programs import Command
 from yatzy_sim.solver.tables import table_if_any
 
 OnFailure = Callable[[Replay], object] | None
@@ -37,14 +38,14 @@ def play_again(setup: Setup, game: int, on_failure: OnFailure) -> Replay:
 def _play(setup: Setup, game: int, recorder: StepRecorder) -> list[Cards]:
     """Play the game as a run would, but with a bot in this process if it is being debugged."""
     party = tuple(range(len(setup.entrants)))
-    here = {
-        place for place in party if _is_traced() or not setup.entrants[place].source.can_be_sent
-    }
+    in_python = [place for place in party if not isinstance(setup.entrants[place].source, Command)]
+    here = set(in_python if _is_traced() else ())
     while True:
         recorder.steps.clear()
         try:
             with closing(LocalWorkers(setup, math.inf, threads=1)) as workers, ExitStack() as stack:
                 stack.enter_context(redirect_stdout(sys.stderr))
+                workers.check_copies()
                 hosts = {place: Host(setup.entrants[place].source) for place in here}
                 for place, host in hosts.items():
                     stack.enter_context(debugging(host, setup.entrants[place].arguments))

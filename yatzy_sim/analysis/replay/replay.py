@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, overload
 
@@ -9,7 +10,7 @@ from yatzy_sim.analysis.replay.game_file import read_game
 from yatzy_sim.analysis.replay.playing import OnFailure, play_again
 from yatzy_sim.analysis.replay.replayed import Replay, Replays
 from yatzy_sim.analysis.replay.stored import RunGames
-from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
+from yatzy_sim.game.limits import DEFAULT_SEED, MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.harness.context import Setup
@@ -19,8 +20,8 @@ from yatzy_sim.plugins.registry import Folders, Registry
 from yatzy_sim.runs.manifest import MANIFEST
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.numbers import DefaultInt, whole_number
 
 MAX_WORST = 100
 
@@ -33,7 +34,7 @@ def replay(  # type: ignore[misc]
     strategies: Lineup | Run,
     *,
     game: int = 0,
-    seed: int = 0,
+    seed: int = DEFAULT_SEED,
     rules: RulesLike = None,
     plugins: Folders = (),
     on_failure: OnFailure = None,
@@ -61,11 +62,14 @@ def replay(  # type: ignore[misc]
         InputError: An argument is wrong, or a stored run's bot has changed.
         StrategyError: A bot failed. The message says where, and how to see it again.
     """
+    is_seed_given = not isinstance(seed, DefaultInt)
     game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
     if worst is not None:
         worst = whole_number(worst, "The number of worst games", 1, MAX_WORST)
         if game:
             raise InputError("Choose one of --game and --worst.")
+    check_type(entrant, str | None, "entrant", "a name")
+    check_type(on_failure, Callable | None, "on_failure", "a function")
     if file := _game_file(strategies, plugins):
         if game or seed or worst or entrant:
             raise InputError(f"{file} is one game with its own dice. Only --rules can go with it.")
@@ -73,10 +77,12 @@ def replay(  # type: ignore[misc]
     run = _stored_run(strategies, plugins, is_needed=worst is not None or entrant is not None)
     if run is None:
         assert not isinstance(strategies, Run)
-        setup = _setup(load_rules(rules), seed, enter_all(strategies, plugins, use="replay"))
+        setup = _setup(load_rules(rules), seed, enter_all(strategies, plugins))
         return play_again(setup, game, on_failure)
 
-    if seed not in (0, run.seed) or (rules is not None and load_rules(rules) != run.rules):
+    if (is_seed_given and seed != run.seed) or (
+        rules is not None and load_rules(rules) != run.rules
+    ):
         raise InputError(
             f"{run.path} was played under {run.rules.name} with seed {run.seed}. "
             "Leave out --rules and --seed, or name the bot itself."

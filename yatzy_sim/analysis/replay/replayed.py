@@ -6,6 +6,7 @@ from typing import Any
 from yatzy_sim.analysis.steps import Step
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
 
 
@@ -39,6 +40,7 @@ class Replay(Printable):
 
     def loss(self, player: int = 0) -> float | None:
         """What a player's moves cost in all, or None without the card's table."""
+        player = whole_number(player, "player", -len(self.seats), len(self.seats) - 1)
         losses = [step.loss for step in self.steps if step.seat == self.seats[player]]
         return None if None in losses else sum(filter(None, losses))
 

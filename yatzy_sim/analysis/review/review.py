@@ -1,6 +1,5 @@
 """Where a bot loses its points, against optimal play."""
 
-import threading
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -158,11 +157,10 @@ def review_entrant(
     setup = Setup.prepare(rules, seed, [entrant], options.jobs, priced=True)
     assert setup.optimum is not None
     weighs_bonus = table_without_bonus(rules, options.jobs) is not None  # solved once, here
-    totals, lock = ReviewTotals.blank(rules), threading.Lock()
+    totals = ReviewTotals.blank(rules)
 
     def keep(party: Party, chunk: range, result: ReviewTotals, seconds: float) -> None:
-        with lock:
-            totals.add(result)
+        totals.add(result)
 
     with Executor(setup, options, review_chunk, checks=True) as executor:
         play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)

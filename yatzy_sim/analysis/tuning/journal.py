@@ -3,7 +3,7 @@
 The optimiser's state is not stored. It is given the same scores again, and makes the same steps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 from yatzy_sim.analysis.tuning.trials import Trial
 from yatzy_sim.plugins.entrants import Entrant
 from yatzy_sim.runs.folder_lock import locked_folder
-from yatzy_sim.runs.identity import changes, present_files
+from yatzy_sim.runs.identity import changed, changes, present_files
 from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, writing_to
@@ -42,7 +42,9 @@ class _Version:
 
 
 @contextmanager
-def continuing(folder: Path, journal: Journal, bot: Entrant) -> Iterator[None]:
+def continuing(
+    folder: Path, journal: Journal, bot: Entrant, repeats: Callable[[Trial], bool]
+) -> Iterator[None]:
     """Lock a folder, and give the journal any trials that the same search has stored there."""
     with locked_folder(folder, "tuning", JOURNAL, read_journal):
         if (folder / JOURNAL).exists():
@@ -52,7 +54,12 @@ def continuing(folder: Path, journal: Journal, bot: Entrant) -> Iterator[None]:
                 for key, asked in journal.settings.items()
                 if stored.settings.get(key) != asked
             ]
-            if differences := [*changes(stored.bot, bot), *differences]:
+            differences = [*changes(stored.bot, bot), *differences]
+            # An object whose data differs may be another bot, or the same with a fuller cache.
+            is_unsure = not differences and stored.bot.data != bot.source.data
+            if is_unsure and not all(map(repeats, stored.trials[:1])):
+                differences = [changed(stored.bot, "in its code or in data that it uses")]
+            if differences:
                 raise InputError(
                     f"{folder} holds a different tuning: {'; '.join(differences)}. It is left as "
                     "it was. Ask for the same to continue it, or choose another --out."

@@ -8,7 +8,7 @@ from typing import Any
 from yatzy_sim.bots.answers import is_list_like
 from yatzy_sim.bots.parameters import Parameter, Value, find_parameter, show
 from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 
 # Texts as for --param; or name -> None, such a text's range or values, (low, high), or a list.
 Params = Iterable[str] | Mapping[str, object]
@@ -79,7 +79,7 @@ def _entries(params: Params) -> list[tuple[str, object]]:
         return list(params.items())
     texts = list(params) if is_list_like(params) else [params]
     if not all(isinstance(text, str) for text in texts):
-        raise InputError(f"The parameters to tune must be texts or a dict, not {params!r}.")
+        raise InputError(f"The parameters to tune must be texts or a dict, not {quote(params)}.")
     parts = (str(text).partition("=") for text in texts)
     return [(key, wanted if equals else None) for key, equals, wanted in parts]
 

@@ -77,6 +77,12 @@ class TrialPlayer:
             trials.append(Trial(blank.values, games.start, len(games), *figures))
         return trials
 
+    def repeats(self, stored: Trial) -> bool:
+        """True if the bot, as it is now, gets the same mean as it did in a stored trial."""
+        values = self.setup.entrants[0].read_values(stored.values)
+        games = range(stored.first_game, stored.first_game + stored.games)
+        return self.play([values], games, "Playing a stored trial again")[0].mean == stored.mean
+
     def _play_all(
         self, setup: Setup, games: range, title: str, deadline: float
     ) -> list[Floats | StrategyError]:
@@ -91,7 +97,7 @@ class TrialPlayer:
                 block, scores = games[first : first + self.block], outcomes[place]
                 try:
                     if not isinstance(scores, StrategyError):
-                        played = executor.workers.call(play_scores, (place,), block)
+                        played = executor.call(play_scores, (place,), block)
                         scores[first : first + self.block] = played[1]
                 except StrategyError as error:
                     if place == 0 or not self.skips_failures:

@@ -5,7 +5,6 @@ import time
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 
 from yatzy_sim.analysis.scores import play_scores, scored_setup
 from yatzy_sim.analysis.tuning.journal import Journal, continuing
@@ -25,7 +24,7 @@ from yatzy_sim.plugins.entering import StrategyLike, enter
 from yatzy_sim.plugins.registry import Folders
 from yatzy_sim.runs.playing import entrant_record
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out
+from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.interrupts import carry_on
 from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number, whole_number
@@ -85,20 +84,24 @@ def tune(
         load_rules(rules),
         JobOptions(jobs, timeout, scheduler),
     )
-    bot = replace(enter(strategy, plugins, timeout, "sweep"), label=None)
+    bot = replace(enter(strategy, plugins, timeout, to_vary=True), label=None)
     space = read_space(bot, params)
     for warning in bot.source.sweep_warnings(space):
         warnings.warn(warning, stacklevel=2)
     usual = MAX_TRIALS if minutes else min(_TRIALS_A_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
-    setup, folder = scored_setup(rules, seed, [bot], jobs), None if out is None else Path(out)
+    setup, folder = (
+        scored_setup(rules, seed, [bot], jobs),
+        None if out is None else as_path(out, "out"),
+    )
     journal = Journal(entrant_record("tournament", 0, bot, games), _settings(setup, space, games))
-    with continuing(folder, journal, bot) if folder else nullcontext():
+    player = TrialPlayer(setup, options, games, journal.bot.files)
+    with continuing(folder, journal, bot, player.repeats) if folder else nullcontext():
         if journal.trials:
             log.info(f"Continuing {folder}.")
         with Executor(setup, options, play_scores, checks=True) as executor:
             warn_unless_repeatable(executor, 0, games)
-        tuner = Tuner(TrialPlayer(setup, options, games, journal.bot.files), space, journal, folder)
+        tuner = Tuner(player, space, journal, folder)
         try:
             return _search(setup, tuner, trials or usual, time.monotonic() + seconds)
         except (InputError, StrategyError, KeyboardInterrupt) as error:

@@ -1,5 +1,6 @@
 """Asking a program about many games in one line, and checking the form of its answers."""
 
+import codecs
 from typing import Any
 
 import msgspec
@@ -72,7 +73,8 @@ class ProgramPlayer(BotPlayer[Program]):
         try:
             return self.bot.exchange(lines, MAX_ANSWER_BYTES)
         except ProgramEndedError as ending:
-            raise self.errors.error(decision, 0, f"{ending} with no answer", kind="crash") from None
+            action, hint = f"{ending.args[0]} with no answer", ending.args[1]
+            raise self.errors.error(decision, 0, action, hint, kind="crash") from None
         finally:
             self.heartbeat.enter(Stage.OURS)
 
@@ -81,8 +83,11 @@ class ProgramPlayer(BotPlayer[Program]):
             answers = _ANSWERS.decode(line)
         except (msgspec.MsgspecError, UnicodeError, RecursionError):
             start = line[:_BYTES_SHOWN].decode(errors="replace").strip()
-            problem = f"it wrote {start!r}, which is no JSON array. Print to stderr, not stdout."
-            if len(line) == MAX_ANSWER_BYTES:
+            problem = (
+                f"it wrote {start!r}, which is no JSON array. Only the answers may go to stdout: "
+                "print anything else to stderr, and with npm use `npm start --silent`."
+            )
+            if len(line) >= MAX_ANSWER_BYTES - len(codecs.BOM_UTF8):
                 problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, from {start!r} on."
         else:
             if len(answers) == len(decision):

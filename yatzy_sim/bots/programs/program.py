@@ -1,5 +1,6 @@
 """A running program, as a bot."""
 
+import codecs
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ _PIPE_BYTES = 1 << 20  # about a line, which then goes without waiting for the p
 
 
 class ProgramEndedError(Exception):
-    """A program no longer reads or answers. The message says what became of it."""
+    """A program no longer reads or answers. Its arguments say what became of it, and any hint."""
 
 
 class Program(Bot):
@@ -50,9 +51,9 @@ class Program(Bot):
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
-            hint = f" For the file, write ./{words[0]}." * (
-                not is_path and (folder / words[0]).is_file()
-            )
+            hint = self._line_ends_hint()
+            if not is_path and (folder / words[0]).is_file():
+                hint = f" For the file, write ./{words[0]}."
             raise StrategyError(f"{words[0]} cannot be started: {cause}.{hint}") from None
         if sys.platform == "linux" and process.stdin:
             import fcntl
@@ -69,14 +70,26 @@ class Program(Bot):
         with suppress(OSError):  # if it has ended, its last words may still be an answer
             self._process.stdin.writelines(lines)
             self._process.stdin.flush()
-        if answer := self._process.stdout.readline(most_bytes):
-            return answer
+        while line := self._process.stdout.readline(most_bytes):
+            if (answer := line.removeprefix(codecs.BOM_UTF8)).strip():
+                return answer
         try:
-            raise ProgramEndedError(
-                "{} ({})".format(*how_it_ended(self._process.wait(_SECONDS_TO_STOP)))
-            )
+            ending = "{} ({})".format(*how_it_ended(self._process.wait(_SECONDS_TO_STOP)))
         except subprocess.TimeoutExpired:
-            raise ProgramEndedError("closed its output") from None
+            ending = "closed its output"
+        raise ProgramEndedError(ending, self._line_ends_hint().strip())
+
+    def _line_ends_hint(self) -> str:
+        """A sentence about a script in the command that has Windows line ends, if there is one."""
+        for word in self._words:
+            with suppress(OSError, ValueError), (self._folder / word).open("rb") as file:
+                line = file.readline(1_000)
+                if line.endswith(b"\r\n") and (line.startswith(b"#!") or word.endswith(".sh")):
+                    return (
+                        f" {word} has Windows line ends (CRLF), which a script cannot have on "
+                        "this system. Save it with LF line ends."
+                    )
+        return ""
 
     def stop(self, seconds: float = _SECONDS_TO_STOP) -> None:
         """End its input, and kill it unless it soon stops."""
