@@ -185,6 +185,5 @@ def test_a_speed_is_shown_only_if_the_run_was_long_enough(write):
     def shown_speed(bot, games):
         return str(yatzy_sim.tournament(bot, games=games)).splitlines()[3].split()[-1]
 
-    slow = write("bot.py", bot_source(box="time.sleep(0.001)"))
-    assert shown_speed("greedy", 10) == shown_speed(slow, 2) == "-"
-    assert float(shown_speed(slow, 10)) > 0
+    assert shown_speed("greedy", 100) == shown_speed(write("bot.py", bot_source()), 2) == "-"
+    assert float(shown_speed("greedy", 1_000).replace(",", "")) > 0

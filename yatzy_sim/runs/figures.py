@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-_FEWEST_TIMED_GAMES = 10
-_FEWEST_TIMED_SECONDS = 0.05
+_FEWEST_GAMES = 1_000
+_FEWEST_SLOW_GAMES, _FEWEST_SECONDS = 10, 1.0
 
 
 @dataclass(kw_only=True)
@@ -30,8 +30,8 @@ class Figures:
     def measured_speed(self) -> float | None:
         """`games_per_second`, or None if the run was too short for that to mean anything."""
         speed = self.games_per_second
-        is_enough = speed and self.games >= max(_FEWEST_TIMED_GAMES, speed * _FEWEST_TIMED_SECONDS)
-        return speed if is_enough else None
+        took_long = speed and self.games >= max(_FEWEST_SLOW_GAMES, speed * _FEWEST_SECONDS)
+        return speed if took_long or self.games >= _FEWEST_GAMES else None
 
     @property
     def sharpest_mean(self) -> tuple[float | None, float | None]:
