@@ -6,16 +6,16 @@ QUICK := greedy_baseline optimum odds advice gap headline
 SLOW := agreement comparisons coverage learning par peer_values targets to_win soak six_dice
 BENCH := benchmark benchmark_tools benchmark_goals benchmark_environment
 
-.PHONY: run test test-slow lint results results-slow bench
+.PHONY: run test test-all lint results results-slow bench
 
 run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal
 
-test-slow: $(VENV)/installed-dev
-	$(BIN)/pytest -n 2 -m slow
+test-all: $(VENV)/installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal -m ""
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

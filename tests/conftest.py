@@ -2,6 +2,7 @@ import os
 import textwrap
 
 import pytest
+from bot_files import source_of
 from click.testing import CliRunner
 from hypothesis import settings
 
@@ -39,9 +40,10 @@ def cli():
 
 @pytest.fixture
 def write(tmp_path):
-    """Write a file in the working folder, and return its name."""
+    """Write text, or the body of a function, to a file in the working folder; return its name."""
 
-    def write_file(name, text):
+    def write_file(name, content):
+        text = source_of(content) if callable(content) else content
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
         return name

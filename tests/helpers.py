@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from bot_files import MEAN_FROM as MEAN_FROM
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
@@ -99,10 +100,6 @@ def run_script(path, *words, **options):
 def hold_from(lowest):
     """A line for `bot_source` that holds the dice from the value of an expression up."""
     return f"return [die for die in view.dice if die >= {lowest}]"
-
-
-# The mean of `bot_source` in games 0 to 499 of seed 0, by the lowest die held, from the oracle.
-MEAN_FROM = {1: 97.582, 3: 128.184, 5: 148.768, 6: 139.328}
 
 
 def program_source(answer="pass", end="pass"):

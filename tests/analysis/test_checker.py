@@ -4,7 +4,7 @@ import pytest
 from helpers import bot_source
 
 from yatzy_sim import CheckError, View, check  # noqa: F401 (a report's position is evaluated)
-from yatzy_sim.analysis.checker import check as checker
+from yatzy_sim.analysis import check as checker
 
 
 @pytest.fixture(autouse=True)

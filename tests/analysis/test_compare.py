@@ -6,7 +6,7 @@ import pytest
 from helpers import SMALL_RULES, bot_source
 
 from yatzy_sim import StrategyError, advise, compare, evaluate, exact, moves
-from yatzy_sim.analysis.compare.stopping import half_width, looks, verdict_on
+from yatzy_sim.analysis.compare import half_width, looks, verdict_on
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from random_rules import small_rules
 
 from yatzy_sim import InputError, advise, load_rules, replay
-from yatzy_sim.analysis.replay.game_file import game_text
+from yatzy_sim.analysis.game_file import game_text
 from yatzy_sim.analysis.single_game import Event, SingleGame
 
 CLEAN = """\

@@ -7,10 +7,9 @@ import pytest
 from helpers import ROOT, SMALL_RULES, bot_source, snapshot, start_command, wait_until
 
 from yatzy_sim import InputError, StrategyError, evaluate, exact, plot_tuning, tune
-from yatzy_sim.analysis.tuning.journal import read_journal
-from yatzy_sim.analysis.tuning.search import Search
-from yatzy_sim.analysis.tuning.space import read_space
-from yatzy_sim.plugins.entering import enter
+from yatzy_sim.analysis.tune_search import Search, read_space
+from yatzy_sim.analysis.tune_trials import read_journal
+from yatzy_sim.lineup.entering import enter
 from yatzy_sim.strategies import Par
 
 SHARES = """

@@ -26,13 +26,13 @@ from yatzy_sim import (
     replay,
     solve,
 )
+from yatzy_sim.bots import move_cache as tree
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.move_cache import tree
-from yatzy_sim.bots.move_cache.stand_ins import BonusNeeded, Open, Options
-from yatzy_sim.bots.players import player_for
-from yatzy_sim.bots.players.cached import MoveCache
+from yatzy_sim.bots.move_cache import MoveCache
+from yatzy_sim.bots.stand_ins import BonusNeeded, Open, Options
 from yatzy_sim.bots.strategy import kept_in_play
 from yatzy_sim.game import engine
+from yatzy_sim.plugins.host import player_for
 
 
 @lru_cache(maxsize=4)

@@ -26,10 +26,10 @@ from yatzy_sim import (
     tournament,
 )
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.plugins.host import player_for
 
 
 def value_bot(function):

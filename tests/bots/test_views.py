@@ -6,9 +6,9 @@ from helpers import bot_source, stored_rows
 
 from yatzy_sim import BatchStrategy, Strategy, View, Views, load_rules, match, replay, tournament
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game import engine
+from yatzy_sim.plugins.host import player_for
 
 
 class KeepHigh(Strategy):

@@ -10,7 +10,7 @@ import pytest
 from helpers import start_command, wait_until
 
 from yatzy_sim import load_run, moves
-from yatzy_sim.analysis.moves.move_file import MoveWriter
+from yatzy_sim.analysis.moves import MoveWriter
 
 COMMANDS = {
     "moves greedy -n 1B --out out/moves.parquet": "out/.draft*",

@@ -9,11 +9,10 @@ import pytest
 from helpers import bot_source
 
 from yatzy_sim import load_rules, replay
-from yatzy_sim.interactive.best_scores import best_score
-from yatzy_sim.interactive.offer import Offer
-from yatzy_sim.interactive.web import stored_games
-from yatzy_sim.interactive.web.app import make_app
-from yatzy_sim.plugins.entering import enter_all
+from yatzy_sim.interactive import web_store as stored_games
+from yatzy_sim.interactive.session import Offer, best_score
+from yatzy_sim.interactive.web import make_app
+from yatzy_sim.lineup.entering import enter_all
 
 ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
 

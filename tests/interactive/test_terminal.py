@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from yatzy_sim import View, load_rules, replay
-from yatzy_sim.interactive.typed_moves import read_move
+from yatzy_sim.interactive.terminal import read_move
 
 
 def script_of(game):

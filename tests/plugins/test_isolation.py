@@ -10,8 +10,8 @@ import pytest
 from helpers import MEAN_FROM, bot_source, hold_from, means, run_command, run_script, stored_rows
 
 from yatzy_sim import InputError, StrategyError, match, replay, sweep, tournament
-from yatzy_sim.plugins import launchers
-from yatzy_sim.support.launcher import Launcher
+from yatzy_sim.workers import launch as launchers
+from yatzy_sim.workers.launch import Launcher
 
 REMEMBERED = "[die for die in view.dice if die >= self.threshold]"
 

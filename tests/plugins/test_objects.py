@@ -24,7 +24,7 @@ from yatzy_sim import (
     sweep,
     tournament,
 )
-from yatzy_sim.plugins.entering import enter
+from yatzy_sim.lineup.entering import enter
 from yatzy_sim.strategies import Greedy
 
 

@@ -33,18 +33,18 @@ from yatzy_sim import (
     review,
     tournament,
 )
-from yatzy_sim.analysis.scores import play_scores
+from yatzy_sim.analysis.evaluation import play_scores
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.players import player_for
-from yatzy_sim.bots.programs.questions import QuestionWriter
+from yatzy_sim.bots.protocol import QuestionWriter
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
-from yatzy_sim.harness.context import Setup
-from yatzy_sim.harness.executor import Executor
-from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins import programs
-from yatzy_sim.plugins.entering import enter
+from yatzy_sim.lineup import entering as programs
+from yatzy_sim.lineup.entering import enter
+from yatzy_sim.plugins.host import player_for
 from yatzy_sim.strategies import Random
+from yatzy_sim.workers.context import Setup
+from yatzy_sim.workers.jobs import Executor
+from yatzy_sim.workers.options import JobOptions
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")

@@ -9,8 +9,7 @@ from helpers import bot_source, run_command, stored_rows
 from jupyter_client.manager import start_new_kernel
 
 from yatzy_sim import InputError, replay, tournament
-from yatzy_sim.plugins.entering import enter
-from yatzy_sim.plugins.spec import Spec, read_spec
+from yatzy_sim.lineup.entering import Spec, enter, read_spec
 
 # It marks each process that it plays in, and is slow enough for both workers to get a chunk.
 SIGNS_IN = {"top": "import helpers", "box": "Path(f'{os.getpid()}.pid').touch(); helpers.rest()"}

@@ -17,9 +17,9 @@ from click.testing import CliRunner
 import yatzy_sim
 from yatzy_sim import gym, strategies
 from yatzy_sim.cli.main import commands
-from yatzy_sim.interactive.offer import Offer
-from yatzy_sim.interactive.web.app import make_app
-from yatzy_sim.interactive.web.stored_games import StoredGames
+from yatzy_sim.interactive.session import Offer
+from yatzy_sim.interactive.web import make_app
+from yatzy_sim.interactive.web_store import StoredGames
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 import yatzy_sim
 from yatzy_sim.game.describe import box_label
-from yatzy_sim.report.catalogue import CHARTS
+from yatzy_sim.report.pages import CHARTS
 from yatzy_sim.report.style import wrapped
 
 

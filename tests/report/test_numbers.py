@@ -14,8 +14,8 @@ from pytest import approx
 
 import yatzy_sim
 from yatzy_sim.game.describe import box_label as label_on
-from yatzy_sim.report.grid import sweep_grid
-from yatzy_sim.report.tallies import RunningMeans, histogram, tallies
+from yatzy_sim.report.data import RunningMeans, histogram, tallies
+from yatzy_sim.report.sweep_chart import sweep_grid
 
 Z95 = 1.959964
 

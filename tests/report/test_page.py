@@ -13,8 +13,8 @@ from click.testing import CliRunner
 
 import yatzy_sim
 from yatzy_sim.cli.main import commands
-from yatzy_sim.report.catalogue import CHARTS
-from yatzy_sim.report.files import save_chart
+from yatzy_sim.report.pages import CHARTS
+from yatzy_sim.report.style import save_chart
 
 NAME = "_<script>$x^$ \"Å'日本"
 BOX = "<b>$å$"
@@ -62,7 +62,7 @@ def svg_texts(path):
 
 def draw_only(monkeypatch, *names):
     """Leave the other charts out of reports, since saving them is slow."""
-    monkeypatch.setattr("yatzy_sim.report.page.CHARTS", [c for c in CHARTS if c.name in names])
+    monkeypatch.setattr("yatzy_sim.report.pages.CHARTS", [c for c in CHARTS if c.name in names])
 
 
 def report(folder):

@@ -82,7 +82,7 @@ def test_a_box_that_is_asked_for_in_vain(write, line):
 
 
 def test_check_names_such_a_box_too(write, monkeypatch):
-    monkeypatch.setattr("yatzy_sim.analysis.checker.check._TRIAL_SECONDS", 0.02)
+    monkeypatch.setattr("yatzy_sim.analysis.check._TRIAL_SECONDS", 0.02)
     with pytest.warns(UserWarning, match="Did you mean 'full_house'"):
         check(write("bot.py", bot_source(hold="'fullhouse' in view.open")))
 

@@ -10,7 +10,7 @@ from helpers import bot_source, parts_of, snapshot, start_command, stored_rows, 
 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
-from yatzy_sim.runs.ranges import gaps, joined, shared
+from yatzy_sim.runs.store import gaps, joined, shared
 from yatzy_sim.strategies import Greedy
 
 BOTS = ["greedy", "bonus-pace"]

@@ -9,7 +9,7 @@ import pytest
 from helpers import bot_source, run_command, stored_rows
 
 from yatzy_sim import InputError, load_rules, tournament
-from yatzy_sim.harness.chunks import MAX_CHUNK, Backlog
+from yatzy_sim.workers.jobs import MAX_CHUNK, Backlog
 
 GAMBLER = """
 from yatzy_sim import BatchStrategy, best_boxes

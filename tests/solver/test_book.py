@@ -5,8 +5,8 @@ from random_rules import small_rules
 
 from yatzy_sim import load_rules
 from yatzy_sim.bots.error_messages import ErrorWriter
-from yatzy_sim.bots.players import player_for
 from yatzy_sim.game import engine
+from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.strategies import Optimal
 
@@ -16,7 +16,7 @@ class Comparer:
 
     def __init__(self, rules):
         self.table = table_for(rules)
-        self.table.keep_book()
+        self.table.keep_policy_cache()
 
     def __call__(self, decision, moves):
         values = self.table.judge(decision, moves)

@@ -7,8 +7,8 @@ import pytest
 from helpers import leave_a_draft, start_command
 
 from yatzy_sim import InputError, load_rules, solve
-from yatzy_sim.solver import cache, tables
-from yatzy_sim.solver.cache import table_path
+from yatzy_sim.solver import storage as cache, tables
+from yatzy_sim.solver.storage import table_path
 from yatzy_sim.support.files import atomic_file
 
 YACHT = 166.9551

@@ -20,8 +20,8 @@ from yatzy_sim import (
     solve,
     tournament,
 )
-from yatzy_sim.solver import cache, tables
-from yatzy_sim.solver.cache import table_path
+from yatzy_sim.solver import storage as cache, tables
+from yatzy_sim.solver.storage import table_path
 
 LAST_IS_CHANCE = {box: 0 for box in load_rules("yacht").boxes if box != "chance"}
 EVERYTHING = {

@@ -6,8 +6,8 @@ from random_rules import rules_from, small_rules
 
 from yatzy_sim import exact, solve, tournament
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.solver.risk import risk_of
 from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.winning import risk_of
 
 HOUSE = ROOT / "experiments" / "rules"
 

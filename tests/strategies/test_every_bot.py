@@ -8,12 +8,12 @@ from helpers import ROOT
 
 import yatzy_sim
 from yatzy_sim import ValueStrategy, evaluate, load_rules, solve, strategies, tournament
-from yatzy_sim.analysis.checker.check import _try_awkward
+from yatzy_sim.analysis.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
-from yatzy_sim.harness.context import JobContext, Setup
-from yatzy_sim.plugins.entering import enter
+from yatzy_sim.lineup.entering import enter
+from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.plugins.host import Host
-from yatzy_sim.plugins.registry import Registry
+from yatzy_sim.workers.context import JobContext, Setup
 
 BOTS = {
     one.name: getattr(strategies, one.bot.source.class_name)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from yatzy_sim.support.log import log
+from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import TextTable
 
 

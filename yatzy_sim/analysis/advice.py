@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from yatzy_sim.bots.solving import solve
+from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View
-from yatzy_sim.game.actions import move_text
 from yatzy_sim.game.hands import Dice
+from yatzy_sim.game.moves import move_text
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike
-from yatzy_sim.game.setup_position import CardLike
+from yatzy_sim.game.state import CardLike
+from yatzy_sim.support.docstrings import shared_arguments
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Move:
         return self.words or spoken(self.move, self.points)
 
 
+@shared_arguments
 def advise(
     dice: Iterable[int] | str,
     *,
@@ -50,7 +52,6 @@ def advise(
         dice: The faces, as numbers or as text such as "22555".
         rolls_left: The rolls left: as a rule 2 after the first, plus any saved.
         card: The filled boxes and their points, as a dict or as text such as "sixes=18".
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
         target: Rank the moves by their chance of at least this final score.
 
     Returns:

@@ -11,24 +11,25 @@ import numpy as np
 
 from yatzy_sim.bots.error_messages import ErrorWriter, explain_if_fine_alone, replay_call
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.players import player_for
 from yatzy_sim.bots.strategy import PLAYING, Bot, end_play, games_at_once, name_of
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.context import Setup
-from yatzy_sim.harness.local import LocalWorkers
-from yatzy_sim.plugins.entering import StrategyLike, enter, playable
-from yatzy_sim.plugins.host import Host, debugging
-from yatzy_sim.plugins.programs import Command
-from yatzy_sim.solver.regrets import PRICED_BATCH, Regrets
-from yatzy_sim.solver.tables import table_for
-from yatzy_sim.support.arrays import Ints
+from yatzy_sim.lineup.entering import StrategyLike, enter, playable
+from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.host import Host, debugging, player_for
+from yatzy_sim.plugins.sources import Command
+from yatzy_sim.solver.tables import table_for, table_if_any
+from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.statistics import Moments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
+from yatzy_sim.workers.context import Group, JobContext, Setup
+from yatzy_sim.workers.pool import LocalWorkers
 
 MAX_GAMES = 100_000_000  # their totals are kept in memory
 
@@ -69,6 +70,7 @@ class Evaluation(Printable):
         ]
 
 
+@shared_arguments
 def evaluate(
     strategy: StrategyLike,
     games: int = DEFAULT_GAMES,
@@ -79,13 +81,6 @@ def evaluate(
     """Play a bot as it is now, in this process and on one core, and store nothing.
 
     The dice are those of a tournament. There is no time limit, and no check that the bot repeats.
-
-    Args:
-        strategy: An instance or class of a bot, or a name or file as on the command line.
-        games: How many games to play, from game 0.
-        seed: Picks the dice.
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
-        luck_adjust: Also estimate the mean with the luck of the dice taken out.
 
     Returns:
         Its figures, and the total of each game.
@@ -104,7 +99,7 @@ def evaluate(
             numbers = np.arange(batch.start, batch.stop)
             return engine.play(rules, [new_player()], seed, numbers, watchers)[0].total()
 
-        size = PRICED_BATCH if table else min(batch_size, engine.LARGEST_BATCH)
+        size = REGRET_BATCH if table else min(batch_size, engine.LARGEST_BATCH)
         for first in range(0, games, size):
             batch = range(first, min(first + size, games))
             regrets = [Regrets(table, batch)] if table else []
@@ -149,3 +144,18 @@ def _in_play(
         host = Host(entrant.source)
         with debugging(host, entrant.arguments):
             yield in_this_process(host.bot(entrant.arguments), entrant.name, entrant.expression)
+
+
+def scored_setup(rules: Rules, seed: int, entrants: Sequence[Entrant], jobs: int | None) -> Setup:
+    """A set-up that is priced if the table can be had."""
+    table = table_if_any(rules, "Raw scores are used, which takes many more games.", jobs)
+    return Setup.prepare(rules, seed, entrants, jobs, priced=table is not None)
+
+
+def play_scores(context: JobContext, group: Group, games: range) -> Floats:
+    """[2, game]: the totals, and the scores, which are luck-adjusted if the set-up is priced."""
+    optimum = context.setup.optimum
+    regrets = [] if optimum is None else [Regrets(table_for(context.rules), games)]
+    played = context.play(group, games, regrets, REGRET_BATCH * len(regrets))
+    totals = np.concatenate([cards.total() for _, (cards,) in played])
+    return np.array([totals, totals if optimum is None else optimum - regrets[0].sums], float)

@@ -10,18 +10,13 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NoReturn
 
-from yatzy_sim.bots.errors import (
-    BadAnswerError,
-    FailureKind,
-    NeedsTerminalError,
-    StrategyError,
-)
+from yatzy_sim.bots.errors import BadAnswerError, FailureKind, NeedsTerminalError, StrategyError
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.solver.errors import NoTableError
+from yatzy_sim.support.errors import NoTableError
 from yatzy_sim.support.text import counted
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"

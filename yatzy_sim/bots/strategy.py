@@ -1,18 +1,26 @@
-"""The classes that a bot is written as: for one game at a time, or for many."""
+"""The classes that a bot is written as."""
 
 import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypeVar, cast, dataclass_transform
 
+import numpy as np
+
+from yatzy_sim.bots.errors import ImpossibleValueError
 from yatzy_sim.bots.parameters import find_parameter, parameters_of, values_of
 from yatzy_sim.bots.view import View
-from yatzy_sim.bots.views import Views
+from yatzy_sim.bots.views import POSITION, States, Views, describe_state, positions_of
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import name_words
+
+if TYPE_CHECKING:
+    from yatzy_sim.solver.value_table import GuessedTable
 
 PLAYING = "_yatzy_sim_playing"
 
@@ -21,6 +29,9 @@ _Thing = TypeVar("_Thing")
 # How each living bot was constructed, by its id. A sweep constructs it again with other values.
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 _arguments: dict[int, Arguments] = {}
+
+_MOST_STATES = 60_000  # in one call, which bounds the memory of a network's layers
+_LARGEST_VALUE = 1e30  # so that no sum in float32 overflows
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -165,3 +176,53 @@ def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Th
 
 def end_play(bot: Bot) -> None:
     vars(bot).pop(PLAYING, None)
+
+
+class ValueStrategy(BatchStrategy):
+    """A bot that guesses what states are worth. Subclass it, and write `value`.
+
+    It makes the move with the most points, bonus included, plus value, and plans its rolls exactly.
+    Parameters work as in `Strategy`.
+    """
+
+    # The more games at once, the more of them share a plan of the turn.
+    batch_size: ClassVar[int] = 960_000
+
+    @abstractmethod
+    def value(self, states: States) -> Floats:
+        """(n,) the points still to come from each state, without the bonus once it is earned."""
+
+    def choose_holds(self, views: Views) -> Bools:
+        """The holds that lead to the most points plus value, on average."""
+        return _table_for(self, views).best_holds(positions_of(views))
+
+    def choose_boxes(self, views: Views) -> Ints:
+        """The boxes with the most points plus value; of equals, the first on the card."""
+        return _table_for(self, views).best_boxes(positions_of(views))
+
+
+def _table_for(bot: ValueStrategy, views: Views) -> "GuessedTable":
+    """The bot's values of at least the states that these turns can end in."""
+    from yatzy_sim.solver.value_table import GuessedTable
+
+    table, guess = kept_in_play(bot, GuessedTable, views.rules), partial(_guess, bot, views.rules)
+    table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MOST_STATES))
+    return table
+
+
+def _guess(bot: ValueStrategy, rules: Rules, positions: Positions) -> Floats:
+    states = States(rules, positions)
+    given = bot.value(states)
+    values = np.asarray(given)
+    if values.shape != (len(states),) or values.dtype.kind not in "biuf":
+        raise ImpossibleValueError(
+            f"value returned {array_text(given)}, but must return numbers of shape "
+            f"{(len(states),)}.\nThe first state: {describe_state(states, 0)}"
+        )
+    values = np.where(np.ma.getmask(given), np.nan, values.astype(float))
+    for row in np.flatnonzero(~(np.abs(values) < _LARGEST_VALUE))[:1]:
+        raise ImpossibleValueError(
+            f"value returned {values[row]}, but must return finite numbers, within "
+            f"±{_LARGEST_VALUE:g}.\nThe state: {describe_state(states, row)}"
+        )
+    return values

@@ -16,6 +16,7 @@ from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.game.rules import ALL_REROLLS, Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 
 HandValues = Callable[[Dice], float] | Mapping[Dice, float] | ArrayLike
@@ -53,12 +54,12 @@ def holds(dice: Iterable[int] | str) -> list[Dice]:
     return [hold for size in range(len(hand) + 1) for hold in sorted(set(combinations(hand, size)))]
 
 
+@shared_arguments
 def outcomes(hold: Iterable[int] | str, rules: RulesLike = None) -> dict[Dice, float]:
     """Work out what a hold can become when the other dice are rolled once.
 
     Args:
         hold: The faces that are kept.
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
 
     Returns:
         Sorted hand -> its chance.
@@ -75,6 +76,7 @@ def outcomes(hold: Iterable[int] | str, rules: RulesLike = None) -> dict[Dice, f
     }
 
 
+@shared_arguments
 def plan_turn(
     values: HandValues,
     rules: RulesLike = None,
@@ -87,7 +89,6 @@ def plan_turn(
     Args:
         values: What each final hand is worth: a function of a sorted hand, a dict from hands, or an
             array in the order of `rules.hands`.
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
         rolls_left: The most rolls left that the plan covers; by default those of a turn.
         roll_cost: The plan stops where one more roll promises less. It is for rules that save
             rolls.
@@ -98,7 +99,7 @@ def plan_turn(
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
     """
-    from yatzy_sim.solver.turn import roll_back
+    from yatzy_sim.solver.goals import roll_back
 
     rules = load_rules(rules)
     hands = hands_of(rules.dice)
@@ -150,7 +151,7 @@ def best_holds(views: Views, values: HandValues) -> Bools:
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
     """
-    from yatzy_sim.solver.turn import best_holds_for
+    from yatzy_sim.solver.goals import best_holds_for
 
     check_views(views)
     at, final = positions_of(views, "rolls_left"), _as_goals(values, views.rules, len(views))
@@ -172,7 +173,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     Raises:
         InputError: `premiums` or `lines` has the wrong shape, or a line is not there.
     """
-    from yatzy_sim.solver.box_kernels import best_with_premium
+    from yatzy_sim.solver.turn_kernels import best_with_premium
 
     check_views(views)
     table = np.atleast_2d(as_array(premiums, np.float32, "premiums"))

@@ -8,19 +8,12 @@ from itertools import compress
 from types import MappingProxyType
 from typing import Any
 
-from yatzy_sim.bots.views import (
-    ReadOnly,
-    Views,
-    cards_of,
-    choice_keys,
-    decision_of,
-    options_of,
-)
+from yatzy_sim.bots.views import ReadOnly, Views, cards_of, choice_keys, decision_of, options_of
 from yatzy_sim.game.hands import FACES, Dice
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.setup_position import CardLike, decision_at
-from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.game.state import OPEN, CardLike, Decision, decision_at
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 
@@ -35,6 +28,7 @@ class View(ReadOnly):
     _row: int
 
     @classmethod
+    @shared_arguments
     def of(
         cls,
         dice: Iterable[int] | str,
@@ -50,8 +44,6 @@ class View(ReadOnly):
             dice: The faces, as numbers or as text such as "22555".
             card: The filled boxes and their points, as a dict or as text such as "sixes=18".
             rolls_left: The rolls left, with any saved; by default those after a turn's first.
-            rules: A `Rules`, a built-in name or the path of a rules file; by default the usual
-                rules.
             opponents: The other players' cards, the next player first.
 
         Returns:

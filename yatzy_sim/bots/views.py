@@ -1,23 +1,29 @@
-"""What a `BatchStrategy` sees: the facts of many games as arrays, computed when first read."""
+"""What a `BatchStrategy` and a `ValueStrategy` see: many positions at once, as arrays."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
 from yatzy_sim.game.dice import game_keys, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Keys, Positions
+from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Keys, Positions
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.setup_position import CardLike, decision_at
-from yatzy_sim.game.state import Cards, Decision, box_options
+from yatzy_sim.game.state import CardLike, Cards, Decision, box_options, decision_at, state_at
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.numbers import whole_number
 
 _MOST_DRAWS = 10**9
+
+
+# The package's own way behind a view. It notes what is read, which exact evaluation relies on.
+
+POSITION = ("filled", "upper", "live", "rolls_left")
 
 
 class ReadOnly:
@@ -158,7 +164,7 @@ class Views(_OfDecision):
         k = whole_number(k, "k", 0, _MOST_DRAWS)
         keys, decision = choice_keys(self, "random()"), self._decision
         rolls_made = decision.rolls_made if decision.kind == "hold" else 0
-        return uniforms(keys, decision.turns * np.int32(MOMENTS_A_TURN) + rolls_made, k)
+        return uniforms(keys, decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + rolls_made, k)
 
 
 class Opponents(_OfDecision):
@@ -188,11 +194,6 @@ class Opponents(_OfDecision):
         for place, array in enumerate(arrays):
             stacked[:, place] = array[self._decision.rows]
         return read_only(stacked)
-
-
-# The package's own way behind a view. It notes what is read, which exact evaluation relies on.
-
-POSITION = ("filled", "upper", "live", "rolls_left")
 
 
 def check_views(views: Views) -> None:
@@ -227,3 +228,109 @@ def _flags(masks: Ints, rules: Rules) -> Bools:
     octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
     flags = np.unpackbits(octets, axis=1, count=len(rules.boxes), bitorder="little")
     return read_only(flags.view(np.bool_))
+
+
+class States(ReadOnly):
+    """What a `ValueStrategy` sees: n positions between turns, where n is `len(states)`.
+
+    Every array is read-only, and has a row per state. No card is full.
+    """
+
+    _views: Views
+
+    def __init__(self, rules: Rules, positions: Positions) -> None:
+        rows = np.arange(len(positions.hand))
+        vars(self)["_views"] = Views(Decision(rules, "hold", positions, rows))
+
+    @classmethod
+    @shared_arguments
+    def of(
+        cls, card: CardLike = None, rules: RulesLike = None, *, saved_rolls: int = 0
+    ) -> "States":
+        """Make one state, for testing a bot.
+
+        Args:
+            card: The filled boxes and their points, as a dict or as text such as "sixes=18".
+            saved_rolls: The rolls in stock, where rolls can be saved.
+
+        Returns:
+            The state before the card's next turn.
+
+        Raises:
+            InputError: No game can reach the state, or the card is full.
+        """
+        rules = load_rules(rules)
+        return cls(rules, state_at(rules, card, saved_rolls))
+
+    @classmethod
+    @shared_arguments
+    def every(cls, rules: RulesLike = None) -> "States":
+        """List all the states that a game can reach, the empty card first.
+
+        Returns:
+            Each state once.
+
+        Raises:
+            InputError: There are too many, as in `maxi`.
+        """
+        from yatzy_sim.solver.layout import reachable_states
+        from yatzy_sim.solver.storage import check_listable
+
+        rules = load_rules(rules)
+        check_listable(rules, "States.every cannot list")
+        return cls(rules, reachable_states(rules))
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def __repr__(self) -> str:
+        about = describe_state(self, 0) if len(self) == 1 else f"{len(self):,} rows"
+        return f"<States of {self.rules.name}: {about}>"
+
+    @property
+    def rules(self) -> Rules:
+        return self._views.rules
+
+    @property
+    def open(self) -> Bools:
+        """(n, boxes) true for the unfilled boxes."""
+        return self._views.open
+
+    @property
+    def turn(self) -> Ints:
+        """(n,) the turn that comes next, from 1."""
+        return self._views.turn
+
+    @lazy
+    def bonus_needed(self) -> Ints:
+        """(n,) the upper points still missing: 0 once earned, `upper_room + 1` if out of reach."""
+        return read_only(np.minimum(self._views.bonus_needed, self.upper_room + 1))
+
+    @property
+    def upper_room(self) -> Ints:
+        """(n,) the most that the open upper boxes can still add."""
+        return self._views.upper_room
+
+    @property
+    def extra_yatzy_live(self) -> Bools:
+        """(n,) would a Yatzy now earn the extra points?"""
+        return self._views.extra_yatzy_live
+
+    @property
+    def saved_rolls(self) -> Ints:
+        """(n,) the rolls in stock, on top of the turn's own."""
+        return self._views.rolls_left
+
+
+def positions_of_states(states: States) -> Positions:
+    check_type(states, States, "states", "the States of a ValueStrategy, or from States.of")
+    return decision_of(states._views).positions
+
+
+def describe_state(states: States, row: int) -> str:
+    """One row, by the names of its fields."""
+    fields = ["turn", "bonus_needed", "upper_room"]
+    fields += ["extra_yatzy_live"] * bool(states.rules.extra_yatzy)
+    fields += ["saved_rolls"] * states.rules.saved_rolls
+    facts = ", ".join(f"{field}={getattr(states, field)[row]}" for field in fields)
+    return f"{facts}, open: {', '.join(compress(states.rules.boxes, states.open[row]))}"

@@ -1,28 +1,50 @@
 """The `yatzy-sim` command, and how it ends."""
 
+import io
+import os
 import sys
 import warnings
 from collections import Counter
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.cli.streams import open_streams
-from yatzy_sim.support.collector import collect_rarely
+from yatzy_sim.cli import bots, game, runs
 from yatzy_sim.support.errors import InputError, WorkerError, quote, unknown
-from yatzy_sim.support.interrupts import errors_after_interrupt_ignored, leave_now, stop_on_signals
-from yatzy_sim.support.log import log
+from yatzy_sim.support.runtime import (
+    collect_rarely,
+    errors_after_interrupt_ignored,
+    leave_now,
+    log,
+    stop_on_signals,
+)
 from yatzy_sim.support.version import VERSION
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 STRATEGY_FAILED, BAD_INPUT, OUR_ERROR = 1, 2, 3
 
-# The commands' modules, in the order of --help.
-_PLAYING = ("tournament", "report", "listing", "rules", "solve")
-_AUTHORING = ("new", "check", "replay", "review", "exact", "compare", "sweep", "tune", "moves")
-_AT_THE_TABLE = ("match", "advise", "play")
-_MODULES = (*_PLAYING, *_AUTHORING, *_AT_THE_TABLE)
+# In the order of --help.
+_COMMANDS = [
+    *(
+        runs.tournament_command,
+        runs.report_command,
+        game.list_command,
+        game.rules_command,
+        game.solve_command,
+    ),
+    *(
+        bots.new_command,
+        bots.check_command,
+        bots.replay_command,
+        bots.review_command,
+        bots.exact_command,
+    ),
+    *(bots.compare_command, runs.sweep_command, bots.tune_command, bots.moves_command),
+    *(runs.match_command, game.advise_command, game.play_command),
+]
 
 
 class _Commands(click.Group):
@@ -70,7 +92,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[import_module(f"yatzy_sim.cli.{name}").command for name in _MODULES],
+    commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="yatzy-sim", message="%(prog)s %(version)s")
@@ -113,3 +135,40 @@ def _warn_of_repeated_options(command: click.Command, words: list[str]) -> None:
 
 def _explain(message: str, error: BaseException) -> None:
     log.error("\n".join([message, *getattr(error, "__notes__", ())]))
+
+
+class PatientStream(io.FileIO):
+    """A stream whose failure is kept for the end, so that the work gets finished."""
+
+    failure: OSError | None = None
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if not isinstance(error, BrokenPipeError):  # the reader has seen enough
+                self.failure = error
+            return len(memoryview(data))
+
+
+def open_streams() -> PatientStream | None:
+    """Move results to a descriptor of their own, where not even a bot's C code can print."""
+    while (unused := os.open(os.devnull, os.O_RDWR)) <= 2:  # a closed stream's number is reused
+        os.set_inheritable(unused, True)
+    os.close(unused)
+    sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
+    sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
+    if os.name != "posix":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal lacks
+        return None
+    results = PatientStream(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = _as_text(results, sys.stdout.encoding)
+    sys.stderr = _as_text(PatientStream(2, "w", closefd=False), sys.stderr.encoding)
+    return results
+
+
+def _as_text(stream: PatientStream, encoding: str) -> io.TextIOWrapper:
+    buffered = io.BufferedWriter(stream)
+    return io.TextIOWrapper(buffered, encoding, "backslashreplace", line_buffering=True)

@@ -1,13 +1,27 @@
-"""The options that commands share."""
+"""The options that commands share, and where their results go."""
 
-from collections.abc import Callable
-from typing import Any
+import json
+import shutil
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import new_folder
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
+from yatzy_sim.support.runtime import log
+
+if TYPE_CHECKING:
+    from yatzy_sim.runs.run import Run
+    from yatzy_sim.support.text_tables import Printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -45,7 +59,9 @@ def games_option(default: int | None, meaning: str) -> Decorator:
 
 
 rules = click.option("--rules", metavar="NAME|FILE", help="A card from `list`, or a rules file.")
+
 games = games_option(DEFAULT_GAMES, "How many games, such as 1000000, 1e6, 1M or 50k.")
+
 seed = click.option(
     "--seed",
     default="0",
@@ -54,6 +70,7 @@ seed = click.option(
     callback=_checked(seed_number),
     help="Picks the dice.",
 )
+
 jobs = click.option(
     "--jobs",
     "-j",
@@ -61,6 +78,7 @@ jobs = click.option(
     callback=_checked(job_count),
     help="How many cores to use.  [default: all]",
 )
+
 timeout = click.option(
     "--timeout",
     type=float,
@@ -70,18 +88,22 @@ timeout = click.option(
     callback=_checked(time_limit),
     help="The longest that one call to a bot may take, in seconds.",
 )
+
 plugins = click.option(
     "--plugins",
     multiple=True,
     metavar="DIR",
     help="A folder of bots to know by name. May be repeated.",
 )
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
 luck_adjust = click.option(
     "--luck-adjust",
     is_flag=True,
     help="Also estimate the means with the luck of the dice taken out.",
 )
+
 workers = _together(
     jobs,
     timeout,
@@ -90,6 +112,7 @@ workers = _together(
         "--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."
     ),
 )
+
 stored_run = _together(
     games,
     seed,
@@ -103,4 +126,73 @@ stored_run = _together(
     workers,
     as_json,
 )
+
 target = click.option("--target", metavar="T", help="Play for at least T points, not for the mean.")
+
+_RESULTS = Path("results")
+
+
+@contextmanager
+def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterator[Path]:
+    """`out`, or a new folder under results/, which goes again if a mistake leaves it no `work`."""
+    if out is not None:
+        if not out.strip():
+            raise InputError("--out needs the name of a folder.")
+        yield Path(out)
+        return
+    had_results = _RESULTS.exists()
+    folder = new_folder(_RESULTS, kind)
+    try:
+        yield folder
+    except (InputError, StrategyError):
+        if not any(folder.rglob(work)):
+            shutil.rmtree(folder, ignore_errors=True)
+            if not had_results:
+                with suppress(OSError):
+                    _RESULTS.rmdir()
+        raise
+
+
+@contextmanager
+def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
+    """An `output_folder`. If a bot fails, JSON is still printed, of the run as far as it got."""
+    folder = None
+    try:
+        with output_folder(out, kind) as folder:
+            yield folder
+    except StrategyError as error:
+        if as_json and folder:
+            print_json(_failed_run(folder, error))
+        raise
+
+
+def _failed_run(folder: Path, error: StrategyError) -> dict[str, Any]:
+    from yatzy_sim.runs.manifest import Failure
+    from yatzy_sim.runs.run import load_run
+
+    content: dict[str, Any] = {"run": None, "finished": False, "strategies": [], "failures": []}
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        content = load_run(folder).as_dict()
+    if all(failure["name"] != error.name for failure in content["failures"]):
+        content["failures"].append(asdict(Failure.of(error)))
+    return content
+
+
+def print_json(content: object) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def print_result(result: "Printable", as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        click.echo(str(result))
+
+
+def print_run(run: "Run", *, as_json: bool, report: bool) -> None:
+    print_result(run, as_json)
+    log.info(f"\nThe run is in {run.path}")
+    if report:
+        from yatzy_sim.report.pages import write_report
+
+        log.info(f"The report is {write_report(run)}")

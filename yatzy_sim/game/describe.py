@@ -3,10 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import faces
-from yatzy_sim.game.needs import ANYTHING
 from yatzy_sim.game.rules import USUAL_ROLLS, Rules
+from yatzy_sim.game.scoring import ANYTHING, Box
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable
 

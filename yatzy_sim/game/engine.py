@@ -137,7 +137,7 @@ class Batch:
         assert self._offered and self._offered.cards
         cards, rows, self._offered = self._offered.cards, self._offered.rows, None
         at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
-        self.cards[cards.seat] = cards.moved(at, cards.last_moments, cards.scored)
+        self.cards[cards.seat] = cards.moved(at, cards.last_roll_counters, cards.scored)
 
     def reseed(self, seed: int) -> None:
         """Take all the dice that are still to be rolled from another seed."""
@@ -153,7 +153,7 @@ class Batch:
                 old,
                 numbers=with_rows(old.numbers, rows, numbers),
                 positions=_with_rows(old.positions, rows, new.positions),
-                last_moments=with_rows(old.last_moments, rows, new.last_moments),
+                last_roll_counters=with_rows(old.last_roll_counters, rows, new.last_roll_counters),
                 scored=with_rows(old.scored, rows, new.scored),
                 written=old.written.copy(),  # whoever has kept the old cards reads on in theirs
             )
@@ -172,11 +172,11 @@ class Batch:
     ) -> None:
         """Give a seat new cards, with the dice that one of the two rolling kernels makes."""
         filled, upper, live, hand, rolls_left = cards.positions
-        before = Throws(hand, rolls_left, cards.last_moments)
+        before = Throws(hand, rolls_left, cards.last_roll_counters)
         after, keys = Throws(*map(np.empty_like, before)), self._dice_keys[cards.seat]
         kernel(hands_of(self.rules.dice).lattice, keys, self._rolls, rolling, before, after, *more)
         at = Positions(filled, upper, live, after.hand, after.rolls_left)
-        self.cards[cards.seat] = cards.moved(at, after.last_moments, cards.scored)
+        self.cards[cards.seat] = cards.moved(at, after.last_roll_counters, cards.scored)
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
         """Fill the boxes, and start the next seat's turn in the games that go on."""
@@ -191,7 +191,7 @@ class Batch:
             _with_rows(cards.positions, rows, after),
             with_rows(cards.scored, rows, scored),
         )
-        self.cards[cards.seat] = cards.moved(after, cards.last_moments, scored)
+        self.cards[cards.seat] = cards.moved(after, cards.last_roll_counters, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
         step, filled = 2 * following.seat + self._first_step, following.positions.filled
         if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._due):

@@ -10,7 +10,7 @@ from yatzy_sim.support.arrays import Bools, Ints, Lists
 Keys = NDArray[np.uint64]
 
 # A moment numbers a roll of a game: its turn times this, plus the rolls made before it in the turn.
-MOMENTS_A_TURN = 256  # saved rolls never reach it
+ROLL_COUNTERS_PER_TURN = 256  # saved rolls never reach it
 
 # A game's next step is twice the seat to move, plus one if a box is to be chosen; or this.
 ENDED = np.uint8(255)
@@ -70,4 +70,4 @@ class Throws(NamedTuple):
 
     hand: Ints
     rolls_left: Ints
-    last_moments: Ints
+    last_roll_counters: Ints

@@ -7,7 +7,7 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import (
     ENDED,
-    MOMENTS_A_TURN,
+    ROLL_COUNTERS_PER_TURN,
     Keys,
     Lattice,
     Positions,
@@ -52,11 +52,11 @@ def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
 
 
 @kernel
-def draw_rolls(keys: Keys, last_moments: Ints, rolls_left: Ints, rolls: Keys) -> None:
+def draw_rolls(keys: Keys, last_roll_counters: Ints, rolls_left: Ints, rolls: Keys) -> None:
     """Draw each game's roll. The rare redraws come second, so the first loop is vector code."""
     uneven = False
     for row in range(len(keys)):
-        bits = rolls[row] = _draw(keys[row], np.uint16(last_moments[row] - rolls_left[row]))
+        bits = rolls[row] = _draw(keys[row], np.uint16(last_roll_counters[row] - rolls_left[row]))
         uneven |= _is_uneven(bits)
     for row in range(len(keys) if uneven else 0):
         while _is_uneven(rolls[row]):
@@ -110,10 +110,10 @@ def start_turns(
     nothing = len(lattice.ways) - 1
     for row in range(len(starting)):
         rolls_left = before.rolls_left[row] + given * starting[row]
-        last = (before.last_moments[row] | MOMENTS_A_TURN - 1) + 1 + rolls_left
+        last = (before.last_roll_counters[row] | ROLL_COUNTERS_PER_TURN - 1) + 1 + rolls_left
         after.rolls_left[row] = rolls_left
-        after.last_moments[row] = last if starting[row] else before.last_moments[row]
-    draw_rolls(keys, after.last_moments, after.rolls_left, rolls)
+        after.last_roll_counters[row] = last if starting[row] else before.last_roll_counters[row]
+    draw_rolls(keys, after.last_roll_counters, after.rolls_left, rolls)
     for row in range(len(starting)):
         after.hand[row] = _roll(lattice, rolls[row], nothing) if starting[row] else before.hand[row]
     for row in range(len(starting)):
@@ -160,10 +160,10 @@ def reroll(
 
     It passes over every game: to write to a list of rows would make each store wait for a load.
     """
-    draw_rolls(keys, before.last_moments, before.rolls_left, rolls)
+    draw_rolls(keys, before.last_roll_counters, before.rolls_left, rolls)
     for row in range(len(asked)):
         after.hand[row], after.rolls_left[row] = before.hand[row], before.rolls_left[row]
-        after.last_moments[row] = before.last_moments[row]
+        after.last_roll_counters[row] = before.last_roll_counters[row]
     place = np.uint64(0)
     for row in range(len(asked)):
         if asked[row]:

@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from yatzy_sim.game.boxes import Box
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import Scoring
+from yatzy_sim.game.scoring import Box
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
@@ -113,12 +113,12 @@ class Rules:
 
     def box_number(self, box: str) -> int:
         """The place of a box on the card, from 0, by its name or label in any spelling."""
-        if (place := self.places.get(plain_name(str(box)))) is None:
+        if (place := self.box_indexes.get(plain_name(str(box)))) is None:
             raise InputError(unknown("box", box, map(self.label, self.boxes)))
         return place
 
     @lazy
-    def places(self) -> dict[str, int]:
+    def box_indexes(self) -> dict[str, int]:
         """The plain spelling of each box's name and label -> its place on the card."""
         names = [*zip(self.boxes, self.boxes, strict=True), *self.labels]
         return {plain_name(label): self.boxes.index(box) for box, label in names}

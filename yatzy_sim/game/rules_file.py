@@ -1,15 +1,19 @@
 """Finding and reading rules files, the built-in ones too."""
 
 import os
+import re
 import tomllib
 import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
-from yatzy_sim.game.toml_text import read_toml
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type, unknown
+from yatzy_sim.support.files import read_text
 from yatzy_sim.support.text import plain_name
 
 MAX_EXTENDS = 16
@@ -18,12 +22,14 @@ RulesLike = Rules | str | os.PathLike[str] | None
 
 _RULE_SETS = Path(__file__).with_name("rule_sets")
 
+# What a word processor makes of quotes, spaces and hyphens.
+_TYPESET = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2013\u2212", '"""\'\' --')
+_BARE_NAME = re.compile(r"[^\W\d][\w -]*\w")
 
+
+@shared_arguments
 def load_rules(rules: RulesLike = None) -> Rules:
     """Load a rule set.
-
-    Args:
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
 
     Returns:
         The rules.
@@ -104,3 +110,24 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
 def rules_words(rules: Rules) -> list[str]:
     """What names the rules on a command line: nothing for the usual ones."""
     return [] if rules == load_rules() else ["--rules", rules.source]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(text)
+    try:
+        return tomllib.loads("\n".join(map(_mended, text.split("\n"))))
+    except (ValueError, RecursionError) as error:
+        at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(at[1]) - 1].strip()[:80] if at else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line and f': {line}'}") from None
+
+
+def _mended(line: str) -> str:
+    """Slips with only one reading: True for true, and a name with spaces that lacks its quotes."""
+    line = re.sub(r"(?i)=\s*(true|false)\b", lambda word: word[0].lower(), line.translate(_TYPESET))
+    if keys := re.match(r"\s*\[?([^\"'#=\[\]]+)[]=]", line):
+        quoted = _BARE_NAME.sub(lambda name: f'"{name[0]}"', keys[1])
+        return line[: keys.start(1)] + quoted + line[keys.end(1) :]
+    return line

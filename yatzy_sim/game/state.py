@@ -1,14 +1,20 @@
-"""Games in progress, and the questions that they put to a player."""
+"""Games in progress, the decisions in them, and positions that are set up by hand."""
 
+import operator
+import re
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import MOMENTS_A_TURN, Positions
+from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.errors import InputError, check_type, quote
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.text import plain_name
 
 OPEN = -1  # on a card, in place of points
 
@@ -16,6 +22,10 @@ DecisionKind = Literal["hold", "box"]
 
 # For a hold, [row, die] flags on the dice of each sorted hand. For a box, [row] places on the card.
 Answer = Bools | Ints
+
+CardLike = Mapping[str, int] | str | None
+
+_EXTRA = "extra_yatzy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +41,7 @@ class Cards:
     seat: int
     choice_key: int  # seeds a bot's own random choices
     positions: Positions
-    last_moments: Ints  # less the rolls left, they are the moments of the next roll
+    last_roll_counters: Ints  # less the rolls left, they are the moments of the next roll
     scored: Ints  # everything but the bonus
     written: Ints  # [box, game]: later cards share it, so only the filled boxes count
 
@@ -45,15 +55,15 @@ class Cards:
             seat,
             choice_key,
             Positions.blank(size),
-            last_moments=np.zeros(size, np.uint16),
+            last_roll_counters=np.zeros(size, np.uint16),
             scored=np.zeros(size, np.int32),
             written=np.zeros((len(rules.boxes), size), np.int16),
         )
 
-    def moved(self, positions: Positions, last_moments: Ints, scored: Ints) -> "Cards":
+    def moved(self, positions: Positions, last_roll_counters: Ints, scored: Ints) -> "Cards":
         """The cards after a roll or a box. `dataclasses.replace` is too slow for every move."""
         same = self.rules, self.numbers, self.seat, self.choice_key
-        return Cards(*same, positions, last_moments, scored, self.written)
+        return Cards(*same, positions, last_roll_counters, scored, self.written)
 
     @lazy
     def card(self) -> Ints:
@@ -99,7 +109,10 @@ class Decision:
     def rolls_made(self) -> Ints:
         """[row]: how often the dice have been rolled in this turn."""
         assert self.cards
-        return self.cards.last_moments.take(self.rows) % MOMENTS_A_TURN - self.positions.rolls_left
+        return (
+            self.cards.last_roll_counters.take(self.rows) % ROLL_COUNTERS_PER_TURN
+            - self.positions.rolls_left
+        )
 
     @property
     def games(self) -> Ints:
@@ -124,3 +137,111 @@ def box_options(rules: Rules, at: Positions) -> tuple[Ints, Ints]:
     legal, lines = np.empty(len(at.hand), np.int32), np.empty(len(at.hand), np.intp)
     kernels.list_options(rules.scoring, at, legal, lines)
     return legal, lines
+
+
+def decision_at(
+    rules: Rules,
+    dice: Iterable[int] | str,
+    card: CardLike,
+    rolls_left: int,
+    opponents: Iterable[CardLike] = (),
+) -> Decision:
+    """The decision of a player who has this card and has just rolled these dice."""
+    hand = rules.hand_number(dice)
+    cards, turn = _unfinished(rules, card)
+    rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
+    cards.positions.hand[0] = hand
+    cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
+    check_type(opponents, Iterable, "opponents", "a list of cards")
+    others = tuple(_cards_with(rules, other) for other in opponents)
+    cards.last_roll_counters[0] = turn * ROLL_COUNTERS_PER_TURN + cards.positions.rolls_left[0]
+    kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
+    return Decision(rules, kind, cards.positions, np.zeros(1, np.intp), cards, others)
+
+
+def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
+    """The state of a player who has this card, and has yet to roll."""
+    cards, turn = _unfinished(rules, card)
+    most = rules.most_rolls_left(turn - 1) * rules.saved_rolls
+    cards.positions.rolls_left[0] = whole_number(
+        saved_rolls, f"Saved rolls in turn {turn}", 0, most
+    )
+    return cards.positions
+
+
+def _unfinished(rules: Rules, card: CardLike) -> tuple[Cards, int]:
+    """The card, which must not be full, and the turn that comes next on it."""
+    cards = _cards_with(rules, card)
+    turn = int(cards.positions.filled[0]).bit_count() + 1
+    if turn > len(rules.boxes):
+        raise InputError("The card is full, so the game is over and there is no move to make.")
+    return cards, turn
+
+
+def _cards_with(rules: Rules, card: CardLike) -> Cards:
+    cards = Cards.blank(rules, np.zeros(1, np.int64))
+    written: dict[int, int] = {}
+    extra, shown = 0, list(map(rules.label, rules.boxes))
+    for name, points in _entries(card):
+        if plain_name(name) == _EXTRA and rules.extra_yatzy:
+            extra = points
+            continue
+        box = rules.box_number(name)
+        if box in written:
+            raise InputError(f"{shown[box]} is given twice on the card.")
+        possible = sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
+        if points not in possible:
+            raise InputError(
+                f"{shown[box]}={points} is impossible: "
+                f"that box can hold {', '.join(map(str, possible))}."
+            )
+        written[box] = cards.written[box, 0] = points
+
+    if rules.forced_order and sorted(written) != list(range(len(written))):
+        skipped = min(set(range(len(written))) - written.keys())
+        raise InputError(
+            f"{rules.name} is filled from top to bottom, so {shown[max(written)]} "
+            f"cannot be filled while {shown[skipped]} is open."
+        )
+    live = bool(rules.extra_yatzy and written.get(rules.scoring.extra_box.bit_length() - 1))
+    if extra and extra not in range(0, live * len(written) * rules.extra_yatzy, rules.extra_yatzy):
+        raise InputError(
+            f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
+            f"at most once a turn, after the Yatzy box has scored."
+        )
+    cards.positions.filled[0] = sum(1 << box for box in written)
+    if not rules.can_be_filled(cards.positions.filled)[0]:
+        late = max(written, key=lambda box: rules.definitions[box].from_turn)
+        raise InputError(
+            f"Too few boxes are filled for those that open late, such as {shown[late]} in turn "
+            f"{rules.definitions[late].from_turn}."
+        )
+    cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
+    cards.positions.live[0] = live
+    cards.scored[0] = sum(written.values()) + extra
+    return cards
+
+
+def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
+    """Boxes and points from a mapping, or from text such as "sixes=18,full house=22"."""
+    is_empty = isinstance(card, Sized) and not len(card)
+    if not is_empty:
+        check_type(card, Mapping | str | None, "A card", 'a dict, or text such as "sixes=18"')
+    given: Iterable[tuple[str, int | str]]
+    if isinstance(card, str):
+        # A comma ends an entry only after its points, since a label may have one.
+        entries = (one.strip(", ") for one in re.findall(r"(?s).*?=[^,=]*(?:,|$)|.+", card))
+        given = [entry.rpartition("=")[::2] for entry in entries if entry.strip()]
+    else:
+        given = card.items() if isinstance(card, Mapping) else ()
+    for name, points in given:
+        try:
+            number = int(points) if isinstance(points, str) else operator.index(points)
+        except (TypeError, ValueError):
+            number = None
+        if number is None or not name:
+            entry = f"{name}={points}" if name else str(points)
+            raise InputError(
+                f"Cannot read {quote(entry.strip())} on the card. Write it like sixes=18."
+            )
+        yield str(name), number

@@ -12,7 +12,7 @@ except ImportError:
     ) from None
 
 from yatzy_sim.gym.observations import observe_moves
-from yatzy_sim.gym.policy_strategy import PolicyStrategy
+from yatzy_sim.gym.policy import PolicyStrategy
 
 __all__ = ["PolicyStrategy", "observe_moves"]
 

@@ -1,4 +1,4 @@
-"""`Episodes` in the two forms that Gymnasium knows: one game, and many."""
+"""The Gymnasium environments, for one game and for many."""
 
 from typing import Any
 
@@ -10,16 +10,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from yatzy_sim.bots.answers import is_list_like
-from yatzy_sim.game.actions import action_count
 from yatzy_sim.game.engine import LARGEST_BATCH
 from yatzy_sim.game.limits import seed_number
+from yatzy_sim.game.moves import action_count
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.gym.episodes import Episodes, Reward
+from yatzy_sim.gym.episodes import RENDER_MODES, Episodes, Reward, render
 from yatzy_sim.gym.observations import Observations, observation_size
-from yatzy_sim.gym.rendering import RENDER_MODES, render
-from yatzy_sim.support.arrays import Bools, Floats
+from yatzy_sim.support.arrays import Bools, Floats, is_list_like
 from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.numbers import whole_number
 

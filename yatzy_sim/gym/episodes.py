@@ -3,27 +3,31 @@
 import warnings
 from typing import Literal, get_args
 
+import click
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from yatzy_sim.bots.answers import array_text
-from yatzy_sim.game.actions import (
+from yatzy_sim.game.engine import Batch
+from yatzy_sim.game.limits import seed_number
+from yatzy_sim.game.moves import (
     action_answer,
     action_count,
     first_box_action,
     legal_actions,
     why_illegal,
 )
-from yatzy_sim.game.engine import Batch
-from yatzy_sim.game.limits import seed_number
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Cards, take_rows
+from yatzy_sim.game.state import Cards, Decision, take_rows
 from yatzy_sim.gym.observations import Observations, observe
-from yatzy_sim.support.arrays import Bools, Floats, Ints
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.interactive.outcome import Sheet
+from yatzy_sim.interactive.screens import all_cards, turn_screen
+from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
+from yatzy_sim.support.errors import InputError, quote, unknown
 
 Reward = Literal["points", "regret"]
+
+RENDER_MODES = ["ansi", "human"]
 
 
 class Episodes:
@@ -138,11 +142,29 @@ class Episodes:
 
     def _regrets(self, before: Cards, actions: Ints, illegal: Bools) -> Floats:
         """What the moves lose. An illegal one loses the rest of the game, or quitting would pay."""
-        from yatzy_sim.solver.action_values import judge_actions
         from yatzy_sim.solver.tables import table_for
+        from yatzy_sim.solver.value_table import judge_actions
 
         regrets, rows = np.zeros(len(actions)), np.flatnonzero(~self.over)
         table, at = table_for(self.rules), take_rows(before.positions, rows)
         values = judge_actions(table, at, actions[rows])
         regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
         return regrets
+
+
+def render(episodes: Episodes, mode: str | None) -> tuple[str, ...] | None:
+    """A text for each game, which the mode "human" prints instead."""
+    if mode not in RENDER_MODES:
+        raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
+    texts = [_text(episodes, row) for row in range(len(episodes.cards.numbers))]
+    if mode == "ansi":
+        return tuple(map(click.unstyle, texts))
+    click.echo("".join(f"{text}\n\n" for text in texts), nl=False)
+    return None
+
+
+def _text(episodes: Episodes, row: int) -> str:
+    rules, cards = episodes.rules, episodes.cards
+    if episodes.over[row]:
+        return all_cards(rules, ["final"], [Sheet.of(cards, row)])
+    return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))

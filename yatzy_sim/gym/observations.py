@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from yatzy_sim.game.actions import legal_actions
 from yatzy_sim.game.hands import FACES, hands_of
 from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.moves import legal_actions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, box_options

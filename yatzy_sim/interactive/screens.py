@@ -5,13 +5,12 @@ from itertools import zip_longest
 
 import click
 
-from yatzy_sim.analysis.replay.game_file import UNNAMED
+from yatzy_sim.analysis.game_file import UNNAMED
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.interactive.outcome import Outcome, Result, subject
-from yatzy_sim.interactive.sheets import Sheet
+from yatzy_sim.interactive.outcome import Outcome, Result, Sheet, subject
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable, text_width
 

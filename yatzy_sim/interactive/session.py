@@ -1,24 +1,112 @@
-"""A game of people and bots, of which the terminal and the page are two faces."""
+"""A game of people and bots: its settings, what has happened in it, and best scores."""
 
 import math
 import os
-from collections.abc import Mapping
+import random
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from yatzy_sim.analysis.advice import Move, moves_in
-from yatzy_sim.analysis.replay.game_file import game_text
+from yatzy_sim.analysis.game_file import game_text
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.engine import Player
-from yatzy_sim.harness.context import Setup
-from yatzy_sim.harness.local import LocalWorkers
-from yatzy_sim.interactive.best_scores import best_score, keep_best_score
-from yatzy_sim.interactive.record import Record
-from yatzy_sim.plugins.entrants import Entrant
+from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import built_in_names
+from yatzy_sim.game.schema import MAX_NAME, RulesDocument
+from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import write_own_text
+from yatzy_sim.support.errors import InputError, quote, unknown
+from yatzy_sim.support.files import atomic_file, data_folder, write_own_text
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import plain_name
+from yatzy_sim.workers.context import Setup
+from yatzy_sim.workers.pool import LocalWorkers
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A person, or the bot of this name."""
+
+    name: str
+    bot: str | None = None
+
+
+@dataclass
+class Record:
+    """A game's settings, and what has happened in it."""
+
+    rules_content: dict[str, Any]
+    rules_source: str  # a built-in name, or an absolute path
+    seats: list[Seat]
+    seed: int
+    own_dice: bool
+    file: str | None = None  # where the game is also kept as a game file
+    saved: str = ""  # what was last written there
+    events: list[Event] = field(default_factory=list)
+    helped: bool = False  # has anybody had a hint or taken a move back?
+    best_before: int | None = None  # the best score when the game ended
+    version: int = 0  # rises with every change, so that a move can say which state it answers
+
+    @classmethod
+    def new(cls, rules: Rules, seats: Sequence[Seat], seed: int | None, own_dice: bool) -> "Record":
+        check_player_count(len(seats))
+        source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
+        seed = random.randrange(1_000_000) if seed is None else seed
+        return cls(rules.as_dict(), str(source), _told_apart(seats), seed, own_dice)
+
+    @property
+    def names(self) -> list[str]:
+        return [seat.name for seat in self.seats]
+
+    def rules(self) -> Rules:
+        source = self.rules_source
+        return RulesDocument(self.rules_content, source).rules(name=source, source=source)
+
+
+def person(name: str) -> Seat:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise InputError(f"A name has 1 to {MAX_NAME} printable characters, unlike {quote(name)}.")
+    return Seat(name)
+
+
+def _told_apart(seats: Sequence[Seat]) -> list[Seat]:
+    """The seats, with a number after each name that an earlier one has."""
+    named: dict[str, Seat] = {}
+    for seat in seats:
+        names = (seat.name, *(f"{seat.name} {count}" for count in range(2, MAX_PLAYERS + 1)))
+        name = next(name for name in names if plain_name(name) not in named)
+        named[plain_name(name)] = Seat(name, seat.bot)
+    return list(named.values())
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The cards and bots that may be chosen, and what is chosen to begin with."""
+
+    rule_sets: Mapping[str, Rules]  # the first is chosen
+    bots: Mapping[str, Entrant]
+    seats: Sequence[Seat]
+    own_dice: bool = False
+    seed: int | None = None
+    file: Path | None = None
+
+    def record(self, card: str, seats: Sequence[Seat], own_dice: bool) -> Record:
+        """A new game. The card and the bots are only looked up, so that no name can load one."""
+        if card not in self.rule_sets:
+            raise InputError(unknown("card", card, self.rule_sets))
+        for seat in seats:
+            if seat.bot and seat.bot not in self.bots:
+                raise InputError(unknown("bot", seat.bot, self.bots))
+        named = [Seat(seat.bot, seat.bot) if seat.bot else person(seat.name) for seat in seats]
+        record = Record.new(self.rule_sets[card], named, self.seed, own_dice)
+        record.file = str(self.file.absolute()) if self.file else None
+        return record
 
 
 class Session:
@@ -145,3 +233,25 @@ class Session:
     def _last_of_a_person(self) -> int | None:
         seats = enumerate(self.game.seats)
         return max((at for at, seat in seats if not self.record.seats[seat].bot), default=None)
+
+
+def best_score(rules: Rules) -> int | None:
+    try:
+        return int(_path(rules).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return None
+
+
+def keep_best_score(rules: Rules, score: int) -> None:
+    best, path = best_score(rules), _path(rules)
+    if best is None or score > best:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_file(path) as file:
+                file.write(b"%d\n" % score)
+        except OSError as error:
+            log.warning(f"Cannot keep the best score in {path.parent}: {error.strerror}.")
+
+
+def _path(rules: Rules) -> Path:
+    return data_folder() / f"best-{rules.digest[:24]}.txt"

@@ -15,7 +15,7 @@ from enum import Enum
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
-from yatzy_sim.plugins.authors_files import is_own_module
+from yatzy_sim.plugins.files import is_own_module
 
 # What Python itself puts in a class. None of it changes how a bot plays.
 _CLASS_BOOKKEEPING = {

@@ -13,12 +13,10 @@ from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import UnusableBotError
 from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, show
-from yatzy_sim.bots.players import player_for
-from yatzy_sim.bots.players.base import BotPlayer
-from yatzy_sim.bots.programs.program import Program
-from yatzy_sim.bots.strategy import Bot, end_play
-from yatzy_sim.plugins.authors_files import is_authors, is_own_module
-from yatzy_sim.plugins.file_watcher import FileWatcher
+from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
+from yatzy_sim.bots.program import Program
+from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, caches_moves, end_play
+from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
 
@@ -159,3 +157,20 @@ def _own_numba_cache(host: Host) -> Iterator[None]:
         yield
     finally:
         Cache.load_overload, Cache.save_overload = load, save
+
+
+def player_for(bot: Bot, errors: ErrorWriter, heartbeat: Heartbeat | None = None) -> BotPlayer[Any]:
+    """A bot as the engine's player, for one batch of games."""
+    heartbeat = heartbeat or Heartbeat()
+    if isinstance(bot, BatchStrategy):
+        return BatchPlayer(bot, errors, heartbeat)
+    if not isinstance(bot, Strategy):
+        from yatzy_sim.bots.protocol import ProgramPlayer
+
+        assert isinstance(bot, Program)
+        return ProgramPlayer(bot, errors, heartbeat)
+    if caches_moves(bot):
+        from yatzy_sim.bots.move_cache import CachedPlayer
+
+        return CachedPlayer(bot, errors, heartbeat)
+    return PlainPlayer(bot, errors, heartbeat)

@@ -6,12 +6,15 @@ Workers get a copy, made with cloudpickle. A copy can lack something, such as th
 
 import copy
 import functools
+import inspect
 import io
 import marshal
 import pickle
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, Self
@@ -19,15 +22,94 @@ from typing import Any, Self
 import cloudpickle
 
 from yatzy_sim.bots.error_messages import exception_text, users_code
-from yatzy_sim.bots.parameters import Value
-from yatzy_sim.bots.strategy import Bot, set_attribute
-from yatzy_sim.plugins.authors_files import is_own_module
-from yatzy_sim.plugins.file_watcher import FileWatcher
+from yatzy_sim.bots.parameters import Value, parameters_of, values_of
+from yatzy_sim.bots.strategy import PLAYING, Arguments, Bot, arguments_of, set_attribute
+from yatzy_sim.plugins.files import FileWatcher, is_own_module
 from yatzy_sim.plugins.fingerprint import code_hash, data_hash
-from yatzy_sim.plugins.recipes import Recipe
 from yatzy_sim.plugins.sources import Source
+from yatzy_sim.support.errors import InputError
 
 _CACHED_FUNCTION = type(functools.cache(len))
+
+_BY_HAND = "Make each point yourself, and give them to `tournament`."
+
+
+@dataclass(frozen=True)
+class Altered:
+    """An attribute that is not as the constructor would make it now: set, trained, or random."""
+
+    usual: str | None  # the hash of what the constructor makes, if that is always the same
+    made_from: frozenset[str]  # the parameters that were read to make it
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The arguments of a bot's constructor, and what to carry over from the bot as it is."""
+
+    arguments: Arguments
+    altered: dict[str, Altered]
+    reads_parameters: bool = False  # while it is constructed
+
+    @classmethod
+    def of(cls, bot: Bot, *, is_new: bool) -> "Recipe":
+        has_constructor = type(bot).__init__ is not Bot.__init__
+        arguments = arguments_of(bot) if has_constructor else ((), values_of(bot))
+        if is_new:
+            return cls(arguments, {})
+        try:
+            first = _hashes(_fill_caches_like(bot, _construct(type(bot), arguments, {})))
+            again, made_from = _construct_watching(bot, arguments)
+        except Exception as error:
+            raise InputError(
+                f"{type(bot).__name__} cannot be swept, since calling its constructor again fails: "
+                f"{exception_text(error)}. {_BY_HAND}"
+            ) from None
+        second = _hashes(again)
+        altered = {
+            name: Altered(
+                first.get(name) if first.get(name) == second.get(name) else None,
+                made_from.get(name, frozenset()),
+            )
+            for name, present in _hashes(bot).items()
+            if present != first.get(name)
+        }
+        takes = parameters_of(type(bot)).keys() & inspect.signature(type(bot).__init__).parameters
+        return cls(arguments, altered, bool(takes or any(made_from.values())))
+
+    def vary(self, original: Bot, changes: Mapping[str, Value]) -> Bot:
+        """A new bot with these `changes`, and otherwise like the original."""
+        name = type(original).__name__
+        with users_code(f"{name} cannot be created"):
+            bot = _construct(type(original), self.arguments, changes)
+        present = _attributes(original)
+        for attribute, altered in self.altered.items():
+            if attribute in changes or self._is_made_anew(attribute, changes):
+                continue
+            if altered.usual and altered.usual != data_hash(getattr(bot, attribute, None), bot):
+                raise InputError(
+                    f"{name} cannot be swept: its constructor makes {attribute} from "
+                    f"{', '.join(changes)}, but {attribute} has been changed since. {_BY_HAND}"
+                )
+            set_attribute(bot, attribute, present[attribute])
+        return bot
+
+    def warnings(self, name: str, swept: Collection[str]) -> Iterator[str]:
+        """What becomes of the attributes of which we cannot know whether they suit other values."""
+        for attribute in sorted(self.altered.keys() - set(swept)):
+            if self._is_made_anew(attribute, swept):
+                yield (
+                    f"{name}.{attribute} is made from a parameter of the sweep, so each point "
+                    "makes its own, without any training that it has had."
+                )
+            elif self.altered[attribute].usual or self.reads_parameters:
+                yield (
+                    f"Every point of the sweep takes {name}.{attribute} as it is now. If that "
+                    "depends on the parameters, as a memo does, sweep a new instance."
+                )
+
+    def _is_made_anew(self, attribute: str, swept: Collection[str]) -> bool:
+        altered = self.altered[attribute]
+        return altered.usual is None and not altered.made_from.isdisjoint(swept)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,3 +238,63 @@ def _empty_module(name: str) -> ModuleType:
 
 def _with_empty_cache(function: Any, options: dict[str, Any]) -> Any:
     return functools.lru_cache(**options)(function)
+
+
+def _construct(bot_class: type[Bot], arguments: Arguments, changes: Mapping[str, Value]) -> Bot:
+    unnamed, named = list(arguments[0]), dict(arguments[1])
+    names = list(inspect.signature(bot_class.__init__).parameters)[1 : 1 + len(unnamed)]
+    for key, value in changes.items():
+        if key in names:
+            unnamed[names.index(key)] = value
+        else:
+            named[key] = value
+    return bot_class(*unnamed, **named)
+
+
+def _construct_watching(bot: Bot, arguments: Arguments) -> tuple[Bot, dict[str, frozenset[str]]]:
+    """A new bot like this one, and the parameters that are read before each attribute is set."""
+    bot_class: Any = type(bot)
+    parameters, read, made_from = parameters_of(bot_class), set[str](), {}
+
+    def get(self: Bot, name: str) -> Any:
+        if name in parameters and sys._getframe(1).f_code is not Bot.__init__.__code__:
+            read.add(name)
+        return bot_class.__getattribute__(self, name)
+
+    def set_(self: Bot, name: str, value: object) -> None:
+        made_from[name] = frozenset(read)
+        read.clear()
+        bot_class.__setattr__(self, name, value)
+
+    hooks = {"__getattribute__": get, "__setattr__": set_, "__module__": bot_class.__module__}
+    watched = _construct(type(bot_class.__name__, (bot_class,), hooks), arguments, {})
+    for name in vars(bot):
+        if isinstance(cached := getattr(bot_class, name, None), cached_property):
+            read.clear()
+            with suppress(Exception):
+                vars(watched)[name] = cached.func(watched)
+            made_from[name] = frozenset(read)
+    return watched, made_from
+
+
+def _fill_caches_like(original: Bot, new: Bot) -> Bot:
+    """The new bot, with those cached properties computed that the original has computed."""
+    for name in vars(original):
+        if isinstance(getattr(type(new), name, None), cached_property):
+            with suppress(Exception):
+                getattr(new, name)
+    return new
+
+
+def _attributes(bot: Bot) -> dict[str, Any]:
+    """The bot's attributes, those in slots too."""
+    state: Any = object.__getstate__(bot)
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
+
+
+def _hashes(bot: Bot) -> dict[str, str]:
+    return {
+        name: data_hash(value, apart_from=bot)
+        for name, value in _attributes(bot).items()
+        if name != PLAYING
+    }

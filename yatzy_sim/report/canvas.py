@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from yatzy_sim.report.entrants import ShownEntrant
+from yatzy_sim.report.data import ShownEntrant
 from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import check_type

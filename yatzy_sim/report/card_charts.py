@@ -17,24 +17,27 @@ from yatzy_sim.report.canvas import (
     name_heat_rows,
     rows_height,
 )
-from yatzy_sim.report.entrants import ShownEntrant, setting_and_selection, shown_entrants
-from yatzy_sim.report.histograms import draw_histograms, histograms_height, histograms_note
+from yatzy_sim.report.data import (
+    ShownEntrant,
+    histogram,
+    setting_and_selection,
+    shown_entrants,
+    tallies,
+)
+from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, look, whole_percent, wrapped
-from yatzy_sim.report.tallies import histogram, tallies
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import percent
 
 _BOX_NAME_WIDTH = 24
 
 
+@shared_arguments
 def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
     """Draw the best bot's mean points in each box and bonus, and how far the others are from them.
-
-    Args:
-        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
-        ax: The axes to draw on; by default those of a new figure.
 
     Returns:
         The figure, which needs no display.
@@ -58,12 +61,9 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
+@shared_arguments
 def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
     """Draw a histogram of each bot's upper total, against the threshold of any bonus.
-
-    Args:
-        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
-        ax: The axes to draw on; by default those of a new figure.
 
     Returns:
         The figure, which needs no display.
@@ -91,12 +91,9 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
+@shared_arguments
 def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     """Draw how often each bot ends with a zero in each box.
-
-    Args:
-        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
-        ax: The axes to draw on; by default those of a new figure.
 
     Returns:
         The figure, which needs no display.

@@ -1,17 +1,22 @@
-"""How the charts look: colours, type, and users' text made fit to draw."""
+"""How the charts look, and saving them."""
 
+import io
 import re
 import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib.style
 import seaborn as sns
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+
+from yatzy_sim.support.files import atomic_file, writing_to
 
 INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
 DIVERGING = sns.blend_palette(["#b8480a", "#f3b983", "#f7f7f7", "#92c5de", "#0b5c9c"], as_cmap=True)
@@ -37,6 +42,8 @@ _SPARE_FONTS = (
 
 _NAME_WIDTH = 32
 _NAME_LINES = 6
+
+_DOTS_AN_INCH = 160
 
 
 class Look(NamedTuple):
@@ -111,3 +118,26 @@ def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
 def whole_percent(rate: float) -> str:
     """A percentage with no decimals, in which only never is 0 and only always is 100."""
     return "<1" if 0 < rate < 1 else ">99" if 99 < rate < 100 else f"{rate:.0f}"
+
+
+def svg_of(figure: Figure) -> bytes:
+    with house_style():
+        figure.savefig(
+            picture := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": "yatzy-sim"}
+        )
+    return picture.getvalue()
+
+
+def save_chart(figure: Figure, folder: Path, name: str) -> Path:
+    """Save a PNG and an SVG in `folder`/charts, and return the path of the PNG."""
+    png = folder / "charts" / f"{name}.png"
+    with house_style(), writing_to(png.parent):
+        png.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_file(png) as file:
+            figure.savefig(
+                file, format="png", dpi=_DOTS_AN_INCH, metadata={"Software": "yatzy-sim"}
+            )
+        figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
+        with atomic_file(png.with_suffix(".svg")) as file:
+            file.write(svg_of(figure))
+    return png

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from yatzy_sim.bots.parameters import show
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
-from yatzy_sim.report.entrants import mean_label, setting
-from yatzy_sim.report.grid import Grid, sweep_grid
+from yatzy_sim.report.data import check_run, mean_label, places_by_rank, setting
 from yatzy_sim.report.style import ACCENT, INK, look, printable, wrapped
-from yatzy_sim.runs.differences import TOO_CLOSE
 from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
+from yatzy_sim.support.arrays import Bools, Floats
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
 
@@ -29,15 +35,67 @@ _SMALLEST_TYPE = 6.5
 _RING = "\N{WHITE CIRCLE}"
 
 
+@dataclass(frozen=True)
+class Grid:
+    """A sweep's means in rows and columns. The parameter with the most values runs across."""
+
+    across: str
+    columns: list[str]
+    down: list[str]
+    rows: list[tuple[str, ...]]
+    means: Floats  # [row, column]: NaN where nothing was played
+    best: tuple[int, int]
+    ci95: Floats  # of the paired difference from the best; NaN for the best, or after one game
+    too_close: Bools  # to the best to call
+
+
+def sweep_grid(run: Run) -> Grid:
+    check_run(run)
+    if not run.manifest.sweep:
+        raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
+    axes = {key: _in_order(values) for key, values in run.manifest.sweep.grid.items()}
+    across = max(axes, key=lambda key: len(axes[key]))
+    down = [key for key in axes if key != across]
+    rows = list(product(*(axes[key] for key in down)))
+    ranking, places = places_by_rank(run), {}
+    # A continued run may hold entrants from outside the grid, or two for a cell: the best stays.
+    for place in reversed(ranking):
+        record = run.manifest.strategies[place]
+        point = {key: show(record.parameters.get(key)) for key in axes}
+        if all(point[key] in values for key, values in axes.items()):
+            cell = rows.index(tuple(point[key] for key in down)), axes[across].index(point[across])
+            places[cell] = place
+    if not places:
+        raise InputError(f"{run.path} has no games to draw in its grid. {run.shortfall()}")
+    cells = {cell: run.standings.entrants[place] for cell, place in places.items()}
+    best = min(places, key=lambda cell: ranking.index(places[cell]))
+
+    means, ci95 = np.full((2, len(rows), len(axes[across])), np.nan)
+    too_close = np.zeros(means.shape, bool)
+    for cell, figures in cells.items():
+        means[cell] = figures.sharpest_mean[0]
+    others = [cell for cell in cells if cell != best]
+    gaps = paired_differences(
+        run.standings, [(cells[cell].name, cells[best].name) for cell in others]
+    )
+    for cell, gap in zip(others, gaps, strict=True):
+        ci95[cell], too_close[cell] = gap.ci95, gap.is_too_close
+    return Grid(across, axes[across], down, rows, means, best, ci95, too_close)
+
+
+def _in_order(values: list[str]) -> list[str]:
+    """The values in the order drawn: numbers ascend, and words stay as they were given."""
+    with suppress(ValueError):
+        return sorted(values, key=float)
+    return values
+
+
+@shared_arguments
 def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
     """Draw the mean score at each point of a sweep's grid, and which points are really worse.
 
     Each point is compared with the best on the same dice. The notes give the winner's figure on
     fresh games.
-
-    Args:
-        run: A run, as `tournament`, `match`, `sweep` and `load_run` return it.
-        ax: The axes to draw on; by default those of a new figure.
 
     Returns:
         The figure, which needs no display.

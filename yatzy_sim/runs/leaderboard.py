@@ -1,8 +1,9 @@
 """A run's standings, laid out for people."""
 
-from yatzy_sim.runs.league import LEAGUE_LEGEND, league_table
+from itertools import pairwise, zip_longest
+
 from yatzy_sim.runs.manifest import EntrantRecord, Manifest
-from yatzy_sim.runs.standings import Standings
+from yatzy_sim.runs.standings import TOO_CLOSE, Standings, paired_differences
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import (
     NO_FIGURE,
@@ -21,6 +22,11 @@ _FOOTNOTES = {
     "change from run to run. `yatzy-sim check` says more.",
     "+": "It consulted the optimal table.",
 }
+
+LEAGUE_LEGEND = (
+    "± is a 95% interval. Wins are against one of the others, with dice of one's own.\n"
+    "The lead is on the same dice."
+)
 
 
 def player_names(manifest: Manifest) -> list[str]:
@@ -151,3 +157,24 @@ def _match_table(names: list[str], standings: Standings) -> TextTable:
         rows.append([names[place], share, interval(figures.mean, figures.ci95), *by_seat])
     seats = [f"in seat {seat}" for seat in range(len(standings.wins[0].by_seat))]
     return TextTable(["player", "wins", "mean", *seats], rows)
+
+
+def league_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
+    rows, ranks = [], standings.ranks
+    played = [one.name for place in ranks if (one := standings.entrants[place]).games]
+    leads = paired_differences(standings, pairwise(played))
+    for place, lead in zip_longest(ranks, leads):
+        row = standings.entrants[place]
+        rows.append(
+            [
+                str(ranks[place]),
+                names[place],
+                interval(row.mean, row.ci95),
+                *[interval(row.adjusted_mean, row.adjusted_ci95)] * adjusted,
+                percent(row.field_win, row.games),
+                interval(*lead, sign="+") if lead else "",
+                TOO_CLOSE if lead and lead.is_too_close else "",
+            ]
+        )
+    header = ["", "strategy", "mean", *["luck-adjusted"] * adjusted, "wins", "lead on the next", ""]
+    return TextTable(header, rows, text_columns=2)

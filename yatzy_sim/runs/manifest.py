@@ -11,12 +11,12 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from yatzy_sim.bots.errors import FailureKind, StrategyError
 from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.game.schema import RulesDocument
-from yatzy_sim.plugins.authors_files import Files
-from yatzy_sim.runs.failures import Failure
+from yatzy_sim.plugins.files import Files
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file
@@ -24,11 +24,46 @@ from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_words
 from yatzy_sim.support.text import command_line
 from yatzy_sim.support.version import VERSION
 
+_MOST_STORED, _MOST_LISTED = 10_000, 300  # letters of a message
+
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
 MATCH_FOLDER = "match"
 
 Kind = Literal["tournament", "match"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One entry of `failures` in `--json`."""
+
+    name: str
+    kind: FailureKind
+    game: int | None
+    message: str
+    command: str | None = None  # that shows it
+
+    @classmethod
+    def of(cls, error: StrategyError) -> "Failure":
+        message = str(error).encode(errors="replace").decode()
+        if len(message) > _MOST_STORED:
+            message = f"{message[: _MOST_STORED // 2]}\n...\n{message[-_MOST_STORED // 2 :]}"
+        return cls(error.name, error.kind, error.game, message, error.command)
+
+    def precedence(self) -> tuple[bool, int]:
+        """A sort key: earlier games first, and a budget last, since a hang uses that up too."""
+        return self.kind == "budget", self.game or 0
+
+    @property
+    def reason(self) -> str:
+        """The first line of the message, without anything that a terminal would obey."""
+        line = self.message.partition("\n")[0]
+        shown = "".join(letter if letter.isprintable() else " " for letter in line[:_MOST_LISTED])
+        return shown + "..." * (len(line) > _MOST_LISTED)
+
+    def __str__(self) -> str:
+        lines = [f"{self.name} ({self.kind})", self.reason, self.command]
+        return "\n    ".join(filter(None, lines))
 
 
 @dataclass

@@ -1,21 +1,109 @@
-"""The Parquet files of a run. A file's name says which games it holds, and its checksum."""
+"""A run's Parquet files: their columns, their names, and the stamp of what played them."""
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
-from yatzy_sim.runs.columns import column_types
+from yatzy_sim.bots.solution import consulted
+from yatzy_sim.game.engine import Watcher
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Cards
+from yatzy_sim.plugins.files import Files
+from yatzy_sim.plugins.host import Host
 from yatzy_sim.runs.manifest import Manifest
-from yatzy_sim.runs.parquet import Footer, first_names, read_footer
-from yatzy_sim.runs.stamps import Stamp, stamp_differences, stamp_of
+from yatzy_sim.runs.parquet import ROW_GROUP, Columns, Footer, encode, first_names, read_footer
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.workers.context import Group, JobContext
 
 _NAME = re.compile(r"(\d+)-(\d+)\.([0-9a-f]{8})\.parquet")
+
+
+def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[np.generic]]:
+    """The columns after `strategy`, in order."""
+    types: dict[str, type[np.generic]] = {"game": np.int64}
+    types |= dict.fromkeys(("player", "seat") if match else (), np.int16)
+    types |= {"total": np.int32, **dict.fromkeys(("upper_total", "bonus", *rules.boxes), np.int16)}
+    types |= {"extra_yatzy": np.int16} if rules.extra_yatzy else {}
+    return types | ({"regret": np.float64} if regret else {})
+
+
+@dataclass
+class BotStamp:
+    """One of the bots that played a part's games."""
+
+    name: str
+    identity: str
+    parameters: dict[str, Any]  # apart from paths, since files may move
+    files: Files  # that it had used by then
+
+    def __post_init__(self) -> None:
+        # A file's name may be bytes that are no text, and JSON has no room for those.
+        self.files = {
+            name.encode(errors="replace").decode(): one for name, one in self.files.items()
+        }
+
+
+@dataclass
+class Stamp:
+    """What played a part's games."""
+
+    seed: int
+    rules: str  # their digest
+    luck_adjust: bool
+    bots: list[BotStamp]
+    first_game: int = 0
+    last_game: int = 0
+
+
+def stamp_of(manifest: Manifest, folder: str) -> Stamp:
+    """What the stamps in one of a run's folders must say."""
+    bots = [
+        BotStamp(
+            record.name,
+            record.identity,
+            {key: value for key, value in record.parameters.items() if not isinstance(value, Path)},
+            dict(record.files),
+        )
+        for record in manifest.records_in(folder)
+    ]
+    return Stamp(manifest.seed, manifest.rules.digest, manifest.luck_adjust, bots)
+
+
+def stamp_differences(found: Stamp, wanted: Stamp, games: range) -> Iterator[str]:
+    """How a part that is named for `games` is not the one that its place calls for."""
+    if found.seed != wanted.seed:
+        yield f"its `seed` is {found.seed}, and the run's is {wanted.seed}"
+    if found.rules != wanted.rules:
+        yield "it was played under other `rules`"
+    if found.luck_adjust != wanted.luck_adjust:
+        yield f"it was played {'with' if found.luck_adjust else 'without'} `luck_adjust`"
+    if (found.first_game, found.last_game) != (games.start, games.stop - 1):
+        yield f"it holds games {found.first_game:,} to {found.last_game:,}"
+    if (names := [bot.name for bot in found.bots]) != [bot.name for bot in wanted.bots]:
+        yield f"it was played under the `name` {', '.join(names)}"
+        return
+    for bot, expected in zip(found.bots, wanted.bots, strict=True):
+        if bot.identity != expected.identity:
+            yield f"it was played by a {bot.name} of another `identity`"
+        for key in [
+            *_conflicts(bot.parameters, expected.parameters),
+            *_conflicts(bot.files, expected.files),
+        ]:
+            yield f"it was played by a {bot.name} with another {key}"
+
+
+def _conflicts(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
+    return [key for key in a if None not in (a[key], b.get(key)) and a[key] != b[key]]
 
 
 class Part(NamedTuple):
@@ -105,3 +193,79 @@ def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterato
         yield "it holds other games than its name says"
     if (names := first_names(part.path, len(records))) != [record.name for record in records]:
         yield f"it was played under the `name` {', '.join(names)}"
+
+
+class PlayedPart(NamedTuple):
+    """What playing a chunk gives."""
+
+    content: bytes
+    used_solver: list[bool]  # for each player, so far
+    reads_opponents: bool
+
+
+def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> PlayedPart:
+    """A Parquet file with a row for each game and player, in that order."""
+    priced = stamp.luck_adjust
+    # A slice at a time, so that the same few megabytes serve a chunk of any size.
+    size = REGRET_BATCH if priced else max(context.batch_size(group), ROW_GROUP) * len(group)
+    slices = (games[first : first + size] for first in range(0, len(games), size))
+
+    def final_stamp() -> bytes:
+        bots = [
+            replace(bot, files=dict(context.files(place)))
+            for place, bot in zip(group, stamp.bots, strict=True)
+        ]
+        return msgspec.json.encode(
+            replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
+        )
+
+    reads: set[str] = set()
+    rows = (_play_rows(context, group, some, priced, reads) for some in slices)
+    content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
+    return PlayedPart(
+        content, [_used_solver(context, place) for place in group], "opponents" in reads
+    )
+
+
+def _used_solver(context: JobContext, place: int) -> bool:
+    entrant = context.setup.entrants[place]
+    if entrant.is_built_in:  # it may share this process
+        return entrant.description.needs_table
+    return context.at_host(place, _has_consulted)
+
+
+def _has_consulted(host: Host) -> bool:
+    return host.in_worker and consulted.is_set()  # in the user's process, anybody may have
+
+
+def _play_rows(
+    context: JobContext, group: Group, games: range, priced: bool, reads: set[str]
+) -> Columns:
+    types = column_types(context.rules, match=len(group) > 1, regret=priced)
+    columns: Columns = {
+        name: np.empty(len(games) * len(group), kind) for name, kind in types.items()
+    }
+    regrets = [Regrets(table_for(context.rules), games)] if priced else []
+    watchers: list[Watcher] = [*regrets, lambda decision, moves: reads.update(decision.reads)]
+    for seated, cards in context.play(group, games, watchers, REGRET_BATCH * priced):
+        for player, card in zip(seated, cards, strict=True):
+            first = (card.numbers[0] - games.start) * len(group) + group.index(player)
+            facts = _facts(card) | {"player": player, "seat": card.seat}
+            for name in columns.keys() & facts.keys():
+                columns[name][first :: len(group) ** 2][: len(card.numbers)] = facts[name]
+    if priced:
+        columns["regret"] = regrets[0].sums
+    return columns
+
+
+def _facts(cards: Cards) -> dict[str, NDArray[Any] | int]:
+    facts: dict[str, NDArray[Any] | int] = {
+        "game": cards.numbers,
+        "total": cards.total(),
+        "upper_total": cards.positions.upper,
+        "bonus": cards.bonus(),
+        **dict(zip(cards.rules.boxes, cards.written, strict=True)),
+    }
+    if cards.rules.extra_yatzy:
+        facts["extra_yatzy"] = cards.scored - cards.written.sum(axis=0, dtype=np.int32)
+    return facts

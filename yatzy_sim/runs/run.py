@@ -1,28 +1,42 @@
 """A stored run, as Python sees it."""
 
+import csv
+import io
 import os
+import re
 import warnings
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
-from yatzy_sim.runs.failures import Failure
-from yatzy_sim.runs.figures import figures_json, player_json
+from yatzy_sim.lineup.entering import enter_one
+from yatzy_sim.lineup.registry import Registry
+from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.runs.figures import Figures, figures_json, player_json
+from yatzy_sim.runs.identity import changes
 from yatzy_sim.runs.leaderboard import leaderboard
-from yatzy_sim.runs.manifest import Manifest, read_manifest
-from yatzy_sim.runs.ranges import ranges_text
-from yatzy_sim.runs.reader import Reader
+from yatzy_sim.runs.manifest import EntrantRecord, Failure, Manifest, read_manifest
 from yatzy_sim.runs.standings import Standings, compute_standings
+from yatzy_sim.runs.store import Reader, ranges_text
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.files import as_path
+from yatzy_sim.support.files import as_path, atomic_file, check_unused, writing_to
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text_tables import Printable, Section
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_ENCODING = "utf-8-sig"  # Excel needs the mark to read UTF-8
+
+# What a spreadsheet would take for a formula, a number, a truth value or a date.
+_NOT_TEXT = re.compile(
+    r"[\W\d_]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d",
+    re.IGNORECASE,
+)
 
 
 def load_run(path: str | os.PathLike[str]) -> "Run":
@@ -196,3 +210,83 @@ class Run(Printable):
     @property
     def _pairs(self) -> list[dict[str, Any]]:
         return [figures_json(pair, self.manifest.luck_adjust) for pair in self.standings.pairs]
+
+
+class ChangedBotError(InputError):
+    """A bot is not what it was when it played in a run."""
+
+
+def stored_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
+    """The bot of a record. One that is gone, has changed or was an object is refused."""
+    if record.argument is None and record.failure and record.failure.kind == "load":
+        raise InputError(
+            f"{record.name} could not be loaded in {run.path}: {record.failure.reason}"
+        )
+    if record.argument is None:
+        raise InputError(
+            f"{record.name} played in {run.path} as an object from Python. Give the object "
+            f"itself, with seed={run.seed} and the run's rules."
+        )
+    if record.submission and run.manifest.contest and run.manifest.contest.has_folder:
+        registry.shared.add(Path(record.submission).parent)
+    try:
+        entrant = enter_one(record.argument, registry)
+    except InputError as error:
+        error.add_note(f"{run.path} names it as {record.argument}, from where it was played.")
+        raise
+    if change := next(changes(record, entrant), None):
+        raise ChangedBotError(f"The games of {run.path} cannot be played again: {change}.")
+    return replace(entrant, label=record.name)
+
+
+def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -> Path:
+    """Write a row for each entrant of a tournament: those that are ranked, then those that failed.
+
+    Args:
+        run: A run, or its folder.
+        file: Where to write. It must be new, or an earlier file of this kind.
+
+    Returns:
+        The path of the file.
+
+    Raises:
+        InputError: The run is damaged or is a match, or the file cannot or may not be written.
+    """
+    check_replaceable(file)
+    run = run if isinstance(run, Run) else load_run(run)
+    if run.manifest.kind == "match":
+        raise InputError(f"{run.path} is a match, and only tournaments have such a table.")
+    standings, adjusted = run.standings, run.manifest.luck_adjust
+    rows = [
+        {"rank": rank, "status": "ok" if run.finished else "unfinished"}
+        | figures_json(standings.entrants[place], adjusted)
+        for place, rank in standings.ranks.items()
+    ]
+    rows += [{"name": one.name, "status": one.kind, "reason": one.reason} for one in run.failures]
+    writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted))
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
+    path = Path(file)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_file(path) as written:
+            written.write(text.getvalue().encode(_ENCODING, errors="replace"))
+    return path
+
+
+def check_replaceable(file: str | os.PathLike[str]) -> None:
+    """Refuse a file that is there, unless it has just the columns that are written here."""
+    with suppress(OSError, ValueError), as_path(file, "file").open(encoding=_ENCODING) as earlier:
+        if earlier.readline(1_000).strip().split(",") in map(_columns, (False, True)):
+            return
+    check_unused(file, "--csv")
+
+
+def _columns(luck_adjust: bool) -> list[str]:
+    figures = figures_json(Figures(name=""), luck_adjust)
+    return list(dict.fromkeys(["rank", "name", "status", *figures, "reason"]))
+
+
+def _cell(value: object) -> object:
+    """A value, with the apostrophe that keeps text as text if it needs one."""
+    return f"'{value}" if isinstance(value, str) and _NOT_TEXT.match(value) else value

@@ -1,15 +1,19 @@
 """A run's figures, from one pass over its rows."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from yatzy_sim.runs.figures import Figures, Pair, Wins
-from yatzy_sim.runs.reader import Reader
+from yatzy_sim.runs.store import Reader
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.statistics import Moments, count_scores, median, win_and_tie
+
+TOO_CLOSE = "too close to call"
 
 
 @dataclass
@@ -141,3 +145,27 @@ def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
 
 def _wins(shares: Moments, row: int) -> Wins:
     return Wins(shares.count, shares.mean(row) if shares.count else None, shares.ci95(row))
+
+
+class Difference(NamedTuple):
+    """One entrant's mean less another's on the same dice, luck-adjusted where the run has that."""
+
+    points: float
+    ci95: float | None  # None after a single game
+
+    @property
+    def is_too_close(self) -> bool:
+        """Whether the games leave open which of the two is better."""
+        return self.ci95 is None or abs(self.points) <= self.ci95
+
+
+def paired_differences(standings: Standings, names: Iterable[tuple[str, str]]) -> list[Difference]:
+    """The first entrant less the second, for each pair of different names."""
+    known = {}
+    for pair in standings.pairs:
+        points, ci95 = pair.difference, pair.ci95
+        if pair.adjusted_difference is not None:
+            points, ci95 = pair.adjusted_difference, pair.adjusted_ci95
+        known[pair.a, pair.b] = Difference(points, ci95)
+        known[pair.b, pair.a] = Difference(-points, ci95)
+    return [known[pair] for pair in names]

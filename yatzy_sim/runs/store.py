@@ -1,15 +1,65 @@
-"""A run folder as its one writer sees it."""
+"""A run's folder on disk: locking it, writing to it, and reading its games."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from yatzy_sim.runs.folder_lock import LOCK, locked_folder
+import numpy as np
+from filelock import FileLock, Timeout
+
 from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
-from yatzy_sim.runs.parts import Part, find_parts, part_files, part_name
-from yatzy_sim.support.files import atomic_file, remove_if_empty, writing_to
-from yatzy_sim.support.log import log
+from yatzy_sim.runs.parquet import ROW_GROUP, Columns, row_groups
+from yatzy_sim.runs.parts import Part, find_parts, part_files, part_name, stray_files
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import atomic_file, check_not_a_file, remove_if_empty, writing_to
+from yatzy_sim.support.runtime import log
+
+LOCK = ".lock"
+_HARMLESS = (LOCK, ".draft-", ".DS_Store", "Thumbs.db", "desktop.ini")
+
+LOGS = "logs"
+MAX_LOG_BYTES = 100_000
+
+_ENDING_BYTES = 2_000
+_CUT = b"\n[It printed more, which was left out.]\n"
+
+_WINDOW_ROWS = 2_000_000
+
+
+@contextmanager
+def locked_folder(
+    path: Path, kind: str, file: str, read: Callable[[Path], object]
+) -> Iterator[None]:
+    """Lock a folder that is new, empty, or a `kind` of result whose `file` passes `read(path)`."""
+    with writing_to(path):
+        check_not_a_file(path)
+        if (path / file).exists():
+            read(path)  # before the lock file is put among somebody else's things
+        elif path.is_dir():
+            _check_empty(path, kind)
+        path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path / LOCK, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another command is writing to {path}. Let it finish, or choose another --out."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _check_empty(path: Path, kind: str) -> None:
+    for entry in sorted(path.iterdir()):
+        unused = entry.name == "games" and entry.is_dir() and not any(entry.iterdir())
+        if not unused and not entry.name.startswith(_HARMLESS):
+            raise InputError(
+                f"{path} is not a {kind}, and holds other things, such as {entry.name}. "
+                "Choose a new or empty folder for --out."
+            )
 
 
 class Store:
@@ -89,3 +139,145 @@ def delete_run(path: Path) -> None:
             (path / name).unlink(missing_ok=True)
     remove_if_empty(path / "games")
     remove_if_empty(path)
+
+
+class Log:
+    """Appends to a file, which is made on first need. A log is not worth ending a run for."""
+
+    def __init__(self, run: Path, folder: str) -> None:
+        self.path = run.absolute() / LOGS / f"{folder}.log"
+        self._lock = threading.Lock()
+        self._is_full = False
+
+    def __call__(self, printed: bytes) -> None:
+        if self._is_full:
+            return
+        with self._lock, suppress(OSError):
+            self.path.parent.mkdir(exist_ok=True)
+            with self.path.open("ab") as file:
+                room = MAX_LOG_BYTES - file.tell()
+                self._is_full = len(printed) >= room
+                file.write(printed[:room] + _CUT * self._is_full if room > 0 else b"")
+
+    def ending(self) -> str:
+        with suppress(OSError):
+            return self.path.read_bytes()[-_ENDING_BYTES:].decode(errors="replace")
+        return ""
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+
+
+class Reader:
+    """Finds a run's parts, and reads the games that its entrants share."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.strays = stray_files(path, manifest)
+        self.parts: dict[str, list[Part]] = {}
+        for folder in dict.fromkeys(record.folder for record in manifest.strategies):
+            try:
+                self.parts[folder], damaged = find_parts(path, manifest, folder)
+            except OSError as error:
+                raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+            if damaged:
+                command = manifest.command("--out", path) or "the call that made the run"
+                raise InputError(
+                    f"{damaged[0]} is damaged. Delete it to read the rest, or have its games "
+                    f"played again by: {command}"
+                )
+        self.present = [
+            place
+            for place, record in enumerate(manifest.strategies)
+            if self.parts[record.folder] and manifest.is_ranked(record)
+        ]
+        """The places of the entrants that have any games, and have not failed."""
+        self.counted = list(
+            dict.fromkeys(manifest.strategies[place].folder for place in self.present)
+        )
+        have = [[part.games for part in self.parts[folder]] for folder in self.counted]
+        self.common = shared(have, manifest.games) if have else []
+        """The games that all of those have."""
+        self.games = sum(map(len, self.common))
+
+    def missing(self, place: int) -> list[range]:
+        record = self.manifest.strategies[place]
+        return gaps((part.games for part in self.parts[record.folder]), record.games)
+
+    def windows(self, names: Sequence[str]) -> Iterator[Columns]:
+        """The common games in order, as an [entrant, game] array per column, in bounded memory."""
+        players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
+        cursors = [Cursor(self.parts[folder], names, players) for folder in self.counted]
+        size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
+        for games in self.common:
+            for first in range(0, len(games), size):
+                window = games[first : first + size]
+                read = [cursor.read(window) for cursor in cursors]
+                yield {name: np.concatenate([columns[name] for columns in read]) for name in names}
+
+
+class Cursor:
+    """Moves forward through one folder's parts, with one row group in memory."""
+
+    def __init__(self, parts: list[Part], names: Sequence[str], players: int) -> None:
+        self._groups = self._all_groups(parts, names, players)
+        self._games = range(0)
+        self._columns: Columns = {}
+
+    def read(self, window: range) -> Columns:
+        pieces = []
+        while window:
+            while self._games.stop <= window.start:
+                self._games, self._columns = next(self._groups)
+            piece = slice(window.start - self._games.start, window.stop - self._games.start)
+            pieces.append({name: column[:, piece] for name, column in self._columns.items()})
+            window = range(self._games.stop, window.stop)
+        return {
+            name: np.concatenate([piece[name] for piece in pieces], axis=1)
+            for name in self._columns
+        }
+
+    @staticmethod
+    def _all_groups(
+        parts: list[Part], names: Sequence[str], players: int
+    ) -> Iterator[tuple[range, Columns]]:
+        for part in parts:
+            first = part.games.start
+            for group in row_groups(part.path, names):
+                games = range(first, first + len(group[names[0]]) // players)
+                yield games, {name: column.reshape(-1, players).T for name, column in group.items()}
+                first = games.stop
+
+
+def joined(ranges: Iterable[range]) -> list[range]:
+    result: list[range] = []
+    for games in sorted(filter(None, ranges), key=lambda games: games.start):
+        if result and games.start <= result[-1].stop:
+            result[-1] = range(result[-1].start, max(result[-1].stop, games.stop))
+        else:
+            result.append(games)
+    return result
+
+
+def gaps(ranges: Iterable[range], games: int) -> list[range]:
+    """What `ranges` leave out of the first `games` games."""
+    edges = [
+        0,
+        *(min(edge, games) for have in joined(ranges) for edge in (have.start, have.stop)),
+        games,
+    ]
+    return list(filter(None, map(range, edges[::2], edges[1::2])))
+
+
+def shared(sets: Iterable[Iterable[range]], games: int) -> list[range]:
+    """Which of the first `games` games are in every set."""
+    return gaps((gap for ranges in sets for gap in gaps(ranges, games)), games)
+
+
+def ranges_text(ranges: list[range]) -> str:
+    shown = [
+        f"{games[0]:,} to {games[-1]:,}" if len(games) > 1 else f"{games[0]:,}"
+        for games in ranges[:3]
+    ]
+    return ", ".join(shown) + (" and more" if ranges[3:] else "")

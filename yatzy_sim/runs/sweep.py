@@ -9,26 +9,27 @@ from itertools import product
 from yatzy_sim.bots.parameters import Value, show
 from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.harness.context import Setup
-from yatzy_sim.harness.options import JobOptions
-from yatzy_sim.plugins.entering import StrategyLike, enter
-from yatzy_sim.plugins.entrants import Entrant
-from yatzy_sim.plugins.registry import Folders
-from yatzy_sim.plugins.survey import try_creating
+from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.registry import Folders, try_creating
+from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.runs.api import MAX_ENTRANTS, check_lineup
 from yatzy_sim.runs.figures import Winner
-from yatzy_sim.runs.lineup import MAX_ENTRANTS, check_lineup
 from yatzy_sim.runs.manifest import SweepRecord
-from yatzy_sim.runs.playing import play_run, telling_how_to_continue
 from yatzy_sim.runs.run import Run, load_run
+from yatzy_sim.runs.runner import play_run, telling_how_to_continue
 from yatzy_sim.runs.store import Store, open_store
+from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text import command_line, slug
+from yatzy_sim.workers.context import Setup
+from yatzy_sim.workers.options import JobOptions
 
 CONFIRMING_FOLDER = "confirming"
 
 
+@shared_arguments
 def sweep(
     strategy: StrategyLike,
     grid: Mapping[str, Iterable[object]],
@@ -48,18 +49,9 @@ def sweep(
     The winner then plays as many games of the next seed: the best of many figures is too high.
 
     Args:
-        strategy: A name or file as on the command line, or a class or instance of a bot.
         grid: Parameter -> the values to try.
-        games: How many games to play, from game 0.
-        seed: Picks the dice.
-        rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
         out: The run's folder. A run that is there is continued. By default, a temporary folder that
             lasts until Python exits.
-        jobs: How many cores to use; by default all.
-        luck_adjust: Also estimate the means with the luck of the dice taken out.
-        timeout: The most seconds that one call to a user's bot may take.
-        plugins: Folders of bots to know by name.
-        scheduler: The address of a Dask scheduler whose workers are to play.
 
     Returns:
         The stored run, with the winner's figures on the fresh games.

@@ -1,21 +1,21 @@
-"""Playing for a goal that differs from game to game, such as a score to reach."""
+"""Planning a turn for any goal, such as a hand to make or a score to reach."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.actions import action_count, first_box_action
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.solver import goal_kernels
-from yatzy_sim.solver.action_values import action_values, optimal_actions
-from yatzy_sim.solver.lane_kernels import WIDTH
-from yatzy_sim.solver.layout import lay_out
+from yatzy_sim.solver import goal_kernels, target_kernels as kernels, turn_kernels
+from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
+from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.value_table import ValueTable, action_values, optimal_actions
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 # Is given some of the positions and their rows, and says what their turns' endings are worth by
@@ -26,6 +26,31 @@ _WORTHS_AT_ONCE = 250_000  # they fit a core's cache
 
 # Equal chances differ by float32's rounding.
 _AS_LIKELY = 1 - 5e-7
+
+_ONE_TARGET = np.empty((0, 0, WIDTH), np.float32)  # no weights
+
+
+def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0.0) -> Ints:
+    """Give `reached[goal, hand]` one more roll to get to `final`, and return the best holds."""
+    lattice = hands_of(rules.dice).lattice
+    stop, work, choice = (lane_rows(len(lattice.more)) for _ in range(3))
+    best = np.empty(final.shape, np.uint16)
+    turn_kernels.roll_back(lattice, final, np.float32(roll_cost), stop, work, choice, reached, best)
+    return best
+
+
+def best_holds_for(rules: Rules, at: Positions, final: Floats) -> Ints:
+    """The best holds for the `final` values of hands, which have one line, or one per row."""
+    rows, chosen, reached = np.arange(len(at.hand)), at.hand.copy(), final.copy()
+    is_shared = len(reached) < len(rows)
+    for rolls in range(1, at.rolls_left.max() + 1):
+        # Saved rolls differ widely, so games drop out as their own are used up.
+        if not (is_shared or (going_on := at.rolls_left[rows] >= rolls).all()):
+            rows, reached, final = rows[going_on], reached[going_on], final[going_on]
+        best = roll_back(rules, final, reached)
+        due = np.flatnonzero(at.rolls_left[rows] == rolls)
+        chosen[rows[due]] = best[due % len(best), at.hand[rows[due]]]
+    return chosen
 
 
 def goal_values(rules: Rules, at: Positions, price: Price, *, rolling: bool) -> Floats:
@@ -77,3 +102,57 @@ def are_likeliest(chances: Floats) -> Bools:
     """[row, action]: is its chance as good as the row's best?"""
     least: Floats = chances.max(axis=1, keepdims=True) * _AS_LIKELY
     return chances >= least
+
+
+class Rival(NamedTuple):
+    """Another player, between turns."""
+
+    at: Positions
+    behind: Ints  # [row]: its points to the best total among the rivals
+
+
+class TargetTable:
+    """For each state with at most `turns` to go, the best chance of every number of points."""
+
+    def __init__(self, rules: Rules, turns: int, chances: Floats, seconds: float | None) -> None:
+        self.rules, self.turns = rules, turns
+        self.seconds = seconds  # how long solving took; None for a table from the cache
+        self._arrays = rules.scoring, lay_out(rules), lay_out_targets(rules, turns, chances)
+        self.longest_row = int(self._arrays[2].rows[:, 1].max())
+
+    def state_chances(self, between_turns: Positions, firsts: Ints, count: int) -> Floats:
+        """[row, k]: the best chance of at least `firsts[row] + k` more points."""
+        found = np.empty((len(firsts), count), np.float32)
+        kernels.read_chances(*self._arrays, between_turns, firsts.astype(np.int64), found)
+        found /= SURE
+        return found
+
+    def action_chances(
+        self, at: Positions, needed: Ints, rivals: Sequence[Rival] = (), *, rolling: bool
+    ) -> Floats:
+        """[row, action]: the best chance of `needed` more points, laid out as by `goal_values`.
+
+        With `rivals` it is the chance of beating them all, where `needed` draws level with the
+        best total so far. Each is taken to pass a score with the best chance that it has of that.
+        """
+
+        def price(some: Positions, rows: Ints, worth: Floats) -> None:
+            weights = self._weigh_targets(rivals, rows) if rivals else _ONE_TARGET
+            kernels.price_chances(
+                *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, worth
+            )
+
+        chances = goal_values(self.rules, at, price, rolling=rolling)
+        chances /= SURE
+        return chances
+
+    def _weigh_targets(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
+        """[row, block, lane]: how much more of a win each point past a draw with the best is."""
+        shape = len(rows), (self.longest_row + 1) // WIDTH + 2, WIDTH  # with a block to spare
+        misses = np.full(shape, 0.5, np.float32)  # a tie is half a win
+        for at, behind in rivals:
+            firsts = behind[rows].astype(np.int64) - 1
+            kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
+        weights = np.zeros_like(misses)
+        np.subtract(misses.ravel()[2:], misses.ravel()[:-2], out=weights.ravel()[:-2])
+        return weights

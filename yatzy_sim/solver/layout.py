@@ -1,11 +1,4 @@
-"""Where each state's value stands in the table.
-
-A state is (filled boxes, saved rolls, extra Yatzy live, upper total) at the start of a turn. Its
-value is the points still to be written plus the bonus, which the table pays at the end of the game.
-
-Each set of filled boxes has rows of upper totals. A row leaves out the totals that cannot occur,
-and keeps one entry for all that can no longer reach the bonus and one for all that have.
-"""
+"""Where each state's value stands in the optimal table and in the target table."""
 
 from functools import lru_cache
 from math import comb
@@ -13,10 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.support.arrays import Floats, Ints, Lists, frozen, lists_of
+from yatzy_sim.game.state import take_rows
+from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
 
 VALUE_BYTES = 4
+
+# Chances are stored times this, which is exact, and keeps the tiny ones from being slow denormals.
+SURE = 2.0**100
 
 
 class TableArrays(NamedTuple):
@@ -121,3 +119,83 @@ def _rows(rules: Rules, turns_played: Ints) -> Ints:
 
 def _lives(rules: Rules) -> int:
     return 2 if rules.extra_yatzy else 1
+
+
+def states_at(rules: Rules, places: Ints) -> Positions:
+    """The states whose values stand at these places."""
+    table, states = lay_out(rules), Positions.blank(len(places))
+    slots = np.searchsorted(table.rows[:, 0], places, "right") - 1
+    start, lowest, width = table.rows.take(slots, axis=0).T
+    row, column = np.divmod(places - start, width)
+    states.filled[:], states.upper[:] = filled_sets(rules)[slots], lowest + column
+    states.rolls_left[:], states.live[:] = np.divmod(row, table.lives)
+    return states
+
+
+def reachable_states(rules: Rules, sets: Ints | None = None) -> Positions:
+    """Every state before the full card that some game can reach, or those with these boxes."""
+    table = lay_out(rules)
+    starts = table.rows[:, 0]
+    wanted = np.isin(filled_sets(rules)[:-1], filled_sets(rules) if sets is None else sets)
+    wanted &= rules.can_be_filled(filled_sets(rules)[:-1])
+    places = np.flatnonzero(wanted.repeat(np.diff(starts)))
+    states = states_at(rules, places)
+    upper_sets, which = np.unique(states.filled & rules.scoring.upper_boxes, return_inverse=True)
+    totals = np.array([_upper_totals(rules, filled) for filled in upper_sets.tolist()])
+    can_be_live = states.filled & rules.scoring.extra_box != 0
+    reachable = totals[which, states.upper] & (can_be_live | ~states.live)
+    return take_rows(states, np.flatnonzero(reachable))
+
+
+def _upper_totals(rules: Rules, filled: int) -> Bools:
+    """[total]: can these upper boxes give it, once totals are merged as the table merges them?"""
+    totals, room = np.zeros(1, np.int64), 0
+    for box, face in enumerate(rules.upper_faces.tolist()):
+        if filled >> box & 1:
+            totals = np.unique(totals[:, None] + face * np.arange(rules.dice + 1))
+        else:
+            room += face * rules.dice
+    threshold = rules.bonus_threshold
+    return np.isin(np.arange(threshold + 1), totals.clip(threshold - room - 1, threshold))
+
+
+class TargetArrays(NamedTuple):
+    """A target table as kernels read it."""
+
+    chances: Floats
+    rows: Ints  # [slot]: (first chance, chances in a row)
+    threshold: int
+    bonus: int
+
+
+def bytes_by_turns(rules: Rules) -> Ints:
+    """[turns]: the size of the table for that many last turns."""
+    sizes = state_counts(rules) * _row_lengths(rules) * VALUE_BYTES
+    return np.bincount(_turns_left(rules), sizes).astype(np.int64).cumsum()
+
+
+def lay_out_targets(rules: Rules, turns: int, chances: Floats) -> TargetArrays:
+    lengths = _row_lengths(rules) * (_turns_left(rules) <= turns)
+    sizes = state_counts(rules) * lengths
+    rows = frozen(np.column_stack([sizes.cumsum() - sizes, lengths]))
+    return TargetArrays(chances, rows, rules.bonus_threshold, rules.bonus_points)
+
+
+def blank_chances(rules: Rules, turns: int) -> Floats:
+    """Zeros for every state, but a full card is sure of 0 more points."""
+    chances = np.zeros(bytes_by_turns(rules)[turns] // VALUE_BYTES, np.float32)
+    chances[-2 * state_counts(rules)[-1] :: 2] = SURE
+    return chances
+
+
+def _row_lengths(rules: Rules) -> Ints:
+    scoring, unfilled = rules.scoring, ~filled_sets(rules)
+    most = _turns_left(rules) * rules.extra_yatzy
+    most += (unfilled & scoring.upper_boxes != 0) * rules.bonus_points
+    for box, best in enumerate(scoring.points.max(axis=(0, 1)).tolist()):
+        most += (unfilled >> box & 1) * best
+    return most + 2
+
+
+def _turns_left(rules: Rules) -> Ints:
+    return len(rules.boxes) - np.bitwise_count(filled_sets(rules)).astype(np.int64)

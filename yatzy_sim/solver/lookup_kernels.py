@@ -3,11 +3,13 @@
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options_at
+from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options_at, usable_boxes
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.jit import inlined, kernel, lowest_bit
+from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
+
+UNKNOWN, WANTED, KNOWN = range(3)
 
 
 @inlined
@@ -100,3 +102,29 @@ def find_states(scoring: Scoring, table: TableArrays, at: Positions, places: Int
     for row in range(len(places)):
         state = at.filled[row], at.upper[row], at.live[row]
         places[row] = find_state(scoring, table, state, at.rolls_left[row])
+
+
+@kernel
+def mark_wanted(
+    scoring: Scoring, table: TableArrays, at: Positions, covered: Ints, status: Ints
+) -> bool:
+    """Mark the unknown states that these turns can end in, and say whether there are any.
+
+    `covered[state]` counts the stocks of saved rolls, from none, that were marked from it before.
+    """
+    any_wanted = False
+    for row in range(len(at.hand)):
+        filled, upper, live = at.filled[row], at.upper[row], at.live[row]
+        place = find_state(scoring, table, (filled, upper, live), plain_int(0))
+        for saved in range(covered[place], at.rolls_left[row] * scoring.saved_rolls + 1):
+            covered[place], usable = saved + 1, usable_boxes(scoring, filled)
+            while usable:
+                box = first_box(usable)
+                usable &= usable - 1
+                for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+                    points = table.entry_points[entry]
+                    state = after_writing(scoring, filled, upper, live, box, points)
+                    later = find_state(scoring, table, state, saved)
+                    if status[later] == UNKNOWN:
+                        status[later], any_wanted = WANTED, True
+    return any_wanted

@@ -1,15 +1,30 @@
-"""Getting a card's tables: from memory, from the cache, or by solving, but never by surprise."""
+"""Solving a rule set's tables by backward induction, or loading them from the cache."""
 
 import shutil
 import threading
+import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
+
+from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.solver.cache import (
+from yatzy_sim.solver.goals import TargetTable
+from yatzy_sim.solver.layout import (
+    blank_chances,
+    blank_values,
+    bytes_by_turns,
+    filled_sets,
+    lay_out,
+    lay_out_targets,
+)
+from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
+from yatzy_sim.solver.storage import (
     LARGE_BYTES,
     MAX_FREE_BOXES,
     is_within,
@@ -18,16 +33,13 @@ from yatzy_sim.solver.cache import (
     table_path,
     write_values,
 )
-from yatzy_sim.solver.errors import NoTableError
-from yatzy_sim.solver.induction import compute_chances, compute_values
-from yatzy_sim.solver.target_layout import bytes_by_turns
-from yatzy_sim.solver.target_table import TargetTable
+from yatzy_sim.solver.target_kernels import solve_chances
 from yatzy_sim.solver.value_table import ValueTable
-from yatzy_sim.support.arrays import Floats
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.arrays import Floats, Ints, read_only
+from yatzy_sim.support.errors import InputError, NoTableError
 from yatzy_sim.support.files import cache_folder, check_writable, clear_drafts
-from yatzy_sim.support.log import log
 from yatzy_sim.support.numbers import job_count
+from yatzy_sim.support.runtime import log, progress_bar
 from yatzy_sim.support.text import command_line, size_text
 
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
@@ -38,6 +50,9 @@ _Table = TypeVar("_Table", ValueTable, TargetTable)
 
 _lock = threading.Lock()
 _loaded: OrderedDict[Path, Any] = OrderedDict()
+
+# Small enough to keep the cores level and Ctrl-C prompt, large enough to hide Python's share.
+_SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
 
 
 class _Recipe(NamedTuple):
@@ -152,7 +167,7 @@ def _read_or_build(
 
 def _check_room(size: int) -> None:
     """Refuse a table that the disk or memory cannot hold, before minutes are spent on it."""
-    from yatzy_sim.support.memory import free_memory
+    from yatzy_sim.support.system import free_memory
 
     folder = cache_folder()
     check_writable(folder)
@@ -168,3 +183,54 @@ def _check_room(size: int) -> None:
                 f"The table needs {size_text(size * 1.1)}, "
                 f"but only {size_text(free)} is free {place}."
             )
+
+
+def turns_backward(rules: Rules) -> Iterator[Ints]:
+    """The sets of filled boxes that the last turn starts from, then the one before, and so on."""
+    sets = filled_sets(rules)
+    turns_played = np.bitwise_count(sets)
+    return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
+
+
+def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
+    """The optimal table, and the seconds that solving took."""
+    values = blank_values(rules)
+    table = lay_out(rules)._replace(values=read_only(values))
+    lattice = hands_of(rules.dice).lattice
+
+    def solve(sets: Ints) -> None:
+        solve_states(rules.scoring, lattice, table, new_workspace(lattice, table), sets, values)
+
+    layers = list(turns_backward(rules))
+    return table.values, _solve_layers(f"Solving {rules.name}", layers, solve, _SETS_A_TASK, jobs)
+
+
+def compute_chances(rules: Rules, turns: int, jobs: int) -> tuple[Floats, float]:
+    """The target table of the last `turns`, and the seconds that solving took."""
+    chances = blank_chances(rules, turns)
+    table, targets = lay_out(rules), lay_out_targets(rules, turns, read_only(chances))
+    lattice = hands_of(rules.dice).lattice
+
+    def solve(sets: Ints) -> None:
+        space = new_workspace(lattice, table)
+        solve_chances(rules.scoring, lattice, table, targets, space, sets, chances)
+
+    title, layers = f"Solving {rules.name} for targets", list(turns_backward(rules))[:turns]
+    return targets.chances, _solve_layers(title, layers, solve, _TARGET_SETS_A_TASK, jobs)
+
+
+def _solve_layers(
+    title: str, layers: list[Ints], solve: Callable[[Ints], None], at_once: int, jobs: int
+) -> float:
+    """Solve each layer's sets side by side. Return the seconds since the kernels were loaded."""
+    with (
+        progress_bar(title, sum(map(len, layers)), "cards") as advance,
+        ThreadPoolExecutor(jobs) as threads,
+    ):
+        solve(layers[0][:0])
+        started = time.perf_counter()
+        for layer in layers:
+            tasks = np.array_split(layer, jobs * -(-len(layer) // (jobs * at_once)))
+            for sets, _ in zip(tasks, threads.map(solve, tasks), strict=True):
+                advance(len(sets))
+    return time.perf_counter() - started

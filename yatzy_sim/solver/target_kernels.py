@@ -6,7 +6,7 @@ from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import after_writing, first_box, usable_boxes
 from yatzy_sim.solver.goal_kernels import entries_to_price
 from yatzy_sim.solver.lane_kernels import WIDTH, add, load, multiply, spread, store
-from yatzy_sim.solver.layout import TableArrays
+from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays
 from yatzy_sim.solver.lookup_kernels import find_row, find_slot, find_state
 from yatzy_sim.solver.plan_kernels import (
     Workspace,
@@ -18,7 +18,6 @@ from yatzy_sim.solver.plan_kernels import (
     roll_once_more,
     take_best_entries,
 )
-from yatzy_sim.solver.target_layout import SURE, TargetArrays
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 

@@ -1,5 +1,6 @@
 """Names for array types, arrays that nobody can change, and lists as kernels read them."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -66,3 +67,15 @@ def lists_of(table: Ints, wanted: Bools, if_empty: Ints) -> Lists:
         first=frozen((4 * (fours.cumsum() - fours)).astype(np.uint32)),
         goes_on=frozen((places + 4 < 4 * fours[:, None])[used].astype(np.uint8)),
     )
+
+
+def is_list_like(answer: object) -> bool:
+    """Is it a series of items? A mapping is not: its keys alone would be another hold."""
+    is_single = isinstance(answer, str | Mapping) or getattr(answer, "ndim", 1) == 0
+    return isinstance(answer, Iterable) and not is_single
+
+
+def array_text(answer: Any) -> str:
+    """What should have been an array, in a few words."""
+    array = np.asarray(answer)
+    return f"{array.dtype} of shape {array.shape}" if array.ndim else quote(answer)

@@ -45,3 +45,7 @@ def choices_for(word: str, known: Sequence[str]) -> str:
     nearest = difflib.get_close_matches(str(word)[:200].lower(), known, n=1, cutoff=0.6)
     guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return f"{guess}Choose from: {', '.join(known)}."
+
+
+class NoTableError(InputError):
+    """The table is too large to build unasked, or to build at all."""

@@ -1,6 +1,7 @@
-"""Writing files whole or not at all, and the user's cache and data folders."""
+"""Reading text files, writing files whole or not at all, and the user's folders."""
 
 import itertools
+import math
 import os
 import platform
 import re
@@ -22,6 +23,9 @@ _DRAFT = re.compile(rf"{re.escape(DRAFT_PREFIX)}([0-9a-f]{{8}})-(\d{{1,9}})-[0-9
 _ABANDONED_AFTER = 7 * 24 * 3600  # seconds
 
 _own_drafts: set[Path] = set()
+
+MAX_FILE_BYTES = 65_536
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
 
 
 @contextmanager
@@ -166,3 +170,26 @@ def data_folder() -> Path:
 
     chosen = os.environ.get("YATZY_SIM_DATA") or user_data_path("yatzy-sim", appauthor=False)
     return Path(chosen).expanduser().absolute()
+
+
+def read_text(path: Path) -> str:
+    from charset_normalizer import from_bytes  # late: the built-in rules do without
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
+    # The options keep it from judging by how the text looks, which misreads a euro sign or a BOM.
+    readings = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    text = str(readings.best())
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,302 @@
+"""Is a bot legal, repeatable and fit to run?"""
+
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game import engine
+from yatzy_sim.game.hands import FACES, Dice
+from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import Decision, decision_at
+from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
+from yatzy_sim.runs.manifest import Failure
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import counted, duration_text
+from yatzy_sim.support.text_tables import Printable, Section, TextTable, rate_text
+from yatzy_sim.workers.context import Group, JobContext, Setup, play_games
+from yatzy_sim.workers.copies import cards_of_games, play_watching_generators, trial_games
+from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.options import JobOptions
+from yatzy_sim.workers.repeatability import cache_advice, play_sample, sample_size, warn_of_faults
+
+_TRIAL_SECONDS = 0.5
+_AWKWARD_SECONDS = 10.0
+
+
+@dataclass(repr=False)
+class CheckReport(Printable):
+    """What `check` found. It prints as the command's text.
+
+    Attributes:
+        name: The bot's name.
+        problems: What is wrong, in words; empty if the bot is fit to run.
+        games: How many games were tried.
+        positions: How many awkward positions were tried.
+        games_per_second: Its speed on one core, or None if it did not get that far.
+        failures: Those of the problems that would end a run, with their `kind` and `game`.
+    """
+
+    name: str
+    problems: list[str] = field(default_factory=list)
+    games: int = 0
+    positions: int = 0
+    games_per_second: float | None = None
+    failures: list[Failure] = field(default_factory=list)
+
+    def add_failure(self, error: StrategyError) -> None:
+        """Note an error of the bot's."""
+        self.problems.append(str(error))
+        self.failures.append(replace(Failure.of(error), name=self.name))
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"ok": not self.problems, **vars(self), "failures": list(map(asdict, self.failures))}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        if self.problems or self.games_per_second is None:
+            return [f"{self.name} is not fit to run.", *self.problems]
+        speed = self.games_per_second
+        return [
+            f"{self.name} is fit to run.\n"
+            f"  legal       in {counted(self.games, 'game')} "
+            f"and {counted(self.positions, 'awkward position')}\n"
+            "  repeatable  in another process, with the games in another order\n"
+            f"  speed       {rate_text(speed)} games a second on one core, so {DEFAULT_GAMES:,} "
+            f"take {duration_text(DEFAULT_GAMES / speed)}"
+        ]
+
+
+@dataclass(repr=False)
+class FolderReport(CheckReport):
+    """What `check` found in a folder. Its `problems` are those of all the `strategies`."""
+
+    strategies: list[CheckReport] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return super().as_dict() | {"strategies": [one.as_dict() for one in self.strategies]}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        unfit = [one for one in self.strategies if one.problems]
+        rows = [
+            [one.name, "no" if one.problems else "yes", rate_text(one.games_per_second)]
+            for one in self.strategies
+        ]
+        return [
+            *(section for one in unfit for section in one.sections()),
+            TextTable(["strategy", "fit to run", "games a second"], rows, text_columns=2),
+            f"{len(rows) - len(unfit)} of {len(rows)} are fit to run.",
+        ]
+
+
+class CheckError(StrategyError, AssertionError):
+    """A bot did not pass `check`. The message lists the problems, and `report` holds them."""
+
+    def __init__(self, report: CheckReport) -> None:
+        super().__init__(report)
+        self.report, self.name = report, report.name
+        if report.failures:
+            self.kind, self.game = report.failures[0].kind, report.failures[0].game
+
+
+@shared_arguments
+def check(
+    strategy: StrategyLike,
+    *,
+    rules: RulesLike = None,
+    seed: int = 0,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    games: int | None = None,
+) -> CheckReport:
+    """Try a bot in ordinary games and awkward positions.
+
+    Args:
+        strategy: A name or file as on the command line, a class or instance of a bot, or a folder
+            of submissions.
+        games: How many games to play, as a tournament would; by default a moment's worth.
+
+    Returns:
+        What was tried, and the bot's speed.
+
+    Raises:
+        CheckError: The bot is not fit to run.
+        InputError: An argument is wrong.
+    """
+    seed, rules, timeout = seed_number(seed), load_rules(rules), time_limit(timeout)
+    games = None if games is None else game_count(games)
+    if folder_of(strategy, plugins):
+        report: CheckReport = _check_folder(strategy, rules, seed, games, timeout, plugins)
+    else:
+        try:
+            entrant = enter(strategy, plugins, timeout)
+        except StrategyError as error:
+            report = CheckReport(str(strategy))
+            report.add_failure(error)
+        else:
+            report = _check(
+                Setup.prepare(rules, seed, [entrant]), games, JobOptions(timeout=timeout)
+            )
+    if report.problems:
+        raise CheckError(report)
+    return report
+
+
+def _check_folder(
+    folder: StrategyLike,
+    rules: Rules,
+    seed: int,
+    games: int | None,
+    timeout: float,
+    plugins: Folders,
+) -> FolderReport:
+    field = enter_field([folder], plugins, timeout, keep_going=True)
+    field.refuse_unfit(partial(Setup.prepare, rules, seed))
+    options, reports = JobOptions(timeout=timeout, quiet=True), []
+    for entrant in field.entrants:
+        log.info(f"Checking {entrant.name}")
+        try:
+            reports.append(_check(Setup.prepare(rules, seed, [entrant]), games, options))
+        except BOT_CAUSED_ERRORS as error:
+            reports.append(CheckReport(entrant.name, [str(error)]))
+    for unloaded in field.unloaded:
+        reports.append(CheckReport(unloaded.error.name))
+        reports[-1].add_failure(unloaded.error)
+    reports.sort(key=lambda report: report.name)
+    return FolderReport(
+        str(folder),
+        problems=[problem for report in reports for problem in report.problems],
+        failures=[failure for report in reports for failure in report.failures],
+        strategies=reports,
+    )
+
+
+def _check(setup: Setup, games: int | None, options: JobOptions) -> CheckReport:
+    (entrant,) = setup.entrants
+    report = CheckReport(entrant.name)
+    with Executor(setup, options, trial_games, checks=True) as executor:
+        call = executor.call
+        try:
+            cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS, (), games)
+            report.games = cards.shape[1]
+            again, generators = executor.workers.call(
+                _play_backward, (0,), report.games, fresh=True
+            )
+            report.problems += _unrepeatable(entrant.name, cards, again, generators)
+            sample = call(play_sample, (0,), range(sample_size(report.games, None)))
+            warn_of_faults((), sample.near_misses)
+            if games:
+                play_chunks(
+                    executor, {(0,): [range(report.games, games)]}, lambda *_: None, play_games
+                )
+                report.games = games
+            report.positions = call(_try_awkward, (0,))
+        except StrategyError as error:
+            report.add_failure(error)
+            return report
+    advice = cache_advice([entrant] if sample.reads_position_only else [])
+    if advice and not report.problems and not options.quiet:
+        log.info(advice)
+    return report
+
+
+def _play_backward(context: JobContext, group: Group, games: int) -> tuple[Ints, list[str]]:
+    """The cards of the same games, and the global generators that playing them moved."""
+    # The generators are not watched in the first game, since loading weights may use them.
+    last_game = cards_of_games(context, group, range(games - 1, games))
+    if games == 1:
+        return last_game, []
+    others, moved = play_watching_generators(context, group, range(games - 2, -1, -1))
+    return np.hstack([last_game, others])[:, ::-1], moved
+
+
+def _unrepeatable(name: str, cards: Ints, again: Ints, generators: list[str]) -> list[str]:
+    differing = np.flatnonzero((cards != again).any(axis=0))
+    remedy = "Draw from view.rng, or views.random(k), which follow the seed."
+    if generators:
+        return [f"{name} uses {generators[0]}, so its results do not repeat. {remedy}"]
+    if differing.size:
+        return [
+            f"{name} does not repeat: {len(differing):,} of {cards.shape[1]:,} games went "
+            f"otherwise the second time, first game {differing[0]}. The usual causes:\n"
+            "  state kept between games, on the class or in a global. Keep it in view.memory.\n"
+            f"  a random generator of its own, or the clock. {remedy}\n"
+            "  a loop over a set of names, whose order differs between processes. Sort it.\n"
+            "  a float32 network, which rounds by the size of the batch. Run it in float64."
+        ]
+    return []
+
+
+def _try_awkward(context: JobContext, group: Group) -> int:
+    """How many positions the bot got through in the time allowed."""
+    spent, tried = 0.0, 0
+    for decision in awkward_positions(context.rules):
+        player, started = context.player(group[0]), time.monotonic()
+        try:
+            engine.legal_moves(decision, player.choose(decision), player.reject_box)
+            tried += 1
+        except StrategyError as error:
+            # A position has no past, so a bot may rightly miss the notes that it always makes.
+            if not ("memory" in decision.reads and ": KeyError" in str(error)):
+                raise
+        spent += min(time.monotonic() - started, 1.0)  # more is likely to be compiling
+        if spent > _AWKWARD_SECONDS:
+            break
+    return tried
+
+
+def awkward_positions(rules: Rules) -> Iterator[Decision]:
+    """Extreme hands on extreme cards, shuffled so that any first few of them are varied."""
+    cases = []
+    for card in _cards(rules):
+        most = rules.most_rolls_left(len(card) + 1)
+        cases += [
+            (card, hand, rolls) for hand in _hands(rules) for rolls in {0, min(1, most), most}
+        ]
+    random.Random(0).shuffle(cases)
+    for number, (card, hand, rolls_left) in enumerate(cases):
+        yield decision_at(rules, hand, card, rolls_left, opponents=[card] * (number % 4 == 3))
+
+
+def _hands(rules: Rules) -> list[Dice]:
+    """Yatzys, straights, a hand that fits nothing, and one that fits several boxes."""
+    wanted = [
+        FACES * 2,
+        FACES[1:] * 2,
+        (1, 2, 3, 4, 6) * 2,
+        (5, 2) * 4,
+        *((face,) * 8 for face in (1, 4, 6)),
+    ]
+    return [hand[: rules.dice] for hand in wanted]
+
+
+def _cards(rules: Rules) -> Iterator[dict[str, int]]:
+    """Each box left for last, and each half of the card left; all scratched, or all perfect."""
+    boxes = rules.boxes
+    filled = [boxes[:count] for count in range(len(boxes))]
+    if not rules.forced_order:
+        upper = tuple(box for box, face in zip(boxes, rules.upper_faces, strict=True) if face)
+        lower = tuple(box for box in boxes if box not in upper)
+        filled = [(), upper, lower, *((box,) for box in boxes[-2:])]
+        filled += [tuple(box for box in boxes if box != last) for last in boxes]
+    best = dict(zip(boxes, rules.points.max(axis=0).tolist(), strict=True))
+    for names in dict.fromkeys(filled):
+        mask = sum(1 << boxes.index(name) for name in names)
+        if len(names) < len(boxes) and rules.can_be_filled(np.array([mask]))[0]:
+            yield dict.fromkeys(names, 0)
+            yield {name: best[name] for name in names}

@@ -1,1 +1,0 @@
-"""Checking that a bot is legal, repeatable and fit to run."""

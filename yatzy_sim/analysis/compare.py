@@ -1,0 +1,361 @@
+"""Which of two bots is better, and where they play differently."""
+
+import math
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from statistics import NormalDist
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from yatzy_sim.analysis.advice import labelled, said, spoken_move
+from yatzy_sim.analysis.evaluation import play_scores, scored_setup
+from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, kind_text
+from yatzy_sim.analysis.single_game import ROUNDING
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game import engine
+from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, game_count, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import Decision
+from yatzy_sim.lineup.entering import StrategyLike, enter_all
+from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.plugins.sources import Command
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
+from yatzy_sim.support.statistics import Moments
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import Printable, Section, interval
+from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.options import JobOptions
+from yatzy_sim.workers.repeatability import warn_unless_repeatable
+
+Verdict = Literal["a", "b", "equal", "undecided"]
+
+FIRST_LOOK = 250
+
+_GROWTH = 1.5
+_ERROR_RATE = 0.05  # of all the looks together
+
+_MOST_GAMES = 20_000
+_GAMES_WATCHED = 250
+
+_KINDS_SHOWN = 5
+
+_MOST_IN_MEMORY = 2_000_000  # games
+
+
+def looks(most_games: int) -> list[int]:
+    """The numbers of games after which to look."""
+    counts = [FIRST_LOOK]
+    while counts[-1] < most_games:
+        counts.append(round(counts[-1] * _GROWTH))
+    return [*counts[:-1], most_games]
+
+
+def half_width(games: int, sd: float, unseen: float, look_count: int) -> float:
+    """Half the width of an interval that, 95% of the time, is right at every one of the looks.
+
+    Like bots differ in few games, and a sample that has none of those has no spread at all. So it
+    counts as having had one more, in which they differed by `unseen`.
+    """
+    z = NormalDist().inv_cdf(1 - _ERROR_RATE / 2 / look_count)
+    students_t = z * (1 + (z**2 + 1) / (4 * (games - 1)))  # to the first order
+    return students_t * math.sqrt(games * sd**2 + unseen**2) / games
+
+
+def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:
+    if ci95 is None:
+        return "undecided"
+    if abs(difference) > ci95:
+        return "a" if difference > 0 else "b"
+    return "equal" if abs(difference) + ci95 < margin else "undecided"
+
+
+@dataclass(frozen=True)
+class Fork(ExamplePosition):
+    """A position in which two bots make different moves."""
+
+    a_move: str
+    b_move: str
+    points: float | None
+    """What a's move is worth more than b's, or None without the table."""
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """One kind of move of a's against one of b's, with a case of it."""
+
+    a_move: str
+    b_move: str
+    points: float | None
+    """What a gains by it in a game, or None without the table."""
+    times: float
+    """Occurrences a game."""
+    example: Fork
+
+
+def find_disagreements(executor: Executor, games: int) -> tuple[list[Disagreement], bool]:
+    """The kinds of disagreement, the weightiest first, and whether only each game's first counts.
+
+    After its first, one of the bots is in a game that is not its own, where its notes are wrong.
+    """
+    games = min(games, _MOST_GAMES)
+    if not any(executor.workers.call(_may_keep_notes, (place,)) for place in (0, 1)):
+        with suppress(StrategyError):  # it may count on its own past in other ways
+            return _kinds(executor, games, until_parted=False), False
+    return _kinds(executor, games, until_parted=True), True
+
+
+def _may_keep_notes(context: JobContext, group: Group) -> bool:
+    reads: set[str] = set()
+    list(context.play(group, range(_GAMES_WATCHED), [lambda asked, _: reads.update(asked.reads)]))
+    return "memory" in reads or isinstance(context.setup.entrants[group[0]].source, Command)
+
+
+def _kinds(executor: Executor, games: int, *, until_parted: bool) -> list[Disagreement]:
+    totals = _both_ways(executor, games, until_parted=until_parted)
+    grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
+    for cell in totals.cells():
+        grouped[cell.first, cell.second].append(cell)
+    rules, priced = executor.setup.rules, executor.setup.optimum is not None
+    found = [
+        Disagreement(
+            kind_text(rules, a),
+            kind_text(rules, b) + ", of other faces" * (a == b),
+            sum(cell.points for cell in cells) / games if priced else None,
+            sum(cell.times for cell in cells) / games,
+            _fork(rules, cells[0].case, priced),
+        )
+        for (a, b), cells in grouped.items()
+    ]
+    return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
+
+
+def _both_ways(executor: Executor, games: int, *, until_parted: bool) -> PairTotals:
+    """Have each bot lead half of the games."""
+    halves = range(games // 2), range(games // 2, games)
+    totals = [PairTotals(executor.setup.rules) for _ in halves]
+
+    def lead(leader: int) -> None:
+        arguments = halves[leader], leader, until_parted
+        totals[leader] = executor.workers.call(_play_shadowed, (0, 1), *arguments)
+
+    executor.drain(partial(lead, leader) for leader in (0, 1) if halves[leader])
+    totals[0] += totals[1]
+    return totals[0]
+
+
+def _fork(rules: Rules, case: Case, priced: bool) -> Fork:
+    view = case.position.view(rules)
+    a, b = (said(spoken_move(move, view), view.dice) for move in (case.first, case.second))
+    return Fork(**vars(case.position), a_move=a, b_move=b, points=case.points if priced else None)
+
+
+def _play_shadowed(
+    context: JobContext, group: Group, games: range, leader: int, until_parted: bool
+) -> PairTotals:
+    shadow = _Shadow(context, group[1 - leader], games, until_parted)
+    list(context.play((group[leader],), games, [shadow], len(games)))
+    return shadow.totals
+
+
+class _Shadow:
+    """Watches one batch of a bot's games, and puts its decisions to another bot."""
+
+    def __init__(self, context: JobContext, place: int, games: range, until_parted: bool) -> None:
+        self.totals = PairTotals(context.rules)  # a's move against b's; marked if b's is better
+        self._player, self._is_b = context.player(place), place == 1
+        self._table = None if context.setup.optimum is None else table_for(context.rules)
+        self._until_parted = until_parted
+        self._has_parted = np.zeros(len(games), np.bool_)  # at its latest question
+
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        # A box after an early stop is no question for a bot that would have rolled on.
+        stopped = (decision.kind == "box") & (decision.positions.rolls_left > 0)
+        asked = ~(self._has_parted[decision.rows] & (stopped | self._until_parted))
+        if not asked.any():
+            return
+        decision, made = replace(decision, rows=decision.rows[asked], reads=set()), moves[asked]
+        own = engine.legal_moves(decision, self._player.choose(decision), self._player.reject_box)
+        differs = self._has_parted[decision.rows] = own != made
+        if differs.any():
+            a, b = (made, own) if self._is_b else (own, made)
+            self._note(replace(decision, rows=decision.rows[differs]), a[differs], b[differs])
+
+    def _note(self, decision: Decision, a: Ints, b: Ints) -> None:
+        points = np.zeros(len(decision))
+        if self._table:
+            points += self._table.judge(decision, a).value - self._table.judge(decision, b).value
+        self.totals.note(decision, a, b, points, points < 0)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Printable):
+    """Which of two bots is better, from `compare`. It prints as the command's text.
+
+    Attributes:
+        a: The first bot's name, as `b` is the second's. Each played `games` games of `seed`.
+        verdict: "a" or "b" for the better one, "equal" if they are within `margin` of each other,
+            or "undecided" if the games ran out first.
+        difference: The mean of a less that of b, to within `ci95`, which allows for the stopping.
+        luck_adjusted: False if the rules' table was not at hand, so that raw scores were used.
+        disagreements: The kinds of move in which they differ, those that matter most first.
+        first_only: Do those count only each game's first? So they do if a bot keeps notes.
+    """
+
+    a: str
+    b: str
+    rules: Rules
+    seed: int
+    margin: float
+    verdict: Verdict
+    difference: float
+    ci95: float | None
+    games: int
+    luck_adjusted: bool
+    disagreements: list[Disagreement]
+    first_only: bool
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        kinds = list(map(asdict, self.disagreements))
+        return vars(self) | {"rules": self.rules.name, "disagreements": kinds}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        headline = (
+            f"{self._conclusion()}\n{self.rules.name}, {counted(self.games, 'game')} each, "
+            f"seed {self.seed}, {'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
+        )
+        if not self.disagreements:
+            return [headline, "They were not seen to make different moves."]
+        kinds = enumerate(self.disagreements[:_KINDS_SHOWN], 1)
+        return [
+            headline,
+            f"Where they {'first differ in a game' if self.first_only else 'differ'}, "
+            f"{'the weightiest' if self.luck_adjusted else 'the most frequent'} first:",
+            *(self._kind_lines(rank, kind) for rank, kind in kinds),
+        ]
+
+    def _conclusion(self) -> str:
+        if self.verdict in ("a", "b"):
+            better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
+            lead = interval(abs(self.difference), self.ci95)
+            return f"{better} is stronger than {worse}, by {lead} points a game."
+        lead = f"{self.a} less {self.b} is {interval(self.difference, self.ci95, sign='+')}."
+        if self.verdict == "equal":
+            return f"They are equal to within {self.margin:g} points a game: {lead}"
+        return f"It is too close to call: {lead} Allow more --games, or a wider --margin."
+
+    def _kind_lines(self, rank: int, kind: Disagreement) -> str:
+        case, weight = kind.example, f"{kind.times:.2g} times a game"
+        moves = [labelled(move, self.rules) for move in (case.a_move, case.b_move)]
+        remark = ", against ".join(moves)
+        if kind.points is not None and case.points is not None:
+            gainer = self.a if kind.points >= 0 else self.b
+            weight = f"{abs(kind.points):.2g} points to {gainer}, {weight}"
+            better, worse = moves[:: 1 if case.points >= 0 else -1]
+            remark = f"{better} beats {worse} by {abs(case.points):.2f}"
+            if abs(case.points) <= ROUNDING:
+                remark = f"{better} is as good as {worse}"
+        title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
+        return "\n   ".join([title, weight, *case.lines(self.rules, remark)])
+
+
+class _Look(NamedTuple):
+    verdict: Verdict
+    difference: float
+    ci95: float | None
+    games: int
+
+    def __str__(self) -> str:
+        return (
+            f"{interval(self.difference, self.ci95, sign='+')} after {counted(self.games, 'game')}"
+        )
+
+
+@shared_arguments
+def compare(
+    a: StrategyLike,
+    b: StrategyLike,
+    *,
+    margin: float = DEFAULT_MARGIN,
+    games: int = COMPARE_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+) -> Comparison:
+    """Play two bots on the same dice until one is known to be better, or both to be as good.
+
+    Args:
+        a: A name or file as on the command line, or a class or instance of a bot.
+        b: The bot to compare it with.
+        margin: The points a game within which two bots count as equal.
+        games: The most games to play.
+
+    Returns:
+        The verdict, the difference, and where the two play differently.
+
+    Raises:
+        InputError: An argument is wrong.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    if math.isinf(margin := positive_number(margin, "The margin", "points")):
+        raise InputError("The margin must be finite.")
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    options, entrants = JobOptions(jobs, timeout, scheduler), enter_all([a, b], plugins, timeout)
+    setup = scored_setup(rules, seed, entrants, jobs)
+    with Executor(setup, options, play_scores, checks=True) as executor:
+        last = _play_until_clear(executor, games, margin)
+        for place in range(2):
+            warn_unless_repeatable(executor, place, last.games)
+        disagreements = find_disagreements(executor, last.games)
+    names = [entrant.name for entrant in entrants]
+    first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
+    adjusted = setup.optimum is not None
+    return Comparison(first, second, rules, seed, margin, *last, adjusted, *disagreements)
+
+
+def _play_until_clear(executor: Executor, most_games: int, margin: float) -> _Look:
+    a, b = executor.setup.entrants
+    is_one_bot = (a.identity, a.values) == (b.identity, b.values)
+    moments, counts, look = Moments(3), looks(most_games), None
+    try:
+        for games in counts:
+            title = f"{look}; playing on" if look else "Playing"
+            while moments.count < games:
+                scores = _play(executor, range(moments.count, games)[:_MOST_IN_MEMORY], title)
+                moments.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
+            sd, *totals_sds = map(moments.sd, range(3))
+            unseen = 0 if is_one_bot else max(one or 0 for one in totals_sds)
+            ci95 = None if sd is None else half_width(games, sd, unseen, len(counts))
+            look = _Look(verdict_on(moments.mean(0), ci95, margin), moments.mean(0), ci95, games)
+            if look.verdict != "undecided":
+                break
+    except KeyboardInterrupt as interrupt:
+        if look:
+            interrupt.add_note(f"{a.name} less {b.name} was {look}.")
+        raise
+    assert look
+    return look
+
+
+def _play(executor: Executor, games: range, title: str) -> Floats:
+    """[bot, total or score, game], whichever way the games are shared out."""
+    scores = np.empty((2, 2, len(games)))
+
+    def keep(group: Group, chunk: range, result: Floats, seconds: float) -> None:
+        scores[group[0], :, chunk.start - games.start : chunk.stop - games.start] = result
+
+    play_chunks(executor, {(0,): [games], (1,): [games]}, keep, play_scores, title=title)
+    return scores

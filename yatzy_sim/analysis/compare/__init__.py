@@ -1,1 +1,0 @@
-"""Which of two bots is better, and where they play differently."""

@@ -1,1 +1,0 @@
-"""A bot's score distribution, with no sampling."""

@@ -1,0 +1,235 @@
+"""For `exact`: how a bot's turns end, and a trial that tells how long that will take."""
+
+import time
+from dataclasses import replace
+from math import comb, inf
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.analysis.exact_kernels import Situations, add_endings, add_holds, roll_forward
+from yatzy_sim.bots.errors import TwoAnswersError
+from yatzy_sim.bots.move_cache import CachedPlayer, allow_stand_ins
+from yatzy_sim.bots.players import PlainPlayer
+from yatzy_sim.bots.strategy import end_play
+from yatzy_sim.bots.views import POSITION
+from yatzy_sim.game import engine
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Decision, DecisionKind, take_rows
+from yatzy_sim.solver.layout import lay_out, reachable_states, value_count
+from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.copies import play_watching_generators, trial_games
+
+_ASKED_AGAIN = 50  # one question in this many, to catch a batch bot that is now and then random
+
+_TRIAL_SECONDS = 0.2
+_STEP_SECONDS = 0.5
+_MOST_SETS = 256
+_GAMES_A_NEAR_TIE = 100  # rounding changes fewer games than one in this many
+_SECONDS_A_SCORE = 1e-8  # to push the chance of one score in one state through a turn
+
+
+class Endings(NamedTuple):
+    """The ways in which turns can end, in the order of their states."""
+
+    state: Ints
+    box: Ints
+    written: Ints
+    gain: Ints  # with any extra Yatzy
+    live: Ints
+    saved: Ints
+    chance: Floats
+
+
+def refusal(name: str, reason: str) -> InputError:
+    return InputError(f"{name} has no exact distribution: {reason}. Use `tournament` for it.")
+
+
+def check_reads(name: str, reads: set[str]) -> None:
+    if random := reads & {"rng", "random()"}:
+        raise refusal(name, f"it is random, for it uses the view's {min(random)}")
+    if others := sorted(reads.difference(POSITION)):
+        raise refusal(
+            name, f"it reads the view's {' and '.join(others)}, which is more than the position"
+        )
+
+
+def play_turns(
+    context: JobContext, group: Group, states: Positions, stand_ins: bool
+) -> tuple[Endings, bool]:
+    """How the turns from these states end, and whether the bot has read the upper total."""
+    bot, rules = _Questioner(context, group[0], stand_ins), context.rules
+    hands, entries = hands_of(rules.dice), lay_out(rules)
+    size, most_rolls = len(states.hand), int(states.rolls_left.max()) + rules.rolls
+    held = np.zeros((size, len(hands.holds)))
+    stocks = most_rolls if rules.saved_rolls else 1
+    ended = np.zeros((stocks, size, entries.lives, len(entries.entry_points)))
+
+    # Turns with fewer saved rolls join later, so that all that are rolling have equally many left.
+    for rolls_left in reversed(range(most_rolls)):
+        held[states.rolls_left + rules.rolls == rolls_left + 1, hands.number[()]] = 1
+        rolled = _roll(rules, states, rolls_left, held)
+        stopping = everyone = np.arange(len(rolled.state))
+        if rolls_left and len(everyone):
+            holds = bot.ask("hold", rolled.at, everyone)
+            add_holds(hands.lattice, rolled, holds, held)
+            stopping = np.flatnonzero(holds < len(hands.hands))
+        if len(stopping):
+            boxes, stock = bot.ask("box", rolled.at, stopping), rolls_left * rules.saved_rolls
+            add_endings(rules.scoring, entries.entry_of, rolled, stopping, boxes, ended[stock])
+    return _list_endings(rules, states, ended), "upper" in bot.reads
+
+
+def _roll(rules: Rules, states: Positions, rolls_left: int, held: Floats) -> Situations:
+    """The situations that one roll makes of the chances in `held`, which is emptied."""
+    most = len(held) * len(rules.hands) + 1
+    at = Positions._make(np.empty(most, column.dtype) for column in states)
+    room = Situations(at, np.empty(most, np.uint32), np.empty(most))
+    states = states._replace(rolls_left=np.full_like(states.rolls_left, rolls_left))
+    count = roll_forward(hands_of(rules.dice).lattice, states, held, room)
+    at = Positions._make(column[:count] for column in at)
+    return Situations(at, room.state[:count], room.chance[:count])
+
+
+def _list_endings(rules: Rules, states: Positions, ended: Floats) -> Endings:
+    """The endings with a chance in `ended[saved rolls, state, paid an extra Yatzy?, entry]`."""
+    entries, by_state = lay_out(rules), ended.swapaxes(0, 1)
+    state, saved, paid, entry = found = np.nonzero(by_state)
+    box, written = (
+        np.searchsorted(entries.first_entry, entry, "right") - 1,
+        entries.entry_points[entry],
+    )
+    return Endings(
+        state=state.astype(np.int32),
+        box=box.astype(np.int8),
+        written=written,
+        gain=(written + paid * rules.extra_yatzy).astype(np.int32),
+        live=states.live[state] | (1 << box == rules.scoring.extra_box) & (written > 0),
+        saved=saved.astype(np.uint8),
+        chance=by_state[found],
+    )
+
+
+class _Questioner:
+    """Asks a bot about positions that are from no game. A plain bot has its moves cached."""
+
+    def __init__(self, context: JobContext, place: int, stand_ins: bool) -> None:
+        self.reads: set[str] = set()
+        self._rules, self._name = context.rules, context.setup.entrants[place].name
+        self._player = player = context.player(place)
+        if isinstance(player, PlainPlayer):
+            self._player = CachedPlayer(player.bot, player.errors, player.heartbeat)
+            allow_stand_ins(player.bot, self._rules, stand_ins)
+
+    def ask(self, kind: DecisionKind, at: Positions, rows: Ints) -> Ints:
+        """The moves in some rows, by number."""
+        moves = self._moves(kind, at, rows)
+        if not isinstance(self._player, CachedPlayer):  # which makes checks of its own
+            # A run of neighbours, which a bot that plans by the state answers cheaply.
+            again = np.arange(len(rows) // _ASKED_AGAIN + 1)[::-1]
+            some = take_rows(at, rows[again])
+            if not np.array_equal(self._moves(kind, some, np.arange(len(again))), moves[again]):
+                raise TwoAnswersError
+        return moves
+
+    def _moves(self, kind: DecisionKind, at: Positions, rows: Ints) -> Ints:
+        decision = Decision(self._rules, kind, at, rows, reads=self.reads)
+        try:
+            chosen = self._player.choose(decision)
+            return engine.legal_moves(decision, chosen, self._player.reject_box).copy()
+        finally:
+            check_reads(self._name, self.reads)  # this says more than the bot's failure to read it
+
+
+class Forecast(NamedTuple):
+    """What a bot was seen to read, and how fast it answers."""
+
+    reads_upper: bool
+    seconds_a_group: float  # on one core
+    games: int
+    changed_games: int  # by batches of another size
+
+
+class _ReadsWatcher:
+    """Notes what a bot reads, and the sets of boxes that it fills."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.reads: set[str] = set()
+        self.sets: dict[int, None] = {}
+
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        check_reads(self.name, decision.reads)
+        self.reads |= decision.reads
+        self.sets |= dict.fromkeys(decision.positions.filled[:_MOST_SETS].tolist())
+
+
+def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
+    watcher = _ReadsWatcher(context.setup.entrants[group[0]].name)
+    allow_stand_ins(context.bot(group[0]), context.rules, stand_ins)
+    cards = trial_games(context, group, _TRIAL_SECONDS, [watcher]).cards
+    changed_games = _play_again(context, group, cards, stand_ins)
+
+    # Each step takes new states, so that only what is cached for all of them is reused.
+    reads_upper, middle = "upper" in watcher.reads, len(context.rules.boxes) // 2
+    sets = np.array(sorted(watcher.sets, key=lambda filled: abs(filled.bit_count() - middle)))
+    quickest = inf
+    for step, some in enumerate(filter(len, np.split(sets[:_MOST_SETS], 2 ** np.arange(8)))):
+        states = _groups(context.rules, reads_upper, some)
+        started = time.perf_counter()
+        play_turns(context, group, states, stand_ins)
+        seconds = time.perf_counter() - started
+        quickest = min(quickest, seconds / len(states.hand))  # the others may compile, or warm up
+        if step and seconds > _STEP_SECONDS * (1 if step > 2 else 10):
+            break
+    return Forecast(reads_upper, quickest, cards.shape[1], changed_games)
+
+
+def _play_again(context: JobContext, group: Group, cards: Ints, stand_ins: bool) -> int:
+    """How many trial games go otherwise in one batch. More than rounding explains is refused."""
+    name, games = context.setup.entrants[group[0]].name, cards.shape[1]
+    _drop_answers(context, group, stand_ins)
+    again, used = play_watching_generators(context, group, range(games))
+    if used:
+        raise refusal(name, f"it is random, for it uses {used[0]}")
+    if not (changed := int((again != cards).any(axis=0).sum())):
+        return 0
+    # A network's last bits depend on the size of the batch, but are the same in the same batches.
+    if changed <= 1 + games // _GAMES_A_NEAR_TIE:
+        _drop_answers(context, group, stand_ins)
+        if np.array_equal(trial_games(context, group, inf, most=games).cards, cards):
+            return changed
+    raise refusal(name, "it played the same dice differently, so it is random or keeps state")
+
+
+def _drop_answers(context: JobContext, group: Group, stand_ins: bool) -> None:
+    """Drop the bot's cached moves and values, so that it is really asked again."""
+    end_play(bot := context.bot(group[0]))
+    allow_stand_ins(bot, context.rules, stand_ins)
+
+
+def group_count(rules: Rules, reads_upper: bool) -> int:
+    """How many kinds of state the bot can tell apart at the start of a turn."""
+    return len(reachable_states(rules if reads_upper else replace(rules, bonus_threshold=0)).hand)
+
+
+def _groups(rules: Rules, reads_upper: bool, sets: Ints) -> Positions:
+    """A state of each kind with these boxes filled, and with a middling stock of saved rolls."""
+    states = reachable_states(rules if reads_upper else replace(rules, bonus_threshold=0), sets)
+    return take_rows(states, np.flatnonzero(states.rolls_left == states.rolls_left.max() // 2))
+
+
+def pushing_cost(rules: Rules) -> tuple[float, float]:
+    """About how many seconds and bytes the score distributions take, whatever the bot."""
+    boxes = len(rules.boxes)
+    scores = (
+        value_count(rules)
+        * (int(rules.points.max(axis=0).sum()) + boxes * rules.extra_yatzy / 4)
+        / 2
+    )
+    widest_share = 1 / boxes if rules.forced_order else comb(boxes, boxes // 2) / 2**boxes
+    return scores * _SECONDS_A_SCORE, 2 * 8 * scores * widest_share

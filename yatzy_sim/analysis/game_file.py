@@ -1,0 +1,225 @@
+"""A game as plain text, with a line for each turn, which a person can also type.
+
+rules: scandinavian
+Anna: 12556 keep 55 15556 keep 555 35555 fives
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from yatzy_sim.analysis.single_game import Event, SingleGame
+from yatzy_sim.game.hands import Dice
+from yatzy_sim.game.limits import MAX_PLAYERS
+from yatzy_sim.game.moves import move_of_text
+from yatzy_sim.game.rules import Rules, read_dice
+from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
+from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.support.errors import InputError, quote, unknown
+from yatzy_sim.support.files import read_text
+from yatzy_sim.support.text import counted, plain_name
+
+UNNAMED = "you"
+MAX_LINE = 4_000
+
+_QUOTED = r'"(?:[^"\\]|\\["\\])*"'
+_RULES = re.compile(rf"(?i)rules\s*+[:=]\s*+({_QUOTED}|[^#]*?)\s*+(?:#.*)?")
+_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=\d)")
+_TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*\d)")  # as in "1. Anna: 12556 ..."
+_WORD = re.compile(r"[^\s,;]+")
+_DICE = re.compile(r"[\d-]+")
+_LONGEST_BOX = 200  # characters, with any spaces in it
+_EXAMPLE = "12556 keep 55 15556 fives"
+_KEEP, _NOTHING = ("keep", "kept", "hold"), ("nothing", "none")
+
+
+class _Turn(NamedTuple):
+    line: int
+    player: str
+    text: str
+
+
+def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
+    """The game so far, with no die that is still to be seen."""
+    lines = [f"rules: {_quoted(rules_source)}"]
+    words: list[str] = []
+
+    def end_line(seat: int) -> None:
+        lines.append(" ".join([f"{_quoted(names[seat])}:"] * (len(names) > 1) + words))
+        words.clear()
+
+    for step in game.steps:
+        move = move_of_text(step.move)
+        if isinstance(move, str):
+            words += [_digits(step.dice), game.rules.label(move, move.replace("_", " "))]
+            end_line(step.seat)
+        elif move != step.dice:
+            words += [_digits(step.dice), "keep", _digits(move) or _NOTHING[0]]
+    if game.decision and not game.awaits_roll:
+        words.append(_digits(game.view.dice))
+    if words:
+        end_line(game.seat)
+    return "\n".join(lines) + "\n"
+
+
+def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str]]:
+    """The game of a file, and its players. Any `rules` that are given replace the file's."""
+    if (text := read_text(path)).lstrip().startswith('{"'):
+        raise InputError(
+            f"{path} is JSON, not a game file. If it is a game that the page keeps, open it with "
+            "`yatzy-sim play --web`, and download its game file there."
+        )
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    written = [(number, line) for number, line in lines if line and not line.startswith("#")]
+    for number, line in written:
+        if len(line) > MAX_LINE:
+            raise InputError(f"{path}, line {number}: A line has at most {MAX_LINE:,} characters.")
+    if written and (stated := _RULES.fullmatch(written[0][1])):
+        with _at(path, written.pop(0)[0]):
+            rules = rules_beside(path, _unquoted(stated[1])) if rules is None else rules
+    if not written:
+        raise InputError(f"{path} has no turn. Write one like: {_EXAMPLE}")
+    rules = load_rules(rules)
+    turns = [
+        _Turn(number, *_player_and_rest(rules, _TURN_NUMBER.sub("", line)))
+        for number, line in written
+    ]
+    names = _first_round(turns)[:MAX_PLAYERS]
+    table = table_if_any(rules, "The moves are not priced.")
+    game = SingleGame(rules, 0, [True] * len(names), table)
+    for turn in turns:
+        with _at(path, turn.line):
+            events = list(_events(rules, turn.text))
+            _check_player(game, names, turn.player)
+            for event in events:
+                _check_roll(game, event)
+                game.take(event)
+            if events[-1].kind != "score" and turn is not turns[-1]:
+                raise InputError("The turn has no box. Only the last line may be unfinished.")
+    return game, [name or UNNAMED for name in names]
+
+
+@contextmanager
+def _at(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def _player_and_rest(rules: Rules, line: str) -> tuple[str, str]:
+    starts_with_a_roll = re.match(rf"(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)", line)
+    if starts_with_a_roll or not (named := _PLAYER.match(line)):
+        return "", line
+    return " ".join(_unquoted(named[1]).split()), line[named.end() :]
+
+
+def _first_round(turns: Sequence[_Turn]) -> list[str]:
+    """The players, in the order of play."""
+    names: dict[str, str] = {}
+    for turn in turns:
+        if plain_name(turn.player) in names:
+            break
+        names[plain_name(turn.player)] = turn.player
+    return list(names.values())
+
+
+def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
+    if not player.isprintable():
+        raise InputError(f"The name {quote(player)} cannot be printed.")
+    if names[1:] and not player:
+        raise InputError("The game has several players, so the line must start with a name.")
+    if game.decision and plain_name(player) != plain_name(names[game.seat]):
+        raise InputError(
+            f"{names[game.seat]} is to play, not {player}. The first round has "
+            f"{', '.join(names)}{', and the table is full' * (len(names) == MAX_PLAYERS)}."
+        )
+
+
+def _check_roll(game: SingleGame, event: Event) -> None:
+    if event.kind == "roll" and game.decision and not game.awaits_roll:
+        raise InputError("Every die was kept, so no roll can follow.")
+    if event.kind != "roll" and game.awaits_roll:
+        raise _bad_keep(game.rules)
+
+
+def _events(rules: Rules, text: str) -> Iterator[Event]:
+    if _RULES.fullmatch(text):
+        raise InputError("The rules are named once, before the first turn.")
+    words, box = _words_and_box(rules, " ".join(text.split()))
+    parts: list[list[str]] = [[]]
+    for word in words:
+        if word in _KEEP:
+            parts.append([])
+        else:
+            parts[-1] += filter(None, [word.replace("-", "")])
+    if not parts[0]:
+        raise InputError(f"A turn starts with its first roll, as in: {_EXAMPLE}")
+    if sum(map(len, parts[0])) >= 2 * rules.dice:
+        raise InputError('Between two rolls, say what was kept: "keep 55" or "keep nothing".')
+    yield Event("roll", read_dice("".join(parts[0])))
+    for part in parts[1:]:
+        yield from _hold_and_roll(rules, part)
+    if box:
+        yield Event("score", box=box)
+
+
+def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
+    """The words about the dice, and the box if there is one."""
+    words = list(_WORD.finditer(text.partition("#")[0]))
+    known = list(takewhile(_is_about_dice, (word[0].lower() for word in words)))
+    # A box's name may start with a number or have a #, so each start and each end is tried.
+    ends = [len(text), *(mark.start() for mark in re.finditer("#", text))]
+    for count, word in enumerate(words[: len(known) + 1]):
+        for end in (end for end in ends if 0 < end - word.start() < _LONGEST_BOX):
+            for box in (text[word.start() : end], text[word.start() : end].strip(" \t,;.")):
+                if plain_name(box) in rules.box_indexes:
+                    return known[:count], box
+    rest = " ".join(word[0] for word in words[len(known) :])
+    if rest and known:
+        raise InputError(unknown("box", rest, map(rules.label, rules.boxes)))
+    return known, ""
+
+
+def _is_about_dice(word: str) -> bool:
+    return bool(_DICE.fullmatch(word)) or word in (*_KEEP, *_NOTHING)
+
+
+def _hold_and_roll(rules: Rules, words: list[str]) -> Iterator[Event]:
+    """The events of what follows "keep": the dice kept, and all the dice after the roll, if any."""
+    # A roll is one word, or a word for each die. Anything else is a slip that could be misread.
+    kept, rolled = words, []
+    for size in (1, rules.dice):
+        if len(words) > size and list(map(len, words[-size:])) == [rules.dice // size] * size:
+            kept, rolled = words[:-size], words[-size:]
+    digits = "" if len(kept) == 1 and kept[0] in _NOTHING else "".join(kept)
+    if not kept or len(digits) > rules.dice or re.search(r"\D", digits):
+        raise _bad_keep(rules)
+    if len(digits) == rules.dice and len(kept) not in (1, rules.dice):
+        raise _bad_keep(rules)
+    yield Event("hold", read_dice(digits))
+    if rolled:
+        yield Event("roll", read_dice("".join(rolled)))
+
+
+def _bad_keep(rules: Rules) -> InputError:
+    dice = counted(rules.dice, "die", "dice")
+    return InputError(f'After "keep" come the dice kept, or "nothing", and then all {dice}.')
+
+
+def _digits(dice: Dice) -> str:
+    return "".join(map(str, dice))
+
+
+def _quoted(name: str) -> str:
+    """The name, in quotes if it could be misread without."""
+    is_plain = re.fullmatch(r'[^\d"#:=][^"#:=]*', name) and name.lower() != "rules"
+    return name if is_plain else json.dumps(name, ensure_ascii=False)
+
+
+def _unquoted(text: str) -> str:
+    return json.loads(text, strict=False) if re.fullmatch(_QUOTED, text) else text

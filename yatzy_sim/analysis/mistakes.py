@@ -1,0 +1,202 @@
+"""Sorting moves into kinds, and adding up where one kind loses to another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from yatzy_sim.analysis.single_game import move_of
+from yatzy_sim.bots.view import View, view_at
+from yatzy_sim.bots.views import Views
+from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import rules_words
+from yatzy_sim.game.state import Decision
+from yatzy_sim.support.arrays import Bools, Floats, Ints
+from yatzy_sim.support.text import command_line, counted
+
+_SHAPES = (
+    "nothing",
+    "one die",
+    "a pair",
+    "two pairs",
+    "three or more alike",
+    "part of a straight",
+    "unmatched dice",
+    "a set with other dice",
+    "every die",
+)
+STOP = len(_SHAPES) - 1
+
+_CLEAR_POINTS = 2.0
+
+
+@dataclass(frozen=True)
+class ExamplePosition:
+    """Where a move was made, with the `advise` command that prices every move there."""
+
+    game: int
+    turn: int
+    dice: Dice
+    rolls_left: int
+    card: dict[str, int]
+    upper_total: int
+    command: str
+
+    @staticmethod
+    def at(decision: Decision, row: int) -> "ExamplePosition":
+        view, rules = view_at(decision, row), decision.rules
+        card = ",".join(f"{box}={points}" for box, points in view.card.items())
+        command = command_line(
+            *("advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left),
+            *(["--card", card] if card else []),
+            *rules_words(rules),
+        )
+        facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
+        return ExamplePosition(int(decision.games[row]), *facts, command)
+
+    def view(self, rules: Rules) -> View:
+        return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
+
+    def lines(self, rules: Rules, remark: str) -> list[str]:
+        """The card, the dice with a `remark` on the move, and the command."""
+        unfilled = [rules.label(box) for box in rules.boxes if box not in self.card]
+        card = f"open: {', '.join(unfilled)}"
+        if len(self.card) < len(unfilled):
+            card = f"filled: {', '.join(map(rules.label, self.card)) or 'nothing'}"
+        upper = f", upper total {self.upper_total} of {rules.bonus_threshold}"
+        return [
+            f"Game {self.game}, turn {self.turn}{upper * bool(rules.bonus_points)}; {card}",
+            f"{faces(self.dice)}, {counted(self.rolls_left, 'roll')} left: {remark}",
+            self.command,
+        ]
+
+
+def kind_count(rules: Rules) -> int:
+    return len(_SHAPES) + 2 * len(rules.boxes)
+
+
+def kinds_of(decision: Decision, moves: Ints) -> Ints:
+    """[row]: the kind of each move."""
+    if decision.kind == "hold":
+        return _shapes(decision.rules.dice).take(moves)
+    scratched = Views(decision).points[np.arange(len(moves)), moves] == 0
+    kinds: Ints = len(_SHAPES) + 2 * moves + scratched
+    return kinds
+
+
+def is_hold(kind: int) -> bool:
+    return kind <= STOP
+
+
+def is_scratch(kind: int) -> bool:
+    return not is_hold(kind) and (kind - len(_SHAPES)) % 2 == 1
+
+
+def object_of(rules: Rules, kind: int) -> str:
+    """What is held or filled, such as "a pair" or "full house"."""
+    if is_hold(kind):
+        return _SHAPES[kind]
+    box = rules.boxes[(kind - len(_SHAPES)) // 2]
+    return rules.label(box, box.replace("_", " "))
+
+
+def kind_text(rules: Rules, kind: int) -> str:
+    """A kind as a move, such as "hold a pair" or "scratch yatzy"."""
+    verb = "hold" if is_hold(kind) else "scratch" if is_scratch(kind) else "score"
+    return "stop rolling" if kind == STOP else f"{verb} {object_of(rules, kind)}"
+
+
+@cache
+def _shapes(dice: int) -> Ints:
+    return np.array([_SHAPES.index(_shape(hold, dice)) for hold in hands_of(dice).holds])
+
+
+def _shape(hold: Dice, dice: int) -> str:
+    groups = sorted(map(hold.count, set(hold)))
+    if len(hold) == dice:
+        return "every die"
+    if len(groups) <= 1:
+        return ("nothing", "one die", "a pair", "three or more alike")[min(len(hold), 3)]
+    if groups == [2, 2]:
+        return "two pairs"
+    if groups[-1] > 1:
+        return "a set with other dice"
+    return "part of a straight" if len(hold) >= 3 and hold[-1] - hold[0] <= 4 else "unmatched dice"
+
+
+class Case(NamedTuple):
+    """One position, its two moves, and the points between them."""
+
+    position: ExamplePosition
+    first: str | Dice
+    second: str | Dice
+    points: float
+
+
+class Cell(NamedTuple):
+    """All the positions with moves of two kinds."""
+
+    is_marked: bool
+    first: int
+    second: int
+    points: float
+    times: int
+    case: Case
+
+
+class PairTotals:
+    """Points, counts and a case for each pair of kinds. Marked positions are kept apart."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._shape = 2, kind_count(rules), kind_count(rules)
+        self._points = np.zeros(np.prod(self._shape))
+        self._times = np.zeros(len(self._points), np.int64)
+        self._cases: dict[int, Case] = {}
+
+    def note(
+        self, decision: Decision, first: Ints, second: Ints, points: Floats, marked: Bools
+    ) -> None:
+        """Add every row of a decision."""
+        kinds = marked, kinds_of(decision, first), kinds_of(decision, second)
+        cells, games = np.ravel_multi_index(kinds, self._shape), decision.games
+        self._points += np.bincount(cells, points, len(self._points))
+        self._times += np.bincount(cells, minlength=len(self._times))
+
+        clarity = np.minimum(abs(points), _CLEAR_POINTS, dtype=np.float64)
+        clearest = np.zeros(len(self._points))
+        np.maximum.at(clearest, cells, clarity)
+        rows = np.flatnonzero(clarity == clearest[cells])
+        found, firsts = np.unique(cells[rows].astype(np.uint16), return_index=True)
+        for cell, row in zip(found.tolist(), rows[firsts].tolist(), strict=True):
+            if self._prefers(cell, float(points[row]), int(games[row])):
+                moves = move_of(decision, int(first[row])), move_of(decision, int(second[row]))
+                self._cases[cell] = Case(
+                    ExamplePosition.at(decision, row), *moves, float(points[row])
+                )
+
+    def __iadd__(self, other: "PairTotals") -> "PairTotals":
+        self._points += other._points
+        self._times += other._times
+        for cell, case in other._cases.items():
+            if self._prefers(cell, case.points, case.position.game):
+                self._cases[cell] = case
+        return self
+
+    def cells(self) -> Iterator[Cell]:
+        """The cells that have any positions, those with the most points either way first."""
+        for cell in sorted(self._cases, key=lambda cell: (-abs(self._points[cell]), cell)):
+            marked, first, second = map(int, np.unravel_index(cell, self._shape))
+            sums = float(self._points[cell]), int(self._times[cell])
+            yield Cell(bool(marked), first, second, *sums, self._cases[cell])
+
+    def _prefers(self, cell: int, points: float, game: int) -> bool:
+        kept = self._cases.get(cell)
+        return not kept or _rank(points, game) < _rank(kept.points, kept.position.game)
+
+
+def _rank(points: float, game: int) -> tuple[float, int]:
+    """The sort key of cases: the first clear one is typical, where the largest is a freak."""
+    return -min(abs(points), _CLEAR_POINTS), game

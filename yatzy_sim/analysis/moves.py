@@ -1,0 +1,338 @@
+"""Every move of a bot's games as a row of data."""
+
+import io
+import os
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, NoReturn, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game import engine
+from yatzy_sim.game.dice import game_keys, stream_key, uniforms
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
+from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.game.moves import (
+    action_answer,
+    action_count,
+    first_box_action,
+    legal_actions,
+    move_text,
+)
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.game.state import OPEN, Answer, Cards, Decision, take_rows
+from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.runs.parquet import Columns
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.value_table import action_values, judge_actions
+from yatzy_sim.support.arrays import Bools, Ints
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import Out, check_unused, new_file
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, share
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import Printable, Section
+from yatzy_sim.workers.context import Group, JobContext, Setup
+from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.options import JobOptions
+from yatzy_sim.workers.repeatability import warn_unless_repeatable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_GAMES_IN_MEMORY = 250_000
+
+_OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".feather", ".gz")
+_CHUNK_ROWS = 1_000_000  # at most; a row with all values counts as one for every ten actions
+
+_NONE = -1
+
+
+@dataclass(frozen=True, repr=False)
+class MoveFile(Printable):
+    """A Parquet file that `moves` has written.
+
+    Attributes:
+        file: Its path.
+        rows: How many moves it has, from `games` games.
+    """
+
+    file: Path
+    rows: int
+    games: int
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return vars(self) | {"file": str(self.file)}
+
+    def sections(self) -> list[Section]:
+        """The paragraphs and tables that it prints as."""
+        return [f"{self.file} has {counted(self.rows, 'move')}, of {counted(self.games, 'game')}."]
+
+
+class MoveWriter:
+    """Appends chunks of moves to an open file. The column `move` numbers the `texts`."""
+
+    def __init__(self, file: BinaryIO, texts: list[str]) -> None:
+        self.rows = 0
+        self._file, self._texts = file, pa.array(texts)
+        self._writer: Any = None
+
+    def add(self, columns: Columns) -> None:
+        table = pa.table({name: self._array(name, values) for name, values in columns.items()})
+        self._writer = self._writer or pq.ParquetWriter(
+            self._file,
+            table.schema,
+            compression="zstd",
+            write_statistics=["game"],
+            store_schema=False,  # so that `move` reads back as plain text
+        )
+        self._writer.write_table(table)
+        self.rows += len(table)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.add_key_value_metadata({"yatzy_sim": "moves"})
+            self._writer.close()
+
+    def _array(self, name: str, values: Any) -> Any:
+        if name == "move":
+            return pa.DictionaryArray.from_arrays(values, self._texts)
+        if name == "values":
+            entries = pa.array(values.ravel(), mask=np.isinf(values).ravel())
+            return pa.ListArray.from_arrays(np.arange(0, values.size + 1, values.shape[1]), entries)
+        return pa.array(values)
+
+
+@overload
+def moves(strategy: StrategyLike, *, out: None = None, **options: Any) -> "pd.DataFrame": ...
+
+
+@overload
+def moves(strategy: StrategyLike, *, out: str | os.PathLike[str], **options: Any) -> MoveFile: ...
+
+
+@shared_arguments  # type: ignore[misc]
+def moves(
+    strategy: StrategyLike,
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    out: Out = None,
+    explore: float = 0.0,
+    all_values: bool = False,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+) -> "pd.DataFrame | MoveFile":
+    """Play a bot, and give each of its moves as a row, with the position and the price.
+
+    Args:
+        out: A new Parquet file to stream the rows to, in place of keeping them in memory.
+        explore: The share of moves for which a random legal one is played.
+        all_values: Add the column `values`, with the value of every action.
+
+    Returns:
+        The rows, in the order of the games and of play; or with `out`, what was written.
+
+    Raises:
+        InputError: An argument is wrong, `out` exists, or the table is too large to build unasked.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    explore, options = share(explore, "The share to explore"), JobOptions(jobs, timeout, scheduler)
+    if out is not None:
+        check_unused(out)
+        if Path(out).suffix.lower() in _OTHER_FORMATS:
+            better = Path(out).with_suffix(".parquet")
+            raise InputError(f"The moves are written as Parquet only. Call the file {better}.")
+    elif games > MAX_GAMES_IN_MEMORY:
+        raise InputError(
+            f"A DataFrame takes the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "
+            "For more, give `out` a file to stream them to."
+        )
+    setup = Setup.prepare(rules, seed, [enter(strategy, plugins, timeout)], jobs, priced=True)
+    write = partial(_write, setup, options, games, explore, all_values)
+    if out is not None:
+        with new_file(Path(out)) as file:
+            return MoveFile(Path(out), write(file), games)
+
+    import pandas as pd
+
+    write(in_memory := io.BytesIO())
+    return pd.read_parquet(in_memory)
+
+
+def _write(
+    setup: Setup, options: JobOptions, games: int, explore: float, all_values: bool, file: BinaryIO
+) -> int:
+    """Play the games into a file, and return how many rows it has."""
+    boxes = len(setup.rules.boxes)
+    width = 1 + all_values * action_count(setup.rules) // 10
+    with (
+        closing(MoveWriter(file, move_texts(setup.rules))) as writer,
+        Executor(setup, options, play_moves, checks=True) as executor,
+    ):
+
+        def keep(group: Group, chunk: range, columns: Columns, seconds: float) -> None:
+            writer.add(columns)
+
+        try:
+            play_chunks(
+                executor,
+                {(0,): [range(games)]},
+                keep,
+                play_moves,
+                lambda group: (explore, all_values),
+                largest=_CHUNK_ROWS // (setup.rules.rolls * boxes * width),
+                in_order=True,
+                replayable=not explore,
+            )
+        except StrategyError as error:
+            if explore:
+                error.add_note("That game had random moves in it, which a replay will not have.")
+            raise
+        warn_unless_repeatable(executor, 0, games)
+    return writer.rows
+
+
+class Explorer:
+    """Plays one batch of games. Its draws depend only on the seed, the game and the roll."""
+
+    def __init__(self, player: engine.Player, share: float, seed: int, games: int) -> None:
+        self._player, self._share = player, share
+        self._stream = stream_key("explore", seed, 0)
+        self._actions = np.full(games, _NONE)  # what was drawn for each game's latest roll
+
+    @property
+    def explored(self) -> Bools:
+        """[game]: was its latest move a random one?"""
+        return self._actions > _NONE
+
+    def choose(self, decision: Decision) -> Answer:
+        own = self._player.choose(decision)
+        if not self._share:
+            return own
+        engine.legal_moves(decision, own, self.reject_box)  # its faults must not be covered up
+        # A stop and its box follow the same roll, and so get the same draw.
+        actions = self._actions[decision.rows] = self._draw(decision)
+        drawn, is_own = action_answer(decision, actions.clip(0)), actions == _NONE
+        return np.where(is_own if decision.kind == "box" else is_own[:, None], own, drawn)
+
+    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        self._player.reject_box(decision, row, box)
+
+    def _draw(self, decision: Decision) -> Ints:
+        moments = decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + decision.rolls_made
+        whether, which = uniforms(game_keys(self._stream, decision.games), moments, 2).T
+        counts = legal_actions(decision.rules, decision.positions).cumsum(axis=1)
+        drawn = (counts > (which * counts[:, -1])[:, None]).argmax(axis=1)
+        return np.where(whether < self._share, drawn, _NONE)
+
+
+class _Moves(NamedTuple):
+    """Some moves, and what stood on their cards before them."""
+
+    rows: Ints  # their games' places in the batch
+    actions: Ints
+    scored: Ints
+    explored: Bools
+
+
+def move_texts(rules: Rules) -> list[str]:
+    """The moves in words, by the numbers in the column `move`: the holds, and then the boxes."""
+    return [*map(move_text, hands_of(rules.dice).holds), *map(move_text, rules.boxes)]
+
+
+def play_moves(
+    context: JobContext, group: Group, games: range, explore: float, all_values: bool
+) -> Columns:
+    """The columns of `moves`, in the order of the games and of play."""
+    rules, seed = context.rules, context.setup.seed
+    player = Explorer(context.player(group[0], group), explore, seed, len(games))
+    recorder = _Recorder(player)
+    (cards,) = engine.play(rules, [player], seed, np.arange(games.start, games.stop), [recorder])
+    moves, at = recorder.by_game()
+
+    table = table_for(rules)
+    values, scored = judge_actions(table, at, moves.actions), moves.scored.astype(np.float32)
+    columns = _position_columns(cards, moves, at) | {
+        "action": moves.actions,
+        "move": _move_numbers(rules, at, moves.actions),
+        "best_action": values.best.astype(np.int16),
+        "value": scored + values.value,
+        "loss": values.regret,
+        "explored": moves.explored,
+    }
+    if all_values:
+        columns["values"] = scored[:, None] + action_values(table, at)
+    return columns
+
+
+def _position_columns(cards: Cards, moves: _Moves, at: Positions) -> Columns:
+    rules, rows = cards.rules, moves.rows
+    totals = moves.scored + (at.upper >= rules.bonus_threshold) * np.int32(rules.bonus_points)
+    afterwards = np.roll(totals, -1)
+    afterwards[np.diff(rows, append=-1) != 0] = cards.total()
+    dice = hands_of(rules.dice).faces.astype(np.int8)
+    return {
+        "game": cards.numbers[rows],
+        "turn": np.bitwise_count(at.filled).astype(np.int8) + 1,
+        "rolls_left": at.rolls_left,
+        **{f"die_{die}": faces.take(at.hand) for die, faces in enumerate(dice.T, 1)},
+        **{
+            f"card_{box}": np.where(at.filled & 1 << place, cards.written[place].take(rows), OPEN)
+            for place, box in enumerate(rules.boxes)
+        },
+        "upper_total": at.upper,
+        "total": totals,
+        "points": afterwards - totals,
+    }
+
+
+def _move_numbers(rules: Rules, at: Positions, actions: Ints) -> Ints:
+    hands, first_box = hands_of(rules.dice), first_box_action(rules)
+    holds = hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
+    return np.where(actions < first_box, holds, len(hands.holds) + actions - first_box)
+
+
+class _Recorder:
+    """Watches one batch. To it a stop is no move: the box that follows is, with the rolls left."""
+
+    def __init__(self, player: Explorer) -> None:
+        self._player = player
+        self._moves: list[_Moves] = []
+        self._positions: list[Positions] = []
+
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        assert decision.cards
+        scored = decision.cards.scored
+        if decision.kind == "hold":
+            rolling = moves != decision.positions.hand
+            decision = replace(decision, rows=decision.rows[rolling])
+            actions = hands_of(decision.rules.dice).pattern_of[
+                decision.positions.hand, moves[rolling]
+            ]
+        else:
+            actions = first_box_action(decision.rules) + moves
+        rows = decision.rows
+        self._moves.append(
+            _Moves(rows, actions.astype(np.int16), scored[rows], self._player.explored[rows])
+        )
+        self._positions.append(decision.positions)
+
+    def by_game(self) -> tuple[_Moves, Positions]:
+        moves = _Moves._make(map(np.concatenate, zip(*self._moves, strict=True)))
+        at = Positions._make(map(np.concatenate, zip(*self._positions, strict=True)))
+        order = np.argsort(moves.rows, kind="stable")
+        return _Moves._make(column[order] for column in moves), take_rows(at, order)

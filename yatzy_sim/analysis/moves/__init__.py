@@ -1,1 +1,0 @@
-"""Every decision of a bot as a row of data."""

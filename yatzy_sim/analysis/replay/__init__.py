@@ -1,1 +1,0 @@
-"""One game again, move by move."""

@@ -1,1 +1,0 @@
-"""Where a bot loses its points."""

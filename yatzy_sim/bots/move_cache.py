@@ -1,0 +1,245 @@
+"""Remembering a plain bot's moves by the questions that it asked about the position."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.bots import move_cache_kernels as kernels, move_cache_kernels as questions
+from yatzy_sim.bots.errors import StrategyError, TwoAnswersError
+from yatzy_sim.bots.heartbeat import MOST_ROWS
+from yatzy_sim.bots.players import PlainPlayer, parts_of
+from yatzy_sim.bots.stand_ins import Asked, BonusNeeded, Open, Options, StandIn, real
+from yatzy_sim.bots.strategy import Bot, begin_play, kept_in_play
+from yatzy_sim.bots.view import Notes, View, ViewColumns, view_at
+from yatzy_sim.bots.views import POSITION, Views
+from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.moves import move_text
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Decision, take_rows
+from yatzy_sim.support.arrays import Ints, is_list_like
+from yatzy_sim.support.lazy import lazy
+
+# How many of a decision's moves are checked: a few, and one in so many of all and of the new ones.
+_FEW, _OF_ALL, _OF_NEW = 16, 1_000, 50
+
+MAX_SLOTS = 2**23  # of 16 bytes each
+
+_MOST_LOAD = 0.7
+
+# The toolkit says which parts of the position it reads, and reads them whole.
+_WHOLE = {
+    "filled": questions.FILLED,
+    "upper": questions.NEEDED,
+    "live": questions.LIVE,
+    "rolls_left": questions.ROLLS_LEFT,
+}
+
+
+class MoveCache:
+    """What is remembered of one bot under one set of rules."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.trees = {"hold": QuestionTree(rules), "box": QuestionTree(rules)}
+        self.asked: Asked = {}
+        self.reads: set[str] = set()  # the parts of the position that any cached move depends on
+        self.stand_ins = True
+        self.rng = np.random.default_rng(0)
+
+
+def allow_stand_ins(bot: Bot, rules: Rules, allowed: bool) -> None:
+    """Unless they are `allowed`, give the bot real values for the rest of its play."""
+    begin_play(bot)
+    kept_in_play(bot, MoveCache, rules).stand_ins &= allowed
+
+
+class CachedPlayer(PlainPlayer):
+    """A `Strategy` whose moves depend on the position alone."""
+
+    def moves(self, decision: Decision) -> Ints:
+        if len(decision) == 1:  # as in a replay: a check would cost more than the cache saves
+            return self._real_moves(decision)
+        cache = kept_in_play(self.bot, MoveCache, decision.rules)
+        tree, new = cache.trees[decision.kind], 0
+        moves = tree.find(decision.positions)
+        unknown = np.flatnonzero(moves < 0)
+        while unknown.size:
+            # One row for each missing branch. The others may then lack a branch further down.
+            firsts = np.sort(unknown[np.unique(moves[unknown], return_index=True)[1]])
+            parts = parts_of(replace(decision, rows=decision.rows[firsts]), MOST_ROWS)
+            moves[firsts] = np.concatenate([self._learn(cache, part) for part in parts])
+            new += len(firsts)
+            unknown = unknown[moves[unknown] < 0]
+            moves[unknown] = tree.find(take_rows(decision.positions, unknown))
+            unknown = unknown[moves[unknown] < 0]
+        cache.reads |= decision.reads
+        decision.reads |= cache.reads
+        count = min(len(moves), _FEW) + len(moves) // _OF_ALL + new // _OF_NEW
+        rows = np.unique(cache.rng.integers(len(moves), size=count))
+        self._check(replace(decision, rows=decision.rows[rows]), moves[rows])
+        return moves
+
+    def columns(self, decision: Decision) -> ViewColumns:
+        """Real views, of the position alone."""
+        return super().columns(replace(decision, cards=None))
+
+    def _learn(self, cache: MoveCache, decision: Decision) -> Ints:
+        """Ask the bot about every row, and remember its moves."""
+        columns = WatchedColumns(decision, cache.asked, stand_ins=cache.stand_ins)
+        choose = self._choose_hold if decision.kind == "hold" else self.bot.choose_box
+        try:
+            with self._position_only(decision):
+                moves = self.ask(decision, columns, choose)
+        except StrategyError:
+            if not cache.stand_ins:
+                raise
+            cache.stand_ins = False  # some code takes only real tuples and ints, as json does
+            return self._learn(cache, decision)
+        cache.trees[decision.kind].add(decision.positions, bytes(columns.trace), moves)
+        return moves
+
+    def _choose_hold(self, view: View) -> Any:
+        """The bot's hold, with any stand-in in it read while that still counts for this view."""
+        hold = self.bot.choose_hold(view)
+        return tuple(map(real, hold)) if is_list_like(hold) else hold
+
+    def _real_moves(self, decision: Decision) -> Ints:
+        with self._position_only(decision):
+            return super().moves(decision)
+
+    def _check(self, decision: Decision, cached: Ints) -> None:
+        """Ask the bot again, with real views."""
+        moves = self._real_moves(decision)
+        for row in np.flatnonzero(moves != cached)[:1]:
+            now, before = (_move_text(decision, row, int(some[row])) for some in (moves, cached))
+            problem = (
+                f"it chose to {now}, but to {before} where all that it read was the same. "
+                "It is random, keeps state, or can tell the stand-ins for view.open, view.options "
+                "and view.bonus_needed from real values. Take cache_moves away."
+            )
+            error = self.errors.error(decision, row, "did not make its cached move", problem)
+            raise TwoAnswersError.retelling(error)
+
+    @contextmanager
+    def _position_only(self, decision: Decision) -> Iterator[None]:
+        """Refuse a bot that reads more meanwhile, even if it catches the error that it gets."""
+        where = ""
+        try:
+            yield
+        except StrategyError as error:
+            where = f"\n{error}"
+            raise
+        finally:
+            if others := sorted(decision.reads.difference(POSITION)):
+                fields = " and ".join(f"view.{field}" for field in others)
+                refusal = StrategyError(
+                    f"{self.errors.name} reads {fields}, which is more than the position, so its "
+                    f"moves cannot be cached. Do without that, or take cache_moves away.{where}"
+                )
+                refusal.name, refusal.kind = self.errors.name, "illegal"
+                raise refusal from None
+
+
+def _move_text(decision: Decision, row: int, move: int) -> str:
+    if decision.kind == "box":
+        return move_text(decision.rules.boxes[move])
+    dice = view_at(decision, row).dice
+    return move_text(tuple(compress(dice, hands_of(len(dice)).patterns[move])))
+
+
+class QuestionTree:
+    """The moves for one kind of decision. It grows as needed, and starts anew when it is full."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules.scoring, rules.bonus_threshold
+        self._edges: Ints = np.zeros((2**10, 2), np.int64)
+        self._count = 0
+
+    def find(self, at: Positions) -> Ints:
+        """[row]: the move, or a negative number that stands for the branch which is missing."""
+        found = np.empty(len(at.hand), np.int64)
+        kernels.find_moves(*self._rules, self._edges, at, found)
+        return found
+
+    def add(self, at: Positions, asked: bytes, moves: Ints) -> None:
+        """Remember moves. `asked` has the questions behind each, and after them an `END`."""
+        self._make_room(len(asked))
+        questions, on_path = np.frombuffer(asked, np.uint8), np.empty(kernels.QUESTIONS, np.bool_)
+        self._count = kernels.add_moves(
+            *self._rules, self._edges, self._count, at, questions, moves, on_path
+        )
+
+    def _make_room(self, more: int) -> None:
+        if self._count + more > _MOST_LOAD * max(MAX_SLOTS, len(self._edges)):
+            self._edges[:] = self._count = 0
+        while self._count + more > _MOST_LOAD * len(self._edges):
+            edges, self._edges = self._edges, np.zeros((2 * len(self._edges), 2), np.int64)
+            kernels.copy_edges(edges, self._edges)
+
+
+class WatchedColumns(ViewColumns):
+    """The views of a decision. Once they are gone through, `trace` has the questions of each."""
+
+    def __init__(self, decision: Decision, asked: Asked, *, stand_ins: bool) -> None:
+        """All decisions share one `asked`, since a bot's memo can hold on to a stand-in."""
+        super().__init__(Views(replace(decision, cards=None)), Notes())
+        self.asked, self.stand_ins, self.trace = asked, stand_ins, bytearray()
+        self.boxes = {box: place for place, box in enumerate(self.rules.boxes)}
+        self._reads, self._toolkit_reads = decision.reads, set[str]()
+
+    def __iter__(self) -> Iterator[View]:
+        asked, trace, toolkit_reads = self.asked, self.trace, self._toolkit_reads
+        pays_first_roll = self.rules.scoring.paid_rolls_left >= 0
+        for view in self.views_of(WatchedView):
+            asked.clear()
+            if pays_first_roll:  # the points of the dice then depend on it
+                asked[questions.ROLLS_LEFT] = None
+            yield view
+            while toolkit_reads:
+                self._reads.add(part := toolkit_reads.pop())
+                asked[_WHOLE[part]] = None
+            trace.extend(asked)
+            trace.append(questions.END)
+
+    def one_row(self, row: int) -> Decision:
+        return replace(super().one_row(row), reads=self._toolkit_reads)
+
+
+def _noting(field: str, question: int) -> Any:
+    read = vars(View)[field].fget
+
+    def note(view: "WatchedView") -> Any:
+        view._columns.asked[question] = None
+        return read(view)
+
+    return property(note)
+
+
+def _standing_in(field: str, stand_in_class: type[StandIn]) -> Any:
+    read = vars(View)[field].__get__
+
+    def stand_in(view: "WatchedView") -> Any:
+        columns = view._columns
+        made = stand_in_class(read(view), columns.asked, columns.boxes, vars(view))
+        return made if columns.stand_ins else real(made)
+
+    stand_in.__name__ = field
+    return lazy(stand_in)
+
+
+class WatchedView(View):
+    """A view that notes what is read from it. The dice always count as read."""
+
+    _columns: WatchedColumns
+
+    rolls_left = _noting("rolls_left", questions.ROLLS_LEFT)
+    turn = _noting("turn", questions.TURN)
+    upper_room = _noting("upper_room", questions.UPPER_ROOM)
+    extra_yatzy_live = _noting("extra_yatzy_live", questions.LIVE)
+    open = _standing_in("open", Open)
+    options = _standing_in("options", Options)
+    bonus_needed = _standing_in("bonus_needed", BonusNeeded)

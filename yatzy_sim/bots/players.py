@@ -1,0 +1,248 @@
+"""Asking a bot for its moves, and checking the form of its answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import compress, repeat
+from numbers import Real
+from typing import Any, Generic, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.heartbeat import MOST_ROWS, ROW, Heartbeat, Stage
+from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play
+from yatzy_sim.bots.view import Notes, View, ViewColumns
+from yatzy_sim.bots.views import Views
+from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.state import Answer, Decision
+from yatzy_sim.support.arrays import Ints, array_text, is_list_like
+from yatzy_sim.support.errors import quote, unknown
+from yatzy_sim.support.text import plain_name
+
+_Bot = TypeVar("_Bot", bound=Bot)
+_Error = TypeVar("_Error", bound=BaseException)
+
+_FINAL = (str, tuple)
+
+_HOLD_WANTED = "the faces to keep, as in [5, 5]"
+
+
+class BotPlayer(ABC, Generic[_Bot]):
+    """One bot in one batch of games."""
+
+    def __init__(self, bot: _Bot, errors: ErrorWriter, heartbeat: Heartbeat) -> None:
+        begin_play(bot)
+        self.bot = bot
+        self.errors = errors
+        self.heartbeat = heartbeat
+
+    @abstractmethod
+    def choose(self, decision: Decision) -> Answer:
+        """A move for each row."""
+
+    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        self.errors.reject_box(decision, row, box)
+
+
+def parts_of(decision: Decision, size: int) -> Iterator[Decision]:
+    if len(decision) <= size:
+        yield decision
+    else:
+        for first in range(0, len(decision), size):
+            yield replace(decision, rows=decision.rows[first : first + size])
+
+
+def narrow_down(
+    decision: Decision, error: _Error, failure_in: Callable[[Decision], _Error | None]
+) -> tuple[Decision, _Error]:
+    """Halve a decision for as long as a half fails too. Return what is left, and its error."""
+    while len(decision) > 1:
+        for half in parts_of(decision, (len(decision) + 1) // 2):
+            if (again := failure_in(half)) is not None:
+                decision, error = half, again
+                break
+        else:
+            break
+    return decision, error
+
+
+def error_of_many(decision: Decision, error: StrategyError) -> StrategyError:
+    """The error of a decision that could not be narrowed down to one game."""
+    note = f"It was asked about {len(decision):,} games at once, and fewer did not fail."
+    return StrategyError.retelling(error, f"{error}\n{note}").in_no_known_game()
+
+
+class PlainPlayer(BotPlayer[Strategy]):
+    """A `Strategy` as a loop over the rows of a decision."""
+
+    def __init__(self, bot: Strategy, errors: ErrorWriter, heartbeat: Heartbeat) -> None:
+        super().__init__(bot, errors, heartbeat)
+        self.notes = Notes()
+
+    def choose(self, decision: Decision) -> Answer:
+        hands, moves = hands_of(decision.rules.dice), self.moves(decision)
+        return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+
+    def moves(self, decision: Decision) -> Ints:
+        """[row]: the pattern of the dice to keep, or the box."""
+        choose = self.bot.choose_hold if decision.kind == "hold" else self.bot.choose_box
+        parts = parts_of(decision, MOST_ROWS)
+        return np.concatenate([self.ask(part, self.columns(part), choose) for part in parts])
+
+    def columns(self, decision: Decision) -> ViewColumns:
+        return ViewColumns(Views(decision), self.notes)
+
+    def ask(self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]) -> Ints:
+        """The moves that `choose` makes when it is shown the decision through these `columns`."""
+        answers = self._ask_each(decision, columns, choose)
+        return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
+
+    def _ask_each(
+        self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]
+    ) -> list[Any]:
+        """Ask about each row. The loop is most of what a plain bot pays us, so it only asks."""
+        cells = self.heartbeat.cells
+        answers: list[Any] = []
+        self.heartbeat.ask(decision, at_once=False)
+        try:
+            for cells[ROW], view in enumerate(columns):  # so the heartbeat always has the row
+                answer = choose(view)
+                # A list may be reused and a generator is still the bot's code, so both end here.
+                if type(answer) is list or (type(answer) not in _FINAL and is_list_like(answer)):
+                    answer = tuple(answer)
+                answers.append(answer)
+        except BaseException as error:
+            raise self.errors.exception(decision, cells[ROW], error) from None
+        finally:
+            self.heartbeat.enter(Stage.OURS)
+        return answers
+
+
+class BatchPlayer(BotPlayer[BatchStrategy]):
+    """A `BatchStrategy`, asked about at most `batch_size` rows at a time."""
+
+    def choose(self, decision: Decision) -> Answer:
+        if decision.kind == "hold":
+            return self._ask_all(decision, self.bot.choose_holds, "b", (decision.rules.dice,))
+        return self._ask_all(decision, self.bot.choose_boxes, "iu", ())
+
+    def _ask_all(
+        self,
+        decision: Decision,
+        choose: Callable[[Views], Any],
+        kinds: str,
+        columns: tuple[int, ...],
+    ) -> NDArray[Any]:
+        answers: list[NDArray[Any]] = []
+        for part in parts_of(decision, self.bot.batch_size):
+            try:
+                given = self._ask(part, choose)
+                answer = np.asarray(given)
+            except BaseException as error:
+                raise self._located(part, choose, error) from None
+            shape = (len(part), *columns)
+            if answer.shape != shape or answer.dtype.kind not in kinds:
+                wanted = f"{'a bool' if columns else 'an integer'} array of shape {shape}"
+                method = "choose_holds" if columns else "choose_boxes"
+                problem = f"{method} returned {array_text(given)}, but must return {wanted}."
+                raise self.errors.error(part, 0, "made an illegal move", problem)
+            # A bot may hand back the same buffer each time.
+            answers.append(answer if part is decision else answer.copy())
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+    def _ask(self, decision: Decision, choose: Callable[[Views], Any]) -> Any:
+        self.heartbeat.ask(decision, at_once=True)
+        try:
+            return choose(Views(decision))
+        finally:
+            self.heartbeat.enter(Stage.OURS)
+
+    def _located(
+        self, decision: Decision, choose: Callable[[Views], Any], error: BaseException
+    ) -> BaseException:
+        """The error to raise for an exception: if possible, in one game that raises it alone."""
+
+        def failure_in(part: Decision) -> Exception | SystemExit | None:
+            try:
+                self._ask(part, choose)
+            except (Exception, SystemExit) as again:
+                return again if type(again) is type(error) else None
+            return None
+
+        if isinstance(error, Exception | SystemExit):
+            decision, error = narrow_down(decision, error, failure_in)
+        written = self.errors.exception(decision, 0, error)
+        if len(decision) > 1 and type(written) is StrategyError:
+            return error_of_many(decision, written)
+        return written
+
+
+@cache
+def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
+    """Hand -> sorted hold -> the pattern of the dice that it keeps."""
+    hands = hands_of(dice)
+    patterns = list(enumerate(hands.patterns.tolist()))
+    return {
+        hand: {tuple(compress(hand, flags)): pattern for pattern, flags in patterns}
+        for hand in hands.hands
+    }
+
+
+def read_moves(
+    decision: Decision, columns: ViewColumns, answers: list[Any], errors: ErrorWriter, method: str
+) -> Ints:
+    """[row]: the pattern of the dice to keep, or the box. Messages say that `method` answered."""
+    carefully: Callable[[View, Any, str], int | str]
+    if decision.kind == "hold":
+        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
+        quickly, carefully = map(dict.__getitem__, known, answers), _read_hold
+    else:
+        places = {box: place for place, box in enumerate(decision.rules.boxes)}
+        quickly, carefully = map(places.__getitem__, answers), _read_box
+    # All answers are looked up at once, and one by one only if some are in an unusual form.
+    with suppress(KeyError, TypeError):
+        return np.fromiter(quickly, np.intp, len(answers))
+    moves = list(map(carefully, columns, answers, repeat(method)))
+    for row, move in enumerate(moves):
+        if isinstance(move, str):
+            raise errors.error(decision, row, "made an illegal move", move)
+    return np.array(moves, np.intp)
+
+
+def _read_hold(view: View, hold: Any, method: str) -> int | str:
+    """The pattern of the dice that an answer keeps, or what is wrong with the answer."""
+    if isinstance(hold, Mapping):
+        return _wrong(method, hold, f"{_HOLD_WANTED}, once for each die, and not a mapping")
+    if type(hold) is not tuple:
+        return _wrong(method, hold, _HOLD_WANTED)
+    if not all(map(_is_small_number, hold)):
+        return _wrong(method, list(hold), _HOLD_WANTED)
+    pattern = _patterns_by_hold(len(view.dice))[view.dice].get(tuple(sorted(hold)))
+    if pattern is not None:
+        return pattern
+    problem = f"it held {faces(hold[:20])}, but the dice are {faces(view.dice)}."
+    if len(set(hold)) == len(hold) and set(hold) <= set(range(len(view.dice) + 1)):
+        return f"{problem} A hold is {_HOLD_WANTED}, and not their positions."
+    return problem
+
+
+def _read_box(view: View, box: Any, method: str) -> int | str:
+    """The place on the card that an answer names, or what is wrong with the answer."""
+    if not isinstance(box, str):
+        return _wrong(method, box, "the name of a box")
+    place = view.rules.box_indexes.get(plain_name(box))
+    return unknown("box", box, view.options) if place is None else place
+
+
+def _wrong(method: str, answer: object, wanted: str) -> str:
+    return f"{method} returned {quote(answer)}, but must return {wanted}."
+
+
+def _is_small_number(die: Any) -> bool:
+    is_number = type(die) is not bool and isinstance(die, Real)
+    return is_number and bool(abs(die) < 100)

@@ -1,1 +1,0 @@
-"""Bots in other languages: programs that are asked in lines of JSON."""

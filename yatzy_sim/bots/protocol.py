@@ -1,0 +1,204 @@
+"""Asking a program for its moves, in lines of JSON."""
+
+import codecs
+import json
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.heartbeat import Stage
+from yatzy_sim.bots.players import BotPlayer, error_of_many, narrow_down, parts_of, read_moves
+from yatzy_sim.bots.program import Program, ProgramEndedError
+from yatzy_sim.bots.protocol_kernels import WORD, Pieces, write_json
+from yatzy_sim.bots.strategy import kept_in_play
+from yatzy_sim.bots.view import Notes, ViewColumns
+from yatzy_sim.bots.views import Views, decision_of
+from yatzy_sim.game.hands import FACES, hands_of
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import OPEN, Answer, Decision
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.text import counted
+
+MAX_ANSWER_BYTES = 1_000_000  # in one line
+
+_BYTES_SHOWN = 60
+
+# Any array of JSON, but with its own arrays as tuples, which holds are looked up as.
+_ANSWERS = msgspec.json.Decoder(
+    list[tuple[Any, ...] | str | int | float | bool | dict[str, Any] | None]
+)
+
+PROTOCOL = 1
+
+_NOTHING = -1  # the code of the empty piece
+_LONGEST_NUMBER = 21
+_RANDOM_PLACES = 1000 ** np.arange(4, -1, -1)  # fifteen decimals, three at a time
+
+
+class _Conversation:
+    """What lasts for as long as the program plays."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.writer = QuestionWriter(rules)
+        self.unsent = greeting(rules)
+
+
+class ProgramPlayer(BotPlayer[Program]):
+    """A `Program`, asked about at most `batch_size` rows at a time."""
+
+    def choose(self, decision: Decision) -> Answer:
+        moves = np.concatenate(list(map(self._moves, parts_of(decision, self.bot.batch_size))))
+        hands = hands_of(decision.rules.dice)
+        return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+
+    def _moves(self, decision: Decision) -> Ints:
+        views = Views(decision)
+        try:
+            answers = self._answers(decision, self._ask(decision, views))
+        except StrategyError as error:
+            fewest, cause = narrow_down(decision, error, self._failure_afresh)
+            raise (error_of_many(fewest, cause) if len(fewest) > 1 else cause) from None
+        return read_moves(decision, ViewColumns(views, Notes()), answers, self.errors, "it")
+
+    def _failure_afresh(self, decision: Decision) -> StrategyError | None:
+        """How a new process of the program fails at these questions, if it does."""
+        self.bot.restart()
+        kept_in_play(self.bot, _Conversation, decision.rules).unsent = greeting(decision.rules)
+        try:
+            self._answers(decision, self._ask(decision, Views(decision)))
+        except StrategyError as error:
+            return error
+        return None
+
+    def _ask(self, decision: Decision, views: Views) -> bytes:
+        talk = kept_in_play(self.bot, _Conversation, decision.rules)
+        lines, talk.unsent = (talk.unsent, talk.writer.line(views)), b""
+        self.heartbeat.ask(decision, at_once=True)
+        try:
+            return self.bot.exchange(lines, MAX_ANSWER_BYTES)
+        except ProgramEndedError as ending:
+            action, hint = f"{ending.args[0]} with no answer", ending.args[1]
+            raise self.errors.error(decision, 0, action, hint, kind="crash") from None
+        finally:
+            self.heartbeat.enter(Stage.OURS)
+
+    def _answers(self, decision: Decision, line: bytes) -> list[Any]:
+        try:
+            answers = _ANSWERS.decode(line)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            start = line[:_BYTES_SHOWN].decode(errors="replace").strip()
+            problem = (
+                f"it wrote {start!r}, which is no JSON array. Only the answers may go to stdout: "
+                "print anything else to stderr, and with npm use `npm start --silent`."
+            )
+            if len(line) >= MAX_ANSWER_BYTES - len(codecs.BOM_UTF8):
+                problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, from {start!r} on."
+        else:
+            if len(answers) == len(decision):
+                return answers
+            problem = (
+                f"it gave {counted(len(answers), 'answer')} to "
+                f"{counted(len(decision), 'question')}."
+            )
+        raise self.errors.error(decision, 0, "broke the protocol", problem)
+
+
+def greeting(rules: Rules) -> bytes:
+    return _json({"protocol": PROTOCOL, "rules": rules.as_dict()}).encode() + b"\n"
+
+
+class QuestionWriter:
+    """Makes a row of codes for each question, which a kernel turns into text: see `write_json`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._codes: dict[str, int] = {"": _NOTHING}
+        self._pieces, self._buffer = _packed([]), np.empty(0, np.uint8)
+        self._rows = np.empty((0, 0), np.int64)
+        self._names = self._table(f"{_json(box)}," for box in rules.boxes)
+        # [box, points + 1]. The first column, for `OPEN`, stays empty.
+        self._entries = np.full((len(rules.boxes), rules.scoring.points.max() + 2), _NOTHING)
+        for place, box in enumerate(rules.boxes):
+            for points in {0, *rules.scoring.points[:, :, place].ravel().tolist()}:
+                self._entries[place, points + 1] = self._code(f"{_json(box)}:{points},")
+        self._triples = self._table(f"{number:03}" for number in range(1000))
+        self._switches = self._table(("false,", "true,"))
+        self._hands = self._table(
+            f',"dice":{_json(hand)},"counts":{_json({face: hand.count(face) for face in FACES})},'
+            for hand in rules.hands
+        )
+
+    def line(self, views: Views) -> memoryview:
+        """The line, in a buffer that the next one overwrites."""
+        others, decision = views.opponents, decision_of(views)
+        decimals = (views.random() * 1e15).astype(np.int64) // _RANDOM_PLACES % 1000
+        parts: list[str | Ints] = [
+            *(f'{{"ask":"{decision.kind}","game":', decision.games),
+            *('"random":0.', self._triples[decimals], self._hands[views.hand]),
+            *('"rolls_left":', views.rolls_left, '"turn":', views.turn),
+            *('"open":[', np.where(views.open, self._names, _NOTHING)),
+            *('],"options":{', self._boxes(np.where(views.legal, views.points, OPEN))),
+            *('},"bonus_needed":', views.bonus_needed, '"upper_room":', views.upper_room),
+            *('"extra_yatzy_live":', self._switches[views.extra_yatzy_live.astype(np.intp)]),
+            *self._card(views.card, views.upper_total, views.total),
+            '"opponents":[',
+        ]
+        for seat in range(len(others)):
+            facts = (fact[:, seat] for fact in (others.card, others.upper_total, others.total))
+            parts += ["{", *self._card(*facts), "},"]
+        return self._text(len(views), [*parts, "]},"])
+
+    def _card(self, card: Ints, upper_total: Ints, total: Ints) -> list[str | Ints]:
+        return ['"card":{', self._boxes(card), '},"upper_total":', upper_total, '"total":', total]
+
+    def _boxes(self, points: Ints) -> Ints:
+        """[row, box]: the name and the points of each box, unless those are `OPEN`."""
+        lines = np.arange(1, self._entries.size, self._entries.shape[1])
+        entries: Ints = self._entries.take(points + lines)
+        return entries
+
+    def _table(self, pieces: Iterable[str]) -> Ints:
+        return np.array(list(map(self._code, pieces)))
+
+    def _code(self, piece: str) -> int:
+        return self._codes.setdefault(piece, ~len(self._codes))
+
+    def _text(self, rows: int, parts: list[str | Ints]) -> memoryview:
+        """The array whose items are made of the `parts`, which are pieces or columns of codes."""
+        columns = [
+            self._code(one) if isinstance(one, str) else one.reshape(rows, -1) for one in parts
+        ]
+        edges = [0, *accumulate(1 if isinstance(one, int) else one.shape[1] for one in columns)]
+        # Both arrays are kept, since getting fresh memory costs more than filling it.
+        if len(self._rows) < rows or self._rows.shape[1] != edges[-1]:
+            self._rows = np.empty((rows, edges[-1]), np.int64)
+        for column, first, end in zip(columns, edges, edges[1:], strict=False):
+            self._rows[:rows, first:end] = column
+        if len(self._pieces.length) < len(self._codes):
+            self._pieces = _packed([piece.encode() for piece in self._codes])
+        room = rows * edges[-1] * max(_LONGEST_NUMBER, self._pieces.length.max())
+        if len(self._buffer) <= room + WORD:  # only the pages that are written take memory
+            self._buffer = np.empty(room + WORD + 1, np.uint8)
+        text = self._buffer
+        word_at = np.ndarray((room,), np.uint64, text, offset=1, strides=(1,))
+        end = write_json(self._rows[:rows].ravel(), self._pieces, text[1:], word_at)
+        text[[0, end, end + 1]] = list(b"[]\n")  # around the items, and over their last comma
+        return text[: end + 2].data
+
+
+def _packed(pieces: list[bytes]) -> Pieces:
+    padded = [piece + bytes(-len(piece) % WORD) for piece in pieces]
+    return Pieces(
+        np.frombuffer(b"".join(padded), np.uint64),
+        np.cumsum([0, *map(len, padded)]) // WORD,
+        np.array(list(map(len, pieces)), np.int64),
+        np.array([piece.startswith((b"]", b"}")) for piece in pieces], np.uint8),
+    )
+
+
+def _json(value: object) -> str:
+    """Compact, and in ASCII, which is quickest to read."""
+    return json.dumps(value, separators=(",", ":"))

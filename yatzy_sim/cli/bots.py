@@ -1,0 +1,240 @@
+"""The commands for writing and improving a bot."""
+
+from typing import Any
+
+import click
+
+from yatzy_sim.cli import options
+from yatzy_sim.cli.options import output_folder, print_result
+from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, TRIAL_GAMES
+from yatzy_sim.support.files import check_not_a_file
+from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import command_line, shell_words
+
+
+@click.command("new")
+@click.argument("name")
+@click.option(
+    "--batch", is_flag=True, help="Write a BatchStrategy, which decides for many games at once."
+)
+@click.option(
+    "--value", is_flag=True, help="Write a ValueStrategy, which guesses what positions are worth."
+)
+@click.option(
+    "--language",
+    type=click.Choice(["python", "javascript"], case_sensitive=False),
+    default="python",
+    show_default=True,
+)
+def new_command(name: str, batch: bool, value: bool, language: str) -> None:
+    """Write a working bot to start from.
+
+    NAME is the bot's name, such as my-bot, or the path of its file. No file is ever overwritten.
+    """
+    from yatzy_sim.bots.starter import write_starter
+
+    is_program = language == "javascript"
+    if batch + value + is_program > 1:
+        raise click.UsageError("Choose one of --batch and --value, which are for Python.")
+    path = write_starter(
+        name, "javascript" if is_program else "value" if value else "batch" if batch else "plain"
+    )
+    bot = f"exec:{shell_words('node', path)}" if is_program else path
+    click.echo(f"Wrote {path}. Try it:")
+    for words in (("check", bot), ("tournament", bot, "greedy"), ("review", bot)):
+        click.echo(f"  {command_line(*words)}")
+
+
+@click.command("check")
+@click.argument("strategy", metavar="STRATEGY|FOLDER")
+@options.games_option(None, "How many games, as in a tournament.  [default: a moment's worth]")
+@options.rules
+@options.seed
+@options.timeout
+@options.plugins
+@options.as_json
+def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
+    """See that a bot is legal, repeatable and fit to run.
+
+    A FOLDER has every submission in it checked.
+    """
+    from yatzy_sim.analysis.check import CheckError, check
+
+    try:
+        print_result(check(strategy, **settings), as_json)
+    except CheckError as failure:
+        print_result(failure.report, as_json)
+        raise SystemExit(1) from None
+
+
+@click.command("replay")
+@click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY...|RUN|GAME_FILE")
+@click.option("--game", default="0", metavar="K", show_default=True, help="Which game, from 0.")
+@click.option("--worst", metavar="N", help="Show a stored run's N worst games.")
+@click.option(
+    "--entrant", metavar="NAME", help="Whose games of a stored run.  [default: the first]"
+)
+@options.seed
+@options.rules
+@options.plugins
+@options.as_json
+def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Show one game, with the cost of each mistake.
+
+    Name a bot, or the players of a match in their order, or the folder of a stored run, which has
+    its bots, seed and rules, or a game file from `play` or typed by hand. breakpoint() works in a
+    bot here, and Ctrl-C shows where it is.
+    """
+    from yatzy_sim.analysis.replay import replay
+
+    so_far = None if as_json else lambda game: click.echo(f"{game}\n")
+    print_result(replay(strategies, on_failure=so_far, **settings), as_json)
+
+
+@click.command("review")
+@click.argument("strategy")
+@options.games
+@options.seed
+@options.rules
+@click.option(
+    "--out", metavar="DIR", help="Where the chart goes, under charts/.  [default: new, in results/]"
+)
+@options.jobs
+@options.timeout
+@options.plugins
+@options.as_json
+def review_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
+    """Find out where a bot loses its points."""
+    from yatzy_sim.analysis.review import review
+
+    with output_folder(out, "review") as folder:
+        check_not_a_file(folder)
+        result = review(strategy, **settings)
+        print_result(result, as_json)
+
+        from yatzy_sim.report.bot_charts import plot_review
+        from yatzy_sim.report.style import save_chart
+
+        log.info(f"\nThe chart is {save_chart(plot_review(result), folder, 'review')}")
+
+
+@click.command("exact")
+@click.argument("strategy")
+@options.rules
+@click.option(
+    "--max-minutes",
+    type=float,
+    default=DEFAULT_MAX_MINUTES,
+    show_default=True,
+    metavar="M",
+    help="Refuse a bot that is estimated to take longer.",
+)
+@options.jobs
+@options.timeout
+@options.plugins
+@options.as_json
+def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
+    """Compute a bot's score distribution without sampling.
+
+    The bot must decide by the position alone, with nothing left to chance.
+    """
+    from yatzy_sim.analysis.exact import exact
+
+    print_result(exact(strategy, **settings), as_json)
+
+
+@click.command("compare")
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--margin",
+    type=float,
+    default=DEFAULT_MARGIN,
+    show_default=True,
+    metavar="POINTS",
+    help="How close two bots must be to count as equal.",
+)
+@options.games_option(COMPARE_GAMES, "The most games to play.")
+@options.seed
+@options.rules
+@options.workers
+@options.as_json
+def compare_command(as_json: bool, **settings: Any) -> None:
+    """Find out which of two bots is better, and where.
+
+    The strategies A and B play the same dice until it is clear, and no longer.
+    """
+    from yatzy_sim.analysis.compare import compare
+
+    print_result(compare(**settings), as_json)
+
+
+@click.command("tune")
+@click.argument("strategy")
+@click.option(
+    "--param",
+    "params",
+    multiple=True,
+    metavar="KEY[=LOW..HIGH|=A,B,C]",
+    help="A parameter to tune. May be repeated.  [default: every number]",
+)
+@click.option(
+    "--trials",
+    metavar="N",
+    help="How many sets of values to try.  [default: 40 for each parameter and 40 more, "
+    "or as many as fit in --minutes]",
+)
+@click.option("--minutes", type=float, metavar="M", help="Start no trial after so long.")
+@options.games_option(TRIAL_GAMES, "The games of one trial.")
+@options.seed
+@options.rules
+@click.option(
+    "--out",
+    metavar="DIR",
+    help="The search's folder; one that exists is continued.  [default: new, in results/]",
+)
+@options.workers
+@options.as_json
+def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
+    """Search for a bot's best parameter values.
+
+    Ctrl-C stops the search, and measures the best so far.
+    """
+    from yatzy_sim.analysis.tune import tune
+    from yatzy_sim.analysis.tune_trials import JOURNAL
+
+    with output_folder(out, "tune", JOURNAL) as folder:
+        result = tune(strategy, out=folder, **settings)
+    print_result(result, as_json)
+    log.info(f"\nTo search on, give more --trials or --minutes, and {shell_words('--out', folder)}")
+    if result.generations:
+        from yatzy_sim.report.bot_charts import plot_tuning
+        from yatzy_sim.report.style import save_chart
+
+        log.info(f"The chart is {save_chart(plot_tuning(result), folder, 'tuning')}")
+    if result.interrupted:
+        raise KeyboardInterrupt
+
+
+@click.command("moves")
+@click.argument("strategy")
+@click.option("--out", required=True, metavar="FILE", help="The Parquet file, which must be new.")
+@click.option(
+    "--explore",
+    type=float,
+    default=0.0,
+    metavar="P",
+    help="Play a random legal move this share of the time, from 0 to 1.",
+)
+@click.option("--all-values", is_flag=True, help="Add the value of every action to each row.")
+@options.games
+@options.seed
+@options.rules
+@options.workers
+@options.as_json
+def moves_command(strategy: str, out: str, as_json: bool, **settings: Any) -> None:
+    """Write every move of a bot's games, with its price."""
+    from yatzy_sim.analysis.moves import moves
+
+    print_result(moves(strategy, out=out, **settings), as_json)

@@ -1,0 +1,210 @@
+"""The commands about the game itself: list, rules, solve, advise and play."""
+
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from yatzy_sim.cli import options
+from yatzy_sim.cli.options import print_json
+from yatzy_sim.game.limits import seed_number, target_score
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import check_unused, check_writable
+from yatzy_sim.support.numbers import whole_number
+from yatzy_sim.support.runtime import log
+
+if TYPE_CHECKING:
+    from yatzy_sim.game.rules import Rules
+    from yatzy_sim.interactive.session import Offer
+
+_SHOWN = 6
+
+_PORT = 6363
+
+
+@click.command("list")
+@options.plugins
+@options.as_json
+def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
+    """List the strategies and the cards."""
+    from yatzy_sim.game.describe import rules_summary
+    from yatzy_sim.game.rules_file import built_in_names, load_rules
+    from yatzy_sim.lineup.registry import Registry, check_distinct
+
+    registry = Registry(plugins)
+    bots = registry.everything
+    rule_sets = [
+        {"name": name, "summary": rules_summary(load_rules(name))} for name in built_in_names()
+    ]
+    if as_json:
+        print_json(
+            {
+                "strategies": [one.bot.description.as_dict(one.origin) for one in bots],
+                "rules": rule_sets,
+                "broken": registry.broken,
+            }
+        )
+    else:
+        click.echo(
+            "\n".join(
+                [
+                    "Strategies",
+                    *(one.bot.description.listing(one.origin) for one in bots),
+                    "",
+                    "Rules",
+                ]
+            )
+        )
+        for rules in rule_sets:
+            click.echo(f"  {rules['name']:14}{rules['summary']}")
+    check_distinct(bots)
+
+
+@click.command("rules")
+@click.argument("card", required=False, metavar="[NAME|FILE]")
+@options.rules
+@options.as_json
+def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
+    """Print a score card, to see what a rules file means."""
+    from yatzy_sim.game.describe import rules_text
+    from yatzy_sim.game.rules_file import load_rules
+
+    if card and rules and card != rules:
+        log.warning(f"Two cards are named. This is {card}, not {rules}.")
+    loaded = load_rules(card or rules)
+    if as_json:
+        print_json(loaded.as_dict())
+    else:
+        click.echo(rules_text(loaded))
+
+
+@click.command("solve")
+@options.target
+@options.rules
+@click.option("--force", is_flag=True, help="Solve anew, even if the table is cached.")
+@options.jobs
+@options.as_json
+def solve_command(as_json: bool, **settings: Any) -> None:
+    """Build or load a card's optimal table, or its target table."""
+    from yatzy_sim.bots.solution import TargetSolution, solve
+    from yatzy_sim.support.text_tables import chance_text
+
+    solution = solve(allow_large=True, **settings)
+    name, score, seconds = solution.rules.name, solution.expected_score, solution.seconds
+    figures = {"rules": name, "expected_score": score, "seconds": seconds}
+    finding = f"optimal play scores {score:.4f} on average"
+    if isinstance(solution, TargetSolution):
+        figures |= {"target": solution.target, "chance": solution.chance}
+        finding = f"the best chance of at least {solution.target} is {chance_text(solution.chance)}"
+    if as_json:
+        print_json(figures)
+    else:
+        origin = "from the cache" if seconds is None else f"solved in {seconds:.2f} s"
+        click.echo(f"{name}: {finding} ({origin})")
+
+
+@click.command("advise")
+@click.argument("dice", nargs=-1, required=True, metavar="DICE")
+@click.option(
+    "--rolls-left",
+    required=True,
+    metavar="N",
+    help="Usually 2 after the first roll, plus any saved.",
+)
+@click.option(
+    "--card",
+    multiple=True,
+    metavar="BOX=POINTS,...",
+    help="The filled boxes, as in sixes=18,chance=22.",
+)
+@options.target
+@options.rules
+@options.as_json
+def advise_command(
+    dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **settings: Any
+) -> None:
+    """Price every legal move of a position.
+
+    DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
+    """
+    from yatzy_sim.analysis.advice import advise
+    from yatzy_sim.support.text_tables import TextTable, chance_text
+
+    moves = advise(" ".join(dice), card=",".join(card), **settings)
+    if as_json:
+        print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
+        return
+    header = ["move", "expected final score", "cost"]
+    rows = [
+        [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
+        for move in moves
+    ]
+    if settings["target"] is not None:
+        goal = f"chance of {target_score(settings['target'])}"
+        header = ["move", goal, "mean, if played like optimal from there"]
+        rows = [[str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in moves]
+    click.echo(TextTable(header, rows[:_SHOWN]))
+    if rows[_SHOWN:]:
+        click.echo(f"\n--json lists all {len(rows)} moves.")
+
+
+@click.command("play")
+@click.argument("opponents", nargs=-1, metavar="[OPPONENT]...")
+@click.option("--human", "people", multiple=True, metavar="NAME", help="A person. May be repeated.")
+@click.option("--own-dice", is_flag=True, help="The people roll real dice, and enter them.")
+@click.option("--save", metavar="FILE", help="Keep the game in a new file, for `replay`.")
+@click.option("--web", is_flag=True, help="Play on a page in your browser.")
+@click.option("--port", metavar="N", help=f"For --web; 0 takes a free one.  [default: {_PORT}]")
+@click.option("--no-browser", is_flag=True, help="With --web, only print the address.")
+@options.rules
+@click.option(
+    "--seed", metavar="N", help="Play the dice of this seed's game 0.  [default: a new one]"
+)
+@options.plugins
+def play_command(web: bool, port: str | None, no_browser: bool, **settings: Any) -> None:
+    """Play in the terminal or a browser, with friends or bots."""
+    if web:
+        number = _PORT if port is None else whole_number(port, "The port", 0, 65_535)
+        from yatzy_sim.interactive.web import serve
+
+        serve(_offer(**settings), number, opens_browser=not no_browser)
+    if port is not None or no_browser:
+        raise InputError("--port and --no-browser go with --web.")
+    if settings["save"] is not None:
+        check_unused(settings["save"], "--save")
+    from yatzy_sim.interactive.session import Session
+    from yatzy_sim.interactive.terminal import TerminalGame
+
+    offer = _offer(**settings)
+    record = offer.record(next(iter(offer.rule_sets)), offer.seats, offer.own_dice)
+    with closing(Session(record, offer.bots)) as session:
+        TerminalGame(session).run()
+
+
+def _offer(
+    opponents: tuple[str, ...],
+    people: tuple[str, ...],
+    own_dice: bool,
+    save: str | None,
+    rules: str | None,
+    seed: str | None,
+    plugins: tuple[str, ...],
+) -> "Offer":
+    from yatzy_sim.analysis.game_file import UNNAMED
+    from yatzy_sim.game.rules_file import built_in_names, load_rules
+    from yatzy_sim.interactive.session import Offer, Seat, person
+    from yatzy_sim.lineup.entering import enter_all
+
+    rule_sets: dict[str, Rules] = {}
+    for loaded in map(load_rules, [rules, *built_in_names()]):
+        rule_sets.setdefault(loaded.name, loaded)
+    chosen, named = None if seed is None else seed_number(seed), enter_all(opponents, plugins)
+    seats = [*map(person, people or [UNNAMED]), *(Seat(bot.name, bot.name) for bot in named)]
+    bots = {bot.name: bot for bot in named}
+    if any(bot.spec != bots[bot.name].spec for bot in named):
+        raise InputError("Two different opponents have one name. Label them, as in old=bot.py.")
+    if save:
+        check_writable(Path(save).absolute().parent)
+    return Offer(rule_sets, bots, seats, own_dice, chosen, Path(save) if save else None)

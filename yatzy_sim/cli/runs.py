@@ -1,0 +1,129 @@
+"""The commands that play and report runs: tournament, match, sweep and report."""
+
+from typing import Any
+
+import click
+
+from yatzy_sim.cli import options
+from yatzy_sim.cli.options import print_run, run_folder
+from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.runtime import log
+
+
+@click.command("tournament")
+@click.argument("strategies", nargs=-1, metavar="[STRATEGY|FOLDER]...")
+@options.luck_adjust
+@options.stored_run
+@click.option("--keep-going", is_flag=True, help="List the bots that fail, and play the others.")
+@click.option(
+    "--budget", type=float, metavar="S", help="The processor seconds that each bot may use."
+)
+@click.option("--replace-changed", is_flag=True, help="In --out, play changed or failed bots anew.")
+@click.option("--csv", metavar="FILE", help="Also write the standings for a spreadsheet.")
+@click.option("--feedback", is_flag=True, help="Also write a page for each entrant.")
+def tournament_command(
+    strategies: tuple[str, ...],
+    out: str | None,
+    report: bool,
+    as_json: bool,
+    csv: str | None,
+    feedback: bool,
+    **settings: Any,
+) -> None:
+    """Play every strategy through the same seeded games.
+
+    A FOLDER enters each Python file and subfolder in it, under that name. With nothing named, the
+    run in --out is continued with its own bots and settings, or else greedy, bonus-pace and
+    optimal play.
+    """
+    from yatzy_sim.runs.api import tournament
+
+    if csv is not None:
+        from yatzy_sim.runs.run import check_replaceable, write_csv
+
+        check_replaceable(csv)
+    with run_folder(out, "tournament", as_json) as folder:
+        run = tournament(strategies, out=folder, **settings)
+    print_run(run, as_json=as_json, report=report)
+    if csv is not None:
+        log.info(f"The standings are in {write_csv(run, csv)}")
+    if feedback:
+        from yatzy_sim.report.pages import write_feedback
+
+        pages = write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
+        log.info(f"The feedback is in {pages[0].parent}")
+    if run.manifest.contest and run.manifest.contest.keep_going and run.failures:
+        raise SystemExit(1)
+
+
+@click.command("match")
+@click.argument("players", nargs=-1, metavar="STRATEGY STRATEGY...")
+@options.stored_run
+def match_command(
+    players: tuple[str, ...], out: str | None, report: bool, as_json: bool, **settings: Any
+) -> None:
+    """Seat two to six bots at one table, and count the wins.
+
+    Each has dice of its own and sees the others' cards. The seats rotate.
+    """
+    from yatzy_sim.runs.api import match
+
+    with run_folder(out, "match", as_json) as folder:
+        run = match(players, out=folder, **settings)
+    print_run(run, as_json=as_json, report=report)
+
+
+def _grid(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for text in given:
+        key, _, values = text.partition("=")
+        if not values:
+            raise InputError(f"Cannot read --param {quote(text)}. Write it as key=a,b,c.")
+        grid.setdefault(key, []).extend(values.split(","))
+    return grid
+
+
+@click.command("sweep")
+@click.argument("strategy")
+@click.option(
+    "--param",
+    "grid",
+    multiple=True,
+    metavar="KEY=A,B,C",
+    callback=_grid,
+    help="The values to try. May be repeated.",
+)
+@options.luck_adjust
+@options.stored_run
+def sweep_command(
+    strategy: str, out: str | None, report: bool, as_json: bool, **settings: Any
+) -> None:
+    """Rank a grid of parameters on shared dice.
+
+    The winner then plays fresh games, so that its figure is not flattered by having been picked.
+    """
+    from yatzy_sim.runs.sweep import sweep
+
+    with run_folder(out, "sweep", as_json) as folder:
+        run = sweep(strategy, out=folder, **settings)
+    print_run(run, as_json=as_json, report=report)
+
+    from yatzy_sim.report.style import save_chart
+    from yatzy_sim.report.sweep_chart import plot_sweep
+
+    log.info(f"The chart is {save_chart(plot_sweep(run), run.path, 'sweep')}")
+
+
+@click.command("report")
+@click.argument("run")
+def report_command(run: str) -> None:
+    """Draw a stored run's charts and write its report.html."""
+    from yatzy_sim.runs.run import load_run
+
+    stored = load_run(run)
+
+    from yatzy_sim.report.pages import write_report
+
+    click.echo(write_report(stored))

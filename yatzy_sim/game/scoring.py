@@ -1,0 +1,149 @@
+"""The boxes of a score card: what each needs of the dice, and what it pays."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.game.hands import FACES, Dice, Hands
+from yatzy_sim.game.limits import MAX_DICE
+from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.text import plain_name
+
+ANYTHING = "anything"
+EXACTLY = "exactly "
+NEED_EXAMPLES = (
+    '"3 alike", "exactly 4 alike", "3+2 alike", "1-2-3-4-5", "4 in a row", "total 13", '
+    '"total 25 or more" or "anything"'
+)
+
+PAYMENT_EXAMPLES = '25, "used dice", "all dice", "all dice + 50" or "all dice x 2"'
+
+_PAYMENT = re.compile(r"(used|all)_dice(?:_?[x*\u00d7]_?([1-9][0-9]{0,3}))?(?:_?\+_?([0-9]{1,4}))?")
+
+
+def read_need(text: str) -> str | None:
+    """The standard spelling of what a box needs, or None if `text` says no such thing."""
+    packed = re.sub(r"[\s_,-]+", "", text.lower())
+    if packed == ANYTHING:
+        return ANYTHING
+    if found := re.fullmatch(r"(exactly)?([1-9](?:\+[1-9])*)alike|([1-9](?:\+[1-9])+)", packed):
+        groups = "+".join(sorted((found[2] or found[3]).split("+"), reverse=True))
+        return f"{EXACTLY if found[1] else ''}{groups} alike"
+    if found := re.fullmatch(r"([1-9])inarow", packed):
+        return f"{found[1]} in a row"
+    total = r"\s*total\s*([0-9]{1,3})(?:\s*or\s*(more|less))?\s*"
+    if found := re.fullmatch(total, text.lower().replace("_", " ")):
+        return f"total {int(found[1])}{f' or {found[2]}' if found[2] else ''}"
+    if re.fullmatch(r"[1-6]{2,}", packed):
+        return "-".join(sorted(packed))
+    return None
+
+
+def other_reading(text: str) -> str | None:
+    """A warning about a need of two faces that looks like a range or a total, such as "1-5"."""
+    found = re.fullmatch(r"\s*([1-6])(\s*-\s*)?([1-6])\s*", text)
+    if not found:
+        return None
+    first, last = int(found[1]), int(found[3])
+    if not found[2] and int(found[0]) <= 6 * MAX_DICE:
+        other = f'For a total, write "total {found[0].strip()}"'
+    elif found[2] and abs(last - first) > 1:
+        run = range(min(first, last), max(first, last) + 1)
+        other = f'For every face between them, write "{"-".join(map(str, run))}"'
+    else:
+        return None
+    return (
+        f'"{text}" is read as two dice, a {first} and a {last}. {other}. '
+        f'If two dice are meant, write "{first},{last}".'
+    )
+
+
+def ways_to_meet(need: str, hands: Hands, shared_faces: bool) -> set[Dice]:
+    """Every set of dice, no larger than a hand, that meets a need with none to spare."""
+    ways: set[Dice] = {()}
+    if need.startswith("total "):
+        total = int(need.split()[1])
+        lowest = 0 if need.endswith("less") else total
+        highest = 6 * hands.dice if need.endswith("more") else total
+        ways = {hand for hand in hands.hands if lowest <= sum(hand) <= highest}
+    elif need.endswith(" in a row"):
+        length = int(need[0])
+        ways = {FACES[first : first + length] for first in range(7 - length)}
+    elif need.endswith(" alike"):
+        for size in map(int, need.split()[-2].split("+")):
+            ways = {
+                tuple(sorted(way + (face,) * size))
+                for way in ways
+                for face in FACES
+                if len(way) + size <= hands.dice and (shared_faces or face not in way)
+            }
+    elif need != ANYTHING:
+        ways = {tuple(map(int, need.split("-")))}
+    return {way for way in ways if len(way) <= hands.dice}
+
+
+def read_payment(text: str) -> str | None:
+    """The standard spelling of points that depend on the dice, or None if `text` is no such."""
+    if re.search(r"-\s*\d", text) or not (parts := _payment_parts(text)):  # nothing is negative
+        return None
+    which, times, plus = parts
+    return f"{which} dice{f' x {times}' * (times > 1)}{f' + {plus}' * (plus > 0)}"
+
+
+def _payment_parts(text: str) -> tuple[str, int, int] | None:
+    """Which dice count, what their sum is multiplied by, and what is added then."""
+    found = _PAYMENT.fullmatch(plain_name(text))
+    return found and (found[1], int(found[2] or 1), int(found[3] or 0))
+
+
+@dataclass(frozen=True)
+class Box:
+    """One box. An upper one has a `face`; a lower one pays `points` for one of its `needs`."""
+
+    name: str
+    face: int = 0
+    needs: tuple[str, ...] = ()
+    points: int | str = "used dice"
+    shared_faces: bool = False
+    first_roll: int = 0
+    from_turn: int = 1
+
+    def scores(self, hands: Hands, *, joker: bool = False, first_roll: bool = False) -> Ints:
+        """[hand]: the points. As a `joker`, a hand of one face counts as fitting any need."""
+        counts = hands.counts[: len(hands.hands)]
+        if self.face:
+            return counts[:, self.face - 1] * self.face
+        which, times, plus = _payment_parts(str(self.points)) or ("all", 0, int(self.points))
+        scores, totals = np.zeros(len(counts), np.int64), hands.faces.sum(axis=1)
+        for need in self.needs:
+            for used in ways_to_meet(need, hands, self.shared_faces):
+                wanted = hands.counts[hands.number[used]]
+                may_exceed = (wanted == 0) | (not need.startswith(EXACTLY))
+                fits = ((counts == wanted) | (counts > wanted) & may_exceed).all(axis=1)
+                counted = np.full(len(counts), sum(used))
+                if joker:
+                    fits, counted = (
+                        counts.max(axis=1) == hands.dice,
+                        totals // hands.dice * len(used),
+                    )
+                counted = totals if which == "all" or not used else counted
+                scores = np.maximum(scores, fits * (counted * times + plus))
+        return scores + (scores > 0) * self.first_roll * first_roll
+
+    def needs_all_alike(self, dice: int) -> bool:
+        return {need.removeprefix(EXACTLY) for need in self.needs} == {f"{dice} alike"}
+
+    def as_dict(self) -> dict[str, Any]:
+        """The box in the words of a rules file. Rarer keys are left out unless they are used."""
+        lower = {
+            "needs": list(self.needs),
+            "points": self.points,
+            "shared_faces": self.shared_faces,
+        }
+        return (
+            ({"face": self.face} if self.face else lower)
+            | ({"first_roll": self.first_roll} if self.first_roll else {})
+            | ({"from_turn": self.from_turn} if self.from_turn > 1 else {})
+        )

@@ -1,1 +1,0 @@
-"""Running jobs on threads, in worker processes and on Dask."""

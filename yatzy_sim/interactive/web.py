@@ -1,0 +1,186 @@
+"""The server of the page: its requests, and the guards that keep other sites out."""
+
+import socket
+import threading
+import webbrowser
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Literal, NoReturn, TypeVar
+
+import click
+import msgspec
+from flask import Flask, Response, abort, request
+from waitress.server import create_server
+from werkzeug.exceptions import HTTPException
+
+from yatzy_sim.analysis.single_game import Event
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.interactive.session import Offer, Seat
+from yatzy_sim.interactive.web_facts import game_facts, hint_facts, lobby_facts
+from yatzy_sim.interactive.web_store import NoSuchGameError, StoredGames
+from yatzy_sim.lineup.entering import enter_all
+from yatzy_sim.lineup.registry import Registry
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import data_folder
+from yatzy_sim.support.runtime import log
+
+_LOOPBACK = "127.0.0.1"
+
+MAX_REQUEST_BYTES = 8_192
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+_Body = TypeVar("_Body")
+
+
+def serve(offer: Offer, port: int, *, opens_browser: bool) -> NoReturn:
+    """Serve the page until the process is stopped."""
+    built_in = enter_all([found.name for found in Registry().shipped()])
+    others = {bot.name: bot for bot in built_in if bot.name not in offer.bots}
+    offer = replace(offer, bots={**offer.bots, **others})
+    with (
+        _listen(port) as listener,
+        closing(StoredGames(data_folder() / "games", offer.bots)) as games,
+    ):
+        port = listener.getsockname()[1]
+        server = create_server(
+            make_app(offer, games, port),
+            sockets=[listener],
+            max_request_body_size=MAX_REQUEST_BYTES,
+            max_request_header_size=4 * MAX_REQUEST_BYTES,  # other sites on localhost set cookies
+            threads=8,
+        )
+        click.echo(address := f"http://{_LOOPBACK}:{port}/")
+        log.info("The game is at that address until you press Ctrl-C. Every move is kept.")
+        if opens_browser:  # on a thread, since a browser in the terminal does not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.run()
+    raise KeyboardInterrupt  # waitress returns only because it has caught one
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on port {port}: {reason}. If the game is running already, it is at "
+            f"http://{_LOOPBACK}:{port}/. Or choose another --port."
+        ) from None
+
+
+@dataclass(frozen=True)
+class _NewGame:
+    card: str
+    seats: list[Seat]
+    own_dice: bool
+
+
+@dataclass(frozen=True)
+class _Wish:
+    version: int  # of the game, as the page shows it
+    action: Literal["event", "undo", "hints", "bots"]
+    event: Event | None = None
+
+
+def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
+    app = Flask(__name__, static_folder="page", static_url_path="/page")
+    _guard(app, port)
+    _explain_errors(app)
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/lobby")
+    def lobby() -> Response:
+        return _json(lobby_facts(offer, games.records()))
+
+    @app.post("/games")
+    def start() -> Response:
+        new = _body(_NewGame)
+        return _json({"key": games.add(offer.record(new.card, new.seats, new.own_dice))})
+
+    @app.get("/games/<key>")
+    def show(key: str) -> Response:
+        with games.open(key) as session:
+            return _json(game_facts(session))
+
+    @app.post("/games/<key>")
+    def change(key: str) -> Response:
+        wish, hints = _body(_Wish), {}
+        with games.open(key) as session:
+            if wish.version != session.record.version:
+                abort(409, "The game had moved on, perhaps in another tab. This is how it stands.")
+            match wish:
+                case _Wish(action="undo"):
+                    session.undo()
+                case _Wish(action="hints"):
+                    hints = {"hints": hint_facts(session.rules, session.hints())}
+                case _Wish(action="bots"):
+                    session.let_bots_play()
+                case _Wish(event=Event() as event):
+                    session.take(event)
+                case _:
+                    raise InputError("The request has no event.")
+            facts = game_facts(session) | hints
+        return _json(facts | {"warning": session.save_failure})
+
+    @app.delete("/games/<key>")
+    def delete(key: str) -> Response:
+        games.delete(key)
+        return _json({})
+
+    @app.get("/games/<key>/game.txt")
+    def game_file(key: str) -> Response:
+        with games.open(key) as session:
+            return Response(session.text(), mimetype="text/plain")
+
+    return app
+
+
+def _guard(app: Flask, port: int) -> None:
+    hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+    @app.before_request
+    def refuse_other_sites() -> None:
+        host = request.headers.get("Host", "").lower()
+        if host not in hosts or request.headers.get("Origin") not in (None, f"http://{host}"):
+            abort(403, "The game answers only its own page.")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+
+def _explain_errors(app: Flask) -> None:
+    @app.errorhandler(HTTPException)
+    def refusal(error: HTTPException) -> tuple[Response, int]:
+        return _json({"error": error.description}), error.code or 500
+
+    @app.errorhandler(InputError)
+    def bad_input(error: InputError) -> tuple[Response, int]:
+        return _json({"error": str(error)}), 404 if isinstance(error, NoSuchGameError) else 400
+
+    @app.errorhandler(StrategyError)
+    def failed_bot(error: StrategyError) -> tuple[Response, int]:
+        return _json({"error": str(error)}), 502
+
+
+def _body(shape: type[_Body]) -> _Body:
+    if not request.is_json:  # another site's form cannot send JSON
+        abort(415, "A request must be JSON.")
+    try:
+        return msgspec.json.decode(request.get_data(), type=shape)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        raise InputError(f"Cannot read the request: {error}") from None
+
+
+def _json(facts: object) -> Response:
+    return Response(msgspec.json.encode(facts), mimetype="application/json")

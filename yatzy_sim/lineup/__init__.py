@@ -1,0 +1,1 @@
+"""Turning the names, files, folders and objects that people give into entrants."""

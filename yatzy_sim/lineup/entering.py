@@ -1,0 +1,273 @@
+"""Making entrants of the names, files, commands and objects that people give."""
+
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.parameters import parameters_of, values_of
+from yatzy_sim.bots.program import Program
+from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
+from yatzy_sim.lineup.registry import Folders, Found, Registry
+from yatzy_sim.plugins.entrant import Entrant, LoadedBot, describe, naming
+from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under, name_from
+from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
+from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.files import read_text
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
+from yatzy_sim.support.text import shell_words
+
+MAX_LABEL = 200
+
+StrategyLike = str | os.PathLike[str] | Bot | type[Bot]
+Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike] | StrategyLike
+
+_FILE_END = re.compile(r"\.py(?=:|$)", re.IGNORECASE)
+_LIKE_A_FILE = re.compile(r"(?:[A-Za-z]:(?=[\\/]))?[^:]*\.py(?=:|$)", re.IGNORECASE)
+
+_TYPESET_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+
+
+class Spec(NamedTuple):
+    """A bot as it is named on a command line."""
+
+    label: str | None
+    name: str | None  # there is a name, a file or a command
+    file: str | None
+    class_name: str | None
+    settings: dict[str, str]
+    command: str | None = None
+
+
+def enter_all(
+    strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
+) -> list[Entrant]:
+    """Entrants for one strategy, a list of them, or a mapping from labels to strategies."""
+    registry = Registry(plugins, timeout)
+    entrants = [enter_one(bot, registry, label) for label, bot in labelled(strategies)]
+    return named_by_file(entrants)
+
+
+def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
+    """Each strategy of a line-up, with its label if that is a mapping."""
+    if isinstance(strategies, Mapping):
+        return [(_label(label), bot) for label, bot in strategies.items()]
+    if isinstance(strategies, str) or not isinstance(strategies, Iterable):
+        return [(None, strategies)]
+    return [(None, bot) for bot in strategies]
+
+
+def enter(
+    strategy: StrategyLike,
+    plugins: Folders = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    *,
+    to_vary: bool = False,
+) -> Entrant:
+    """One entrant. Give `to_vary` if it is to play with other parameter values too."""
+    return enter_one(strategy, Registry(plugins, timeout), to_vary=to_vary)
+
+
+def enter_one(
+    strategy: object, registry: Registry, label: str | None = None, *, to_vary: bool = False
+) -> Entrant:
+    if isinstance(strategy, str | os.PathLike):
+        entrant = _enter_named(os.fspath(strategy), registry, label)
+    else:
+        entrant = replace(_enter_object(strategy, to_vary), label=label)
+    # A path that was written into the bot may mean a file beside it.
+    located = {
+        key: entrant.source.folder / path
+        for key, path in entrant.values.items()
+        if isinstance(path, Path)
+        and not os.path.exists(path)  # noqa: PTH110 (Path's own can raise)
+        and os.path.exists(entrant.source.folder / path)  # noqa: PTH110
+    }
+    return replace(entrant, located=located)
+
+
+def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
+    spec = read_spec(text)
+    label = label or (None if spec.label is None else _label(spec.label))
+    try:
+        found = _find(spec, registry)
+    except StrategyError as error:
+        error.name = label or Path(spec.file or text).stem
+        raise
+    if problem := found.bot.description.problem:
+        raise InputError(f"{found.name}: {problem}")
+    entrant = Entrant(found.bot, found.name, found.target, {}, label)
+    entrant = entrant.with_values(entrant.read_values(spec.settings))
+    for key in entrant.description.parameters.keys() - entrant.values.keys():
+        example = shell_words(f"{found.target}:{key}=VALUE")
+        raise InputError(f"{found.name}: {key} has no default. Give it one, as in {example}")
+    return entrant
+
+
+def _find(spec: Spec, registry: Registry) -> Found:
+    if spec.file is not None:
+        return registry.find_in_file(spec.file, spec.class_name)
+    if spec.command is not None:
+        return Found(program_of_command(spec.command), "a program", EXEC + spec.command)
+    name = spec.name or ""
+    if name and (file := command_file(Path(name))) and not registry.knows(name):
+        return Found(program_in_folder(file), "a program", name)
+    return registry.find(name)
+
+
+def playable(strategy: object) -> Bot:
+    """The bot that is given, or a new one of the class that is given, unless it cannot play."""
+    bot_class = strategy if isinstance(strategy, type) else type(strategy)
+    if not issubclass(bot_class, Bot):
+        raise InputError(
+            f"{quote(strategy)} is no strategy. Give a name, a file, or a Strategy class or object."
+        )
+    with naming(name_of(bot_class)):
+        if problem := describe(bot_class).problem:
+            raise InputError(problem)
+        return strategy if isinstance(strategy, Bot) else bot_class()
+
+
+def _enter_object(strategy: object, to_vary: bool) -> Entrant:
+    from yatzy_sim.plugins.objects import BotObject, Recipe
+
+    bot = playable(strategy)
+    bot_class = type(bot)
+    description, held = describe(bot_class), describe(bot_class, bot).parameters
+    given = {key: one.default for key, one in held.items() if one.default is not None}
+    # A built-in bot with anything else set on it is its user's own.
+    is_plain = vars(bot).keys() <= {*parameters_of(bot_class), PLAYING}
+    if is_plain and (source := built_in_source(bot_class)):
+        entrant = Entrant(
+            LoadedBot(description, source, {}), description.name, description.name, {}
+        )
+        return entrant.with_values(entrant.read_values(values_of(bot)))
+    recipe = Recipe.of(bot, is_new=bot is not strategy) if to_vary else None
+    loaded = LoadedBot(description, BotObject.of(bot, given, recipe), {})
+    return Entrant(loaded, description.name, None, given)
+
+
+def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
+    """The entrants, with bots of one name from different files named for their files instead."""
+    files: dict[str, set[Path]] = defaultdict(set)
+    for entrant in entrants:
+        if isinstance(entrant.source, BotFile) and not entrant.label:
+            files[entrant.name].add(Path(str(entrant.source)))
+    names = {
+        (entrant.bot_name, str(entrant.source)): _short_name(Path(str(entrant.source)), alike)
+        for entrant in entrants
+        if len(alike := files[entrant.name]) > 1 and Path(str(entrant.source)) in alike
+    }
+    return [
+        replace(one, bot_name=names.get((one.bot_name, str(one.source)), one.bot_name))
+        for one in entrants
+    ]
+
+
+def _short_name(file: Path, files: set[Path]) -> str:
+    """A file's name without .py, and with its folders if another of the `files` has that name."""
+    alike = [other for other in files if other.stem == file.stem]
+    below = file.relative_to(os.path.commonpath(alike)) if alike[1:] else Path(file.name)
+    return below.with_suffix("").as_posix()
+
+
+def _label(label: object) -> str:
+    if not isinstance(label, str) or not 0 < len(label) <= MAX_LABEL or not label.isprintable():
+        raise InputError(
+            f"A label has 1 to {MAX_LABEL} printable characters, unlike {quote(label)}."
+        )
+    return label
+
+
+def read_spec(text: str) -> Spec:
+    label, rest = None, text.strip()
+    is_path = _existing_file(rest) or command_file(Path(rest))
+    if not is_path and (labelled := re.fullmatch(r"([^=:]*)=(.*)", rest, re.DOTALL)):
+        label, rest = labelled[1].strip(), labelled[2].strip()
+    if rest.lower().startswith(EXEC):
+        return Spec(label, None, None, None, {}, rest[len(EXEC) :].strip())
+    if command_file(Path(rest)):
+        return Spec(label, rest, None, None, {})
+    looks = _LIKE_A_FILE.match(rest)
+    file = _existing_file(rest) or (looks[0] if looks else None)
+    if file is None:
+        name, _, settings = rest.partition(":")
+        return Spec(label, name.strip(), None, None, _settings(settings))
+    tail = rest[len(file) + 1 :]
+    class_name, _, settings = tail.partition(":")
+    if class_name.strip().isidentifier():
+        return Spec(label, None, file, class_name.strip(), _settings(settings))
+    return Spec(label, None, file, None, _settings(tail))
+
+
+def _existing_file(text: str) -> str | None:
+    """The start of the text that is a real file, whose path may then have `=` or `:` in it."""
+    starts = (text[: end.end()] for end in _FILE_END.finditer(text))
+    return next((start for start in starts if os.path.isfile(start)), None)  # noqa: PTH113
+
+
+def _settings(text: str) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    # A comma belongs to a value unless a `key=` follows it.
+    for setting in re.split(r",(?=\s*[\w -]+=)", text) if text.strip() else ():
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"Cannot read the parameter {quote(setting)}. Write it as key=value.")
+        if key.strip() in settings:
+            raise InputError(f"The parameter {key.strip()} is given twice.")
+        settings[key.strip()] = value
+    return settings
+
+
+def command_file(folder: Path) -> Path | None:
+    """The file in which a folder names its command, in any letter case and with or without .txt."""
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []  # noqa: PTH112, PTH208
+    wanted = (name for name in names if name.lower() in (COMMAND_FILE, Path(COMMAND_FILE).stem))
+    return next((folder / name for name in wanted if (folder / name).is_file()), None)
+
+
+def program_of_command(command: str) -> LoadedBot:
+    """A program that starts in the working folder. Its files are those that the command names."""
+    words, folder = _words(command, f"{EXEC}{command}"), Path.cwd()
+    files = [folder / word for word in words if os.path.isfile(word)]  # noqa: PTH113
+    return _loaded(Path(files[-1] if files else words[0]).stem, folder, words, files)
+
+
+def program_in_folder(file: Path) -> LoadedBot:
+    """The program of a command file. It starts in that folder, and owns the files there."""
+    lines = [line.strip() for line in read_text(file).translate(_TYPESET_QUOTES).split("\n")]
+    commands = [line for line in lines if line and not line.startswith("#")]
+    if len(commands) != 1:
+        raise InputError(
+            f"{file} must have one command, such as `node bot.js`, not {len(commands)}."
+        )
+    folder = file.parent.resolve()
+    files = list(
+        islice((one for one in files_under(folder) if one.suffix != ".log"), MAX_FILES + 1)
+    )
+    if len(files) > MAX_FILES:
+        raise InputError(f"{file.parent} holds more than {MAX_FILES:,} files.")
+    return _loaded(folder.name, folder, _words(commands[0].removeprefix(EXEC), str(file)), files)
+
+
+def _words(command: str, where: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    except ValueError as error:
+        raise InputError(f"Cannot read the command of {where}: {str(error).lower()}.") from None
+    if not words or not words[0]:
+        raise InputError(f'{where} names no program. Write it as in "{EXEC}node bot.js".')
+    return tuple(words)
+
+
+def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> LoadedBot:
+    source = Command(folder=folder, words=words)
+    description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
+    digests = {name_from(folder, file): file_digest(file) for file in files}
+    return LoadedBot(description, source, {key: one for key, one in digests.items() if one})

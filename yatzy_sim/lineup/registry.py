@@ -1,0 +1,315 @@
+"""Finding bots: in a file, or by name in `strategies/`, installed packages and plugin folders."""
+
+import ast
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from yatzy_sim.bots.error_messages import users_code
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.heartbeat import Stage
+from yatzy_sim.bots.parameters import Value
+from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.plugins.entrant import LoadedBot, describe
+from yatzy_sim.plugins.files import is_authors
+from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.sources import (
+    BUILT_IN_PACKAGE,
+    BotFile,
+    Installed,
+    Source,
+    bots_in,
+    built_in_source,
+)
+from yatzy_sim.support.arrays import is_list_like
+from yatzy_sim.support.errors import InputError, choices_for, unknown
+from yatzy_sim.support.files import as_path
+from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import command_line, same_name, shell_words
+from yatzy_sim.workers.launch import bot_launcher
+from yatzy_sim.workers.process import BotProcess, Sink, discard
+
+ENTRY_POINT_GROUP = "yatzy_sim.strategies"
+
+Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_Place = TypeVar("_Place")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A bot, and where it was found."""
+
+    bot: LoadedBot
+    origin: str
+    target: str | None  # how a command line names it, without `--plugins`
+
+    @property
+    def name(self) -> str:
+        return self.bot.description.name
+
+
+class Registry:
+    """Finds bots, and runs none of their code in this process."""
+
+    def __init__(
+        self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT, *, quiet: bool = False
+    ) -> None:
+        self._timeout, self._sink = time_limit(timeout), discard if quiet else None
+        given: Any = folders if is_list_like(folders) else [folders]
+        listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
+        named = [as_path(folder, "plugins") for folder in (*given, *listed)]
+        paths = [Path(os.path.expanduser(path)) for path in named]  # noqa: PTH111 (never raises)
+        for path in paths:
+            if not path.is_dir():
+                raise InputError(f"There is no plugins folder {path}.")
+        self._folders = list({path.resolve(): path for path in paths}.values())
+        self._surveys: dict[tuple[Source, str | None], list[LoadedBot]] = {}
+        self.broken: list[str] = []
+        self.shared: set[Path] = set()  # the folders of submissions, resolved
+
+    @lazy
+    def everything(self) -> list[Found]:
+        """Every bot that has a name. A broken plugin is reported, and hides no other."""
+        return self._named(None)
+
+    def shipped(self, wanted: str | None = None) -> list[Found]:
+        """The bots of `strategies/`, or of its files that may hold the `wanted` one."""
+        return self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
+
+    def knows(self, name: str) -> bool:
+        """Is there a bot of this name?"""
+        return any(same_name(bot.name, name) for bot in self._named(name))
+
+    def find(self, name: str) -> Found:
+        """The one bot of this name. Only the plugins that may define it are loaded."""
+        matches = [bot for bot in self._named(name) if same_name(bot.name, name)]
+        matches = matches or [bot for bot in self.everything if same_name(bot.name, name)]
+        if not matches:
+            hint = ""
+            if os.path.isfile(f"{name}.py"):  # noqa: PTH113 (Path's own can raise)
+                hint = f" For the file, write {name}.py."
+            elif os.path.isfile(name):  # noqa: PTH113
+                raise InputError(_what_the_file_is(name))
+            elif os.path.isfile(Path(name, "run.json")):  # noqa: PTH113
+                raise InputError(
+                    f"{name} is a stored run, not a bot. Give it to `replay` or `report`."
+                )
+            elif os.path.isdir(name):  # noqa: PTH112
+                hint = " Only `tournament` and `check` take a folder of bots."
+            elif "," in name:
+                hint = " Put spaces between strategies."
+            raise InputError(
+                unknown("strategy", name, (bot.name for bot in self.everything)) + hint
+            )
+        check_distinct(matches)
+        return matches[0]
+
+    def find_in_file(self, file: str, class_name: str | None) -> Found:
+        """The bot of this class in a file, or its only one."""
+        path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own can raise)
+        if not os.path.isfile(path):  # noqa: PTH113
+            nearby = [other.name for other in sorted(path.parent.glob("*.py"))][:20]
+            hint = f" {choices_for(path.name, nearby)}" if nearby else ""
+            raise InputError(f"There is no file {path}.{hint}")
+        bots = {
+            found.bot.source.class_name: found for found in self.in_file(path, class_name or "")
+        }
+        if not bots:
+            raise InputError(f"{path} defines no subclass of Strategy or BatchStrategy.")
+        if class_name:
+            if class_name not in bots:
+                raise InputError(f"{path}: {unknown('class', class_name, bots)}")
+            return bots[class_name]
+        finished = [found for found in bots.values() if not found.bot.description.is_abstract]
+        if len(finished) > 1:
+            targets = ", ".join(shell_words(found.target) for found in finished)
+            raise InputError(f"{path} defines more than one strategy. Choose from: {targets}.")
+        return (finished or list(bots.values()))[-1]
+
+    def _named(self, wanted: str | None) -> list[Found]:
+        """The bots of every place that may hold the `wanted` one, or of all places."""
+        found = self.shipped(wanted)
+        entry_points = list(metadata.entry_points(group=ENTRY_POINT_GROUP))
+        if wanted and found:  # a package is then loaded only if its bot may have the same name
+            entry_points = [one for one in entry_points if same_name(one.attr or wanted, wanted)]
+        found += self._gather(self._in_package, entry_points, wanted)
+        files = [path for folder in self._folders for path in _python_files(folder)]
+        return found + self._gather(self._in_plugin, files, wanted)
+
+    def _gather(
+        self,
+        bots_at: Callable[[_Place, str | None], list[Found]],
+        places: list[_Place],
+        wanted: str | None,
+    ) -> list[Found]:
+        gathered: list[Found] = []
+        for place in places:
+            try:
+                bots = [
+                    one for one in bots_at(place, wanted) if not one.bot.description.is_abstract
+                ]
+                for one in bots:
+                    if one.bot.description.problem and wanted is None:
+                        raise InputError(one.bot.description.problem)
+                gathered += bots
+            except (StrategyError, InputError) as error:
+                if str(error) not in self.broken:
+                    self.broken.append(str(error))
+                    log.warning(f"Skipping a broken plugin. {error}")
+        return gathered
+
+    def _in_plugin(self, path: Path, wanted: str | None) -> list[Found]:
+        with users_code(f"{path} cannot be loaded"):
+            tree = ast.parse(path.read_bytes(), path)
+        classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+        if wanted is not None and not any(same_name(node.name, wanted) for node in classes):
+            return []
+        if path.parent == _shipped_folder() and classes and all(map(_has_revision, classes)):
+            module = importlib.import_module(f"{BUILT_IN_PACKAGE}.{path.stem}")
+            return [
+                Found(LoadedBot(description, source, {}), "built in", description.name)
+                for bot_class in bots_in(module)
+                for description, source in [(describe(bot_class), built_in_source(bot_class))]
+                if source
+            ]
+        return self.in_file(path, wanted)
+
+    def in_file(self, path: Path, wanted: str | None = "") -> list[Found]:
+        """Every bot of a file, finished or not."""
+        whole = path.resolve()
+        depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
+        source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
+        bots = self._survey(source, wanted)
+        return [
+            Found(bot, str(path), f"{path}:{bot.source.class_name}" if bots[1:] else str(path))
+            for bot in bots
+        ]
+
+    def _in_package(self, entry_point: metadata.EntryPoint, wanted: str | None) -> list[Found]:
+        origin = f"package {entry_point.dist.name if entry_point.dist else entry_point.module}"
+        top = find_spec(entry_point.module.partition(".")[0])  # which imports nothing
+        places = [*(top.submodule_search_locations or []), top.origin] if top else []
+        folder = Path(next(filter(None, places), "missing")).absolute().parent
+        source = Installed(folder=folder, entry_point=entry_point.value, origin=origin)
+        return [Found(bot, origin, bot.description.name) for bot in self._survey(source, wanted)]
+
+    def _survey(self, source: Source, wanted: str | None) -> list[LoadedBot]:
+
+        if (source, wanted) not in self._surveys:
+            self._surveys[source, wanted] = survey(source, self._timeout, wanted, self._sink)
+        return self._surveys[source, wanted]
+
+
+def check_distinct(bots: list[Found]) -> None:
+    """Refuse two bots of one name."""
+    for bot in bots:
+        if len(alike := [other for other in bots if same_name(other.name, bot.name)]) > 1:
+            origins = " and ".join(other.origin for other in alike)
+            raise InputError(
+                f"More than one strategy is called {bot.name}: {origins}. "
+                "Rename a class, or name the one that you want by its file."
+            )
+
+
+def _what_the_file_is(file: str) -> str:
+    """The message for a file that is named as a bot, but is no Python file."""
+    suffix = Path(file).suffix.lower()
+    if suffix == ".toml":
+        return f"{file} is a rules file, not a bot. Give it as {shell_words('--rules', file)}."
+    if suffix == ".txt":
+        command = command_line("replay", file)
+        return f"{file} is a text file, not a bot. If it is a game, review it with: {command}"
+    return (
+        f"{file} is not a Python file. If it is a program, name the command that starts it, as in "
+        '"exec:node bot.js". If it is a game file, give it to `replay`.'
+    )
+
+
+def _shipped_folder() -> Path:
+    return Path(importlib.import_module(BUILT_IN_PACKAGE).__path__[0])
+
+
+def _python_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() == ".py" and not path.name.startswith(("_", ".", "test_"))
+    ]
+
+
+def _has_revision(definition: ast.ClassDef) -> bool:
+    lines = (
+        ast.unparse(line)
+        for line in definition.body
+        if isinstance(line, ast.AnnAssign | ast.Assign)
+    )
+    return any(line.startswith(("revision:", "revision =")) for line in lines)
+
+
+def survey(
+    source: Source, timeout: float, wanted: str | None, sink: Sink | None
+) -> list[LoadedBot]:
+    """Every bot of a source. Those that are `wanted` by name, or all for "", are tried out too."""
+    with (
+        bot_launcher() as launcher,
+        closing(BotProcess(launcher, source, timeout, sink=sink)) as process,
+    ):
+        return process.call(_survey, wanted)
+
+
+def try_creating(source: Source, values: Mapping[str, Value], timeout: float) -> None:
+    """Raise the error, if any, that creating a bot with these values would meet in play."""
+    with (
+        bot_launcher() as launcher,
+        closing(BotProcess(launcher, source, timeout, sink=discard)) as process,
+    ):
+        process.call(_create, values)
+
+
+def _create(host: Host, values: Mapping[str, Value]) -> None:
+    host.bot(values)
+
+
+def _survey(host: Host, wanted: str | None) -> list[LoadedBot]:
+    before, threads = set(sys.modules), threading.active_count()
+    classes = host.load()
+    host.watcher.settle()
+    files, modules = dict(host.watcher.files), dict(host.watcher.sources)
+    # A library must not be imported early if the bot sets it up first, or if it starts threads.
+    sets_up = any(b"environ" in source or b"putenv" in source for source in modules.values())
+    may_preload = not sets_up and threading.active_count() == threads
+    libraries = frozenset(filter(_is_library, sys.modules.keys() - before) if may_preload else ())
+    return [
+        LoadedBot(
+            describe(found, _example(host, found, wanted)),
+            replace(host.source, class_name=found.__name__, modules=modules),
+            files,
+            libraries,
+        )
+        for found in classes
+    ]
+
+
+def _example(host: Host, bot_class: type[Bot], wanted: str | None) -> Bot | None:
+    """A bot made with no values, if its own constructor may change its defaults."""
+    is_wanted = wanted is not None and (not wanted or same_name(wanted, bot_class.__name__))
+    if is_wanted and bot_class.__init__ is not Bot.__init__:
+        with suppress(Exception, SystemExit), host.timed(Stage.CREATING):
+            return bot_class()
+    return None
+
+
+def _is_library(name: str) -> bool:
+    file = getattr(sys.modules[name], "__file__", None)
+    return "." not in name and isinstance(file, str) and not is_authors(Path(file))

@@ -1,0 +1,278 @@
+"""An entrant: a bot with its parameter values and its name."""
+
+import hashlib
+import inspect
+import os
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from yatzy_sim.bots.parameters import Parameter, Value, as_json, find_parameter, parameters_of, show
+from yatzy_sim.bots.strategy import (
+    BatchStrategy,
+    Bot,
+    Strategy,
+    ValueStrategy,
+    caches_moves,
+    games_at_once,
+    name_of,
+    summary_of,
+)
+from yatzy_sim.plugins.files import MAX_FILES, Files, file_digest, files_under, name_from
+from yatzy_sim.plugins.sources import BuiltIn, Source
+from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.lazy import lazy
+
+
+@dataclass(frozen=True)
+class Description:
+    """One class of bot."""
+
+    name: str
+    class_name: str
+    summary: str
+    parameters: Mapping[str, Parameter]
+    is_batch: bool  # is it asked about many games at once, as a program is too?
+    is_value: bool
+    caches_moves: bool
+    is_abstract: bool
+    has_constructor: bool  # of its own
+    needs_table: bool
+    needs_target_table: bool
+    batch_size: int
+    problem: str  # why it cannot play, if it cannot
+
+    def as_dict(self, origin: str) -> dict[str, Any]:
+        """What `list --json` prints."""
+        parameters = [
+            {"name": name, "type": parameter.kind_name, "default": as_json(parameter.default)}
+            for name, parameter in self.parameters.items()
+        ]
+        return {
+            "name": self.name,
+            "summary": self.summary,
+            "origin": origin,
+            "parameters": parameters,
+        }
+
+    def listing(self, origin: str) -> str:
+        """What `list` prints."""
+        lines = [f"  {self.name} ({origin})", *textwrap.wrap(self.summary, 74)]
+        for name, parameter in self.parameters.items():
+            default = (
+                " (required)" if parameter.default is None else f" = {show(parameter.default)}"
+            )
+            lines.append(f"{name}: {parameter.kind_name}{default}")
+        return "\n      ".join(lines)
+
+
+@dataclass(frozen=True)
+class LoadedBot:
+    """One class of a source, with what loading it took."""
+
+    description: Description
+    source: Source
+    files: Files
+    libraries: frozenset[str] = frozenset()  # that may be imported for it ahead of time
+
+
+def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
+    """Describe a class. An `example` made with no values has the defaults that really play."""
+    parameters, problem = {}, ""
+    try:
+        for name, parameter in parameters_of(bot_class).items():
+            default = parameter.default if example is None else _held(example, parameter)
+            choices = tuple(map(_plain, parameter.choices))
+            kind = Literal[choices] if choices else parameter.kind
+            parameters[name] = replace(parameter, kind=kind, default=_plain(default))
+        _check(bot_class)
+    except InputError as error:
+        problem = str(error)
+    return Description(
+        name=name_of(bot_class),
+        class_name=bot_class.__name__,
+        summary=summary_of(bot_class),
+        parameters=parameters,
+        is_batch=not issubclass(bot_class, Strategy),
+        is_value=issubclass(bot_class, ValueStrategy),
+        caches_moves=caches_moves(bot_class),
+        is_abstract=inspect.isabstract(bot_class),
+        has_constructor=bot_class.__init__ is not Bot.__init__,
+        needs_table=bool(bot_class.needs_table or bot_class.needs_target_table),
+        needs_target_table=bool(bot_class.needs_target_table),
+        batch_size=1 if problem else games_at_once(bot_class),
+        problem=problem,
+    )
+
+
+def _held(bot: Bot, parameter: Parameter) -> Any:
+    """The value that a bot has for a parameter, or the default if it holds no plain value there."""
+    held = getattr(bot, parameter.name, None)
+    with suppress(InputError):
+        return parameter.checked(held)
+    return held if type(held) in get_args(Value) else parameter.default
+
+
+def _plain(value: Any) -> Any:
+    return value.value if isinstance(value, Enum) else value
+
+
+def _check(bot_class: type[Bot]) -> None:
+    if missing := sorted(bot_class.__abstractmethods__):
+        raise InputError(f"The class {bot_class.__name__} must define {' and '.join(missing)}.")
+    plain, batch = ("choose_hold", "choose_box"), ("choose_holds", "choose_boxes")
+    called, unused = (batch, plain) if issubclass(bot_class, BatchStrategy) else (plain, batch)
+    for method, stray in zip(called, unused, strict=True):
+        if stray in vars(bot_class) and method not in vars(bot_class):
+            kind = "BatchStrategy" if called is batch else "Strategy"
+            raise InputError(
+                f"{bot_class.__name__} is a {kind}, so {stray} would never be called. Define "
+                f"{method}."
+            )
+    if type(bot_class.batch_size) is not int or bot_class.batch_size < 1:
+        raise InputError(
+            f"batch_size must be a whole number above 0, not {quote(bot_class.batch_size)}."
+        )
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A bot, the values that it was given, and what it is called."""
+
+    bot: LoadedBot
+    bot_name: str
+    target: str | None  # how a command line names the bot, if it can
+    given: Mapping[str, Value]
+    label: str | None = None
+    located: Mapping[str, Path] = field(default_factory=dict)  # paths that really lie elsewhere
+    submission: Path | None = None  # the file or folder that it was handed in as
+
+    @property
+    def description(self) -> Description:
+        return self.bot.description
+
+    @property
+    def source(self) -> Source:
+        return self.bot.source
+
+    @property
+    def name(self) -> str:
+        return self.label or self.bot_name + self._settings
+
+    @property
+    def spec(self) -> str | None:
+        """What to type for this bot with these parameters."""
+        return self.target and self.target + self._settings
+
+    @property
+    def argument(self) -> str | None:
+        """The same with its label, if that can be typed."""
+        can_be_typed = (
+            self.label and self.label == self.label.strip() and not {*"=:"} & {*self.label}
+        )
+        is_needed = self.label != self.description.name + self._settings or self.submission
+        return self.spec and (
+            f"{self.label}={self.spec}" if can_be_typed and is_needed else self.spec
+        )
+
+    @property
+    def expression(self) -> str:
+        """What to write in Python for this bot with these parameters."""
+        values = ", ".join(f"{key}={value!r}" for key, value in self._changed.items())
+        return repr(self.spec) if self.spec else f"{self.description.class_name}({values})"
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.source, BuiltIn)
+
+    @property
+    def plays_on_thread(self) -> bool:
+        """Is it a built-in batch bot? Those never hang or crash, and free the interpreter lock.
+
+        A value bot is not, since its table should go when its process does.
+        """
+        return self.is_built_in and self.description.is_batch and not self.description.is_value
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """The value of every parameter, as it is reported."""
+        values = {key: self.given.get(key, one.default) for key, one in self._parameters.items()}
+        return {key: value for key, value in values.items() if value is not None}
+
+    @property
+    def arguments(self) -> dict[str, Value]:
+        """What the bot is to be created with."""
+        return {**self.given, **self.located}
+
+    @lazy
+    def files(self) -> Files:
+        """The files that loading it reads, and those that its `Path` parameters name."""
+        files = dict(self.bot.files)
+        for path in {**self.values, **self.located}.values():
+            inside = (
+                list(islice(files_under(path), MAX_FILES + 1)) if isinstance(path, Path) else []
+            )
+            if len(inside) > MAX_FILES:
+                raise InputError(f"{self.bot_name}: {path} holds more than {MAX_FILES:,} files.")
+            for file in inside:
+                if digest := file_digest(file):
+                    files.setdefault(name_from(self.source.folder, file.absolute()), digest)
+        return files
+
+    @property
+    def identity(self) -> str:
+        """A hash of its code and of those files. For a built-in bot, its revision."""
+        if self.is_built_in:
+            return self.source.code
+        digests = sorted(filter(None, self.files.values()))
+        parts = filter(None, [self.source.code, self.source.data, *digests])
+        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+
+    def read_values(self, given: Mapping[str, object]) -> dict[str, Value]:
+        """Check parameters for this bot, given as values or as they would be typed."""
+        values = {}
+        with naming(self.bot_name):
+            for key, value in given.items():
+                one = find_parameter(self._parameters, key)
+                read = one.parsed(value) if isinstance(value, str) else one.checked(value)
+                if isinstance(read, Path) and not os.path.exists(read):  # noqa: PTH110
+                    raise InputError(f"{one.name}: there is no file {read}.")
+                values[one.name] = read
+            if isinstance(self.source, BuiltIn):  # its constructor knows the ranges
+                self.source.bot_class(**{**self.given, **values})
+        return values
+
+    def with_source(self, source: Source) -> "Entrant":
+        return replace(self, bot=replace(self.bot, source=source))
+
+    def with_values(self, values: Mapping[str, Value]) -> "Entrant":
+        located = {key: path for key, path in self.located.items() if key not in values}
+        return replace(self, given={**self.given, **values}, located=located)
+
+    @property
+    def _parameters(self) -> Mapping[str, Parameter]:
+        return self.description.parameters
+
+    @property
+    def _changed(self) -> dict[str, Value]:
+        values = self.values.items()
+        return {key: value for key, value in values if value != self._parameters[key].default}
+
+    @property
+    def _settings(self) -> str:
+        settings = ",".join(f"{key}={show(value)}" for key, value in self._changed.items())
+        return settings and f":{settings}"
+
+
+@contextmanager
+def naming(bot: str) -> Iterator[None]:
+    """Put the bot's name before the message of any bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{bot}: {error}") from None

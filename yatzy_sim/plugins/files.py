@@ -1,0 +1,270 @@
+"""Which files are a bot author's own, and noting those that a bot uses."""
+
+import glob
+import hashlib
+import os
+import stat
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
+from importlib.machinery import SourceFileLoader
+from itertools import filterfalse
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from yatzy_sim.bots.errors import UnusableBotError
+from yatzy_sim.support.files import cache_folder
+
+MAX_FILES = 10_000
+
+# A file's path from the bot's folder -> its SHA-256, or None for one that the bot writes itself.
+Files = dict[str, str | None]
+
+_INSTALLED = {"site-packages", "dist-packages"}
+_BOOKKEEPING = ("__pycache__", ".egg-info", ".dist-info")
+_CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/cache", "~/.cache")
+
+# What the files that we write have near their start or end.
+_RESULT_MARKS = {
+    ".csv": b"rank,name,status,games,mean,ci95",
+    ".parquet": b"yatzy_sim",
+    ".png": b"yatzy-sim",
+    ".svg": b"yatzy-sim",
+}
+_MARK_WITHIN = 2_000  # bytes
+
+_REPLACING = os.O_TRUNC | os.O_APPEND | os.O_EXCL | os.O_WRONLY
+_MOST_WRITTEN = MAX_FILES // 10  # a bot may log to a new file in every game
+
+# For each audit event that names a file, which of its arguments does.
+_EVENTS = {"open": 0, "import": 1, "ctypes.dlopen": 0, "sqlite3.connect": 0, "os.rename": 1}
+
+
+class ChangedFileError(UnusableBotError):
+    """A bot has read two versions of one file in a run."""
+
+
+def is_authors(path: Path, home: Path | None = None) -> bool:
+    """Is the file neither Python's, a library's nor the system's? A bot's `home` may lie there."""
+    if any(part.endswith(_BOOKKEEPING) for part in path.parts):
+        return False
+    if home and home.name not in _INSTALLED and path.is_relative_to(home):
+        return not _INSTALLED.intersection(path.relative_to(home).parts) and not any(
+            path.is_relative_to(folder) and folder.is_relative_to(home) and folder != home
+            for folder in library_folders()
+        )
+    in_library = any(map(path.is_relative_to, library_folders()))
+    return not in_library and not _INSTALLED.intersection(path.parts)
+
+
+def is_own_module(name: str | None) -> bool:
+    """Is it the script, or a loaded module of Python code that is no library's?"""
+    module = sys.modules.get(name or "")
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return name == "__main__" or (isinstance(file, str) and _is_own_file(str(name), file))
+
+
+@cache
+def _is_own_file(module: str, file: str) -> bool:
+    path = Path(file).absolute()
+    if path.suffix != ".py" or not is_authors(path):
+        return False
+    # `pip install --target` leaves a library anywhere, but with its record beside it.
+    top = module.partition(".")[0]
+    beside = [folder.parent for folder in path.parents if folder.name == top] or [path.parent]
+    return not any(beside[-1].glob(f"{glob.escape(top)}-*.dist-info"))
+
+
+@cache
+def library_folders() -> list[Path]:
+    """The folders of Python, of the system and of this package, which hold no author's files."""
+    package = Path(__file__).parents[1]
+    prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
+    return [
+        *(Path(sysconfig.get_path(kind)) for kind in ("stdlib", "platstdlib")),
+        *(prefix / part for prefix in prefixes for part in ("bin", "lib", "share", "ssl")),
+        *(Path(os.path.expanduser(folder)) for folder in _SYSTEM),  # noqa: PTH111 (never raises)
+        package,
+        *[package.with_name("strategies")] * (not (package / "strategies").is_dir()),  # a checkout
+        cache_folder(),
+    ]
+
+
+def name_from(folder: Path, path: Path) -> str:
+    """What a file is called in `Files`. Links are not followed, so that a new target shows."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another drive
+        return path.as_posix()
+
+
+def source_digest(source: bytes) -> str:
+    """The hash of Python code, less its line ends: a checkout on another system is the same bot."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def file_digest(path: Path) -> str | None:
+    """The hash of a file as it is now, or None if there is no such file to read."""
+    try:
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return _digest(path, version) if stat.S_ISREG(status.st_mode) else None
+    except (OSError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _digest(path: Path, version: object) -> str:
+    if path.suffix.lower() == ".py":
+        return source_digest(path.read_bytes())
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(path: Path) -> Iterator[Path]:
+    """The file, or all those in the folder, except hidden files, clutter and our own results."""
+    if path.is_file():
+        yield path
+    for folder, inner, names in os.walk(path, followlinks=True):
+        inner[:] = [name for name in _visible(inner) if not is_result(Path(folder, name))]
+        files = (Path(folder, name) for name in _visible(names))
+        yield from filterfalse(is_result, files)
+
+
+def is_result(path: Path) -> bool:
+    """True for a run, tuning, chart, table of standings or file of moves that we have written."""
+    with suppress(OSError):
+        if path.is_dir():
+            is_run = (path / "run.json").is_file() and (path / "games").is_dir()
+            return is_run or ((path / "tune.json").is_file() and (path / ".lock").is_file())
+        if path.suffix.lower() in _RESULT_MARKS and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_MARK_WITHIN)
+                file.seek(max(0, path.stat().st_size - _MARK_WITHIN))
+                return _RESULT_MARKS[path.suffix.lower()] in start + file.read()
+    return False
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith(".") and name not in _CLUTTER)
+
+
+def add_files(known: Files, seen: Mapping[str, str | None], bot: str) -> None:
+    """Add what a bot has just read to what it had read before, which must agree."""
+    for name, digest in seen.items():
+        before = known.setdefault(name, digest)
+        if digest is None:
+            known[name] = None
+        elif before not in (None, digest):
+            raise ChangedFileError(
+                f"{name} changed while {bot} was playing, so play stops before two bots get mixed."
+            )
+    if len(known) > MAX_FILES:
+        raise UnusableBotError(f"{bot} uses more than {MAX_FILES:,} files, which is the limit.")
+
+
+class FileWatcher:
+    """The files that one bot has used, by their paths from its `folder`."""
+
+    def __init__(self, folder: Path, home: Path | None) -> None:
+        # Finding these folders imports modules, so it must happen before any import is watched.
+        library_folders()
+        self.folder = folder
+        self.home = home
+        self.files: Files = {}
+        self.sources: dict[str, bytes] = {}  # the modules among them, as they were imported
+        self._unreported: list[tuple[str, str | None]] = []
+        self._written: set[str] = set()
+        self._writable: dict[str, Path] = {}  # only their content tells whether they were written
+        self._busy = threading.local()
+
+    def watch(self) -> None:
+        """Note the files that this process opens, from now to its end."""
+        sys.addaudithook(self._hear)
+
+    @contextmanager
+    def importing(self, sources: Mapping[str, bytes]) -> Iterator[None]:
+        """Have the author's modules compiled from `sources`, or else from their files.
+
+        Python would trust a .pyc file after an edit that keeps the size and the second.
+        """
+        usual: Callable[..., CodeType | None] = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, module: str) -> CodeType | None:
+            path = Path(loader.path).absolute()
+            if not is_authors(path, self.home):
+                return usual(loader, module)
+            name = name_from(self.folder, path)
+            source = self.sources[name] = sources[name] if name in sources else path.read_bytes()
+            self.note(name, source_digest(source))
+            return compile(source, loader.path, "exec", dont_inherit=True)
+
+        SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+        try:
+            yield
+        finally:
+            SourceFileLoader.get_code = usual  # type: ignore[method-assign]
+
+    def note(self, name: str, digest: str | None) -> None:
+        if self.files.get(name, "") not in (None, digest):
+            self.files[name] = digest
+            self._unreported.append((name, digest))
+
+    def settle(self) -> None:
+        """Take each writable file that has changed for one that the bot writes."""
+        self._busy.now = True
+        for name, path in list(self._writable.items()):
+            logs = (Path(f"{path}-{kind}") for kind in ("wal", "journal"))  # a database's
+            if any(log.exists() and log.stat().st_size for log in logs) or file_digest(
+                path
+            ) != self.files.get(name, ""):
+                self._written.add(name)
+                self.note(name, None)
+                del self._writable[name]
+        self._busy.now = False
+
+    def news(self) -> list[tuple[str, str | None]]:
+        """What was noted since the last call, in order."""
+        self.settle()
+        news, self._unreported = self._unreported, []
+        return news
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS or getattr(self._busy, "now", False):
+            return
+        self._busy.now = True  # hashing a file opens it too
+        with suppress(TypeError, ValueError, OSError):  # a descriptor, or no path at all
+            writable = event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR)
+            written = event == "os.rename" or (event == "open" and arguments[2] & _REPLACING)
+            self._use(os.fsdecode(arguments[_EVENTS[event]]), bool(written), bool(writable))
+        self._busy.now = False
+
+    def _use(self, given: str, written: bool, writable: bool) -> None:
+        if not (found := _locate(given, os.getcwd(), self.folder, self.home)):  # noqa: PTH109
+            return
+        path, name = found
+        if written:
+            self._written.add(name)
+            if name in self.files or len(self._written) <= _MOST_WRITTEN:
+                self.note(name, None)
+        # A module is left out, since a traceback reads it again, perhaps after an edit.
+        elif not any(name in known for known in (self._written, self._writable, self.sources)):
+            if digest := file_digest(path):
+                self.note(name, digest)
+            if writable and path.name != ":memory:":
+                self._writable[name] = path
+
+
+@lru_cache(maxsize=MAX_FILES)  # a bot may open a file at every move
+def _locate(given: str, working: str, folder: Path, home: Path | None) -> tuple[Path, str] | None:
+    """The path and the name of an author's file, from a path or a database's URI."""
+    is_uri = given.startswith("file:")
+    path = Path(working, given.removeprefix("file:").partition("?")[0] if is_uri else given)
+    if ".." in path.parts:  # behind a link, it leads elsewhere than it reads
+        path = path.parent.resolve() / path.name
+    return (path, name_from(folder, path)) if is_authors(path, home) else None

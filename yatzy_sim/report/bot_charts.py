@@ -1,0 +1,181 @@
+"""The charts of one bot's review and of its tuning."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from yatzy_sim.analysis.review import Review
+from yatzy_sim.analysis.tune import Tuning
+from yatzy_sim.game.describe import box_label
+from yatzy_sim.report.canvas import chart, draw_bars, figure_of, side_legend, titled_figure
+from yatzy_sim.report.style import ACCENT, INK, MUTED, house_style, look, printable
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import interval
+
+_HABITS_DRAWN = 8
+_DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
+_LOSS = "Points lost a game"
+
+_MOST_WHISKERS = 60
+
+
+def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
+    """Draw a bot's costliest habits, its loss by turn, and its loss by box chosen.
+
+    Args:
+        review: What `review` returned.
+        axes: Three axes to draw on; by default those of a new figure.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: `axes` are not three.
+    """
+    check_type(review, Review, "review", "a Review, as `review` returns it")
+    check_type(axes, Collection | None, "axes", "a list of three Axes")
+    if axes is not None and len(axes) != 3:
+        raise InputError(f"A review is drawn on three axes, not {len(axes)}.")
+    for ax in () if axes is None else axes:
+        check_type(ax, Axes, "Each of the axes", "the Axes of a matplotlib figure")
+    with house_style():
+        habits, turns, boxes = _new_axes(review) if axes is None else axes
+        _draw_habits(habits, review)
+        _draw_turns(turns, review)
+        _draw_boxes(boxes, review)
+    return figure_of(habits)
+
+
+def _new_axes(review: Review) -> list[Axes]:
+    notes = [
+        f"{review.name} loses {interval(review.loss, review.ci95)} points a game against the "
+        f"optimum of {review.optimum:.2f}.",
+        f"{review.rules.name}, {counted(review.games, 'game')}, seed {review.seed}.",
+    ]
+    heights = [
+        0.42 * max(1, len(review.worst[:_HABITS_DRAWN])),
+        max(2.6, 0.21 * len(review.by_box)),
+    ]
+    figure = titled_figure("Where the points are lost", notes, sum(heights) + 2.2)
+    panels = figure.subplot_mosaic("HH;TB", height_ratios=heights, width_ratios=[3, 2])
+    return [panels[key] for key in "HTB"]
+
+
+def _draw_habits(ax: Axes, review: Review) -> None:
+    worst = review.worst[:_HABITS_DRAWN]
+    ax.set_title("The habits that cost most", weight="bold")
+    if not worst:
+        ax.text(0, 0.5, "It made no mistakes.", transform=ax.transAxes)
+        ax.set_axis_off()
+        return
+    losses = [habit.loss for habit in worst]
+    draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.36)
+    # A habit is a whole sentence, so it stands over its bar.
+    for row, habit in enumerate(worst):
+        ax.text(0, row - 0.24, printable(habit.habit), va="bottom", size=9.5)
+    ax.set(xlabel=_LOSS, ylim=(len(worst) - 0.5, -0.8))
+    ax.grid(False)
+
+
+def _draw_turns(ax: Axes, review: Review) -> None:
+    turns = np.arange(1, len(review.by_turn) + 1)
+    below = np.zeros(len(turns))
+    for decision, colour in _DECISION_COLOURS.items():
+        losses = [turn[decision] for turn in review.by_turn_and_decision]
+        label = f"{decision.replace('_', ' ')} {review.points_text(review.by_decision[decision])}"
+        ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
+        below += losses
+    ax.set_title("By turn and kind of decision", weight="bold")
+    ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[:: 1 + len(turns) // 16])
+    ax.set_ylim(0, 1.2 * (below.max() or 1))
+    ax.grid(False, axis="x")
+    ax.legend(
+        loc="upper left", ncols=3, fontsize=9, handlelength=0.9, handletextpad=0.4, columnspacing=1
+    )
+
+
+def _draw_boxes(ax: Axes, review: Review) -> None:
+    boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
+    losses = [review.by_box[box] for box in boxes]
+    labels = [box_label(review.rules, box) for box in boxes]
+    draw_bars(ax, labels, losses, review.points_text, _DECISION_COLOURS["box"])
+    ax.set_title("By box wrongly chosen", weight="bold")
+    ax.tick_params(axis="y", labelsize=9)
+    ax.set_xlabel(_LOSS)
+
+
+@shared_arguments
+def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
+    """Draw each trial's gain, the best guess as the search goes, and the result in fresh games.
+
+    Args:
+        tuning: What `tune` returned.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: It was stopped before its first trials.
+    """
+    check_type(tuning, Tuning, "tuning", "a Tuning, as `tune` returns it")
+    if not tuning.generations:
+        raise InputError("The search has no trials to draw.")
+    trials = [trial for generation in tuning.generations for trial in generation.trials]
+    gains = np.array([trial.gain for trial in trials], float)
+    notes = [
+        tuning.conclusion(),
+        f"{tuning.rules.name}, {counted(trials[0].games, 'game')} a trial, seed {tuning.seed}. "
+        "Whiskers are 95% intervals.",
+    ]
+    with chart(ax, "How the search went", notes, 4.6) as ax:
+        ax.axhline(0, color=INK, linewidth=1)
+        entries = _draw_guesses(ax, tuning)
+        lowest = _lowest_shown(ax, gains)
+        for shown, marker, label in (
+            (gains >= lowest, "o", "one trial"),
+            (gains < lowest, "v", f"a trial below {lowest:z.2g}"),
+            (np.isnan(gains), "x", "the bot failed"),
+        ):
+            if shown.any():
+                numbers, heights = 1 + np.flatnonzero(shown), np.fmax(gains[shown], lowest)
+                size = 3 if marker == "o" else 5
+                (dots,) = ax.plot(
+                    numbers, heights, marker, color=MUTED, alpha=0.5, ms=size, zorder=1
+                )
+                entries.append((dots, label))
+        adjusted = "Luck-adjusted gain" if tuning.luck_adjusted else "Gain"
+        ax.set(xlabel="Trials", ylabel=f"{adjusted} over the bot as given (points)")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        side_legend(ax, entries)
+    return figure_of(ax)
+
+
+def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
+    guesses = [generation.guess for generation in tuning.generations]
+    before = np.cumsum([0, *(len(generation.trials) for generation in tuning.generations[:-1])])
+    gains, margins = np.array([(guess.gain, guess.gain_ci95) for guess in guesses], float).T
+    every = -(-len(guesses) // _MOST_WHISKERS)
+    line = ax.errorbar(
+        before, gains, margins, errorevery=every, color=look(0).colour, linewidth=2, elinewidth=1
+    )
+    result = ax.errorbar(
+        tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=14, color=ACCENT, zorder=3
+    )
+    return [
+        (line.lines[0], "the best guess,\non dice new to it"),
+        (result.lines[0], f"the result:\n{interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
+    ]
+
+
+def _lowest_shown(ax: Axes, gains: Floats) -> float:
+    """The foot of the chart. A few dreadful trials would flatten all that is worth seeing."""
+    known = gains[~np.isnan(gains)]
+    low = min(ax.dataLim.y0, np.quantile(known, 0.1) if known.size else 0)
+    return float(low - 0.1 * ((ax.dataLim.y1 - low) or 1))

@@ -1,0 +1,191 @@
+"""Charts of how the bots do against each other."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
+
+from yatzy_sim.report.canvas import (
+    chart,
+    figure_of,
+    heat_map,
+    label_rows,
+    labels_height,
+    mark_value,
+    name_heat_rows,
+    name_rows,
+    note_row,
+    rows_height,
+)
+from yatzy_sim.report.data import check_run, setting_and_selection, shown_entrants, win_chances
+from yatzy_sim.report.style import DIVERGING, INK, MUTED, look, whole_percent, wrapped
+from yatzy_sim.runs.figures import Wins
+from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text_tables import interval
+
+_MOST_FOR_ALL_PAIRS = 4
+_MOST_LINEAR_RATIO = 30  # of the widest gap to the narrowest, which is then about a dot wide
+
+_MOST_NAMED_COLUMNS = 4
+_SEAT_ROW = 0.6  # of the height of a player's own row
+
+
+@shared_arguments
+def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
+    """Draw how far each bot leads another on the same dice, with the 95% interval of the lead.
+
+    Up to four bots are compared in all pairs, and more with their neighbours in the ranking.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, has a single entrant or is a match.
+    """
+    bots = shown_entrants(run)
+    if run.manifest.kind == "match":
+        raise InputError(
+            "The players of a match had different dice. plot_win_shares shows who won."
+        )
+    if len(bots) < 2:
+        raise InputError("Differences need two entrants that have games.")
+    every_pair = len(bots) <= _MOST_FOR_ALL_PAIRS
+    pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
+    leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
+    labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
+    notes = [
+        setting_and_selection(run) + " Each against the next in the ranking." * (not every_pair),
+        "A dot is one bot's lead over another on the same dice. Its whisker and ± are the 95% "
+        f"interval. A hollow dot's whisker reaches zero: {TOO_CLOSE}.",
+    ]
+    height = labels_height(labels, least=0) + 0.1 * len(pairs) + 1.2
+    with chart(ax, "Which differences are real", notes, height) as ax:
+        is_log = _scale_axis(ax, leads)
+        for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
+            _draw_lead(ax, row, lead, look(leader.look).colour)
+        mark_value(ax, 0, "no difference")
+        label_rows(ax, labels, range(len(pairs)))
+        ax.grid(True, axis="y")
+        kind = "Luck-adjusted lead" if run.manifest.luck_adjust else "Lead"
+        unit = "points, on a log scale away from zero" if is_log else "points"
+        ax.set(xlabel=f"{kind} in mean score ({unit})", ylim=(len(pairs) - 0.4, -0.6))
+    return figure_of(ax)
+
+
+def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
+    face = "white" if lead.is_too_close else colour
+    ax.errorbar(
+        lead.points, row, xerr=lead.ci95, fmt="o", color=colour, mfc=face, ms=8, mew=1.6, lw=2
+    )
+    figure = interval(*lead, sign="+")
+    if lead.is_too_close:
+        verdict = "no game differs" if lead.ci95 == 0 else TOO_CLOSE
+        note_row(ax, row, f"{figure}\n{verdict}", color=MUTED)
+    else:
+        note_row(ax, row, figure, weight="bold")
+
+
+def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
+    """Use a log scale if a wide gap would press the narrow ones against zero, and say if so."""
+    reaches = [lead.points + lead.ci95 for lead in leads if lead.ci95]
+    if not reaches or max(reaches) <= _MOST_LINEAR_RATIO * min(reaches):
+        return False
+    linear = 10.0 ** round(math.log10(max(min(reaches), max(reaches) / 1000)))
+    ax.set_xscale("symlog", linthresh=linear, linscale=0.6)
+    ax.xaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=linear))
+    ax.xaxis.set_major_formatter(lambda tick, _: f"{tick:g}".replace("-", "\N{MINUS SIGN}"))
+    return True
+
+
+@shared_arguments
+def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
+    """Draw the chance that one bot outscores another, when each has dice of its own.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, has a single entrant or is a match.
+    """
+    bots = shown_entrants(run)
+    if run.manifest.kind == "match":
+        raise InputError("The players of a match shared a table. plot_win_shares shows who won.")
+    if len(bots) < 2:
+        raise InputError("Chances to win need two entrants that have games.")
+    names = [bot.name for bot in bots]
+    columns = [wrapped(name, 60 // len(bots)) for name in names]
+    if len(bots) > _MOST_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
+        columns = [str(rank) for rank in range(1, len(bots) + 1)]
+        names = [f"{rank}. {name}" for rank, name in zip(columns, names, strict=True)]
+    height = rows_height(bots, 0.55) + 1.5
+    notes = [
+        setting_and_selection(run),
+        "In one game, with dice of one's own. Blue is better than even, and orange is worse.",
+    ]
+    with chart(ax, "Who beats whom", notes, height) as ax:
+        chances = 100 * win_chances(bots)
+        heat_map(
+            ax, chances, lambda win: f"{whole_percent(win)}%", cmap=DIVERGING, vmin=0, vmax=100
+        )
+        ax.set_xticks(np.arange(len(bots)) + 0.5, columns)
+        name_heat_rows(ax, bots, names)
+        ax.set_xlabel("The chance that the row's bot outscores the column's")
+    return figure_of(ax)
+
+
+@shared_arguments
+def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
+    """Draw each player's share of a match's wins with its 95% interval, overall and by seat.
+
+    Returns:
+        The figure, which needs no display.
+
+    Raises:
+        InputError: The run has no games, or is no match.
+    """
+    check_run(run)
+    if run.manifest.kind != "match":
+        raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
+    bots = shown_entrants(run)
+    block = 1.7 + _SEAT_ROW * len(bots)
+    notes = [
+        setting_and_selection(run),
+        "A strong bar is a player's share of the wins, and a pale one is its share in one seat. "
+        "Whiskers and ± are 95% intervals. A tie splits the win.",
+    ]
+    with chart(ax, "Who wins", notes, max(0.3 * block * len(bots), rows_height(bots)) + 1.2) as ax:
+        tops = block * np.arange(len(bots))
+        for bot, top in zip(bots, tops, strict=True):
+            colour, wins = look(bot.look).colour, run.standings.wins[bot.place]
+            _share_bar(ax, top, wins, height=0.9, color=colour)
+            note_row(ax, top, _share_text(wins), weight="bold")
+            for seat, own in enumerate(wins.by_seat):
+                row = top + 0.85 + _SEAT_ROW * seat
+                _share_bar(ax, row, own, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
+                note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
+        mark_value(ax, 1 / len(bots), "even share")
+        name_rows(ax, [bot.name for bot in bots], tops)
+        ax.set(xlabel="Share of games won", ylim=(block * len(bots) - 0.8, -0.8))
+        ax.set_xlim(0, min(1, ax.get_xlim()[1]))
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.locator_params(axis="x", steps=[1, 2, 5, 10])
+    return figure_of(ax)
+
+
+def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
+    if wins.win_share is not None:
+        whisker = {"ecolor": INK, "elinewidth": 1, "capsize": 2}
+        ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=whisker, linewidth=0, **style)
+
+
+def _share_text(wins: Wins) -> str:
+    share, ci95 = wins.in_percent
+    return interval(share, ci95 or None, unit="%")  # no wins at all is not a precise zero

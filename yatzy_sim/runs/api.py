@@ -1,0 +1,249 @@
+"""`tournament` and `match`: checking what is asked, and playing it into a run."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yatzy_sim.game.limits import DEFAULT_GAMES, DEFAULT_SEED, MAX_PLAYERS, game_count, seed_number
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.lineup.entering import Lineup, enter_all, labelled
+from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.lineup.submissions import Field, enter_field
+from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.files import Out, as_path
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, time_limit
+from yatzy_sim.support.text import shell_words
+from yatzy_sim.workers.options import JobOptions
+
+if TYPE_CHECKING:
+    from yatzy_sim.runs.manifest import Manifest
+    from yatzy_sim.runs.run import Run
+
+_DEFAULT_LINEUP = ("greedy", "bonus-pace", "optimal")
+
+MAX_ENTRANTS = 256
+
+
+@shared_arguments
+def tournament(
+    strategies: Lineup = (),
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = DEFAULT_SEED,
+    rules: RulesLike = None,
+    out: Out = None,
+    jobs: int | None = None,
+    luck_adjust: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+    keep_going: bool = False,
+    budget: float | None = None,
+    replace_changed: bool = False,
+) -> "Run":
+    """Play every strategy through the same seeded games.
+
+    Args:
+        strategies: Names or files as on the command line, classes or instances; or a dict from
+            labels to those. A folder enters each submission in it. By default greedy, bonus-pace
+            and optimal; but if `out` is a stored run, its own entrants with its own settings.
+        out: The run's folder. A run that is there is continued. By default, a temporary folder that
+            lasts until Python exits.
+        keep_going: Let the others play on if a bot fails, and list it in the run's `failures`.
+        budget: The most seconds of processor time that a user's bot may use in the whole run.
+        replace_changed: In a stored run, play anew the bots that have changed or failed.
+
+    Returns:
+        The stored run.
+
+    Raises:
+        InputError: An argument is wrong, or `out` holds a different run.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
+    if not labelled(strategies) and out is not None and (stored := _stored_tournament(out)):
+        from yatzy_sim.runs.manifest import ContestRecord
+        from yatzy_sim.runs.run import load_run
+
+        games = stored.games if isinstance(games, DefaultInt) else games
+        seed = stored.seed if isinstance(seed, DefaultInt) else seed
+        rules, luck_adjust = rules or stored.rules, luck_adjust or stored.luck_adjust
+        was = stored.contest or ContestRecord()
+        keep_going, replace_changed = (
+            keep_going or was.keep_going,
+            replace_changed or was.replace_changed,
+        )
+        budget = was.budget if budget is None else budget
+        timeout = was.timeout if timeout == DEFAULT_TIMEOUT else timeout
+        strategies = _stored_lineup(Path(out), stored, game_count(games))
+        if not strategies:
+            return load_run(out)
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    timeout = time_limit(timeout)
+    options = JobOptions(jobs, timeout, scheduler)
+    if budget is not None:
+        budget = time_limit(budget, "The budget")
+        if scheduler:
+            raise InputError("A --budget cannot be kept on a cluster. Leave out one of the two.")
+    field = enter_field(strategies, plugins, timeout, keep_going=keep_going)
+    if not field.entrants and not field.unloaded:
+        if field.has_folder:
+            raise InputError("The folder holds only modules that import each other, and no bot.")
+        field.entrants = _default_lineup(rules, jobs)
+    check_lineup(field.entrants, [one.error.name for one in field.unloaded])
+
+    # Late, so that a mistake in the input is reported at once.
+    from yatzy_sim.runs.manifest import ContestRecord
+    from yatzy_sim.runs.run import load_run
+    from yatzy_sim.runs.runner import play_run
+    from yatzy_sim.workers.context import Setup
+
+    contest = None
+    if keep_going or budget or replace_changed or field.has_folder:
+        contest = ContestRecord(
+            field.words, keep_going, budget, replace_changed, field.has_folder, timeout
+        )
+    if keep_going:
+        field.refuse_unfit(partial(Setup.prepare, rules, seed, jobs=jobs))
+    priced = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))
+    setup = Setup.prepare(rules, seed, field.entrants, jobs, priced=priced)
+    path = play_run(
+        "tournament",
+        setup,
+        games,
+        out,
+        options,
+        luck_adjust=luck_adjust,
+        contest=contest,
+        unloaded=field.unloaded,
+    )
+    return load_run(path)
+
+
+def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
+    """The description of the tournament in a folder, or None if the folder has no run."""
+    from yatzy_sim.runs.manifest import MANIFEST, read_manifest
+
+    folder = as_path(out, "out")
+    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's own can raise)
+        return None
+    stored = read_manifest(folder)
+    if stored.command_name != "tournament":
+        how = stored.command("--out", folder) or "the call that made it"
+        raise InputError(
+            f"{folder} holds a different run: it is a {stored.command_name}, not a tournament. "
+            f"To continue it: {how}"
+        )
+    return stored
+
+
+def _stored_lineup(folder: Path, stored: "Manifest", games: int) -> Lineup:
+    """The entrants of a stored run, except objects from Python that have all their games."""
+    from yatzy_sim.runs.parts import find_parts
+
+    if stored.contest and stored.contest.has_folder and stored.contest.lineup:
+        return stored.contest.lineup
+    lineup = {}
+    for record in stored.strategies:
+        argument = record.argument or (record.failure and record.submission)
+        if argument and not record.withdrawn:
+            lineup[record.name] = argument
+        elif (
+            stored.is_ranked(record)
+            and sum(len(part.games) for part in find_parts(folder, stored, record.folder)[0])
+            < games
+        ):
+            raise InputError(
+                f"{record.name} played in {folder} as an object from Python, so it cannot be "
+                "found from the run. Give the object to `tournament`, with the run's settings."
+            )
+    return lineup
+
+
+def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:
+    """Might a bot call `solve`? It should not pay for the solving out of its time."""
+    from yatzy_sim.solver.tables import table_if_any
+
+    modules = (code for entrant in field.entrants for code in entrant.source.modules.values())
+    is_named = any(re.search(rb"\bsolve\b", code) for code in modules)
+    return is_named and bool(table_if_any(rules, jobs=jobs))
+
+
+def _default_lineup(rules: Rules, jobs: int | None) -> list[Entrant]:
+    from yatzy_sim.solver.tables import table_if_any
+
+    return [
+        entrant
+        for entrant in enter_all(_DEFAULT_LINEUP)
+        if not entrant.description.needs_table
+        or table_if_any(rules, f"Playing without {entrant.name}.", jobs)
+    ]
+
+
+@shared_arguments
+def match(
+    strategies: Lineup,
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    out: Out = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+) -> "Run":
+    """Seat two to six bots at one table. They see each other's cards, and the seats rotate.
+
+    Args:
+        strategies: Names or files as on the command line, classes or instances; or a dict from
+            labels to those.
+        out: The run's folder. A run that is there is continued. By default, a temporary folder that
+            lasts until Python exits.
+
+    Returns:
+        The stored run.
+
+    Raises:
+        InputError: An argument is wrong, or `out` holds a different run.
+        StrategyError: A bot failed. The message says where, and how to see it again.
+    """
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    entrants = enter_all(strategies, plugins, timeout)
+    if not 2 <= len(entrants) <= MAX_PLAYERS:
+        raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.")
+    # One bot may take several seats, but two bots may not share a name.
+    distinct = {(bot.name, bot.identity, *bot.values.items()): bot for bot in entrants}
+    check_lineup(list(distinct.values()))
+    options = JobOptions(jobs, timeout, scheduler)
+
+    # Late, so that a mistake in the input is reported at once.
+    from yatzy_sim.runs.run import load_run
+    from yatzy_sim.runs.runner import play_run
+    from yatzy_sim.workers.context import Setup
+
+    return load_run(
+        play_run("match", Setup.prepare(rules, seed, entrants, jobs), games, out, options)
+    )
+
+
+def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> None:
+    names = [*(entrant.name for entrant in entrants), *unloaded]
+    if len(names) > MAX_ENTRANTS:
+        raise InputError(f"A run takes at most {MAX_ENTRANTS} entrants, not {len(names):,}.")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        first, second, *_ = (entrant for entrant in entrants if entrant.name == name)
+        example = (
+            shell_words(f"old={first.spec}", f"new={second.spec}")
+            if first.spec and second.spec
+            else f'{{"old": {first.expression}, "new": {second.expression}}}'
+        )
+        raise InputError(f"Two entrants are called {name}. Give them labels, as in: {example}")

@@ -1,0 +1,332 @@
+"""Running jobs on the workers of a Dask scheduler."""
+
+import logging
+import os
+import pickle
+import shutil
+import sys
+import tempfile
+import threading
+import time
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotError
+from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.files import Files, add_files, is_authors, name_from
+from yatzy_sim.plugins.sources import COMMAND_FILE, Command
+from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.numbers import job_count
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import size_text
+from yatzy_sim.support.version import VERSION
+from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games
+from yatzy_sim.workers.copies import plays_alike
+from yatzy_sim.workers.launch import surroundings
+from yatzy_sim.workers.pool import ENTRANTS_AT_ONCE, LocalWorkers
+
+_CONNECT_SECONDS = 4
+_POLL_SECONDS = 0.25
+_PYTHON = "{}.{}".format(*sys.version_info)
+
+# What a worker runs first. It travels as text, since bytecode kills a worker with another Python.
+_GUARD = """
+import importlib.util, sys
+if (found := "{}.{}".format(*sys.version_info)) != python:
+    raise ImportError(f"it has Python {found}, not {python}")
+if not importlib.util.find_spec("yatzy_sim"):
+    raise ImportError("yatzy-sim is not installed there")
+if (found := importlib.import_module("yatzy_sim").__version__) != version:
+    raise ImportError(f"it has yatzy-sim version {found}, not {version}")
+payload = importlib.import_module("yatzy_sim.workers.cluster")
+"""
+_GUARDED_STEP = "exec(guard, globals()) or step and getattr(payload, step)(*arguments)"
+
+_Result = TypeVar("_Result")
+
+MAX_PAYLOAD_BYTES = 1_000_000_000
+
+
+class Cluster:
+    """Runs jobs on a scheduler's workers, which are sent the files that the bots use."""
+
+    entrants_at_once = ENTRANTS_AT_ONCE
+
+    def __init__(self, address: str, setup: Setup, timeout: float) -> None:
+        if not hasattr(address, "scheduler_address"):  # as a Dask cluster object has
+            check_type(address, str, "scheduler", "an address, such as tcp://127.0.0.1:8786")
+        try:
+            import distributed
+        except ImportError:
+            raise InputError(
+                "--scheduler needs Dask, which is the extra yatzy-sim[dask]. "
+                'In a checkout, run: pip install ".[dask]"'
+            ) from None
+        self._address, self._setup, self._timeout = address, setup, timeout
+        self._closed = threading.Event()
+        self._sending = threading.Lock()
+        self._said_idle = False
+        self._sent: list[Files] = []
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say it
+        try:
+            with warnings.catch_warnings(action="ignore"):  # and which versions differ
+                self._client = distributed.Client(
+                    address, timeout=_CONNECT_SECONDS, set_as_default=False
+                )
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}."
+            ) from None
+        self._here = LocalWorkers(setup, timeout, threads=1)
+        self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
+        try:
+            self.threads = self._check_workers()
+        except BaseException:
+            self.close()
+            raise
+
+    def check_copies(self) -> None:
+        """Send the bots to the cluster, and refuse any that plays differently there."""
+        self._here.check_copies()
+        sources = {id(entrant.source): place for place, entrant in enumerate(self._setup.entrants)}
+        places = [
+            place
+            for place in sources.values()
+            if not self._setup.entrants[place].is_built_in and place not in self._here.live
+        ]
+        here = partial(self._here.call, fresh=True)
+        for place in places:  # one game shows which files the bot opens
+            with suppress(StrategyError):  # it fails in the run too, which reports that
+                here(play_games, (place,), range(1))
+        self._send()
+        for place in places:
+            group = (place,)
+            if not plays_alike(self.call, here, group) and plays_alike(here, here, group):
+                raise self._missing_files(group)
+
+    def call(
+        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
+    ) -> _Result:
+        """Run `job(context, group, *arguments)` on a worker, or if `fresh`, with the real files."""
+        if fresh or self._here.live.intersection(group):
+            return self._here.call(job, group, *arguments, fresh=fresh)
+        payload = self._payload
+        result: _Result
+        try:
+            # As bytes: a worker that fails to unpickle a task goes down with it.
+            result, read = self._run(group, payload, pickle.dumps((job, group, arguments)))
+        except ProcessEndedError:
+            raise
+        except StrategyError as error:
+            # It may have missed a file that it seldom opens. Played here, it shows which.
+            result = self._here.call(job, group, *arguments)
+            with self._sending:
+                if self._payload is payload and not self._send():
+                    raise self._missing_files(group, error) from None
+            return result
+        for place, files in zip(group, read, strict=True):
+            add_files(self.files[place], files, self._setup.entrants[place].name)
+        return result
+
+    def close(self) -> None:
+        self._closed.set()
+        self._here.close()
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+    def _missing_files(self, group: Group, error: StrategyError | None = None) -> UnusableBotError:
+        """The error for a bot that plays well here, but fails or plays otherwise on the cluster."""
+        entrants = [self._setup.entrants[place] for place in group]
+        entrant = next((one for one in entrants if error and one.name == error.name), entrants[0])
+        remedy = "Name each such file in a `Path` parameter, and install the same libraries there."
+        if isinstance(entrant.source, Command):
+            remedy = (
+                f"Put the program in a folder with a {COMMAND_FILE} and name the folder, which is "
+                "then sent whole."
+            )
+        return UnusableBotError(
+            f"{entrant.name} {'fails' if error else 'plays other games'} on the cluster, unlike on "
+            "this machine. It probably reads or imports a file that was not sent to the workers. "
+            f"{remedy}{f' The failure: {error}' if error else ''}"
+        )
+
+    def _send(self) -> bool:
+        """Send the set-up with the files known by now, unless those have been sent already."""
+        known = [dict(files) for files in self.files]
+        if known == self._sent:
+            return False
+        self._sent = known
+        with warnings.catch_warnings(action="ignore"):  # that the weights make a large graph
+            # Not `scatter`: the scheduler can make this again when its holders are lost.
+            self._payload = self._submit("Payload", pack(self._setup, self._timeout, known))
+        return True
+
+    def _submit(self, step: str, *arguments: Any) -> Any:
+        return self._client.submit(eval, _GUARDED_STEP, _names(step, arguments), pure=False)
+
+    def _run(self, group: Group, payload: Any, order: bytes) -> Any:
+        import distributed
+
+        try:
+            future, done = self._submit("run_job", payload, order), threading.Event()
+            future.add_done_callback(lambda _: done.set())
+            while not done.wait(_POLL_SECONDS):
+                self._check_connection()
+            return future.result()  # a timeout here could cancel the transfer half-way
+        except distributed.KilledWorker:
+            names = ", ".join(self._setup.entrants[place].name for place in group)
+            lost = ProcessEndedError(f"One worker after another was lost while playing {names}.")
+            lost.name, lost.kind = self._setup.entrants[group[0]].name, "crash"
+            raise lost from None
+        except (InputError, StrategyError):
+            raise
+        except ImportError as error:
+            raise InputError(f"A worker that has joined cannot play: {error}.") from None
+        except Exception as error:
+            if self._closed.is_set():
+                raise HaltedError from None
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+                raise InputError(f"The Dask scheduler at {self._address} was lost.") from None
+            raise
+
+    def _check_connection(self) -> None:
+        if self._closed.is_set() or self._client.status != "running":
+            raise CancelledError
+        idle = not self._client.nthreads()
+        if idle and not self._said_idle:
+            log.warning(
+                f"The scheduler at {self._address} has no workers left. Waiting for one to join."
+            )
+        self._said_idle = idle
+
+    def _check_workers(self) -> int:
+        """Refuse workers that cannot play, and return how many threads they have between them."""
+        deadline = time.monotonic() + _CONNECT_SECONDS
+        while not (threads := self._client.nthreads()):
+            if time.monotonic() > deadline:
+                raise InputError(f"The Dask scheduler at {self._address} has no workers.")
+            time.sleep(_POLL_SECONDS)
+        everyones: Any = self._client.get_versions()
+        for worker, versions in everyones["workers"].items():
+            found = ".".join(versions["packages"]["python"].split(".")[:2])
+            if found != _PYTHON:
+                raise InputError(
+                    f"The worker at {worker} cannot play: it has Python {found}, not {_PYTHON}."
+                )
+        answers = self._client.run(eval, _GUARDED_STEP, _names("", ()), on_error="return")
+        for worker, answer in answers.items():
+            if isinstance(answer, ImportError):
+                raise InputError(f"The worker at {worker} cannot play: {answer}.")
+        return int(sum(threads.values()))
+
+
+def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
+    """The globals of `_GUARDED_STEP`."""
+    return {
+        "guard": _GUARD,
+        "python": _PYTHON,
+        "version": VERSION,
+        "step": step,
+        "arguments": list(arguments),
+    }
+
+
+def pack(setup: Setup, timeout: float, used: Sequence[Files]) -> bytes:
+    """The set-up, with the files that each entrant is known to have `used`."""
+    modules: dict[Path, bytes] = {}
+    paths: set[Path] = set()
+    for entrant, files in zip(setup.entrants, used, strict=True):
+        paths |= {_path(entrant, name) for name in files}
+        modules |= {_path(entrant, name): text for name, text in entrant.source.modules.items()}
+    paths = {path for path in paths - modules.keys() if path.is_file()}
+    if (size := sum(path.stat().st_size for path in paths)) > MAX_PAYLOAD_BYTES:
+        raise InputError(
+            f"The bots' files take {size_text(size)}, and at most "
+            f"{size_text(MAX_PAYLOAD_BYTES)} can be sent to a cluster."
+        )
+    content = {path: path.read_bytes() for path in paths} | modules
+    folders = [
+        folder for folder in (Path(entry).absolute() for entry in sys.path) if is_authors(folder)
+    ]
+    return pickle.dumps((setup, timeout, content, Path.cwd(), folders))
+
+
+class Payload:
+    """Unpacks itself on first use, and clears up when the cluster lets go of it."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+        self._lock = threading.Lock()
+        self._workers: LocalWorkers | None = None
+        self._mirror = Path()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Payload, (self._packed,)
+
+    def run(self, order: bytes) -> tuple[Any, list[Files]]:
+        """Run a job as the sender's machine would, and also say what its bots have read."""
+        job, group, arguments = pickle.loads(order)
+        with self._lock:
+            workers = self._workers = self._workers or self._unpack()
+        result = workers.call(job, group, *arguments)
+        return result, [self._as_at_home(workers, place) for place in group]
+
+    def _unpack(self) -> LocalWorkers:
+        """Lay the files out in a mirror of the sender's disk, so that they find each other."""
+        setup, timeout, content, working_folder, folders = pickle.loads(self._packed)
+        self._mirror = Path(tempfile.mkdtemp(prefix="yatzy-sim-bots-")).resolve()
+        weakref.finalize(self, shutil.rmtree, self._mirror, ignore_errors=True)
+        for folder in (working_folder, *(path.parent for path in content)):
+            self._mirrored(folder).mkdir(parents=True, exist_ok=True)
+        for path, data in content.items():
+            self._mirrored(path).write_bytes(data)
+            self._mirrored(path).chmod(0o700)  # it may be a program
+        usual = surroundings()
+        start_in = usual._replace(
+            folder=str(self._mirrored(working_folder)),
+            path=[
+                *(str(self._mirrored(folder)) for folder in folders),
+                *map(os.path.abspath, usual.path),
+            ],
+        )
+        entrants = [self._moved(entrant, working_folder) for entrant in setup.entrants]
+        setup = Setup.prepare(setup.rules, setup.seed, entrants, priced=setup.optimum is not None)
+        workers = LocalWorkers(setup, timeout, job_count(None), start_in)
+        weakref.finalize(self, workers.close)
+        return workers
+
+    def _mirrored(self, path: Path) -> Path:
+        return self._mirror / path.relative_to(path.anchor)
+
+    def _moved(self, entrant: Entrant, working_folder: Path) -> Entrant:
+        located = {
+            key: self._mirrored(Path(os.path.normpath(working_folder / path)))
+            for key, path in {**entrant.values, **entrant.located}.items()
+            if isinstance(path, Path)
+        }
+        source = replace(entrant.source, folder=self._mirrored(entrant.source.folder))
+        return replace(entrant.with_source(source), located=located)
+
+    def _as_at_home(self, workers: LocalWorkers, place: int) -> Files:
+        """An entrant's files, with those outside the mirror named as the sender would name them."""
+        entrant, named = workers.setup.entrants[place], {}
+        for name, digest in dict(workers.files[place]).items():
+            path = _path(entrant, name)
+            inside = path if path.is_relative_to(self._mirror) else self._mirrored(path)
+            named[name_from(entrant.source.folder, inside)] = digest
+        return named
+
+
+def run_job(payload: Payload, order: bytes) -> tuple[Any, list[Files]]:
+    return payload.run(order)
+
+
+def _path(entrant: Entrant, name: str) -> Path:
+    return Path(os.path.normpath(entrant.source.folder / name))
