@@ -19,18 +19,23 @@ from yatzy_sim.game.state import Decision, decision_at
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
+from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.manifest import Failure
-from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted, duration_text
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, rate_text
-from yatzy_sim.workers.context import Group, JobContext, Setup, play_games
-from yatzy_sim.workers.copies import cards_of_games, play_watching_generators, trial_games
-from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.context import Group, JobContext, Setup, play_games, trial_games
+from yatzy_sim.workers.jobs import Work, Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import cache_advice, play_sample, sample_size, warn_of_faults
+from yatzy_sim.workers.repeatability import (
+    Repeats,
+    check_repeats,
+    start_checker,
+    suggest_caching,
+    warn_of_faults,
+)
 
 _TRIAL_SECONDS = 0.5
 _AWKWARD_SECONDS = 10.0
@@ -149,9 +154,7 @@ def check(
             report = CheckReport(str(strategy))
             report.add_failure(error)
         else:
-            report = _check(
-                Setup.prepare(rules, seed, [entrant]), games, JobOptions(timeout=timeout)
-            )
+            report = _check(entrant, rules, seed, games, JobOptions(timeout=timeout))
     if report.problems:
         raise CheckError(report)
     return report
@@ -171,7 +174,7 @@ def _check_folder(
     for entrant in field.entrants:
         log.info(f"Checking {entrant.name}")
         try:
-            reports.append(_check(Setup.prepare(rules, seed, [entrant]), games, options))
+            reports.append(_check(entrant, rules, seed, games, options))
         except BOT_CAUSED_ERRORS as error:
             reports.append(CheckReport(entrant.name, [str(error)]))
     for unloaded in field.unloaded:
@@ -186,54 +189,38 @@ def _check_folder(
     )
 
 
-def _check(setup: Setup, games: int | None, options: JobOptions) -> CheckReport:
-    (entrant,) = setup.entrants
+def _check(
+    entrant: Entrant, rules: Rules, seed: int, games: int | None, options: JobOptions
+) -> CheckReport:
     report = CheckReport(entrant.name)
-    with Executor(setup, options, trial_games, checks=True) as executor:
-        call = executor.call
+    with Workers([entrant], rules, seed, options) as workers:
+        start_checker(workers)
         try:
-            cards, report.games_per_second = call(trial_games, (0,), _TRIAL_SECONDS, (), games)
-            report.games = cards.shape[1]
-            again, generators = executor.workers.call(
-                _play_backward, (0,), report.games, fresh=True
-            )
-            report.problems += _unrepeatable(entrant.name, cards, again, generators)
-            sample = call(play_sample, (0,), range(sample_size(report.games, None)))
-            warn_of_faults((), sample.near_misses)
+            trial = workers.call(trial_games, (0,), _TRIAL_SECONDS, games)
+            report.games, report.games_per_second = len(trial.games), trial.games_per_second
+            found = check_repeats(workers, (0,), trial.games, trial.points)
+            report.problems += _unrepeatable(entrant.name, found, report.games)
+            warn_of_faults((), found.near_misses)
             if games:
-                play_chunks(
-                    executor, {(0,): [range(report.games, games)]}, lambda *_: None, play_games
-                )
+                work = [Work((0,), [range(report.games, games)])]
+                workers.map_games(play_games, work, lambda chunk: None)
                 report.games = games
-            report.positions = call(_try_awkward, (0,))
+            report.positions = workers.call(_try_awkward, (0,))
         except StrategyError as error:
             report.add_failure(error)
-            return report
-    advice = cache_advice([entrant] if sample.reads_position_only else [])
-    if advice and not report.problems and not options.quiet:
-        log.info(advice)
+    if not report.problems and not options.quiet:
+        suggest_caching([(entrant, found.reads)])
     return report
 
 
-def _play_backward(context: JobContext, group: Group, games: int) -> tuple[Ints, list[str]]:
-    """The cards of the same games, and the global generators that playing them moved."""
-    # The generators are not watched in the first game, since loading weights may use them.
-    last_game = cards_of_games(context, group, range(games - 1, games))
-    if games == 1:
-        return last_game, []
-    others, moved = play_watching_generators(context, group, range(games - 2, -1, -1))
-    return np.hstack([last_game, others])[:, ::-1], moved
-
-
-def _unrepeatable(name: str, cards: Ints, again: Ints, generators: list[str]) -> list[str]:
-    differing = np.flatnonzero((cards != again).any(axis=0))
+def _unrepeatable(name: str, found: Repeats, games: int) -> list[str]:
     remedy = "Draw from view.rng, or views.random(k), which follow the seed."
-    if generators:
-        return [f"{name} uses {generators[0]}, so its results do not repeat. {remedy}"]
-    if differing.size:
+    if found.generators:
+        return [f"{name} uses {found.generators[0]}, so its results do not repeat. {remedy}"]
+    if found.games:
         return [
-            f"{name} does not repeat: {len(differing):,} of {cards.shape[1]:,} games went "
-            f"otherwise the second time, first game {differing[0]}. The usual causes:\n"
+            f"{name} does not repeat: {len(found.games):,} of {games:,} games went "
+            f"otherwise the second time, first game {found.games[0]}. The usual causes:\n"
             "  state kept between games, on the class or in a global. Keep it in view.memory.\n"
             f"  a random generator of its own, or the clock. {remedy}\n"
             "  a loop over a set of names, whose order differs between processes. Sort it.\n"

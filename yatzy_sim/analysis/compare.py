@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from yatzy_sim.analysis.advice import labelled, said, spoken_move
-from yatzy_sim.analysis.evaluation import play_scores, scored_setup
+from yatzy_sim.analysis.evaluation import RAW_SCORES
 from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, kind_text
 from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.errors import StrategyError
@@ -22,8 +22,8 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.lineup.entering import StrategyLike, enter_all
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.plugins.sources import Command
-from yatzy_sim.solver.tables import table_for
+from yatzy_sim.plugins.entrant import BotKind
+from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
@@ -31,10 +31,19 @@ from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
 from yatzy_sim.support.statistics import Moments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import Group, JobContext
-from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.context import (
+    Group,
+    JobContext,
+    Scores,
+    score_games,
+)
+from yatzy_sim.workers.jobs import Chunk, Work, Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import warn_unless_repeatable
+from yatzy_sim.workers.repeatability import (
+    fields_read,
+    start_checker,
+    warn_about_bot,
+)
 
 Verdict = Literal["a", "b", "equal", "undecided"]
 
@@ -101,30 +110,29 @@ class Disagreement:
     example: Fork
 
 
-def find_disagreements(executor: Executor, games: int) -> tuple[list[Disagreement], bool]:
+def find_disagreements(workers: Workers, games: int) -> tuple[list[Disagreement], bool]:
     """The kinds of disagreement, the weightiest first, and whether only each game's first counts.
 
     After its first, one of the bots is in a game that is not its own, where its notes are wrong.
     """
     games = min(games, _MOST_GAMES)
-    if not any(executor.workers.call(_may_keep_notes, (place,)) for place in (0, 1)):
+    if not any(_may_keep_notes(workers, index) for index in (0, 1)):
         with suppress(StrategyError):  # it may count on its own past in other ways
-            return _kinds(executor, games, until_parted=False), False
-    return _kinds(executor, games, until_parted=True), True
+            return _kinds(workers, games, until_parted=False), False
+    return _kinds(workers, games, until_parted=True), True
 
 
-def _may_keep_notes(context: JobContext, group: Group) -> bool:
-    reads: set[str] = set()
-    list(context.play(group, range(_GAMES_WATCHED), [lambda asked, _: reads.update(asked.reads)]))
-    return "memory" in reads or isinstance(context.setup.entrants[group[0]].source, Command)
+def _may_keep_notes(workers: Workers, index: int) -> bool:
+    reads = workers.call(fields_read, (index,), range(_GAMES_WATCHED))
+    return "memory" in reads or workers.setup.entrants[index].kind is BotKind.PROGRAM
 
 
-def _kinds(executor: Executor, games: int, *, until_parted: bool) -> list[Disagreement]:
-    totals = _both_ways(executor, games, until_parted=until_parted)
+def _kinds(workers: Workers, games: int, *, until_parted: bool) -> list[Disagreement]:
+    totals = _both_ways(workers, games, until_parted=until_parted)
     grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
     for cell in totals.cells():
         grouped[cell.first, cell.second].append(cell)
-    rules, priced = executor.setup.rules, executor.setup.optimum is not None
+    rules, priced = workers.setup.rules, workers.setup.optimum is not None
     found = [
         Disagreement(
             kind_text(rules, a),
@@ -138,16 +146,16 @@ def _kinds(executor: Executor, games: int, *, until_parted: bool) -> list[Disagr
     return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
 
 
-def _both_ways(executor: Executor, games: int, *, until_parted: bool) -> PairTotals:
+def _both_ways(workers: Workers, games: int, *, until_parted: bool) -> PairTotals:
     """Have each bot lead half of the games."""
     halves = range(games // 2), range(games // 2, games)
-    totals = [PairTotals(executor.setup.rules) for _ in halves]
+    totals = [PairTotals(workers.setup.rules) for _ in halves]
 
     def lead(leader: int) -> None:
         arguments = halves[leader], leader, until_parted
-        totals[leader] = executor.workers.call(_play_shadowed, (0, 1), *arguments)
+        totals[leader] = workers.backend.call(_play_shadowed, (0, 1), *arguments)
 
-    executor.drain(partial(lead, leader) for leader in (0, 1) if halves[leader])
+    workers.run_tasks(partial(lead, leader) for leader in (0, 1) if halves[leader])
     totals[0] += totals[1]
     return totals[0]
 
@@ -162,7 +170,7 @@ def _play_shadowed(
     context: JobContext, group: Group, games: range, leader: int, until_parted: bool
 ) -> PairTotals:
     shadow = _Shadow(context, group[1 - leader], games, until_parted)
-    list(context.play((group[leader],), games, [shadow], len(games)))
+    list(context.play((group[leader],), games, [shadow], batch_size=len(games)))
     return shadow.totals
 
 
@@ -314,27 +322,27 @@ def compare(
         raise InputError("The margin must be finite.")
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     options, entrants = JobOptions(jobs, timeout, scheduler), enter_all([a, b], plugins, timeout)
-    setup = scored_setup(rules, seed, entrants, jobs)
-    with Executor(setup, options, play_scores, checks=True) as executor:
-        last = _play_until_clear(executor, games, margin)
+    adjusted = table_if_any(rules, RAW_SCORES, jobs) is not None
+    with Workers(entrants, rules, seed, options, with_table=adjusted) as workers:
+        start_checker(workers)
+        last = _play_until_clear(workers, games, margin)
         for place in range(2):
-            warn_unless_repeatable(executor, place, last.games)
-        disagreements = find_disagreements(executor, last.games)
+            warn_about_bot(workers, place, last.games)
+        disagreements = find_disagreements(workers, last.games)
     names = [entrant.name for entrant in entrants]
     first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
-    adjusted = setup.optimum is not None
     return Comparison(first, second, rules, seed, margin, *last, adjusted, *disagreements)
 
 
-def _play_until_clear(executor: Executor, most_games: int, margin: float) -> _Look:
-    a, b = executor.setup.entrants
+def _play_until_clear(workers: Workers, most_games: int, margin: float) -> _Look:
+    a, b = workers.setup.entrants
     is_one_bot = (a.identity, a.values) == (b.identity, b.values)
     moments, counts, look = Moments(3), looks(most_games), None
     try:
         for games in counts:
             title = f"{look}; playing on" if look else "Playing"
             while moments.count < games:
-                scores = _play(executor, range(moments.count, games)[:_MOST_IN_MEMORY], title)
+                scores = _play(workers, range(moments.count, games)[:_MOST_IN_MEMORY], title)
                 moments.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
             sd, *totals_sds = map(moments.sd, range(3))
             unseen = 0 if is_one_bot else max(one or 0 for one in totals_sds)
@@ -350,12 +358,13 @@ def _play_until_clear(executor: Executor, most_games: int, margin: float) -> _Lo
     return look
 
 
-def _play(executor: Executor, games: range, title: str) -> Floats:
+def _play(workers: Workers, games: range, title: str) -> Floats:
     """[bot, total or score, game], whichever way the games are shared out."""
     scores = np.empty((2, 2, len(games)))
 
-    def keep(group: Group, chunk: range, result: Floats, seconds: float) -> None:
-        scores[group[0], :, chunk.start - games.start : chunk.stop - games.start] = result
+    def keep(chunk: Chunk[Scores]) -> None:
+        first = chunk.games.start - games.start
+        scores[chunk.group[0], :, first : first + len(chunk.games)] = chunk.result
 
-    play_chunks(executor, {(0,): [games], (1,): [games]}, keep, play_scores, title=title)
+    workers.map_games(score_games, [Work((0,), [games]), Work((1,), [games])], keep, title=title)
     return scores

@@ -1,37 +1,42 @@
 """Playing the very object that is given, in this process: for training loops and notebooks."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import ErrorWriter, explain_if_fine_alone, replay_call
+from yatzy_sim.bots.error_messages import explain_if_fine_alone
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.strategy import PLAYING, Bot, end_play, games_at_once, name_of
-from yatzy_sim.game import engine
+from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter, playable
-from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.host import Host, debugging, player_for
-from yatzy_sim.plugins.sources import Command
-from yatzy_sim.solver.tables import table_for, table_if_any
-from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
-from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.plugins.entrant import BotKind, Entrant, describe
+from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.objects import LiveObject
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.value_table import REGRET_BATCH
+from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.statistics import Moments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import Group, JobContext, Setup
-from yatzy_sim.workers.pool import LocalWorkers
+from yatzy_sim.workers.context import (
+    JobContext,
+    Setup,
+    play_games,
+    score_games,
+)
+from yatzy_sim.workers.pool import open_context
 
 MAX_GAMES = 100_000_000  # their totals are kept in memory
+RAW_SCORES = "Raw scores are used, which takes many more games."  # if there is no table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,71 +96,34 @@ def evaluate(
     """
     games = whole_number(games, "The number of games", 1, MAX_GAMES)
     seed, rules = seed_number(seed), load_rules(rules)
-    table = table_for(rules) if luck_adjust else None
-    totals, moments = np.empty(games, np.int32), Moments(2 if table else 1)
-    with _in_play(strategy, rules, seed) as (name, batch_size, new_player):
-
-        def play(batch: range, watchers: Sequence[engine.Watcher] = ()) -> Ints:
-            numbers = np.arange(batch.start, batch.stop)
-            return engine.play(rules, [new_player()], seed, numbers, watchers)[0].total()
-
-        size = REGRET_BATCH if table else min(batch_size, engine.LARGEST_BATCH)
+    optimum = table_for(rules).expected_score if luck_adjust else None
+    totals, moments = np.empty(games, np.int32), Moments(2)
+    with _context_for(strategy, Setup(rules, seed, (), optimum)) as context:
+        size = context.batch_size((0,)) if optimum is None else REGRET_BATCH
         for first in range(0, games, size):
-            batch = range(first, min(first + size, games))
-            regrets = [Regrets(table, batch)] if table else []
             try:
-                totals[first : batch.stop] = scores = play(batch, regrets)
+                scores = score_games(context, (0,), range(first, min(first + size, games)))
             except StrategyError as error:
-                raise explain_if_fine_alone(error, play) from None
-            moments.add(np.array([scores, *(one.sums for one in regrets)], float))
-    adjusted = (table.expected_score - moments.mean(1), moments.ci95(1)) if table else ()
+                raise explain_if_fine_alone(error, partial(play_games, context, (0,))) from None
+            totals[first : first + size] = scores.totals
+            moments.add(np.array(scores, float))
     figures = moments.mean(0), moments.ci95(0), moments.sd(0)
-    return Evaluation(name, rules, seed, *figures, totals, *adjusted)
+    adjusted = (moments.mean(1), moments.ci95(1)) if luck_adjust else ()
+    return Evaluation(context.setup.entrants[0].name, rules, seed, *figures, totals, *adjusted)
 
 
 @contextmanager
-def _in_play(
-    strategy: StrategyLike, rules: Rules, seed: int
-) -> Iterator[tuple[str, int, Callable[[], engine.Player]]]:
-    """The bot's name, its batch size, and a function that makes its player for a batch."""
-
-    def in_this_process(
-        bot: Bot, name: str, expression: str
-    ) -> tuple[str, int, Callable[[], engine.Player]]:
-        errors = ErrorWriter(name, replay_call(expression, seed, rules))
-        return name, games_at_once(bot), partial(player_for, bot, errors)
-
+def _context_for(strategy: StrategyLike, setup: Setup) -> Iterator[JobContext]:
+    """A context in which the bot plays in this process, unless it is a program."""
     if isinstance(strategy, Bot | type):
         bot = playable(strategy)
-        was_playing = PLAYING in vars(bot)
-        try:
-            yield in_this_process(
-                bot, name_of(type(bot)), "bot" if bot is strategy else type(bot).__name__
-            )
-        finally:
-            if not was_playing:
-                end_play(bot)
-    elif isinstance((entrant := enter(strategy)).source, Command):
-        # A program runs below a worker, so that whatever it starts ends with that worker.
-        workers = LocalWorkers(Setup(rules, seed, (entrant,)), math.inf, threads=1)
-        with closing(workers), workers.context((0,)) as context:
-            yield entrant.name, context.batch_size((0,)), partial(context.player, 0, (0,))
+        source = LiveObject(folder=Path(), bot=bot)
+        entrant = Entrant(describe(type(bot)), source, variable="bot" if bot is strategy else None)
+        with closing(Host(source)) as host:
+            yield JobContext(replace(setup, entrants=(entrant,)), {0: host})
     else:
-        host = Host(entrant.source)
-        with debugging(host, entrant.arguments):
-            yield in_this_process(host.bot(entrant.arguments), entrant.name, entrant.expression)
-
-
-def scored_setup(rules: Rules, seed: int, entrants: Sequence[Entrant], jobs: int | None) -> Setup:
-    """A set-up that is priced if the table can be had."""
-    table = table_if_any(rules, "Raw scores are used, which takes many more games.", jobs)
-    return Setup.prepare(rules, seed, entrants, jobs, priced=table is not None)
-
-
-def play_scores(context: JobContext, group: Group, games: range) -> Floats:
-    """[2, game]: the totals, and the scores, which are luck-adjusted if the set-up is priced."""
-    optimum = context.setup.optimum
-    regrets = [] if optimum is None else [Regrets(table_for(context.rules), games)]
-    played = context.play(group, games, regrets, REGRET_BATCH * len(regrets))
-    totals = np.concatenate([cards.total() for _, (cards,) in played])
-    return np.array([totals, totals if optimum is None else optimum - regrets[0].sums], float)
+        entrant = enter(strategy)
+        # A program runs below a worker, so that whatever it starts ends with that worker.
+        here = () if entrant.kind is BotKind.PROGRAM else (0,)
+        with open_context(replace(setup, entrants=(entrant,)), debugged=here) as context:
+            yield context

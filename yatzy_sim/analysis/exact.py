@@ -26,6 +26,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.docstrings import shared_arguments
@@ -36,10 +37,9 @@ from yatzy_sim.support.statistics import median
 from yatzy_sim.support.system import free_memory
 from yatzy_sim.support.text import duration_text, size_text
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
-from yatzy_sim.workers.context import Setup
-from yatzy_sim.workers.jobs import Executor
+from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import ROUNDING_ADVICE, near_misses, warn_of_faults
+from yatzy_sim.workers.repeatability import ROUNDING_ADVICE, warn_of_faults
 
 MAX_BYTES = 8_000_000_000
 
@@ -118,8 +118,7 @@ def exact(
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
     if isinstance(entrant.source, Command):
         raise refusal(entrant.name, "it is a program, which is told more than the position")
-    setup, options = Setup.prepare(rules, 0, [entrant], jobs), JobOptions(jobs, timeout)
-    states, scores_so_far = final_states(setup, options, max_minutes)
+    states, scores_so_far = final_states(entrant, rules, JobOptions(jobs, timeout), max_minutes)
 
     earned = states.upper >= rules.bonus_threshold
     lengths = np.diff(scores_so_far.start)
@@ -143,16 +142,17 @@ def exact(
 
 
 def final_states(
-    setup: Setup, options: JobOptions, max_minutes: float
+    entrant: Entrant, rules: Rules, options: JobOptions, max_minutes: float
 ) -> tuple[Positions, ScoreChances]:
     """The full cards that the one entrant can end with, and the chances of their scores."""
-    is_batch = setup.entrants[0].description.is_batch
+    is_batch = not entrant.kind.is_plain
     # A plain bot has not asked for stand-ins, so if they mislead it, it gets real values.
     for stand_ins in (False,) if is_batch else (True, False):
-        with suppress(TwoAnswersError), Executor(setup, options, forecast) as executor:
-            return _Pass(executor, max_minutes, stand_ins).run()
+        with suppress(TwoAnswersError), Workers([entrant], rules, 0, options) as workers:
+            workers.backend.preload(forecast)
+            return _Pass(workers, max_minutes, stand_ins).run()
     error = refusal(
-        setup.entrants[0].name,
+        entrant.name,
         "it gave two answers in one position, so it is random or keeps state",
     )
     raise InputError(f"{error} {ROUNDING_ADVICE}") if is_batch else error
@@ -161,9 +161,9 @@ def final_states(
 class _Pass:
     """Asks the bot about one turn's states at a time, on all cores."""
 
-    def __init__(self, executor: Executor, max_minutes: float, stand_ins: bool) -> None:
-        self._executor, self._max_minutes, self._stand_ins = executor, max_minutes, stand_ins
-        self._rules, self._name = executor.setup.rules, executor.setup.entrants[0].name
+    def __init__(self, workers: Workers, max_minutes: float, stand_ins: bool) -> None:
+        self._workers, self._max_minutes, self._stand_ins = workers, max_minutes, stand_ins
+        self._rules, self._name = workers.setup.rules, workers.setup.entrants[0].name
         self._push_seconds, size = pushing_cost(self._rules)
         if size > (limit := min(MAX_BYTES, free_memory())):
             raise _too_costly(
@@ -171,7 +171,7 @@ class _Pass:
                 f"on {self._rules.name} it would take about {size_text(size)} of memory "
                 f"and far too long, and the limit is {size_text(limit)}",
             )
-        trial = executor.workers.call(forecast, (0,), stand_ins)
+        trial = workers.backend.call(forecast, (0,), stand_ins)
         self._by_upper, self._seconds_a_group = trial.reads_upper, trial.seconds_a_group
         if trial.changed_games:
             warnings.warn(
@@ -180,14 +180,14 @@ class _Pass:
                 stacklevel=2,
             )
         self._announce()
+        warn_of_faults((), trial.near_misses)
 
     def run(self) -> tuple[Positions, ScoreChances]:
-        warn_of_faults((), self._executor.workers.call(near_misses, (0,)))
         states = Positions.blank(1)
         scores = ScoreChances(np.zeros(1, np.int64), np.arange(2), np.ones(1))
         with progress_bar(f"Evaluating {self._name}", len(self._rules.boxes), "turns") as advance:
             for _ in self._rules.boxes:
-                states, scores = _next_turn(self._executor, states, scores, *self._endings(states))
+                states, scores = _next_turn(self._workers, states, scores, *self._endings(states))
                 advance(1)
         return states, scores
 
@@ -201,10 +201,10 @@ class _Pass:
 
         def task(first: int) -> None:
             some = take_rows(states, firsts[first : first + size])
-            endings, by_upper = self._executor.workers.call(play_turns, (0,), some, self._stand_ins)
+            endings, by_upper = self._workers.backend.call(play_turns, (0,), some, self._stand_ins)
             results[first] = endings._replace(state=endings.state + first), by_upper
 
-        self._executor.drain(partial(task, first) for first in range(0, len(firsts), size))
+        self._workers.run_tasks(partial(task, first) for first in range(0, len(firsts), size))
         if not self._by_upper and any(by_upper for _, by_upper in results.values()):
             self._by_upper = True  # the trial missed it, so the groups were too coarse
             self._announce()
@@ -214,7 +214,7 @@ class _Pass:
 
     def _announce(self) -> None:
         asking = group_count(self._rules, self._by_upper) * self._seconds_a_group
-        seconds = (asking + self._push_seconds) / self._executor.threads
+        seconds = (asking + self._push_seconds) / self._workers.threads
         if not seconds <= 60 * self._max_minutes:
             hint = " (reading bonus_needed multiplies the positions)" if self._by_upper else ""
             raise _too_costly(
@@ -230,14 +230,14 @@ def _too_costly(name: str, reason: str) -> InputError:
 
 
 def _next_turn(
-    executor: Executor,
+    workers: Workers,
     states: Positions,
     scores_so_far: ScoreChances,
     groups: Ints,
     endings: Endings,
 ) -> tuple[Positions, ScoreChances]:
     """The states that the endings lead to, sorted with the upper total last."""
-    rules = executor.setup.rules
+    rules = workers.setup.rules
     group_filled = states.filled[np.diff(groups, prepend=-1) > 0]
     sets, places = np.unique(
         group_filled[:, None] | 1 << np.arange(len(rules.boxes)), return_inverse=True
@@ -265,9 +265,9 @@ def _next_turn(
     chances = np.zeros(start[-1])
     # Each row is one thread's, so the sums are in the same order on any number of cores.
     then, owners = ScoreChances(lowest, start, chances), np.arange(math.prod(shape[:3]))
-    executor.drain(
-        partial(push_scores, scores_so_far, links, owners % executor.threads == thread, then)
-        for thread in range(executor.threads)
+    workers.run_tasks(
+        partial(push_scores, scores_so_far, links, owners % workers.threads == thread, then)
+        for thread in range(workers.threads)
     )
 
     reached = np.flatnonzero(beyond)

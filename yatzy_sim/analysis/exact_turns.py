@@ -21,8 +21,16 @@ from yatzy_sim.game.state import Decision, DecisionKind, take_rows
 from yatzy_sim.solver.layout import lay_out, reachable_states, value_count
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.workers.context import Group, JobContext
-from yatzy_sim.workers.copies import play_watching_generators, trial_games
+from yatzy_sim.workers.context import (
+    Group,
+    JobContext,
+    TrialGames,
+    trial_games,
+)
+from yatzy_sim.workers.repeatability import (
+    Repeats,
+    play_again,
+)
 
 _ASKED_AGAIN = 50  # one question in this many, to catch a batch bot that is now and then random
 
@@ -152,6 +160,7 @@ class Forecast(NamedTuple):
     seconds_a_group: float  # on one core
     games: int
     changed_games: int  # by batches of another size
+    near_misses: list[str]
 
 
 class _ReadsWatcher:
@@ -171,8 +180,8 @@ class _ReadsWatcher:
 def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
     watcher = _ReadsWatcher(context.setup.entrants[group[0]].name)
     allow_stand_ins(context.bot(group[0]), context.rules, stand_ins)
-    cards = trial_games(context, group, _TRIAL_SECONDS, [watcher]).cards
-    changed_games = _play_again(context, group, cards, stand_ins)
+    trial = trial_games(context, group, _TRIAL_SECONDS, None, [watcher])
+    found = _check_repeats(context, group, trial, stand_ins)
 
     # Each step takes new states, so that only what is cached for all of them is reused.
     reads_upper, middle = "upper" in watcher.reads, len(context.rules.boxes) // 2
@@ -186,23 +195,25 @@ def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
         quickest = min(quickest, seconds / len(states.hand))  # the others may compile, or warm up
         if step and seconds > _STEP_SECONDS * (1 if step > 2 else 10):
             break
-    return Forecast(reads_upper, quickest, cards.shape[1], changed_games)
+    return Forecast(reads_upper, quickest, len(trial.games), len(found.games), found.near_misses)
 
 
-def _play_again(context: JobContext, group: Group, cards: Ints, stand_ins: bool) -> int:
-    """How many trial games go otherwise in one batch. More than rounding explains is refused."""
-    name, games = context.setup.entrants[group[0]].name, cards.shape[1]
+def _check_repeats(
+    context: JobContext, group: Group, trial: TrialGames, stand_ins: bool
+) -> Repeats:
+    """Play the trial's games again in one batch. Refuse more differences than rounding explains."""
+    name, games = context.setup.entrants[group[0]].name, len(trial.games)
     _drop_answers(context, group, stand_ins)
-    again, used = play_watching_generators(context, group, range(games))
-    if used:
-        raise refusal(name, f"it is random, for it uses {used[0]}")
-    if not (changed := int((again != cards).any(axis=0).sum())):
-        return 0
+    found = play_again(context, group, trial.games, trial.points)
+    if found.generators:
+        raise refusal(name, f"it is random, for it uses {found.generators[0]}")
+    if not found.games:
+        return found
     # A network's last bits depend on the size of the batch, but are the same in the same batches.
-    if changed <= 1 + games // _GAMES_A_NEAR_TIE:
+    if len(found.games) <= 1 + games // _GAMES_A_NEAR_TIE:
         _drop_answers(context, group, stand_ins)
-        if np.array_equal(trial_games(context, group, inf, most=games).cards, cards):
-            return changed
+        if np.array_equal(trial_games(context, group, inf, games).points, trial.points):
+            return found
     raise refusal(name, "it played the same dice differently, so it is random or keeps state")
 
 

@@ -40,10 +40,10 @@ from yatzy_sim.support.files import Out, check_unused, new_file
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, share
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section
-from yatzy_sim.workers.context import Group, JobContext, Setup
-from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.jobs import Chunking, Work, Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import warn_unless_repeatable
+from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,8 +161,8 @@ def moves(
             f"A DataFrame takes the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "
             "For more, give `out` a file to stream them to."
         )
-    setup = Setup.prepare(rules, seed, [enter(strategy, plugins, timeout)], jobs, priced=True)
-    write = partial(_write, setup, options, games, explore, all_values)
+    workers = Workers([enter(strategy, plugins, timeout)], rules, seed, options, with_table=True)
+    write = partial(_write, workers, games, explore, all_values)
     if out is not None:
         with new_file(Path(out)) as file:
             return MoveFile(Path(out), write(file), games)
@@ -173,37 +173,23 @@ def moves(
     return pd.read_parquet(in_memory)
 
 
-def _write(
-    setup: Setup, options: JobOptions, games: int, explore: float, all_values: bool, file: BinaryIO
-) -> int:
+def _write(workers: Workers, games: int, explore: float, all_values: bool, file: BinaryIO) -> int:
     """Play the games into a file, and return how many rows it has."""
-    boxes = len(setup.rules.boxes)
-    width = 1 + all_values * action_count(setup.rules) // 10
-    with (
-        closing(MoveWriter(file, move_texts(setup.rules))) as writer,
-        Executor(setup, options, play_moves, checks=True) as executor,
-    ):
-
-        def keep(group: Group, chunk: range, columns: Columns, seconds: float) -> None:
-            writer.add(columns)
-
-        try:
-            play_chunks(
-                executor,
-                {(0,): [range(games)]},
-                keep,
-                play_moves,
-                lambda group: (explore, all_values),
-                largest=_CHUNK_ROWS // (setup.rules.rolls * boxes * width),
-                in_order=True,
-                replayable=not explore,
-            )
-        except StrategyError as error:
-            if explore:
-                error.add_note("That game had random moves in it, which a replay will not have.")
-            raise
-        warn_unless_repeatable(executor, 0, games)
+    rules = workers.setup.rules
+    width = 1 + action_count(rules) // 10 if all_values else 1
+    chunking = Chunking(_CHUNK_ROWS // (rules.rolls * len(rules.boxes) * width), in_order=True)
+    with closing(MoveWriter(file, move_texts(rules))) as writer, workers:
+        start_checker(workers)
+        work = [Work((0,), [range(games)], (explore, all_values))]
+        workers.map_games(
+            play_moves, work, lambda chunk: writer.add(chunk.result), chunking=chunking
+        )
+        warn_about_bot(workers, 0, games)
     return writer.rows
+
+
+class ExploredGameError(StrategyError):
+    """A bot failed in a game that had random moves in it, so playing it again shows nothing."""
 
 
 class Explorer:
@@ -261,7 +247,16 @@ def play_moves(
     rules, seed = context.rules, context.setup.seed
     player = Explorer(context.player(group[0], group), explore, seed, len(games))
     recorder = _Recorder(player)
-    (cards,) = engine.play(rules, [player], seed, np.arange(games.start, games.stop), [recorder])
+    try:
+        (cards,) = engine.play(
+            rules, [player], seed, np.arange(games.start, games.stop), [recorder]
+        )
+    except StrategyError as error:
+        if not explore:
+            raise
+        explored = ExploredGameError.retelling(error)
+        explored.add_note("That game had random moves in it, which a replay will not have.")
+        raise explored from None
     moves, at = recorder.by_game()
 
     table = table_for(rules)

@@ -1,11 +1,10 @@
 """Showing a game again, of bots that are named, of a stored run or of a game file."""
 
-import math
 import os
 import re
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, overload
@@ -24,7 +23,6 @@ from yatzy_sim.game.state import Cards
 from yatzy_sim.lineup.entering import Lineup, enter_all
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.manifest import MANIFEST
@@ -38,7 +36,7 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
 from yatzy_sim.workers.context import Setup, seating
-from yatzy_sim.workers.pool import LocalWorkers
+from yatzy_sim.workers.pool import open_context
 
 MAX_WORST = 100
 
@@ -190,13 +188,7 @@ def _play(setup: Setup, game: int, recorder: StepRecorder) -> list[Cards]:
     while True:
         recorder.steps.clear()
         try:
-            with closing(LocalWorkers(setup, math.inf, threads=1)) as workers, ExitStack() as stack:
-                stack.enter_context(redirect_stdout(sys.stderr))
-                workers.check_copies()
-                hosts = {place: Host(setup.entrants[place].source) for place in here}
-                for place, host in hosts.items():
-                    stack.enter_context(debugging(host, setup.entrants[place].arguments))
-                context = stack.enter_context(workers.context(group, hosts))
+            with redirect_stdout(sys.stderr), open_context(setup, debugged=here) as context:
                 ((_, cards),) = context.play(group, range(game, game + 1), [recorder])
                 return cards
         except NeedsTerminalError as error:

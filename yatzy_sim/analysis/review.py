@@ -26,17 +26,17 @@ from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.solver.tables import table_for, table_if_any
-from yatzy_sim.solver.value_table import REGRET_BATCH, MoveValues, Regrets, ValueTable
+from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import half_interval
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
-from yatzy_sim.workers.context import Group, JobContext, Setup
-from yatzy_sim.workers.jobs import Executor, play_chunks
+from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.jobs import Work, Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import warn_unless_repeatable
+from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 _BOXES_NAMED = 3
 _WORTH_NAMING = 0.25  # of what the box that is named first would have saved
@@ -239,17 +239,13 @@ def review(
 def review_entrant(
     entrant: Entrant, rules: Rules, seed: int, games: int, options: JobOptions
 ) -> Review:
-    setup = Setup.prepare(rules, seed, [entrant], options.jobs, priced=True)
-    assert setup.optimum is not None
-    weighs_bonus = table_without_bonus(rules, options.jobs) is not None  # solved once, here
     totals = ReviewTotals.blank(rules)
-
-    def keep(group: Group, chunk: range, result: ReviewTotals, seconds: float) -> None:
-        totals.add(result)
-
-    with Executor(setup, options, review_chunk, checks=True) as executor:
-        play_chunks(executor, {(0,): [range(games)]}, keep, review_chunk)
-        warn_unless_repeatable(executor, 0, games)
+    with Workers([entrant], rules, seed, options, with_table=True) as workers:
+        start_checker(workers)
+        weighs_bonus = table_without_bonus(rules, options.jobs) is not None  # solved once, here
+        work = [Work((0,), [range(games)])]
+        workers.map_games(review_chunk, work, lambda chunk: totals.add(chunk.result))
+        warn_about_bot(workers, 0, games)
 
     by_turn = totals.by_turn / games
     loss = float(by_turn.sum())
@@ -259,7 +255,7 @@ def review_entrant(
         seed=seed,
         games=games,
         mean=totals.score / games,
-        optimum=setup.optimum,
+        optimum=table_for(rules).expected_score,
         loss=loss,
         ci95=float(half_interval(games, games * loss, totals.squared_loss)) if games > 1 else None,
         by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
@@ -301,7 +297,7 @@ def table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | N
 def review_chunk(context: JobContext, group: Group, games: range) -> ReviewTotals:
     watcher = _TotalsWatcher(table_for(context.rules), games)
     totals = watcher.totals
-    for _, (cards,) in context.play(group, games, [watcher], REGRET_BATCH):
+    for _, (cards,) in context.play(group, games, regrets=watcher):
         totals.score += int(cards.total().sum())
     totals.squared_loss = float(watcher.sums @ watcher.sums)
     return totals

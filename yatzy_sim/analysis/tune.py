@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from yatzy_sim.analysis.evaluation import play_scores, scored_setup
+from yatzy_sim.analysis.evaluation import RAW_SCORES
 from yatzy_sim.analysis.tune_search import Params, Search, Space, read_space
 from yatzy_sim.analysis.tune_trials import Journal, Trial, TrialPlayer, Values, continuing, typed
 from yatzy_sim.bots.errors import StrategyError
@@ -20,7 +20,8 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.runs.runner import entrant_record
+from yatzy_sim.runs.identity import entrant_record
+from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
@@ -29,9 +30,9 @@ from yatzy_sim.support.runtime import carry_on, log
 from yatzy_sim.support.text import counted, shell_words
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import Setup
-from yatzy_sim.workers.jobs import Executor
+from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import warn_unless_repeatable
+from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 _SECONDS_BETWEEN_NEWS = 10.0
 _FAILURES_TOLD = 5
@@ -148,7 +149,7 @@ class Tuner:
         self, player: TrialPlayer, space: Space, journal: Journal, folder: Path | None
     ) -> None:
         self._player, self._journal, self._folder = player, journal, folder
-        self._search = Search(space, player.setup.seed)
+        self._search = Search(space, player.seed)
         self._stored = {_key(one.first_game, one.values): one for one in journal.trials}
         self._start = self._search.guess
         self._star = self._start  # the best trial of the latest generation
@@ -181,8 +182,7 @@ class Tuner:
         first = self._next_games().start
         played = player.play(finalists, range(first, first + (games + 1) // 2), "Playing off")
         winner = finalists[_best_of(played)]
-        fresh = replace(player.setup, seed=(player.setup.seed + 1) % (MAX_SEED + 1))
-        player = replace(player, setup=fresh, skips_failures=False)
+        player = replace(player, seed=(player.seed + 1) % (MAX_SEED + 1), skips_failures=False)
         (trial,) = player.play([winner], range(games), "Fresh games")
         return winner, trial
 
@@ -290,17 +290,16 @@ def tune(
         warnings.warn(warning, stacklevel=2)
     usual = MAX_TRIALS if minutes else min(_TRIALS_A_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
-    setup, folder = (
-        scored_setup(rules, seed, [bot], jobs),
-        None if out is None else as_path(out, "out"),
-    )
+    has_table = table_if_any(rules, RAW_SCORES, jobs) is not None
+    workers = Workers([bot], rules, seed, options, with_table=has_table)
+    setup, folder = workers.setup, None if out is None else as_path(out, "out")
     journal = Journal(entrant_record("tournament", 0, bot, games), _settings(setup, space, games))
-    player = TrialPlayer(setup, options, games, journal.bot.files)
-    with continuing(folder, journal, bot, player.repeats) if folder else nullcontext():
+    player = TrialPlayer(workers, seed, games, journal.bot.files)
+    with workers, continuing(folder, journal, bot, player.repeats) if folder else nullcontext():
         if journal.trials:
             log.info(f"Continuing {folder}.")
-        with Executor(setup, options, play_scores, checks=True) as executor:
-            warn_unless_repeatable(executor, 0, games)
+        start_checker(workers)
+        warn_about_bot(workers, 0, games)
         tuner = Tuner(player, space, journal, folder)
         try:
             return _search(setup, tuner, trials or usual, time.monotonic() + seconds)

@@ -1,17 +1,14 @@
 """For `tune`: playing trials, and storing them so that a search can be continued."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import asdict, dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from yatzy_sim.analysis.evaluation import play_scores
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Value, show
 from yatzy_sim.plugins.entrant import Entrant
@@ -21,12 +18,10 @@ from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.store import locked_folder
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, writing_to
-from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.support.statistics import Moments
-from yatzy_sim.workers.context import Setup
-from yatzy_sim.workers.jobs import Executor
-from yatzy_sim.workers.options import JobOptions
+from yatzy_sim.support.stored_json import read_json, write_json
+from yatzy_sim.workers.context import Group, Scores, score_games
+from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
 
 Values = dict[str, Value]
 
@@ -56,8 +51,8 @@ def typed(values: Values) -> dict[str, str]:
 class TrialPlayer:
     """Plays each trial in processes of its own, and in blocks that no number of cores changes."""
 
-    setup: Setup  # of the bot as it was given
-    options: JobOptions
+    workers: Workers  # of the bot as it was given
+    seed: int
     block: int
     files: Files  # that the bot has used
     skips_failures: bool = True  # of the candidates
@@ -66,13 +61,13 @@ class TrialPlayer:
         self, candidates: Sequence[Values], games: range, title: str, deadline: float = math.inf
     ) -> list[Trial]:
         """The candidates' trials, in order, as far as they were started before the deadline."""
-        (given,) = self.setup.entrants
+        (given,) = self.workers.setup.entrants
         variants = [given, *map(given.with_values, candidates)]
         # Whole numbers and choices often give the same bot twice.
         keys = [tuple(variant.values.values()) for variant in variants]
         entrants = dict(zip(keys, variants, strict=True))
-        setup = replace(self.setup, entrants=tuple(entrants.values()))
-        outcomes = dict(zip(entrants, self._play_all(setup, games, title, deadline), strict=False))
+        played = self._play_all(list(entrants.values()), games, title, deadline)
+        outcomes = dict(zip(entrants, played, strict=False))
         trials = []
         for values, key in zip(candidates, keys[1:], strict=True):
             if key not in outcomes:
@@ -91,43 +86,38 @@ class TrialPlayer:
 
     def repeats(self, stored: Trial) -> bool:
         """True if the bot, as it is now, gets the same mean as it did in a stored trial."""
-        values = self.setup.entrants[0].read_values(stored.values)
+        values = self.workers.setup.entrants[0].read_values(stored.values)
         games = range(stored.first_game, stored.first_game + stored.games)
         return self.play([values], games, "Playing a stored trial again")[0].mean == stored.mean
 
     def _play_all(
-        self, setup: Setup, games: range, title: str, deadline: float
+        self, entrants: list[Entrant], games: range, title: str, deadline: float
     ) -> list[Floats | StrategyError]:
-        """Each entrant's scores, or its failure. A failure of the first is always raised."""
-        outcomes: list[Floats | StrategyError] = []
-        with (
-            Executor(setup, self.options, play_scores) as executor,
-            progress_bar(title, len(setup.entrants) * len(games), "games") as advance,
-        ):
+        """The scores or the failure of each entrant that was started before the deadline."""
+        outcomes: dict[int, Floats | StrategyError] = {}
 
-            def play(place: int, first: int) -> None:
-                block, scores = games[first : first + self.block], outcomes[place]
-                try:
-                    if not isinstance(scores, StrategyError):
-                        played = executor.call(play_scores, (place,), block)
-                        scores[first : first + self.block] = played[1]
-                except StrategyError as error:
-                    if place == 0 or not self.skips_failures:
-                        raise
-                    outcomes[place] = error
-                advance(len(block))
+        def keep(chunk: Chunk[Scores]) -> None:
+            scores = outcomes.setdefault(chunk.group[0], np.empty(len(games)))
+            if not isinstance(scores, StrategyError):
+                first = chunk.games.start - games.start
+                scores[first : first + len(chunk.games)] = chunk.result.adjusted
 
-            def tasks() -> Iterator[Callable[[], None]]:
-                for place in range(len(setup.entrants)):
-                    if time.monotonic() < deadline:
-                        outcomes.append(np.empty(len(games)))
-                        for first in range(0, len(games), self.block):
-                            yield partial(play, place, first)
+        def survives(group: Group, error: Exception) -> bool:
+            """The bot as it was given, which is the first entrant, must not fail."""
+            if not (isinstance(error, StrategyError) and group[0] and self.skips_failures):
+                return False
+            outcomes[group[0]] = error
+            return True
 
-            executor.drain(tasks())
-            for files in executor.workers.files:
-                add_files(self.files, files, setup.entrants[0].name)
-        return outcomes
+        work = [Work((index,), [games]) for index in range(len(entrants))]
+        chunking = Chunking(self.block, is_fixed=True, deadline=deadline)
+        with self.workers.with_entrants(entrants, self.seed) as workers:
+            workers.map_games(
+                score_games, work, keep, title=title, chunking=chunking, survives=survives
+            )
+        for files in workers.backend.files:
+            add_files(self.files, files, entrants[0].name)
+        return [outcomes[index] for index in takewhile(outcomes.__contains__, range(len(entrants)))]
 
 
 @dataclass
@@ -140,13 +130,7 @@ class Journal:
     format_version: int = FORMAT_VERSION
 
     def write(self, folder: Path) -> None:
-        with writing_to(folder), atomic_file(folder / JOURNAL) as file:
-            file.write(msgspec.json.encode(self, enc_hook=Path.as_posix))
-
-
-@dataclass
-class _Version:
-    format_version: int
+        write_json(folder / JOURNAL, asdict(self))
 
 
 @contextmanager
@@ -166,7 +150,7 @@ def continuing(
             # An object whose data differs may be another bot, or the same with a fuller cache.
             is_unsure = not differences and stored.bot.data != bot.source.data
             if is_unsure and not all(map(repeats, stored.trials[:1])):
-                differences = [changed(stored.bot, "in its code or in data that it uses")]
+                differences = [changed(stored.bot)]
             if differences:
                 raise InputError(
                     f"{folder} holds a different tuning: {'; '.join(differences)}. It is left as "
@@ -178,11 +162,4 @@ def continuing(
 
 
 def read_journal(folder: Path) -> Journal:
-    path = folder / JOURNAL
-    try:
-        content = path.read_bytes()
-        if msgspec.json.decode(content, type=_Version).format_version > FORMAT_VERSION:
-            raise InputError(f"{path} is from a later yatzy-sim. Upgrade to continue it.")
-        return msgspec.json.decode(content, type=Journal)
-    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
-        raise InputError(f"{path} is damaged: {error}.") from None
+    return read_json(folder / JOURNAL, Journal, FORMAT_VERSION)

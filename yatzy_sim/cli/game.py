@@ -41,7 +41,7 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         print_json(
             {
-                "strategies": [one.bot.description.as_dict(one.origin) for one in bots],
+                "strategies": [one.description.as_dict(one.origin) for one in bots],
                 "rules": rule_sets,
                 "broken": registry.broken,
             }
@@ -51,7 +51,7 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
             "\n".join(
                 [
                     "Strategies",
-                    *(one.bot.description.listing(one.origin) for one in bots),
+                    *(one.description.listing(one.origin) for one in bots),
                     "",
                     "Rules",
                 ]

@@ -4,7 +4,7 @@ import math
 import os
 import random
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,9 @@ from yatzy_sim.support.files import atomic_file, data_folder, write_own_text
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import plain_name
 from yatzy_sim.workers.context import Setup
-from yatzy_sim.workers.pool import LocalWorkers
+from yatzy_sim.workers.pool import open_context
+
+FORMAT_VERSION = 1  # of a stored `Record`
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Record:
     helped: bool = False  # has anybody had a hint or taken a move back?
     best_before: int | None = None  # the best score when the game ended
     version: int = 0  # rises with every change, so that a move can say which state it answers
+    format_version: int = FORMAT_VERSION
 
     @classmethod
     def new(cls, rules: Rules, seats: Sequence[Seat], seed: int | None, own_dice: bool) -> "Record":
@@ -205,8 +208,7 @@ class Session:
                 raise InputError(f"{name} plays here. Start `play` again, and name that bot.")
         entrants = [self._entrants[name] for name in bots.values()]
         setup = Setup.prepare(self.rules, self.record.seed, entrants)
-        workers = self._exits.enter_context(closing(LocalWorkers(setup, self._timeout, threads=1)))
-        context = self._exits.enter_context(workers.context(tuple(range(len(entrants)))))
+        context = self._exits.enter_context(open_context(setup, self._timeout))
         self._players = {seat: context.player(place) for place, seat in enumerate(bots)}
         for decision in self.game.answered:  # so that a bot with notes on the game has them again
             if decision.cards and decision.cards.seat in bots:

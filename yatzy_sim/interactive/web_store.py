@@ -3,15 +3,17 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import msgspec
 from filelock import FileLock
 
-from yatzy_sim.interactive.session import Record, Session
+from yatzy_sim.interactive.session import FORMAT_VERSION, Record, Session
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file, check_writable, writing_to
+from yatzy_sim.support.files import check_writable, writing_to
+from yatzy_sim.support.stored_json import read_json, write_json
 
 MAX_GAMES = 100
 BOT_SECONDS = 30.0  # for one move
@@ -76,8 +78,7 @@ class StoredGames:
 
     def _write(self, key: str, session: Session) -> None:
         session.save()
-        with writing_to(self._folder), atomic_file(self._folder / f"{key}.json") as file:
-            file.write(msgspec.json.encode(session.record))
+        write_json(self._folder / f"{key}.json", asdict(session.record))
 
     def _session(self, record: Record) -> Session:
         if not self._latest or self._latest.record != record:
@@ -87,7 +88,4 @@ class StoredGames:
 
 
 def _read(file: Path) -> Record:
-    try:
-        return msgspec.json.decode(file.read_bytes(), type=Record)
-    except (OSError, msgspec.MsgspecError) as error:
-        raise InputError(f"Cannot read the game in {file}: {error}") from None
+    return read_json(file, Record, FORMAT_VERSION)

@@ -14,8 +14,8 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import parameters_of, values_of
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
-from yatzy_sim.lineup.registry import Folders, Found, Registry
-from yatzy_sim.plugins.entrant import Entrant, LoadedBot, describe, naming
+from yatzy_sim.lineup.registry import Folders, Registry
+from yatzy_sim.plugins.entrant import Entrant, describe, naming
 from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under, name_from
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
 from yatzy_sim.support.errors import InputError, quote
@@ -100,24 +100,23 @@ def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
     except StrategyError as error:
         error.name = label or Path(spec.file or text).stem
         raise
-    if problem := found.bot.description.problem:
+    if problem := found.description.problem:
         raise InputError(f"{found.name}: {problem}")
-    entrant = Entrant(found.bot, found.name, found.target, {}, label)
-    entrant = entrant.with_values(entrant.read_values(spec.settings))
+    entrant = replace(found, label=label).with_values(found.read_values(spec.settings))
     for key in entrant.description.parameters.keys() - entrant.values.keys():
         example = shell_words(f"{found.target}:{key}=VALUE")
         raise InputError(f"{found.name}: {key} has no default. Give it one, as in {example}")
     return entrant
 
 
-def _find(spec: Spec, registry: Registry) -> Found:
+def _find(spec: Spec, registry: Registry) -> Entrant:
     if spec.file is not None:
         return registry.find_in_file(spec.file, spec.class_name)
     if spec.command is not None:
-        return Found(program_of_command(spec.command), "a program", EXEC + spec.command)
+        return replace(program_of_command(spec.command), target=EXEC + spec.command)
     name = spec.name or ""
     if name and (file := command_file(Path(name))) and not registry.knows(name):
-        return Found(program_in_folder(file), "a program", name)
+        return replace(program_in_folder(file), target=name)
     return registry.find(name)
 
 
@@ -144,13 +143,10 @@ def _enter_object(strategy: object, to_vary: bool) -> Entrant:
     # A built-in bot with anything else set on it is its user's own.
     is_plain = vars(bot).keys() <= {*parameters_of(bot_class), PLAYING}
     if is_plain and (source := built_in_source(bot_class)):
-        entrant = Entrant(
-            LoadedBot(description, source, {}), description.name, description.name, {}
-        )
+        entrant = Entrant(description, source, target=description.name)
         return entrant.with_values(entrant.read_values(values_of(bot)))
     recipe = Recipe.of(bot, is_new=bot is not strategy) if to_vary else None
-    loaded = LoadedBot(description, BotObject.of(bot, given, recipe), {})
-    return Entrant(loaded, description.name, None, given)
+    return Entrant(description, BotObject.of(bot, given, recipe), given=given)
 
 
 def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
@@ -164,10 +160,7 @@ def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
         for entrant in entrants
         if len(alike := files[entrant.name]) > 1 and Path(str(entrant.source)) in alike
     }
-    return [
-        replace(one, bot_name=names.get((one.bot_name, str(one.source)), one.bot_name))
-        for one in entrants
-    ]
+    return [replace(one, file_name=names.get((one.bot_name, str(one.source)))) for one in entrants]
 
 
 def _short_name(file: Path, files: set[Path]) -> str:
@@ -232,14 +225,14 @@ def command_file(folder: Path) -> Path | None:
     return next((folder / name for name in wanted if (folder / name).is_file()), None)
 
 
-def program_of_command(command: str) -> LoadedBot:
+def program_of_command(command: str) -> Entrant:
     """A program that starts in the working folder. Its files are those that the command names."""
     words, folder = _words(command, f"{EXEC}{command}"), Path.cwd()
     files = [folder / word for word in words if os.path.isfile(word)]  # noqa: PTH113
     return _loaded(Path(files[-1] if files else words[0]).stem, folder, words, files)
 
 
-def program_in_folder(file: Path) -> LoadedBot:
+def program_in_folder(file: Path) -> Entrant:
     """The program of a command file. It starts in that folder, and owns the files there."""
     lines = [line.strip() for line in read_text(file).translate(_TYPESET_QUOTES).split("\n")]
     commands = [line for line in lines if line and not line.startswith("#")]
@@ -266,8 +259,8 @@ def _words(command: str, where: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> LoadedBot:
+def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> Entrant:
     source = Command(folder=folder, words=words)
     description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
     digests = {name_from(folder, file): file_digest(file) for file in files}
-    return LoadedBot(description, source, {key: one for key, one in digests.items() if one})
+    return Entrant(description, source, {key: one for key, one in digests.items() if one})

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +18,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
-from yatzy_sim.plugins.entrant import LoadedBot, describe
+from yatzy_sim.plugins.entrant import Entrant, describe
 from yatzy_sim.plugins.files import is_authors
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import (
@@ -46,19 +46,6 @@ Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _Place = TypeVar("_Place")
 
 
-@dataclass(frozen=True)
-class Found:
-    """A bot, and where it was found."""
-
-    bot: LoadedBot
-    origin: str
-    target: str | None  # how a command line names it, without `--plugins`
-
-    @property
-    def name(self) -> str:
-        return self.bot.description.name
-
-
 class Registry:
     """Finds bots, and runs none of their code in this process."""
 
@@ -74,16 +61,16 @@ class Registry:
             if not path.is_dir():
                 raise InputError(f"There is no plugins folder {path}.")
         self._folders = list({path.resolve(): path for path in paths}.values())
-        self._surveys: dict[tuple[Source, str | None], list[LoadedBot]] = {}
+        self._surveys: dict[tuple[Source, str | None], list[Entrant]] = {}
         self.broken: list[str] = []
         self.shared: set[Path] = set()  # the folders of submissions, resolved
 
     @lazy
-    def everything(self) -> list[Found]:
+    def everything(self) -> list[Entrant]:
         """Every bot that has a name. A broken plugin is reported, and hides no other."""
         return self._named(None)
 
-    def shipped(self, wanted: str | None = None) -> list[Found]:
+    def shipped(self, wanted: str | None = None) -> list[Entrant]:
         """The bots of `strategies/`, or of its files that may hold the `wanted` one."""
         return self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
 
@@ -91,7 +78,7 @@ class Registry:
         """Is there a bot of this name?"""
         return any(same_name(bot.name, name) for bot in self._named(name))
 
-    def find(self, name: str) -> Found:
+    def find(self, name: str) -> Entrant:
         """The one bot of this name. Only the plugins that may define it are loaded."""
         matches = [bot for bot in self._named(name) if same_name(bot.name, name)]
         matches = matches or [bot for bot in self.everything if same_name(bot.name, name)]
@@ -115,29 +102,27 @@ class Registry:
         check_distinct(matches)
         return matches[0]
 
-    def find_in_file(self, file: str, class_name: str | None) -> Found:
+    def find_in_file(self, file: str, class_name: str | None) -> Entrant:
         """The bot of this class in a file, or its only one."""
         path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own can raise)
         if not os.path.isfile(path):  # noqa: PTH113
             nearby = [other.name for other in sorted(path.parent.glob("*.py"))][:20]
             hint = f" {choices_for(path.name, nearby)}" if nearby else ""
             raise InputError(f"There is no file {path}.{hint}")
-        bots = {
-            found.bot.source.class_name: found for found in self.in_file(path, class_name or "")
-        }
+        bots = {found.source.class_name: found for found in self.in_file(path, class_name or "")}
         if not bots:
             raise InputError(f"{path} defines no subclass of Strategy or BatchStrategy.")
         if class_name:
             if class_name not in bots:
                 raise InputError(f"{path}: {unknown('class', class_name, bots)}")
             return bots[class_name]
-        finished = [found for found in bots.values() if not found.bot.description.is_abstract]
+        finished = [found for found in bots.values() if not found.description.is_abstract]
         if len(finished) > 1:
             targets = ", ".join(shell_words(found.target) for found in finished)
             raise InputError(f"{path} defines more than one strategy. Choose from: {targets}.")
         return (finished or list(bots.values()))[-1]
 
-    def _named(self, wanted: str | None) -> list[Found]:
+    def _named(self, wanted: str | None) -> list[Entrant]:
         """The bots of every place that may hold the `wanted` one, or of all places."""
         found = self.shipped(wanted)
         entry_points = list(metadata.entry_points(group=ENTRY_POINT_GROUP))
@@ -149,19 +134,17 @@ class Registry:
 
     def _gather(
         self,
-        bots_at: Callable[[_Place, str | None], list[Found]],
+        bots_at: Callable[[_Place, str | None], list[Entrant]],
         places: list[_Place],
         wanted: str | None,
-    ) -> list[Found]:
-        gathered: list[Found] = []
+    ) -> list[Entrant]:
+        gathered: list[Entrant] = []
         for place in places:
             try:
-                bots = [
-                    one for one in bots_at(place, wanted) if not one.bot.description.is_abstract
-                ]
+                bots = [one for one in bots_at(place, wanted) if not one.description.is_abstract]
                 for one in bots:
-                    if one.bot.description.problem and wanted is None:
-                        raise InputError(one.bot.description.problem)
+                    if one.description.problem and wanted is None:
+                        raise InputError(one.description.problem)
                 gathered += bots
             except (StrategyError, InputError) as error:
                 if str(error) not in self.broken:
@@ -169,7 +152,7 @@ class Registry:
                     log.warning(f"Skipping a broken plugin. {error}")
         return gathered
 
-    def _in_plugin(self, path: Path, wanted: str | None) -> list[Found]:
+    def _in_plugin(self, path: Path, wanted: str | None) -> list[Entrant]:
         with users_code(f"{path} cannot be loaded"):
             tree = ast.parse(path.read_bytes(), path)
         classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
@@ -178,40 +161,46 @@ class Registry:
         if path.parent == _shipped_folder() and classes and all(map(_has_revision, classes)):
             module = importlib.import_module(f"{BUILT_IN_PACKAGE}.{path.stem}")
             return [
-                Found(LoadedBot(description, source, {}), "built in", description.name)
+                Entrant(description, source, origin="built in", target=description.name)
                 for bot_class in bots_in(module)
                 for description, source in [(describe(bot_class), built_in_source(bot_class))]
                 if source
             ]
         return self.in_file(path, wanted)
 
-    def in_file(self, path: Path, wanted: str | None = "") -> list[Found]:
+    def in_file(self, path: Path, wanted: str | None = "") -> list[Entrant]:
         """Every bot of a file, finished or not."""
         whole = path.resolve()
         depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
         source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
         bots = self._survey(source, wanted)
         return [
-            Found(bot, str(path), f"{path}:{bot.source.class_name}" if bots[1:] else str(path))
+            replace(
+                bot,
+                origin=str(path),
+                target=f"{path}:{bot.source.class_name}" if bots[1:] else str(path),
+            )
             for bot in bots
         ]
 
-    def _in_package(self, entry_point: metadata.EntryPoint, wanted: str | None) -> list[Found]:
+    def _in_package(self, entry_point: metadata.EntryPoint, wanted: str | None) -> list[Entrant]:
         origin = f"package {entry_point.dist.name if entry_point.dist else entry_point.module}"
         top = find_spec(entry_point.module.partition(".")[0])  # which imports nothing
         places = [*(top.submodule_search_locations or []), top.origin] if top else []
         folder = Path(next(filter(None, places), "missing")).absolute().parent
         source = Installed(folder=folder, entry_point=entry_point.value, origin=origin)
-        return [Found(bot, origin, bot.description.name) for bot in self._survey(source, wanted)]
+        return [
+            replace(bot, origin=origin, target=bot.name) for bot in self._survey(source, wanted)
+        ]
 
-    def _survey(self, source: Source, wanted: str | None) -> list[LoadedBot]:
+    def _survey(self, source: Source, wanted: str | None) -> list[Entrant]:
 
         if (source, wanted) not in self._surveys:
             self._surveys[source, wanted] = survey(source, self._timeout, wanted, self._sink)
         return self._surveys[source, wanted]
 
 
-def check_distinct(bots: list[Found]) -> None:
+def check_distinct(bots: list[Entrant]) -> None:
     """Refuse two bots of one name."""
     for bot in bots:
         if len(alike := [other for other in bots if same_name(other.name, bot.name)]) > 1:
@@ -257,9 +246,7 @@ def _has_revision(definition: ast.ClassDef) -> bool:
     return any(line.startswith(("revision:", "revision =")) for line in lines)
 
 
-def survey(
-    source: Source, timeout: float, wanted: str | None, sink: Sink | None
-) -> list[LoadedBot]:
+def survey(source: Source, timeout: float, wanted: str | None, sink: Sink | None) -> list[Entrant]:
     """Every bot of a source. Those that are `wanted` by name, or all for "", are tried out too."""
     with (
         bot_launcher() as launcher,
@@ -281,17 +268,16 @@ def _create(host: Host, values: Mapping[str, Value]) -> None:
     host.bot(values)
 
 
-def _survey(host: Host, wanted: str | None) -> list[LoadedBot]:
-    before, threads = set(sys.modules), threading.active_count()
+def _survey(host: Host, wanted: str | None) -> list[Entrant]:
+    before, threads, environment = set(sys.modules), threading.active_count(), dict(os.environ)
     classes = host.load()
     host.watcher.settle()
     files, modules = dict(host.watcher.files), dict(host.watcher.sources)
-    # A library must not be imported early if the bot sets it up first, or if it starts threads.
-    sets_up = any(b"environ" in source or b"putenv" in source for source in modules.values())
-    may_preload = not sets_up and threading.active_count() == threads
+    # A library must not be imported early if the bot sets variables for it, or starts threads.
+    may_preload = os.environ == environment and threading.active_count() == threads
     libraries = frozenset(filter(_is_library, sys.modules.keys() - before) if may_preload else ())
     return [
-        LoadedBot(
+        Entrant(
             describe(found, _example(host, found, wanted)),
             replace(host.source, class_name=found.__name__, modules=modules),
             files,

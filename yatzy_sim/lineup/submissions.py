@@ -22,7 +22,7 @@ from yatzy_sim.lineup.entering import (
     named_by_file,
     read_spec,
 )
-from yatzy_sim.lineup.registry import Folders, Found, Registry
+from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import MAX_FILES, files_under, is_result
 from yatzy_sim.plugins.sources import COMMAND_FILE
@@ -157,7 +157,7 @@ class Submission:
             target = str(folder)
         elif bots := self._bots(registry):
             if len(bots) > 1:
-                names = ", ".join(f"{one.bot.source.class_name} in {one.origin}" for one in bots)
+                names = ", ".join(f"{one.source.class_name} in {one.origin}" for one in bots)
                 raise InputError(f"{self.path} has more than one bot: {names}. Hand in one.")
             target = str(bots[0].target)
         elif self._is_imported:
@@ -167,7 +167,7 @@ class Submission:
             raise InputError(f"{self.path} has no bot: no subclass of a Strategy class{program}.")
         return replace(enter_one(target, registry, label=self.name), submission=self.path.resolve())
 
-    def _bots(self, registry: Registry) -> list[Found]:
+    def _bots(self, registry: Registry) -> list[Entrant]:
         """The finished bots, without those that only serve another; or else an unfinished one."""
         found, doubts = [], []
         for file in _python_files(self.path):
@@ -180,15 +180,15 @@ class Submission:
                     if is_main or b"Strategy" in file.read_bytes():
                         raise
                     doubts.append(error)
-        finished = [one for one in found if not one.bot.description.is_abstract]
+        finished = [one for one in found if not one.description.is_abstract]
         if not finished and not self._is_imported:
             for doubt in doubts:
                 raise doubt
             return found[-1:]
         imported = {
-            one.bot.source.folder / name
+            one.source.folder / name
             for one in finished
-            for name in one.bot.source.modules.keys() - {Path(one.origin).name}
+            for name in one.source.modules.keys() - {Path(one.origin).name}
         }
         imported = set(map(Path.resolve, imported))
         return [one for one in finished if Path(one.origin).resolve() not in imported] or finished

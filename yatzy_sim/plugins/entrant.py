@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -29,6 +29,29 @@ from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.lazy import lazy
 
 
+class BotKind(Enum):
+    """How a bot is asked for its moves."""
+
+    PLAIN = auto()  # a `Strategy`
+    CACHED = auto()  # a `Strategy` with `cache_moves`
+    BATCH = auto()  # a `BatchStrategy`
+    VALUE = auto()  # a `ValueStrategy`
+    PROGRAM = auto()
+
+    @classmethod
+    def of(cls, bot_class: type[Bot]) -> "BotKind":
+        if issubclass(bot_class, Strategy):
+            return cls.CACHED if caches_moves(bot_class) else cls.PLAIN
+        if issubclass(bot_class, BatchStrategy):
+            return cls.VALUE if issubclass(bot_class, ValueStrategy) else cls.BATCH
+        return cls.PROGRAM
+
+    @property
+    def is_plain(self) -> bool:
+        """True if the bot is asked about one game at a time."""
+        return self in (BotKind.PLAIN, BotKind.CACHED)
+
+
 @dataclass(frozen=True)
 class Description:
     """One class of bot."""
@@ -37,9 +60,7 @@ class Description:
     class_name: str
     summary: str
     parameters: Mapping[str, Parameter]
-    is_batch: bool  # is it asked about many games at once, as a program is too?
-    is_value: bool
-    caches_moves: bool
+    kind: BotKind
     is_abstract: bool
     has_constructor: bool  # of its own
     needs_table: bool
@@ -71,16 +92,6 @@ class Description:
         return "\n      ".join(lines)
 
 
-@dataclass(frozen=True)
-class LoadedBot:
-    """One class of a source, with what loading it took."""
-
-    description: Description
-    source: Source
-    files: Files
-    libraries: frozenset[str] = frozenset()  # that may be imported for it ahead of time
-
-
 def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
     """Describe a class. An `example` made with no values has the defaults that really play."""
     parameters, problem = {}, ""
@@ -98,9 +109,7 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
         class_name=bot_class.__name__,
         summary=summary_of(bot_class),
         parameters=parameters,
-        is_batch=not issubclass(bot_class, Strategy),
-        is_value=issubclass(bot_class, ValueStrategy),
-        caches_moves=caches_moves(bot_class),
+        kind=BotKind.of(bot_class),
         is_abstract=inspect.isabstract(bot_class),
         has_constructor=bot_class.__init__ is not Bot.__init__,
         needs_table=bool(bot_class.needs_table or bot_class.needs_target_table),
@@ -144,21 +153,27 @@ def _check(bot_class: type[Bot]) -> None:
 class Entrant:
     """A bot, the values that it was given, and what it is called."""
 
-    bot: LoadedBot
-    bot_name: str
-    target: str | None  # how a command line names the bot, if it can
-    given: Mapping[str, Value]
+    description: Description
+    source: Source
+    loaded_files: Files = field(default_factory=dict)  # those that loading its code reads
+    libraries: frozenset[str] = frozenset()  # those that may be imported for it ahead of time
+    origin: str = ""  # where it was found, for `list` and for messages
+    target: str | None = None  # how a command line names the bot, if it can
+    given: Mapping[str, Value] = field(default_factory=dict)
+    file_name: str | None = None  # what it is called if another file has a bot of the same name
+    variable: str | None = None  # what to call an object in a line of Python
     label: str | None = None
     located: Mapping[str, Path] = field(default_factory=dict)  # paths that really lie elsewhere
     submission: Path | None = None  # the file or folder that it was handed in as
 
     @property
-    def description(self) -> Description:
-        return self.bot.description
+    def bot_name(self) -> str:
+        """Its name without a label or parameters."""
+        return self.file_name or self.description.name
 
     @property
-    def source(self) -> Source:
-        return self.bot.source
+    def kind(self) -> BotKind:
+        return self.description.kind
 
     @property
     def name(self) -> str:
@@ -184,7 +199,9 @@ class Entrant:
     def expression(self) -> str:
         """What to write in Python for this bot with these parameters."""
         values = ", ".join(f"{key}={value!r}" for key, value in self._changed.items())
-        return repr(self.spec) if self.spec else f"{self.description.class_name}({values})"
+        if self.spec:
+            return repr(self.spec)
+        return self.variable or f"{self.description.class_name}({values})"
 
     @property
     def is_built_in(self) -> bool:
@@ -196,7 +213,7 @@ class Entrant:
 
         A value bot is not, since its table should go when its process does.
         """
-        return self.is_built_in and self.description.is_batch and not self.description.is_value
+        return self.is_built_in and self.kind is BotKind.BATCH
 
     @property
     def values(self) -> dict[str, Value]:
@@ -212,7 +229,7 @@ class Entrant:
     @lazy
     def files(self) -> Files:
         """The files that loading it reads, and those that its `Path` parameters name."""
-        files = dict(self.bot.files)
+        files = dict(self.loaded_files)
         for path in {**self.values, **self.located}.values():
             inside = (
                 list(islice(files_under(path), MAX_FILES + 1)) if isinstance(path, Path) else []
@@ -246,9 +263,6 @@ class Entrant:
             if isinstance(self.source, BuiltIn):  # its constructor knows the ranges
                 self.source.bot_class(**{**self.given, **values})
         return values
-
-    def with_source(self, source: Source) -> "Entrant":
-        return replace(self, bot=replace(self.bot, source=source))
 
     def with_values(self, values: Mapping[str, Value]) -> "Entrant":
         located = {key: path for key, path in self.located.items() if key not in values}

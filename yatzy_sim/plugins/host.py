@@ -15,7 +15,7 @@ from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, show
 from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
 from yatzy_sim.bots.program import Program
-from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, caches_moves, end_play
+from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, caches_moves, end_play
 from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
@@ -33,11 +33,13 @@ class Host:
         self.in_worker = heartbeat is not None
         self._values: Mapping[str, Value] = {}
         self._bot: Bot | None = None
+        self._was_playing = False  # as it is when a bot calls `evaluate` on itself
 
     def bot(self, values: Mapping[str, Value]) -> Bot:
         """The one bot of this host, which is created on first use."""
         if self._bot is None:
             self._bot = self._create(values)
+            self._was_playing = PLAYING in vars(self._bot)
         return self._bot
 
     def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> BotPlayer[Any]:
@@ -48,7 +50,7 @@ class Host:
 
     def close(self) -> None:
         """Let the bot go: an object can be changed again, and a program is stopped."""
-        if self._bot is not None:
+        if self._bot is not None and not self._was_playing:
             end_play(self._bot)
         if isinstance(self._bot, Program):
             self._bot.stop()

@@ -113,6 +113,22 @@ class Recipe:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LiveObject(Source):
+    """A bot object that is played in this process, as it is, and never copied."""
+
+    bot: Bot
+
+    def __str__(self) -> str:
+        return type(self.bot).__name__
+
+    def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
+        return []
+
+    def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
+        return self.bot
+
+
+@dataclass(frozen=True, kw_only=True)
 class BotObject(Source):
     """A bot object, and the pickled copy of it that workers get."""
 

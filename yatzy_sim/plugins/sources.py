@@ -55,9 +55,9 @@ class Source(ABC):
         """Run the code, and return its bots' classes."""
 
     @property
-    @abstractmethod
     def code(self) -> str:
         """Text that changes when the bot itself does, apart from the files that it uses."""
+        return self.class_name
 
     @property
     def home(self) -> Path | None:

@@ -104,6 +104,7 @@ def tournament(
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
     from yatzy_sim.workers.context import Setup
+    from yatzy_sim.workers.jobs import Workers
 
     contest = None
     if keep_going or budget or replace_changed or field.has_folder:
@@ -112,18 +113,18 @@ def tournament(
         )
     if keep_going:
         field.refuse_unfit(partial(Setup.prepare, rules, seed, jobs=jobs))
-    priced = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))
-    setup = Setup.prepare(rules, seed, field.entrants, jobs, priced=priced)
-    path = play_run(
-        "tournament",
-        setup,
-        games,
-        out,
-        options,
-        luck_adjust=luck_adjust,
-        contest=contest,
-        unloaded=field.unloaded,
-    )
+    # In a contest any bot may call `solve`, and must not pay for the solving out of its own time.
+    with_table = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))
+    with Workers(field.entrants, rules, seed, options, with_table=with_table) as workers:
+        path = play_run(
+            workers,
+            "tournament",
+            games,
+            out,
+            luck_adjust=luck_adjust,
+            contest=contest,
+            unloaded=field.unloaded,
+        )
     return load_run(path)
 
 
@@ -227,11 +228,11 @@ def match(
     # Late, so that a mistake in the input is reported at once.
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
-    from yatzy_sim.workers.context import Setup
+    from yatzy_sim.workers.jobs import Workers
 
-    return load_run(
-        play_run("match", Setup.prepare(rules, seed, entrants, jobs), games, out, options)
-    )
+    with Workers(entrants, rules, seed, options) as workers:
+        path = play_run(workers, "match", games, out)
+    return load_run(path)
 
 
 def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> None:

@@ -9,9 +9,27 @@ from pathlib import Path
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, file_digest
 from yatzy_sim.plugins.sources import BotFile, Installed
-from yatzy_sim.runs.manifest import EntrantRecord
+from yatzy_sim.runs.manifest import MATCH_FOLDER, EntrantRecord, Kind, folder_name
 
 _SOMEWHERE = "in its code or in data that it uses"
+
+
+def entrant_record(kind: Kind, index: int, entrant: Entrant, games: int) -> EntrantRecord:
+    """The record of an entrant that has not played yet."""
+    own = entrant.submission or (isinstance(entrant.source, BotFile) and entrant.source)
+    return EntrantRecord(
+        name=entrant.name,
+        parameters=entrant.values,
+        identity=entrant.identity,
+        summary=entrant.description.summary,
+        argument=entrant.argument,
+        folder=MATCH_FOLDER if kind == "match" else folder_name(index, entrant.name),
+        games=games,
+        code=entrant.source.code,
+        data=entrant.source.data,
+        files=dict(entrant.files),
+        submission=str(own) if own else None,
+    )
 
 
 def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) -> Iterator[str]:
@@ -24,7 +42,7 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
             "the same bot can no longer be verified"
         )
     elif record.code is None and old_identity(entrant) != record.identity:
-        yield changed(record, _SOMEWHERE)
+        yield changed(record)
     elif record.code is not None and record.code != entrant.source.code and not has_old_hash:
         source = entrant.source
         yield changed(record, f"in {source.file}" if isinstance(source, BotFile) else _SOMEWHERE)
@@ -37,7 +55,7 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
             yield f"{record.name} played there with {key}={then}, not {now}"
 
 
-def changed(record: EntrantRecord, where: str) -> str:
+def changed(record: EntrantRecord, where: str = _SOMEWHERE) -> str:
     return f"{record.name} has changed since it played there, {where}"
 
 
@@ -55,12 +73,6 @@ def written_files(record: EntrantRecord, entrant: Entrant) -> Files:
     """The files that the bot has written, as they are now."""
     names = (name for name, digest in record.files.items() if digest is None)
     return {name: file_digest(entrant.source.folder / name) for name in names}
-
-
-def with_remedy(record: EntrantRecord, change: str) -> str:
-    """A change, and how to have the run take the bot as it is now."""
-    remedy = f"delete games/{record.folder} there, or in a tournament give --replace-changed"
-    return f"{change} (to replace its games, {remedy})"
 
 
 def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:

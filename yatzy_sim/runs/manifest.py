@@ -1,6 +1,6 @@
 """`run.json`: what a run is, so that it can be read, continued and reproduced."""
 
-import json
+import os
 import platform
 import re
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import atomic_file
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_words
-from yatzy_sim.support.text import command_line
+from yatzy_sim.support.stored_json import read_json, write_json
+from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION
 
 _MOST_STORED, _MOST_LISTED = 10_000, 300  # letters of a message
@@ -92,7 +92,13 @@ class EntrantRecord:
 
     @property
     def is_built_in(self) -> bool:
-        return " revision " in self.identity
+        """True for a built-in bot, whose identity is its code (a revision), and not a hash."""
+        return self.identity == self.code
+
+
+def folder_name(number: int, name: str) -> str:
+    """The folder of an entrant's games, such as 000-greedy."""
+    return f"{number:03}-{slug(name)}"
 
 
 @dataclass(frozen=True)
@@ -197,44 +203,32 @@ class Manifest:
             "rules": self.rules.as_dict(),
             "versions": self.versions,
         }
-        with atomic_file(run / MANIFEST) as file:
-            file.write(json.dumps(content, indent=2, default=Path.as_posix).encode() + b"\n")
-
-
-@dataclass
-class _Version:
-    format_version: int
+        write_json(run / MANIFEST, content)
 
 
 @dataclass
 class _OtherKeys:
-    """The keys of `run.json` that are not simply a manifest's fields."""
+    """The keys that `run.json` must have, beyond the required fields of a `Manifest`."""
 
+    format_version: int
     games: int
     rules: dict[str, Any]
     rules_source: str
 
 
 def read_manifest(run: Path) -> Manifest:
+    """Read the `run.json` of a run's folder."""
     path = run / MANIFEST
-    try:
-        content = json.loads(path.read_bytes())
-        if (version := msgspec.convert(content, _Version).format_version) > FORMAT_VERSION:
-            raise InputError(
-                f"{run} is in run format {version}, and this yatzy-sim "
-                f"({VERSION}) reads up to format {FORMAT_VERSION}. Upgrade it to open the run."
-            )
+    if not os.path.lexists(path):
+        found = f"it has no {MANIFEST}" if os.path.isdir(run) else "there is no such folder"  # noqa: PTH112
+        raise InputError(f"{run} is not a run: {found}.")
+
+    def with_rules(content: dict[str, Any]) -> dict[str, Any]:
         other = msgspec.convert(content, _OtherKeys)
         document = RulesDocument(other.rules, f"{path} is damaged: rules")
-        rules = document.rules(name="", source=other.rules_source)
-        manifest = msgspec.convert(content | {"rules": rules}, Manifest)
-    except (FileNotFoundError, NotADirectoryError):
-        found = f"it has no {MANIFEST}" if run.is_dir() else "there is no such folder"
-        raise InputError(f"{run} is not a run: {found}.") from None
-    except InputError:
-        raise
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(f"{path} is damaged: {error}.") from None
+        return content | {"rules": document.rules(name="", source=other.rules_source)}
+
+    manifest = read_json(path, Manifest, FORMAT_VERSION, with_rules)
     if problem := next(_problems(manifest), None):
         raise InputError(f"{path} is damaged: {problem}.")
     return manifest

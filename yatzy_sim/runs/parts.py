@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yatzy_sim.bots.solution import consulted
-from yatzy_sim.game.engine import Watcher
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards
 from yatzy_sim.plugins.files import Files
@@ -200,7 +199,7 @@ class PlayedPart(NamedTuple):
 
     content: bytes
     used_solver: list[bool]  # for each player, so far
-    reads_opponents: bool
+    reads: set[str]  # the fields of its views that a bot read, if it played alone
 
 
 def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> PlayedPart:
@@ -219,12 +218,9 @@ def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> 
             replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
         )
 
-    reads: set[str] = set()
-    rows = (_play_rows(context, group, some, priced, reads) for some in slices)
+    rows = (_play_rows(context, group, some, priced) for some in slices)
     content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
-    return PlayedPart(
-        content, [_used_solver(context, place) for place in group], "opponents" in reads
-    )
+    return PlayedPart(content, [_used_solver(context, place) for place in group], context.reads)
 
 
 def _used_solver(context: JobContext, place: int) -> bool:
@@ -238,23 +234,20 @@ def _has_consulted(host: Host) -> bool:
     return host.in_worker and consulted.is_set()  # in the user's process, anybody may have
 
 
-def _play_rows(
-    context: JobContext, group: Group, games: range, priced: bool, reads: set[str]
-) -> Columns:
+def _play_rows(context: JobContext, group: Group, games: range, priced: bool) -> Columns:
     types = column_types(context.rules, match=len(group) > 1, regret=priced)
     columns: Columns = {
         name: np.empty(len(games) * len(group), kind) for name, kind in types.items()
     }
-    regrets = [Regrets(table_for(context.rules), games)] if priced else []
-    watchers: list[Watcher] = [*regrets, lambda decision, moves: reads.update(decision.reads)]
-    for seated, cards in context.play(group, games, watchers, REGRET_BATCH * priced):
+    regrets = Regrets(table_for(context.rules), games) if priced else None
+    for seated, cards in context.play(group, games, regrets=regrets):
         for player, card in zip(seated, cards, strict=True):
             first = (card.numbers[0] - games.start) * len(group) + group.index(player)
             facts = _facts(card) | {"player": player, "seat": card.seat}
             for name in columns.keys() & facts.keys():
                 columns[name][first :: len(group) ** 2][: len(card.numbers)] = facts[name]
-    if priced:
-        columns["regret"] = regrets[0].sums
+    if regrets:
+        columns["regret"] = regrets.sums
     return columns
 
 

@@ -1,108 +1,146 @@
-"""Deciding whether a command continues a stored run, and what the run then is."""
+"""Deciding what becomes of a stored run when a command continues it.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+First some facts are gathered about each stored entrant, as `Findings`: from its files, and by
+playing a few of its games again. `plan_run` is a pure function from those facts to a `Plan`.
+`runner.py` then carries the plan out.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import ChangedFileError, files_under, name_from
-from yatzy_sim.runs.identity import changed, changes, present_files, with_remedy
-from yatzy_sim.runs.manifest import EntrantRecord, Manifest
+from yatzy_sim.plugins.files import Files, files_under, name_from
+from yatzy_sim.runs.identity import changed, changes, present_files
+from yatzy_sim.runs.manifest import ContestRecord, EntrantRecord, Failure, Manifest, folder_name
 from yatzy_sim.runs.parts import Part
 from yatzy_sim.runs.store import Cursor, joined
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.runtime import log
-from yatzy_sim.support.text import slug
-from yatzy_sim.workers.context import Group
-from yatzy_sim.workers.jobs import Executor
-from yatzy_sim.workers.repeatability import differing_players, play_sample, play_twice, sample_size
-
-_MOST_TOLD = 8
+from yatzy_sim.workers.context import Group, play_games
+from yatzy_sim.workers.jobs import Workers
+from yatzy_sim.workers.repeatability import Repeats, check_repeats, sample_size, unrepeatable
 
 _FILES_LOOKED_AT = 2_000
 
 
-def folder_name(place: int, name: str) -> str:
-    return f"{place:03}-{slug(name)}"
+class Action(Enum):
+    """What becomes of one entrant."""
+
+    KEEP = auto()  # its stored games count, and it plays any that it lacks
+    VERIFY = auto()  # some of its games must be played again before this can be decided
+    REPLACE = auto()  # it has changed, and plays all its games again
+    REFUSE = auto()  # it has changed, so the run is left as it is
+    FAILED = auto()  # it does not play
+    LEAVE = auto()  # it is not named this time, and keeps the games that it has
+    WITHDRAW = auto()  # the same, but it has just left a contest and is no longer ranked
 
 
-def merge(
-    stored: Manifest,
-    asked: Manifest,
-    entrants: Sequence[Entrant],
-    has_games: Callable[[str], bool],
-    where: Path,
-) -> Manifest:
-    """The stored run, extended by what is asked. Anything that would mix results is refused.
+@dataclass(frozen=True)
+class Findings:
+    """What is known about an entrant that has stored games."""
 
-    A bot that is to be replaced, or that no longer loads, keeps the record of its stored games.
+    changes: Sequence[str] = ()  # how it differs from the bot that played them
+    has_left: bool = False  # its submission is no longer among the entrants
+    failure: Failure | None = None  # how it failed when it played stored games again
+    files: Files | None = None  # the files that it uses; None until it has played games again
+    repeatable: bool | None = None
+
+
+class Plan(NamedTuple):
+    """The run as it is to be, what becomes of each entrant by name, and any reasons to refuse."""
+
+    manifest: Manifest
+    actions: dict[str, Action]
+    refusals: list[str]
+
+
+def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Findings]) -> Plan:
+    """Plan how the `stored` run becomes the one that is `asked` for.
+
+    `findings` has an entry for each stored entrant that has games, and for no other.
     """
-    changed = _changed_bots(stored, entrants, has_games)
-    may_replace = bool(asked.contest and asked.contest.replace_changed)
-    refusals = [] if may_replace else [text for texts in changed.values() for text in texts]
-    refuse_any(where, [*_differences(stored, asked)] or refusals)
-
-    def renewed(old: EntrantRecord, new: EntrantRecord) -> EntrantRecord:
-        if not has_games(old.folder):
-            return replace(new, folder=old.folder)
-        old = replace(old, withdrawn=False)
-        if new.failure or changed.get(old.name):
-            return replace(old, failure=new.failure or old.failure)
-        games = max(old.games, new.games)
-        return replace(
-            old,
-            parameters=new.parameters,
-            summary=new.summary,
-            argument=new.argument,
-            games=games,
-            submission=new.submission,
-        )
-
-    folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
-
-    def left_out(old: EntrantRecord) -> EntrantRecord:
-        own = Path(old.submission) if old.submission else None
-        # A file that is still in the folder now goes by another name, or has become a helper.
-        is_gone = own and (own.parent in folders or not own.exists())
-        if is_gone and asked.contest and asked.contest.has_folder and not old.withdrawn:
-            log.info(f"{old.name} is no longer entered, so it is not ranked. Its games are kept.")
-            return replace(old, withdrawn=True, failure=None)
-        return old
-
-    asked = replace(asked, format_version=stored.format_version)  # until its parts are listed
-    if asked.kind == "match":
-        return replace(asked, strategies=list(map(renewed, stored.strategies, asked.strategies)))
-
+    if stored and (differences := list(_differences(stored, asked))):
+        return Plan(stored, {}, differences)
+    old_records = stored.strategies if stored else []
     wanted = {record.name: record for record in asked.strategies}
-    kept = [old for old in stored.strategies if old.name in wanted or has_games(old.folder)]
-    records = [
-        renewed(old, wanted.pop(old.name)) if old.name in wanted else left_out(old) for old in kept
+    decided = [
+        _decide(old, wanted.get(old.name), findings.get(old.name), asked.contest or ContestRecord())
+        for old in old_records
+        if old.name in wanted or old.name in findings
     ]
-    first_free = 1 + max(int(record.folder.partition("-")[0]) for record in stored.strategies)
-    for place, new in enumerate(wanted.values(), first_free):
-        records.append(replace(new, folder=folder_name(place, new.name)))
-    merged = replace(asked, strategies=records, optimum=stored.optimum or asked.optimum)
-    if merged.sweep and stored.sweep and _points(merged) == _points(stored):
-        merged.sweep = replace(merged.sweep, winner=stored.sweep.winner)
-    return merged
+    added = [new for new in asked.strategies if all(new.name != old.name for old in old_records)]
+    if stored and added:
+        first_free = 1 + max(int(old.folder.partition("-")[0]) for old in old_records)
+        added = [
+            replace(new, folder=folder_name(number, new.name))
+            for number, new in enumerate(added, first_free)
+        ]
+    decided += [(Action.FAILED if new.failure else Action.KEEP, new) for new in added]
+
+    manifest = replace(asked, strategies=[record for _, record in decided])
+    if stored:
+        # The format stays the old one until the runner has listed the parts that have no stamp.
+        manifest.format_version = stored.format_version
+        manifest.optimum = stored.optimum or asked.optimum
+        if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
+            manifest.sweep = replace(manifest.sweep, winner=stored.sweep.winner)
+    refusals = [
+        f"{change} (to replace its games, delete games/{record.folder} there, or in a tournament "
+        "give --replace-changed)"
+        for action, record in decided
+        if action is Action.REFUSE
+        for change in findings[record.name].changes
+    ]
+    return Plan(manifest, {record.name: action for action, record in decided}, refusals)
 
 
-def refuse_any(where: Path, differences: Iterable[str]) -> None:
-    """Refuse to continue a run if it differs in any way from what is asked."""
-    if listed := list(dict.fromkeys(differences)):
-        raise InputError(
-            f"{where} holds a different run: {'; '.join(listed[:_MOST_TOLD])}. "
-            "It is left as it was. Ask for the same to continue it, or choose another --out."
-        )
+def _decide(
+    old: EntrantRecord, new: EntrantRecord | None, found: Findings | None, contest: ContestRecord
+) -> tuple[Action, EntrantRecord]:
+    """The action for a stored entrant, and its record from now on. `new` is how it is asked for."""
+    if new is None:
+        if found and found.has_left and contest.has_folder and not old.withdrawn:
+            return Action.WITHDRAW, replace(old, withdrawn=True, failure=None)
+        return Action.LEAVE, old
+    if found is None:  # it has no games, so it is free to change
+        return Action.FAILED if new.failure else Action.KEEP, replace(new, folder=old.folder)
+
+    record = replace(old, withdrawn=False)
+    if new.failure:
+        return Action.FAILED, replace(record, failure=new.failure)
+    if found.changes:
+        return Action.REPLACE if contest.replace_changed else Action.REFUSE, record
+    record.parameters, record.summary = new.parameters, new.summary
+    record.argument, record.submission = new.argument, new.submission
+    record.games = max(old.games, new.games)
+    if found.failure:
+        return Action.FAILED, replace(record, failure=found.failure)
+    if found.files is None:
+        stays_failed = failed_in_play(old) and contest.keep_going and not contest.replace_changed
+        return Action.FAILED if stays_failed else Action.VERIFY, record
+    record.code, record.data, record.files = new.code, new.data, dict(found.files)
+    record.written = {}  # the bot may write these files again, and be killed before that is noted
+    return Action.KEEP, replace(record, repeatable=found.repeatable, failure=None)
+
+
+def failed_in_play(record: EntrantRecord) -> bool:
+    """True if the bot failed in a way that it would repeat, unlike a lack of time or a library."""
+    return record.failure is not None and record.failure.kind not in ("load", "budget")
+
+
+def _points(manifest: Manifest) -> list[tuple[str, str, int]]:
+    """Everything that the winner of a sweep depends on."""
+    return [(record.name, record.identity, record.games) for record in manifest.strategies]
 
 
 def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
+    """The settings in which the two runs differ, so that their games must not be mixed."""
     if stored.command_name != asked.command_name:
         yield f"it is a {stored.command_name}, not a {asked.command_name}"
         return
@@ -123,23 +161,6 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
         yield f"its grid also has {min(dropped)}, and a sweep can only grow"
 
 
-def _changed_bots(
-    stored: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
-) -> dict[str, list[str]]:
-    """By name, how each entrant has changed. One that failed before it stored a game is free to."""
-    by_name = {entrant.name: entrant for entrant in entrants}
-    return {
-        old.name: [with_remedy(old, change) for change in changes(old, by_name[old.name])]
-        for old in stored.strategies
-        if old.name in by_name and has_games(old.folder)
-    }
-
-
-def _points(manifest: Manifest) -> list[tuple[str, str, int]]:
-    """All that a sweep's winner depends on."""
-    return [(record.name, record.identity, record.games) for record in manifest.strategies]
-
-
 def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     for key in {**old, **new}:
         a, b = old.get(key), new.get(key)
@@ -149,121 +170,106 @@ def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
             yield key
 
 
+def inspect_files(
+    stored: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
+) -> dict[str, Findings]:
+    """What can be found out about the stored entrants from files alone, without playing."""
+    by_name = {entrant.name: entrant for entrant in entrants}
+    folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
+    findings = {}
+    for record in stored.strategies:
+        if not has_games(record.folder):
+            continue
+        if entrant := by_name.get(record.name):
+            findings[record.name] = Findings(list(changes(record, entrant)))
+        else:
+            # If its file is still in the folder, it has another name now or has become a helper.
+            own = Path(record.submission) if record.submission else None
+            has_left = own is not None and (own.parent in folders or not own.exists())
+            findings[record.name] = Findings(has_left=has_left)
+    return findings
+
+
 @dataclass
 class StoredGroup:
-    """The entrants whose games share a folder, with their records and their sound parts."""
+    """The entrants whose games share a folder of the run, and what is known about them."""
 
     group: Group
     records: list[EntrantRecord]
     parts: list[Part]
-    near_misses: list[str] = field(default_factory=list)
-    reads_position_only: bool = False
-    reads_opponents: bool = False
+    repeats: Repeats | None = None  # from the latest time that they played stored games again
 
     @property
     def folder(self) -> str:
         return self.records[0].folder
 
+    def play_last_games(self, workers: Workers) -> tuple[range, Repeats]:
+        """Play a sample of the last stored games again, and compare them with the stored ones."""
+        latest = joined(part.games for part in self.parts)[-1]
+        games = latest[-sample_size(len(latest), self.records[0].games_per_second) :]
+        self.repeats = check_repeats(workers, self.group, games, self.points(workers, games))
+        return games, self.repeats
 
-def check_repeats(executor: Executor, stored: StoredGroup) -> None:
-    """Record whether each bot repeats the games that it has just played."""
-    entrants, differing = executor.setup.entrants, []
-    if not all(entrants[place].is_built_in for place in stored.group):
-        games, cards = _sample(executor, stored)
-        try:
-            sample = executor.workers.call(play_sample, stored.group, games[::-1], fresh=True)
-            again, stored.near_misses, stored.reads_position_only, _ = sample
-            differing = _at_fault(executor, differing_players(stored.group, cards, again), games)
-        except (StrategyError, ChangedFileError) as error:
-            name, problem = stored.records[0].name, str(error).partition("\n")[0]
-            log.warning(f"Whether {name} repeats could not be checked: {problem}")
-            return
-    for place, record in zip(stored.group, stored.records, strict=True):
-        record.repeatable = place not in differing and record.repeatable is not False
+    def points(self, workers: Workers, games: range) -> Ints:
+        """The stored points of some games, as [player, box, game]."""
+        boxes = workers.setup.rules.boxes
+        parts = [part for part in self.parts if part.games.stop > games.start]
+        parts.sort(key=lambda part: part.games.start)
+        columns = Cursor(parts, boxes, len(self.group)).read(games)
+        return np.stack([columns[box] for box in boxes], axis=1)
 
 
-def signs_of_change(executor: Executor, stored: StoredGroup) -> Iterator[str]:
-    """Why these are not the bots that played the stored games. If they are, update the records."""
-    group, workers = stored.group, executor.workers
-    games, cards = _sample(executor, stored)
-    again, stored.near_misses, *_ = workers.call(play_sample, group, games[::-1], fresh=True)
-    players = list(zip(group, stored.records, strict=True))
-    for place, record in players:
-        for change in changes(record, executor.setup.entrants[place], workers.files[place]):
-            yield with_remedy(record, change)
+def inspect_play(workers: Workers, stored: StoredGroup) -> dict[str, Findings]:
+    """What can be found out about a group's entrants by playing stored games again."""
+    differing: list[int] = []
+    erratic: list[int] = []
+    has_changed_play = False
+    if stored.parts:
+        games, found = stored.play_last_games(workers)
+        differing = found.differing
+        if differing and all(record.repeatable is not False for record in stored.records):
+            # Either the bots play differently now, or they never play the same way twice.
+            twice = check_repeats(workers, stored.group, games)
+            erratic, has_changed_play = unrepeatable(workers, twice, games), not twice.differing
 
-    differing = differing_players(group, cards, again)
-    if differing and not any(record.repeatable is False for record in stored.records):
-        # Either the bots play otherwise than they did, or they never play alike twice.
-        erratic = differing_players(group, again, workers.call(play_sample, group, games).cards)
-        at_fault = _at_fault(executor, erratic, games)
-        for place, record in players:
-            if place in at_fault:
-                record.repeatable = False
-            elif place in differing and not erratic:
-                cause = _likely_cause(executor.setup.entrants[place], stored)
-                yield with_remedy(record, changed(record, cause))
-    # An object whose data differs may be another bot, or the same with a fuller cache.
-    unsure = [
-        record
-        for place, record in players
-        if record.data != executor.setup.entrants[place].source.data
-        and (record.data or record.repeatable is not False)
-    ]
-    if unsure and not _replays_every_game(executor, stored):
-        for record in unsure:
-            yield with_remedy(record, changed(record, "in its code or in data that it uses"))
-    for place, record in players:
-        entrant = executor.setup.entrants[place]
-        record.code, record.data = entrant.source.code, entrant.source.data
-        record.files = present_files(record, entrant, workers.files[place])
-        record.written = {}  # it may write them again, and be killed before that is noted
-        if record.repeatable is None and not differing:
-            record.repeatable = True
+    findings = {}
+    for index, record in zip(stored.group, stored.records, strict=True):
+        entrant, read = workers.setup.entrants[index], workers.backend.files[index]
+        repeatable = record.repeatable
+        if index in erratic:
+            repeatable = False
+        elif repeatable is None and stored.parts and not differing:
+            repeatable = True
+        found_changes = list(changes(record, entrant, read)) if stored.parts else []
+        if has_changed_play and index in differing:
+            found_changes.append(changed(record, _likely_cause(entrant, stored.parts[-1])))
+        # An object with other data may be another bot, or the same one with a fuller memo. Version
+        # 1.1 stored no hash of the data, and one of its bots that does not repeat is trusted.
+        is_unsure = record.data != entrant.source.data and (record.data or repeatable is not False)
+        if is_unsure and not found_changes and not _repeats_every_game(workers, stored):
+            found_changes.append(changed(record))
+        files = present_files(record, entrant, read)
+        findings[record.name] = Findings(found_changes, files=files, repeatable=repeatable)
+    return findings
 
 
-def _replays_every_game(executor: Executor, stored: StoredGroup) -> bool:
-    """True if the bots, as they are now, play all the stored games as they were played."""
+def _repeats_every_game(workers: Workers, stored: StoredGroup) -> bool:
     log.info(f"Playing the stored games of {stored.records[0].name} again, to see if it changed.")
-    boxes = executor.setup.rules.boxes
-    cursor = Cursor(stored.parts, boxes, len(stored.group))
-    for part in stored.parts:
-        columns = cursor.read(part.games)
-        again = executor.workers.call(play_sample, stored.group, part.games).cards
-        if not np.array_equal(again, np.stack([columns[box] for box in boxes], axis=1)):
-            return False
-    return True
-
-
-def _at_fault(executor: Executor, differing: list[int], games: range) -> list[int]:
-    """Of players whose cards differed, those that do so alone too: the others may just react."""
-    users = [place for place in differing if not executor.setup.entrants[place].is_built_in]
-    if len(users) < 2:
-        return users
-    return [place for place in users if not play_twice(executor, place, games)[0]] or users
-
-
-def _sample(executor: Executor, stored: StoredGroup) -> tuple[range, Ints]:
-    """The last few stored games, and their [player, box, game] cards."""
-    latest = joined(part.games for part in stored.parts)[-1]
-    games = latest[-sample_size(len(latest), stored.records[0].games_per_second) :]
-    parts = sorted(
-        (part for part in stored.parts if part.games.stop > games.start),
-        key=lambda part: part.games.start,
+    return all(
+        np.array_equal(
+            workers.call(play_games, stored.group, part.games), stored.points(workers, part.games)
+        )
+        for part in stored.parts
     )
-    boxes = executor.setup.rules.boxes
-    columns = Cursor(parts, boxes, len(stored.group)).read(games)
-    return games, np.stack([columns[box] for box in boxes], axis=1)
 
 
-def _likely_cause(entrant: Entrant, stored: StoredGroup) -> str:
-    """Compiled code and other processes open files unseen, so name those that are newer."""
-    played, folder = stored.parts[-1].path.stat().st_mtime_ns, entrant.source.folder
-    run = stored.parts[-1].path.absolute().parents[2]
+def _likely_cause(entrant: Entrant, last: Part) -> str:
+    """Name the files that are newer than the games, since compiled code can open files unseen."""
+    played, folder = last.path.stat().st_mtime_ns, entrant.source.folder
     newer = [
         name_from(folder, path)
         for path in islice(files_under(folder), _FILES_LOOKED_AT)
-        if not path.is_relative_to(run) and path.exists() and path.stat().st_mtime_ns > played
+        if path.exists() and path.stat().st_mtime_ns > played
     ]
     cause = f"perhaps through {', '.join(newer[:5])}" if newer else "through a library or a setting"
-    return f"for it now plays its stored games otherwise, {cause}"
+    return f"and now plays its stored games differently, {cause}"

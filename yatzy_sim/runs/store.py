@@ -76,7 +76,7 @@ class Store:
 
     def write_manifest(self, manifest: Manifest) -> None:
         with self.writing, writing_to(self.path):
-            if self.is_open:
+            if self.is_open:  # a thread that outlasts Ctrl-C must not write without the lock
                 (self.path / "games").mkdir(exist_ok=True)
                 manifest.write(self.path)
 
@@ -107,11 +107,10 @@ class Store:
     def add(self, folder: str, games: range, content: bytes) -> Path:
         path = self.path / "games" / folder / part_name(games, content)
         with self.writing, writing_to(self.path):
-            if self.is_open:  # a thread that outlasts Ctrl-C must not write past the lock
-                path.parent.mkdir(exist_ok=True)
-                # The draft stays out of games/, where a reader might be listing files.
-                with atomic_file(path, drafts=self.path) as file:
-                    file.write(content)
+            path.parent.mkdir(exist_ok=True)
+            # The draft stays out of games/, where a reader might be listing files.
+            with atomic_file(path, drafts=self.path) as file:
+                file.write(content)
         return path
 
 

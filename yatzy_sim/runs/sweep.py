@@ -24,6 +24,7 @@ from yatzy_sim.support.files import Out
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.workers.context import Setup
+from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.options import JobOptions
 
 CONFIRMING_FOLDER = "confirming"
@@ -78,10 +79,10 @@ def sweep(
     options = JobOptions(jobs, timeout, scheduler)
     record = SweepRecord(base.spec, {key: list(map(show, values)) for key, values in axes.items()})
 
-    setup = Setup.prepare(rules, seed, entrants, jobs, priced=luck_adjust)
-    path = play_run("tournament", setup, games, out, options, luck_adjust=luck_adjust, sweep=record)
+    with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
+        path = play_run(workers, "tournament", games, out, luck_adjust=luck_adjust, sweep=record)
     with open_store(path) as store:
-        _confirm_winner(store, setup, options, is_kept=out is not None)
+        _confirm_winner(store, workers.setup, options, is_kept=out is not None)
     return load_run(path)
 
 
@@ -94,15 +95,16 @@ def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept:
         return
     best = manifest.strategies[grid.standings.ranking[0]]
     winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
-    alone = replace(setup, seed=(setup.seed + 1) % (MAX_SEED + 1), entrants=(winner,))
+    seed, luck_adjust = (setup.seed + 1) % (MAX_SEED + 1), manifest.luck_adjust
     folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
-    with telling_how_to_continue(manifest, store, is_kept=is_kept):
-        play_run(
-            "tournament", alone, manifest.games, folder, options, luck_adjust=manifest.luck_adjust
-        )
+    with (
+        telling_how_to_continue(manifest, store, is_kept=is_kept),
+        Workers([winner], setup.rules, seed, options, with_table=luck_adjust) as workers,
+    ):
+        play_run(workers, "tournament", manifest.games, folder, luck_adjust=luck_adjust)
     (figures,) = load_run(folder).standings.entrants
     values = {key: show(winner.values[key]) for key in manifest.sweep.grid}
-    manifest.sweep.winner = Winner(**vars(figures), seed=alone.seed, values=values)
+    manifest.sweep.winner = Winner(**vars(figures), seed=seed, values=values)
     store.write_manifest(manifest)
 
 

@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotError
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files, is_authors, name_from
-from yatzy_sim.plugins.sources import COMMAND_FILE, Command
+from yatzy_sim.plugins.sources import COMMAND_FILE, Command, Source
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.runtime import log
@@ -54,12 +54,10 @@ _Result = TypeVar("_Result")
 MAX_PAYLOAD_BYTES = 1_000_000_000
 
 
-class Cluster:
-    """Runs jobs on a scheduler's workers, which are sent the files that the bots use."""
+class Scheduler:
+    """A connection to a Dask scheduler whose workers have been checked to be able to play."""
 
-    entrants_at_once = ENTRANTS_AT_ONCE
-
-    def __init__(self, address: str, setup: Setup, timeout: float) -> None:
+    def __init__(self, address: str) -> None:
         if not hasattr(address, "scheduler_address"):  # as a Dask cluster object has
             check_type(address, str, "scheduler", "an address, such as tcp://127.0.0.1:8786")
         try:
@@ -69,11 +67,10 @@ class Cluster:
                 "--scheduler needs Dask, which is the extra yatzy-sim[dask]. "
                 'In a checkout, run: pip install ".[dask]"'
             ) from None
-        self._address, self._setup, self._timeout = address, setup, timeout
-        self._closed = threading.Event()
-        self._sending = threading.Lock()
+        self._address = address
         self._said_idle = False
-        self._sent: list[Files] = []
+        self.checked: list[Source] = []
+        """The bots that have been seen to play on the cluster as they do here."""
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say it
         try:
             with warnings.catch_warnings(action="ignore"):  # and which versions differ
@@ -84,121 +81,40 @@ class Cluster:
             raise InputError(
                 f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}."
             ) from None
-        self._here = LocalWorkers(setup, timeout, threads=1)
-        self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
         try:
             self.threads = self._check_workers()
         except BaseException:
             self.close()
             raise
 
-    def check_copies(self) -> None:
-        """Send the bots to the cluster, and refuse any that plays differently there."""
-        self._here.check_copies()
-        sources = {id(entrant.source): place for place, entrant in enumerate(self._setup.entrants)}
-        places = [
-            place
-            for place in sources.values()
-            if not self._setup.entrants[place].is_built_in and place not in self._here.live
-        ]
-        here = partial(self._here.call, fresh=True)
-        for place in places:  # one game shows which files the bot opens
-            with suppress(StrategyError):  # it fails in the run too, which reports that
-                here(play_games, (place,), range(1))
-        self._send()
-        for place in places:
-            group = (place,)
-            if not plays_alike(self.call, here, group) and plays_alike(here, here, group):
-                raise self._missing_files(group)
-
-    def call(
-        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
-    ) -> _Result:
-        """Run `job(context, group, *arguments)` on a worker, or if `fresh`, with the real files."""
-        if fresh or self._here.live.intersection(group):
-            return self._here.call(job, group, *arguments, fresh=fresh)
-        payload = self._payload
-        result: _Result
-        try:
-            # As bytes: a worker that fails to unpickle a task goes down with it.
-            result, read = self._run(group, payload, pickle.dumps((job, group, arguments)))
-        except ProcessEndedError:
-            raise
-        except StrategyError as error:
-            # It may have missed a file that it seldom opens. Played here, it shows which.
-            result = self._here.call(job, group, *arguments)
-            with self._sending:
-                if self._payload is payload and not self._send():
-                    raise self._missing_files(group, error) from None
-            return result
-        for place, files in zip(group, read, strict=True):
-            add_files(self.files[place], files, self._setup.entrants[place].name)
-        return result
-
-    def close(self) -> None:
-        self._closed.set()
-        self._here.close()
-        with suppress(Exception):
-            self._client.close(timeout=1)
-
-    def _missing_files(self, group: Group, error: StrategyError | None = None) -> UnusableBotError:
-        """The error for a bot that plays well here, but fails or plays otherwise on the cluster."""
-        entrants = [self._setup.entrants[place] for place in group]
-        entrant = next((one for one in entrants if error and one.name == error.name), entrants[0])
-        remedy = "Name each such file in a `Path` parameter, and install the same libraries there."
-        if isinstance(entrant.source, Command):
-            remedy = (
-                f"Put the program in a folder with a {COMMAND_FILE} and name the folder, which is "
-                "then sent whole."
-            )
-        return UnusableBotError(
-            f"{entrant.name} {'fails' if error else 'plays other games'} on the cluster, unlike on "
-            "this machine. It probably reads or imports a file that was not sent to the workers. "
-            f"{remedy}{f' The failure: {error}' if error else ''}"
-        )
-
-    def _send(self) -> bool:
-        """Send the set-up with the files known by now, unless those have been sent already."""
-        known = [dict(files) for files in self.files]
-        if known == self._sent:
-            return False
-        self._sent = known
-        with warnings.catch_warnings(action="ignore"):  # that the weights make a large graph
-            # Not `scatter`: the scheduler can make this again when its holders are lost.
-            self._payload = self._submit("Payload", pack(self._setup, self._timeout, known))
-        return True
-
-    def _submit(self, step: str, *arguments: Any) -> Any:
+    def submit(self, step: str, *arguments: Any) -> Any:
+        """Have a worker call the function or class of this module that is named `step`."""
         return self._client.submit(eval, _GUARDED_STEP, _names(step, arguments), pure=False)
 
-    def _run(self, group: Group, payload: Any, order: bytes) -> Any:
-        import distributed
-
+    def run(self, halt: threading.Event, step: str, *arguments: Any) -> Any:
+        """The result of `submit`. Waiting for it ends when `halt` is set."""
         try:
-            future, done = self._submit("run_job", payload, order), threading.Event()
+            future, done = self.submit(step, *arguments), threading.Event()
             future.add_done_callback(lambda _: done.set())
             while not done.wait(_POLL_SECONDS):
-                self._check_connection()
+                if halt.is_set() or self._client.status != "running":
+                    raise CancelledError
+                self._warn_if_idle()
             return future.result()  # a timeout here could cancel the transfer half-way
-        except distributed.KilledWorker:
-            names = ", ".join(self._setup.entrants[place].name for place in group)
-            lost = ProcessEndedError(f"One worker after another was lost while playing {names}.")
-            lost.name, lost.kind = self._setup.entrants[group[0]].name, "crash"
-            raise lost from None
-        except (InputError, StrategyError):
-            raise
         except ImportError as error:
             raise InputError(f"A worker that has joined cannot play: {error}.") from None
         except Exception as error:
-            if self._closed.is_set():
+            if halt.is_set():
                 raise HaltedError from None
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise InputError(f"The Dask scheduler at {self._address} was lost.") from None
             raise
 
-    def _check_connection(self) -> None:
-        if self._closed.is_set() or self._client.status != "running":
-            raise CancelledError
+    def close(self) -> None:
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+    def _warn_if_idle(self) -> None:
         idle = not self._client.nthreads()
         if idle and not self._said_idle:
             log.warning(
@@ -225,6 +141,106 @@ class Cluster:
             if isinstance(answer, ImportError):
                 raise InputError(f"The worker at {worker} cannot play: {answer}.")
         return int(sum(threads.values()))
+
+
+class Cluster:
+    """Runs jobs on a scheduler's workers. It has the methods and attributes of `LocalWorkers`."""
+
+    entrants_at_once = ENTRANTS_AT_ONCE
+
+    def __init__(self, scheduler: Scheduler, setup: Setup, timeout: float) -> None:
+        self._scheduler, self._setup, self._timeout = scheduler, setup, timeout
+        self._here = LocalWorkers(setup, timeout, threads=1)
+        self._halt, self._send_lock = threading.Event(), threading.Lock()
+        self._sent: list[Files] = []
+        self.threads = scheduler.threads
+        self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
+
+    def preload(self, job: Callable[..., Any], *, fresh: bool = False) -> None:
+        """Do nothing: a Dask worker imports a job's module when it first gets that job."""
+
+    def check_copies(self) -> None:
+        """Send the bots to the cluster, and refuse any that plays differently there."""
+        self._here.check_copies()
+        entrants = enumerate(self._setup.entrants)
+        by_source = {id(one.source): index for index, one in entrants if not one.is_built_in}
+        groups = [(index,) for index in by_source.values() if index not in self._here.live]
+        here = partial(self._here.call, fresh=True)
+        for group in groups:  # one game shows which files the bot opens
+            with suppress(StrategyError):  # it fails in the run too, which reports that
+                here(play_games, group, range(1))
+        self._send()
+        for group in groups:
+            source = self._setup.entrants[group[0]].source
+            if source in self._scheduler.checked:
+                continue
+            if not plays_alike(self.call, here, group) and plays_alike(here, here, group):
+                raise self._missing_files(group)
+            self._scheduler.checked.append(source)
+
+    def call(
+        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
+    ) -> _Result:
+        """Run `job(context, group, *arguments)` on a worker. A `fresh` job runs on this machine."""
+        import distributed
+
+        if fresh or self._here.live.intersection(group):
+            return self._here.call(job, group, *arguments, fresh=fresh)
+        payload, entrants = self._payload, self._setup.members(group)
+        # The job goes as bytes, because a Dask worker dies if it fails to unpickle a task.
+        order = pickle.dumps((job, group, arguments))
+        result: _Result
+        try:
+            result, read = self._scheduler.run(self._halt, "run_job", payload, order)
+        except distributed.KilledWorker:
+            names = ", ".join(entrant.name for entrant in entrants)
+            lost = ProcessEndedError(f"One worker after another was lost while playing {names}.")
+            lost.name, lost.kind = entrants[0].name, "crash"
+            raise lost from None
+        except ProcessEndedError:
+            raise
+        except StrategyError as error:
+            # The bot may lack a file that it seldom opens. Playing here shows which, if so.
+            result = self._here.call(job, group, *arguments)
+            with self._send_lock:
+                if self._payload is payload and not self._send():
+                    raise self._missing_files(group, error) from None
+            return result
+        for index, entrant, files in zip(group, entrants, read, strict=True):
+            add_files(self.files[index], files, entrant.name)
+        return result
+
+    def close(self) -> None:
+        self._halt.set()
+        self._here.close()
+
+    def _missing_files(self, group: Group, error: StrategyError | None = None) -> UnusableBotError:
+        """The error for a bot that plays well here, but fails or plays otherwise on the cluster."""
+        entrants = self._setup.members(group)
+        entrant = next((one for one in entrants if error and one.name == error.name), entrants[0])
+        remedy = "Name each such file in a `Path` parameter, and install the same libraries there."
+        if isinstance(entrant.source, Command):
+            remedy = (
+                f"Put the program in a folder with a {COMMAND_FILE} and name the folder, which is "
+                "then sent whole."
+            )
+        return UnusableBotError(
+            f"{entrant.name} {'fails' if error else 'plays other games'} on the cluster, unlike on "
+            "this machine. It probably reads or imports a file that was not sent to the workers. "
+            f"{remedy}{f' The failure: {error}' if error else ''}"
+        )
+
+    def _send(self) -> bool:
+        """Send the set-up with the files that are known by now. False if none of them is new."""
+        known = [dict(files) for files in self.files]
+        if known == self._sent:
+            return False
+        self._sent = known
+        with warnings.catch_warnings(action="ignore"):  # Dask warns of large tasks
+            # Unlike data from `scatter`, a task's result is made again if its workers are lost.
+            packed = pack(self._setup, self._timeout, known)
+            self._payload = self._scheduler.submit("Payload", packed)
+        return True
 
 
 def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
@@ -276,7 +292,7 @@ class Payload:
         with self._lock:
             workers = self._workers = self._workers or self._unpack()
         result = workers.call(job, group, *arguments)
-        return result, [self._as_at_home(workers, place) for place in group]
+        return result, [self._as_at_home(workers, index) for index in group]
 
     def _unpack(self) -> LocalWorkers:
         """Lay the files out in a mirror of the sender's disk, so that they find each other."""
@@ -297,7 +313,9 @@ class Payload:
             ],
         )
         entrants = [self._moved(entrant, working_folder) for entrant in setup.entrants]
-        setup = Setup.prepare(setup.rules, setup.seed, entrants, priced=setup.optimum is not None)
+        setup = Setup.prepare(
+            setup.rules, setup.seed, entrants, with_table=setup.optimum is not None
+        )
         workers = LocalWorkers(setup, timeout, job_count(None), start_in)
         weakref.finalize(self, workers.close)
         return workers
@@ -312,12 +330,12 @@ class Payload:
             if isinstance(path, Path)
         }
         source = replace(entrant.source, folder=self._mirrored(entrant.source.folder))
-        return replace(entrant.with_source(source), located=located)
+        return replace(entrant, source=source, located=located)
 
-    def _as_at_home(self, workers: LocalWorkers, place: int) -> Files:
+    def _as_at_home(self, workers: LocalWorkers, index: int) -> Files:
         """An entrant's files, with those outside the mirror named as the sender would name them."""
-        entrant, named = workers.setup.entrants[place], {}
-        for name, digest in dict(workers.files[place]).items():
+        entrant, named = workers.setup.entrants[index], {}
+        for name, digest in dict(workers.files[index]).items():
             path = _path(entrant, name)
             inside = path if path.is_relative_to(self._mirror) else self._mirrored(path)
             named[name_from(entrant.source.folder, inside)] = digest

@@ -1,11 +1,14 @@
-"""What is to be played, and where a job finds the players."""
+"""What a job is given: the rules, the seed and the bots. Also the jobs that many commands share.
+
+A job is a function `job(context, group, *arguments)`. It runs wherever its bots are: on a thread of
+the command, in a bot's worker process, or on a cluster. `jobs.py` hands the jobs out.
+"""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
-from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -18,29 +21,27 @@ from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules, rules_words
 from yatzy_sim.game.state import Answer, Cards, Decision
-from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import Files, is_authors
+from yatzy_sim.plugins.entrant import BotKind, Entrant
+from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
 from yatzy_sim.solver.storage import check_listable
 from yatzy_sim.solver.tables import table_for, target_table_for
+from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.text import command_line, shell_words
 from yatzy_sim.workers.process import BotProcess
 
-# The entrants that play together, by their places in the line-up: one, or all those of a match.
+# The entrants that play a game together, as indexes into the line-up. It is one entrant in a
+# tournament, and all of them in a match.
 Group = tuple[int, ...]
+
+_TRIAL_STEPS = (1, 4, 15, 80, 400, 1_500, 8_000)  # games
 
 _Result = TypeVar("_Result")
 
-_JOB_MODULES = (
-    "yatzy_sim.workers.jobs",
-    "yatzy_sim.workers.repeatability",
-    "yatzy_sim.workers.copies",
-)
-
 
 class HaltedError(Exception):
-    """The job was called off."""
+    """The job was stopped, because of Ctrl-C or because another job failed."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Setup:
     rules: Rules
     seed: int
     entrants: tuple[Entrant, ...]
-    optimum: float | None = None  # if the work needs the table
+    optimum: float | None = None  # the optimal expected score, if the work needs the table
 
     @classmethod
     def prepare(
@@ -60,53 +61,53 @@ class Setup:
         entrants: Sequence[Entrant],
         jobs: int | None = None,
         *,
-        priced: bool = False,
+        with_table: bool = False,
     ) -> "Setup":
-        """Make a set-up, and solve the rules first if a bot or the pricing of moves needs that."""
+        """Make a set-up. The rules are solved first if that is asked for, or if a bot needs it."""
         for entrant in entrants:
-            if entrant.description.is_value:
+            if entrant.kind is BotKind.VALUE:
                 check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
             if entrant.description.needs_target_table:
                 target_table_for(rules, jobs=jobs)
-        if not priced and not any(entrant.description.needs_table for entrant in entrants):
+        if not with_table and not any(entrant.description.needs_table for entrant in entrants):
             return cls(rules, seed, tuple(entrants))
         table = table_for(rules, jobs=jobs)
         table.keep_policy_cache()
         return cls(rules, seed, tuple(entrants), table.expected_score)
 
-    @property
-    def is_built_in(self) -> bool:
-        return all(entrant.is_built_in for entrant in self.entrants)
+    def members(self, group: Group) -> list[Entrant]:
+        return [self.entrants[index] for index in group]
 
     def plays_on_thread(self, group: Group) -> bool:
-        return all(self.entrants[place].plays_on_thread for place in group)
+        return all(entrant.plays_on_thread for entrant in self.members(group))
 
-    def alone(self, place: int) -> "Setup":
-        """The set-up of one entrant for its own process, which has its source already."""
-        entrant = self.entrants[place]
-        return replace(self, entrants=(entrant.with_source(entrant.source.outline()),))
+    def alone(self, index: int) -> "Setup":
+        """The set-up to send to one entrant's worker, which has that entrant's code already."""
+        entrant = self.entrants[index]
+        return replace(self, entrants=(replace(entrant, source=entrant.source.outline()),))
 
-    def errors(self, place: int, group: Group | None) -> ErrorWriter:
-        """The writer of an entrant's errors. Without a `group`, its games cannot be replayed."""
-        return ErrorWriter(self.entrants[place].name, self._replay_line(group) if group else None)
-
-    def _replay_line(self, group: Group) -> tuple[str, str]:
-        players = [self.entrants[place] for place in group]
+    def errors(self, index: int, group: Group | None) -> ErrorWriter:
+        """The writer of an entrant's errors. With a `group`, they say how to replay the game."""
+        name = self.entrants[index].name
+        if not group:
+            return ErrorWriter(name)
+        players = self.members(group)
         if all(player.spec for player in players):
             words = ["replay", *(player.spec for player in players), "--seed", self.seed, "--game"]
             rules = f" {shell_words(*rules_words(self.rules))}".rstrip()
-            return f"{command_line(*words)} ", rules
+            return ErrorWriter(name, (f"{command_line(*words)} ", rules))
         bots = ", ".join(player.expression for player in players)
-        return replay_call(bots if len(group) == 1 else f"[{bots}]", self.seed, self.rules)
+        call = replay_call(bots if len(group) == 1 else f"[{bots}]", self.seed, self.rules)
+        return ErrorWriter(name, call)
 
 
 def seating(group: Group, game: int) -> Group:
-    """[seat]: who sits there. Everyone moves one seat on with each game."""
-    return tuple(group[(place - game) % len(group)] for place in range(len(group)))
+    """The group in the order of play. Everyone moves on by one seat with each game."""
+    return tuple(group[(seat - game) % len(group)] for seat in range(len(group)))
 
 
 class JobContext:
-    """Where a job finds its bots, in whichever process it runs."""
+    """Gives a job its bots and plays games with them, in whichever process the job runs."""
 
     def __init__(
         self,
@@ -118,73 +119,75 @@ class JobContext:
         """Each entrant that plays is in one of this process's `hosts`, or in one of `processes`."""
         self.setup = setup
         self.rules = setup.rules
+        self.reads: set[str] = set()
+        """The fields of their views that the bots have read in this job's games."""
         self._hosts = hosts
         self._processes = processes
         self._halt = halt or threading.Event()
 
-    def bot(self, place: int) -> Bot:
+    def bot(self, index: int) -> Bot:
         """The bot of an entrant that is in this process."""
-        return self._hosts[place].bot(self.setup.entrants[place].arguments)
+        return self._hosts[index].bot(self.setup.entrants[index].arguments)
 
-    def at_host(self, place: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
+    def at_host(self, index: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run `function(host, *arguments)` in the process that an entrant is in."""
-        if place in self._hosts:
-            return function(self._hosts[place], *arguments)
-        return self._processes[place].call(function, *arguments)
+        if index in self._hosts:
+            return function(self._hosts[index], *arguments)
+        return self._processes[index].call(function, *arguments)
 
-    def files(self, place: int) -> Files:
+    def files(self, index: int) -> Files:
         """The files that an entrant has used so far."""
-        return (
-            self._hosts[place].watcher.files
-            if place in self._hosts
-            else self._processes[place].files
-        )
+        if index in self._hosts:
+            return self._hosts[index].watcher.files
+        return self._processes[index].files
 
     def batch_size(self, group: Group) -> int:
-        sizes = [games_at_once(self.bot(place)) for place in group if place in self._hosts]
-        sizes += [self.setup.entrants[place].description.batch_size for place in self._processes]
+        """How many games the group plays side by side."""
+        sizes = [games_at_once(self.bot(index)) for index in group if index in self._hosts]
+        sizes += [self.setup.entrants[index].description.batch_size for index in self._processes]
         return min(max(sizes), engine.LARGEST_BATCH)
 
-    def player(self, place: int, group: Group | None = None) -> engine.Player:
-        """A bot as the engine's player. Without a `group`, its positions are from no game."""
-        errors = self.setup.errors(place, group)
-        if place in self._hosts:
-            return self._hosts[place].player(self.setup.entrants[place].arguments, errors)
-        return RemotePlayer(self._processes[place], self.setup.entrants[place].arguments, errors)
+    def player(self, index: int, group: Group | None = None) -> engine.Player:
+        """A bot as a player for one batch. Leave out `group` for positions that are in no game."""
+        values, errors = self.setup.entrants[index].arguments, self.setup.errors(index, group)
+        if index in self._hosts:
+            return self._hosts[index].player(values, errors)
+        return _RemotePlayer(self._processes[index], values, errors)
 
     def play(
         self,
         group: Group,
         games: range,
         watchers: Sequence[engine.Watcher] = (),
+        *,
+        regrets: Regrets | None = None,
         batch_size: int = 0,
     ) -> Iterator[tuple[Group, list[Cards]]]:
-        """Play in batches whose games share a seating, and yield that with each seat's cards."""
-        size = batch_size or self.batch_size(group)
+        """Play the games in batches, and yield the seating and the final cards of each batch.
+
+        The `watchers` see every move, and `regrets` adds up what the moves of each game lose.
+        """
+        size = REGRET_BATCH if regrets else batch_size or self.batch_size(group)
+        seen_by: list[engine.Watcher] = [self._after_move, *watchers]
+        if regrets:
+            seen_by.append(regrets)
         for rotation in range(len(group)):
-            alike = games[rotation :: len(group)]
-            for first in range(0, len(alike), size):
-                batch = alike[first : first + size]
+            same_seating = games[rotation :: len(group)]
+            for first in range(0, len(same_seating), size):
+                batch = same_seating[first : first + size]
                 seated = seating(group, batch[0])
-                players = [self.player(place, group) for place in seated]
+                players = [self.player(index, group) for index in seated]
                 numbers = np.arange(batch.start, batch.stop, batch.step, dtype=np.int64)
-                seen_by = (self._check_halt, *watchers)
                 yield seated, engine.play(self.rules, players, self.setup.seed, numbers, seen_by)
 
-    def _check_halt(self, decision: Decision, moves: Ints) -> None:
-        """Stop between two moves if the job is called off, since a thread cannot be killed."""
-        if self._halt.is_set():
+    def _after_move(self, decision: Decision, moves: Ints) -> None:
+        self.reads |= decision.reads
+        if self._halt.is_set():  # a thread cannot be killed, so it has to stop by itself
             raise HaltedError
 
 
-def play_games(context: JobContext, group: Group, games: range) -> None:
-    """A job that plays the games and keeps nothing, to see whether a bot fails in them."""
-    for _ in context.play(group, games):
-        pass
-
-
-class RemotePlayer:
-    """Sends each decision of one batch of games over a pipe."""
+class _RemotePlayer:
+    """A player whose bot is in another process. Each decision goes there over a pipe."""
 
     def __init__(
         self, process: BotProcess, values: Mapping[str, Value], errors: ErrorWriter
@@ -210,31 +213,82 @@ def _choose(host: Host, decision: Decision) -> Answer:
     return host.latest_player.choose(decision)
 
 
-def warm_up(rules: Rules, priced: bool) -> None:
-    """Load the kernels and fill the caches of play, so that no bot's clock runs meanwhile."""
-    for module in _JOB_MODULES:
-        import_module(module)
+def play_games(
+    context: JobContext, group: Group, games: range, watchers: Sequence[engine.Watcher] = ()
+) -> Ints:
+    """Play the games, and return their points as [player, box, game], the lowest game first."""
+    points = np.empty((len(group), len(context.rules.boxes), len(games)), np.int16)
+    for seated, seats in context.play(group, games, watchers):
+        for index, cards in zip(seated, seats, strict=True):
+            points[group.index(index)][:, cards.numbers - min(games[0], games[-1])] = cards.written
+    return points
+
+
+class Scores(NamedTuple):
+    """The score of each game, as it was and with the luck of the dice taken out."""
+
+    totals: Ints
+    adjusted: Floats  # the same as `totals` if the set-up has no table
+
+
+def score_games(context: JobContext, group: Group, games: range) -> Scores:
+    """Play the games of one bot alone, and return their scores."""
+    optimum = context.setup.optimum
+    regrets = None if optimum is None else Regrets(table_for(context.rules), games)
+    batches = context.play(group, games, regrets=regrets)
+    totals = np.concatenate([cards.total() for _, (cards,) in batches])
+    if optimum is None or regrets is None:
+        return Scores(totals, totals.astype(float))
+    return Scores(totals, optimum - regrets.sums)
+
+
+class TrialGames(NamedTuple):
+    """A bot's first few games, and how fast it played them."""
+
+    points: Ints  # as `play_games` returns them
+    games_per_second: float
+
+    @property
+    def games(self) -> range:
+        return range(self.points.shape[-1])
+
+
+def trial_games(
+    context: JobContext,
+    group: Group,
+    seconds: float,
+    most: int | None = None,
+    watchers: Sequence[engine.Watcher] = (),
+) -> TrialGames:
+    """Play games from 0 in growing steps, until a step takes `seconds` or `most` are played."""
+    points = []
+    for step, size in enumerate(_TRIAL_STEPS):
+        first, started = sum(_TRIAL_STEPS[:step]), time.perf_counter()
+        games = range(first, min(first + size, most or first + size))
+        points.append(play_games(context, group, games, watchers))
+        taken = time.perf_counter() - started
+        if games.stop == most or (step and taken > seconds):  # the first step also loads the bot
+            break
+    return TrialGames(np.concatenate(points, axis=-1), len(games) / taken)
+
+
+def warm_up(rules: Rules, with_table: bool, kinds: frozenset[BotKind]) -> None:
+    """Load the kernels that bots of these kinds need, so that no bot is timed for that.
+
+    The fork server does this once, and every worker then starts with the kernels loaded.
+    """
     load_rules()
-    is_authors(Path.cwd())
-    _play(_Exercise(), rules, [table_for(rules).judge] if priced else [])
-
-
-def warm_up_values(rules: Rules) -> None:
-    """Load the kernels that play a `ValueStrategy`."""
-    _play(_ValueExercise(), rules)
-
-
-def warm_up_move_cache(rules: Rules) -> None:
-    """Load the kernels that look cached moves up."""
-    _play(_CacheExercise(), rules)
-
-
-def _play(bot: Bot, rules: Rules, watchers: Sequence[engine.Watcher] = ()) -> None:
-    engine.play(rules, [player_for(bot, ErrorWriter("warm-up"))], 0, np.arange(16), watchers)
+    library_folders()
+    exercises = {BotKind.CACHED: _CachedExercise, BotKind.VALUE: _ValueExercise}
+    for bot_class in [_Exercise, *(exercises[kind] for kind in kinds & exercises.keys())]:
+        player = player_for(bot_class(), ErrorWriter("warm-up"))
+        engine.play(
+            rules, [player], 0, np.arange(16), [table_for(rules).judge] if with_table else []
+        )
 
 
 class _Exercise(Strategy):
-    """Reads every field that takes a kernel, and stops rolling in some games before the others."""
+    """Reads each field that a kernel computes, and stops rolling sooner in some games."""
 
     def choose_hold(self, view: View) -> Iterable[int]:
         return view.dice if view.rng.randrange(2 + view.upper_room) % 2 else ()
@@ -243,8 +297,8 @@ class _Exercise(Strategy):
         return next(iter(view.options))
 
 
-class _CacheExercise(_Exercise):
-    """The same, by the position alone."""
+class _CachedExercise(_Exercise):
+    """Makes the kernels of the move cache run."""
 
     cache_moves = True
 
@@ -253,7 +307,7 @@ class _CacheExercise(_Exercise):
 
 
 class _ValueExercise(ValueStrategy):
-    """Reads the field that takes a kernel."""
+    """Makes the kernels that play a `ValueStrategy` run."""
 
     def value(self, states: States) -> Floats:
         return states.upper_room / 2

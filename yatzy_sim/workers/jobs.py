@@ -1,90 +1,199 @@
-"""Running a function over games, in chunks, on every core or on a cluster."""
+"""Running a function over games, on every core or on a cluster.
 
+    with Workers(entrants, rules, seed, options) as workers:
+        workers.map_games(score_games, [Work((0,), [range(10_000)])], keep=print)
+
+`map_games` cuts the games into chunks of about two seconds, and gives each to a free thread. The
+thread runs the job through `pool.py` on this machine, or through `cluster.py` on a Dask cluster.
+"""
+
+import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
-from threading import Event, Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from joblib import Parallel, delayed
 
 from yatzy_sim.bots.error_messages import explain_if_fine_alone
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.runtime import progress_bar
-from yatzy_sim.workers.cluster import Cluster
+from yatzy_sim.workers.cluster import Cluster, Scheduler
 from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, play_games
 from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.pool import LocalWorkers
 from yatzy_sim.workers.process import discard
 
-_GRACE = 5.0  # after a failure, the seconds that other chunks get to finish and be kept
+_GRACE_SECONDS = 5.0  # after a failure, the time that the other chunks get to finish and be kept
+_CHUNK_SECONDS = 2.0
+_LONGEST_CHUNK_SECONDS = 60.0  # for a batch bot that is faster in larger chunks
+_WORTHWHILE_GAIN = 1.25  # how much faster such a bot must be to get larger chunks
+_MOST_GROWTH = 32  # from one chunk to the next
+_FIRST_THREAD_CHUNK = 1_024  # games; a bot that may be slow starts with one game
 
 _Result = TypeVar("_Result")
 
-MAX_CHUNK = 1_000_000  # rows, which bounds a worker's memory
 
-_CHUNK_SECONDS = 2.0
-_SECONDS_FOR_SHARING = 60.0
-_WORTHWHILE_GAIN = 1.25
-_MOST_GROWTH = 32
-_FIRST_THREAD_CHUNK = 1_024
-_WARM_UP_GAMES = 16
+class Work(NamedTuple):
+    """The games that one group is to play, and the further arguments of its job."""
+
+    group: Group
+    games: Iterable[range]
+    arguments: tuple[Any, ...] = ()
 
 
-class Executor:
-    """A joblib thread for each core. It runs a job itself, or sees it through a worker."""
+class Chunk(NamedTuple, Generic[_Result]):
+    """Some games that were played in one call of a job, with the result and the time taken."""
+
+    group: Group
+    games: range
+    result: _Result
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """How `map_games` cuts up the games."""
+
+    largest: int = 1_000_000  # games times players, which bounds a worker's memory
+    is_fixed: bool = False  # every chunk is the largest, so no result depends on speed or cores
+    in_order: bool = False  # a chunk is kept only after all that started before it
+    deadline: float = math.inf  # no chunk starts after this `time.monotonic()`
+
+
+class Workers:
+    """A context manager that runs jobs for some entrants, and stops them all when it exits.
+
+    Attributes:
+        setup: The rules, the seed and the entrants. The rules are solved if `with_table` is given.
+        backend: What runs a single job. It also knows the files that each bot has read.
+        threads: How many jobs run at once.
+    """
 
     def __init__(
-        self, setup: Setup, options: JobOptions, job: Callable[..., Any], *, checks: bool = False
+        self,
+        entrants: Sequence[Entrant],
+        rules: Rules,
+        seed: int,
+        options: JobOptions,
+        *,
+        with_table: bool = False,
     ) -> None:
-        """Get ready for `job`, and with `checks` for playing games again in fresh processes."""
-        self.setup, self.options = setup, options
+        self.setup = Setup.prepare(rules, seed, entrants, options.jobs, with_table=with_table)
+        self.options = options
+        self._scheduler: Scheduler | None = None
         self._halt = threading.Event()
-        self.workers: LocalWorkers | Cluster
-        if options.scheduler is None:
-            self.workers = LocalWorkers(setup, options.timeout, job_count(options.jobs))
-            self.workers.prepare(job, fresh_too=checks and not setup.is_built_in)
-        else:
-            self.workers = Cluster(options.scheduler, setup, options.timeout)
-        if options.quiet:
-            self.workers.logs.update(dict.fromkeys(range(len(setup.entrants)), discard))
-        self.threads = self.workers.threads
-        self._exits = ExitStack()
+
+    def with_entrants(self, entrants: Sequence[Entrant], seed: int) -> "Workers":
+        """Workers for another line-up or seed, which share this one's connection to a cluster."""
+        with_table = self.setup.optimum is not None
+        other = Workers(entrants, self.setup.rules, seed, self.options, with_table=with_table)
+        other._scheduler = self._scheduler
+        return other
 
     def __enter__(self) -> Self:
-        parallel = Parallel(self.threads, backend="threading", batch_size=1)
-        self._parallel = self._exits.enter_context(parallel)
-        self._exits.callback(self._stop)
-        try:
-            self.workers.check_copies()
-        except BaseException:
-            self._exits.close()
-            raise
+        setup, options = self.setup, self.options
+        with ExitStack() as exits:
+            if options.scheduler is not None and not self._scheduler:
+                self._scheduler = exits.enter_context(closing(Scheduler(options.scheduler)))
+            self.backend: LocalWorkers | Cluster
+            if self._scheduler:
+                self.backend = Cluster(self._scheduler, setup, options.timeout)
+            else:
+                self.backend = LocalWorkers(setup, options.timeout, job_count(options.jobs))
+            if options.quiet:
+                self.backend.logs.update(dict.fromkeys(range(len(setup.entrants)), discard))
+            self.threads = self.backend.threads
+            parallel = Parallel(self.threads, backend="threading", batch_size=1)
+            self._parallel = exits.enter_context(parallel)
+            exits.callback(self._stop)
+            self.backend.preload(_timed)
+            self.backend.check_copies()
+            self._exits = exits.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._exits.close()
 
     def call(self, job: Callable[..., _Result], group: Group, *arguments: Any) -> _Result:
-        """Run `job(context, group, *arguments)`. If a game fails, try that game alone too."""
+        """Run `job(context, group, *arguments)` once. If a game fails, try that game alone too."""
         try:
-            return self.workers.call(job, group, *arguments)
+            return self.backend.call(job, group, *arguments)
         except StrategyError as error:
-            play_alone = partial(self.workers.call, play_games, group, fresh=True)
+            play_alone = partial(self.backend.call, play_games, group, fresh=True)
             raise explain_if_fine_alone(error, play_alone) from None
 
-    def drain(self, tasks: Iterator[Callable[[], None]]) -> None:
-        """Do the tasks on all threads. Each is taken when a thread is free, so none pile up."""
+    def map_games(
+        self,
+        job: Callable[..., _Result],
+        work: Iterable[Work],
+        keep: Callable[[Chunk[_Result]], object],
+        *,
+        title: str = "Playing",
+        chunking: Chunking = Chunking(),
+        survives: Callable[[Group, Exception], bool] = lambda group, error: False,
+    ) -> None:
+        """Run `job(context, group, games, *arguments)` on every chunk of the work.
+
+        `keep` gets each chunk that is finished. Only one thread calls it at a time, and none does
+        after this method has returned or raised. An error ends all the work, unless `survives`
+        returns true for it: then only that group stops playing.
+        """
+        self.backend.preload(job)
+        backlogs = [_Backlog(one, self.setup, chunking) for one in work]
+        keep_lock, is_over = threading.Lock(), threading.Event()
+
+        def play(
+            backlog: _Backlog, games: range, before: threading.Event | None, done: threading.Event
+        ) -> None:
+            group = backlog.group
+            try:
+                result, seconds = self.call(_timed, group, job, games, *backlog.arguments)
+                backlog.learn(len(games), seconds)
+                if before and chunking.in_order:
+                    before.wait()
+                with keep_lock:
+                    if not is_over.is_set():
+                        keep(Chunk(group, games, result, seconds))
+                advance(len(games))
+            except Exception as error:
+                if not survives(group, error):
+                    raise
+                backlog.has_failed = True
+            finally:
+                backlog.playing.remove(games)
+                done.set()
+
+        def tasks() -> Iterator[Callable[[], None]]:
+            latest = None
+            for backlog, games in self._chunks(backlogs, chunking.deadline):
+                before, latest = latest, threading.Event()
+                yield partial(play, backlog, games, before, latest)
+
+        with progress_bar(title, sum(one.games_left for one in backlogs), "games") as advance:
+            try:
+                self.run_tasks(tasks())
+            finally:
+                # After Ctrl-C a thread may finish its chunk when the files are closed already.
+                is_over.set()
+                with keep_lock:
+                    pass
+
+    def run_tasks(self, tasks: Iterator[Callable[[], None]]) -> None:
+        """Run the tasks on all threads. Each is taken when a thread is free, so none pile up."""
         lock = threading.Lock()
         failures: list[Exception] = []
-        deadline = threading.Timer(_GRACE, self._stop)
-        deadline.daemon = True
+        grace = threading.Timer(_GRACE_SECONDS, self._stop)
+        grace.daemon = True
 
-        def work() -> None:
+        def take_tasks() -> None:
             try:
                 while not self._halt.is_set():
                     with lock:
@@ -98,169 +207,99 @@ class Executor:
                 with lock:
                     failures.append(error)
                     if len(failures) == 1:
-                        deadline.start()
+                        grace.start()
 
         try:
-            self._parallel(delayed(work)() for _ in range(self.threads))
+            self._parallel(delayed(take_tasks)() for _ in range(self.threads))
         finally:
-            deadline.cancel()
+            grace.cancel()
         if failures:
             raise failures[0]
 
+    def _chunks(
+        self, backlogs: list["_Backlog"], deadline: float
+    ) -> Iterator[tuple["_Backlog", range]]:
+        """Decide, each time that a thread is free, which group plays next and which games."""
+        first_with_code: dict[tuple[int, ...], _Backlog] = {}  # a sweep's points share their code
+        while time.monotonic() < deadline:
+            waiting = [one for one in backlogs if one.waiting and not one.has_failed]
+            if not waiting:
+                return
+            # Each user's bot needs processes of its own, so only a few of them take turns.
+            users = [one for one in waiting if not one.plays_on_thread]
+            at_once = self.backend.entrants_at_once
+            if len(users) > max(at_once, self.threads):  # then one process each keeps all busy
+                users = [one for one in users[: self.threads] if not one.playing]
+            due = [one for one in waiting if one.plays_on_thread or one in users[:at_once]]
+            # The group that is furthest behind goes next, so that a stopped run can be compared.
+            backlog = min(due, key=lambda one: one.waiting[0].start)
+            code = tuple(id(entrant.source) for entrant in self.setup.members(backlog.group))
+            backlog.start_like(first_with_code.setdefault(code, backlog))
+            yield backlog, backlog.take(math.ceil(self.threads / len(waiting)))
+
     def _stop(self) -> None:
         self._halt.set()
-        self.workers.close()
+        self.backend.close()
 
 
-class Backlog:
+class _Backlog:
     """The games that one group has still to play, and how many to give it at a time."""
 
-    def __init__(
-        self, games: Iterable[range], *, first_size: int, largest: int, batch: int
-    ) -> None:
-        """`batch` is how many games its batch bots take at once, or 0 if it has none."""
-        self.waiting = deque(filter(None, games))
-        self._size = min(first_size, largest)
-        self._largest = largest
-        self._batch = batch
-        self._quickest = float("inf")
-        self._rates: dict[int, float] = {}  # the best games a second, by the size of the chunk
+    def __init__(self, work: Work, setup: Setup, chunking: Chunking) -> None:
+        self.group, self.arguments = work.group, work.arguments
+        self.waiting = deque(filter(None, work.games))
+        self.playing: list[range] = []
+        self.has_failed = False
+        self.plays_on_thread = setup.plays_on_thread(work.group)
+        self._is_fixed, self._largest = chunking.is_fixed, chunking.largest // len(work.group)
+        self._size = min(_FIRST_THREAD_CHUNK if self.plays_on_thread else 1, self._largest)
+        batch_bots = [one for one in setup.members(work.group) if not one.kind.is_plain]
+        sizes = [bot.description.batch_size for bot in batch_bots]
+        self._batch_size = max(sizes, default=0) * len(work.group)
+        self._fewest_seconds = math.inf  # that any chunk has taken
+        self._speeds: dict[int, float] = {}  # the most games a second, by the size of the chunk
+
+    @property
+    def games_left(self) -> int:
+        return sum(map(len, self.waiting))
 
     def take(self, threads: int) -> range:
-        # Near the end, smaller chunks let the threads finish together.
-        share = -(-sum(map(len, self.waiting)) // threads)
+        """The next chunk. Near the end it is smaller, so that the `threads` finish together."""
+        share = math.ceil(self.games_left / threads)
         size = min(self._size, max(share, self._size // 4, _FIRST_THREAD_CHUNK))
+        size = self._largest if self._is_fixed else size
         games = self.waiting.popleft()
         if games[size:]:
             self.waiting.appendleft(games[size:])
+        self.playing.append(games[:size])
         return games[:size]
 
-    def follow(self, other: "Backlog") -> None:
-        """Skip the smallest chunks if the same code with other values has proved quick."""
-        if self._size == 1 and self._quickest == float("inf"):
+    def start_like(self, other: "_Backlog") -> None:
+        """Skip the smallest chunks if the same code with other parameters has proved quick."""
+        if self._size == 1 and self._fewest_seconds == math.inf:
             self._size = min(other._size, _MOST_GROWTH * 2)
 
     def learn(self, games: int, seconds: float) -> None:
-        # A batch bot may take seconds however few games it gets, and then needs more, not fewer.
-        self._quickest = min(self._quickest, seconds)
-        target = max(_CHUNK_SECONDS, 2.5 * self._quickest) if self._batch else _CHUNK_SECONDS
-        rate = games / max(seconds, 1e-6)
-        wanted = max(
-            rate * target, min(self._efficient_size(games, rate), rate * _SECONDS_FOR_SHARING)
-        )
-        fitting = min(int(wanted), games * _MOST_GROWTH, self._largest)
-        self._size = max(fitting, self._size if seconds < target else 1)
+        """Choose the size of the next chunk from the time that this one took."""
+        self._fewest_seconds = min(self._fewest_seconds, seconds)
+        speed, target, efficient = games / max(seconds, 1e-6), _CHUNK_SECONDS, 0
+        if self._batch_size:
+            # A batch bot may take seconds however few games it gets. It needs more, not fewer.
+            target = max(target, 2.5 * self._fewest_seconds)
+            efficient = self._efficient_size(games, speed)
+        wanted = max(speed * target, min(efficient, speed * _LONGEST_CHUNK_SECONDS))
+        size = min(int(wanted), games * _MOST_GROWTH, self._largest)
+        self._size = max(size, self._size if seconds < target else 1)
 
-    def _efficient_size(self, games: int, rate: float) -> int:
-        """The least size at which a batch bot is about at its fastest, or a larger one to try.
+    def _efficient_size(self, games: int, speed: float) -> int:
+        """The smallest chunk at which a batch bot is about at its fastest, or a larger one to try.
 
-        Its games may share work, and then a chunk cut to the clock is slower, and is cut again.
+        Its games may share work. Cutting its chunks to the clock would then make it ever slower.
         """
-        if not self._batch:
-            return 0
-        self._rates[games] = max(rate, self._rates.get(games, 0))
-        enough = max(self._rates.values()) / _WORTHWHILE_GAIN
-        size = min(size for size, reached in self._rates.items() if reached >= enough)
-        return min(size * 8 if size * 2 > max(self._rates) else size, self._batch)
-
-
-def play_chunks(
-    executor: Executor,
-    games: Mapping[Group, Iterable[range]],
-    keep: Callable[[Group, range, _Result, float], None],
-    job: Callable[..., _Result],
-    arguments: Callable[[Group], tuple[Any, ...]] = lambda group: (),
-    *,
-    title: str = "Playing",
-    largest: int = MAX_CHUNK,
-    in_order: bool = False,
-    replayable: bool = True,
-    timed: bool = False,
-    survives: Callable[[Group, Exception], bool] = lambda group, error: False,
-) -> None:
-    """Run `job(context, group, chunk, *arguments(group))` for all `games`; `keep` each result.
-
-    With `in_order`, a result waits on its thread until those of earlier chunks have been kept. An
-    error ends it all, unless the work `survives` it: then only that group plays no more. Only one
-    thread at a time calls `keep`, and none does after this function has returned or raised.
-    """
-    backlogs = {}
-    for group, ranges in games.items():
-        bots = [executor.setup.entrants[place].description for place in group]
-        backlogs[group] = Backlog(
-            ranges,
-            first_size=_FIRST_THREAD_CHUNK if executor.setup.plays_on_thread(group) else 1,
-            largest=largest // len(group),
-            batch=max(bot.batch_size * bot.is_batch for bot in bots) * len(group),
-        )
-    total = sum(len(games) for backlog in backlogs.values() for games in backlog.waiting)
-
-    playing: list[Group] = []
-    dropped: set[Group] = set()
-    first_of: dict[tuple[int, ...], Group] = {}  # the points of a sweep share their source
-
-    call = executor.call if replayable else executor.workers.call
-    # Loading and compiling kernels must not count against the speed of a built-in bot.
-    not_warmed_up = set(filter(executor.setup.plays_on_thread, games)) if timed else set()
-    keeping, is_over = Lock(), Event()
-
-    with progress_bar(title, total, "games") as advance:
-
-        def play(group: Group, chunk: range, before: Event | None, done: Event) -> None:
-            try:
-                if group in not_warmed_up:
-                    call(job, group, chunk[:_WARM_UP_GAMES], *arguments(group))
-                    not_warmed_up.discard(group)
-                result, seconds = call(_timed, group, job, chunk, *arguments(group))
-                backlogs[group].learn(len(chunk), seconds)
-                if before and in_order:
-                    before.wait()
-                with keeping:
-                    if not is_over.is_set():
-                        keep(group, chunk, result, seconds)
-                advance(len(chunk))
-            except Exception as error:
-                if not survives(group, error):
-                    raise
-                dropped.add(group)
-            finally:
-                playing.remove(group)
-                done.set()
-
-        def tasks() -> Iterator[Callable[[], None]]:
-            latest = None
-            while waiting := [
-                group
-                for group, backlog in backlogs.items()
-                if backlog.waiting and group not in dropped
-            ]:
-                due = _due(executor, waiting, playing)
-                # Whoever is furthest behind goes next, so that a run cut short can be compared.
-                group = min(due, key=lambda group: backlogs[group].waiting[0].start)
-                code = tuple(id(executor.setup.entrants[place].source) for place in group)
-                backlogs[group].follow(backlogs[first_of.setdefault(code, group)])
-                playing.append(group)
-                chunk = backlogs[group].take(-(-executor.threads // len(waiting)))
-                before, latest = latest, Event()
-                yield partial(play, group, chunk, before, latest)
-
-        try:
-            executor.drain(tasks())
-        finally:
-            # After Ctrl-C a thread may still finish its chunk, when the files are closed already.
-            is_over.set()
-            with keeping:
-                pass
-
-
-def _due(executor: Executor, waiting: list[Group], playing: list[Group]) -> list[Group]:
-    """The groups that may play next: users' bots a few at a time, since each takes a process."""
-    users = [group for group in waiting if not executor.setup.plays_on_thread(group)]
-    at_once = executor.workers.entrants_at_once
-    if len(users) > max(at_once, executor.threads):  # enough to go round with one process each
-        users = [group for group in users[: executor.threads] if group not in playing]
-    due = users[:at_once]
-    return [group for group in waiting if group in due or executor.setup.plays_on_thread(group)]
+        self._speeds[games] = max(speed, self._speeds.get(games, 0))
+        enough = max(self._speeds.values()) / _WORTHWHILE_GAIN
+        size = min(size for size, reached in self._speeds.items() if reached >= enough)
+        return min(size * 8 if size * 2 > max(self._speeds) else size, self._batch_size)
 
 
 def _timed(

@@ -1,7 +1,8 @@
 """Running jobs on this machine, in a bounded pool of worker processes."""
 
+import math
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -18,7 +19,7 @@ import psutil
 
 from yatzy_sim.bots.errors import ProcessEndedError
 from yatzy_sim.plugins.files import Files
-from yatzy_sim.plugins.host import Host
+from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.support.system import free_memory
 from yatzy_sim.workers.context import (
     Group,
@@ -26,8 +27,6 @@ from yatzy_sim.workers.context import (
     JobContext,
     Setup,
     warm_up,
-    warm_up_move_cache,
-    warm_up_values,
 )
 from yatzy_sim.workers.copies import copy_works
 from yatzy_sim.workers.launch import Launcher, Surroundings, bot_launcher
@@ -38,138 +37,153 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-ENTRANTS_AT_ONCE = 3
+ENTRANTS_AT_ONCE = 3  # users' bots that are kept loaded, for each core
 
 _USUAL_BYTES = 150_000_000  # of a process, until one is seen to take more
 _SHARE_OF_MEMORY = 0.7
 
 
 class LocalWorkers:
-    """Runs a job in its bot's process, or on the caller's thread if it has none or several."""
+    """Runs jobs on this machine.
+
+    A built-in batch bot plays on the calling thread. Any other bot has worker processes of its own.
+    If it plays alone, its whole job runs in a worker. In a match, the job runs on the calling
+    thread and asks each worker for its bot's moves.
+
+    Attributes:
+        files: For each entrant, the files that it has read so far.
+        logs: For some entrants, the function that takes what they print, in place of stderr.
+        budgets: For some entrants, the processor time that they may use.
+        live: The indexes of the bot objects that play in this process: see `check_copies`.
+    """
 
     def __init__(
         self, setup: Setup, timeout: float, threads: int, start_in: Surroundings | None = None
     ) -> None:
-        self.setup = setup
-        self.threads = threads
+        self.setup, self.threads = setup, threads
         self.files: list[Files] = [dict(entrant.files) for entrant in setup.entrants]
-        """What each entrant has read so far."""
         self.logs: dict[int, Sink] = {}
-        """By place, what takes an entrant's output, if that is not to be on the screen."""
         self.budgets: dict[int, Budget] = {}
+        self.live: set[int] = set()
         self._timeout, self._start_in = timeout, start_in
-        self._halt = threading.Event()
         self._hosts = {
-            place: Host(entrant.source)
-            for place, entrant in enumerate(setup.entrants)
+            index: Host(entrant.source)
+            for index, entrant in enumerate(setup.entrants)
             if entrant.plays_on_thread
         }
         self._pool = ProcessPool(threads * ENTRANTS_AT_ONCE)
-        self._launchers: dict[bool, Launcher] = {}
-        self._starting = threading.Lock()
+        self._launchers: dict[bool, Launcher] = {}  # by whether its workers are `fresh`
+        self._halt = threading.Event()
+        self._launcher_lock, self._live_lock = threading.Lock(), threading.Lock()
         self._exits = ExitStack()
-        self._one_at_a_time = threading.Lock()
-        self.live: set[int] = set()
-        """The places of the bot objects that play in this process, because their copies differ."""
-
-    def check_copies(self) -> None:
-        """Decide for each bot object whether workers play a copy, or this process plays it."""
-        for place, entrant in enumerate(self.setup.entrants):
-            if entrant.source.data is None:
-                continue
-            source = cast("BotObject", entrant.source)
-            if not copy_works(self.setup, place, source, partial(self.call, fresh=True)):
-                self.live.add(place)
-                self._hosts[place] = self._exits.enter_context(closing(Host(source)))
 
     @property
     def entrants_at_once(self) -> int:
         """How many users' bots can take turns without being loaded again for every chunk."""
         return max(1, self._pool.limit // self.threads)
 
-    def prepare(self, job: Callable[..., Any], *, fresh_too: bool) -> None:
-        """Have the slow imports of a job done now, in the background, and only once."""
+    def preload(self, job: Callable[..., Any], *, fresh: bool = False) -> None:
+        """Have a launcher import a job's module in the background, so that no worker has to."""
         if len(self._hosts) < len(self.setup.entrants):
-            for fresh in {False, fresh_too}:
-                self._launcher(fresh).warm_up(partial(import_module, job.__module__))
+            self._launcher(fresh).warm_up(partial(import_module, job.__module__))
+
+    def check_copies(self) -> None:
+        """Decide for each bot object whether workers play a copy, or this process plays it."""
+        for index, entrant in enumerate(self.setup.entrants):
+            source = entrant.source
+            in_worker = partial(self.call, fresh=True)
+            if source.data and not copy_works(
+                self.setup, index, cast("BotObject", source), in_worker
+            ):
+                self.live.add(index)
+                self._hosts[index] = self._exits.enter_context(closing(Host(source)))
 
     def call(
         self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
     ) -> _Result:
-        """Run `job(context, group, *arguments)`, if `fresh` in new processes that print nothing."""
+        """Run `job(context, group, *arguments)`.
+
+        With `fresh`, it runs in new processes that have another hash seed and print nothing.
+        """
         # A user's object need not be safe for threads.
-        turn = nullcontext() if self.live.isdisjoint(group) else self._one_at_a_time
-        with turn, self._lend(group, (), fresh) as processes, self._unless_halted():
-            if len(group) == 1 and processes:
-                process, alone = processes[group[0]], self.setup.alone(group[0])
-                result: _Result = process.call(_run_job, job, alone, arguments)
-                return result
-            return job(
-                JobContext(self.setup, self._hosts, processes, self._halt), group, *arguments
-            )
+        lock = nullcontext() if self.live.isdisjoint(group) else self._live_lock
+        try:
+            with lock, self._lend(group, fresh) as processes:
+                if len(group) == 1 and processes:
+                    alone = self.setup.alone(group[0])
+                    result: _Result = processes[group[0]].call(_run_job, job, alone, arguments)
+                    return result
+                context = JobContext(self.setup, self._hosts, processes, self._halt)
+                return job(context, group, *arguments)
+        except ProcessEndedError:
+            if self._halt.is_set():  # we killed the process, so the bot is not to blame
+                raise HaltedError from None
+            raise
 
     @contextmanager
-    def context(self, group: Group, hosts: Mapping[int, Host] = {}) -> Iterator[JobContext]:
-        """A context for playing on this thread. The bots in `hosts` play in this process."""
-        with self._lend(group, hosts, fresh=False) as processes:
-            yield JobContext(self.setup, {**self._hosts, **hosts}, processes, self._halt)
+    def context(self, debugged: Collection[int] = ()) -> Iterator[JobContext]:
+        """A context for playing all the entrants on this thread, with the `debugged` ones here."""
+        for index in debugged:
+            entrant = self.setup.entrants[index]
+            self._hosts[index] = host = Host(entrant.source)
+            self._exits.enter_context(debugging(host, entrant.arguments))
+        with self._lend(tuple(range(len(self.setup.entrants))), fresh=False) as processes:
+            yield JobContext(self.setup, self._hosts, processes, self._halt)
 
     def close(self) -> None:
         self._halt.set()
         self._pool.close()
         self._exits.close()
 
-    @contextmanager
-    def _unless_halted(self) -> Iterator[None]:
-        """Keep a bot from being blamed for the end of a process that we have killed."""
-        try:
-            yield
-        except ProcessEndedError:
-            if self._halt.is_set():
-                raise HaltedError from None
-            raise
-
-    def _lend(
-        self, group: Group, here: Collection[int], fresh: bool
-    ) -> AbstractContextManager[dict[int, BotProcess]]:
-        def start(place: int) -> BotProcess:
+    def _lend(self, group: Group, fresh: bool) -> AbstractContextManager[dict[int, BotProcess]]:
+        def start(index: int) -> BotProcess:
             return BotProcess(
                 self._launcher(fresh),
-                self.setup.entrants[place].source,
+                self.setup.entrants[index].source,
                 self._timeout,
-                errors=self.setup.errors(place, group),
+                errors=self.setup.errors(index, group),
                 rules=self.setup.rules,
-                files=self.files[place],
-                sink=discard if fresh else self.logs.get(place),
-                budget=None if fresh else self.budgets.get(place),
+                files=self.files[index],
+                sink=discard if fresh else self.logs.get(index),
+                budget=None if fresh else self.budgets.get(index),
                 start_in=self._start_in,
             )
 
-        places = [place for place in group if place not in self._hosts and place not in here]
-        return self._pool.lend(places, start, fresh=fresh) if places else nullcontext({})
+        indexes = [index for index in group if index not in self._hosts]
+        return self._pool.lend(indexes, start, fresh=fresh) if indexes else nullcontext({})
 
     def _launcher(self, fresh: bool) -> Launcher:
-        with self._starting:
+        with self._launcher_lock:
             if fresh not in self._launchers:
-                libraries = _shared_libraries(self.setup)
+                setup, libraries = self.setup, _shared_libraries(self.setup)
                 launcher = self._exits.enter_context(
                     bot_launcher(second=fresh, libraries=libraries)
                 )
-                launcher.warm_up(partial(warm_up, self.setup.rules, self.setup.optimum is not None))
-                bots = [entrant.description for entrant in self.setup.entrants]
-                if any(bot.is_value for bot in bots):
-                    launcher.warm_up(partial(warm_up_values, self.setup.rules))
-                if any(bot.caches_moves for bot in bots):
-                    launcher.warm_up(partial(warm_up_move_cache, self.setup.rules))
-                for library in sorted(libraries):
-                    launcher.warm_up(partial(import_module, library))
+                kinds = frozenset(entrant.kind for entrant in setup.entrants)
+                launcher.warm_up(partial(warm_up, setup.rules, setup.optimum is not None, kinds))
+                for module in (__name__, *sorted(libraries)):
+                    launcher.warm_up(partial(import_module, module))
                 self._launchers[fresh] = launcher
             return self._launchers[fresh]
 
 
+@contextmanager
+def open_context(
+    setup: Setup, timeout: float = math.inf, debugged: Collection[int] = ()
+) -> Iterator[JobContext]:
+    """A context for playing games on this thread, one move at a time, as `replay` and `play` do.
+
+    The bots with the indexes in `debugged` are loaded in this process, and the others as usual.
+    """
+    with closing(LocalWorkers(setup, timeout, threads=1)) as workers:
+        workers.check_copies()
+        with workers.context(debugged) as context:
+            yield context
+
+
 def _shared_libraries(setup: Setup) -> frozenset[str]:
-    """What every user's bot of a large field imports, and so is worth importing only once."""
-    libraries = [entrant.bot.libraries for entrant in setup.entrants if not entrant.is_built_in]
+    """The libraries that every user's bot of a large line-up imports, to be imported only once."""
+    libraries = [entrant.libraries for entrant in setup.entrants if not entrant.is_built_in]
     return frozenset.intersection(*libraries) if len(libraries) > ENTRANTS_AT_ONCE else frozenset()
 
 
@@ -199,16 +213,16 @@ class ProcessPool:
 
     @contextmanager
     def lend(
-        self, places: Sequence[int], start: Callable[[int], BotProcess], *, fresh: bool
+        self, indexes: Sequence[int], start: Callable[[int], BotProcess], *, fresh: bool
     ) -> Iterator[dict[int, BotProcess]]:
-        """A process for each place. `fresh` ones have not played before, and will not again."""
-        lent = self._reserve(places, fresh)
+        """A process for each index. `fresh` ones have not played before, and will not again."""
+        lent = self._reserve(indexes, fresh)
         reusable = False
         try:
-            for place in places:
-                if place not in lent:
-                    lent[place] = start(place)
-                    self._admit(lent[place])
+            for index in indexes:
+                if index not in lent:
+                    lent[index] = start(index)
+                    self._admit(lent[index])
             yield lent
             reusable = not fresh
         finally:
@@ -218,7 +232,7 @@ class ProcessPool:
             with self._changed:
                 self._largest = max([self._largest, *sizes])
                 self._idle += lent.items() if reusable else []
-                self._lent -= len(places)
+                self._lent -= len(indexes)
                 self._changed.notify_all()
 
     def close(self) -> None:
@@ -231,16 +245,16 @@ class ProcessPool:
         for process in processes:
             self._close(process)
 
-    def _reserve(self, places: Sequence[int], fresh: bool) -> dict[int, BotProcess]:
-        """Wait for room, and return those of the places' processes that are idle."""
+    def _reserve(self, indexes: Sequence[int], fresh: bool) -> dict[int, BotProcess]:
+        """Wait for room, and return those of the indexes' processes that are idle."""
         with self._changed:
             self._changed.wait_for(
-                lambda: self._is_closed or not self._lent or self._lent + len(places) <= self.limit
+                lambda: self._is_closed or not self._lent or self._lent + len(indexes) <= self.limit
             )
             if self._is_closed:
                 raise HaltedError
-            self._lent += len(places)
-            found = {place: idle for place, idle in self._idle if place in places and not fresh}
+            self._lent += len(indexes)
+            found = {index: idle for index, idle in self._idle if index in indexes and not fresh}
             self._idle = [entry for entry in self._idle if entry not in found.items()]
             spare = max(0, self._lent + len(self._idle) - self.limit)
             unwanted, self._idle = self._idle[:spare], self._idle[spare:]

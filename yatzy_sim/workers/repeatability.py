@@ -1,129 +1,164 @@
-"""Playing a few games again, to see whether a bot repeats and asks for boxes that exist."""
+"""Playing a few games again, to see whether a bot repeats them and asks only for real boxes.
 
+`check_repeats` reports what it finds. Each caller decides whether to warn or to refuse.
+"""
+
+import pickle
+import random
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import get_state
 
 from yatzy_sim.bots.box_names import NameWatcher
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.strategy import Strategy
 from yatzy_sim.bots.views import POSITION
 from yatzy_sim.game import engine
-from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.host import Host, player_for
-from yatzy_sim.plugins.sources import Command
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.runtime import log
-from yatzy_sim.workers.context import Group, JobContext, Setup
-from yatzy_sim.workers.jobs import Executor
+from yatzy_sim.workers.context import Group, JobContext, Setup, play_games
+from yatzy_sim.workers.jobs import Workers
 
-ROUNDING_ADVICE = "A float32 network rounds by the size of the batch: run it in float64."
+ROUNDING_ADVICE = "A float32 network rounds differently in batches of different sizes: use float64."
 
 _MOST_GAMES = 1_000
 _USUAL_GAMES = 32
 
 
-class Sample(NamedTuple):
-    """What a few games showed."""
+@dataclass
+class Repeats:
+    """What was found by playing some games again."""
 
-    cards: Ints  # [player, box, game], in rising order of games whichever way they were played
-    near_misses: list[str]  # warnings about boxes that were asked for in vain
-    reads_position_only: bool  # it is known only of a bot that plays alone
-    reads_opponents: bool
+    differing: list[int]  # the indexes of the entrants whose points came out differently
+    games: list[int]  # the games in which they did
+    generators: list[str]  # the global random generators that were used, which no seed controls
+    near_misses: list[str]  # a warning for each box name that is almost, but not quite, right
+    reads: set[str]  # the fields of its views that a bot read, if it played alone
 
 
-def sample_size(games: int, games_per_second: float | None) -> int:
+def sample_size(games: int, games_per_second: float | None = None) -> int:
     """How many games to play again: a fiftieth, or a few dozen if that takes about a second."""
     quick = min(_USUAL_GAMES, int(games_per_second or _USUAL_GAMES))
     return min(games, _MOST_GAMES, max(games // 50, quick, 2))
 
 
-def play_sample(context: JobContext, group: Group, games: range) -> Sample:
-    played = np.empty((len(group), len(context.rules.boxes), len(games)), np.int16)
-    reads: set[str] = set()
-    watchers = [lambda decision, moves: reads.update(decision.reads)]
-    for seated, seats in context.play(group, games, watchers):
-        for place, cards in zip(seated, seats, strict=True):
-            played[group.index(place)][:, cards.numbers - min(games)] = cards.written
-    position_only = len(group) == 1 and reads.issubset(POSITION)
-    return Sample(
-        played, near_misses(context, group, games[:2]), position_only, "opponents" in reads
-    )
+def start_checker(workers: Workers) -> None:
+    """Get the fresh processes of `check_repeats` ready in the background, while the bots play."""
+    if not all(entrant.is_built_in for entrant in workers.setup.entrants):
+        workers.backend.preload(play_again, fresh=True)
 
 
-def differing_players(group: Group, cards: Ints, again: Ints) -> list[int]:
-    """The places of the players whose cards are not the same both times."""
-    return [place for place, a, b in zip(group, cards, again, strict=True) if (a != b).any()]
+def check_repeats(
+    workers: Workers, group: Group, games: range, points: Ints | None = None
+) -> Repeats:
+    """Play the games backward in a fresh process, and compare them with how they went before.
 
-
-def near_misses(context: JobContext, group: Group, games: range = range(2)) -> list[str]:
-    """A warning for each box that a plain bot asks for by a name which is only nearly right."""
-    found = []
-    for place in group:
-        entrant = context.setup.entrants[place]
-        if not entrant.is_built_in and not entrant.description.is_batch:
-            found += context.at_host(place, _watch_names, context.setup.alone(place), games)
+    `points` is what `play_games` returned for them. Without it, they are first played as usual.
+    """
+    if points is None:
+        points = workers.call(play_games, group, games)
+    found = workers.backend.call(play_again, group, games[::-1], points, fresh=True)
+    # A worker knows its one entrant by the index 0.
+    found.differing = [group[player] for player in found.differing]
     return found
 
 
+def play_again(context: JobContext, group: Group, games: range, points: Ints) -> Repeats:
+    """The job of `check_repeats`. Here `differing` counts the players of the group from 0."""
+    before = _generator_states()
+    differs = play_games(context, group, games) != points
+    if _generator_states() != before:  # loading a bot may use them once, so look again
+        before = _generator_states()
+        play_games(context, group, games)
+    return Repeats(
+        differing=np.flatnonzero(differs.any(axis=(1, 2))).tolist(),
+        games=(np.flatnonzero(differs.any(axis=(0, 1))) + min(games)).tolist(),
+        generators=[name for name, state in _generator_states().items() if state != before[name]],
+        near_misses=_near_misses(context, group, games[:2]),
+        reads=context.reads,
+    )
+
+
+def unrepeatable(workers: Workers, found: Repeats, games: range) -> list[int]:
+    """The users' bots that are to blame for a difference. In a match, others may merely react."""
+    users = [index for index in found.differing if not workers.setup.entrants[index].is_built_in]
+    if len(users) < 2:
+        return users
+    return [index for index in users if check_repeats(workers, (index,), games).differing] or users
+
+
+def warn_about_bot(workers: Workers, index: int, games: int) -> None:
+    """Check a sample of the `games` that one bot plays alone, and warn of whatever is found."""
+    entrant = workers.setup.entrants[index]
+    if entrant.is_built_in:
+        reads = workers.call(fields_read, (index,), range(1))
+    else:
+        found = check_repeats(workers, (index,), range(sample_size(games)))
+        warn_of_faults([entrant.name] if found.differing else [], found.near_misses)
+        reads = found.reads
+    note_solitaire([(entrant, reads)])
+
+
+def fields_read(context: JobContext, group: Group, games: range) -> set[str]:
+    """A job that plays the games, and returns the fields of its views that the bot read."""
+    play_games(context, group, games)
+    return context.reads
+
+
 def warn_of_faults(unrepeatable: Iterable[str], near_misses: Iterable[str]) -> None:
-    """Warn of the bots, by name, that do not repeat, and of boxes that are asked for in vain."""
+    """Warn of the bots, by name, that do not repeat, and of box names that are nearly right."""
     for name in dict.fromkeys(unrepeatable):
         warnings.warn(
-            f"{name} does not repeat: games that it played again went otherwise, so its figures "
-            "can change with --jobs and from run to run. It keeps state between games, has "
-            "randomness of its own, or loops over a set. Keep notes on a game in view.memory, and "
-            f"draw from view.rng or views.random(k). {ROUNDING_ADVICE}",
+            f"{name} does not repeat: it played the same dice differently a second time, so its "
+            "figures can change with --jobs and from run to run. It keeps state between games, "
+            "has randomness of its own, or loops over a set. Keep notes on a game in view.memory, "
+            f"and draw from view.rng or views.random(k). {ROUNDING_ADVICE}",
             stacklevel=2,
         )
     for warning in dict.fromkeys(near_misses):
         warnings.warn(warning, stacklevel=2)
 
 
-def cache_advice(entrants: Iterable[Entrant]) -> str:
-    """A line for those of these bots that `cache_moves` is for. They read the position alone."""
-    names = {
-        entrant.label or entrant.bot_name: None
-        for entrant in entrants
-        if not (entrant.description.is_batch or entrant.description.caches_moves)
-    }
-    reads = "reads" if len(names) == 1 else "read"
-    return (
-        f"{', '.join(names)} {reads} only the position: for more speed in long runs, "
-        "put `cache_moves = True` in the class."
-    ) * bool(names)
-
-
-def note_solitaire(entrants: Iterable[Entrant]) -> None:
-    """Say that these bots, which read their opponents' cards, had no opponents."""
-    # A program is sent every fact, so there is no telling what it reads.
-    python_bots = (one for one in entrants if not isinstance(one.source, Command))
-    for name in dict.fromkeys(one.label or one.bot_name for one in python_bots):
+def note_solitaire(readers: Iterable[tuple[Entrant, set[str]]]) -> None:
+    """Of bots that played alone, each with what it read, name those that looked for opponents."""
+    # A program is sent every field, so there is no telling what it reads.
+    bots = (one for one, reads in readers if "opponents" in reads and one.kind != BotKind.PROGRAM)
+    for name in dict.fromkeys(bot.label or bot.bot_name for bot in bots):
         log.warning(
             f"Note: {name} reads its opponents' cards, but here every bot plays alone. "
             "To see it play against others, use `match`."
         )
 
 
-def play_twice(executor: Executor, place: int, games: range) -> tuple[bool, list[str]]:
-    """Whether an entrant repeats these games when it plays alone, and its near misses."""
-    first = executor.call(play_sample, (place,), games)
-    again = executor.workers.call(play_sample, (place,), games[::-1], fresh=True)
-    return np.array_equal(first.cards, again.cards), first.near_misses
+def suggest_caching(readers: Iterable[tuple[Entrant, set[str]]]) -> None:
+    """Of bots that played alone, each with what it read, name those that could cache moves."""
+    bots = (one for one, reads in readers if one.kind is BotKind.PLAIN and reads <= set(POSITION))
+    if names := dict.fromkeys(bot.label or bot.bot_name for bot in bots):
+        log.info(
+            f"{', '.join(names)} {'reads' if len(names) == 1 else 'read'} only the position: for "
+            "more speed in long runs, put `cache_moves = True` in the class."
+        )
 
 
-def warn_unless_repeatable(executor: Executor, place: int, games: int) -> None:
-    """Play a few of a user's bot's `games` twice, and warn of its faults."""
-    entrant = executor.setup.entrants[place]
-    if not entrant.is_built_in:
-        repeats, near_misses = play_twice(executor, place, range(sample_size(games, None)))
-        warn_of_faults([] if repeats else [entrant.name], near_misses)
-    if executor.workers.call(play_sample, (place,), range(1)).reads_opponents:
-        note_solitaire([entrant])
+def _generator_states() -> dict[str, object]:
+    return {
+        "the global `random`": random.getstate(),
+        "the global `numpy.random`": pickle.dumps(get_state()),
+    }
+
+
+def _near_misses(context: JobContext, group: Group, games: range) -> list[str]:
+    found = []
+    for index, entrant in zip(group, context.setup.members(group), strict=True):
+        if entrant.kind.is_plain and not entrant.is_built_in:
+            found += context.at_host(index, _watch_names, context.setup.alone(index), games)
+    return found
 
 
 def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:
@@ -131,7 +166,7 @@ def _watch_names(host: Host, setup: Setup, games: range) -> list[str]:
     bot = host.bot(entrant.arguments)
     assert isinstance(bot, Strategy)
     watcher, errors = NameWatcher(bot), replace(setup.errors(0, None), in_worker=True)
-    with suppress(StrategyError):  # it has played these games, so that is the watching's fault
+    with suppress(StrategyError):  # it played these games well, so our watching is at fault
         player = player_for(watcher, errors, host.heartbeat)
         engine.play(setup.rules, [player], setup.seed, np.array(games))
     return [
