@@ -6,7 +6,7 @@ QUICK := greedy_baseline optimum odds advice gap headline
 SLOW := agreement comparisons coverage learning par peer_values targets to_win soak six_dice
 BENCH := benchmark benchmark_tools benchmark_goals benchmark_environment
 
-.PHONY: run test test-all lint results results-slow bench
+.PHONY: run test test-all lint docs results results-slow bench
 
 run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
@@ -22,6 +22,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-dev
+	$(BIN)/python docs/generate.py
 
 results: $(VENV)/installed
 	for name in $(QUICK); do $(BIN)/python -m experiments.$$name || exit; done

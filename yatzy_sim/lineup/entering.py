@@ -1,4 +1,8 @@
-"""Making entrants of the names, files, commands and objects that people give."""
+"""Making entrants from the names, files, commands and objects that people give.
+
+A text names a bot in one of these ways, each with an optional `label=` in front:
+`name[:key=value,...]`, `file.py[:Class][:key=value,...]`, `exec:COMMAND`, or a program's folder.
+"""
 
 import os
 import re
@@ -35,10 +39,10 @@ _TYPESET_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
 class Spec(NamedTuple):
-    """A bot as it is named on a command line."""
+    """The parts of a text that names a bot."""
 
     label: str | None
-    name: str | None  # there is a name, a file or a command
+    name: str | None  # exactly one of name, file and command is set
     file: str | None
     class_name: str | None
     settings: dict[str, str]
@@ -48,14 +52,14 @@ class Spec(NamedTuple):
 def enter_all(
     strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
 ) -> list[Entrant]:
-    """Entrants for one strategy, a list of them, or a mapping from labels to strategies."""
+    """The entrants for one strategy, a list of them, or a dict from labels to strategies."""
     registry = Registry(plugins, timeout)
     entrants = [enter_one(bot, registry, label) for label, bot in labelled(strategies)]
     return named_by_file(entrants)
 
 
 def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
-    """Each strategy of a line-up, with its label if that is a mapping."""
+    """Each strategy of a line-up with its label, which is None unless the line-up is a dict."""
     if isinstance(strategies, Mapping):
         return [(_label(label), bot) for label, bot in strategies.items()]
     if isinstance(strategies, str) or not isinstance(strategies, Iterable):
@@ -70,7 +74,7 @@ def enter(
     *,
     to_vary: bool = False,
 ) -> Entrant:
-    """One entrant. Give `to_vary` if it is to play with other parameter values too."""
+    """The entrant for one strategy. Give `to_vary` if other parameter values are to be tried."""
     return enter_one(strategy, Registry(plugins, timeout), to_vary=to_vary)
 
 
@@ -81,7 +85,7 @@ def enter_one(
         entrant = _enter_named(os.fspath(strategy), registry, label)
     else:
         entrant = replace(_enter_object(strategy, to_vary), label=label)
-    # A path that was written into the bot may mean a file beside it.
+    # A default path that is not in the working folder may mean a file beside the bot.
     located = {
         key: entrant.source.folder / path
         for key, path in entrant.values.items()
@@ -103,7 +107,8 @@ def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
     if problem := found.description.problem:
         raise InputError(f"{found.name}: {problem}")
     entrant = replace(found, label=label).with_values(found.read_values(spec.settings))
-    for key in entrant.description.parameters.keys() - entrant.values.keys():
+    if missing := entrant.description.parameters.keys() - entrant.values.keys():
+        key = min(missing)
         example = shell_words(f"{found.target}:{key}=VALUE")
         raise InputError(f"{found.name}: {key} has no default. Give it one, as in {example}")
     return entrant
@@ -121,7 +126,7 @@ def _find(spec: Spec, registry: Registry) -> Entrant:
 
 
 def playable(strategy: object) -> Bot:
-    """The bot that is given, or a new one of the class that is given, unless it cannot play."""
+    """The bot that is given, or a new bot of the class that is given. It must be able to play."""
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
     if not issubclass(bot_class, Bot):
         raise InputError(
@@ -140,7 +145,7 @@ def _enter_object(strategy: object, to_vary: bool) -> Entrant:
     bot_class = type(bot)
     description, held = describe(bot_class), describe(bot_class, bot).parameters
     given = {key: one.default for key, one in held.items() if one.default is not None}
-    # A built-in bot with anything else set on it is its user's own.
+    # If anything else has been set on a built-in bot, it counts as the user's own object.
     is_plain = vars(bot).keys() <= {*parameters_of(bot_class), PLAYING}
     if is_plain and (source := built_in_source(bot_class)):
         entrant = Entrant(description, source, target=description.name)
@@ -150,7 +155,7 @@ def _enter_object(strategy: object, to_vary: bool) -> Entrant:
 
 
 def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
-    """The entrants, with bots of one name from different files named for their files instead."""
+    """Where bots from different files have the same name, name each after its file."""
     files: dict[str, set[Path]] = defaultdict(set)
     for entrant in entrants:
         if isinstance(entrant.source, BotFile) and not entrant.label:
@@ -164,7 +169,7 @@ def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
 
 
 def _short_name(file: Path, files: set[Path]) -> str:
-    """A file's name without .py, and with its folders if another of the `files` has that name."""
+    """A file's name without .py. It has folders in front if another file has that name."""
     alike = [other for other in files if other.stem == file.stem]
     below = file.relative_to(os.path.commonpath(alike)) if alike[1:] else Path(file.name)
     return below.with_suffix("").as_posix()
@@ -173,7 +178,7 @@ def _short_name(file: Path, files: set[Path]) -> str:
 def _label(label: object) -> str:
     if not isinstance(label, str) or not 0 < len(label) <= MAX_LABEL or not label.isprintable():
         raise InputError(
-            f"A label has 1 to {MAX_LABEL} printable characters, unlike {quote(label)}."
+            f"A label must have 1 to {MAX_LABEL} printable characters, not {quote(label)}."
         )
     return label
 
@@ -200,7 +205,7 @@ def read_spec(text: str) -> Spec:
 
 
 def _existing_file(text: str) -> str | None:
-    """The start of the text that is a real file, whose path may then have `=` or `:` in it."""
+    """The start of the text, if that is a real file. Its path may then contain `=` or `:`."""
     starts = (text[: end.end()] for end in _FILE_END.finditer(text))
     return next((start for start in starts if os.path.isfile(start)), None)  # noqa: PTH113
 
@@ -219,7 +224,7 @@ def _settings(text: str) -> dict[str, str]:
 
 
 def command_file(folder: Path) -> Path | None:
-    """The file in which a folder names its command, in any letter case and with or without .txt."""
+    """A folder's command.txt, in any letter case and with or without .txt; or None."""
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []  # noqa: PTH112, PTH208
     wanted = (name for name in names if name.lower() in (COMMAND_FILE, Path(COMMAND_FILE).stem))
     return next((folder / name for name in wanted if (folder / name).is_file()), None)
@@ -233,7 +238,7 @@ def program_of_command(command: str) -> Entrant:
 
 
 def program_in_folder(file: Path) -> Entrant:
-    """The program of a command file. It starts in that folder, and owns the files there."""
+    """The program that a command file names. It starts in that folder, and owns the files there."""
     lines = [line.strip() for line in read_text(file).translate(_TYPESET_QUOTES).split("\n")]
     commands = [line for line in lines if line and not line.startswith("#")]
     if len(commands) != 1:

@@ -43,11 +43,11 @@ ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_Place = TypeVar("_Place")
+_Location = TypeVar("_Location")
 
 
 class Registry:
-    """Finds bots, and runs none of their code in this process."""
+    """Finds bots by name or by file. Their code runs in a worker, never in this process."""
 
     def __init__(
         self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT, *, quiet: bool = False
@@ -63,19 +63,19 @@ class Registry:
         self._folders = list({path.resolve(): path for path in paths}.values())
         self._surveys: dict[tuple[Source, str | None], list[Entrant]] = {}
         self.broken: list[str] = []
-        self.shared: set[Path] = set()  # the folders of submissions, resolved
+        self.shared: set[Path] = set()  # the full paths of contests' folders
 
     @lazy
     def everything(self) -> list[Entrant]:
-        """Every bot that has a name. A broken plugin is reported, and hides no other."""
+        """Every bot that has a name. A broken plugin is reported and skipped."""
         return self._named(None)
 
     def shipped(self, wanted: str | None = None) -> list[Entrant]:
-        """The bots of `strategies/`, or of its files that may hold the `wanted` one."""
+        """The bots of `strategies/`. With `wanted`, only files that may define it are loaded."""
         return self._gather(self._in_plugin, _python_files(_shipped_folder()), wanted)
 
     def knows(self, name: str) -> bool:
-        """Is there a bot of this name?"""
+        """True if there is a bot of this name."""
         return any(same_name(bot.name, name) for bot in self._named(name))
 
     def find(self, name: str) -> Entrant:
@@ -103,7 +103,7 @@ class Registry:
         return matches[0]
 
     def find_in_file(self, file: str, class_name: str | None) -> Entrant:
-        """The bot of this class in a file, or its only one."""
+        """The bot of this class in a file. With no class, the file must have exactly one bot."""
         path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own can raise)
         if not os.path.isfile(path):  # noqa: PTH113
             nearby = [other.name for other in sorted(path.parent.glob("*.py"))][:20]
@@ -123,10 +123,10 @@ class Registry:
         return (finished or list(bots.values()))[-1]
 
     def _named(self, wanted: str | None) -> list[Entrant]:
-        """The bots of every place that may hold the `wanted` one, or of all places."""
+        """The bots of each file and package that may define `wanted`; with None, of them all."""
         found = self.shipped(wanted)
         entry_points = list(metadata.entry_points(group=ENTRY_POINT_GROUP))
-        if wanted and found:  # a package is then loaded only if its bot may have the same name
+        if wanted and found:  # it is built in, so load only the packages that may use its name
             entry_points = [one for one in entry_points if same_name(one.attr or wanted, wanted)]
         found += self._gather(self._in_package, entry_points, wanted)
         files = [path for folder in self._folders for path in _python_files(folder)]
@@ -134,14 +134,14 @@ class Registry:
 
     def _gather(
         self,
-        bots_at: Callable[[_Place, str | None], list[Entrant]],
-        places: list[_Place],
+        bots_at: Callable[[_Location, str | None], list[Entrant]],
+        locations: list[_Location],
         wanted: str | None,
     ) -> list[Entrant]:
         gathered: list[Entrant] = []
-        for place in places:
+        for location in locations:
             try:
-                bots = [one for one in bots_at(place, wanted) if not one.description.is_abstract]
+                bots = [one for one in bots_at(location, wanted) if not one.description.is_abstract]
                 for one in bots:
                     if one.description.problem and wanted is None:
                         raise InputError(one.description.problem)
@@ -169,7 +169,7 @@ class Registry:
         return self.in_file(path, wanted)
 
     def in_file(self, path: Path, wanted: str | None = "") -> list[Entrant]:
-        """Every bot of a file, finished or not."""
+        """Every bot of a file, including abstract ones."""
         whole = path.resolve()
         depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
         source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
@@ -185,9 +185,9 @@ class Registry:
 
     def _in_package(self, entry_point: metadata.EntryPoint, wanted: str | None) -> list[Entrant]:
         origin = f"package {entry_point.dist.name if entry_point.dist else entry_point.module}"
-        top = find_spec(entry_point.module.partition(".")[0])  # which imports nothing
-        places = [*(top.submodule_search_locations or []), top.origin] if top else []
-        folder = Path(next(filter(None, places), "missing")).absolute().parent
+        top = find_spec(entry_point.module.partition(".")[0])  # this imports nothing
+        folders = [*(top.submodule_search_locations or []), top.origin] if top else []
+        folder = Path(next(filter(None, folders), "missing")).absolute().parent
         source = Installed(folder=folder, entry_point=entry_point.value, origin=origin)
         return [
             replace(bot, origin=origin, target=bot.name) for bot in self._survey(source, wanted)
@@ -247,7 +247,10 @@ def _has_revision(definition: ast.ClassDef) -> bool:
 
 
 def survey(source: Source, timeout: float, wanted: str | None, sink: Sink | None) -> list[Entrant]:
-    """Every bot of a source. Those that are `wanted` by name, or all for "", are tried out too."""
+    """Load a source in a worker, and return an entrant for each of its bots.
+
+    The bot that is `wanted` by name is also created, to learn its defaults. "" wants them all.
+    """
     with (
         bot_launcher() as launcher,
         closing(BotProcess(launcher, source, timeout, sink=sink)) as process,
@@ -256,7 +259,7 @@ def survey(source: Source, timeout: float, wanted: str | None, sink: Sink | None
 
 
 def try_creating(source: Source, values: Mapping[str, Value], timeout: float) -> None:
-    """Raise the error, if any, that creating a bot with these values would meet in play."""
+    """Create the bot in a worker, so that any error in that is raised before games are played."""
     with (
         bot_launcher() as launcher,
         closing(BotProcess(launcher, source, timeout, sink=discard)) as process,
@@ -288,7 +291,7 @@ def _survey(host: Host, wanted: str | None) -> list[Entrant]:
 
 
 def _example(host: Host, bot_class: type[Bot], wanted: str | None) -> Bot | None:
-    """A bot made with no values, if its own constructor may change its defaults."""
+    """A bot created with no arguments, if it has a constructor that may change its defaults."""
     is_wanted = wanted is not None and (not wanted or same_name(wanted, bot_class.__name__))
     if is_wanted and bot_class.__init__ is not Bot.__init__:
         with suppress(Exception, SystemExit), host.timed(Stage.CREATING):

@@ -30,7 +30,7 @@ from yatzy_sim.support.errors import InputError, NoTableError, WorkerError
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line
 
-# Errors that are no `StrategyError`, although one bot brings them about.
+# These are not `StrategyError`s, but a single bot can cause them.
 BOT_CAUSED_ERRORS = NoTableError, UnusableBotError, WorkerError
 
 MAX_SUBMISSIONS = 256
@@ -41,7 +41,7 @@ _NOT_THE_AUTHORS = {"site-packages", "node_modules", "venv"}
 
 @dataclass(frozen=True)
 class Unloaded:
-    """An entrant that cannot play at all."""
+    """A submission that failed to load."""
 
     error: StrategyError
     submission: Path | None
@@ -49,12 +49,12 @@ class Unloaded:
 
 @dataclass
 class Field:
-    """The entrants of a line-up, and those that failed to load."""
+    """The entrants of a tournament, and the submissions that failed to load."""
 
     entrants: list[Entrant] = field(default_factory=list)
     unloaded: list[Unloaded] = field(default_factory=list)
     has_folder: bool = False
-    words: list[str] | None = None  # the line-up as a command has it, if one can
+    words: list[str] | None = None  # the line-up on a command line, if it can be typed
 
     def refuse(
         self, name: str, error: Exception, to_check: object, submission: Path | None
@@ -65,7 +65,7 @@ class Field:
         self.unloaded.append(Unloaded(failure, submission))
 
     def refuse_unfit(self, prepare: Callable[[list[Entrant]], object]) -> None:
-        """Take out the bots that need a table which `prepare` cannot give them."""
+        """Move to `unloaded` the bots that need a table which `prepare` cannot build."""
         for entrant in list(self.entrants):
             try:
                 prepare([entrant])
@@ -75,9 +75,10 @@ class Field:
 
 
 def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_going: bool) -> Field:
-    """Enter strategies and folders of submissions.
+    """Make the entrants for some strategies and folders of submissions.
 
-    A submission that fails to load is only noted. With `keep_going`, so is a file that is named.
+    A submission that fails to load is listed in `unloaded`, and raises no error. With `keep_going`,
+    the same goes for a file that is named.
     """
     given = labelled(strategies)
     folders = [None if label else folder_of(bot, plugins) for label, bot in given]
@@ -105,7 +106,7 @@ def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_go
 
 
 def folder_of(strategy: StrategyLike, plugins: Folders) -> Path | None:
-    """The folder of submissions that is named, if one is. A bot's name means the bot."""
+    """The folder of submissions that a strategy names, or None. The name of a bot comes first."""
     text = os.fspath(strategy) if isinstance(strategy, str | os.PathLike) else ""
     path = os.path.expanduser(text)  # noqa: PTH111 (Path's own can raise)
     is_folder = os.path.isdir(path) and not Registry(plugins).knows(text)  # noqa: PTH112
@@ -119,13 +120,15 @@ def _enter_folder(entered: Field, folder: Path, registry: Registry) -> None:
             if entrant := submission.enter(registry):
                 entered.entrants.append(entrant)
             else:
-                log.info(f"Not entered, being a helper: {submission.path.name!r}")
+                log.info(
+                    f"{submission.path.name!r} is not entered: it is a helper that others import."
+                )
         except (StrategyError, InputError, OSError) as error:
             entered.refuse(submission.name, error, submission.to_check, submission.path.resolve())
 
 
 def _number_namesakes(entered: Field) -> None:
-    """Tell apart the submissions whose names are taken, since those are not the host's choice."""
+    """Add a number to each submission whose name is taken, since the host did not choose those."""
     taken = {entrant.name for entrant in entered.entrants if not entrant.submission}
 
     def numbered(name: str) -> str:
@@ -142,17 +145,17 @@ def _number_namesakes(entered: Field) -> None:
 
 
 class Submission:
-    """One entry of a folder, under the name that it is entered by."""
+    """One file or subfolder in a contest's folder."""
 
     def __init__(self, path: Path, name: str, is_imported: bool = False) -> None:
         self.path, self._is_imported = path, is_imported
         letters = unicodedata.normalize("NFC", name)[:MAX_LABEL]
         self.name = "".join(letter if letter.isprintable() else "?" for letter in letters)
         self.to_check = path if path.is_file() or command_file(path) else path.parent
-        """What to give `check`, to see why it does not load."""
+        """The path to give to `check` to see why it does not load."""
 
     def enter(self, registry: Registry) -> Entrant | None:
-        """Its one bot, or None if it is a helper of the others. Otherwise, raise an error."""
+        """The entrant for its one bot, or None if it is only a helper that others import."""
         if folder := _program_folder(self.path):
             target = str(folder)
         elif bots := self._bots(registry):
@@ -163,13 +166,13 @@ class Submission:
         elif self._is_imported:
             return None
         else:
-            program = f", and no {COMMAND_FILE}" * self.path.is_dir()
+            program = f", and no {COMMAND_FILE}" if self.path.is_dir() else ""
             raise InputError(f"{self.path} has no bot: no subclass of a Strategy class{program}.")
         return replace(enter_one(target, registry, label=self.name), submission=self.path.resolve())
 
     def _bots(self, registry: Registry) -> list[Entrant]:
-        """The finished bots, without those that only serve another; or else an unfinished one."""
-        found, doubts = [], []
+        """Its bots, except those that another of them imports. If all are abstract, the last."""
+        found, errors = [], []
         for file in _python_files(self.path):
             is_main = file == self.path and not self._is_imported
             if is_main or _may_define_a_bot(file):
@@ -179,11 +182,11 @@ class Submission:
                     self.to_check = file
                     if is_main or b"Strategy" in file.read_bytes():
                         raise
-                    doubts.append(error)
+                    errors.append(error)
         finished = [one for one in found if not one.description.is_abstract]
         if not finished and not self._is_imported:
-            for doubt in doubts:
-                raise doubt
+            if errors:
+                raise errors[0]
             return found[-1:]
         imported = {
             one.source.folder / name
@@ -195,7 +198,7 @@ class Submission:
 
 
 def submissions_in(folder: Path) -> list[Submission]:
-    """The submissions and helper modules of a folder, by name. A program's folder is just one."""
+    """The submissions and helpers in a folder, sorted. A program's folder is one submission."""
     if file := command_file(folder):
         log.info(f"{folder} has a {file.name}, so it is one program.")
         return [Submission(folder, folder.resolve().name)]
@@ -214,7 +217,7 @@ def submissions_in(folder: Path) -> list[Submission]:
             f"not {len(handed_in):,}."
         )
     if others := [path.name for path in entries if path not in handed_in]:
-        log.info(f"Not entered, for their names: {', '.join(map(repr, others[:20]))}")
+        log.info(f"Not entered, because of their names: {', '.join(map(repr, others[:20]))}")
     stems = [path.name if path.is_dir() else path.stem for path in handed_in]
     imports = [set(_imports(path)) - sys.stdlib_module_names for path in handed_in]
     return [
@@ -228,7 +231,7 @@ def submissions_in(folder: Path) -> list[Submission]:
 
 
 def _program_folder(path: Path) -> Path | None:
-    """The folder with the command file: this one, or the only one inside it, as from a zip file."""
+    """The folder with the command file: this one, or the only one inside, as from a zip file."""
     inner = list(path.glob("[!._]*")) if path.is_dir() else []
     if command_file(path) or len(inner) != 1:
         return path if command_file(path) else None
@@ -236,7 +239,7 @@ def _program_folder(path: Path) -> Path | None:
 
 
 def _is_results(path: Path) -> bool:
-    """Is it a folder that a command of ours has made, or is about to fill?"""
+    """True for a folder of our results, including one that the present command is about to fill."""
     if not path.is_dir() or any(_python_files(path)) or command_file(path):
         return False
     return path.name == "results" or any(map(is_result, [path, *path.glob("*")]))
@@ -260,7 +263,7 @@ def _nodes(file: Path) -> list[ast.AST] | None:
 
 
 def _may_define_a_bot(file: Path) -> bool:
-    """Has it a subclass, or a syntax error? Other files are not run, for they may be scripts."""
+    """True if a file has a subclass or a syntax error. Others may be scripts, and are not run."""
     nodes = _nodes(file)
     return nodes is None or any(isinstance(node, ast.ClassDef) and node.bases for node in nodes)
 

@@ -54,7 +54,7 @@ class BotKind(Enum):
 
 @dataclass(frozen=True)
 class Description:
-    """One class of bot."""
+    """What the command knows about a bot's class. It is plain data, and needs no user's code."""
 
     name: str
     class_name: str
@@ -62,11 +62,11 @@ class Description:
     parameters: Mapping[str, Parameter]
     kind: BotKind
     is_abstract: bool
-    has_constructor: bool  # of its own
+    has_constructor: bool  # true if the class defines an `__init__` of its own
     needs_table: bool
     needs_target_table: bool
     batch_size: int
-    problem: str  # why it cannot play, if it cannot
+    problem: str  # why the bot cannot play; empty if it can
 
     def as_dict(self, origin: str) -> dict[str, Any]:
         """What `list --json` prints."""
@@ -93,7 +93,11 @@ class Description:
 
 
 def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
-    """Describe a class. An `example` made with no values has the defaults that really play."""
+    """Describe a bot's class.
+
+    An `example` is a bot that was created with no arguments. Its values are taken as the defaults,
+    because a constructor may change those that the class declares.
+    """
     parameters, problem = {}, ""
     try:
         for name, parameter in parameters_of(bot_class).items():
@@ -120,7 +124,7 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
 
 
 def _held(bot: Bot, parameter: Parameter) -> Any:
-    """The value that a bot has for a parameter, or the default if it holds no plain value there."""
+    """The value of a parameter in a bot, or the default if the bot holds something else there."""
     held = getattr(bot, parameter.name, None)
     with suppress(InputError):
         return parameter.checked(held)
@@ -151,20 +155,21 @@ def _check(bot_class: type[Bot]) -> None:
 
 @dataclass(frozen=True)
 class Entrant:
-    """A bot, the values that it was given, and what it is called."""
+    """A bot with its parameter values and its name, ready to be sent to any worker."""
 
     description: Description
     source: Source
-    loaded_files: Files = field(default_factory=dict)  # those that loading its code reads
-    libraries: frozenset[str] = frozenset()  # those that may be imported for it ahead of time
+    loaded_files: Files = field(default_factory=dict)  # the files that loading it reads
+    libraries: frozenset[str] = frozenset()  # those that may be imported before it is loaded
     origin: str = ""  # where it was found, for `list` and for messages
-    target: str | None = None  # how a command line names the bot, if it can
+    target: str | None = None  # what names the bot on a command line, if anything does
     given: Mapping[str, Value] = field(default_factory=dict)
-    file_name: str | None = None  # what it is called if another file has a bot of the same name
+    file_name: str | None = None  # its name if another file has a bot of the same name
     variable: str | None = None  # what to call an object in a line of Python
     label: str | None = None
-    located: Mapping[str, Path] = field(default_factory=dict)  # paths that really lie elsewhere
-    submission: Path | None = None  # the file or folder that it was handed in as
+    # The real paths of those `Path` parameters whose files lie somewhere else than they say.
+    located: Mapping[str, Path] = field(default_factory=dict)
+    submission: Path | None = None  # in a contest, the file or folder that was handed in
 
     @property
     def bot_name(self) -> str:
@@ -181,12 +186,12 @@ class Entrant:
 
     @property
     def spec(self) -> str | None:
-        """What to type for this bot with these parameters."""
+        """What names this bot with these parameters on a command line, if anything does."""
         return self.target and self.target + self._settings
 
     @property
     def argument(self) -> str | None:
-        """The same with its label, if that can be typed."""
+        """The same as `spec`, with the label in front if there is one that can be typed."""
         can_be_typed = (
             self.label and self.label == self.label.strip() and not {*"=:"} & {*self.label}
         )
@@ -209,21 +214,22 @@ class Entrant:
 
     @property
     def plays_on_thread(self) -> bool:
-        """Is it a built-in batch bot? Those never hang or crash, and free the interpreter lock.
+        """True for a built-in batch bot, which needs no worker process.
 
-        A value bot is not, since its table should go when its process does.
+        Such a bot never hangs or crashes, and it releases the interpreter lock. A value bot is the
+        exception, because its large table should be freed with its process.
         """
         return self.is_built_in and self.kind is BotKind.BATCH
 
     @property
     def values(self) -> dict[str, Value]:
-        """The value of every parameter, as it is reported."""
+        """The value of every parameter, defaults included."""
         values = {key: self.given.get(key, one.default) for key, one in self._parameters.items()}
         return {key: value for key, value in values.items() if value is not None}
 
     @property
     def arguments(self) -> dict[str, Value]:
-        """What the bot is to be created with."""
+        """The keyword arguments that the bot is created with."""
         return {**self.given, **self.located}
 
     @lazy
@@ -243,7 +249,7 @@ class Entrant:
 
     @property
     def identity(self) -> str:
-        """A hash of its code and of those files. For a built-in bot, its revision."""
+        """A hash of the bot's code, data and files. For a built-in bot, it is the revision."""
         if self.is_built_in:
             return self.source.code
         digests = sorted(filter(None, self.files.values()))
@@ -260,7 +266,7 @@ class Entrant:
                 if isinstance(read, Path) and not os.path.exists(read):  # noqa: PTH110
                     raise InputError(f"{one.name}: there is no file {read}.")
                 values[one.name] = read
-            if isinstance(self.source, BuiltIn):  # its constructor knows the ranges
+            if isinstance(self.source, BuiltIn):  # its constructor checks the ranges
                 self.source.bot_class(**{**self.given, **values})
         return values
 
@@ -285,7 +291,7 @@ class Entrant:
 
 @contextmanager
 def naming(bot: str) -> Iterator[None]:
-    """Put the bot's name before the message of any bad input."""
+    """Put the bot's name in front of the message of any `InputError`."""
     try:
         yield
     except InputError as error:

@@ -1,4 +1,7 @@
-"""Which files are a bot author's own, and noting those that a bot uses."""
+"""Telling which files are a bot author's own, and noting those that a bot uses.
+
+A bot counts as changed if one of these files changes, and they are what a cluster is sent.
+"""
 
 import glob
 import hashlib
@@ -21,7 +24,8 @@ from yatzy_sim.support.files import cache_folder
 
 MAX_FILES = 10_000
 
-# A file's path from the bot's folder -> its SHA-256, or None for one that the bot writes itself.
+# For each file, its path from the bot's folder and its SHA-256. The hash is None if the bot writes
+# the file itself.
 Files = dict[str, str | None]
 
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -29,7 +33,7 @@ _BOOKKEEPING = ("__pycache__", ".egg-info", ".dist-info")
 _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/cache", "~/.cache")
 
-# What the files that we write have near their start or end.
+# The files that we write have these bytes near their start or their end.
 _RESULT_MARKS = {
     ".csv": b"rank,name,status,games,mean,ci95",
     ".parquet": b"yatzy_sim",
@@ -41,16 +45,19 @@ _MARK_WITHIN = 2_000  # bytes
 _REPLACING = os.O_TRUNC | os.O_APPEND | os.O_EXCL | os.O_WRONLY
 _MOST_WRITTEN = MAX_FILES // 10  # a bot may log to a new file in every game
 
-# For each audit event that names a file, which of its arguments does.
+# The audit events that name a file, each with the index of that argument.
 _EVENTS = {"open": 0, "import": 1, "ctypes.dlopen": 0, "sqlite3.connect": 0, "os.rename": 1}
 
 
 class ChangedFileError(UnusableBotError):
-    """A bot has read two versions of one file in a run."""
+    """A file changed while a bot that reads it was playing."""
 
 
 def is_authors(path: Path, home: Path | None = None) -> bool:
-    """Is the file neither Python's, a library's nor the system's? A bot's `home` may lie there."""
+    """True if a file belongs to neither Python, a library nor the system.
+
+    A file under the bot's `home` is the author's even if that folder lies among the libraries.
+    """
     if any(part.endswith(_BOOKKEEPING) for part in path.parts):
         return False
     if home and home.name not in _INSTALLED and path.is_relative_to(home):
@@ -63,7 +70,7 @@ def is_authors(path: Path, home: Path | None = None) -> bool:
 
 
 def is_own_module(name: str | None) -> bool:
-    """Is it the script, or a loaded module of Python code that is no library's?"""
+    """True for the running script, and for a loaded Python module that is not a library's."""
     module = sys.modules.get(name or "")
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
     return name == "__main__" or (isinstance(file, str) and _is_own_file(str(name), file))
@@ -74,7 +81,7 @@ def _is_own_file(module: str, file: str) -> bool:
     path = Path(file).absolute()
     if path.suffix != ".py" or not is_authors(path):
         return False
-    # `pip install --target` leaves a library anywhere, but with its record beside it.
+    # `pip install --target` can put a library anywhere, but always with a record beside it.
     top = module.partition(".")[0]
     beside = [folder.parent for folder in path.parents if folder.name == top] or [path.parent]
     return not any(beside[-1].glob(f"{glob.escape(top)}-*.dist-info"))
@@ -84,19 +91,20 @@ def _is_own_file(module: str, file: str) -> bool:
 def library_folders() -> list[Path]:
     """The folders of Python, of the system and of this package, which hold no author's files."""
     package = Path(__file__).parents[1]
+    strategies = package / "strategies"
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     return [
         *(Path(sysconfig.get_path(kind)) for kind in ("stdlib", "platstdlib")),
         *(prefix / part for prefix in prefixes for part in ("bin", "lib", "share", "ssl")),
         *(Path(os.path.expanduser(folder)) for folder in _SYSTEM),  # noqa: PTH111 (never raises)
         package,
-        *[package.with_name("strategies")] * (not (package / "strategies").is_dir()),  # a checkout
+        strategies if strategies.is_dir() else package.with_name("strategies"),  # as in a checkout
         cache_folder(),
     ]
 
 
 def name_from(folder: Path, path: Path) -> str:
-    """What a file is called in `Files`. Links are not followed, so that a new target shows."""
+    """The key of a file in `Files`. Links are not followed, so a link's new target is noticed."""
     try:
         return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # on another drive
@@ -104,7 +112,7 @@ def name_from(folder: Path, path: Path) -> str:
 
 
 def source_digest(source: bytes) -> str:
-    """The hash of Python code, less its line ends: a checkout on another system is the same bot."""
+    """The hash of Python code. Line ends do not count, since git changes them between systems."""
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
 
@@ -155,7 +163,7 @@ def _visible(names: Iterable[str]) -> list[str]:
 
 
 def add_files(known: Files, seen: Mapping[str, str | None], bot: str) -> None:
-    """Add what a bot has just read to what it had read before, which must agree."""
+    """Add the files that a bot has just read to those known, and refuse any that has changed."""
     for name, digest in seen.items():
         before = known.setdefault(name, digest)
         if digest is None:
@@ -169,7 +177,7 @@ def add_files(known: Files, seen: Mapping[str, str | None], bot: str) -> None:
 
 
 class FileWatcher:
-    """The files that one bot has used, by their paths from its `folder`."""
+    """Notes the files that one bot imports or opens, by their paths from its `folder`."""
 
     def __init__(self, folder: Path, home: Path | None) -> None:
         # Finding these folders imports modules, so it must happen before any import is watched.
@@ -177,10 +185,10 @@ class FileWatcher:
         self.folder = folder
         self.home = home
         self.files: Files = {}
-        self.sources: dict[str, bytes] = {}  # the modules among them, as they were imported
+        self.sources: dict[str, bytes] = {}  # the code of its modules, as it was imported
         self._unreported: list[tuple[str, str | None]] = []
         self._written: set[str] = set()
-        self._writable: dict[str, Path] = {}  # only their content tells whether they were written
+        self._writable: dict[str, Path] = {}  # opened for reading and writing
         self._busy = threading.local()
 
     def watch(self) -> None:
@@ -189,9 +197,9 @@ class FileWatcher:
 
     @contextmanager
     def importing(self, sources: Mapping[str, bytes]) -> Iterator[None]:
-        """Have the author's modules compiled from `sources`, or else from their files.
+        """Compile the author's modules from `sources`, or else from their files, never from .pyc.
 
-        Python would trust a .pyc file after an edit that keeps the size and the second.
+        Python would trust a stale .pyc file after an edit that keeps the size and the second.
         """
         usual: Callable[..., CodeType | None] = SourceFileLoader.get_code
 
@@ -216,10 +224,10 @@ class FileWatcher:
             self._unreported.append((name, digest))
 
     def settle(self) -> None:
-        """Take each writable file that has changed for one that the bot writes."""
+        """Look at the files that are open for reading and writing, and note those that changed."""
         self._busy.now = True
         for name, path in list(self._writable.items()):
-            logs = (Path(f"{path}-{kind}") for kind in ("wal", "journal"))  # a database's
+            logs = (Path(f"{path}-{kind}") for kind in ("wal", "journal"))  # SQLite's
             if any(log.exists() and log.stat().st_size for log in logs) or file_digest(
                 path
             ) != self.files.get(name, ""):
@@ -229,7 +237,7 @@ class FileWatcher:
         self._busy.now = False
 
     def news(self) -> list[tuple[str, str | None]]:
-        """What was noted since the last call, in order."""
+        """The files that have been noted since the last call, in order."""
         self.settle()
         news, self._unreported = self._unreported, []
         return news
@@ -238,7 +246,7 @@ class FileWatcher:
         if event not in _EVENTS or getattr(self._busy, "now", False):
             return
         self._busy.now = True  # hashing a file opens it too
-        with suppress(TypeError, ValueError, OSError):  # a descriptor, or no path at all
+        with suppress(TypeError, ValueError, OSError):  # the argument may not be a path
             writable = event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR)
             written = event == "os.rename" or (event == "open" and arguments[2] & _REPLACING)
             self._use(os.fsdecode(arguments[_EVENTS[event]]), bool(written), bool(writable))
@@ -252,7 +260,7 @@ class FileWatcher:
             self._written.add(name)
             if name in self.files or len(self._written) <= _MOST_WRITTEN:
                 self.note(name, None)
-        # A module is left out, since a traceback reads it again, perhaps after an edit.
+        # A module is not hashed again, because a traceback may read it after an edit.
         elif not any(name in known for known in (self._written, self._writable, self.sources)):
             if digest := file_digest(path):
                 self.note(name, digest)
@@ -262,9 +270,9 @@ class FileWatcher:
 
 @lru_cache(maxsize=MAX_FILES)  # a bot may open a file at every move
 def _locate(given: str, working: str, folder: Path, home: Path | None) -> tuple[Path, str] | None:
-    """The path and the name of an author's file, from a path or a database's URI."""
+    """The full path and the key of a file, or None if it is not the author's."""
     is_uri = given.startswith("file:")
     path = Path(working, given.removeprefix("file:").partition("?")[0] if is_uri else given)
-    if ".." in path.parts:  # behind a link, it leads elsewhere than it reads
+    if ".." in path.parts:  # after a link, ".." leads to the parent of the link's target
         path = path.parent.resolve() / path.name
     return (path, name_from(folder, path)) if is_authors(path, home) else None

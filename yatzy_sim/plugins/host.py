@@ -22,10 +22,10 @@ from yatzy_sim.support.files import cache_folder
 
 
 class Host:
-    """Loads a source and creates its bots, under the heartbeat and with their files watched."""
+    """Loads one bot's code, creates the bot, and notes the files that it uses."""
 
     def __init__(self, source: Source, heartbeat: Heartbeat | None = None) -> None:
-        """A host of `source`: with a `heartbeat` in a worker process, else in the command's."""
+        """Make a host. It has a `heartbeat` in a worker, and none in the command's process."""
         self.source = source
         self.heartbeat = heartbeat or Heartbeat()
         self.watcher = FileWatcher(source.folder, source.home)
@@ -33,7 +33,7 @@ class Host:
         self.in_worker = heartbeat is not None
         self._values: Mapping[str, Value] = {}
         self._bot: Bot | None = None
-        self._was_playing = False  # as it is when a bot calls `evaluate` on itself
+        self._was_playing = False  # true if a bot calls `evaluate` on itself
 
     def bot(self, values: Mapping[str, Value]) -> Bot:
         """The one bot of this host, which is created on first use."""
@@ -49,7 +49,7 @@ class Host:
         return player
 
     def close(self) -> None:
-        """Let the bot go: an object can be changed again, and a program is stopped."""
+        """End the bot's play. An object can then be changed again, and a program is stopped."""
         if self._bot is not None and not self._was_playing:
             end_play(self._bot)
         if isinstance(self._bot, Program):
@@ -60,10 +60,11 @@ class Host:
             return self.source.classes(self.watcher)
 
     def _create(self, values: Mapping[str, Value]) -> Bot:
-        """Load the source, and make a bot that really has these values."""
+        """Load the code and create the bot, and check that it has taken the values."""
         self._values, started_in = values, Path.cwd()
         classes = self.load()
-        if Path.cwd() != started_in:  # a path means what it did to whoever gave it
+        # the bot changed folder, but relative paths keep their meaning
+        if Path.cwd() != started_in:
             values = {
                 key: started_in / value if isinstance(value, Path) else value
                 for key, value in values.items()
@@ -88,7 +89,7 @@ class Host:
             self.heartbeat.enter(Stage.OURS)
 
     def numba_folder(self) -> Path:
-        """A cache folder for just this code, these values and the files read so far."""
+        """A folder for numba's cache that is unique to this code, these values and its files."""
         read = sorted((name, digest) for name, digest in self.watcher.files.items() if digest)
         facts = self.source.class_name, sorted(self._values.items()), read
         return cache_folder() / "bots" / hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
@@ -96,7 +97,7 @@ class Host:
 
 @contextmanager
 def hosting(host: Host) -> Iterator[None]:
-    """Keep the host's bot from running stale bytecode, or stale or another's compiled code."""
+    """Keep the bot from running stale bytecode, or code that numba compiled for another bot."""
     with host.watcher.importing(host.source.modules), _own_numba_cache(host):
         yield
 
@@ -105,7 +106,7 @@ def hosting(host: Host) -> Iterator[None]:
 def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
     """Create the host's bot in the command's process, and afterwards undo what loading it did."""
     folder, path, main = Path.cwd(), sys.path[:], vars(sys.modules["__main__"])
-    # A file gets modules of its own, whatever the caller or another bot has imported.
+    # A file imports its own modules, even if the caller has imported some of the same names.
     names = list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []
     aside = {name: sys.modules.pop(name) for name in names}
     loaded = set(sys.modules)
@@ -129,9 +130,10 @@ def _is_authors_module(name: str) -> bool:
 
 @contextmanager
 def _own_numba_cache(host: Host) -> Iterator[None]:
-    """Choose the cache of an author's compiled function only as it compiles.
+    """Give each version of a bot a numba cache of its own, chosen when a function compiles.
 
-    numba freezes the globals that a function uses, and notices a change only in its own file.
+    numba builds the values of globals into compiled code, but notices a change only in the
+    function's own file.
     """
     if "numba" not in sys.modules:  # the bot is only being described
         yield
@@ -162,7 +164,7 @@ def _own_numba_cache(host: Host) -> Iterator[None]:
 
 
 def player_for(bot: Bot, errors: ErrorWriter, heartbeat: Heartbeat | None = None) -> BotPlayer[Any]:
-    """A bot as the engine's player, for one batch of games."""
+    """The player through which the engine asks a bot for its moves, in one batch of games."""
     heartbeat = heartbeat or Heartbeat()
     if isinstance(bot, BatchStrategy):
         return BatchPlayer(bot, errors, heartbeat)

@@ -36,19 +36,22 @@ _BY_HAND = "Make each point yourself, and give them to `tournament`."
 
 @dataclass(frozen=True)
 class Altered:
-    """An attribute that is not as the constructor would make it now: set, trained, or random."""
+    """An attribute that differs from what the constructor makes: it was set, trained or random."""
 
-    usual: str | None  # the hash of what the constructor makes, if that is always the same
-    made_from: frozenset[str]  # the parameters that were read to make it
+    usual: str | None  # the hash of what the constructor makes; None if that is random
+    made_from: frozenset[str]  # the parameters that the constructor read just before setting it
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The arguments of a bot's constructor, and what to carry over from the bot as it is."""
+    """How to make a bot object again with other parameter values, for `sweep` and `tune`.
+
+    The constructor is called again. Any attribute that was set or trained since is then copied.
+    """
 
     arguments: Arguments
     altered: dict[str, Altered]
-    reads_parameters: bool = False  # while it is constructed
+    reads_parameters: bool = False  # true if the constructor reads any parameter
 
     @classmethod
     def of(cls, bot: Bot, *, is_new: bool) -> "Recipe":
@@ -77,7 +80,7 @@ class Recipe:
         return cls(arguments, altered, bool(takes or any(made_from.values())))
 
     def vary(self, original: Bot, changes: Mapping[str, Value]) -> Bot:
-        """A new bot with these `changes`, and otherwise like the original."""
+        """A new bot that is like the original, except for these parameter values."""
         name = type(original).__name__
         with users_code(f"{name} cannot be created"):
             bot = _construct(type(original), self.arguments, changes)
@@ -94,7 +97,7 @@ class Recipe:
         return bot
 
     def warnings(self, name: str, swept: Collection[str]) -> Iterator[str]:
-        """What becomes of the attributes of which we cannot know whether they suit other values."""
+        """A warning for each attribute that may not suit other values of the parameters."""
         for attribute in sorted(self.altered.keys() - set(swept)):
             if self._is_made_anew(attribute, swept):
                 yield (
@@ -268,7 +271,7 @@ def _construct(bot_class: type[Bot], arguments: Arguments, changes: Mapping[str,
 
 
 def _construct_watching(bot: Bot, arguments: Arguments) -> tuple[Bot, dict[str, frozenset[str]]]:
-    """A new bot like this one, and the parameters that are read before each attribute is set."""
+    """Construct the bot again, and note which parameters are read before each attribute is set."""
     bot_class: Any = type(bot)
     parameters, read, made_from = parameters_of(bot_class), set[str](), {}
 
@@ -294,7 +297,7 @@ def _construct_watching(bot: Bot, arguments: Arguments) -> tuple[Bot, dict[str, 
 
 
 def _fill_caches_like(original: Bot, new: Bot) -> Bot:
-    """The new bot, with those cached properties computed that the original has computed."""
+    """Compute in the new bot the cached properties that the original has computed."""
     for name in vars(original):
         if isinstance(getattr(type(new), name, None), cached_property):
             with suppress(Exception):
@@ -303,7 +306,7 @@ def _fill_caches_like(original: Bot, new: Bot) -> Bot:
 
 
 def _attributes(bot: Bot) -> dict[str, Any]:
-    """The bot's attributes, those in slots too."""
+    """The bot's attributes, including those in slots."""
     state: Any = object.__getstate__(bot)
     return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
 

@@ -1,4 +1,8 @@
-"""Where a bot's code comes from, and how it is imported."""
+"""Where a bot's code comes from, and how it is imported.
+
+Each way of loading a bot is a subclass of `Source`. A source is pickled and sent to a worker, where
+`classes` runs the user's code.
+"""
 
 import ast
 import importlib
@@ -29,8 +33,7 @@ from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
 
-# What any bot has loaded by the time it has `Strategy`. Plain Python would break down if a file
-# beside the bot, such as a bot called random.py, hid one of these.
+# Every bot needs these modules. A file beside the bot, such as random.py, must not hide one.
 _NEVER_HIDDEN = frozenset(sys.modules) | {"numba", "numpy", "yatzy_sim"}
 
 EXEC = "exec:"
@@ -39,16 +42,16 @@ COMMAND_FILE = "command.txt"
 
 @dataclass(frozen=True, kw_only=True)
 class Source(ABC):
-    """The code of one bot, or before a class is chosen, of several."""
+    """Where to load a bot from. Until `class_name` is set, it stands for all the bots there."""
 
-    folder: Path  # what the paths of its files start from
+    folder: Path  # the paths of the bot's files are relative to this
     class_name: str = ""
-    # Its author's modules as they were when it was named, so that an edit cannot disturb a run.
+    # The author's modules as they were first loaded, so that an edit cannot disturb a run.
     modules: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
 
     @abstractmethod
     def __str__(self) -> str:
-        """What a message calls it."""
+        """The name of the source in messages."""
 
     @abstractmethod
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
@@ -56,12 +59,12 @@ class Source(ABC):
 
     @property
     def code(self) -> str:
-        """Text that changes when the bot itself does, apart from the files that it uses."""
+        """Text that changes when the bot's code changes. Its other files are hashed separately."""
         return self.class_name
 
     @property
     def home(self) -> Path | None:
-        """The file or folder that is its author's, even if it lies among installed packages."""
+        """The file or folder that is the author's, even if it lies among installed packages."""
         return self.folder
 
     @property
@@ -70,21 +73,21 @@ class Source(ABC):
         return None
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
-        """A bot with these values, from what `classes` returned."""
+        """Create the bot with these parameter values, from what `classes` returned."""
         (bot_class,) = (found for found in classes if found.__name__ == self.class_name)
         with users_code(f"{self.class_name} cannot be created"):
             return bot_class(**values)
 
     def new_values(self, values: Mapping[str, Value]) -> Mapping[str, Value]:
-        """Those of the values that `create` has to put into the bot."""
+        """The values that `create` really passes to the bot. An object has some already."""
         return values
 
     def sweep_warnings(self, swept: Collection[str]) -> list[str]:
-        """What its author should know before these parameters are varied."""
+        """Warnings for the author before these parameters are varied."""
         return []
 
     def outline(self) -> Self:
-        """The source without its bulk, for a process that has loaded it already."""
+        """The source without its code, to send to a process that has loaded it already."""
         return replace(self, modules={})
 
 
@@ -120,7 +123,7 @@ class BotFile(Source):
     """A Python file."""
 
     file: str  # in the folder
-    depth: int | None = None  # how far its folder lies below a folder of submissions, if it does
+    depth: int | None = None  # in a contest, how many folders below the contest's it lies
 
     def __str__(self) -> str:
         return str(self.folder / self.file)
@@ -129,7 +132,7 @@ class BotFile(Source):
         path = self.folder / self.file
         shared = None if self.depth is None else path.parents[self.depth]
         with users_code(f"{self} cannot be loaded"):
-            if self.depth:  # where its author has run it
+            if self.depth:  # a submission in a subfolder runs there, as it did for its author
                 os.chdir(self.folder)
             module = import_file(path, self.modules.get(self.file) or path.read_bytes(), shared)
         return bots_in(module)
@@ -171,7 +174,7 @@ class Installed(Source):
 
 
 def bots_in(module: ModuleType) -> list[type[Bot]]:
-    """The public bot classes that a module itself defines, finished or not."""
+    """The public bot classes that a module defines itself, including abstract ones."""
     return [
         found
         for name, found in vars(module).items()
@@ -183,7 +186,7 @@ def bots_in(module: ModuleType) -> list[type[Bot]]:
 
 
 def built_in_source(bot_class: type[Bot]) -> BuiltIn | None:
-    """The source of a class that is released in `strategies/`, which its revision marks."""
+    """The source of a built-in bot, or None for another class. A built-in bot has a `revision`."""
     if bot_class.__module__.rpartition(".")[0] != BUILT_IN_PACKAGE or "revision" not in vars(
         bot_class
     ):
@@ -197,9 +200,10 @@ def built_in_source(bot_class: type[Bot]) -> BuiltIn | None:
 
 
 def import_file(path: Path, source: bytes, shared: Path | None = None) -> ModuleType:
-    """Import a file with its folder first on the path, and within its package if it has one.
+    """Import a file as Python would run it: with its folder first on the path, and in its package.
 
-    A folder that is `shared` with others comes last, so that their files hide no library.
+    A contest's `shared` folder comes last, so that one student's file cannot hide a library from
+    another.
     """
     packages = _packages_above(path, source)
     roots = [path.parent, *(package.parent for package in packages[:1])]
@@ -216,7 +220,7 @@ def import_file(path: Path, source: bytes, shared: Path | None = None) -> Module
 
 
 def _packages_above(path: Path, source: bytes) -> list[Path]:
-    """The folders, outermost first, that have an `__init__.py` or that relative imports reach."""
+    """The packages around a file, outermost first, by `__init__.py` or by its relative imports."""
     nodes = ast.walk(ast.parse(source, path))
     depth = max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
     while depth < len(path.parents) and (path.parents[depth] / "__init__.py").is_file():
@@ -225,7 +229,7 @@ def _packages_above(path: Path, source: bytes) -> list[Path]:
 
 
 def _uncover(folder: Path) -> None:
-    """Forget the modules that only we have loaded, where the author has one of the same name."""
+    """Unload any module that we have imported, if the author has one of the same name."""
     for entry in os.listdir(folder) if folder.is_dir() else []:  # noqa: PTH208 (much quicker)
         name = entry.removesuffix(".py")
         is_covered = name in sys.modules and name not in _NEVER_HIDDEN
@@ -264,7 +268,7 @@ def _member(module: ModuleType, name: str) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class Command(Source):
-    """The words that start a program in the folder."""
+    """A program, given as the words of the command that starts it in the folder."""
 
     words: tuple[str, ...]
 

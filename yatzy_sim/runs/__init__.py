@@ -1,1 +1,1 @@
-"""Tournaments, matches and sweeps, their folder on disk and their standings."""
+"""Tournaments, matches and sweeps: playing them, storing them and ranking their entrants."""

@@ -48,24 +48,34 @@ def tournament(
     budget: float | None = None,
     replace_changed: bool = False,
 ) -> "Run":
-    """Play every strategy through the same seeded games.
+    """Play every bot through the same games, each bot alone, and store the results.
 
     Args:
-        strategies: Names or files as on the command line, classes or instances; or a dict from
-            labels to those. A folder enters each submission in it. By default greedy, bonus-pace
-            and optimal; but if `out` is a stored run, its own entrants with its own settings.
-        out: The run's folder. A run that is there is continued. By default, a temporary folder that
-            lasts until Python exits.
-        keep_going: Let the others play on if a bot fails, and list it in the run's `failures`.
+        strategies: One bot, a list of bots, or a dict from labels to bots. A bot is a name or file
+            as on the command line, a class or an instance. A folder enters every submission in it.
+            By default greedy, bonus-pace and optimal play. But if `out` is a stored run, its own
+            bots play, with its own settings.
+        out: The run's folder. A run that is there already is continued. By default, a temporary
+            folder that lasts until Python exits.
+        keep_going: If a bot fails, list it in the run's `failures` and let the others play on.
         budget: The most seconds of processor time that a user's bot may use in the whole run.
-        replace_changed: In a stored run, play anew the bots that have changed or failed.
+        replace_changed: Play the games of a stored run again for the bots that have changed, and
+            give the bots that have failed another try.
 
     Returns:
-        The stored run.
+        The stored run. It prints as its leaderboard.
 
     Raises:
         InputError: An argument is wrong, or `out` holds a different run.
         StrategyError: A bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import tournament
+        >>> run = tournament(["greedy", "bonus-pace"], games=1_000)
+        >>> run.summary()[["name", "mean"]].round()
+                 name   mean
+        0      greedy  135.0
+        1  bonus-pace  237.0
     """
     strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
     if not labelled(strategies) and out is not None and (stored := _stored_tournament(out)):
@@ -99,7 +109,7 @@ def tournament(
         field.entrants = _default_lineup(rules, jobs)
     check_lineup(field.entrants, [one.error.name for one in field.unloaded])
 
-    # Late, so that a mistake in the input is reported at once.
+    # These imports are slow, so they come after the input has been checked.
     from yatzy_sim.runs.manifest import ContestRecord
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
@@ -113,7 +123,7 @@ def tournament(
         )
     if keep_going:
         field.refuse_unfit(partial(Setup.prepare, rules, seed, jobs=jobs))
-    # In a contest any bot may call `solve`, and must not pay for the solving out of its own time.
+    # A contest's bot that calls `solve` must not pay for the solving out of its own time.
     with_table = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))
     with Workers(field.entrants, rules, seed, options, with_table=with_table) as workers:
         path = play_run(
@@ -169,7 +179,7 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int) -> Lineup:
 
 
 def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:
-    """Might a bot call `solve`? It should not pay for the solving out of its time."""
+    """True if a bot's code mentions `solve` and the table can be built without asking."""
     from yatzy_sim.solver.tables import table_if_any
 
     modules = (code for entrant in field.entrants for code in entrant.source.modules.values())
@@ -201,20 +211,27 @@ def match(
     plugins: Folders = (),
     scheduler: str | None = None,
 ) -> "Run":
-    """Seat two to six bots at one table. They see each other's cards, and the seats rotate.
+    """Play two to six bots against each other, and count the wins.
+
+    Each bot rolls its own dice and sees the others' cards. The seats rotate from game to game.
 
     Args:
-        strategies: Names or files as on the command line, classes or instances; or a dict from
-            labels to those.
-        out: The run's folder. A run that is there is continued. By default, a temporary folder that
-            lasts until Python exits.
+        strategies: A list of bots, or a dict from labels to bots. A bot is a name or file as on the
+            command line, a class or an instance. One bot may take several seats.
+        out: The run's folder. A run that is there already is continued. By default, a temporary
+            folder that lasts until Python exits.
 
     Returns:
-        The stored run.
+        The stored run. It prints as its leaderboard.
 
     Raises:
         InputError: An argument is wrong, or `out` holds a different run.
         StrategyError: A bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import match
+        >>> match(["greedy", "bonus-pace"], games=1_000).summary()["win_share"].round(1).tolist()
+        [0.0, 1.0]
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     entrants = enter_all(strategies, plugins, timeout)
@@ -225,7 +242,7 @@ def match(
     check_lineup(list(distinct.values()))
     options = JobOptions(jobs, timeout, scheduler)
 
-    # Late, so that a mistake in the input is reported at once.
+    # These imports are slow, so they come after the input has been checked.
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
     from yatzy_sim.workers.jobs import Workers

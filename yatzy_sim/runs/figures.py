@@ -1,4 +1,4 @@
-"""The figures of a run. Their fields are the keys of `--json`; one that does not exist is None."""
+"""The figures of a run. The fields are the keys of `--json`, and None is a missing figure."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +24,7 @@ class Figures:
     games_per_second: float | None = None
     repeatable: bool | None = None
     used_solver: bool | None = None
-    field_win: float | None = None  # the chance to outscore an opponent drawn from the others
+    field_win: float | None = None  # its chance to outscore one of the others, chosen at random
 
     @property
     def measured_speed(self) -> float | None:
@@ -35,7 +35,7 @@ class Figures:
 
     @property
     def sharpest_mean(self) -> tuple[float | None, float | None]:
-        """The mean and its interval, luck-adjusted where the run has that."""
+        """The mean and its interval. They are the luck-adjusted ones if the run has those."""
         if self.adjusted_mean is None:
             return self.mean, self.ci95
         return self.adjusted_mean, self.adjusted_ci95
@@ -79,13 +79,13 @@ class Wins:
 
 
 def figures_json(figures: Figures | Pair, luck_adjust: bool) -> dict[str, Any]:
-    """The fields, with the luck-adjusted ones only if the run has those."""
+    """The figures as JSON. The luck-adjusted ones are left out unless the run has them."""
     fields = vars(figures).items()
     return {key: value for key, value in fields if luck_adjust or not key.startswith("adjusted_")}
 
 
 def player_json(player: int, figures: Figures, wins: Wins) -> dict[str, Any]:
-    """The figures of a match's player, in which `ci95` belongs to the share of wins."""
+    """A match's player as JSON. Here `ci95` is the interval of its share of the wins."""
     share = {"name": figures.name, "player": player, "win_share": wins.win_share, "ci95": wins.ci95}
     scores = figures_json(figures, luck_adjust=False).items()
     by_seat = [

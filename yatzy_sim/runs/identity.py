@@ -33,7 +33,10 @@ def entrant_record(kind: Kind, index: int, entrant: Entrant, games: int) -> Entr
 
 
 def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) -> Iterator[str]:
-    """How the entrant is not the recorded bot. `read` is what it used in some stored games."""
+    """Each way in which an entrant differs from the recorded bot, as a sentence.
+
+    `read` is the files that the entrant used when it played stored games again, if it has.
+    """
     # Version 1.1 hashed objects in another way. Their stored games are played again instead.
     has_old_hash = entrant.source.data and record.argument is None and not record.data
     if record.code is None and old_identity(entrant) is None:
@@ -47,11 +50,11 @@ def changes(record: EntrantRecord, entrant: Entrant, read: Files | None = None) 
         source = entrant.source
         yield changed(record, f"in {source.file}" if isinstance(source, BotFile) else _SOMEWHERE)
     elif record.code is not None and (names := _changed_files(record, entrant, read)):
-        yield changed(record, f"in {', '.join(names[:5])}{' and more' * (len(names) > 5)}")
-    # A later release may give a built-in bot more parameters, whose defaults keep its play.
+        yield changed(record, f"in {', '.join(names[:5])}{' and more' if names[5:] else ''}")
+    # A later release may add parameters to a built-in bot. Their defaults keep its old play.
     for key in record.parameters.keys() & entrant.values.keys():
         then, now = record.parameters[key], entrant.values[key]
-        if then != now and not isinstance(now, Path):  # a file may move: its content counts
+        if then != now and not isinstance(now, Path):  # a file may move, as only its content counts
             yield f"{record.name} played there with {key}={then}, not {now}"
 
 
@@ -60,7 +63,7 @@ def changed(record: EntrantRecord, where: str = _SOMEWHERE) -> str:
 
 
 def present_files(record: EntrantRecord, entrant: Entrant, read: Files) -> Files:
-    """The record's files under the names that they have now, with those that are new."""
+    """The files to record from now on: the recorded ones that are still there, and the new."""
     kept = {
         name: digest
         for name, digest in record.files.items()
@@ -70,21 +73,21 @@ def present_files(record: EntrantRecord, entrant: Entrant, read: Files) -> Files
 
 
 def written_files(record: EntrantRecord, entrant: Entrant) -> Files:
-    """The files that the bot has written, as they are now."""
+    """The present hashes of the files that the bot writes."""
     names = (name for name, digest in record.files.items() if digest is None)
     return {name: file_digest(entrant.source.folder / name) for name in names}
 
 
 def _changed_files(record: EntrantRecord, entrant: Entrant, read: Files | None) -> list[str]:
-    """The files that differ, are gone or are new. One that has only moved is none of these."""
+    """The files that have changed, gone or appeared. A file that has only moved is not listed."""
     now = entrant.files if read is None else read
     arrived = {name: digest for name, digest in now.items() if digest and name not in record.files}
     changed_names = []
     for name, digest in record.files.items():
         present = _digest_now(entrant, name, now)
-        if digest is None:  # the bot has written it, so it counts only if it is now just read
+        if digest is None:  # the bot wrote it, so it counts only if the bot now merely reads it
             differs = bool(now.get(name)) and record.written.get(name) not in (None, present)
-        elif present is None:  # until the bot has played, it may yet turn up elsewhere
+        elif present is None:  # it may have moved, which shows only once the bot has played
             differs = read is not None and digest not in arrived.values()
         else:
             differs = present != digest and now.get(name, "") is not None
@@ -98,7 +101,7 @@ def _digest_now(entrant: Entrant, name: str, read: Mapping[str, str | None]) -> 
 
 
 def old_identity(entrant: Entrant) -> str | None:
-    """The identity, or None for an object from a script, whose old hash cannot be made again."""
+    """The identity as run format 1 computed it. For a bot object that cannot be done, so None."""
     source = entrant.source
     if entrant.is_built_in:
         return entrant.identity
@@ -126,7 +129,7 @@ def _hash(data: bytes) -> bytes:
 
 
 def _imported_from_beside(folder: Path, file: str) -> dict[str, bytes]:
-    """The file, and all in its folder that its import statements name, by their paths there."""
+    """The code of a file and of the modules beside it that it imports, by their paths."""
     sources: dict[str, bytes] = {}
     waiting = [file]
     while waiting:
@@ -142,7 +145,7 @@ def _imported_from_beside(folder: Path, file: str) -> dict[str, bytes]:
 def _imports(source: bytes, package: list[str]) -> Iterator[list[str]]:
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # so it has changed, which its hash will show
+    except (SyntaxError, ValueError):  # the file has changed, and its hash will show that
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):

@@ -1,7 +1,8 @@
-"""A run's standings, laid out for people."""
+"""A run's standings as the tables and text that people read."""
 
 from itertools import pairwise, zip_longest
 
+from yatzy_sim.runs.figures import Figures
 from yatzy_sim.runs.manifest import EntrantRecord, Manifest
 from yatzy_sim.runs.standings import TOO_CLOSE, Standings, paired_differences
 from yatzy_sim.support.text import counted
@@ -16,25 +17,26 @@ from yatzy_sim.support.text_tables import (
 )
 
 _MOST_WITH_PAIRS = 8
+_ADJUSTED = "luck-adjusted"
 
 _FOOTNOTES = {
-    "*": "It does not repeat: games that it played again went otherwise, so its figures can\n"
-    "change from run to run. `yatzy-sim check` says more.",
+    "*": "It does not repeat: it played the same dice differently a second time, so its\n"
+    "figures can change from run to run. `yatzy-sim check` says more.",
     "+": "It consulted the optimal table.",
 }
 
 LEAGUE_LEGEND = (
-    "± is a 95% interval. Wins are against one of the others, with dice of one's own.\n"
-    "The lead is on the same dice."
+    '± is a 95% interval. "Wins" is against a random opponent who rolls other dice.\n'
+    "The lead is measured on the same dice."
 )
 
 
 def player_names(manifest: Manifest) -> list[str]:
-    """A name each, also for a bot that takes several seats."""
+    """The entrants' names. A bot that takes several seats gets a number for each."""
     names = [record.name for record in manifest.strategies]
     return [
-        f"{name} #{names[: place + 1].count(name)}" if names.count(name) > 1 else name
-        for place, name in enumerate(names)
+        f"{name} #{names[: index + 1].count(name)}" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
     ]
 
 
@@ -44,11 +46,11 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
     title = f"{manifest.rules.name}, {counted(games, 'game')}{each}, seed {manifest.seed}"
     failures = "\n  ".join(["Failed:", *map(str, manifest.failures)])
     ranked = _ranked(manifest, standings) if standings.ranking else []
-    return [title, *ranked, *[failures] * bool(manifest.failures)]
+    return [title, *ranked, failures] if manifest.failures else [title, *ranked]
 
 
 def is_league(manifest: Manifest, standings: Standings) -> bool:
-    """Are there too many entrants to list their pairs? A sweep lists only those with its best."""
+    """True if there are too many entrants to list every pair, so a league table is shown."""
     return len(standings.ranking) > _MOST_WITH_PAIRS and not manifest.sweep
 
 
@@ -66,22 +68,21 @@ def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
     )
     if standings.pairs:
         sections.append(pair_table(manifest, standings))
-        legend += "\nDifferences are on the same dice; wins are with dice of one's own."
+        legend += '\nDifferences are on the same dice. "Wins" assumes that each bot rolls its own.'
     if manifest.sweep and (winner := manifest.sweep.winner):
         values = ", ".join(map("=".join, winner.values.items()))
         sections.append(
             f"Winner: {winner.name} ({values})\nOn {counted(winner.games, 'fresh game')} "
             f"(seed {winner.seed}) it scores "
             f"{interval(*winner.sharpest_mean)}. "
-            "Quote this figure:\nthe one above is flattered by having been picked."
+            "Quote this figure.\nThe one in the table was the best of many, so it is too high."
         )
     return [*sections, legend + footnote]
 
 
 def _marks(manifest: Manifest, record: EntrantRecord) -> list[str]:
-    is_consulting = record.used_solver and not record.is_built_in
-    marks = ["*"] * (record.repeatable is False) + ["+"] * bool(is_consulting)
-    return marks if manifest.is_ranked(record) else []
+    applies = {"*": record.repeatable is False, "+": record.used_solver and not record.is_built_in}
+    return [mark for mark in applies if applies[mark] and manifest.is_ranked(record)]
 
 
 def _marked_names(manifest: Manifest) -> list[str]:
@@ -94,87 +95,83 @@ def _footnote(manifest: Manifest) -> str:
     return "".join(f"\n{mark} {_FOOTNOTES[mark]}" for mark in sorted(marks))
 
 
+def _mean_columns(figures: Figures) -> dict[str, str]:
+    columns = {"mean": interval(figures.mean, figures.ci95)}
+    return columns | {_ADJUSTED: interval(figures.adjusted_mean, figures.adjusted_ci95)}
+
+
+def _table(rows: list[dict[str, str]], luck_adjust: bool, text_columns: int = 1) -> TextTable:
+    """A table whose header is the rows' keys. It has luck-adjusted figures only if the run does."""
+    header = [key for key in rows[0] if luck_adjust or key != _ADJUSTED] if rows else []
+    cells = [[row[key] for key in header] for row in rows]
+    return TextTable([key.strip() for key in header], cells, text_columns)
+
+
 def _entrant_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
-    header = [
-        "strategy",
-        "mean",
-        *["luck-adjusted"] * adjusted,
-        "SD",
-        "median",
-        "bonus",
-        "Yatzy",
-        "speed",
-    ]
     rows = []
-    for place in standings.ranking:
-        row = standings.entrants[place]
+    for index in standings.ranking:
+        one = standings.entrants[index]
         rows.append(
-            [
-                names[place],
-                interval(row.mean, row.ci95),
-                *([interval(row.adjusted_mean, row.adjusted_ci95)] if adjusted else []),
-                NO_FIGURE if row.sd is None else f"{row.sd:.{min(1, decimals(row.ci95))}f}",
-                NO_FIGURE if row.median is None else f"{row.median:g}",
-                percent(row.bonus_rate, row.games),
-                percent(row.yatzy_rate, row.games),
-                rate_text(row.measured_speed),
-            ]
+            {
+                "strategy": names[index],
+                **_mean_columns(one),
+                "SD": NO_FIGURE if one.sd is None else f"{one.sd:.{min(1, decimals(one.ci95))}f}",
+                "median": NO_FIGURE if one.median is None else f"{one.median:g}",
+                "bonus": percent(one.bonus_rate, one.games),
+                "Yatzy": percent(one.yatzy_rate, one.games),
+                "speed": rate_text(one.measured_speed),
+            }
         )
-    return TextTable(header, rows)
+    return _table(rows, adjusted)
 
 
 def pair_table(manifest: Manifest, standings: Standings) -> TextTable:
-    """The table of pairs, the better of each first. A sweep compares with its best alone."""
-    order = [standings.entrants[place].name for place in standings.ranking]
+    """The table of pairs, with the better bot first. A sweep lists only those with its best."""
+    order = [standings.entrants[index].name for index in standings.ranking]
     games, rows = standings.entrants[standings.ranking[0]].games, []
     for pair in standings.pairs:
         a, b = sorted((pair.a, pair.b), key=order.index)
         sign = 1 if a == pair.a else -1
         win = pair.win if sign > 0 else max(0.0, 1 - pair.win - pair.tie)
-        differences = [interval(sign * pair.difference, pair.ci95, sign="+")]
-        if pair.adjusted_difference is not None:
-            adjusted = sign * pair.adjusted_difference
-            differences.append(interval(adjusted, pair.adjusted_ci95, sign="+"))
+        adjusted = None if pair.adjusted_difference is None else sign * pair.adjusted_difference
+        row = {
+            "strategy": a,
+            "against": b,
+            "difference": interval(sign * pair.difference, pair.ci95, sign="+"),
+            _ADJUSTED: interval(adjusted, pair.adjusted_ci95, sign="+"),
+            "wins": percent(win, games),
+            "ties": percent(pair.tie, games),
+        }
         if not manifest.sweep or a == order[0]:
-            rows.append([a, b, *differences, percent(win, games), percent(pair.tie, games)])
-    rows.sort(key=lambda row: (order.index(row[0]), order.index(row[1])))
-    header = [
-        "strategy",
-        "against",
-        "difference",
-        *["luck-adjusted"] * manifest.luck_adjust,
-        "wins",
-        "ties",
-    ]
-    return TextTable(header, rows, text_columns=2)
+            rows.append(row)
+    rows.sort(key=lambda row: (order.index(row["strategy"]), order.index(row["against"])))
+    return _table(rows, manifest.luck_adjust, text_columns=2)
 
 
 def _match_table(names: list[str], standings: Standings) -> TextTable:
     rows = []
-    for place in standings.ranking:
-        figures, wins = standings.entrants[place], standings.wins[place]
+    for index in standings.ranking:
+        figures, wins = standings.entrants[index], standings.wins[index]
         share, *by_seat = (interval(*own.in_percent, unit="%") for own in (wins, *wins.by_seat))
-        rows.append([names[place], share, interval(figures.mean, figures.ci95), *by_seat])
+        rows.append([names[index], share, interval(figures.mean, figures.ci95), *by_seat])
     seats = [f"in seat {seat}" for seat in range(len(standings.wins[0].by_seat))]
     return TextTable(["player", "wins", "mean", *seats], rows)
 
 
 def league_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
     rows, ranks = [], standings.ranks
-    played = [one.name for place in ranks if (one := standings.entrants[place]).games]
+    played = [one.name for index in ranks if (one := standings.entrants[index]).games]
     leads = paired_differences(standings, pairwise(played))
-    for place, lead in zip_longest(ranks, leads):
-        row = standings.entrants[place]
+    for index, lead in zip_longest(ranks, leads):
+        one = standings.entrants[index]
         rows.append(
-            [
-                str(ranks[place]),
-                names[place],
-                interval(row.mean, row.ci95),
-                *[interval(row.adjusted_mean, row.adjusted_ci95)] * adjusted,
-                percent(row.field_win, row.games),
-                interval(*lead, sign="+") if lead else "",
-                TOO_CLOSE if lead and lead.is_too_close else "",
-            ]
+            {
+                "": str(ranks[index]),
+                "strategy": names[index],
+                **_mean_columns(one),
+                "wins": percent(one.field_win, one.games),
+                "lead on the next": interval(*lead, sign="+") if lead else "",
+                " ": TOO_CLOSE if lead and lead.is_too_close else "",
+            }
         )
-    header = ["", "strategy", "mean", *["luck-adjusted"] * adjusted, "wins", "lead on the next", ""]
-    return TextTable(header, rows, text_columns=2)
+    return _table(rows, adjusted, text_columns=2)

@@ -1,4 +1,4 @@
-"""`run.json`: what a run is, so that it can be read, continued and reproduced."""
+"""`run.json`, which describes a run so that it can be read, continued and played again."""
 
 import os
 import platform
@@ -24,7 +24,7 @@ from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION
 
-_MOST_STORED, _MOST_LISTED = 10_000, 300  # letters of a message
+_MOST_STORED, _MOST_LISTED = 10_000, 300  # characters of a message
 
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
@@ -35,13 +35,13 @@ Kind = Literal["tournament", "match"]
 
 @dataclass(frozen=True)
 class Failure:
-    """One entry of `failures` in `--json`."""
+    """How an entrant failed. It is one entry of `failures` in `--json`."""
 
     name: str
     kind: FailureKind
     game: int | None
     message: str
-    command: str | None = None  # that shows it
+    command: str | None = None  # a command that shows the failure again
 
     @classmethod
     def of(cls, error: StrategyError) -> "Failure":
@@ -51,15 +51,15 @@ class Failure:
         return cls(error.name, error.kind, error.game, message, error.command)
 
     def precedence(self) -> tuple[bool, int]:
-        """A sort key: earlier games first, and a budget last, since a hang uses that up too."""
+        """A sort key: earlier games first. A spent budget is last, since a hang also spends it."""
         return self.kind == "budget", self.game or 0
 
     @property
     def reason(self) -> str:
-        """The first line of the message, without anything that a terminal would obey."""
+        """The first line of the message, without control characters."""
         line = self.message.partition("\n")[0]
         shown = "".join(letter if letter.isprintable() else " " for letter in line[:_MOST_LISTED])
-        return shown + "..." * (len(line) > _MOST_LISTED)
+        return f"{shown}..." if len(line) > _MOST_LISTED else shown
 
     def __str__(self) -> str:
         lines = [f"{self.name} ({self.kind})", self.reason, self.command]
@@ -68,7 +68,7 @@ class Failure:
 
 @dataclass
 class EntrantRecord:
-    """One entrant."""
+    """What a run stores about one entrant."""
 
     name: str
     parameters: dict[str, Any]
@@ -79,16 +79,16 @@ class EntrantRecord:
     games: int  # how many it is meant to have
     games_per_second: float | None = None  # on one core
     repeatable: bool | None = None  # None until some of its games have been played again
-    code: str | None = None  # with `files`, what its identity was made from; None in format 1
+    code: str | None = None  # `identity` is made from this, `data` and `files`; None in format 1
     data: str | None = None  # the hash of a bot object's data; version 1.1 stored none
     files: Files = field(default_factory=dict)
-    written: Files = field(default_factory=dict)  # its own files, as it left them when it finished
-    unstamped_parts: list[str] = field(default_factory=list)  # those from format 1
+    written: Files = field(default_factory=dict)  # the files it writes, as it last left them
+    unstamped_parts: list[str] = field(default_factory=list)  # parts that were stored in format 1
     failure: Failure | None = None
     used_solver: bool | None = None  # None until it has played
-    seconds: float = 0.0  # of a budget
-    submission: str | None = None  # the file or folder that is its author's
-    withdrawn: bool = False  # has its submission left the folder?
+    seconds: float = 0.0  # how much of its budget it has used
+    submission: str | None = None  # the file or folder that its author handed in
+    withdrawn: bool = False  # true if its submission has left the contest's folder
 
     @property
     def is_built_in(self) -> bool:
@@ -103,7 +103,7 @@ def folder_name(number: int, name: str) -> str:
 
 @dataclass(frozen=True)
 class ContestRecord:
-    """What makes a tournament a contest: a folder of submissions, or one of these options."""
+    """The settings of a contest, which is a tournament with a folder or one of these options."""
 
     lineup: list[str] | None = None  # as on a command line
     keep_going: bool = False
@@ -114,18 +114,16 @@ class ContestRecord:
 
     @property
     def options(self) -> list[str]:
-        limits = ["--budget", f"{self.budget:g}"] if self.budget else []
-        limits += timeout_words(self.timeout)
-        return (
-            ["--keep-going"] * self.keep_going
-            + limits
-            + ["--replace-changed"] * self.replace_changed
-        )
+        words = ["--keep-going"] if self.keep_going else []
+        if self.budget:
+            words += ["--budget", f"{self.budget:g}"]
+        words += timeout_words(self.timeout)
+        return [*words, "--replace-changed"] if self.replace_changed else words
 
 
 @dataclass
 class SweepRecord:
-    """What makes a tournament a sweep."""
+    """The settings and the winner of a sweep."""
 
     strategy: str | None  # as on a command line; None for an object from Python
     grid: dict[str, list[str]]
@@ -134,7 +132,7 @@ class SweepRecord:
 
 @dataclass
 class Manifest:
-    """What a run is: the content of its `run.json`."""
+    """The content of a run's `run.json`."""
 
     kind: Kind
     rules: Rules
@@ -166,15 +164,15 @@ class Manifest:
         return [record.failure for record in self.strategies if record.failure]
 
     def is_ranked(self, record: EntrantRecord) -> bool:
-        """Do an entrant's games count? In a match, whose games are whole, they always do."""
+        """True if the entrant's games count. In a match they always do, as all play each game."""
         return not (record.failure or record.withdrawn) or self.kind == "match"
 
     def records_in(self, folder: str) -> list[EntrantRecord]:
-        """The entrant whose games are in a folder, or all those of a match."""
+        """The records of the entrants whose games are in a folder: one, or all those of a match."""
         return [record for record in self.strategies if record.folder == folder]
 
     def command(self, *more: object) -> str | None:
-        """The command that plays this run, unless a bot exists only as an object in Python."""
+        """The command that plays this run, or None if one of its bots is a Python object."""
         contest = self.contest or ContestRecord()
         bots = [*(contest.lineup or (record.argument for record in self.strategies))]
         if None in bots:
@@ -186,7 +184,9 @@ class Manifest:
                 words += ["--param", f"{key}={','.join(values)}"]
         words += rules_words(self.rules)
         words += ["--games", self.games, "--seed", self.seed]
-        return command_line(*words, *["--luck-adjust"] * self.luck_adjust, *contest.options, *more)
+        if self.luck_adjust:
+            words.append("--luck-adjust")
+        return command_line(*words, *contest.options, *more)
 
     def write(self, run: Path) -> None:
         content = {
@@ -235,7 +235,7 @@ def read_manifest(run: Path) -> Manifest:
 
 
 def _problems(manifest: Manifest) -> Iterator[str]:
-    """What is wrong although each value has the right type."""
+    """Each thing that is wrong with a manifest whose values all have the right types."""
     if not manifest.strategies:
         yield "`strategies` is empty"
     if not 0 <= manifest.seed <= MAX_SEED:
@@ -244,11 +244,11 @@ def _problems(manifest: Manifest) -> Iterator[str]:
         yield "`luck_adjust` is true, but the run has no `optimum` or is a match"
     if manifest.sweep and not (manifest.sweep.grid and all(manifest.sweep.grid.values())):
         yield "`sweep.grid` is empty"
-    for place, record in enumerate(manifest.strategies):
-        key, earlier = f"strategies[{place}]", manifest.strategies[:place]
+    for index, record in enumerate(manifest.strategies):
+        key, earlier = f"strategies[{index}]", manifest.strategies[:index]
         if (record.folder == MATCH_FOLDER) != (manifest.kind == "match"):
             yield f"`kind` is {manifest.kind}, but `{key}.folder` is {record.folder}"
-        # A folder is joined to the run's path, so it must not lead out of it.
+        # The folder is joined to the run's path, so it must not lead out of the run.
         if not re.fullmatch(rf"\d+-[a-z0-9-]+|{MATCH_FOLDER}", record.folder):
             yield f"`{key}.folder` is no folder of games"
         if not 1 <= record.games <= MAX_GAMES:

@@ -1,6 +1,6 @@
-"""Between NumPy columns and Parquet.
+"""Writing NumPy columns to Parquet, and reading them back.
 
-Arrays cross as raw buffers, because pyarrow's own conversions import pandas.
+Arrays are passed as raw buffers, because pyarrow's own conversions import pandas, which is slow.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 Columns = dict[str, NDArray[Any]]
 
-# A reader holds one group per entrant. It is a multiple of every size of table, 1 to 6.
+# A reader holds one row group for each entrant. The size is a multiple of 1 to 6 players.
 ROW_GROUP = 60_000
 
 
@@ -23,7 +23,7 @@ _STAMP_KEY = b"yatzy_sim"
 
 
 class Footer(NamedTuple):
-    """What a Parquet file says of itself."""
+    """The metadata of a Parquet file."""
 
     columns: list[str]
     rows: int
@@ -31,7 +31,10 @@ class Footer(NamedTuple):
 
 
 def encode(names: Sequence[str], slices: Iterable[Columns], stamp: Callable[[], bytes]) -> bytes:
-    """A Parquet file of the slices, whose rows belong to `names` in turn, stamped at the end."""
+    """The bytes of a Parquet file of all the slices. The rows belong to the `names` in turn.
+
+    `stamp` is called after the last slice, and its result is stored as metadata.
+    """
     tables = (_table(names, columns) for columns in slices)
     first, file = next(tables), pa.BufferOutputStream()
     whole_numbers = [field.name for field in first.schema if pa.types.is_integer(field.type)]
@@ -41,7 +44,7 @@ def encode(names: Sequence[str], slices: Iterable[Columns], stamp: Callable[[], 
         compression="zstd",
         # Dictionaries for the numbers would save a third of the space, and take twice as long.
         use_dictionary=["strategy"],
-        # R's nanoparquet and fastparquet misread 64-bit differences, and say nothing.
+        # R's nanoparquet and fastparquet silently misread delta-encoded 64-bit numbers.
         column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED") | {"game": "PLAIN"},
         write_batch_size=ROW_GROUP,
         write_statistics=["game"],
@@ -79,8 +82,8 @@ def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:
 
 def _table(names: Sequence[str], columns: Columns) -> Any:
     distinct = list(dict.fromkeys(names))
-    places = np.array([distinct.index(name) for name in names], np.int8)
-    turns = _arrow(np.tile(places, len(columns["game"]) // len(names)))
+    indexes = np.array([distinct.index(name) for name in names], np.int8)
+    turns = _arrow(np.tile(indexes, len(columns["game"]) // len(names)))
     arrays = {"strategy": pa.DictionaryArray.from_arrays(turns, _texts(distinct), safe=False)}
     arrays |= {name: _arrow(column) for name, column in columns.items()}
     schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())

@@ -1,4 +1,8 @@
-"""A run's Parquet files: their columns, their names, and the stamp of what played them."""
+"""A run's Parquet files, which are called parts: playing one, and checking stored ones.
+
+A part holds a range of games. Its name gives that range and a checksum. Its stamp, in the Parquet
+metadata, says which seed, rules and bots played it, so that no run counts another's games.
+"""
 
 import re
 import zlib
@@ -38,15 +42,15 @@ def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[n
 
 @dataclass
 class BotStamp:
-    """One of the bots that played a part's games."""
+    """One of the bots that played a part's games, as its stamp records it."""
 
     name: str
     identity: str
-    parameters: dict[str, Any]  # apart from paths, since files may move
-    files: Files  # that it had used by then
+    parameters: dict[str, Any]  # except paths, since files may move
+    files: Files  # those that it had used by then
 
     def __post_init__(self) -> None:
-        # A file's name may be bytes that are no text, and JSON has no room for those.
+        # A file's name may not be valid Unicode, which JSON requires.
         self.files = {
             name.encode(errors="replace").decode(): one for name, one in self.files.items()
         }
@@ -54,7 +58,7 @@ class BotStamp:
 
 @dataclass
 class Stamp:
-    """What played a part's games."""
+    """The seed, rules and bots that played a part's games."""
 
     seed: int
     rules: str  # their digest
@@ -79,7 +83,7 @@ def stamp_of(manifest: Manifest, folder: str) -> Stamp:
 
 
 def stamp_differences(found: Stamp, wanted: Stamp, games: range) -> Iterator[str]:
-    """How a part that is named for `games` is not the one that its place calls for."""
+    """Each way in which a part's stamp differs from the one that the run expects."""
     if found.seed != wanted.seed:
         yield f"its `seed` is {found.seed}, and the run's is {wanted.seed}"
     if found.rules != wanted.rules:
@@ -123,7 +127,7 @@ def part_files(run: Path, folder: str) -> list[Path]:
 
 
 def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], list[Path]]:
-    """The sound parts of a folder in order, and the damaged ones. A foreign part is refused."""
+    """The sound parts of a folder in order, and the damaged ones. Another run's part is refused."""
     sound: list[Part] = []
     damaged, wanted = [], stamp_of(manifest, folder)
     for path in part_files(run, folder):
@@ -131,7 +135,7 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
         assert named
         part, content = Part(path, range(int(named[1]), int(named[2]) + 1)), path.read_bytes()
         is_whole, footer = zlib.crc32(content) == int(named[3], 16), read_footer(content)
-        # A foreign part that was saved over one of the run's own has the wrong checksum too.
+        # The stamp comes first: another run's part that was saved over ours fails the checksum too.
         if footer and (stamp := _stamp_in(footer)):
             reasons = stamp_differences(stamp, wanted, part.games)
         else:
@@ -154,7 +158,7 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
 
 
 def stray_files(run: Path, manifest: Manifest) -> list[Path]:
-    """What lies under `games/` and is no part of the run, but would be read by other programs."""
+    """The files under `games/` that are not the run's, but that pandas would read."""
     folders = {record.folder for record in manifest.strategies}
     strays = []
     for entry in _visible(run / "games"):
@@ -177,7 +181,7 @@ def _stamp_in(footer: Footer) -> Stamp | None:
 
 
 def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterator[str]:
-    """Why a part that has no stamp cannot be one that the run got in format 1."""
+    """Each reason why a part with no stamp cannot be one that this run stored in format 1."""
     records = manifest.records_in(part.path.parent.name)
     if manifest.format_version > 1 and part.path.name not in records[0].unstamped_parts:
         yield "it does not say what played it"
@@ -195,51 +199,51 @@ def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterato
 
 
 class PlayedPart(NamedTuple):
-    """What playing a chunk gives."""
+    """The result of `play_part`."""
 
     content: bytes
-    used_solver: list[bool]  # for each player, so far
+    used_solver: list[bool]  # for each player, whether it has called `solve`
     reads: set[str]  # the fields of its views that a bot read, if it played alone
 
 
 def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> PlayedPart:
-    """A Parquet file with a row for each game and player, in that order."""
-    priced = stamp.luck_adjust
-    # A slice at a time, so that the same few megabytes serve a chunk of any size.
-    size = REGRET_BATCH if priced else max(context.batch_size(group), ROW_GROUP) * len(group)
+    """The job of a run: play the games into a Parquet file, with a row for each game and player."""
+    with_regret = stamp.luck_adjust
+    # Playing a slice at a time bounds the memory, however large the chunk is.
+    size = REGRET_BATCH if with_regret else max(context.batch_size(group), ROW_GROUP) * len(group)
     slices = (games[first : first + size] for first in range(0, len(games), size))
 
     def final_stamp() -> bytes:
         bots = [
-            replace(bot, files=dict(context.files(place)))
-            for place, bot in zip(group, stamp.bots, strict=True)
+            replace(bot, files=dict(context.files(index)))
+            for index, bot in zip(group, stamp.bots, strict=True)
         ]
         return msgspec.json.encode(
             replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
         )
 
-    rows = (_play_rows(context, group, some, priced) for some in slices)
+    rows = (_play_rows(context, group, some, with_regret) for some in slices)
     content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
-    return PlayedPart(content, [_used_solver(context, place) for place in group], context.reads)
+    return PlayedPart(content, [_used_solver(context, index) for index in group], context.reads)
 
 
-def _used_solver(context: JobContext, place: int) -> bool:
-    entrant = context.setup.entrants[place]
-    if entrant.is_built_in:  # it may share this process
+def _used_solver(context: JobContext, index: int) -> bool:
+    entrant = context.setup.entrants[index]
+    if entrant.is_built_in:  # it may share this process with others that call `solve`
         return entrant.description.needs_table
-    return context.at_host(place, _has_consulted)
+    return context.at_host(index, _has_consulted)
 
 
 def _has_consulted(host: Host) -> bool:
-    return host.in_worker and consulted.is_set()  # in the user's process, anybody may have
+    return host.in_worker and consulted.is_set()  # the user's own code may have called it
 
 
-def _play_rows(context: JobContext, group: Group, games: range, priced: bool) -> Columns:
-    types = column_types(context.rules, match=len(group) > 1, regret=priced)
+def _play_rows(context: JobContext, group: Group, games: range, with_regret: bool) -> Columns:
+    types = column_types(context.rules, match=len(group) > 1, regret=with_regret)
     columns: Columns = {
         name: np.empty(len(games) * len(group), kind) for name, kind in types.items()
     }
-    regrets = Regrets(table_for(context.rules), games) if priced else None
+    regrets = Regrets(table_for(context.rules), games) if with_regret else None
     for seated, cards in context.play(group, games, regrets=regrets):
         for player, card in zip(seated, cards, strict=True):
             first = (card.numbers[0] - games.start) * len(group) + group.index(player)

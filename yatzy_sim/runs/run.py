@@ -1,4 +1,4 @@
-"""A stored run, as Python sees it."""
+"""A stored run as a Python object, and its standings as a CSV file."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ from yatzy_sim.support.text_tables import Printable, Section
 if TYPE_CHECKING:
     import pandas as pd
 
-_ENCODING = "utf-8-sig"  # Excel needs the mark to read UTF-8
+_ENCODING = "utf-8-sig"  # Excel needs the byte order mark to read UTF-8
 
 # What a spreadsheet would take for a formula, a number, a truth value or a date.
 _NOT_TEXT = re.compile(
@@ -40,7 +40,7 @@ _NOT_TEXT = re.compile(
 
 
 def load_run(path: str | os.PathLike[str]) -> "Run":
-    """Open a stored run. One that lacks games gives a warning.
+    """Open a stored run. If it lacks games, a warning says which.
 
     Args:
         path: The run's folder.
@@ -49,14 +49,20 @@ def load_run(path: str | os.PathLike[str]) -> "Run":
         The run.
 
     Raises:
-        InputError: The folder is no run, or is damaged.
+        InputError: The folder is not a run, or is damaged.
+
+    Example:
+        >>> from yatzy_sim import load_run, tournament
+        >>> _ = tournament("greedy", games=100, out="my-run")
+        >>> len(load_run("my-run").games())
+        100
     """
     folder = as_path(path, "A run")
     run = Run(folder, read_manifest(folder))
     if not run.finished:
         warnings.warn(run.shortfall(), stacklevel=2)
     if strays := run.reader.strays:
-        more = f" and {len(strays) - 1} more" * (len(strays) > 1)
+        more = f" and {len(strays) - 1} more" if len(strays) > 1 else ""
         warnings.warn(
             f"{strays[0]}{more} is no part of this run. It is not counted here, but pandas and "
             "other readers of games/ would count its games too. Move it away.",
@@ -87,13 +93,13 @@ class Run(Printable):
 
     @property
     def finished(self) -> bool:
-        """Does every entrant have all its games, and a sweep's winner its fresh ones too?"""
+        """True if every entrant has all its games, and a sweep's winner its fresh games too."""
         sweep = self.manifest.sweep
         return self.has_all_games and not (sweep and sweep.winner is None)
 
     @property
     def has_all_games(self) -> bool:
-        """Does every entrant have all its games? One that has left a contest needs none."""
+        """True if every entrant has all its games, except those that have left a contest."""
         return not any(map(self.reader.missing, self._expected))
 
     @property
@@ -103,28 +109,31 @@ class Run(Printable):
 
     @property
     def _expected(self) -> list[int]:
-        """The places of the entrants that are meant to get all their games."""
+        """The indexes of the entrants that are meant to get all their games."""
         kept_going = self.manifest.contest and self.manifest.contest.keep_going
         records = enumerate(self.manifest.strategies)
         return [
-            place for place, one in records if not (one.withdrawn or (one.failure and kept_going))
+            index for index, one in records if not (one.withdrawn or (one.failure and kept_going))
         ]
 
     def summary(self) -> "pd.DataFrame":
-        """A row of figures for each entrant that has not failed, on the games that all have."""
+        """A DataFrame with a row of figures for each entrant that has not failed.
+
+        The columns are the keys of `--json`. The figures are for the games that all entrants have.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._entrants).drop(columns="by_seat", errors="ignore")
 
     def pairs(self) -> "pd.DataFrame":
-        """A row for each pair of a tournament: `a` minus `b`, and the chance that `a` wins."""
+        """A DataFrame with a row for each pair: the mean of `a` minus `b`, and how often `a` wins."""
         import pandas as pd
 
         blank = ["a", "b", "difference", "ci95", "win", "tie"]
         return pd.DataFrame(self._pairs or dict.fromkeys(blank, ()))
 
     def games(self, columns: list[str] | None = None) -> "pd.DataFrame":
-        """Every stored row in memory, one for each entrant and game, with all or some `columns`."""
+        """A DataFrame of the stored rows, one for each entrant and game. `columns` picks some."""
         import pandas as pd
 
         files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
@@ -139,7 +148,7 @@ class Run(Printable):
         return rows
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The run's figures, as `--json` prints them."""
         content: dict[str, Any] = {
             "run": str(self.path),
             "rules": self.rules.name,
@@ -161,7 +170,7 @@ class Run(Printable):
         return [*filter(None, [self.shortfall()]), *leaderboard(self.manifest, self.standings)]
 
     def shortfall(self) -> str:
-        """Why the figures rest on fewer games than the run names, or nothing if they do not."""
+        """A note on why the figures use fewer games than were asked for, or "" if they do not."""
         records = self.manifest.strategies
         common = self.reader.games
         basis = f"The figures are for the {common:,} games that its entrants share."
@@ -178,8 +187,8 @@ class Run(Printable):
                 else f"Some entrants have fewer games. {basis} {evened}"
             )
         lacks = {
-            records[place].folder: (records[place].name, self.reader.missing(place))
-            for place in self._expected
+            records[index].folder: (records[index].name, self.reader.missing(index))
+            for index in self._expected
         }
         who = [
             f"{name} is missing games {ranges_text(games)}"
@@ -187,7 +196,7 @@ class Run(Printable):
             if games
         ]
         more = "; and others" if who[3:] else ""
-        drop = "To drop an entrant, delete its folder under games/. " * (len(lacks) > 1)
+        drop = "To drop an entrant, delete its folder under games/. " if len(lacks) > 1 else ""
         return (
             f"This run is unfinished: {'; '.join(who[:3])}{more}. {basis} "
             f"{drop}To finish it: {command}"
@@ -202,9 +211,9 @@ class Run(Printable):
         standings = self.standings
         if standings.wins:
             return list(map(player_json, count(), standings.entrants, standings.wins))
-        places = standings.ranking if self.manifest.sweep else sorted(standings.ranking)
+        indexes = standings.ranking if self.manifest.sweep else sorted(standings.ranking)
         return [
-            figures_json(standings.entrants[place], self.manifest.luck_adjust) for place in places
+            figures_json(standings.entrants[index], self.manifest.luck_adjust) for index in indexes
         ]
 
     @property
@@ -213,11 +222,11 @@ class Run(Printable):
 
 
 class ChangedBotError(InputError):
-    """A bot is not what it was when it played in a run."""
+    """A bot has changed since it played in a run."""
 
 
 def stored_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
-    """The bot of a record. One that is gone, has changed or was an object is refused."""
+    """Load the bot that a record names. It is refused if it is gone, changed or was an object."""
     if record.argument is None and record.failure and record.failure.kind == "load":
         raise InputError(
             f"{record.name} could not be loaded in {run.path}: {record.failure.reason}"
@@ -259,8 +268,8 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
     standings, adjusted = run.standings, run.manifest.luck_adjust
     rows = [
         {"rank": rank, "status": "ok" if run.finished else "unfinished"}
-        | figures_json(standings.entrants[place], adjusted)
-        for place, rank in standings.ranks.items()
+        | figures_json(standings.entrants[index], adjusted)
+        for index, rank in standings.ranks.items()
     ]
     rows += [{"name": one.name, "status": one.kind, "reason": one.reason} for one in run.failures]
     writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted))
@@ -275,7 +284,7 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
 
 
 def check_replaceable(file: str | os.PathLike[str]) -> None:
-    """Refuse a file that is there, unless it has just the columns that are written here."""
+    """Refuse to overwrite a file, unless it has exactly the columns that `write_csv` writes."""
     with suppress(OSError, ValueError), as_path(file, "file").open(encoding=_ENCODING) as earlier:
         if earlier.readline(1_000).strip().split(",") in map(_columns, (False, True)):
             return
@@ -288,5 +297,5 @@ def _columns(luck_adjust: bool) -> list[str]:
 
 
 def _cell(value: object) -> object:
-    """A value, with the apostrophe that keeps text as text if it needs one."""
+    """A cell's value. Text gets an apostrophe in front if a spreadsheet would misread it."""
     return f"'{value}" if isinstance(value, str) and _NOT_TEXT.match(value) else value

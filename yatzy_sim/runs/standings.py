@@ -20,31 +20,31 @@ TOO_CLOSE = "too close to call"
 class Standings:
     """The figures of a run's entrants, in their order, on the games that all of them have."""
 
-    score_counts: Ints  # [entrant that has games, total]
+    score_counts: Ints  # [entrant that has games, final score]: how many games ended so
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
     wins: list[Wins] = field(default_factory=list)  # of a match
-    unranked: set[int] = field(default_factory=set)  # the places of the failed and the withdrawn
+    unranked: set[int] = field(default_factory=set)  # indexes of the failed and the withdrawn
 
     @property
     def ranking(self) -> list[int]:
-        """The entrants' places, best first by the sharpest estimate that the run has."""
+        """The indexes of the entrants, best first: by wins in a match, or else by mean score."""
 
-        def score(place: int) -> float:
+        def score(index: int) -> float:
             best = (
-                self.wins[place].win_share if self.wins else self.entrants[place].sharpest_mean[0]
+                self.wins[index].win_share if self.wins else self.entrants[index].sharpest_mean[0]
             )
             return -math.inf if best is None else best
 
-        ranked = (place for place in range(len(self.entrants)) if place not in self.unranked)
+        ranked = (index for index in range(len(self.entrants)) if index not in self.unranked)
         return sorted(ranked, key=score, reverse=True)
 
     @property
     def ranks(self) -> dict[int, int]:
-        """Place -> rank from 1, best first. Entrants with the very same mean share one."""
-        means = [self.entrants[place].sharpest_mean[0] for place in self.ranking]
+        """Each entrant's rank from 1, by its index. Entrants with the same mean share one."""
+        means = [self.entrants[index].sharpest_mean[0] for index in self.ranking]
         return {
-            place: means.index(mean) + 1 for place, mean in zip(self.ranking, means, strict=True)
+            index: means.index(mean) + 1 for index, mean in zip(self.ranking, means, strict=True)
         }
 
 
@@ -59,9 +59,9 @@ class _Tally:
         self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
         self.yatzy_box = manifest.rules.yatzy_box or ""
         self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
-        self.seat_wins = [[Moments(1) for _ in range(size)] for _ in range(size * is_match)]
+        self.seat_wins = [[Moments(1) for _ in range(size)] for _ in range(size if is_match else 0)]
 
-        extras = ["regret"] * manifest.luck_adjust + ["seat"] * is_match
+        extras = ["seat"] if is_match else ["regret"] if manifest.luck_adjust else []
         for window in reader.windows(["total", *self.hits, *extras]):
             self.totals.add(window["total"])
             self.counts = count_scores(self.counts, window["total"])
@@ -86,7 +86,7 @@ class _Tally:
 
 def compute_standings(reader: Reader) -> Standings:
     manifest, tally = reader.manifest, _Tally(reader)
-    rows = {place: row for row, place in enumerate(reader.present)} if tally.totals.count else {}
+    rows = {index: row for row, index in enumerate(reader.present)} if tally.totals.count else {}
     entrants = [
         Figures(
             name=record.name,
@@ -96,10 +96,10 @@ def compute_standings(reader: Reader) -> Standings:
         )
         for record in manifest.strategies
     ]
-    for place, row in rows.items():
-        entrants[place] = _figures(entrants[place], tally, row, manifest.optimum)
+    for index, row in rows.items():
+        entrants[index] = _figures(entrants[index], tally, row, manifest.optimum)
     if manifest.kind == "match":
-        wins = [_wins(tally.wins, place) for place in range(len(entrants))]
+        wins = [_wins(tally.wins, index) for index in range(len(entrants))]
         for player, by_seat in zip(wins, tally.seat_wins, strict=False):
             player.by_seat = [_wins(seat, 0) for seat in by_seat]
         return Standings(tally.counts, entrants, wins=wins)
@@ -107,11 +107,11 @@ def compute_standings(reader: Reader) -> Standings:
         _pair(entrants[a].name, entrants[b].name, tally, rows[a], rows[b])
         for a, b in combinations(rows, 2)
     ]
-    for place, row in rows.items() if pairs else ():
+    for index, row in rows.items() if pairs else ():
         others = tally.counts.sum(axis=0) - tally.counts[row]
-        entrants[place].field_win, _ = win_and_tie(tally.counts[row], others)
+        entrants[index].field_win, _ = win_and_tie(tally.counts[row], others)
     unranked = {
-        place for place, record in enumerate(manifest.strategies) if not manifest.is_ranked(record)
+        index for index, record in enumerate(manifest.strategies) if not manifest.is_ranked(record)
     }
     return Standings(tally.counts, entrants, pairs, unranked=unranked)
 
@@ -128,7 +128,7 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
         yatzy_rate=tally.rate(tally.yatzy_box, row),
     )
     if tally.regrets.count and optimum is not None:
-        # The optimum less a game's regret has the same mean as its score, with far less luck in it.
+        # The optimum minus a game's regret has the same mean as its score, but varies far less.
         figures.adjusted_mean = optimum - tally.regrets.mean(row)
         figures.adjusted_ci95 = tally.regrets.ci95(row)
     return figures
@@ -148,19 +148,19 @@ def _wins(shares: Moments, row: int) -> Wins:
 
 
 class Difference(NamedTuple):
-    """One entrant's mean less another's on the same dice, luck-adjusted where the run has that."""
+    """One entrant's mean minus another's on the same dice. It is luck-adjusted if the run is."""
 
     points: float
     ci95: float | None  # None after a single game
 
     @property
     def is_too_close(self) -> bool:
-        """Whether the games leave open which of the two is better."""
+        """True if the games do not show which of the two is better."""
         return self.ci95 is None or abs(self.points) <= self.ci95
 
 
 def paired_differences(standings: Standings, names: Iterable[tuple[str, str]]) -> list[Difference]:
-    """The first entrant less the second, for each pair of different names."""
+    """For each pair of names, the first entrant's mean minus the second's."""
     known = {}
     for pair in standings.pairs:
         points, ci95 = pair.difference, pair.ci95

@@ -31,11 +31,11 @@ _WINDOW_ROWS = 2_000_000
 def locked_folder(
     path: Path, kind: str, file: str, read: Callable[[Path], object]
 ) -> Iterator[None]:
-    """Lock a folder that is new, empty, or a `kind` of result whose `file` passes `read(path)`."""
+    """Lock a folder for writing. It must be new, empty, or hold a `file` that `read` accepts."""
     with writing_to(path):
         check_not_a_file(path)
         if (path / file).exists():
-            read(path)  # before the lock file is put among somebody else's things
+            read(path)  # check it first, so that no lock file is left in a stranger's folder
         elif path.is_dir():
             _check_empty(path, kind)
         path.mkdir(parents=True, exist_ok=True)
@@ -116,7 +116,7 @@ class Store:
 
 @contextmanager
 def open_store(path: Path) -> Iterator[Store]:
-    """Become the one writer of a new or stored run."""
+    """Lock a new or stored run, and open it for writing."""
     with locked_folder(path, "run", MANIFEST, read_manifest):
         store = Store(path)
         try:
@@ -141,7 +141,7 @@ def delete_run(path: Path) -> None:
 
 
 class Log:
-    """Appends to a file, which is made on first need. A log is not worth ending a run for."""
+    """The log of what one entrant prints, up to a limit. Errors in writing it are ignored."""
 
     def __init__(self, run: Path, folder: str) -> None:
         self.path = run.absolute() / LOGS / f"{folder}.log"
@@ -156,7 +156,8 @@ class Log:
             with self.path.open("ab") as file:
                 room = MAX_LOG_BYTES - file.tell()
                 self._is_full = len(printed) >= room
-                file.write(printed[:room] + _CUT * self._is_full if room > 0 else b"")
+                if room > 0:
+                    file.write(printed[:room] + _CUT if self._is_full else printed)
 
     def ending(self) -> str:
         with suppress(OSError):
@@ -187,25 +188,25 @@ class Reader:
                     f"played again by: {command}"
                 )
         self.present = [
-            place
-            for place, record in enumerate(manifest.strategies)
+            index
+            for index, record in enumerate(manifest.strategies)
             if self.parts[record.folder] and manifest.is_ranked(record)
         ]
-        """The places of the entrants that have any games, and have not failed."""
+        """The indexes of the entrants that have any games and have not failed."""
         self.counted = list(
-            dict.fromkeys(manifest.strategies[place].folder for place in self.present)
+            dict.fromkeys(manifest.strategies[index].folder for index in self.present)
         )
         have = [[part.games for part in self.parts[folder]] for folder in self.counted]
         self.common = shared(have, manifest.games) if have else []
-        """The games that all of those have."""
+        """The ranges of games that all those entrants have."""
         self.games = sum(map(len, self.common))
 
-    def missing(self, place: int) -> list[range]:
-        record = self.manifest.strategies[place]
+    def missing(self, index: int) -> list[range]:
+        record = self.manifest.strategies[index]
         return gaps((part.games for part in self.parts[record.folder]), record.games)
 
     def windows(self, names: Sequence[str]) -> Iterator[Columns]:
-        """The common games in order, as an [entrant, game] array per column, in bounded memory."""
+        """Read the common games a window at a time, as an [entrant, game] array for each column."""
         players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
         cursors = [Cursor(self.parts[folder], names, players) for folder in self.counted]
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
@@ -217,7 +218,7 @@ class Reader:
 
 
 class Cursor:
-    """Moves forward through one folder's parts, with one row group in memory."""
+    """Reads one folder's games in rising order, with one row group in memory at a time."""
 
     def __init__(self, parts: list[Part], names: Sequence[str], players: int) -> None:
         self._groups = self._all_groups(parts, names, players)
@@ -260,7 +261,7 @@ def joined(ranges: Iterable[range]) -> list[range]:
 
 
 def gaps(ranges: Iterable[range], games: int) -> list[range]:
-    """What `ranges` leave out of the first `games` games."""
+    """The ranges among the first `games` games that `ranges` leave out."""
     edges = [
         0,
         *(min(edge, games) for have in joined(ranges) for edge in (have.start, have.stop)),
@@ -270,7 +271,7 @@ def gaps(ranges: Iterable[range], games: int) -> list[range]:
 
 
 def shared(sets: Iterable[Iterable[range]], games: int) -> list[range]:
-    """Which of the first `games` games are in every set."""
+    """The ranges among the first `games` games that are in every one of the `sets`."""
     return gaps((gap for ranges in sets for gap in gaps(ranges, games)), games)
 
 

@@ -47,10 +47,12 @@ def sweep(
 ) -> Run:
     """Play every combination of the values in `grid` on the same dice, and rank them.
 
-    The winner then plays as many games of the next seed: the best of many figures is too high.
+    The best of many means is usually too high, so the winner then plays as many fresh games, with
+    the next seed. To sweep an instance, its constructor is called again for each combination, and
+    any attribute that was set or trained since is copied.
 
     Args:
-        grid: Parameter -> the values to try.
+        grid: A dict from each parameter's name to the values to try.
         out: The run's folder. A run that is there is continued. By default, a temporary folder that
             lasts until Python exits.
 
@@ -60,6 +62,11 @@ def sweep(
     Raises:
         InputError: An argument is wrong, or `out` holds a different run.
         StrategyError: A bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import sweep
+        >>> sweep("greedy", {"face_ties": ["low", "high"]}, games=1_000).as_dict()["winner"]["name"]
+        'greedy:face_ties=high'
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     base = replace(enter(strategy, plugins, timeout, to_vary=True), label=None)
@@ -70,7 +77,7 @@ def sweep(
     check_lineup(entrants)
     for warning in base.source.sweep_warnings(axes):
         warnings.warn(warning, stacklevel=2)
-    if base.description.has_constructor:  # which may drop values: find out before any game
+    if base.description.has_constructor:  # a constructor may drop values, so try it first
         unusual = {
             key: values[-1] if values[0] == base.values.get(key) else values[0]
             for key, values in axes.items()
@@ -87,7 +94,7 @@ def sweep(
 
 
 def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept: bool) -> None:
-    """Have the best point of a whole grid play the next seed, in a run inside the sweep's."""
+    """Have the best point play fresh games of the next seed, in a run inside the sweep's folder."""
     manifest = store.stored
     assert manifest and manifest.sweep
     grid = Run(store.path, manifest)
@@ -109,7 +116,7 @@ def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept:
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:
-    """The grid under the parameters' own names, with each value checked and listed once."""
+    """Check the grid, and return it with the parameters' own names and each value once."""
     check_type(grid, Mapping, "grid", "a dict from parameters to the values to try")
     axes: dict[str, list[Value]] = {}
     for key, given in grid.items():

@@ -36,7 +36,7 @@ _CONNECT_SECONDS = 4
 _POLL_SECONDS = 0.25
 _PYTHON = "{}.{}".format(*sys.version_info)
 
-# What a worker runs first. It travels as text, since bytecode kills a worker with another Python.
+# A Dask worker runs this first. It is text, since bytecode would crash another version of Python.
 _GUARD = """
 import importlib.util, sys
 if (found := "{}.{}".format(*sys.version_info)) != python:
@@ -71,9 +71,10 @@ class Scheduler:
         self._said_idle = False
         self.checked: list[Source] = []
         """The bots that have been seen to play on the cluster as they do here."""
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say it
+        # we report its errors ourselves
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
-            with warnings.catch_warnings(action="ignore"):  # and which versions differ
+            with warnings.catch_warnings(action="ignore"):  # and we compare the versions ourselves
                 self._client = distributed.Client(
                     address, timeout=_CONNECT_SECONDS, set_as_default=False
                 )
@@ -215,7 +216,7 @@ class Cluster:
         self._here.close()
 
     def _missing_files(self, group: Group, error: StrategyError | None = None) -> UnusableBotError:
-        """The error for a bot that plays well here, but fails or plays otherwise on the cluster."""
+        """The error for a bot that plays well here, but fails or differs on the cluster."""
         entrants = self._setup.members(group)
         entrant = next((one for one in entrants if error and one.name == error.name), entrants[0])
         remedy = "Name each such file in a `Path` parameter, and install the same libraries there."
@@ -255,7 +256,7 @@ def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
 
 
 def pack(setup: Setup, timeout: float, used: Sequence[Files]) -> bytes:
-    """The set-up, with the files that each entrant is known to have `used`."""
+    """Pickle the set-up together with the files that each entrant is known to have `used`."""
     modules: dict[Path, bytes] = {}
     paths: set[Path] = set()
     for entrant, files in zip(setup.entrants, used, strict=True):
@@ -275,7 +276,7 @@ def pack(setup: Setup, timeout: float, used: Sequence[Files]) -> bytes:
 
 
 class Payload:
-    """Unpacks itself on first use, and clears up when the cluster lets go of it."""
+    """A packed set-up on a Dask worker. It is unpacked on first use, and deleted afterwards."""
 
     def __init__(self, packed: bytes) -> None:
         self._packed = packed
@@ -287,7 +288,7 @@ class Payload:
         return Payload, (self._packed,)
 
     def run(self, order: bytes) -> tuple[Any, list[Files]]:
-        """Run a job as the sender's machine would, and also say what its bots have read."""
+        """Run a job, and return its result with the files that its bots have read."""
         job, group, arguments = pickle.loads(order)
         with self._lock:
             workers = self._workers = self._workers or self._unpack()
@@ -295,7 +296,7 @@ class Payload:
         return result, [self._as_at_home(workers, index) for index in group]
 
     def _unpack(self) -> LocalWorkers:
-        """Lay the files out in a mirror of the sender's disk, so that they find each other."""
+        """Write the files into a folder that mirrors the sender's disk, so relative paths work."""
         setup, timeout, content, working_folder, folders = pickle.loads(self._packed)
         self._mirror = Path(tempfile.mkdtemp(prefix="yatzy-sim-bots-")).resolve()
         weakref.finalize(self, shutil.rmtree, self._mirror, ignore_errors=True)
@@ -333,7 +334,7 @@ class Payload:
         return replace(entrant, source=source, located=located)
 
     def _as_at_home(self, workers: LocalWorkers, index: int) -> Files:
-        """An entrant's files, with those outside the mirror named as the sender would name them."""
+        """The files that an entrant has read, under their names on the sender's disk."""
         entrant, named = workers.setup.entrants[index], {}
         for name, digest in dict(workers.files[index]).items():
             path = _path(entrant, name)

@@ -1,4 +1,9 @@
-"""Starting clean Python processes, by forking from a server or as new interpreters."""
+"""Starting clean Python processes, by forking from a server or as new interpreters.
+
+On Linux, `ForkLauncher` forks each worker from a server that has done the slow imports and has run
+no user's code, so a worker starts in milliseconds. Elsewhere `Launcher` starts a new Python.
+`multiprocessing` is not used, because it runs the user's script again and cannot start under Dask.
+"""
 
 import atexit
 import ctypes
@@ -28,7 +33,7 @@ from yatzy_sim.support.runtime import collect_rarely
 from yatzy_sim.support.system import kill_descendants
 from yatzy_sim.workers.worker import serve
 
-# What a child runs. It is given the stream of requests, and that of replies.
+# The function that a child runs. It reads requests from one stream, and replies on the other.
 Serve = Callable[[IO[bytes], IO[bytes]], None]
 
 _START = (
@@ -45,7 +50,7 @@ _DEPTH, _MOST_DEPTH = "YATZY_SIM_DEPTH", 2
 
 # There is a worker for each core already, so libraries get one thread each.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-# Python and its libraries read these as they start, so a launcher serves only one setting of them.
+# These variables are read when Python starts, so each setting of them needs its own launcher.
 _READ_AT_START = (
     "PYTHON", "YATZY_SIM_CACHE", "NUMBA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_", "LD_", "LC_",
 )  # fmt: skip
@@ -76,7 +81,7 @@ def start_python(
 def run_child(module: str, function: str) -> None:
     """The main program of a new interpreter."""
     collect_rarely()
-    # The pipes move out of the way, so that a bot's `print` and `input` cannot reach them.
+    # Move the pipes away from stdin and stdout, so that a bot's `print` and `input` miss them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -138,7 +143,7 @@ class Child(NamedTuple):
     requests: IO[bytes]
     replies: IO[bytes]
     has_ended: Callable[[], bool]
-    wait: Callable[[], int]  # for its exit status, once
+    wait: Callable[[], int]  # returns the exit status; call it only once
 
 
 class Launcher:
@@ -150,7 +155,7 @@ class Launcher:
         self._warm_ups: list[bytes] = []
 
     def warm_up(self, function: Callable[[], object]) -> None:
-        """Have `function` run before any later process starts to serve. It may fail unnoticed."""
+        """Run `function` before any later process starts its work. Any error in it is ignored."""
         if (pickled := pickle.dumps(function)) not in self._warm_ups:
             self._warm_ups.append(pickled)
 
@@ -172,11 +177,11 @@ class Launcher:
         return True
 
     def close(self) -> None:
-        """Let go of whatever the launcher itself keeps running."""
+        """Stop any process that the launcher keeps for itself."""
 
 
 def run_warm_up(pickled: bytes) -> None:
-    with suppress(Exception):  # whoever needs it meets the same error, and can report it
+    with suppress(Exception):  # the job meets the same error later, and reports it
         pickle.loads(pickled)()
 
 
@@ -191,7 +196,7 @@ def _serve_alone(requests: IO[bytes], replies: IO[bytes]) -> None:
 
 
 class ForkLauncher(Launcher):
-    """Forks each process from a server, which kills them all if this process goes."""
+    """Forks each process from a server. The server kills them all if this process ends."""
 
     def __init__(self, serve: Serve, environment: Mapping[str, str]) -> None:
         self._socket, theirs = socket.socketpair()
@@ -238,7 +243,7 @@ class ForkLauncher(Launcher):
         with self._lock, suppress(OSError, EOFError):
             self._control.send((request, pid))
             return int(self._control.recv())
-        return -signal.SIGKILL  # with the server
+        return -signal.SIGKILL  # the server has died, and its children with it
 
 
 def _streams(descriptor: int) -> tuple[IO[bytes], IO[bytes]]:
@@ -249,7 +254,7 @@ def _serve_forks(requests: IO[bytes], replies: IO[bytes]) -> None:
     """The fork server. It adopts its children's orphans, so that it can kill those too."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     replies.close()
-    _point_output_at(os.open(os.devnull, os.O_WRONLY))  # or whoever reads ours would wait for it
+    _point_output_at(os.open(os.devnull, os.O_WRONLY))  # so that it does not keep a pipe open
     control, living, done = Connection(requests.fileno()), 0, set()
     with suppress(EOFError, OSError):
         serve = control.recv()
@@ -258,11 +263,11 @@ def _serve_forks(requests: IO[bytes], replies: IO[bytes]) -> None:
             if request == "warm up" and argument not in done:
                 done.add(argument)
                 run_warm_up(argument)
-                gc.freeze()  # or a child's collector would copy every page
+                gc.freeze()  # otherwise a child's collector would copy every page
             elif request == "fork":
                 living += 1
                 control.send(_fork(serve, argument, control))
-            elif request == "has ended":  # it is not reaped yet, so that its number stays its own
+            elif request == "has ended":  # without reaping it, so that its pid is not reused
                 flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
                 control.send(os.waitid(os.P_PID, argument, flags) is not None)
             elif request == "wait":
@@ -286,7 +291,7 @@ def _fork(serve: Serve, surroundings: Surroundings, control: "Connection[Any, An
         try:
             os.setsid()
             _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-            os.dup2(0, control.fileno())  # closes it, and keeps its number taken
+            os.dup2(0, control.fileno())  # this closes it, but keeps its number in use
             os.set_inheritable(channel, False)
             _point_output_at(stderr)
             requests, replies = _streams(channel)
@@ -321,7 +326,7 @@ _kept: dict[object, _Kept] = {}
 
 
 def surroundings() -> Surroundings:
-    """What a bot's process starts with: this one's folder, import path and environment."""
+    """The folder, import path and environment for a bot's process, taken from this one."""
     depth = int(os.environ.get(_DEPTH, "0"))
     if depth >= _MOST_DEPTH:
         raise InputError(
@@ -337,7 +342,11 @@ def surroundings() -> Surroundings:
 def bot_launcher(
     *, second: bool = False, libraries: frozenset[str] = frozenset()
 ) -> Iterator[Launcher]:
-    """A launcher. The `second` has another hash seed; one for `libraries` may import those."""
+    """A launcher for workers. It is kept for a little while, so that the next call is quick.
+
+    The `second` launcher has another hash seed, which shows up bots that depend on the order of a
+    set. A launcher that is to import `libraries` is kept apart from the others.
+    """
     environment = surroundings().environment | ({"PYTHONHASHSEED": "random"} if second else {})
     settings = frozenset(item for item in environment.items() if item[0].startswith(_READ_AT_START))
     key = os.getpid(), second, libraries, settings

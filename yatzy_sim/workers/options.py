@@ -1,4 +1,4 @@
-"""How a command's jobs are to be run."""
+"""The options that say how a command runs its jobs. They are checked before any slow import."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ class JobOptions:
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
     scheduler: str | None = None
-    quiet: bool = False  # is what bots print thrown away?
+    quiet: bool = False  # true to throw away what the bots print
 
     def __post_init__(self) -> None:
         time_limit(self.timeout)

@@ -1,4 +1,4 @@
-"""A bot's own process, from the outside: calling it, timing it, and saying how it ended."""
+"""A bot's worker as the command sees it: calling it, timing it, and saying how it ended."""
 
 import mmap
 import os
@@ -28,7 +28,7 @@ from yatzy_sim.support.system import how_it_ended, kill_group
 from yatzy_sim.workers.launch import Launcher, Surroundings, surroundings
 from yatzy_sim.workers.worker import STACK_SIGNAL, flush_files
 
-# Takes what is printed. Where there is none, that goes to our own stderr.
+# A function that takes what a worker prints. Without one, that goes to our own stderr.
 Sink = Callable[[bytes], None]
 
 _STDERR = 2
@@ -42,11 +42,11 @@ _ESCAPE = re.compile(r"\\(?:x(..)|u(....)|U(.{8}))")
 
 
 def discard(printed: bytes) -> None:
-    """The sink of a process that is to be silent."""
+    """A sink that throws the output away."""
 
 
 class Output:
-    """The output of one process."""
+    """Carries what one process prints to a sink."""
 
     def __init__(self, sink: Sink | None) -> None:
         self._sink = sink
@@ -54,7 +54,7 @@ class Output:
 
     @contextmanager
     def descriptor(self) -> Iterator[int]:
-        """What the process is to print to, open while it is being started."""
+        """The file descriptor that the process is to print to. It is open while that starts."""
         if self._sink is None:
             yield _STDERR
             return
@@ -70,7 +70,7 @@ class Output:
             os.close(writing)
 
     def drain(self) -> None:
-        """Once the process has ended, wait for its last words."""
+        """After the process has ended, wait for the last of its output."""
         if self._reader:
             self._reader.join(_SECONDS_TO_DRAIN)
 
@@ -82,11 +82,11 @@ def _copy(descriptor: int, sink: Sink) -> None:
 
 
 class Budget:
-    """Seconds that are allowed, and those that have been used."""
+    """The processor time that one entrant may use in all its processes, and has used so far."""
 
     def __init__(self, allowed: float, used: float = 0.0) -> None:
         self.allowed, self.used = allowed, used
-        self._counted: dict[tuple[int, float], float] = {}  # of each process, by its id and start
+        self._counted: dict[tuple[int, float], float] = {}  # by each process's id and start time
         self._lock = threading.Lock()
 
     @property
@@ -94,10 +94,10 @@ class Budget:
         return self.used > self.allowed
 
     def charge(self, pid: int, awaited: float = 0.0) -> None:
-        """Add what a process and its children have used since they were last charged for.
+        """Add the time that a process and its children have used since the last call.
 
-        If its answer has been `awaited` for some seconds, and it is asleep, it pays at least those:
-        it keeps others off a core all the same.
+        A process that sleeps while its answer is `awaited` is charged for those seconds, because it
+        keeps other bots from using that core.
         """
         with suppress(psutil.Error), self._lock:
             process = psutil.Process(pid)
@@ -106,7 +106,7 @@ class Budget:
             is_asleep = all(member.status() != psutil.STATUS_RUNNING for member in family)
             before = self._counted.get(key, 0.0)
             self._counted[key] = max(total, before)
-            self.used += max(total - before, awaited * is_asleep)
+            self.used += max(total - before, awaited if is_asleep else 0)
 
     def error(self, name: str) -> StrategyError:
         error = ProcessEndedError(
@@ -117,7 +117,7 @@ class Budget:
 
 
 class BotProcess:
-    """A process that runs one source and nobody else's, and is killed if a call takes too long."""
+    """A worker process for one bot. It is killed if a call to the bot takes too long."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class BotProcess:
         budget: "Budget | None" = None,
         start_in: Surroundings | None = None,
     ) -> None:
-        """Start it. A bot that is to play needs `errors` and `rules`. `files` gets its files."""
+        """Start the process. Playing needs `errors` and `rules`. `files` gets the bot's files."""
         self.files = {} if files is None else files
         self._source, self._timeout, self._rules = source, timeout, rules
         self.errors = errors or ErrorWriter(str(source))
@@ -161,7 +161,7 @@ class BotProcess:
         return self._child.pid
 
     def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """Run `function(host, *arguments)` over there."""
+        """Run `function(host, *arguments)` in the worker, and return its result."""
         try:
             with suppress(OSError):  # if it has ended, its last reply may say why
                 self._child.requests.write(self._unsent + pickle.dumps((function, arguments)))
@@ -188,7 +188,7 @@ class BotProcess:
         return reply
 
     def finish(self) -> None:
-        """Close it between calls, once its open files are written and its program has ended."""
+        """Close an idle worker gently: flush the files that its bot writes, and end its program."""
         with suppress(StrategyError, InputError, WorkerError):
             if None in self.files.values():
                 self.call(flush_files)
@@ -216,7 +216,7 @@ class BotProcess:
                     release()
 
     def _watch(self) -> None:
-        """Time the bot's calls, in ticks and not by a clock: a laptop's sleep is nobody's hang."""
+        """Time the bot's calls. It counts ticks, so that a laptop's sleep is not a hang."""
         last, still, cells = b"", 0, self._heartbeat.cells
         while not self._closed.wait(_TICK):
             now = cells.tobytes()
@@ -225,12 +225,12 @@ class BotProcess:
             if still * _TICK >= self._timeout:
                 self._timed_out = True
                 self._ask_for_stack()
-            is_over = self._is_over_budget(_TICK * (cells[STAGE] != Stage.OURS))
-            # A call that may be a hang gets to show that, unless that takes more than the budget.
+            is_over = self._is_over_budget(0 if cells[STAGE] == Stage.OURS else _TICK)
+            # A call that may be a hang runs on to its timeout, so that it is reported as one.
             may_hang = still and self._budget and self._timeout <= self._budget.allowed
             must_end = self._timed_out or (is_over and not may_hang)
             with self._closing:
-                # A dead worker's own children may hold its pipe open, so they go as well.
+                # The children of a dead worker may hold its pipe open, so they are killed too.
                 if not self._closed.is_set() and (must_end or self._child.has_ended()):
                     kill_group(self.pid)
                     return
@@ -275,20 +275,21 @@ class BotProcess:
         error.name = self.errors.name
         if stage in (Stage.CHOOSING, Stage.OURS):
             error.kind = "timeout" if self._timed_out else "crash"
-        message = "\n".join(filter(None, [*lines, advice * self._timed_out]))
+        message = "\n".join(filter(None, [*lines, advice if self._timed_out else ""]))
         return ProcessEndedError.retelling(error, message)
 
     def _error_in_play(self, action: str) -> StrategyError:
         assert self._rules
         asked = self._heartbeat.last_asked(self._rules, with_game=bool(self.errors.replay))
         games = self._heartbeat.cells[GAMES_AT_ONCE]
-        detail = f"it was asked about {games:,} games at once, and this is the first." * (games > 1)
-        error = self.errors.error(asked, 0, action, detail, self._stack)
-        return error if games == 1 else error.in_no_known_game()
+        if games == 1:
+            return self.errors.error(asked, 0, action, "", self._stack)
+        detail = f"it was asked about {games:,} games at once, and this is the first."
+        return self.errors.error(asked, 0, action, detail, self._stack).in_no_known_game()
 
 
 def _stack_text(dump: str) -> str:
-    """The user's part of a stack as `faulthandler` writes it: latest call first, and in ASCII."""
+    """The user's part of a stack dump. `faulthandler` writes the latest call first, in ASCII."""
     text = _ESCAPE.sub(lambda code: chr(int("".join(code.groups("")), 16)), dump)
     frames = reversed(_FRAME.findall(text))
     return frames_text(FrameSummary(file, int(line), name) for file, line, name in frames)

@@ -1,4 +1,4 @@
-"""A bot's own process, from the inside: it hosts one source, and runs the calls that it is sent."""
+"""The main loop of a bot's worker process. It hosts one bot, and runs the calls that it is sent."""
 
 import faulthandler
 import gc
@@ -46,7 +46,7 @@ def flush_files(host: Host) -> None:
 
 
 def _share(path: Path) -> Heartbeat:
-    """The heartbeat in the parent's file, behind which the stack is written on request or crash."""
+    """Map the parent's heartbeat file. On a signal or a crash, the stack is appended to it."""
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND)
     with suppress(OSError):
         path.unlink()
@@ -57,10 +57,10 @@ def _share(path: Path) -> Heartbeat:
 
 
 def _become_plain_python() -> None:
-    """Shed what a bot could inherit from the process that this one was forked from."""
+    """Undo what a bot could inherit from the fork server, such as its random state."""
     sys.argv[:] = [""]
     sys.breakpointhook = _no_debugger
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the pools that the bot starts
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for any processes that the bot starts
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
 
