@@ -126,7 +126,7 @@ class Run(Printable):
         return pd.DataFrame(self._entrants).drop(columns="by_seat", errors="ignore")
 
     def pairs(self) -> "pd.DataFrame":
-        """A DataFrame with a row for each pair: the mean of `a` minus `b`, and how often `a` wins."""
+        """A DataFrame of the pairs: the mean of `a` minus `b`, and how often `a` wins."""
         import pandas as pd
 
         blank = ["a", "b", "difference", "ci95", "win", "tie"]
