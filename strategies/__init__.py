@@ -1,8 +1,8 @@
-"""The built-in bots, one file each, written against the public API alone. Copy one to start yours.
+"""The built-in bots, one in each file. They use only the public API, so copy one to start yours.
 
-A file added here is found by scanning. A `revision` marks a bot as released: it stands for the bot
-in stored runs, and is raised whenever its play changes. Leave it out of a bot that you are still
-working on, which is then known by a hash of its file.
+A new file here is found automatically. A released bot has a `revision`, which identifies it in
+stored runs and must be raised whenever its play changes. Leave it out while you work on a bot,
+which is then identified by a hash of its file.
 """
 
 from importlib import import_module

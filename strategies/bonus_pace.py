@@ -1,4 +1,4 @@
-"""A heuristic that a person could follow: beat par, and keep pace with the bonus."""
+"""A heuristic that a person could follow. A box's par is what it can expect to score later."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -21,54 +21,54 @@ from yatzy_sim import (
 
 
 class BonusPace(BatchStrategy):
-    """Play for the box that promises most above its par, and keep pace with the bonus."""
+    """Aim for the box that can beat its usual score by most, and keep pace with the bonus."""
 
     patience: float = 0.12
-    """A box's par is what it would give with this share of the turns left spent waiting for it."""
+    """A box's par is its expected score if this share of the remaining turns is spent on it."""
     upper_patience: float = 0.15
     """The same for upper boxes, which compete with each other for the same good rolls."""
     pace: float = 2.8
-    """While the bonus is in reach, an upper point earns this many times its share of it."""
+    """While the bonus is in reach, an upper point also earns this many times its share of it."""
     reach: float = 0.8
-    """The bonus is in reach while it needs at most this share of the room in the upper boxes."""
+    """The bonus is in reach while it needs at most this share of the upper points left."""
     fallback: float = 2.4
-    """A miss is expected to cost no more than this, since another box can take the dice."""
+    """The most that missing a box is assumed to cost, since another box can take the dice."""
     roll_cost: float = 4.5
-    """Where rolls can be saved, what one is worth."""
+    """The points that a saved roll is worth, if the rules allow saving rolls."""
 
     revision: ClassVar[int] = 1
-    batch_size: ClassVar[int] = 120_000  # threads then wait less for the interpreter lock
+    batch_size: ClassVar[int] = 120_000  # large batches make threads wait less for the GIL
 
     def choose_holds(self, views: Views) -> Bools:
-        premiums, holds = self._playbook(views.rules)
-        lines = self._lines(views, np.minimum(views.rolls_left, _horizon(views.rules)))
-        goals = best_boxes(views, premiums, lines)
-        return look_up_holds(views, holds, lines * premiums.shape[1] + goals)
+        premiums, holds = self._tables(views.rules)
+        indices = self._indices(views, np.minimum(views.rolls_left, _horizon(views.rules)))
+        goals = best_boxes(views, premiums, indices)
+        return look_up_holds(views, holds, indices * premiums.shape[1] + goals)
 
     def choose_boxes(self, views: Views) -> Ints:
-        premiums, _ = self._playbook(views.rules)
-        return best_boxes(views, premiums, self._lines(views, 0))
+        premiums, _ = self._tables(views.rules)
+        return best_boxes(views, premiums, self._indices(views, 0))
 
-    def _playbook(self, rules: Rules) -> tuple[Floats, Bools]:
+    def _tables(self, rules: Rules) -> tuple[Floats, Bools]:
         # The cache is keyed on the values and not on the bot, whose parameters can be changed.
-        return _playbook(
+        return _tables(
             rules, self.patience, self.upper_patience, self.pace, self.fallback, self.roll_cost
         )
 
-    def _lines(self, views: Views, rolls_left: Ints | int) -> Ints:
-        """Where each game's situation stands in the playbook."""
+    def _indices(self, views: Views, rolls_left: Ints | int) -> Ints:
+        """The index of each game's situation in the tables from `_tables`."""
         chasing = (views.bonus_needed > 0) & (views.bonus_needed <= self.reach * views.upper_room)
-        page = ((views.turn - 1) * 2 + chasing) * (_horizon(views.rules) + 1) + rolls_left
-        return page * len(views.rules.hands) + views.hand
+        situation = ((views.turn - 1) * 2 + chasing) * (_horizon(views.rules) + 1) + rolls_left
+        return situation * len(views.rules.hands) + views.hand
 
 
 def _horizon(rules: Rules) -> int:
-    """The rolls to plan for. A larger stock of saved ones is played like this many."""
+    """The number of rolls to plan for. More saved rolls than this are played like this many."""
     return 8 if rules.saved_rolls else rules.rolls - 1
 
 
 @lru_cache(maxsize=32)
-def _playbook(
+def _tables(
     rules: Rules,
     patience: float,
     upper_patience: float,
@@ -76,14 +76,14 @@ def _playbook(
     fallback: float,
     roll_cost: float,
 ) -> tuple[Floats, Bools]:
-    """For each turn, chasing or not, rolls left, hand and box: its premium, and the dice to hold.
+    """For each turn, bonus in reach or not, rolls left, hand and box: a premium and a hold.
 
-    Points plus premium is how far above its par a box can be expected to end.
+    The points plus the premium are how far above its par the box is expected to end.
     """
     turns = boxes = len(rules.boxes)
     shape = (turns, 2, _horizon(rules) + 1, len(rules.hands), boxes)
     premiums, holds = np.empty(shape, np.float32), np.empty((*shape, rules.dice), np.bool_)
-    roll_cost *= rules.saved_rolls
+    roll_cost = roll_cost if rules.saved_rolls else 0.0
     plan_for = partial(plan_turn, rules=rules, rolls_left=_horizon(rules), roll_cost=roll_cost)
     share = rules.bonus_points / max(rules.bonus_threshold, 1)
     for chasing, box in np.ndindex(2, boxes):
@@ -100,7 +100,7 @@ def _playbook(
 
 
 def _pars(worth: Floats, waits: Floats, plan_for: Callable[[Floats], TurnPlan]) -> Floats:
-    """What a box gives to a player who may turn it down `waits` times in the hope of better."""
+    """A box's expected score if the player may pass it up `waits` times, hoping for better."""
     pars = [plan_for(worth).expected]
     while len(pars) - 1 < min(waits.max(), len(waits)):
         pars.append(plan_for(np.maximum(worth, pars[-1])).expected)

@@ -15,13 +15,13 @@ class Greedy(BatchStrategy):
     box_ties: Literal["first", "last"] = "last"
 
     revision: ClassVar[int] = 1
-    batch_size: ClassVar[int] = 120_000  # threads then wait less for the interpreter lock
+    batch_size: ClassVar[int] = 120_000  # large batches make threads wait less for the GIL
 
     def choose_holds(self, views: Views) -> Bools:
         return look_up_holds(views, _most_common(views.rules, self.face_ties))
 
     def choose_boxes(self, views: Views) -> Ints:
-        # Less than a point from the first box to the last, so it settles ties and nothing else.
+        # These premiums differ by less than one point, so they only break ties.
         later = np.arange(len(views.rules.boxes)) / 64
         return best_boxes(views, later if self.box_ties == "last" else -later)
 

@@ -1,4 +1,4 @@
-"""The highest mean score there is."""
+"""The bot with the highest possible mean score."""
 
 from typing import ClassVar
 

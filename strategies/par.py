@@ -1,4 +1,7 @@
-"""The example of a `ValueStrategy`: say what a card is worth, and the rolls are planned for you."""
+"""An example of a `ValueStrategy`: it estimates what a score sheet is worth, and rolls follow.
+
+A box's par is its expected score, given how many spare turns there are in which to try for it.
+"""
 
 from functools import cache
 from typing import ClassVar
@@ -9,20 +12,20 @@ from yatzy_sim import Bools, Floats, Rules, States, ValueStrategy, plan_turn
 
 
 class Par(ValueStrategy):
-    """Every open box is worth its par, and the bonus is worth its chance."""
+    """Value each open box at its usual score, and the bonus by the chance of getting it."""
 
-    patience: float = 0.23  # the share of the spare turns that a box's par counts on
-    upper_patience: float = 0.05  # less, since the upper boxes compete for the same rolls
-    yatzy_patience: float = 0.6  # more, since every turn that collects a face is a try at it
-    bonus_patience: float = 0.47  # what the upper boxes get while the bonus is at stake
-    spread: float = 0.85  # the dice by which an upper box may do better or worse
+    patience: float = 0.23  # the share of the spare turns that are spent on trying for a box
+    upper_patience: float = 0.05  # lower, since the upper boxes compete for the same rolls
+    yatzy_patience: float = 0.6  # higher, since every turn that collects one face is a try
+    bonus_patience: float = 0.47  # for the upper boxes, when estimating the chance of the bonus
+    spread: float = 0.85  # the uncertainty of an upper box's score, in dice
     roll: float = 3.5  # what a saved roll is worth
 
     revision: ClassVar[int] = 1
 
     def value(self, states: States) -> Floats:
         rules, needed, faces = states.rules, states.bonus_needed, states.rules.upper_faces
-        spare = (len(rules.boxes) - states.turn) * (not rules.forced_order)
+        spare = np.where(rules.forced_order, 0, len(rules.boxes) - states.turn)
 
         def pars(boxes: Bools, patience: float) -> Floats:
             tries = patience * np.arange(len(rules.boxes))
@@ -41,7 +44,7 @@ class Par(ValueStrategy):
 
 @cache
 def _by_tries(rules: Rules) -> Floats:
-    """[box, n]: what a box gives to a player who may turn it down n times in the hope of better."""
+    """[box, n]: its expected score if the player may pass it up n times, hoping for better."""
     pars = np.zeros((len(rules.boxes), len(rules.boxes)))
     for box, n in np.ndindex(pars.shape):
         pars[box, n] = plan_turn(np.maximum(rules.points[:, box], pars[box, n - 1]), rules).expected

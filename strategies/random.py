@@ -1,4 +1,4 @@
-"""The floor: what the dice give with no help at all."""
+"""A bot that plays at random, as the lowest baseline."""
 
 from typing import ClassVar
 

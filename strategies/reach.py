@@ -1,4 +1,4 @@
-"""Playing for a score, not for the mean."""
+"""A bot that maximises its chance of reaching a target score."""
 
 from typing import Any, ClassVar
 
@@ -6,7 +6,7 @@ from yatzy_sim import BatchStrategy, Bools, InputError, Ints, Views, solve
 
 
 class Reach(BatchStrategy):
-    """Make the move most likely to reach a target. If that is sure or lost, play like optimal."""
+    """Maximise the chance of a target score. Once that is certain or lost, play like optimal."""
 
     target: int = 300
 

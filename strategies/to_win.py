@@ -1,4 +1,4 @@
-"""Playing for the win, not for the mean."""
+"""A bot that plays to beat its opponents, even at the cost of its mean score."""
 
 from typing import ClassVar
 
@@ -6,7 +6,7 @@ from yatzy_sim import BatchStrategy, Bools, Ints, Views, solve
 
 
 class ToWin(BatchStrategy):
-    """Take risks when behind and bank points when ahead. Alone, play like optimal."""
+    """Take risks when behind and play safe when ahead. Without opponents, play like optimal."""
 
     revision: ClassVar[int] = 2
     needs_table: ClassVar[bool] = True

@@ -1,1 +1,1 @@
-"""The game: rules as data, dice, scoring tables and the one engine."""
+"""The game: rule sets, dice, scoring and the engine."""

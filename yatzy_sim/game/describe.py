@@ -1,4 +1,4 @@
-"""A rule set in words."""
+"""Describing a rule set in words, as `yatzy-sim rules` prints it."""
 
 import textwrap
 from collections.abc import Iterator
@@ -26,17 +26,15 @@ def rules_summary(rules: Rules) -> str:
         "extra Yatzys": rules.extra_yatzy,
         f"{rules.joker} joker": rules.joker != "none",
     }
-    bonus = (
-        f"bonus {rules.bonus_points} at {rules.bonus_threshold}"
-        if rules.bonus_points
-        else "no bonus"
-    )
+    bonus = "no bonus"
+    if rules.bonus_points:
+        bonus = f"bonus {rules.bonus_points} at {rules.bonus_threshold}"
     size = [counted(rules.dice, "die", "dice"), counted(len(rules.boxes), "box", "boxes")]
     return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
 
 
 def box_label(rules: Rules, name: str) -> str:
-    """A box's label, or else its name as a score card prints it, such as "Three of a kind"."""
+    """A box's label, or else its name as a score sheet prints it, such as "Three of a kind"."""
     label = " ".join("Yatzy" if word == "yatzy" else word for word in name.split("_"))
     return rules.label(name, label[:1].upper() + label[1:])
 
@@ -47,29 +45,32 @@ def box_rule(box: Box) -> str:
 
 
 def rules_text(rules: Rules) -> str:
+    """The rules in full: a summary, a table of the boxes, and notes on how turns are played."""
     rows = []
     for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
         best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
         label = rules.label(box.name)
-        rows.append(
-            [label + f" ({box.name})" * (label != box.name), _needs(box), _payment(box), best]
-        )
+        title = label if label == box.name else f"{label} ({box.name})"
+        rows.append([title, _needs(box), _payment(box), best])
     table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
     notes = [textwrap.fill(note, 79) for note in _notes(rules)]
     return "\n".join([f"{rules.name}: {rules_summary(rules)}", "", str(table), "", *notes])
 
 
 def _needs(box: Box) -> str:
-    remarks = ", faces may repeat" * box.shared_faces
-    remarks += f", from turn {box.from_turn}" * (box.from_turn > 1)
-    return (" or ".join(box.needs) or ANYTHING) + remarks
+    parts = [" or ".join(box.needs) or ANYTHING]
+    if box.shared_faces:
+        parts.append("faces may repeat")
+    if box.from_turn > 1:
+        parts.append(f"from turn {box.from_turn}")
+    return ", ".join(parts)
 
 
 def _payment(box: Box) -> str:
     if box.face:
         return f"the {box.face}s"
     points = str(box.points).replace("used", "all") if box.needs == (ANYTHING,) else box.points
-    return f"{points}{f', {box.first_roll} more on the first roll' * (box.first_roll > 0)}"
+    return f"{points}, {box.first_roll} more on the first roll" if box.first_roll else str(points)
 
 
 def _notes(rules: Rules) -> Iterator[str]:

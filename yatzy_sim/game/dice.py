@@ -1,7 +1,8 @@
-"""The keys from which dice, and a bot's own random choices, are drawn.
+"""Random keys for the dice, and for a bot's own random choices.
 
-Every draw is a pure function of (seed, game, seat, turn, roll), so results cannot depend on how
-games are shared out, and any game replays alone. Changing anything here changes every stored seed.
+Every draw is a pure function of (seed, game, seat, turn, roll). Results therefore do not depend on
+which worker plays a game, and any game can be replayed alone. Do not change how keys are made:
+stored runs depend on it.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ from yatzy_sim.support.arrays import Floats, Ints
 
 
 def stream_key(purpose: str, seed: int, seat: int) -> int:
-    """The key of a seat's dice or choices. It is a one-way hash, so neither tells of the other."""
+    """The key of a seat's "dice" or "choices". It is a hash, so neither reveals the other."""
     digest = hashlib.sha256(f"{purpose} {seed} {seat}".encode()).digest()
     return int.from_bytes(digest[:8], "little")
 
@@ -26,10 +27,10 @@ def game_keys(stream: int, numbers: Ints) -> Keys:
     return keys
 
 
-def uniforms(keys: Keys, moments: Ints, count: int) -> Floats:
-    """[game, count]: numbers from 0 to 1 for each key at its moment."""
+def uniforms(keys: Keys, roll_counters: Ints, count: int) -> Floats:
+    """[game, count]: random numbers from 0 to 1, fixed by each game's key and roll counter."""
     from yatzy_sim.game import kernels
 
     drawn = np.empty((len(keys), count))
-    kernels.draw_uniforms(keys, moments, drawn)
+    kernels.draw_uniforms(keys, roll_counters, drawn)
     return drawn

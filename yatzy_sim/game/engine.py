@@ -1,4 +1,4 @@
-"""The one engine: a batch of games that is stepped a decision at a time, and checks every move."""
+"""The engine: it plays a batch of games one decision at a time, and checks every move."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import ENDED, Positions, Throws
+from yatzy_sim.game.kernel_types import ENDED, Positions, RollState
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
@@ -17,8 +17,10 @@ from yatzy_sim.support.errors import InputError
 
 # Raises an error about the box that was chosen in one row of a decision.
 Reject = Callable[[Decision, int, int], NoReturn]
+# Is called after every decision, with the numbers of the holds or boxes that were chosen.
+Watcher = Callable[[Decision, Ints], object]
 
-LARGEST_BATCH = 1_000_000  # games to play side by side, whatever a bot asks for
+LARGEST_BATCH = 1_000_000  # the most games played at once, whatever a bot's `batch_size`
 
 _KINDS: tuple[DecisionKind, ...] = ("hold", "box")
 
@@ -33,10 +35,6 @@ class Player(Protocol):
         """Raise an error about a box that the rules do not allow."""
 
 
-# Is shown every decision with the moves that were made, by number.
-Watcher = Callable[[Decision, Ints], object]
-
-
 def play(
     rules: Rules,
     players: Sequence[Player],
@@ -44,7 +42,7 @@ def play(
     numbers: Ints,
     watchers: Sequence[Watcher] = (),
 ) -> list[Cards]:
-    """Play the games with these `numbers` to the end, and return each seat's cards."""
+    """Play the games with these `numbers` to the end, and return each seat's score sheets."""
     batch = Batch(rules, seed, numbers, len(players))
     while decision := batch.decision():
         assert decision.cards
@@ -60,12 +58,12 @@ def reject_box(decision: Decision, row: int, box: int) -> NoReturn:
 
 
 def legal_moves(decision: Decision, answer: Answer, reject: Reject = reject_box) -> Ints:
-    """The answer as numbers of holds or boxes. An illegal box is handed to `reject`."""
+    """Convert an answer to the numbers of its holds or boxes. Call `reject` on an illegal box."""
     rules, at = decision.rules, decision.positions
     shape = (len(decision), rules.dice) if decision.kind == "hold" else (len(decision),)
     if answer.shape != shape:
         raise InputError(f"The answer must have the shape {shape}, not {answer.shape}.")
-    if decision.kind == "hold":  # flags cannot name a die that is not there
+    if decision.kind == "hold":  # every pattern of flags is a legal hold
         kept = np.require(answer, np.bool_, ["C", "W"]).view(np.uint8).ravel()
         hands, holds = hands_of(rules.dice), np.empty(len(decision), np.uint16)
         kernels.number_holds(hands.lattice, hands.hands[0], at.hand, kept, holds)
@@ -77,12 +75,10 @@ def legal_moves(decision: Decision, answer: Answer, reject: Reject = reject_box)
 
 
 class Batch:
-    """Games in progress. It offers its next decision, and takes the answer.
+    """Games in progress. Call `decision` and `answer` in turn until no decision is left.
 
-    >>> batch = Batch(load_rules(), seed=0, numbers=np.arange(1000))
-    >>> while decision := batch.decision():
-    ...     batch.answer(decision, choose(decision))
-    >>> batch.cards[0].total()
+    Each game has a next step, which says who moves and whether a hold or a box is chosen: see
+    `ENDED`. A decision covers all the games that share the lowest step.
     """
 
     def __init__(self, rules: Rules, seed: int, numbers: Ints, seats: int = 1) -> None:
@@ -92,18 +88,18 @@ class Batch:
             for seat in range(seats)
         ]
         self.reseed(seed)
-        self._rolls = np.empty(len(numbers), np.uint64)
+        self._draws = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
-        self._first_step = int(rules.rolls == 1)  # of a turn: with one roll, a box is due at once
-        self._due = np.full(len(numbers), self._first_step, np.uint8)  # each game's next step
+        self._first_step = int(rules.rolls == 1)  # a turn with one roll has no hold
+        self._steps = np.full(len(numbers), self._first_step, np.uint8)
         self._offered: Decision | None = None
         self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
         self._start_turns(self.cards[0], self._asked)
 
     @property
     def ended(self) -> Bools:
-        """[row]: is the game over?"""
-        return np.equal(self._due, ENDED)
+        """[row]: true if the game is over."""
+        return np.equal(self._steps, ENDED)
 
     def decision(self, among: Bools | None = None) -> Decision | None:
         """The next decision, in all games or in those that `among` marks; None if they are over.
@@ -112,7 +108,7 @@ class Batch:
         """
         self._asked[:] = True if among is None else among
         rows, self._offered = np.empty_like(self._rows), None
-        step, count = kernels.find_due(self._due, self._asked, rows)
+        step, count = kernels.find_next_step(self._steps, self._asked, rows)
         if step != ENDED:
             seat, kind = step // 2, _KINDS[step % 2]
             cards, others = self.cards[seat], (*self.cards[seat + 1 :], *self.cards[:seat])
@@ -121,19 +117,19 @@ class Batch:
         return self._offered
 
     def answer(self, decision: Decision, answer: Answer, reject: Reject = reject_box) -> Ints:
-        """Make the moves, and return them by number. If one is illegal, none is made."""
+        """Make the moves, and return their numbers. If one is illegal, none is made."""
         if decision is not self._offered or not decision.cards:
             raise InputError("Only the decision that was offered last can be answered, and once.")
         moves = legal_moves(decision, answer, reject)
         self._offered = None
         if decision.kind == "hold":
-            self._roll(kernels.reroll, decision.cards, self._asked, moves, self._due)
+            self._roll(kernels.reroll, decision.cards, self._asked, moves, self._steps)
         else:
             self._write(decision.cards, decision, moves)
         return moves
 
     def replace_dice(self, hands: Ints) -> None:
-        """Give the games of the offered decision other dice, such as real ones, and withdraw it."""
+        """Set the dice of the offered decision, to real ones for example. Call `decision` again."""
         assert self._offered and self._offered.cards
         cards, rows, self._offered = self._offered.cards, self._offered.rows, None
         at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
@@ -146,7 +142,7 @@ class Batch:
         self._dice_keys = [game_keys(stream, cards.numbers) for stream, cards in streams]
 
     def restart(self, rows: Ints, numbers: Ints) -> None:
-        """Replace the games in these `rows`, which must be distinct and rising, with new ones."""
+        """Replace the games in `rows`, which must be distinct and sorted, with new ones."""
         for seat, old in enumerate(self.cards):
             new = Cards.blank(self.rules, numbers)
             self.cards[seat] = replace(
@@ -155,10 +151,10 @@ class Batch:
                 positions=_with_rows(old.positions, rows, new.positions),
                 last_roll_counters=with_rows(old.last_roll_counters, rows, new.last_roll_counters),
                 scored=with_rows(old.scored, rows, new.scored),
-                written=old.written.copy(),  # whoever has kept the old cards reads on in theirs
+                written=old.written.copy(),  # earlier decisions still read the old array
             )
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._due[rows] = self._first_step
+        self._steps[rows] = self._first_step
         self._offered = None
         self._asked[:] = False
         self._asked[rows] = True
@@ -170,31 +166,29 @@ class Batch:
     def _roll(
         self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: object
     ) -> None:
-        """Give a seat new cards, with the dice that one of the two rolling kernels makes."""
+        """Roll a seat's dice with `kernels.start_turns` or `kernels.reroll`."""
         filled, upper, live, hand, rolls_left = cards.positions
-        before = Throws(hand, rolls_left, cards.last_roll_counters)
-        after, keys = Throws(*map(np.empty_like, before)), self._dice_keys[cards.seat]
-        kernel(hands_of(self.rules.dice).lattice, keys, self._rolls, rolling, before, after, *more)
+        before = RollState(hand, rolls_left, cards.last_roll_counters)
+        after, keys = RollState(*map(np.empty_like, before)), self._dice_keys[cards.seat]
+        kernel(hands_of(self.rules.dice).lattice, keys, self._draws, rolling, before, after, *more)
         at = Positions(filled, upper, live, after.hand, after.rolls_left)
         self.cards[cards.seat] = cards.moved(at, after.last_roll_counters, cards.scored)
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
-        """Fill the boxes, and start the next seat's turn in the games that go on."""
+        """Fill the boxes, and start the next seat's turn in the games that are not over."""
         rows, at = decision.rows, decision.positions
         after = Positions._make(map(np.empty_like, at))._replace(hand=at.hand)
         written: Ints = np.empty(len(boxes), np.int16)
         scored: Ints = np.empty(len(boxes), np.int32)
         kernels.end_turn(self.rules.scoring, at, boxes, after, written, scored)
         scored += cards.scored if rows is self._rows else cards.scored[rows]
-        kernels.fill_cards(cards.written, self._asked, boxes, written)
-        after, scored = (
-            _with_rows(cards.positions, rows, after),
-            with_rows(cards.scored, rows, scored),
-        )
+        kernels.fill_sheets(cards.written, self._asked, boxes, written)
+        after = _with_rows(cards.positions, rows, after)
+        scored = with_rows(cards.scored, rows, scored)
         self.cards[cards.seat] = cards.moved(after, cards.last_roll_counters, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
         step, filled = 2 * following.seat + self._first_step, following.positions.filled
-        if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._due):
+        if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._steps):
             self._start_turns(following, self._asked)
 
 

@@ -1,7 +1,8 @@
-"""Hands and holds as numbers, and the tables that lead from one to another.
+"""Numbering hands and holds, and the tables that lead from one to another.
 
-A hold is a sorted multiset of dice, and a hand is a hold of every die. Holds are numbered from the
-largest to the empty one, so a hand has the same number as the hold that keeps all of it.
+A hold is a sorted tuple of the dice that are kept, and a hand is a hold of every die. Holds are
+numbered from the largest to the empty one, so a hand has the same number as the hold that keeps all
+of it. A pattern is a hold as a bit mask: bit i keeps die i of a sorted hand.
 """
 
 from collections.abc import Iterable
@@ -21,7 +22,7 @@ Dice = tuple[int, ...]
 
 
 class Hands:
-    """Everything about `dice` dice that no score card changes."""
+    """The hands and holds of a number of dice. They do not depend on any other rule."""
 
     def __init__(self, dice: int) -> None:
         self.dice = dice
@@ -45,7 +46,7 @@ class Hands:
 
     @lazy
     def patterns(self) -> Bools:
-        """[pattern, die]: the bits of every pattern."""
+        """[pattern, die]: true if the pattern keeps the die."""
         return frozen(np.arange(2**self.dice)[:, None] >> np.arange(self.dice) & 1 == 1)
 
     @lazy
@@ -57,20 +58,18 @@ class Hands:
         return frozen(table)
 
     def kept_dice(self, hands: Ints, holds: Ints) -> Bools:
-        """Holds by number, as flags on the dice of their hands."""
+        """[row, die]: true for the dice of each hand that its hold keeps."""
         patterns = self.pattern_of.take(hands.astype(np.int32) * len(self.holds) + holds)
         return self.look_up(self.patterns, patterns)
 
-    def look_up(self, table: Bools, lines: Ints) -> Bools:
-        """[row, die]: the `lines` of a [line, die] `table` of holds."""
+    def look_up(self, table: Bools, indices: Ints) -> Bools:
+        """[row, die]: `table[indices]` for a table of flags on dice, but faster."""
         from yatzy_sim.game import kernels
 
-        kept = np.empty((len(lines), self.dice), np.bool_)
-        flat, places = (
-            read_only(table.ravel().view(np.uint8)),
-            read_only(np.ascontiguousarray(lines)),
-        )
-        if not kernels.copy_flags(self.hands[0], flat, places, kept.ravel().view(np.uint8)):
+        kept = np.empty((len(indices), self.dice), np.bool_)
+        flat = read_only(table.ravel().view(np.uint8))
+        indices = read_only(np.ascontiguousarray(indices))
+        if not kernels.copy_flags(self.hands[0], flat, indices, kept.ravel().view(np.uint8)):
             raise IndexError(f"The table has lines 0 to {len(table) - 1}.")
         return kept
 
@@ -82,7 +81,7 @@ class Hands:
 
     @lazy
     def lattice(self) -> Lattice:
-        # One digit per face makes a code in which joining two multisets is adding their codes.
+        # A hold's code has one digit for each face's count, so adding two codes joins two holds.
         digit = (MAX_DICE + 2) ** np.arange(6)
         codes = self.counts @ digit
         by_code = np.argsort(codes)

@@ -1,6 +1,6 @@
-"""The compiled steps of the game: drawing dice, and saying what a hand may score.
+"""The compiled steps of the game: rolling dice, finding the legal boxes, and filling them.
 
-Each kernel fills arrays that its caller has made.
+Each kernel writes its results into arrays that its caller has allocated.
 """
 
 import numpy as np
@@ -11,17 +11,18 @@ from yatzy_sim.game.kernel_types import (
     Keys,
     Lattice,
     Positions,
+    RollState,
     Scoring,
-    Throws,
 )
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
+_STEP = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 
 # A roll is a 40-bit fraction whose digits in base 6 are its dice, so k dice are its first k digits.
-# Redrawing the few fractions that `_UNEVEN` marks makes all throws exactly equally likely.
+# 2**40 is not a multiple of 6**8, so a few "uneven" fractions are drawn again to keep the dice
+# fair.
 _BITS = np.uint64(40)
 _FRACTION = np.uint64(2**40 - 1)
 _THROWS = np.uint64(6**MAX_DICE)
@@ -44,7 +45,7 @@ def _is_uneven(bits: np.uint64) -> bool:
 
 @inlined
 def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
-    """The hand that `hold` becomes."""
+    """The hand that results from keeping `hold` and rolling the other dice with these `bits`."""
     throw = (bits & _FRACTION) * lattice.ways[hold] >> _BITS
     thrown = lattice.thrown[lattice.first_way[hold] + throw]
     hand: int = lattice.outcome[lattice.first_outcome[hold] + thrown]
@@ -52,15 +53,15 @@ def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
 
 
 @kernel
-def draw_rolls(keys: Keys, last_roll_counters: Ints, rolls_left: Ints, rolls: Keys) -> None:
-    """Draw each game's roll. The rare redraws come second, so the first loop is vector code."""
+def draw_rolls(keys: Keys, last_roll_counters: Ints, rolls_left: Ints, draws: Keys) -> None:
+    """Draw random bits for each game. Rare redraws have their own loop, so the first vectorises."""
     uneven = False
     for row in range(len(keys)):
-        bits = rolls[row] = _draw(keys[row], np.uint16(last_roll_counters[row] - rolls_left[row]))
+        bits = draws[row] = _draw(keys[row], np.uint16(last_roll_counters[row] - rolls_left[row]))
         uneven |= _is_uneven(bits)
     for row in range(len(keys) if uneven else 0):
-        while _is_uneven(rolls[row]):
-            rolls[row] = _draw(rolls[row], 1)
+        while _is_uneven(draws[row]):
+            draws[row] = _draw(draws[row], 1)
 
 
 @kernel
@@ -70,27 +71,30 @@ def key_games(stream: np.uint64, numbers: Ints, keys: Keys) -> None:
 
 
 @kernel
-def draw_uniforms(keys: Keys, moments: Ints, drawn: Floats) -> None:
+def draw_uniforms(keys: Keys, roll_counters: Ints, drawn: Floats) -> None:
     for row in range(len(keys)):
-        key = _draw(keys[row], moments[row])
+        key = _draw(keys[row], roll_counters[row])
         for column in range(drawn.shape[1]):
             drawn[row, column] = (_draw(key, column + 1) >> np.uint64(11)) / 2.0**53
 
 
 @kernel
-def find_due(due: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
-    """Leave `asked` only the games whose step is the lowest. Return it, and count their `rows`."""
+def find_next_step(steps: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
+    """Keep `asked` only for the games with the lowest step, and return that step and their count.
+
+    Their indices are written to `rows`, unless every game is among them.
+    """
     step = ENDED
-    for row in range(len(due)):
-        step = min(step, due[row] if asked[row] else ENDED)
-    for row in range(len(due)):
-        asked[row] &= due[row] == step
+    for row in range(len(steps)):
+        step = min(step, steps[row] if asked[row] else ENDED)
+    for row in range(len(steps)):
+        asked[row] &= steps[row] == step
     count = np.uint64(0)
-    for row in range(len(due)):
+    for row in range(len(steps)):
         count += np.uint64(asked[row])
-    if count < len(due):
+    if count < len(steps):
         count = np.uint64(0)
-        for row in range(len(due)):
+        for row in range(len(steps)):
             rows[count] = row
             count += np.uint64(asked[row])
     return int(step), plain_int(count)
@@ -100,22 +104,22 @@ def find_due(due: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
 def start_turns(
     lattice: Lattice,
     keys: Keys,
-    rolls: Keys,
+    draws: Keys,
     starting: Bools,
-    before: Throws,
-    after: Throws,
-    given: int,
+    before: RollState,
+    after: RollState,
+    rolls_a_turn: int,
 ) -> None:
-    """Give the `starting` games the rolls that a turn is `given`, and make the first."""
+    """Add `rolls_a_turn` to the rolls left of the `starting` games, and make their first roll."""
     nothing = len(lattice.ways) - 1
     for row in range(len(starting)):
-        rolls_left = before.rolls_left[row] + given * starting[row]
+        rolls_left = before.rolls_left[row] + rolls_a_turn * starting[row]
         last = (before.last_roll_counters[row] | ROLL_COUNTERS_PER_TURN - 1) + 1 + rolls_left
         after.rolls_left[row] = rolls_left
         after.last_roll_counters[row] = last if starting[row] else before.last_roll_counters[row]
-    draw_rolls(keys, after.last_roll_counters, after.rolls_left, rolls)
+    draw_rolls(keys, after.last_roll_counters, after.rolls_left, draws)
     for row in range(len(starting)):
-        after.hand[row] = _roll(lattice, rolls[row], nothing) if starting[row] else before.hand[row]
+        after.hand[row] = _roll(lattice, draws[row], nothing) if starting[row] else before.hand[row]
     for row in range(len(starting)):
         after.rolls_left[row] -= starting[row]
 
@@ -124,7 +128,7 @@ def start_turns(
 def number_holds(
     lattice: Lattice, any_hand: tuple[int, ...], hands: Ints, kept: Ints, holds: Ints
 ) -> None:
-    """Turn flat flags into holds. The length of `any_hand` lets the compiler unroll the loop."""
+    """Convert flags on dice to hold numbers. `any_hand` fixes the dice count at compile time."""
     for row in range(len(hands)):
         pattern = 0
         for die in range(len(any_hand)):
@@ -133,15 +137,15 @@ def number_holds(
 
 
 @kernel
-def copy_flags(any_hand: tuple[int, ...], table: Ints, lines: Ints, kept: Ints) -> bool:
-    """`table.take(lines, axis=0)` on flat arrays, but quicker. False if a line is not there."""
+def copy_flags(any_hand: tuple[int, ...], table: Ints, indices: Ints, kept: Ints) -> bool:
+    """A faster `table.take(indices, axis=0)` on flat arrays. False if an index is out of range."""
     dice = len(any_hand)
-    for row in range(len(lines)):
-        line = lines[row]
-        if np.uint64(line) >= np.uint64(len(table) // dice):
+    for row in range(len(indices)):
+        index = indices[row]
+        if np.uint64(index) >= np.uint64(len(table) // dice):
             return False
         for die in range(dice):
-            kept[np.uint64(row * dice + die)] = table[np.uint64(line * dice + die)]
+            kept[np.uint64(row * dice + die)] = table[np.uint64(index * dice + die)]
     return True
 
 
@@ -149,43 +153,43 @@ def copy_flags(any_hand: tuple[int, ...], table: Ints, lines: Ints, kept: Ints) 
 def reroll(
     lattice: Lattice,
     keys: Keys,
-    rolls: Keys,
+    draws: Keys,
     asked: Bools,
-    before: Throws,
-    after: Throws,
+    before: RollState,
+    after: RollState,
     holds: Ints,
-    due: Ints,
+    steps: Ints,
 ) -> None:
-    """Roll what is not held in the games that were `asked`. Where the rolling ends, a box is `due`.
+    """Roll the dice that are not held in the `asked` games. If a turn is over, ask for its box.
 
-    It passes over every game: to write to a list of rows would make each store wait for a load.
+    The loops cover every game, because writing through a list of rows is slower.
     """
-    draw_rolls(keys, before.last_roll_counters, before.rolls_left, rolls)
+    draw_rolls(keys, before.last_roll_counters, before.rolls_left, draws)
     for row in range(len(asked)):
         after.hand[row], after.rolls_left[row] = before.hand[row], before.rolls_left[row]
         after.last_roll_counters[row] = before.last_roll_counters[row]
-    place = np.uint64(0)
+    index = np.uint64(0)
     for row in range(len(asked)):
         if asked[row]:
             # Holding every die rolls none, which leaves the hand as it is without a branch.
-            hold = holds[place]
-            place += np.uint64(1)
-            after.hand[row] = _roll(lattice, rolls[row], hold)
+            hold = holds[index]
+            index += np.uint64(1)
+            after.hand[row] = _roll(lattice, draws[row], hold)
             after.rolls_left[row] -= hold >= lattice.hands
     for row in range(len(asked)):
         stopped = (after.rolls_left[row] == before.rolls_left[row]) | (after.rolls_left[row] == 0)
-        due[row] += asked[row] & stopped
+        steps[row] += asked[row] & stopped
 
 
 @kernel
 def copy_rows(positions: Positions, rows: Ints, taken: Positions) -> None:
-    for place in range(len(rows)):
-        row = np.uint64(rows[place])
-        taken.filled[place] = positions.filled[row]
-        taken.upper[place] = positions.upper[row]
-        taken.live[place] = positions.live[row]
-        taken.hand[place] = positions.hand[row]
-        taken.rolls_left[place] = positions.rolls_left[row]
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
+        taken.filled[index] = positions.filled[row]
+        taken.upper[index] = positions.upper[row]
+        taken.live[index] = positions.live[row]
+        taken.hand[index] = positions.hand[row]
+        taken.rolls_left[index] = positions.rolls_left[row]
 
 
 @inlined
@@ -199,7 +203,7 @@ def turns_played(filled: int) -> int:
 
 @inlined
 def usable_boxes(scoring: Scoring, filled: int) -> int:
-    """The boxes that this turn may fill, with some hand or other."""
+    """A mask of the boxes that this turn may fill with at least one hand."""
     unfilled = scoring.all_boxes & ~filled
     if len(scoring.opened) > 1:
         unfilled &= scoring.opened[min(turns_played(filled), len(scoring.opened) - 1)]
@@ -208,19 +212,19 @@ def usable_boxes(scoring: Scoring, filled: int) -> int:
 
 @inlined
 def options(scoring: Scoring, filled: int, hand: int, rolls_left: int) -> tuple[int, np.uint8]:
-    """The boxes that a hand may be written in, and its pay: see `Scoring.points`."""
+    """A mask of the boxes that a hand may fill, and its variant of `Scoring.points`."""
     if scoring.is_plain:  # one test, which the compiler takes out of the loops over games
         return scoring.all_boxes & ~filled, np.uint8(0)
-    legal, pay = usable_boxes(scoring, filled), 2 * (rolls_left == scoring.paid_rolls_left)
+    legal, variant = usable_boxes(scoring, filled), 2 * (rolls_left == scoring.paid_rolls_left)
     if not scoring.joker_box or scoring.own_box[hand] < 0 or not filled & scoring.joker_box:
-        return legal, np.uint8(pay)
+        return legal, np.uint8(variant)
     own_box = scoring.own_box[hand]
     if scoring.forced_joker:
         if legal & own_box:
             legal &= own_box
         elif legal & ~scoring.upper_boxes:
             legal &= ~scoring.upper_boxes
-    return legal, np.uint8(pay + (not own_box & ~filled))
+    return legal, np.uint8(variant + (not own_box & ~filled))
 
 
 @inlined
@@ -242,7 +246,7 @@ def extra_points(scoring: Scoring, live: bool, hand: int) -> int:
 def after_writing(
     scoring: Scoring, filled: int, upper: int, live: bool, box: np.uint64, points: int
 ) -> tuple[int, int, bool]:
-    """`filled`, `upper` and `live` once `points` stand in `box`."""
+    """The new `filled`, `upper` and `live` after writing `points` in `box`."""
     bit = 1 << int(np.int64(box))
     return (
         filled | bit,
@@ -252,15 +256,15 @@ def after_writing(
 
 
 @kernel
-def list_options(scoring: Scoring, positions: Positions, legal: Ints, lines: Ints) -> None:
+def list_options(scoring: Scoring, positions: Positions, legal: Ints, indices: Ints) -> None:
     for row in range(len(legal)):
-        legal[row], pay = options_at(scoring, positions, row)
-        lines[row] = pay * len(scoring.own_box) + positions.hand[row]
+        legal[row], variant = options_at(scoring, positions, row)
+        indices[row] = variant * len(scoring.own_box) + positions.hand[row]
 
 
 @kernel
 def mark_actions(scoring: Scoring, positions: Positions, flags: Bools) -> None:
-    """Fill `flags[row, action]`: is it legal?"""
+    """Set `flags[row, action]` to true if the action is legal."""
     boxes = np.uint64(len(scoring.face))
     holds = np.uint64(flags.shape[1]) - boxes
     for row, line in enumerate(flags):
@@ -275,7 +279,7 @@ def mark_actions(scoring: Scoring, positions: Positions, flags: Bools) -> None:
 
 @kernel
 def sum_open_faces(scoring: Scoring, filled: Ints, sums: Ints) -> None:
-    """Add up the faces of the open upper boxes, with the games innermost for vector code."""
+    """Add up the faces of the open upper boxes. The inner loop is over games, so it vectorises."""
     for box, face in enumerate(scoring.face):
         for row in range(len(sums) if face else 0):
             sums[row] += 0 if filled[row] >> box & 1 else face
@@ -295,13 +299,13 @@ def first_illegal(scoring: Scoring, positions: Positions, boxes: Ints) -> int:
 def end_turn(
     scoring: Scoring, at: Positions, boxes: Ints, after: Positions, written: Ints, gained: Ints
 ) -> None:
-    """Say what is `written` in the boxes, what is `gained` by that, and the positions `after` it.
+    """Compute the points `written`, the points `gained` with any extra Yatzy, and the new states.
 
-    In three short loops, of which the last compiles to vector code.
+    The work is split into three loops so that the last one vectorises.
     """
     for row in range(len(boxes)):
-        pay = options_at(scoring, at, row)[1]
-        written[row] = gained[row] = scoring.points[pay, at.hand[row], np.uint64(boxes[row])]
+        variant = options_at(scoring, at, row)[1]
+        written[row] = gained[row] = scoring.points[variant, at.hand[row], np.uint64(boxes[row])]
     for row in range(len(boxes) if scoring.extra_yatzy else 0):
         gained[row] += extra_points(scoring, at.live[row], at.hand[row])
     for row in range(len(boxes)):
@@ -312,21 +316,21 @@ def end_turn(
 
 
 @kernel
-def fill_cards(card: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
-    place = np.uint64(0)
+def fill_sheets(sheets: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
+    index = np.uint64(0)
     for row in range(len(asked)):
         if asked[row]:
-            card[np.uint64(boxes[place]), row] = written[place]
-            place += np.uint64(1)
+            sheets[np.uint64(boxes[index]), row] = written[index]
+            index += np.uint64(1)
 
 
 @kernel
-def pass_turns(scoring: Scoring, step: int, filled: Ints, asked: Bools, due: Ints) -> bool:
-    """Pass the `asked` games on to a `step`, and unmark those that are over. Do any go on?"""
-    any_goes_on = False
+def pass_turns(scoring: Scoring, step: int, filled: Ints, asked: Bools, steps: Ints) -> bool:
+    """Move the `asked` games to `step`, and unmark those that are over. True if any are left."""
+    any_left = False
     for row in range(len(asked)):
         goes_on = asked[row] & (filled[row] != scoring.all_boxes)
-        due[row] = np.uint8(step) if goes_on else ENDED if asked[row] else due[row]
+        steps[row] = np.uint8(step) if goes_on else ENDED if asked[row] else steps[row]
         asked[row] = goes_on
-        any_goes_on |= goes_on
-    return any_goes_on
+        any_left |= goes_on
+    return any_left

@@ -14,7 +14,7 @@ MAX_PLAYERS = 6
 MAX_DICE = 8
 MAX_ROLLS = 6
 MAX_TARGET = 100_000
-MAX_POINTS = 1_000  # a card full of them fits an int16
+MAX_POINTS = 1_000  # for one box, so that a whole score sheet fits an int16
 
 
 def game_count(games: object) -> int:

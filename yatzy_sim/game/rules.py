@@ -1,4 +1,4 @@
-"""A rule set, and the tables that it compiles to."""
+"""`Rules`: a rule set, and the scoring tables that are computed from it."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ Joker = Literal["none", "forced", "free"]
 
 
 class _AllRerolls(int):
-    """The default for `rolls_left`: as many as a turn's first roll leaves, which is usually 2."""
+    """The type of the default `rolls_left`, which means every roll of a turn but the first."""
 
 
 ALL_REROLLS = _AllRerolls(USUAL_ROLLS - 1)
@@ -35,22 +35,28 @@ ALL_REROLLS = _AllRerolls(USUAL_ROLLS - 1)
 class Rules:
     """A rule set: the dice, the boxes and how they are played. Get one from `load_rules`.
 
-    Two are equal when they play alike, whatever they are called. A method that is given an unknown
-    box or impossible dice raises `InputError`.
+    Two rule sets are equal if they differ only in name and labels. A method that is given an
+    unknown box or impossible dice raises `InputError`.
 
     Attributes:
         name: What the rules are called in results.
-        dice: How many dice there are.
-        rolls: How many rolls a turn has.
-        bonus_threshold: The upper total that earns `bonus_points`. With no bonus, both are 0.
-        forced_order: Must the boxes be filled from top to bottom?
-        saved_rolls: Are unused rolls kept for later turns?
+        dice: The number of dice.
+        rolls: The number of rolls in a turn.
+        bonus_threshold: The upper total that earns the bonus, or 0 if there is no bonus.
+        bonus_points: The points of the bonus, or 0 if there is none.
+        forced_order: True if the boxes must be filled from top to bottom.
+        saved_rolls: True if unused rolls are kept for later turns.
         extra_yatzy: The points for each Yatzy after the Yatzy box has scored.
-        joker: "none", "forced" or "free".
+        joker: How a Yatzy is played once the Yatzy box is filled: "none", "forced" or "free".
+
+    Example:
+        >>> from yatzy_sim import load_rules
+        >>> load_rules("scandinavian").score("full_house", [2, 2, 5, 5, 5])
+        19
     """
 
     name: str = field(compare=False)
-    source: str = field(compare=False)  # what `--rules` would be given
+    source: str = field(compare=False)  # the built-in name or the path, as `--rules` takes it
     dice: int = 5
     definitions: tuple[Box, ...] = ()
     bonus_threshold: int = 0
@@ -74,32 +80,32 @@ class Rules:
 
     @lazy
     def boxes(self) -> tuple[str, ...]:
-        """The names of the boxes, in card order."""
+        """The names of the boxes, from the top of the score sheet to the bottom."""
         return tuple(box.name for box in self.definitions)
 
     @lazy
     def yatzy_box(self) -> str | None:
-        """The box that needs all dice alike, for jokers and the Yatzy rate.
+        """The name of the box that counts for jokers and the Yatzy rate, or None.
 
-        The one named `yatzy` is preferred among several, and is taken if there is none.
+        It is the box that needs all dice alike. If several or none do, a box named `yatzy` is used.
         """
         alike = [box.name for box in self.definitions if box.needs_all_alike(self.dice)]
         return "yatzy" if "yatzy" in (alike or self.boxes) else next(iter(alike), None)
 
     @lazy
     def hands(self) -> tuple[Dice, ...]:
-        """Every sorted hand. `views.hand` and the rows of `points` are numbered like this."""
+        """Every hand as a sorted tuple, in the order of `views.hand` and the rows of `points`."""
         return hands_of(self.dice).hands
 
     @lazy
     def points(self) -> Ints:
-        """[hand, box]: what each hand scores in each box, jokers and first rolls aside."""
+        """[hand, box]: what each hand scores in each box, ignoring jokers and first-roll points."""
         plain: Ints = self.scoring.points[0]
         return plain
 
     @lazy
     def float_points(self) -> Floats:
-        """`scoring.points` for vector code."""
+        """`scoring.points` as float32, for vector code."""
         return frozen(self.scoring.points.astype(np.float32))
 
     @lazy
@@ -108,51 +114,50 @@ class Rules:
         return frozen(np.array([box.face for box in self.definitions], np.int16))
 
     def score(self, box: str, dice: Iterable[int] | str) -> int:
-        """What `dice` score in `box`, jokers and first rolls aside."""
+        """The points that `dice` score in `box`, ignoring jokers and first-roll points."""
         return int(self.points[self.hand_number(dice), self.box_number(box)])
 
     def box_number(self, box: str) -> int:
-        """The place of a box on the card, from 0, by its name or label in any spelling."""
-        if (place := self.box_indexes.get(plain_name(str(box)))) is None:
+        """The index in `boxes` of a name or label. Letter case and separators do not matter."""
+        if (index := self.box_indexes.get(plain_name(str(box)))) is None:
             raise InputError(unknown("box", box, map(self.label, self.boxes)))
-        return place
+        return index
 
     @lazy
     def box_indexes(self) -> dict[str, int]:
-        """The plain spelling of each box's name and label -> its place on the card."""
+        """The index of each box, keyed by the `plain_name` of its name and of its label."""
         names = [*zip(self.boxes, self.boxes, strict=True), *self.labels]
         return {plain_name(label): self.boxes.index(box) for box, label in names}
 
     def label(self, box: str, otherwise: str | None = None) -> str:
-        """What people see a box as: its label, or if it has none, `otherwise` or its name."""
+        """The label to show for a box. If it has none, `otherwise` if given, or else its name."""
         return dict(self.labels).get(str(box), otherwise or box)
 
     def rerolls(self, rolls_left: int = ALL_REROLLS) -> int:
-        """The rolls that a turn has after its first, unless other `rolls_left` are given."""
+        """Return `rolls_left`, or by default the number of rolls in a turn after the first."""
         return self.rolls - 1 if rolls_left is ALL_REROLLS else rolls_left
 
     def most_rolls_left(self, turn: int) -> int:
-        """The rolls that can be left after the first one of a turn, with any saved."""
+        """The most rolls that can be left after the first roll of a turn, saved ones included."""
         return self.rerolls() * (turn if self.saved_rolls else 1)
 
     def can_be_filled(self, sets: Ints) -> Bools:
-        """For masks of boxes: did they open early enough for a game to have filled just those?"""
+        """For each mask of boxes: true if `from_turn` lets a game fill those boxes first."""
         turns, possible = np.bitwise_count(sets).astype(int), np.ones(len(sets), np.bool_)
         for before, opened in enumerate(self.scoring.opened[:-1].tolist(), 1):
             possible &= np.bitwise_count(sets & ~opened) <= np.maximum(turns - before, 0)
         return possible
 
     def hand_number(self, dice: Iterable[int] | str) -> int:
-        """The place of `dice` in `hands`."""
+        """The index of `dice` in `hands`. The dice may be in any order."""
         hand = read_dice(dice)
         if len(hand) != self.dice:
-            raise InputError(
-                f"{self.name} is played with {counted(self.dice, 'die', 'dice')}, not {len(hand)}."
-            )
+            wanted = counted(self.dice, "die", "dice")
+            raise InputError(f"{self.name} is played with {wanted}, not {len(hand)}.")
         return hands_of(self.dice).number[hand]
 
     def as_dict(self) -> dict[str, Any]:
-        """The rules in full, in the words of a rules file that extends nothing."""
+        """Every rule, with the keys of a rules file that has no `extends`."""
         boxes = {box.name: box.as_dict() for box in self.definitions}
         for box, label in self.labels:
             boxes[box]["label"] = label
@@ -180,19 +185,20 @@ class Rules:
 
     @lazy
     def scoring(self) -> Scoring:
+        """The rules as kernels read them."""
         hands = hands_of(self.dice)
         pays_first_roll = any(box.first_roll for box in self.definitions)
         last_opening = max(box.from_turn for box in self.definitions)
         opened = [
-            sum(1 << place for place, box in enumerate(self.definitions) if box.from_turn <= turn)
+            sum(1 << index for index, box in enumerate(self.definitions) if box.from_turn <= turn)
             for turn in range(1, last_opening + 1)
         ]
         points = [
             [box.scores(hands, joker=joker, first_roll=first) for box in self.definitions]
-            for first in (False, True)[: 1 + pays_first_roll]
+            for first in ((False, True) if pays_first_roll else (False,))
             for joker in (False, self.joker != "none")
         ]
-        upper = {box.face: 1 << place for place, box in enumerate(self.definitions) if box.face}
+        upper = {box.face: 1 << index for index, box in enumerate(self.definitions) if box.face}
         own_box = [upper.get(hand[0], 0) if hand[0] == hand[-1] else -1 for hand in self.hands]
         yatzy_box = 1 << self.boxes.index(self.yatzy_box) if self.yatzy_box else 0
         return Scoring(
@@ -217,7 +223,7 @@ class Rules:
 
 @lru_cache(maxsize=8)
 def _unpickled(*values: Any) -> Rules:
-    """Rules from their fields, so that a worker compiles them once however often they come."""
+    """Rebuild pickled rules. It is cached so that a worker computes their tables only once."""
     return Rules(*values)
 
 
@@ -232,8 +238,7 @@ def read_dice(dice: Iterable[int] | str) -> Dice:
         except (TypeError, ValueError):
             face = 0
         if face not in FACES:
-            raise InputError(
-                f"A die shows 1 to 6, not {die if isinstance(die, str | int) else quote(die)}."
-            )
+            shown = die if isinstance(die, str | int) else quote(die)
+            raise InputError(f"A die shows 1 to 6, not {shown}.")
         read.append(face)
     return tuple(sorted(read))

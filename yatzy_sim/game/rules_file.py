@@ -1,4 +1,4 @@
-"""Finding and reading rules files, the built-in ones too."""
+"""Finding and reading rules files, including the built-in ones."""
 
 import os
 import re
@@ -22,20 +22,23 @@ RulesLike = Rules | str | os.PathLike[str] | None
 
 _RULE_SETS = Path(__file__).with_name("rule_sets")
 
-# What a word processor makes of quotes, spaces and hyphens.
-_TYPESET = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2013\u2212", '"""\'\' --')
+# Replaces the curly quotes, special spaces and dashes of a word processor with plain ones.
+_PLAIN_PUNCTUATION = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2013\u2212", '"""\'\' --')
 _BARE_NAME = re.compile(r"[^\W\d][\w -]*\w")
 
 
 @shared_arguments
 def load_rules(rules: RulesLike = None) -> Rules:
-    """Load a rule set.
-
-    Returns:
-        The rules.
+    """Load a built-in rule set or a rules file, and return it as a `Rules`.
 
     Raises:
         InputError: There are no such rules, or the file is wrong. The message names the key.
+
+    Example:
+        >>> from yatzy_sim import load_rules
+        >>> rules = load_rules("yahtzee")
+        >>> len(rules.boxes), rules.bonus_points
+        (13, 35)
     """
     if isinstance(rules, Rules):
         return rules
@@ -46,16 +49,14 @@ def load_rules(rules: RulesLike = None) -> Rules:
 
 
 def rules_beside(file: Path, wanted: str) -> Rules:
-    """The rules that a file names: built-in ones, or those at a path from its folder."""
+    """Load the rules that `file` names. A relative path starts from the file's folder."""
     return _load(wanted, file.parent, ())
 
 
 @cache
 def built_in_names() -> list[str]:
-    return sorted(
-        (path.stem for path in _RULE_SETS.glob("*.toml")),
-        key=lambda name: (name != _default_name(), name),
-    )
+    names = (path.stem for path in _RULE_SETS.glob("*.toml"))
+    return sorted(names, key=lambda name: (name != _default_name(), name))
 
 
 @cache
@@ -70,6 +71,7 @@ def _built_in(name: str) -> Rules:
 
 
 def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
+    """Load a name or a path. `children` are the files whose `extends` led here, to find cycles."""
     if plain_name(wanted) in built_in_names():
         return _built_in(plain_name(wanted))
     path = folder / os.path.expanduser(wanted)  # noqa: PTH111 (Path's own raises for "~nobody")
@@ -82,22 +84,21 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
             problem = unknown("rules", wanted, [*built_in_names(), *files])
             problem += f" The usual Yatzy card is {_default_name()}."
     elif path.resolve() in (child.resolve() for child in children):
-        problem = (
-            f"The files extend each other in a cycle: {' -> '.join(map(str, (*children, path)))}."
-        )
+        cycle = " -> ".join(map(str, (*children, path)))
+        problem = f"The files extend each other in a cycle: {cycle}."
     elif len(children) > MAX_EXTENDS:
         problem = f"At most {MAX_EXTENDS} files can extend one another."
     if problem:
         raise InputError(f"{children[-1]}: extends: {problem}" if children else problem)
-    return _make(read_toml(path), path, str(path), children)
+    return _make(_read_toml(path), path, str(path), children)
 
 
 def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) -> Rules:
     document = RulesDocument(content, str(path))
-    parent = document.extends and _load(document.extends, path.parent, (*children, path))
+    parent = _load(document.extends, path.parent, (*children, path)) if document.extends else None
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
-    rules = document.rules(name=name, source=source, parent=parent or None)
-    # Not in `RulesDocument`, because runs and games that were stored with such a label must open.
+    rules = document.rules(name=name, source=source, parent=parent)
+    # This check is not in `RulesDocument`, because stored runs with such a label must still load.
     for box in rules.boxes:
         if rules.label(box).startswith("#"):
             problem = "A name or label cannot start with #, which starts a comment in a game file."
@@ -108,25 +109,28 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
 
 
 def rules_words(rules: Rules) -> list[str]:
-    """What names the rules on a command line: nothing for the usual ones."""
+    """The command-line arguments that select these rules: none for the default rules."""
     return [] if rules == load_rules() else ["--rules", rules.source]
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     with suppress(ValueError, RecursionError):
         return tomllib.loads(text)
     try:
-        return tomllib.loads("\n".join(map(_mended, text.split("\n"))))
+        return tomllib.loads("\n".join(map(_fix_typos, text.split("\n"))))
     except (ValueError, RecursionError) as error:
         at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = text.split("\n")[int(at[1]) - 1].strip()[:80] if at else ""
-        raise InputError(f"{path} is not valid TOML: {error}{line and f': {line}'}") from None
+        problem = f"{error}: {line}" if line else error
+        raise InputError(f"{path} is not valid TOML: {problem}") from None
 
 
-def _mended(line: str) -> str:
-    """Slips with only one reading: True for true, and a name with spaces that lacks its quotes."""
-    line = re.sub(r"(?i)=\s*(true|false)\b", lambda word: word[0].lower(), line.translate(_TYPESET))
+def _fix_typos(line: str) -> str:
+    """Fix unambiguous TOML mistakes: curly quotes, True for true, and unquoted keys with spaces."""
+    line = re.sub(
+        r"(?i)=\s*(true|false)\b", lambda word: word[0].lower(), line.translate(_PLAIN_PUNCTUATION)
+    )
     if keys := re.match(r"\s*\[?([^\"'#=\[\]]+)[]=]", line):
         quoted = _BARE_NAME.sub(lambda name: f'"{name[0]}"', keys[1])
         return line[: keys.start(1)] + quoted + line[keys.end(1) :]

@@ -1,8 +1,8 @@
-"""Checking the content of a rules file, and making `Rules` of it."""
+"""Checking the content of a rules file, and converting it to `Rules`."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import Any, NoReturn, TypeVar, get_args
+from collections.abc import Collection
+from typing import Any, NoReturn, cast, get_args
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.limits import MAX_DICE, MAX_POINTS, MAX_ROLLS
@@ -11,7 +11,7 @@ from yatzy_sim.game.scoring import (
     NEED_EXAMPLES,
     PAYMENT_EXAMPLES,
     Box,
-    other_reading,
+    ambiguity_warning,
     read_need,
     read_payment,
 )
@@ -36,13 +36,9 @@ _BOX_KEYS = ("face", *_LOWER_KEYS, "from_turn", "label")
 
 _TAKEN = "That name is taken by a column of the results. Choose another."
 
-_Choice = TypeVar("_Choice")
-
-Problems = Iterator[tuple[str, str]]
-
 
 class RulesDocument:
-    """The content of one rules file. Every complaint names `origin` and the key."""
+    """The content of one rules file. Every error message names `origin` and the faulty key."""
 
     def __init__(self, content: object, origin: str) -> None:
         self.origin = origin
@@ -54,7 +50,7 @@ class RulesDocument:
         return self._text("extends", self.top["extends"]) if "extends" in self.top else None
 
     def rules(self, *, name: str, source: str, parent: Rules | None = None) -> Rules:
-        """The rules that the file states, with `parent`'s wherever it is silent."""
+        """The rules of the file. Keys that it leaves out have their values from `parent`."""
         base, top = parent or Rules(name, source), self.top
         threshold, points = self._bonus(base)
         boxes, labels = self._boxes(base)
@@ -65,15 +61,17 @@ class RulesDocument:
             definitions=boxes,
             bonus_threshold=threshold,
             bonus_points=points,
-            forced_order=self._switch("forced_order", top.get("forced_order", base.forced_order)),
-            saved_rolls=self._switch("saved_rolls", top.get("saved_rolls", base.saved_rolls)),
+            forced_order=self._flag("forced_order", top.get("forced_order", base.forced_order)),
+            saved_rolls=self._flag("saved_rolls", top.get("saved_rolls", base.saved_rolls)),
             extra_yatzy=self._number("extra_yatzy", top.get("extra_yatzy", base.extra_yatzy), 0),
-            joker=self._choice("joker", top.get("joker", base.joker), get_args(Joker)),
+            joker=self._joker(top.get("joker", base.joker)),
             rolls=self._number("rolls", top.get("rolls", base.rolls), 1, MAX_ROLLS),
             labels=tuple((box.name, labels[box.name]) for box in boxes if box.name in labels),
         )
-        for key, problem in contradictions(rules):
-            self.refuse(key, problem)
+        self._check_scores(rules)
+        self._check_turns(rules)
+        self._check_yatzy_box(rules)
+        self._check_labels(rules)
         return rules
 
     def refuse(self, key: str, problem: str) -> NoReturn:
@@ -102,41 +100,36 @@ class RulesDocument:
                 self.refuse(key, _misplaced(name, ()))
             if name in RESERVED_NAMES:
                 self.refuse(key, _TAKEN)
-            words = {} if content is False else self._table(key, content, _BOX_KEYS)
-            if name not in boxes and not words.keys() & {"face", "needs"}:
+            table = {} if content is False else self._table(key, content, _BOX_KEYS)
+            if name not in boxes and not table.keys() & {"face", "needs"}:
                 known = f"{unknown('box', name, base.boxes)} " if base.boxes else ""
                 self.refuse(key, f"{known}A new box must have `needs` or `face`.")
-            if "label" in words:
-                labels[name] = self._name(f"{key}.label", words["label"])
+            if "label" in table:
+                labels[name] = self._name(f"{key}.label", table["label"])
                 if plain_name(labels[name]) in RESERVED_NAMES:
                     self.refuse(f"{key}.label", _TAKEN)
             if content is False:
                 del boxes[name]
             else:
-                boxes[name] = self._box(key, boxes.get(name, Box(name)), words)
+                boxes[name] = self._box(key, boxes.get(name, Box(name)), table)
         if not 1 <= len(boxes) <= MAX_BOXES:
-            self.refuse(
-                "boxes", f"A card has 1 to {MAX_BOXES} boxes, and this one has {len(boxes)}."
-            )
+            self.refuse("boxes", f"A card has 1 to {MAX_BOXES} boxes, not {len(boxes)}.")
         return tuple(boxes.values()), labels
 
-    def _box(self, key: str, box: Box, words: dict[str, Any]) -> Box:
-        turn = self._number(f"{key}.from_turn", words.get("from_turn", box.from_turn), 1, MAX_BOXES)
-        if "face" in words or (box.face and "needs" not in words):
-            for stray in sorted(words.keys() & _LOWER_KEYS):
-                self.refuse(f"{key}.{stray}", "An upper box pays for its `face`, and nothing else.")
-            face = self._number(f"{key}.face", words.get("face", box.face), 1, 6)
+    def _box(self, key: str, box: Box, table: dict[str, Any]) -> Box:
+        turn = self._number(f"{key}.from_turn", table.get("from_turn", box.from_turn), 1, MAX_BOXES)
+        if "face" in table or (box.face and "needs" not in table):
+            if stray := table.keys() & _LOWER_KEYS:
+                self.refuse(f"{key}.{min(stray)}", "An upper box scores only its `face`.")
+            face = self._number(f"{key}.face", table.get("face", box.face), 1, 6)
             return Box(box.name, face, from_turn=turn)
+        table = {name: getattr(box, name) for name in _LOWER_KEYS if name != "needs"} | table
         return Box(
             box.name,
-            needs=self._needs(f"{key}.needs", words["needs"]) if "needs" in words else box.needs,
-            points=self._points(f"{key}.points", words.get("points", box.points)),
-            shared_faces=self._switch(
-                f"{key}.shared_faces", words.get("shared_faces", box.shared_faces)
-            ),
-            first_roll=self._number(
-                f"{key}.first_roll", words.get("first_roll", box.first_roll), 0
-            ),
+            needs=self._needs(f"{key}.needs", table["needs"]) if "needs" in table else box.needs,
+            points=self._points(f"{key}.points", table["points"]),
+            shared_faces=self._flag(f"{key}.shared_faces", table["shared_faces"]),
+            first_roll=self._number(f"{key}.first_roll", table["first_roll"], 0),
             from_turn=turn,
         )
 
@@ -156,7 +149,7 @@ class RulesDocument:
             need = read_need(text) if isinstance(text, str) else None
             if need is None:
                 self.refuse(key, f"Cannot read {quote(text)}. Write it like {NEED_EXAMPLES}.")
-            if warning := other_reading(str(text)):
+            if warning := ambiguity_warning(str(text)):
                 self.warnings.append(f"{self.origin}: {key}: {warning}")
             needs.append(need)
         return tuple(needs)
@@ -168,13 +161,9 @@ class RulesDocument:
         for written, content in value.items():
             name = plain_name(written)
             if keys and name not in keys:
-                hint = _misplaced(name, keys)
-                self.refuse(
-                    key,
-                    f"Unknown key {quote(written)}. {hint}"
-                    if hint
-                    else unknown("key", written, keys),
-                )
+                if hint := _misplaced(name, keys):
+                    self.refuse(key, f"Unknown key {quote(written)}. {hint}")
+                self.refuse(key, unknown("key", written, keys))
             if name in table:
                 self.refuse(key, f"{quote(name)} is given twice.")
             table[name] = content
@@ -184,15 +173,12 @@ class RulesDocument:
         if isinstance(value, float | str) and re.fullmatch(r"\s*\d{1,9}(\.0)?\s*", str(value)):
             value = int(float(value))
         if type(value) is not int or not lowest <= value <= highest:
-            found = (
-                "but it is missing (does the file lack `extends`?)"
-                if value is None
-                else f"not {quote(value)}"
-            )
+            missing = "but it is missing (does the file lack `extends`?)"
+            found = missing if value is None else f"not {quote(value)}"
             self.refuse(key, f"Expected a whole number from {lowest} to {highest:,}, {found}.")
         return value
 
-    def _switch(self, key: str, value: object) -> bool:
+    def _flag(self, key: str, value: object) -> bool:
         if not isinstance(value, bool):
             self.refuse(key, f"Expected true or false, not {quote(value)}.")
         return value
@@ -205,82 +191,64 @@ class RulesDocument:
     def _name(self, key: str, value: object) -> str:
         name = self._text(key, value)
         if len(name) > MAX_NAME or not name.isprintable():
-            self.refuse(
-                key, f"A name has up to {MAX_NAME} printable characters, unlike {quote(name)}."
-            )
+            self.refuse(key, f"Use up to {MAX_NAME} printable characters, not {quote(name)}.")
         return name
 
-    def _choice(self, key: str, value: object, choices: Collection[_Choice]) -> _Choice:
-        by_name = {plain_name(str(choice)): choice for choice in choices}
-        if plain_name(str(value)) not in by_name:
-            self.refuse(key, unknown("value", str(value), map(str, choices)))
-        return by_name[plain_name(str(value))]
+    def _joker(self, value: object) -> Joker:
+        if (name := plain_name(str(value))) not in get_args(Joker):
+            self.refuse("joker", unknown("value", str(value), get_args(Joker)))
+        return cast(Joker, name)
+
+    def _check_scores(self, rules: Rules) -> None:
+        faces, hands = [box.face for box in rules.definitions if box.face], hands_of(rules.dice)
+        for box in rules.definitions:
+            key = f"boxes.{box.name}"
+            if faces.count(box.face) > 1:
+                self.refuse(f"{key}.face", f"Another box counts the {box.face}s too.")
+            if not box.scores(hands).any():
+                needs = " or ".join(box.needs)
+                self.refuse(key, f"It can never score: {rules.dice} dice cannot show {needs}.")
+            jokers = {False, rules.joker != "none"}
+            most = max(box.scores(hands, joker=joker, first_roll=True).max() for joker in jokers)
+            if most > MAX_POINTS:
+                problem = f"It could pay {most:,}, and the limit is {MAX_POINTS:,}."
+                self.refuse(f"{key}.points", problem)
+            if box.first_roll and rules.saved_rolls:  # the rolls left would not reveal a first roll
+                self.refuse(f"{key}.first_roll", "It cannot be combined with `saved_rolls`.")
+        if rules.bonus_threshold > (room := sum(faces) * rules.dice):
+            why = f"the upper boxes hold {room} at most"
+            self.refuse("bonus.threshold", f"{rules.bonus_threshold} is out of reach: {why}.")
+
+    def _check_turns(self, rules: Rules) -> None:
+        boxes, why = list(rules.definitions), "the forced order comes to this box"
+        if not rules.forced_order:
+            boxes, why = sorted(boxes, key=lambda box: box.from_turn), "no other box is left"
+        for turn, box in enumerate(boxes, 1):
+            if box.from_turn > turn:
+                problem = f"No box would be open in turn {turn}: {why}, and it opens in turn"
+                self.refuse(f"boxes.{box.name}.from_turn", f"{problem} {box.from_turn}.")
+
+    def _check_yatzy_box(self, rules: Rules) -> None:
+        if rules.joker == "none" and not rules.extra_yatzy:
+            return
+        key = "extra_yatzy" if rules.joker == "none" else "joker"
+        alike = [box.name for box in rules.definitions if box.needs_all_alike(rules.dice)]
+        if not alike:
+            self.refuse(key, f'This rule requires a box that needs "{rules.dice} alike".')
+        if len(alike) > 1 and "yatzy" not in alike:
+            self.refuse(key, f"{' and '.join(alike)} need all dice alike. Name one `yatzy`.")
+
+    def _check_labels(self, rules: Rules) -> None:
+        taken = {name: name for name in rules.boxes}
+        for box, label in rules.labels:
+            if (other := taken.setdefault(plain_name(label), box)) != box:
+                self.refuse(f"boxes.{box}.label", f"{label!r} already names the box {other}.")
 
 
 def _misplaced(name: str, expected: Collection[str]) -> str:
-    """Where a key belongs that stands among others than its own; nothing if it is no key."""
+    """A hint about where a key belongs that is in the wrong table, or "" if it is not a key."""
     if name == "name" and "label" in expected:
         return "To show a box by another name, give it a `label`."
     if name in _KEYS:
         return f"`{name}` belongs above the first [table]."
-    return f"`{name}` belongs to a box, under [boxes]." * (name in _BOX_KEYS)
-
-
-def contradictions(rules: Rules) -> Problems:
-    """The key and the problem of each."""
-    for find in (_in_scores, _in_turns, _in_yatzys, _in_labels):
-        yield from find(rules)
-
-
-def _in_scores(rules: Rules) -> Problems:
-    faces, hands = [box.face for box in rules.definitions if box.face], hands_of(rules.dice)
-    for box in rules.definitions:
-        key = f"boxes.{box.name}"
-        if faces.count(box.face) > 1:
-            yield f"{key}.face", f"Another box counts the {box.face}s too."
-        if not box.scores(hands).any():
-            yield (
-                key,
-                f"It can never score: {rules.dice} dice cannot show {' or '.join(box.needs)}.",
-            )
-        jokers = {False, rules.joker != "none"}
-        most = max(box.scores(hands, joker=joker, first_roll=True).max() for joker in jokers)
-        if most > MAX_POINTS:
-            yield f"{key}.points", f"It could pay {most:,}, and the limit is {MAX_POINTS:,}."
-        if box.first_roll and rules.saved_rolls:
-            yield (
-                f"{key}.first_roll",
-                "It cannot go with `saved_rolls`, where the rolls left do not tell a first roll.",
-            )
-    if rules.bonus_threshold > (room := sum(faces) * rules.dice):
-        yield (
-            "bonus.threshold",
-            f"{rules.bonus_threshold} is out of reach: the upper boxes hold {room} at most.",
-        )
-
-
-def _in_turns(rules: Rules) -> Problems:
-    in_order = sorted(rules.definitions, key=lambda box: 0 if rules.forced_order else box.from_turn)
-    for turn, box in enumerate(in_order, 1):
-        if box.from_turn > turn:
-            why = "the forced order comes to it" if rules.forced_order else "no other box is left"
-            yield (
-                f"boxes.{box.name}.from_turn",
-                f"No box would be open in turn {turn}: {why}, and it waits for {box.from_turn}.",
-            )
-
-
-def _in_yatzys(rules: Rules) -> Problems:
-    alike = [box.name for box in rules.definitions if box.needs_all_alike(rules.dice)]
-    for key, used in (("joker", rules.joker != "none"), ("extra_yatzy", rules.extra_yatzy)):
-        if used and not alike:
-            yield key, f'This rule takes a box that needs "{rules.dice} alike".'
-        if used and alike[1:] and "yatzy" not in alike:
-            yield key, f"{' and '.join(alike)} need all dice alike. Name the one meant `yatzy`."
-
-
-def _in_labels(rules: Rules) -> Problems:
-    taken = {name: name for name in rules.boxes}
-    for box, label in rules.labels:
-        if (other := taken.setdefault(plain_name(label), box)) != box:
-            yield f"boxes.{box}.label", f"{label!r} could not be told from {other}."
+    return f"`{name}` belongs to a box, under [boxes]." if name in _BOX_KEYS else ""

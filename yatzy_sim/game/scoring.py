@@ -1,4 +1,4 @@
-"""The boxes of a score card: what each needs of the dice, and what it pays."""
+"""Boxes: what each one needs of the dice (such as "3 alike"), and what it pays ("all dice")."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _PAYMENT = re.compile(r"(used|all)_dice(?:_?[x*\u00d7]_?([1-9][0-9]{0,3}))?(?:_?
 
 
 def read_need(text: str) -> str | None:
-    """The standard spelling of what a box needs, or None if `text` says no such thing."""
+    """The standard spelling of what a box needs, or None if `text` cannot be read."""
     packed = re.sub(r"[\s_,-]+", "", text.lower())
     if packed == ANYTHING:
         return ANYTHING
@@ -41,8 +41,8 @@ def read_need(text: str) -> str | None:
     return None
 
 
-def other_reading(text: str) -> str | None:
-    """A warning about a need of two faces that looks like a range or a total, such as "1-5"."""
+def ambiguity_warning(text: str) -> str | None:
+    """A warning if a need of two faces, such as "1-5" or "13", looks like a range or a total."""
     found = re.fullmatch(r"\s*([1-6])(\s*-\s*)?([1-6])\s*", text)
     if not found:
         return None
@@ -61,7 +61,7 @@ def other_reading(text: str) -> str | None:
 
 
 def ways_to_meet(need: str, hands: Hands, shared_faces: bool) -> set[Dice]:
-    """Every set of dice, no larger than a hand, that meets a need with none to spare."""
+    """Every smallest set of dice that meets a need and fits in a hand."""
     ways: set[Dice] = {()}
     if need.startswith("total "):
         total = int(need.split()[1])
@@ -85,15 +85,16 @@ def ways_to_meet(need: str, hands: Hands, shared_faces: bool) -> set[Dice]:
 
 
 def read_payment(text: str) -> str | None:
-    """The standard spelling of points that depend on the dice, or None if `text` is no such."""
-    if re.search(r"-\s*\d", text) or not (parts := _payment_parts(text)):  # nothing is negative
+    """The standard spelling of points such as "all dice x 2", or None if `text` cannot be read."""
+    if re.search(r"-\s*\d", text) or not (parts := _payment_parts(text)):  # no negative numbers
         return None
     which, times, plus = parts
-    return f"{which} dice{f' x {times}' * (times > 1)}{f' + {plus}' * (plus > 0)}"
+    product = f"{which} dice x {times}" if times > 1 else f"{which} dice"
+    return f"{product} + {plus}" if plus else product
 
 
 def _payment_parts(text: str) -> tuple[str, int, int] | None:
-    """Which dice count, what their sum is multiplied by, and what is added then."""
+    """Split a payment into the dice that count ("used" or "all"), a factor, and points to add."""
     found = _PAYMENT.fullmatch(plain_name(text))
     return found and (found[1], int(found[2] or 1), int(found[3] or 0))
 
@@ -111,7 +112,7 @@ class Box:
     from_turn: int = 1
 
     def scores(self, hands: Hands, *, joker: bool = False, first_roll: bool = False) -> Ints:
-        """[hand]: the points. As a `joker`, a hand of one face counts as fitting any need."""
+        """[hand]: the points. With `joker`, a hand of one face meets every need."""
         counts = hands.counts[: len(hands.hands)]
         if self.face:
             return counts[:, self.face - 1] * self.face
@@ -124,19 +125,17 @@ class Box:
                 fits = ((counts == wanted) | (counts > wanted) & may_exceed).all(axis=1)
                 counted = np.full(len(counts), sum(used))
                 if joker:
-                    fits, counted = (
-                        counts.max(axis=1) == hands.dice,
-                        totals // hands.dice * len(used),
-                    )
+                    fits = counts.max(axis=1) == hands.dice
+                    counted = totals // hands.dice * len(used)
                 counted = totals if which == "all" or not used else counted
                 scores = np.maximum(scores, fits * (counted * times + plus))
-        return scores + (scores > 0) * self.first_roll * first_roll
+        return scores + (scores > 0) * self.first_roll if first_roll else scores
 
     def needs_all_alike(self, dice: int) -> bool:
         return {need.removeprefix(EXACTLY) for need in self.needs} == {f"{dice} alike"}
 
     def as_dict(self) -> dict[str, Any]:
-        """The box in the words of a rules file. Rarer keys are left out unless they are used."""
+        """The box as a table of a rules file. Rare keys are left out if they have their default."""
         lower = {
             "needs": list(self.needs),
             "points": self.points,

@@ -1,4 +1,4 @@
-"""Games in progress, the decisions in them, and positions that are set up by hand."""
+"""The state of games in progress: score sheets, decisions, and positions that a user types in."""
 
 import operator
 import re
@@ -16,11 +16,11 @@ from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.text import plain_name
 
-OPEN = -1  # on a card, in place of points
+OPEN = -1  # stands for the points of a box that is not filled
 
 DecisionKind = Literal["hold", "box"]
 
-# For a hold, [row, die] flags on the dice of each sorted hand. For a box, [row] places on the card.
+# For a hold, [row, die] flags on the dice of each sorted hand. For a box, [row] box indices.
 Answer = Bools | Ints
 
 CardLike = Mapping[str, int] | str | None
@@ -30,10 +30,10 @@ _EXTRA = "extra_yatzy"
 
 @dataclass(frozen=True, eq=False)
 class Cards:
-    """One seat's cards in many games, as they are at one moment.
+    """A snapshot of one seat's score sheets and dice in many games.
 
-    The engine makes new cards for every move, so whoever keeps these keeps their facts. The dice
-    still to come are not here.
+    The engine makes a new one for every move, so a snapshot never changes. It holds nothing from
+    which future dice could be predicted.
     """
 
     rules: Rules
@@ -41,13 +41,13 @@ class Cards:
     seat: int
     choice_key: int  # seeds a bot's own random choices
     positions: Positions
-    last_roll_counters: Ints  # less the rolls left, they are the moments of the next roll
+    last_roll_counters: Ints  # the next roll's counter is this minus `positions.rolls_left`
     scored: Ints  # everything but the bonus
-    written: Ints  # [box, game]: later cards share it, so only the filled boxes count
+    written: Ints  # [box, game]: shared with later snapshots, so read only the filled boxes
 
     @classmethod
     def blank(cls, rules: Rules, numbers: Ints, seat: int = 0, choice_key: int = 0) -> "Cards":
-        """The cards before the first roll."""
+        """Empty score sheets, before the first roll."""
         size = len(numbers)
         return cls(
             rules,
@@ -61,7 +61,7 @@ class Cards:
         )
 
     def moved(self, positions: Positions, last_roll_counters: Ints, scored: Ints) -> "Cards":
-        """The cards after a roll or a box. `dataclasses.replace` is too slow for every move."""
+        """A copy after a roll or a box. `dataclasses.replace` is too slow to call on every move."""
         same = self.rules, self.numbers, self.seat, self.choice_key
         return Cards(*same, positions, last_roll_counters, scored, self.written)
 
@@ -81,15 +81,15 @@ class Cards:
 
 @dataclass(eq=False)
 class Decision:
-    """A question to one player, about some of the games at once. They may be in different turns."""
+    """A request to one player for a hold or a box in many games, which may differ in turn."""
 
     rules: Rules
     kind: DecisionKind
     source: Positions
-    rows: Ints  # which of `source` are asked about, in rising order
+    rows: Ints  # the sorted indices in `source` of the games that need a move
     cards: Cards | None = None  # None where there are only positions, as in exact evaluation
     opponents: tuple[Cards, ...] = ()
-    reads: set[str] = field(default_factory=set)  # what the player has looked at
+    reads: set[str] = field(default_factory=set)  # the fields of the view that the bot has read
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -102,17 +102,15 @@ class Decision:
 
     @lazy
     def turns(self) -> Ints:
-        """[row], from 1."""
+        """[row]: the number of the turn, counted from 1."""
         return np.bitwise_count(self.positions.filled.view(np.uint32)) + np.uint8(1)
 
     @property
     def rolls_made(self) -> Ints:
         """[row]: how often the dice have been rolled in this turn."""
         assert self.cards
-        return (
-            self.cards.last_roll_counters.take(self.rows) % ROLL_COUNTERS_PER_TURN
-            - self.positions.rolls_left
-        )
+        counters = self.cards.last_roll_counters.take(self.rows)
+        return counters % ROLL_COUNTERS_PER_TURN - self.positions.rolls_left
 
     @property
     def games(self) -> Ints:
@@ -131,12 +129,15 @@ def take_rows(positions: Positions, rows: Ints) -> Positions:
 
 
 def box_options(rules: Rules, at: Positions) -> tuple[Ints, Ints]:
-    """For each position: the mask of its legal boxes, and its line of the flattened points."""
+    """For each position: a mask of its legal boxes, and `variant * hands + hand`.
+
+    The second is its row in `scoring.points` with the first two axes flattened.
+    """
     from yatzy_sim.game import kernels
 
-    legal, lines = np.empty(len(at.hand), np.int32), np.empty(len(at.hand), np.intp)
-    kernels.list_options(rules.scoring, at, legal, lines)
-    return legal, lines
+    legal, indices = np.empty(len(at.hand), np.int32), np.empty(len(at.hand), np.intp)
+    kernels.list_options(rules.scoring, at, legal, indices)
+    return legal, indices
 
 
 def decision_at(
@@ -146,7 +147,7 @@ def decision_at(
     rolls_left: int,
     opponents: Iterable[CardLike] = (),
 ) -> Decision:
-    """The decision of a player who has this card and has just rolled these dice."""
+    """The decision of a player who has this score sheet and has just rolled these dice."""
     hand = rules.hand_number(dice)
     cards, turn = _unfinished(rules, card)
     rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
@@ -160,17 +161,16 @@ def decision_at(
 
 
 def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
-    """The state of a player who has this card, and has yet to roll."""
+    """The state of a player who has this score sheet and has not rolled yet."""
     cards, turn = _unfinished(rules, card)
-    most = rules.most_rolls_left(turn - 1) * rules.saved_rolls
-    cards.positions.rolls_left[0] = whole_number(
-        saved_rolls, f"Saved rolls in turn {turn}", 0, most
-    )
+    most = rules.most_rolls_left(turn - 1) if rules.saved_rolls else 0
+    saved = whole_number(saved_rolls, f"Saved rolls in turn {turn}", 0, most)
+    cards.positions.rolls_left[0] = saved
     return cards.positions
 
 
 def _unfinished(rules: Rules, card: CardLike) -> tuple[Cards, int]:
-    """The card, which must not be full, and the turn that comes next on it."""
+    """Read a score sheet that must not be full, and return it with the number of its next turn."""
     cards = _cards_with(rules, card)
     turn = int(cards.positions.filled[0]).bit_count() + 1
     if turn > len(rules.boxes):
@@ -179,20 +179,21 @@ def _unfinished(rules: Rules, card: CardLike) -> tuple[Cards, int]:
 
 
 def _cards_with(rules: Rules, card: CardLike) -> Cards:
+    """Read a user's score sheet, and refuse it if no game could lead to it."""
     cards = Cards.blank(rules, np.zeros(1, np.int64))
     written: dict[int, int] = {}
-    extra, shown = 0, list(map(rules.label, rules.boxes))
+    extra, labels = 0, list(map(rules.label, rules.boxes))
     for name, points in _entries(card):
         if plain_name(name) == _EXTRA and rules.extra_yatzy:
             extra = points
             continue
         box = rules.box_number(name)
         if box in written:
-            raise InputError(f"{shown[box]} is given twice on the card.")
+            raise InputError(f"{labels[box]} is given twice on the card.")
         possible = sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
         if points not in possible:
             raise InputError(
-                f"{shown[box]}={points} is impossible: "
+                f"{labels[box]}={points} is impossible: "
                 f"that box can hold {', '.join(map(str, possible))}."
             )
         written[box] = cards.written[box, 0] = points
@@ -200,8 +201,8 @@ def _cards_with(rules: Rules, card: CardLike) -> Cards:
     if rules.forced_order and sorted(written) != list(range(len(written))):
         skipped = min(set(range(len(written))) - written.keys())
         raise InputError(
-            f"{rules.name} is filled from top to bottom, so {shown[max(written)]} "
-            f"cannot be filled while {shown[skipped]} is open."
+            f"{rules.name} is filled from top to bottom, so {labels[max(written)]} "
+            f"cannot be filled while {labels[skipped]} is open."
         )
     live = bool(rules.extra_yatzy and written.get(rules.scoring.extra_box.bit_length() - 1))
     if extra and extra not in range(0, live * len(written) * rules.extra_yatzy, rules.extra_yatzy):
@@ -213,8 +214,8 @@ def _cards_with(rules: Rules, card: CardLike) -> Cards:
     if not rules.can_be_filled(cards.positions.filled)[0]:
         late = max(written, key=lambda box: rules.definitions[box].from_turn)
         raise InputError(
-            f"Too few boxes are filled for those that open late, such as {shown[late]} in turn "
-            f"{rules.definitions[late].from_turn}."
+            f"Too few boxes are filled for the boxes that open late: {labels[late]} cannot be "
+            f"used before turn {rules.definitions[late].from_turn}."
         )
     cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
     cards.positions.live[0] = live
@@ -229,7 +230,7 @@ def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
         check_type(card, Mapping | str | None, "A card", 'a dict, or text such as "sixes=18"')
     given: Iterable[tuple[str, int | str]]
     if isinstance(card, str):
-        # A comma ends an entry only after its points, since a label may have one.
+        # A label may contain a comma, so only a comma after the points ends an entry.
         entries = (one.strip(", ") for one in re.findall(r"(?s).*?=[^,=]*(?:,|$)|.+", card))
         given = [entry.rpartition("=")[::2] for entry in entries if entry.strip()]
     else:
@@ -240,8 +241,6 @@ def _entries(card: CardLike) -> Iterable[tuple[str, int]]:
         except (TypeError, ValueError):
             number = None
         if number is None or not name:
-            entry = f"{name}={points}" if name else str(points)
-            raise InputError(
-                f"Cannot read {quote(entry.strip())} on the card. Write it like sixes=18."
-            )
+            entry = (f"{name}={points}" if name else str(points)).strip()
+            raise InputError(f"Cannot read {quote(entry)} on the card. Write it like sixes=18.")
         yield str(name), number

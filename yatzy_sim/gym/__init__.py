@@ -1,6 +1,6 @@
-"""Yatzy for learning bots: a Gymnasium environment, and the way from a policy back to a bot.
+"""Yatzy for machine learning: a Gymnasium environment, and a bot that plays a trained policy.
 
-Importing it registers `Yatzy-v0`, as `gymnasium.make("yatzy_sim.gym:Yatzy-v0")` does.
+Importing this package registers `Yatzy-v0`, and so does `gymnasium.make("yatzy_sim.gym:Yatzy-v0")`.
 """
 
 try:
@@ -20,7 +20,7 @@ gymnasium.register(
     "Yatzy-v0",
     entry_point="yatzy_sim.gym.environments:YatzyEnv",
     vector_entry_point="yatzy_sim.gym.environments:YatzyVectorEnv",
-    # It checks its own calls, and a wrapper would hide `action_masks`.
+    # The environment checks its own calls, and a wrapper would hide `action_masks`.
     order_enforce=False,
     disable_env_checker=True,
 )

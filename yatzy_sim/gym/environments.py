@@ -31,7 +31,7 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
 
     Args:
         rules: A `Rules`, a built-in name or the path of a rules file; by default the usual rules.
-        reward: "points" for what a move gains, or "regret" for minus what it loses.
+        reward: "points" for the points gained, or "regret" for minus the expected points lost.
         strict: Raise `InputError` for an illegal action, which otherwise ends the episode.
         render_mode: "ansi" has `render` return text, and "human" prints it after every step.
     """
@@ -52,17 +52,17 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
-        """Begin game 0 of a seed; with no seed, the next game."""
+        """Start game 0 of `seed`, or the next game if no seed is given."""
         super().reset(seed=(seed := _checked_seed(seed, options)))
         self._episodes.reset(seed, self.np_random)
-        return self._shown()
+        return self._observe()
 
     def step(self, action: ArrayLike) -> tuple[Observations, float, bool, bool, Info]:
         """Make one move."""
         if self._episodes.batch and self._episodes.over[0]:
             raise ResetNeeded("The episode has ended: call reset() to begin the next game.")
         (reward,) = self._episodes.step(action, self.np_random)
-        observation, info = self._shown()
+        observation, info = self._observe()
         return observation, float(reward), bool(self._episodes.over[0]), False, info
 
     def action_masks(self) -> Bools:
@@ -70,11 +70,11 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
         return self._episodes.masks().ravel()
 
     def render(self) -> Any:
-        """The card and the dice, as `render_mode` says."""
+        """Show the score sheet and the dice, as `render_mode` says."""
         texts = render(self._episodes, self.render_mode)
         return texts and texts[0]
 
-    def _shown(self) -> tuple[Observations, Info]:
+    def _observe(self) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
         info = _info(self._episodes)
@@ -83,10 +83,10 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
 
 
 class YatzyVectorEnv(VectorEnv):
-    """`num_envs` games side by side. Get it from `gymnasium.make_vec("yatzy_sim.gym:Yatzy-v0")`.
+    """`num_envs` games at once. Get it from `gymnasium.make_vec("yatzy_sim.gym:Yatzy-v0")`.
 
-    It takes the arguments of `YatzyEnv`. The step after a game's last begins the next game in its
-    place, ignores the action and gives no reward.
+    It takes the arguments of `YatzyEnv`. When a game has ended, the next step starts a new game in
+    its row, ignores the action and gives no reward.
     """
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -112,19 +112,19 @@ class YatzyVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
-        """Begin the first games of a seed; with no seed, the next games."""
+        """Start the first games of `seed`, or the next games if no seed is given."""
         if is_list_like(seed):
             raise _needs_sync("a list of seeds")
         if isinstance(options, dict) and "reset_mask" in options:
             raise _needs_sync("reset_mask")
         super().reset(seed=(seed := _checked_seed(seed, options)))
         self._episodes.reset(seed, self.np_random)
-        return self._shown()
+        return self._observe()
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Bools, Bools, Info]:
         """Make a move in each game."""
         rewards = self._episodes.step(actions, self.np_random)
-        observations, info = self._shown()
+        observations, info = self._observe()
         truncated = np.zeros(self.num_envs, np.bool_)
         return observations, rewards, self._episodes.over.copy(), truncated, info
 
@@ -133,10 +133,10 @@ class YatzyVectorEnv(VectorEnv):
         return self._episodes.masks()
 
     def render(self) -> Any:
-        """The card and the dice of each game, as `render_mode` says."""
+        """Show the score sheet and the dice of each game, as `render_mode` says."""
         return render(self._episodes, self.render_mode)
 
-    def _shown(self) -> tuple[Observations, Info]:
+    def _observe(self) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
         info = _info(self._episodes)
@@ -146,7 +146,7 @@ class YatzyVectorEnv(VectorEnv):
 
 def _needs_sync(feature: str) -> InputError:
     return InputError(
-        f"The fast vector environment does not take {feature}. Gymnasium's own does: give "
+        f"The fast vector environment does not support {feature}. Gymnasium's own does: give "
         'make_vec vectorization_mode="sync", with any autoreset_mode in vector_kwargs.'
     )
 
@@ -163,7 +163,7 @@ def _checked_seed(seed: object, options: Info | None) -> int | None:
 
 def _info(episodes: Episodes) -> Info:
     return {
-        "action_mask": episodes.masks().view(np.int8),  # as `Space.sample` takes it
+        "action_mask": episodes.masks().view(np.int8),  # `Space.sample` requires int8
         "game": episodes.cards.numbers.copy(),
         "total": episodes.cards.total(),
         "illegal": episodes.illegal,

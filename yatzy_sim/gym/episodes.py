@@ -1,4 +1,4 @@
-"""A batch of the engine's games that takes an action for each, and replaces those that end."""
+"""The games behind both environments: they take an action each, and restart when they end."""
 
 import warnings
 from typing import Literal, get_args
@@ -9,7 +9,6 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from yatzy_sim.game.engine import Batch
-from yatzy_sim.game.limits import seed_number
 from yatzy_sim.game.moves import (
     action_answer,
     action_count,
@@ -31,16 +30,16 @@ RENDER_MODES = ["ansi", "human"]
 
 
 class Episodes:
-    """Games that are numbered as they begin. The step after a game's last starts the next one."""
+    """A batch of games, numbered in the order that they start. An ended game restarts on a step."""
 
     def __init__(self, rules: Rules, shape: tuple[int, ...], reward: Reward, strict: bool) -> None:
-        """`shape` is that of the actions: () for a single game."""
+        """`shape` is the shape of the actions: () for a single game."""
         if reward not in get_args(Reward):
             raise InputError(unknown("reward", str(reward), get_args(Reward)))
         if reward == "regret":
             from yatzy_sim.solver.tables import table_for
 
-            table_for(rules)  # a missing table is refused now, and not at the first step
+            table_for(rules)  # fail now if there is no table, and not at the first step
         self.rules, self._shape, self._reward, self._strict = rules, shape, reward, strict
         self._rows = np.arange(np.prod(shape, dtype=int))
         self._batch: Batch | None = None
@@ -57,23 +56,23 @@ class Episodes:
         return self.batch.cards[0]
 
     def reset(self, seed: int | None, random: np.random.Generator) -> None:
-        """Begin the first games of a seed; with none the next games, or those of a random seed."""
+        """Start the first games of `seed`. If it is None, keep the last seed or draw one."""
         if seed is None and self._batch:
-            self._follow(random)
+            self._reseed_if_changed(random)
             self._restart(self._rows)
         else:
-            seed = int(random.integers(2**63)) if seed is None else seed_number(seed)
+            seed = int(random.integers(2**63)) if seed is None else seed
             self._batch, self._begun = Batch(self.rules, seed, self._rows), len(self._rows)
             self._random = random
-        self._settle(np.zeros(len(self._rows), np.bool_))
+        self._update_masks(np.zeros(len(self._rows), np.bool_))
 
     def step(self, given: ArrayLike, random: np.random.Generator) -> Floats:
         """Make the moves, and return their rewards. If it raises, no move is made."""
         before, actions = self.cards, self._checked(given)
         illegal = ~(self._masks[self._rows, actions] | self.over)
         if illegal.any():
-            self._complain(int(illegal.argmax()), actions)
-        self._follow(random)
+            self._report_illegal(int(illegal.argmax()), actions)
+        self._reseed_if_changed(random)
         moving = ~(self.over | illegal)
         if (asked := self.batch.decision(moving)) and asked.kind == "hold":
             self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
@@ -85,18 +84,18 @@ class Episodes:
             rewards = 0.0 - self._regrets(before, actions, illegal)
         if self.over.any():
             self._restart(np.flatnonzero(self.over))
-        self._settle(illegal)
+        self._update_masks(illegal)
         return rewards
 
     def observations(self) -> Observations:
         return observe(self.rules, self.cards.positions)
 
     def masks(self) -> Bools:
-        """[row, action], as a copy that the caller may change."""
-        assert self.batch
+        """[row, action]: true if legal. It is a copy, which the caller may change."""
+        assert self.batch  # raises ResetNeeded before the first reset
         return self._masks.copy()
 
-    def _follow(self, random: np.random.Generator) -> None:
+    def _reseed_if_changed(self, random: np.random.Generator) -> None:
         """If the environment has been given a new generator, take new dice from that."""
         if random is not self._random:
             self._random = random
@@ -106,10 +105,10 @@ class Episodes:
         self.batch.restart(rows, self._begun + np.arange(len(rows)))
         self._begun += len(rows)
 
-    def _settle(self, illegal: Bools) -> None:
+    def _update_masks(self, illegal: Bools) -> None:
         self.illegal, self.over = illegal, illegal | self.batch.ended
         self._masks = legal_actions(self.rules, self.cards.positions)
-        if self.over.any():  # any action will do there, but an empty mask cannot be sampled from
+        if self.over.any():  # an ended game ignores its action, but sampling needs a legal one
             self._masks[self.over] = np.arange(action_count(self.rules)) == 0
 
     def _checked(self, given: ArrayLike) -> Ints:
@@ -123,12 +122,11 @@ class Episodes:
             raise InputError(f"step takes {wanted}, not {array_text(given)}.")
         for extreme in (actions.min(), actions.max()):
             if not 0 <= extreme <= last:
-                raise InputError(
-                    f"The actions of {self.rules.name} are 0 to {last}, not {extreme}."
-                )
+                name = self.rules.name
+                raise InputError(f"The actions of {name} are 0 to {last}, not {extreme}.")
         return actions.astype(np.intp).ravel()
 
-    def _complain(self, row: int, actions: Ints) -> None:
+    def _report_illegal(self, row: int, actions: Ints) -> None:
         problem = (
             f"Action {actions[row]} is illegal in game {self.cards.numbers[row]}: "
             f"{why_illegal(self.rules, self.cards.positions, row, actions[row])}."
@@ -138,10 +136,10 @@ class Episodes:
         if not self._has_warned:
             self._has_warned = True
             advice = 'That ends the episode. Choose among those in info["action_mask"].'
-            warnings.warn(f"{problem} {advice} This is said only once.", stacklevel=4)
+            warnings.warn(f"{problem} {advice} This warning is shown once.", stacklevel=4)
 
     def _regrets(self, before: Cards, actions: Ints, illegal: Bools) -> Floats:
-        """What the moves lose. An illegal one loses the rest of the game, or quitting would pay."""
+        """Each move's regret. An illegal move forfeits the rest, so that quitting never pays."""
         from yatzy_sim.solver.tables import table_for
         from yatzy_sim.solver.value_table import judge_actions
 
@@ -153,7 +151,7 @@ class Episodes:
 
 
 def render(episodes: Episodes, mode: str | None) -> tuple[str, ...] | None:
-    """A text for each game, which the mode "human" prints instead."""
+    """Return a text for each game in the mode "ansi", or print the texts in the mode "human"."""
     if mode not in RENDER_MODES:
         raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
     texts = [_text(episodes, row) for row in range(len(episodes.cards.numbers))]

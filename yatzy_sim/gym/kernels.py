@@ -1,4 +1,4 @@
-"""Writing the part of an observation that depends on more than the hand."""
+"""The kernel that writes the part of an observation that depends on more than the hand."""
 
 import numpy as np
 
@@ -8,16 +8,16 @@ from yatzy_sim.support.jit import kernel, lowest_bit
 
 
 @kernel
-def write_cards(
+def finish_observations(
     boxes: int, threshold: int, most_rolls: int, at: Positions, legal: Ints, observations: Floats
 ) -> None:
-    """Mend `observations[row]`, which have every box open and legal, and fill the last columns."""
+    """Clear the columns of filled and illegal boxes, and fill in the last three columns."""
     first_open = observations.shape[1] - 3 - boxes
     for row, line in enumerate(observations):
-        barred = ~legal[row] & (1 << boxes) - 1
-        while barred:
-            box = lowest_bit(barred)
-            barred &= barred - 1
+        illegal = ~legal[row] & (1 << boxes) - 1
+        while illegal:
+            box = lowest_bit(illegal)
+            illegal &= illegal - 1
             line[np.uint64(first_open - boxes + box)] = 0
             line[np.uint64(first_open + box)] = ~at.filled[row] >> box & 1
         line[-3] = at.rolls_left[row] / max(most_rolls, 1)

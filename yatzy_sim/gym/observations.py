@@ -1,4 +1,4 @@
-"""Positions as flat arrays of numbers from 0 to 1, laid out as docs/learning.md says."""
+"""Observations: positions as flat arrays of numbers from 0 to 1. See docs/learning.md."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -27,42 +27,51 @@ def observation_size(rules: Rules) -> int:
 
 def observe(rules: Rules, at: Positions) -> Observations:
     """[row, column]: the observation of each position."""
-    from yatzy_sim.gym.kernels import write_cards
+    from yatzy_sim.gym.kernels import finish_observations
 
-    legal, lines = box_options(rules, at)
-    observations = _by_line(rules).take(lines, axis=0)
+    legal, indices = box_options(rules, at)
+    observations = _hand_observations(rules).take(indices, axis=0)
     most_rolls = rules.most_rolls_left(len(rules.boxes))
-    write_cards(len(rules.boxes), rules.bonus_threshold, most_rolls, at, legal, observations)
+    finish_observations(
+        len(rules.boxes), rules.bonus_threshold, most_rolls, at, legal, observations
+    )
     return observations
 
 
 def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations, Bools]:
-    """Show the rows of `moves` as the environment would have shown their positions.
+    """Convert rows from `moves` to the observations and action masks of the environment.
 
     Args:
         rows: Any rows from `moves`, or from its file.
         rules: The rules that they were played by: a `Rules`, a built-in name or a path.
 
     Returns:
-        The observations and the action masks, with a line for each row.
+        The observations and the action masks, as arrays with a row for each of `rows`.
 
     Raises:
         InputError: The rows lack a column, or do not fit the rules.
+
+    Example:
+        >>> from yatzy_sim import gym, moves
+        >>> rows = moves("greedy", games=1, rules="yacht")
+        >>> observations, masks = gym.observe_moves(rows, "yacht")
+        >>> observations.shape[1], masks.shape[1]
+        (63, 44)
     """
     import pandas as pd
 
     check_type(rows, pd.DataFrame, "rows", "a DataFrame from `moves`")
     rules = load_rules(rules)
     dice = [f"die_{die}" for die in range(1, rules.dice + 1)]
-    card = [f"card_{box}" for box in rules.boxes]
+    boxes = [f"card_{box}" for box in rules.boxes]
     given = {name for name in map(str, rows) if name.startswith(("die_", "card_"))}
-    if lacking := [name for name in (*dice, *card, "rolls_left") if name not in rows]:
-        raise InputError(f"Moves of {rules.name} have the column {lacking[0]}, and these do not.")
-    if others := sorted(given.difference(dice, card)):
+    if missing := [name for name in (*dice, *boxes, "rolls_left") if name not in rows]:
+        raise InputError(f"Moves of {rules.name} have the column {missing[0]}, and these do not.")
+    if others := sorted(given.difference(dice, boxes)):
         raise InputError(f"Moves of {rules.name} have no column {others[0]}, and these do.")
 
-    written, at = rows[card].to_numpy(), Positions.blank(len(rows))
-    bits = 1 << np.arange(len(card))
+    written, at = rows[boxes].to_numpy(), Positions.blank(len(rows))
+    bits = 1 << np.arange(len(boxes))
     throws, which = np.unique(rows[dice].to_numpy(), axis=0, return_inverse=True)
     at.hand[:] = np.array([rules.hand_number(throw) for throw in throws])[which.ravel()]
     at.filled[:] = (written != OPEN) @ bits
@@ -73,11 +82,11 @@ def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations,
 
 
 @lru_cache(maxsize=8)
-def _by_line(rules: Rules) -> Observations:
-    """For each line of points: the observation of its hand, with every box open and legal."""
+def _hand_observations(rules: Rules) -> Observations:
+    """For each index from `box_options`: its hand's observation, with every box open and legal."""
     hands, points = hands_of(rules.dice), rules.scoring.points
     flags = (hands.faces[:, :, None] == FACES).reshape(len(rules.hands), -1)
     dice = np.hstack([flags, hands.counts[: len(rules.hands)] / rules.dice])
     rest = np.ones((len(rules.hands), len(rules.boxes) + 3))
-    lines = [np.hstack([dice, shares, rest]) for shares in points / points.max(axis=(0, 1))]
-    return frozen(np.vstack(lines).astype(np.float32))
+    variants = [np.hstack([dice, shares, rest]) for shares in points / points.max(axis=(0, 1))]
+    return frozen(np.vstack(variants).astype(np.float32))

@@ -1,4 +1,4 @@
-"""A bot that is written as a policy: from the environment's observations to its actions."""
+"""`PolicyStrategy`: a bot that maps the environment's observations to its actions."""
 
 from abc import abstractmethod
 from typing import ClassVar
@@ -19,27 +19,36 @@ from yatzy_sim.support.arrays import Bools, Ints, array_text
 class PolicyStrategy(BatchStrategy):
     """A bot that plays by a trained policy. Subclass it, and write `choose_actions`.
 
-    Parameters work as in `Strategy`.
+    It plays the same games as the policy does in the environment. Parameters work as in `Strategy`.
+    Keep no state in it, because it is asked twice about a position in which it stops rolling early.
+
+    Example:
+        >>> from yatzy_sim import evaluate, gym
+        >>> class FirstLegal(gym.PolicyStrategy):
+        ...     def choose_actions(self, observations, masks):
+        ...         return masks.argmax(axis=1)
+        >>> evaluate(FirstLegal(), games=3, rules="yacht").totals.tolist()
+        [63, 98, 20]
     """
 
-    batch_size: ClassVar[int] = 8_192  # it bounds the memory of a network's layers
+    batch_size: ClassVar[int] = 8_192  # limits the memory that a network's layers take
 
     @abstractmethod
     def choose_actions(self, observations: Observations, masks: Bools) -> Ints:
-        """(n,) an action for each line of `observations`, among those that are true in `masks`."""
+        """Return (n,) actions, one for each row of `observations`, that are true in `masks`."""
 
     def choose_holds(self, views: Views) -> Bools:
-        """The holds that the policy names, and every die where it names a box."""
+        """The holds that the policy chooses. Where it chooses a box, every die is held."""
         rules, at = views.rules, positions_of(views, *POSITION)
         return hold_flags(rules, _ask(self, rules, at, legal_actions(rules, at)))
 
     def choose_boxes(self, views: Views) -> Ints:
-        """The boxes that the policy names."""
+        """The boxes that the policy chooses."""
         rules, at = views.rules, positions_of(views, *POSITION)
         first_box, masks = first_box_action(rules), legal_actions(rules, at)
         actions = _ask(self, rules, at, masks)
-        # A random policy that has just stopped may now name a hold. Asked again for a box alone,
-        # it gives each box the chance that it has in the environment.
+        # A random policy that has just stopped rolling may now choose a hold. Asking again with
+        # only boxes allowed gives each box the same chance as in the environment.
         if len(rows := np.flatnonzero(actions < first_box)):
             masks[:, :first_box] = False
             actions[rows] = _ask(self, rules, take_rows(at, rows), masks[rows])
@@ -56,7 +65,9 @@ def _ask(bot: PolicyStrategy, rules: Rules, at: Positions, masks: Bools) -> Ints
         )
     actions = actions.astype(np.intp)
     in_range = (actions >= 0) & (actions < count)
-    for row in np.flatnonzero(~(in_range & masks[np.arange(rows), actions * in_range]))[:1]:
+    legal = in_range & masks[np.arange(rows), np.where(in_range, actions, 0)]
+    if not legal.all():
+        row = int(legal.argmin())
         raise IllegalActionError(
             f"choose_actions returned {actions[row]}, which its mask rules out: "
             f"{why_illegal(rules, at, row, actions[row])}."

@@ -1,4 +1,7 @@
-"""Planning sixteen turns at once, a game in each lane, where no two games have the same goal."""
+"""Kernels for goals that differ from game to game, and for the variance of optimal play.
+
+When planning for a goal, each lane holds a different game.
+"""
 
 import numpy as np
 
@@ -11,18 +14,18 @@ from yatzy_sim.game.kernels import (
     options_at,
     usable_boxes,
 )
-from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
+from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_row, find_state
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,
+    evaluate_stops,
     fetch_entries,
-    is_priced_anew,
-    keep_lanes,
     most_saved,
-    price_hands,
     roll_once_more,
+    stops_change,
+    store_block,
     take_best_entries,
 )
 from yatzy_sim.solver.turn_kernels import average_holds, choose_holds, larger, take_stops
@@ -31,10 +34,10 @@ from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
 @inlined
-def entries_to_price(
+def possible_entries(
     scoring: Scoring, table: TableArrays, at: Positions, row: int, box: np.uint64, rolling: bool
 ) -> range:
-    """The entries of a box that the turn may end with. Only the hand's own, unless `rolling`."""
+    """The entries of a box that the turn can end with: all if `rolling`, else just the hand's."""
     if rolling:
         return range(plain_int(table.first_entry[box]), table.first_entry[box + np.uint64(1)])
     entry = plain_int(table.entry_of[options_at(scoring, at, row)[1], at.hand[row], box])
@@ -52,44 +55,44 @@ def _ending(
 
 @kernel
 def value_boxes(
-    scoring: Scoring, table: TableArrays, at: Positions, worth: Floats, values: Floats
+    scoring: Scoring, table: TableArrays, at: Positions, endings: Floats, values: Floats
 ) -> None:
     """Fill in `values[row, action]` for the legal boxes."""
     holds = np.uint64(values.shape[1] - len(scoring.face))
     for row, hand in enumerate(at.hand):
-        legal, pay = options_at(scoring, at, row)
+        legal, variant = options_at(scoring, at, row)
         saved, paid = _ending(scoring, at, row, hand, at.rolls_left[row])
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            values[row, holds + box] = worth[row, saved, paid, table.entry_of[pay, hand, box]]
+            values[row, holds + box] = endings[row, saved, paid, table.entry_of[variant, hand, box]]
 
 
 @inlined
-def _price_hands(
+def _load_stops(
     scoring: Scoring,
     table: TableArrays,
     space: Workspace,
     at: Positions,
-    worth: Floats,
+    endings: Floats,
     first: int,
     rolls_left: int,
 ) -> None:
     """Fill `space.stop` for the games from row `first` on."""
-    lanes = min(WIDTH, len(worth) - first)
+    lanes = min(WIDTH, len(endings) - first)
     for lane in range(lanes):
-        entries = worth[first + lane, rolls_left * scoring.saved_rolls, 0]
+        entries = endings[first + lane, rolls_left * scoring.saved_rolls, 0]
         for entry in range(len(entries)):
             space.entries[entry, lane] = entries[entry]
     take_best_entries(scoring, table, space, rolls_left)
     for lane in range(lanes if scoring.joker_box or scoring.extra_box else 0):
         for hand in table.yatzys:
-            legal, pay = options(scoring, at.filled[first + lane], hand, rolls_left)
+            legal, variant = options(scoring, at.filled[first + lane], hand, rolls_left)
             saved, paid = _ending(scoring, at, first + lane, hand, rolls_left)
             best = np.float32(-np.inf)
             while legal:
-                entry = table.entry_of[pay, hand, first_box(legal)]
-                best = max(best, worth[first + lane, saved, paid, entry])
+                entry = table.entry_of[variant, hand, first_box(legal)]
+                best = max(best, endings[first + lane, saved, paid, entry])
                 legal &= legal - 1
             space.stop[hand, lane] = best
 
@@ -102,15 +105,15 @@ def value_holds(
     space: Workspace,
     pattern_of: Ints,
     at: Positions,
-    worth: Floats,
+    endings: Floats,
     values: Floats,
 ) -> None:
-    """Fill in `values[row, action]` for one action of each hold. The rolls left must be rising."""
-    for first in range(0, len(worth), WIDTH):
-        end = min(first + WIDTH, len(worth))
+    """Fill in `values[row, action]` once for each hold. `at` must be sorted by rolls left."""
+    for first in range(0, len(endings), WIDTH):
+        end = min(first + WIDTH, len(endings))
         for rolls_left in range(at.rolls_left[end - 1]):
-            if is_priced_anew(scoring, rolls_left):
-                _price_hands(scoring, table, space, at, worth, first, rolls_left)
+            if stops_change(scoring, rolls_left):
+                _load_stops(scoring, table, space, at, endings, first, rolls_left)
             roll_once_more(lattice, space, rolls_left)
             for row in range(first, end):
                 if at.rolls_left[row] == rolls_left + 1:
@@ -121,14 +124,14 @@ def value_holds(
 
 @kernel
 def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) -> None:
-    """Note each row's best action, and the value of the next best.
+    """Find each row's best action, and the value of the second best.
 
-    Of equals it takes the first box, or else the hold of the highest dice.
+    A tie goes to the first box, or else to the hold with the highest dice.
     """
     for row, line in enumerate(values):
         best, second, chosen = np.float32(-np.inf), np.float32(-np.inf), 0
-        for place in range(len(line)):
-            action = holds + place if holds + place < len(line) else len(line) - 1 - place
+        for index in range(len(line)):
+            action = holds + index if holds + index < len(line) else len(line) - 1 - index
             value = line[np.uint64(action)]
             chosen = action if value > best else chosen
             best, second = max(best, value), max(second, min(best, value))
@@ -136,7 +139,7 @@ def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) 
 
 
 @kernel
-def _price_squares(
+def _evaluate_squares(
     scoring: Scoring,
     table: TableArrays,
     means: Workspace,
@@ -146,13 +149,13 @@ def _price_squares(
     variances: Floats,
 ) -> None:
     """Fill both workspaces' `stop`: the mean, and the mean square, of each hand's best box."""
-    price_hands(scoring, table, means, block, saved)
+    evaluate_stops(scoring, table, means, block, saved)
     fetch_entries(scoring, table, block, saved, variances, 0, squares.entries)
     for hand in range(len(means.stop)):
-        legal, pay = options(scoring, block[0], hand, saved)
-        best, variance = spread(-1), spread(0)
+        legal, variant = options(scoring, block[0], hand, saved)
+        best, variance = broadcast(-1), broadcast(0)
         while legal:
-            entry = table.entry_of[pay, hand, first_box(legal)]
+            entry = table.entry_of[variant, hand, first_box(legal)]
             legal &= legal - 1
             variance = if_greater(
                 load(means.entries, entry), best, load(squares.entries, entry), variance
@@ -183,15 +186,15 @@ def solve_variances(
     sets: Ints,
     variances: Floats,
 ) -> None:
-    """The solver's climb through the rolls again, carrying mean squares beside the means."""
+    """Like `solve_states`, but also track mean squares, to get each state's variance."""
     for filled in sets:
         _, lowest, width = find_row(scoring, table, filled, False, 0)
         for live in range(2 if filled & scoring.extra_box else 1):
             for first_upper in range(lowest, lowest + width, WIDTH):
                 block = filled, first_upper, live == 1
                 for rolls in range(most_saved(scoring, filled) + scoring.rolls):
-                    if is_priced_anew(scoring, rolls):
-                        _price_squares(scoring, table, means, squares, block, rolls, variances)
+                    if stops_change(scoring, rolls):
+                        _evaluate_squares(scoring, table, means, squares, block, rolls, variances)
                     if rolls:
                         _follow_choices(lattice, means, squares)
                     else:
@@ -204,18 +207,21 @@ def solve_variances(
                         lanes = squares.choice[0]
                         for lane in range(WIDTH):
                             lanes[lane] = max(squares.work[-1, lane] - means.work[-1, lane] ** 2, 0)
-                        keep_lanes(scoring, table, block, saved, lanes, variances)
+                        store_block(scoring, table, block, saved, lanes, variances)
 
 
 @inlined
 def _odds(margin: float, variance: float) -> float:
-    """From -1 to 1, shaped like the normal curve but made of operations that round alike on every
-    CPU. A trace of the margin keeps play sensible when the outcome is as good as settled."""
+    """A score from -1 to 1 that grows with the chance to win, shaped like the normal CDF.
+
+    It avoids `erf`, whose rounding differs between CPUs. The small linear term keeps play sensible
+    when the game is all but decided.
+    """
     return float(margin / np.sqrt(margin * margin + 2.5 * variance + 0.01) + 1e-5 * margin)
 
 
 @kernel
-def price_odds(
+def evaluate_odds(
     scoring: Scoring,
     table: TableArrays,
     variances: Floats,
@@ -223,13 +229,13 @@ def price_odds(
     needed: Floats,
     unsettled: Floats,
     rolling: bool,
-    worth: Floats,
+    endings: Floats,
 ) -> None:
-    """Fill `worth`, as `goal_values` takes it, with the odds of a value above `needed`.
+    """Fill `endings` for `goal_values` with the `_odds` of a value above `needed`.
 
-    `unsettled` is variance on top of the player's own, which is none if `variances` is empty.
+    `unsettled` is added to the player's own variance, which counts as 0 if `variances` is empty.
     """
-    for row in range(len(worth)):
+    for row in range(len(endings)):
         filled, upper, live = at.filled[row], at.upper[row], at.live[row]
         for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
             usable = usable_boxes(scoring, filled)
@@ -237,14 +243,14 @@ def price_odds(
             while usable:
                 box = first_box(usable)
                 usable &= usable - 1
-                for entry in entries_to_price(scoring, table, at, row, box, rolling):
+                for entry in possible_entries(scoring, table, at, row, box, rolling):
                     points = table.entry_points[np.uint64(entry)]
                     state = after_writing(scoring, filled, upper, live, box, points)
                     if state != fetched:
-                        place, fetched = find_state(scoring, table, state, saved), state
-                        margin = table.values[place] - needed[row]
-                        variance = unsettled[row] + (variances[place] if len(variances) else 0)
-                    worth[row, saved, 0, np.uint64(entry)] = _odds(margin + points, variance)
+                        index, fetched = find_state(scoring, table, state, saved), state
+                        margin = table.values[index] - needed[row]
+                        variance = unsettled[row] + (variances[index] if len(variances) else 0)
+                    endings[row, saved, 0, np.uint64(entry)] = _odds(margin + points, variance)
                     if live:
                         paid = points + scoring.extra_yatzy
-                        worth[row, saved, 1, entry] = _odds(margin + paid, variance)
+                        endings[row, saved, 1, entry] = _odds(margin + paid, variance)

@@ -1,4 +1,7 @@
-"""Planning a turn for any goal, such as a hand to make or a score to reach."""
+"""Planning a turn for a goal other than the mean score, such as a hand or a target score.
+
+Every goal uses the same turn planner, with its own values for the ways in which the turn can end.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,20 +21,23 @@ from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.solver.value_table import ValueTable, action_values, optimal_actions
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
-# Is given some of the positions and their rows, and says what their turns' endings are worth by
-# filling in `worth[row, saved rolls, paid an extra Yatzy?, entry]` for the usable boxes.
-Price = Callable[[Positions, Ints, Floats], None]
+# Takes some positions and their row numbers, and fills in the value of each way to end their turns:
+# `endings[row, saved rolls, 1 if an extra Yatzy is paid, entry]`, for the usable boxes.
+EvaluateEndings = Callable[[Positions, Ints, Floats], None]
 
-_WORTHS_AT_ONCE = 250_000  # they fit a core's cache
+_ENDINGS_AT_ONCE = 250_000  # so that they fit a core's cache
 
-# Equal chances differ by float32's rounding.
-_AS_LIKELY = 1 - 5e-7
+# A chance above this share of the best counts as a tie, to allow for float32 rounding.
+_TIE_RATIO = 1 - 5e-7
 
 _ONE_TARGET = np.empty((0, 0, WIDTH), np.float32)  # no weights
 
 
 def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0.0) -> Ints:
-    """Give `reached[goal, hand]` one more roll to get to `final`, and return the best holds."""
+    """Update `reached[goal, hand]` for one more roll left, and return the best holds.
+
+    `final[goal, hand]` is the value of stopping with the hand.
+    """
     lattice = hands_of(rules.dice).lattice
     stop, work, choice = (lane_rows(len(lattice.more)) for _ in range(3))
     best = np.empty(final.shape, np.uint16)
@@ -40,11 +46,11 @@ def roll_back(rules: Rules, final: Floats, reached: Floats, roll_cost: float = 0
 
 
 def best_holds_for(rules: Rules, at: Positions, final: Floats) -> Ints:
-    """The best holds for the `final` values of hands, which have one line, or one per row."""
+    """The best holds, given the `final` value of each hand: one row for all, or one per game."""
     rows, chosen, reached = np.arange(len(at.hand)), at.hand.copy(), final.copy()
     is_shared = len(reached) < len(rows)
     for rolls in range(1, at.rolls_left.max() + 1):
-        # Saved rolls differ widely, so games drop out as their own are used up.
+        # With saved rolls the counts vary widely, so drop the games whose plan is complete.
         if not (is_shared or (going_on := at.rolls_left[rows] >= rolls).all()):
             rows, reached, final = rows[going_on], reached[going_on], final[going_on]
         best = roll_back(rules, final, reached)
@@ -53,42 +59,42 @@ def best_holds_for(rules: Rules, at: Positions, final: Floats) -> Ints:
     return chosen
 
 
-def goal_values(rules: Rules, at: Positions, price: Price, *, rolling: bool) -> Floats:
-    """[row, action]: the worth of each legal box, and if `rolling` of one action for each hold.
+def goal_values(rules: Rules, at: Positions, evaluate: EvaluateEndings, *, rolling: bool) -> Floats:
+    """[row, action]: the value of each legal box and, if `rolling`, of each distinct hold.
 
-    The other actions have minus infinity.
+    All other actions get minus infinity, including repeats of a hold that has several patterns.
     """
     hands, table = hands_of(rules.dice), lay_out(rules, guessed=True)
     space, order = new_workspace(hands.lattice, table), np.argsort(at.rolls_left, kind="stable")
-    stocks = int(at.rolls_left.max(initial=0)) * rules.saved_rolls + 1
-    shape = stocks, table.lives, len(table.entry_points)
+    saved_counts = int(at.rolls_left.max(initial=0)) * rules.saved_rolls + 1
+    shape = saved_counts, table.lives, len(table.entry_points)
     values = np.empty((len(order), action_count(rules)), np.float32)
-    size = max(_WORTHS_AT_ONCE // math.prod(shape), WIDTH)
+    size = max(_ENDINGS_AT_ONCE // math.prod(shape), WIDTH)
     for first in range(0, len(order), size):
         rows = order[first : first + size]
-        some, worth = take_rows(at, rows), np.full((len(rows), *shape), -np.inf, np.float32)
+        some, endings = take_rows(at, rows), np.full((len(rows), *shape), -np.inf, np.float32)
         found = np.full((len(rows), values.shape[1]), -np.inf, np.float32)
-        price(some, rows, worth)
-        goal_kernels.value_boxes(rules.scoring, table, some, worth, found)
+        evaluate(some, rows, endings)
+        goal_kernels.value_boxes(rules.scoring, table, some, endings, found)
         if rolling:
             goal_kernels.value_holds(
-                rules.scoring, hands.lattice, table, space, hands.pattern_of, some, worth, found
+                rules.scoring, hands.lattice, table, space, hands.pattern_of, some, endings, found
             )
         values[rows] = found
     return values
 
 
 def best_actions(rules: Rules, values: Floats) -> tuple[Ints, Floats]:
-    """The actions of the highest value, and the values of the next best."""
+    """[row]: the action with the highest value, and the value of the second best."""
     actions, runners_up = np.empty(len(values), np.intp), np.empty(len(values), np.float32)
     goal_kernels.pick_actions(values, first_box_action(rules), actions, runners_up)
     return actions, runners_up
 
 
 def likeliest_actions(table: ValueTable, at: Positions, chances: Floats, *, rolling: bool) -> Ints:
-    """The action with the best chance; of equals, the one with the highest mean."""
+    """[row]: the action with the best chance. A tie goes to the highest expected score."""
     actions, runners_up = best_actions(table.rules, chances)
-    enough = chances[np.arange(len(actions)), actions] * _AS_LIKELY
+    enough = chances[np.arange(len(actions)), actions] * _TIE_RATIO
     rows = np.flatnonzero(runners_up >= enough)
     actions[rows] = optimal_actions(table, take_rows(at, rows), rolling=rolling)
     rows = rows[chances[rows, actions[rows]] < enough[rows]]  # optimal would give up some chance
@@ -99,8 +105,8 @@ def likeliest_actions(table: ValueTable, at: Positions, chances: Floats, *, roll
 
 
 def are_likeliest(chances: Floats) -> Bools:
-    """[row, action]: is its chance as good as the row's best?"""
-    least: Floats = chances.max(axis=1, keepdims=True) * _AS_LIKELY
+    """[row, action]: true if the action has the row's best chance, up to rounding."""
+    least: Floats = chances.max(axis=1, keepdims=True) * _TIE_RATIO
     return chances >= least
 
 
@@ -108,11 +114,11 @@ class Rival(NamedTuple):
     """Another player, between turns."""
 
     at: Positions
-    behind: Ints  # [row]: its points to the best total among the rivals
+    behind: Ints  # [row]: how many points it is behind the leading rival
 
 
 class TargetTable:
-    """For each state with at most `turns` to go, the best chance of every number of points."""
+    """The best chance of each number of further points, for states with at most `turns` left."""
 
     def __init__(self, rules: Rules, turns: int, chances: Floats, seconds: float | None) -> None:
         self.rules, self.turns = rules, turns
@@ -132,22 +138,22 @@ class TargetTable:
     ) -> Floats:
         """[row, action]: the best chance of `needed` more points, laid out as by `goal_values`.
 
-        With `rivals` it is the chance of beating them all, where `needed` draws level with the
-        best total so far. Each is taken to pass a score with the best chance that it has of that.
+        With `rivals` it is the chance of beating them all, and `needed` is the gap to the leader.
+        Each rival is assumed to reach any score with the best chance that it has of that score.
         """
 
-        def price(some: Positions, rows: Ints, worth: Floats) -> None:
+        def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
             weights = self._weigh_targets(rivals, rows) if rivals else _ONE_TARGET
-            kernels.price_chances(
-                *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, worth
+            kernels.evaluate_chances(
+                *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, endings
             )
 
-        chances = goal_values(self.rules, at, price, rolling=rolling)
+        chances = goal_values(self.rules, at, evaluate, rolling=rolling)
         chances /= SURE
         return chances
 
     def _weigh_targets(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
-        """[row, block, lane]: how much more of a win each point past a draw with the best is."""
+        """[row, block, lane]: what each further point, from a tie up, adds to the win chance."""
         shape = len(rows), (self.longest_row + 1) // WIDTH + 2, WIDTH  # with a block to spare
         misses = np.full(shape, 0.5, np.float32)  # a tie is half a win
         for at, behind in rivals:

@@ -1,23 +1,25 @@
-"""Choosing and evaluating holds, and keeping the best ones in the policy cache."""
+"""Choosing and evaluating holds, and the kernels of the policy cache."""
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import first_box, options
-from yatzy_sim.solver.lane_kernels import WIDTH, if_greater, load, spread, store
+from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_block, find_column, find_row
-from yatzy_sim.solver.plan_kernels import Workspace, add_roll, price_hands
+from yatzy_sim.solver.plan_kernels import Workspace, add_roll, evaluate_stops
 from yatzy_sim.solver.turn_kernels import average_holds, choose_holds, larger, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
-# A sort key is the plan that a position needs, and below that its row: sorted, they form groups.
+# A sort key has a position's block in its high bits, then its rolls left, then its row. Sorting the
+# keys brings together the positions that can share a plan.
 _ROW_BITS = 22
 _ROLL_BITS = 8
 MAX_ROWS = 2**_ROW_BITS
 
-# An entry has a field for each number of rolls left: the box for none, else the dice to keep.
+# The policy cache packs a position's best moves into a uint16, with a field of this many bits for
+# each number of rolls left. Field 0 is the best box, and the others are patterns of dice to keep.
 FIELD_BITS = 5
 
 
@@ -42,10 +44,10 @@ def judge_holds(
     best_holds: Ints,
     best_values: Floats,
 ) -> None:
-    """Plan each group's turn once, and read off each member's best hold.
+    """Find the best hold of each position, planning once for all that share a block.
 
-    Groups that differ only in their rolls left follow each other, and share one climb through them.
-    If there are any `holds`, also give their `values`, and the best holds' values.
+    Within a block the positions are sorted by rolls left, so the plan is extended as it goes. If
+    `holds` is not empty, also fill in their `values` and the `best_values`.
     """
     end, planned, rolls_planned = 0, -1, 0
     while end < len(sort_keys):
@@ -62,7 +64,7 @@ def judge_holds(
         if planned != sort_keys[first] >> _ROW_BITS + _ROLL_BITS:
             planned, rolls_planned = sort_keys[first] >> _ROW_BITS + _ROLL_BITS, 0
         for rolls in range(rolls_planned + 1, at.rolls_left[row] + 1):
-            # The group before has had the best holds chosen, which takes the maxima too.
+            # `choose_holds` has already maximised the plan if it was used for fewer rolls left.
             add_roll(
                 scoring, lattice, table, space, block, rolls, np.bool_(rolls == rolls_planned + 1)
             )
@@ -75,17 +77,15 @@ def judge_holds(
         choose_holds(lattice, space.stop, space.work, space.choice)
         for key in sort_keys[first:end]:
             member = np.uint64(key % MAX_ROWS)
-            hand, lane = (
-                at.hand[member],
-                np.uint64(find_column(at.upper[member], first_upper, lanes)),
-            )
+            hand = at.hand[member]
+            lane = np.uint64(find_column(at.upper[member], first_upper, lanes))
             best_holds[member] = space.choice[hand, lane]
             if len(holds):
                 best_values[member] = space.work[hand, lane]
 
 
 @kernel
-def find_entries(
+def find_blocks(
     scoring: Scoring,
     table: TableArrays,
     blocks: int,
@@ -100,56 +100,59 @@ def find_entries(
 
 
 @kernel
-def find_pages(page_of: Ints, block_numbers: Ints, numbers: Ints, lacking: Ints) -> int:
-    """Find the pages' `numbers`. Count the rows `lacking` one, but not two alike in a row."""
+def find_plans(plan_of: Ints, block_numbers: Ints, numbers: Ints, unplanned: Ints) -> int:
+    """Look up each row's plan number. List the rows that have none, and return their count.
+
+    A row is not listed if it has the same block as the row that was listed last.
+    """
     count, last = 0, -1
     for row in range(len(numbers)):
-        numbers[row] = page_of[block_numbers[row]]
+        numbers[row] = plan_of[block_numbers[row]]
         if not numbers[row] and block_numbers[row] != last:
-            lacking[count], last = row, block_numbers[row]
+            unplanned[count], last = row, block_numbers[row]
             count += 1
     return count
 
 
 @kernel
-def read_entries(pages: Ints, numbers: Ints, lanes: Ints, hands: Ints, entries: Ints) -> None:
-    """Look the entries up. So short a loop has many of its reads from memory under way at once."""
-    for row in range(len(entries)):
-        entries[row] = pages[numbers[row], hands[row], lanes[row]]
+def read_moves(plans: Ints, numbers: Ints, lanes: Ints, hands: Ints, moves: Ints) -> None:
+    """Read the packed moves. The loop is kept short so that the CPU overlaps its cache misses."""
+    for row in range(len(moves)):
+        moves[row] = plans[numbers[row], hands[row], lanes[row]]
 
 
 @inlined
 def _choose_boxes(scoring: Scoring, table: TableArrays, space: Workspace, filled: int) -> None:
     for hand in range(len(space.stop)):
-        legal, pay = options(scoring, filled, hand, 0)
-        best, chosen = spread(-1), spread(0)
+        legal, variant = options(scoring, filled, hand, 0)
+        best, chosen = broadcast(-1), broadcast(0)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            value = load(space.entries, table.entry_of[pay, hand, box])
-            best, chosen = larger(best, value), if_greater(value, best, spread(box), chosen)
+            value = load(space.entries, table.entry_of[variant, hand, box])
+            best, chosen = larger(best, value), if_greater(value, best, broadcast(box), chosen)
         store(space.choice, hand, chosen)
 
 
 @kernel
-def write_pages(
+def write_plans(
     scoring: Scoring,
     lattice: Lattice,
     table: TableArrays,
     space: Workspace,
     pattern_of: Ints,
     at: Positions,
-    pages: Ints,
+    plans: Ints,
 ) -> None:
-    """Fill a page for the block of each position."""
-    for row, page in enumerate(pages):
-        slot, place, _ = find_block(scoring, table, at.filled[row], at.upper[row])
-        block = plain_int(at.filled[row]), table.rows[slot, 1] + place * WIDTH, at.live[row]
-        price_hands(scoring, table, space, block, plain_int(0))
+    """Plan the block of each position, and pack its best moves into `plans[row]`."""
+    for row, plan in enumerate(plans):
+        slot, number, _ = find_block(scoring, table, at.filled[row], at.upper[row])
+        block = plain_int(at.filled[row]), table.rows[slot, 1] + number * WIDTH, at.live[row]
+        evaluate_stops(scoring, table, space, block, plain_int(0))
         _choose_boxes(scoring, table, space, block[0])
         for hand in range(lattice.hands):
             for lane in range(WIDTH):
-                page[hand, lane] = np.int32(space.choice[hand, lane])
+                plan[hand, lane] = np.int32(space.choice[hand, lane])
         take_stops(lattice, space.stop, space.work)
         for rolls in range(1, scoring.rolls):
             average_holds(lattice, space.work)
@@ -157,4 +160,4 @@ def write_pages(
             for hand in range(lattice.hands):
                 for lane in range(WIDTH):
                     pattern = pattern_of[hand, np.uint32(space.choice[hand, lane])]
-                    page[hand, lane] |= pattern << FIELD_BITS * rolls
+                    plan[hand, lane] |= pattern << FIELD_BITS * rolls

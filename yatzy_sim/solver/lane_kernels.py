@@ -1,7 +1,10 @@
-"""Sixteen float32 values as one vector: the only explicit vector code in the package.
+"""Vector (SIMD) operations on sixteen float32 values, which are called lanes.
 
-The operations are LLVM's portable ones, which it splits into whatever a CPU has: one AVX-512
-instruction, or four SSE or NEON ones. Each rounds exactly as its scalar form does.
+The solver plans sixteen turns at once, one in each lane: neighbouring upper totals, neighbouring
+targets, or different games. LLVM compiles each operation to what the CPU has, such as one AVX-512
+instruction or four NEON ones. Each rounds exactly as its scalar form does.
+
+Kernels call the names at the end of this file. The functions above them are numba intrinsics.
 """
 
 from collections.abc import Callable
@@ -65,18 +68,20 @@ def _store(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 def _load_some(typing: Any, array: Any, first: Any, wanted: Any, otherwise: Any) -> Any:
-    """Lane i is `array.flat[first + i]` if bit i is `wanted`. The other places are not touched."""
+    """Lane i is `array.flat[first + i]` if bit i of `wanted` is set. Nothing else is read."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        place = builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
-        address, flags = builder.bitcast(place, _VECTOR.as_pointer()), _flags(builder, args[2])
+        start = builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
+        address, flags = builder.bitcast(start, _VECTOR.as_pointer()), _flags(builder, args[2])
         return _call(builder, "masked.load.v16f32.p0", _VECTOR, address, _INT(4), flags, args[3])
 
     return _LANES(array, first, wanted, otherwise), emit
 
 
 def _where(typing: Any, wanted: Any, then: Any, otherwise: Any) -> Any:
+    """Lane i comes from `then` if bit i of `wanted` is set, and from `otherwise` if not."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(_flags(builder, args[0]), args[1], args[2])
 
@@ -99,7 +104,7 @@ def _greatest(typing: Any, lanes: Any) -> Any:
     return types.Tuple([types.float32, types.int64])(lanes), emit
 
 
-def _spread(typing: Any, number: Any) -> Any:
+def _broadcast(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = context.cast(builder, args[0], signature.args[0], types.float32)
         first = builder.insert_element(_VECTOR(None), value, _INT(0))
@@ -121,6 +126,8 @@ def _divide(typing: Any, a: Any, b: Any) -> Any:
 
 
 def _if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane: `then if a > b else otherwise`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], args[1]), args[2], args[3])
 
@@ -132,7 +139,7 @@ store: Callable[[Floats, Any, Lanes], None] = intrinsic(_store)
 load_some: Callable[[Floats, Any, Any, Lanes], Lanes] = intrinsic(_load_some)
 where: Callable[[Any, Lanes, Lanes], Lanes] = intrinsic(_where)
 greatest: Callable[[Lanes], tuple[float, int]] = intrinsic(_greatest)
-spread: Callable[[Any], Lanes] = intrinsic(_spread)
+broadcast: Callable[[Any], Lanes] = intrinsic(_broadcast)
 add: Callable[[Lanes, Lanes], Lanes] = intrinsic(_add)
 multiply: Callable[[Lanes, Lanes], Lanes] = intrinsic(_multiply)
 divide: Callable[[Lanes, Lanes], Lanes] = intrinsic(_divide)

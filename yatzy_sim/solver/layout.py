@@ -1,4 +1,19 @@
-"""Where each state's value stands in the optimal table and in the target table."""
+"""The layout of the solver's tables: which index holds the value of which state.
+
+A state is a game between two turns: its filled boxes, upper total, saved rolls, and whether extra
+Yatzys are live. Its value is the expected score still to come, with the bonus paid at the end.
+
+The optimal table is one flat float32 array. Each set of filled boxes has a slot. A slot has a row
+for each number of saved rolls and each value of `live`, and a row has a column for each upper
+total. Totals that have earned the bonus share the last column, and totals that can no longer earn
+it share the first. A block is sixteen neighbouring columns, which are planned together.
+
+A target table lists the states in the same order, but has a row of chances for each one: the best
+chance of at least 0, 1, 2, ... more points.
+
+An entry is one possible end of a turn: a box and the points written in it. Many hands share an
+entry, so a turn evaluates each entry once.
+"""
 
 from functools import lru_cache
 from math import comb
@@ -13,22 +28,21 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_o
 
 VALUE_BYTES = 4
 
-# Chances are stored times this, which is exact, and keeps the tiny ones from being slow denormals.
+# Chances are stored multiplied by this power of two, because denormal floats are slow.
 SURE = 2.0**100
 
 
 class TableArrays(NamedTuple):
-    """The table as kernels read it."""
+    """The optimal table as kernels read it."""
 
     values: Floats
-    rows: Ints  # [slot]: (first value, lowest upper total, totals in a row)
-    lives: int  # rows for each number of saved rolls
-    # What a hand can put in a box, once each, so that a turn prices it once and not once a hand.
-    entry_of: Ints  # [pay, hand, box]
+    rows: Ints  # [slot]: (index of its first value, lowest upper total, columns)
+    lives: int  # the values of `live`: 2 if the rules have extra Yatzys, else 1
+    entry_of: Ints  # [variant, hand, box]
     entry_points: Ints  # [entry]
     first_entry: Ints  # [box]: its lowest entry
-    rising_boxes: int  # a mask of those in which more points are sure to be no worse
-    # [hand, and again for a paid first roll]: its entries, but for the lowest of the rising boxes
+    rising_boxes: int  # a mask of the boxes in which more points are never worse
+    # [hand, then again for a first roll]: its entries, except the lowest entry of a rising box
     hits: Lists
     yatzys: Ints  # the hands of one face
 
@@ -41,7 +55,7 @@ def filled_sets(rules: Rules) -> Ints:
 
 
 def value_count(rules: Rules) -> int:
-    """The size of the table, found without listing sets of boxes: there may be a billion."""
+    """The number of values in the table. It avoids listing the slots, which may be a billion."""
     if rules.forced_order:
         return int(state_counts(rules).sum())
     upper_sets = np.zeros(1, np.int64)
@@ -56,12 +70,12 @@ def value_count(rules: Rules) -> int:
 
 
 def state_counts(rules: Rules) -> Ints:
-    """[slot]: how many values it has."""
+    """[slot]: the number of states in it."""
     return _sizes(rules, filled_sets(rules))[2]
 
 
 def blank_values(rules: Rules) -> Floats:
-    """Zeros for every state, but for the full card's: there the bonus is left to pay."""
+    """An unsolved table: all zeros, except that a full score sheet is worth its bonus."""
     values = np.zeros(value_count(rules), np.float32)
     _, (width,), (size,) = _sizes(rules, np.array([rules.scoring.all_boxes]))
     values[-size:].reshape(-1, width)[:, -1] = rules.bonus_points
@@ -70,9 +84,11 @@ def blank_values(rules: Rules) -> Floats:
 
 @lru_cache(maxsize=8)
 def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
-    """The table without its values. If those are `guessed`, a better state may be worth less."""
+    """The table without its values. Pass `guessed` if a better state may get a lower value."""
     scoring = rules.scoring
-    rising = scoring.all_boxes & ~((scoring.upper_boxes | scoring.extra_box) * guessed)
+    rising = scoring.all_boxes
+    if guessed:
+        rising &= ~(scoring.upper_boxes | scoring.extra_box)
     is_rising = rising >> np.arange(len(rules.boxes)) & 1 == 1
     lowest, widths, sizes = _sizes(rules, filled_sets(rules))
     points = scoring.points
@@ -80,8 +96,8 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     entry_points: list[int] = []
     first_entry = [0]
     for box in range(len(rules.boxes)):
-        distinct, places = np.unique(points[:, :, box], return_inverse=True)
-        entry_of[:, :, box] = places.reshape(len(points), -1) + len(entry_points)
+        distinct, indices = np.unique(points[:, :, box], return_inverse=True)
+        entry_of[:, :, box] = indices.reshape(len(points), -1) + len(entry_points)
         entry_points += distinct.tolist()
         first_entry.append(len(entry_points))
     no_joker = np.concatenate(entry_of[::2])
@@ -99,7 +115,7 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
 
 
 def _sizes(rules: Rules, filled: Ints) -> tuple[Ints, Ints, Ints]:
-    """For each set of boxes: its lowest upper total, the totals in a row, and all its values."""
+    """For each set of filled boxes: its lowest upper total, and how many columns and states."""
     reached = np.zeros(len(filled), np.int64)
     for box in np.flatnonzero(rules.upper_faces):
         reached += (filled >> box & 1) * int(rules.upper_faces[box]) * rules.dice
@@ -121,25 +137,25 @@ def _lives(rules: Rules) -> int:
     return 2 if rules.extra_yatzy else 1
 
 
-def states_at(rules: Rules, places: Ints) -> Positions:
-    """The states whose values stand at these places."""
-    table, states = lay_out(rules), Positions.blank(len(places))
-    slots = np.searchsorted(table.rows[:, 0], places, "right") - 1
+def states_at(rules: Rules, indices: Ints) -> Positions:
+    """The states at these indices of the table."""
+    table, states = lay_out(rules), Positions.blank(len(indices))
+    slots = np.searchsorted(table.rows[:, 0], indices, "right") - 1
     start, lowest, width = table.rows.take(slots, axis=0).T
-    row, column = np.divmod(places - start, width)
+    row, column = np.divmod(indices - start, width)
     states.filled[:], states.upper[:] = filled_sets(rules)[slots], lowest + column
     states.rolls_left[:], states.live[:] = np.divmod(row, table.lives)
     return states
 
 
 def reachable_states(rules: Rules, sets: Ints | None = None) -> Positions:
-    """Every state before the full card that some game can reach, or those with these boxes."""
+    """Every unfinished state that a game can reach, or only those with these `sets` of boxes."""
     table = lay_out(rules)
     starts = table.rows[:, 0]
     wanted = np.isin(filled_sets(rules)[:-1], filled_sets(rules) if sets is None else sets)
     wanted &= rules.can_be_filled(filled_sets(rules)[:-1])
-    places = np.flatnonzero(wanted.repeat(np.diff(starts)))
-    states = states_at(rules, places)
+    indices = np.flatnonzero(wanted.repeat(np.diff(starts)))
+    states = states_at(rules, indices)
     upper_sets, which = np.unique(states.filled & rules.scoring.upper_boxes, return_inverse=True)
     totals = np.array([_upper_totals(rules, filled) for filled in upper_sets.tolist()])
     can_be_live = states.filled & rules.scoring.extra_box != 0
@@ -148,7 +164,7 @@ def reachable_states(rules: Rules, sets: Ints | None = None) -> Positions:
 
 
 def _upper_totals(rules: Rules, filled: int) -> Bools:
-    """[total]: can these upper boxes give it, once totals are merged as the table merges them?"""
+    """[total]: true if these upper boxes can give it, with totals merged as in the table."""
     totals, room = np.zeros(1, np.int64), 0
     for box, face in enumerate(rules.upper_faces.tolist()):
         if filled >> box & 1:
@@ -163,13 +179,13 @@ class TargetArrays(NamedTuple):
     """A target table as kernels read it."""
 
     chances: Floats
-    rows: Ints  # [slot]: (first chance, chances in a row)
+    rows: Ints  # [slot]: (index of its first chance, chances for each state)
     threshold: int
     bonus: int
 
 
 def bytes_by_turns(rules: Rules) -> Ints:
-    """[turns]: the size of the table for that many last turns."""
+    """[n]: the size of a target table that covers the last n turns."""
     sizes = state_counts(rules) * _row_lengths(rules) * VALUE_BYTES
     return np.bincount(_turns_left(rules), sizes).astype(np.int64).cumsum()
 
@@ -182,7 +198,7 @@ def lay_out_targets(rules: Rules, turns: int, chances: Floats) -> TargetArrays:
 
 
 def blank_chances(rules: Rules, turns: int) -> Floats:
-    """Zeros for every state, but a full card is sure of 0 more points."""
+    """An unsolved target table: all zeros, except that a full sheet is sure of 0 more points."""
     chances = np.zeros(bytes_by_turns(rules)[turns] // VALUE_BYTES, np.float32)
     chances[-2 * state_counts(rules)[-1] :: 2] = SURE
     return chances
@@ -198,4 +214,4 @@ def _row_lengths(rules: Rules) -> Ints:
 
 
 def _turns_left(rules: Rules) -> Ints:
-    return len(rules.boxes) - np.bitwise_count(filled_sets(rules)).astype(np.int64)
+    return len(rules.boxes) - _turns_played(filled_sets(rules))

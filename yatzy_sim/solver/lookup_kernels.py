@@ -1,4 +1,4 @@
-"""Reading the table: the values of states, and of writing a hand in a box."""
+"""Reading the optimal table: finding a state's index, and the value of filling each box."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
 
-UNKNOWN, WANTED, KNOWN = range(3)
+UNKNOWN, WANTED, KNOWN = range(3)  # the status of a state's value in a `GuessedTable`
 
 
 @inlined
@@ -21,7 +21,7 @@ def find_slot(scoring: Scoring, filled: int) -> np.uint32:
 def find_row(
     scoring: Scoring, table: TableArrays, filled: int, live: bool, saved: int
 ) -> tuple[int, int, int]:
-    """Where a row of values starts, its lowest upper total, and its length."""
+    """The index where a row of values starts, its lowest upper total, and its length."""
     slot = find_slot(scoring, filled)
     width = table.rows[slot, 2]
     before = saved * scoring.saved_rolls * table.lives + live
@@ -37,7 +37,7 @@ def find_column(upper: int, lowest: int, width: int) -> int:
 def find_block(
     scoring: Scoring, table: TableArrays, filled: int, upper: int
 ) -> tuple[np.uint32, int, int]:
-    """A state's slot, which sixteen totals of its row it is among, and its lane there."""
+    """A state's slot, the number of its block within the row, and its lane within the block."""
     slot = find_slot(scoring, filled)
     column = find_column(upper, table.rows[slot, 1], table.rows[slot, 2])
     return slot, column // WIDTH, column % WIDTH
@@ -53,21 +53,13 @@ def find_state(
 
 
 @inlined
-def find_next(
-    scoring: Scoring, table: TableArrays, at: Positions, row: int, box: np.uint64, points: int
-) -> np.uint64:
-    """Where the state stands that writing `points` in `box` leads to."""
-    state = after_writing(scoring, at.filled[row], at.upper[row], at.live[row], box, points)
-    return find_state(scoring, table, state, at.rolls_left[row])
-
-
-@inlined
 def _box_value(
-    scoring: Scoring, table: TableArrays, at: Positions, row: int, pay: np.uint8, box: np.uint64
+    scoring: Scoring, table: TableArrays, at: Positions, row: int, variant: np.uint8, box: np.uint64
 ) -> np.float32:
-    points = scoring.points[pay, at.hand[row], box]
-    later = table.values[find_next(scoring, table, at, row, box, points)]
-    # In the order that a plan adds them, so that the two agree to the last bit.
+    points = scoring.points[variant, at.hand[row], box]
+    state = after_writing(scoring, at.filled[row], at.upper[row], at.live[row], box, points)
+    later = table.values[find_state(scoring, table, state, at.rolls_left[row])]
+    # Add in the same order as `evaluate_stops`, so that the two agree to the last bit.
     extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
     return np.float32(np.float32(points) + later + extra)
 
@@ -76,48 +68,48 @@ def _box_value(
 def value_boxes(scoring: Scoring, table: TableArrays, at: Positions, values: Floats) -> None:
     """Fill in `values[row, box]` for the legal boxes."""
     for row in range(len(values)):
-        legal, pay = options_at(scoring, at, row)
+        legal, variant = options_at(scoring, at, row)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            values[row, box] = _box_value(scoring, table, at, row, pay, box)
+            values[row, box] = _box_value(scoring, table, at, row, variant, box)
 
 
 @kernel
 def choose_boxes(scoring: Scoring, table: TableArrays, at: Positions, boxes: Ints) -> None:
-    """The legal box of the highest value; of equals, the first on the card."""
+    """Choose the legal box with the highest value. A tie goes to the first box."""
     for row in range(len(boxes)):
-        legal, pay = options_at(scoring, at, row)
+        legal, variant = options_at(scoring, at, row)
         best, chosen = np.float32(-np.inf), np.uint64(0)
         while legal:
             box = first_box(legal)
             legal &= legal - 1
-            value = _box_value(scoring, table, at, row, pay, box)
+            value = _box_value(scoring, table, at, row, variant, box)
             best, chosen = max(best, value), box if value > best else chosen
         boxes[row] = chosen
 
 
 @kernel
-def find_states(scoring: Scoring, table: TableArrays, at: Positions, places: Ints) -> None:
-    for row in range(len(places)):
+def find_states(scoring: Scoring, table: TableArrays, at: Positions, indices: Ints) -> None:
+    for row in range(len(indices)):
         state = at.filled[row], at.upper[row], at.live[row]
-        places[row] = find_state(scoring, table, state, at.rolls_left[row])
+        indices[row] = find_state(scoring, table, state, at.rolls_left[row])
 
 
 @kernel
 def mark_wanted(
     scoring: Scoring, table: TableArrays, at: Positions, covered: Ints, status: Ints
 ) -> bool:
-    """Mark the unknown states that these turns can end in, and say whether there are any.
+    """Mark the unknown states that these turns can end in as WANTED. True if there are any.
 
-    `covered[state]` counts the stocks of saved rolls, from none, that were marked from it before.
+    `covered[state]` is how many counts of saved rolls (0, 1, ...) were already handled for it.
     """
     any_wanted = False
     for row in range(len(at.hand)):
         filled, upper, live = at.filled[row], at.upper[row], at.live[row]
-        place = find_state(scoring, table, (filled, upper, live), plain_int(0))
-        for saved in range(covered[place], at.rolls_left[row] * scoring.saved_rolls + 1):
-            covered[place], usable = saved + 1, usable_boxes(scoring, filled)
+        index = find_state(scoring, table, (filled, upper, live), plain_int(0))
+        for saved in range(covered[index], at.rolls_left[row] * scoring.saved_rolls + 1):
+            covered[index], usable = saved + 1, usable_boxes(scoring, filled)
             while usable:
                 box = first_box(usable)
                 usable &= usable - 1

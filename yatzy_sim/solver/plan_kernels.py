@@ -1,6 +1,6 @@
-"""Planning a turn from the table, and filling the table by such plans.
+"""Planning a turn from the optimal table, and solving the table with such plans.
 
-A plan covers sixteen neighbouring upper totals, one in each lane.
+A plan covers one block: sixteen neighbouring upper totals, one in each lane.
 """
 
 from typing import NamedTuple
@@ -20,10 +20,10 @@ from yatzy_sim.solver.lane_kernels import (
     WIDTH,
     Lanes,
     add,
+    broadcast,
     lane_rows,
     load,
     load_some,
-    spread,
     store,
     where,
 )
@@ -37,12 +37,12 @@ Block = tuple[int, int, bool]  # the filled boxes, the first lane's upper total,
 
 
 class Workspace(NamedTuple):
-    """One thread's room for planning."""
+    """One thread's scratch arrays for planning."""
 
-    entries: Floats  # [entry, lane]: the value of writing it
+    entries: Floats  # [entry, lane]: the value of ending the turn with it
     stop: Floats  # [hand, lane]: the value of its best box
-    work: Floats  # [hold, lane]
-    choice: Floats  # [hold, lane]
+    work: Floats  # [hold, lane]: its value
+    choice: Floats  # [hold, lane]: the number of the best hold within it
 
 
 def new_workspace(lattice: Lattice, table: TableArrays) -> Workspace:
@@ -52,23 +52,23 @@ def new_workspace(lattice: Lattice, table: TableArrays) -> Workspace:
 
 @inlined
 def most_saved(scoring: Scoring, filled: int) -> int:
-    """The rolls that can be in stock when a turn starts."""
+    """The most rolls that can have been saved when a turn starts."""
     return turns_played(filled) * (scoring.rolls - 1) * scoring.saved_rolls
 
 
 @inlined
-def is_priced_anew(scoring: Scoring, rolls_left: int) -> bool:
-    """May stopping with these rolls left be worth something else than with one fewer?"""
+def stops_change(scoring: Scoring, rolls_left: int) -> bool:
+    """True if stopping with these rolls left may have another value than with one roll fewer."""
     return rolls_left in (0, scoring.paid_rolls_left) or scoring.saved_rolls
 
 
 @inlined
 def load_row(values: Floats, start: int, first: int, width: int) -> Lanes:
-    """A row's values from column `first` on. Its two ends stand for all those beyond them."""
+    """Sixteen values of a row, from column `first`. Columns out of range repeat the end values."""
     before = (1 << min(max(-first, 0), WIDTH)) - 1
     within = (1 << min(max(width - first, 0), WIDTH)) - 1 - before
     ends = where(
-        before, spread(values[np.uint64(start)]), spread(values[np.uint64(start + width - 1)])
+        before, broadcast(values[np.uint64(start)]), broadcast(values[np.uint64(start + width - 1)])
     )
     return load_some(values, start + first, within, ends)
 
@@ -83,26 +83,26 @@ def fetch_entries(
     weight: int,
     entries: Floats,
 ) -> None:
-    """For each entry: `weight` times its points, plus what `values` holds for the next state."""
+    """Set each entry to `weight` times its points, plus the next state's item in `values`."""
     filled, first_upper, live = block
     usable = usable_boxes(scoring, filled)
     while usable:
         box = first_box(usable)
         usable &= usable - 1
-        later, fetched = spread(0), (-1, 0, False)
+        later, fetched = broadcast(0), (-1, 0, False)
         for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
             points = table.entry_points[entry]
             state = after_writing(scoring, filled, first_upper, live, box, points)
             if state != fetched:  # all entries of a lower box lead to the same state
                 start, lowest, width = find_row(scoring, table, state[0], state[2], saved)
                 later, fetched = load_row(values, start, state[1] - lowest, width), state
-            store(entries, entry, add(spread(weight * points), later))
+            store(entries, entry, add(broadcast(weight * points), later))
 
 
 @inlined
 def clear_entries(space: Workspace) -> None:
     for entry in range(len(space.entries)):
-        store(space.entries, entry, spread(-np.inf))  # so that a filled box is never the best
+        store(space.entries, entry, broadcast(-np.inf))  # so that a filled box is never the best
 
 
 @inlined
@@ -110,8 +110,8 @@ def take_best_entries(
     scoring: Scoring, table: TableArrays, space: Workspace, rolls_left: int
 ) -> None:
     """Fill `space.stop` from `space.entries`, as if there were no jokers or extra Yatzys."""
-    # Most hands score nothing in most boxes, so all start at the best scratch and only hits count.
-    scratch = spread(-np.inf)
+    # Most hands score 0 in most boxes, so start from the best 0 and check only the other entries.
+    scratch = broadcast(-np.inf)
     for box in range(len(scoring.face)):
         if table.rising_boxes >> box & 1:
             scratch = larger(scratch, load(space.entries, table.first_entry[box]))
@@ -124,31 +124,31 @@ def take_best_entries(
 def best_legal_entry(
     scoring: Scoring, table: TableArrays, space: Workspace, filled: int, hand: int, rolls_left: int
 ) -> Lanes:
-    legal, pay = options(scoring, filled, hand, rolls_left)
-    best = spread(-np.inf)
+    legal, variant = options(scoring, filled, hand, rolls_left)
+    best = broadcast(-np.inf)
     while legal:
-        best = larger(best, load(space.entries, table.entry_of[pay, hand, first_box(legal)]))
+        best = larger(best, load(space.entries, table.entry_of[variant, hand, first_box(legal)]))
         legal &= legal - 1
     return best
 
 
 @kernel
-def price_hands(
+def evaluate_stops(
     scoring: Scoring, table: TableArrays, space: Workspace, block: Block, rolls_left: int
 ) -> None:
-    """Fill `space.stop`: what each hand is worth if the turn ends with it."""
+    """Fill `space.stop` with the value of ending the turn with each hand."""
     filled, _, live = block
     clear_entries(space)
     fetch_entries(scoring, table, block, rolls_left, table.values, 1, space.entries)
     take_best_entries(scoring, table, space, rolls_left)
     for hand in table.yatzys:  # these may be jokers, and may earn extra
         best = best_legal_entry(scoring, table, space, filled, hand, rolls_left)
-        store(space.stop, hand, add(best, spread(extra_points(scoring, live, hand))))
+        store(space.stop, hand, add(best, broadcast(extra_points(scoring, live, hand))))
 
 
 @inlined
 def roll_once_more(lattice: Lattice, space: Workspace, rolls_left: int) -> None:
-    """From the stops and holds with these rolls left, work out the holds with one more."""
+    """From the values with `rolls_left`, compute the holds' values with one more roll left."""
     if rolls_left:
         maximise_holds(lattice, space.stop, space.work)
     else:
@@ -166,23 +166,24 @@ def add_roll(
     rolls_left: int,
     is_maximised: np.bool_,
 ) -> None:
-    """Take a plan one roll back: holds' values go in `space.work`, stopping's in `space.stop`."""
+    """Extend a plan to `rolls_left`, updating `space.work` for holds and `space.stop` for hands."""
     if rolls_left == 1:
-        price_hands(scoring, table, space, block, plain_int(0))
+        evaluate_stops(scoring, table, space, block, plain_int(0))
         take_stops(lattice, space.stop, space.work)
     elif not is_maximised:
         maximise_holds(lattice, space.stop, space.work)
     average_holds(lattice, space.work)
-    # A turn's very first roll cannot be saved, and the table has no row for that many.
+    # A turn's first roll cannot be saved, so the table has no row for that many rolls.
     can_be_left = rolls_left < most_saved(scoring, block[0]) + scoring.rolls
-    if can_be_left and is_priced_anew(scoring, rolls_left):
-        price_hands(scoring, table, space, block, rolls_left)
+    if can_be_left and stops_change(scoring, rolls_left):
+        evaluate_stops(scoring, table, space, block, rolls_left)
 
 
 @inlined
-def keep_lanes(
+def store_block(
     scoring: Scoring, table: TableArrays, block: Block, saved: int, lanes: Floats, values: Floats
 ) -> None:
+    """Copy a block's `lanes` to their columns in `values`."""
     start, lowest, width = find_row(scoring, table, block[0], block[2], saved)
     for lane in range(min(WIDTH, lowest + width - block[1])):
         values[start + block[1] - lowest + lane] = lanes[lane]
@@ -197,10 +198,10 @@ def solve_states(
     sets: Ints,
     values: Floats,
 ) -> None:
-    """Fill in the rows of these `sets` of boxes, from the rows of those with one box more.
+    """Solve the slots of these `sets` of boxes. Slots with one more box must be solved already.
 
-    A turn is worth what holding nothing is worth with all its rolls left, so one climb through the
-    rolls passes the value of every number of saved rolls on its way.
+    A state's value is that of the empty hold with all the turn's rolls left. Adding one roll at a
+    time therefore gives the value for every number of saved rolls in a single loop.
     """
     for filled in sets:
         _, lowest, width = find_row(scoring, table, filled, False, 0)
@@ -210,6 +211,6 @@ def solve_states(
                 for rolls in range(1, most_saved(scoring, filled) + scoring.rolls + 1):
                     add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
                     if rolls >= scoring.rolls:
-                        keep_lanes(
+                        store_block(
                             scoring, table, block, rolls - scoring.rolls, space.work[-1], values
                         )

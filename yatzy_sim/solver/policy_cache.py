@@ -1,7 +1,8 @@
-"""Optimal moves that have been worked out once, kept in memory for every thread to look up.
+"""The policy cache: optimal moves that are kept in memory, and shared by all threads.
 
-Nothing is planned until a game gets there, and a page then covers every hand in a block of sixteen
-states. On the usual card a long run fills about 550 MB, and plays twice as fast for it.
+A plan holds the best moves for every hand and number of rolls left in one block of sixteen states.
+It is computed when a game first reaches the block. With the default rules, a long run fills about
+550 MB and plays twice as fast.
 """
 
 import threading
@@ -13,13 +14,8 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.solver.hold_kernels import (
-    FIELD_BITS,
-    find_entries,
-    find_pages,
-    read_entries,
-    write_pages,
-)
+from yatzy_sim.solver import hold_kernels as kernels
+from yatzy_sim.solver.hold_kernels import FIELD_BITS
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -27,77 +23,78 @@ from yatzy_sim.support.arrays import Ints
 
 MAX_BYTES = 800_000_000
 
-_FIELD = 2**FIELD_BITS - 1
-_CHAPTERS = 31  # a prime, so that sets of boxes spread evenly over them
+_FIELD_MASK = 2**FIELD_BITS - 1
+_SHARDS = 31  # a prime, so that the slots spread evenly over the shards
 
 
-def _pages_by_slot(table: TableArrays) -> Ints:
+def _plans_by_slot(table: TableArrays) -> Ints:
     return -(-table.rows[:, 2].astype(np.int64) // WIDTH) * table.lives
 
 
-def fits_a_book(rules: Rules, table: TableArrays) -> bool:
-    size = int(_pages_by_slot(table).sum()) * len(rules.hands) * WIDTH * 2
+def can_cache_policy(rules: Rules, table: TableArrays) -> bool:
+    """True if the best moves of these rules can be packed into a uint16, and fit in memory."""
+    size = int(_plans_by_slot(table).sum()) * len(rules.hands) * WIDTH * 2
     has_one_best_box = not rules.saved_rolls and rules.scoring.paid_rolls_left < 0
-    fits_an_entry = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 16
-    return has_one_best_box and fits_an_entry and size <= MAX_BYTES
+    fits_16_bits = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 16
+    return has_one_best_box and fits_16_bits and size <= MAX_BYTES
 
 
 class PolicyCache:
-    """The optimal moves of the states that games have reached, a page for each block of states.
+    """The plans of the blocks that games have reached so far.
 
-    The pages lie in chapters, each with its own lock, so that threads plan side by side.
+    The slots are divided among shards, each with its own lock, so that threads can plan at once.
     """
 
     def __init__(self, rules: Rules, table: TableArrays) -> None:
         self._rules = rules
         self._table = table
         self._blocks = -(-int(table.rows[:, 2].max()) // WIDTH)
-        pages = _pages_by_slot(table)
-        sizes = [int(pages[chapter::_CHAPTERS].sum()) for chapter in range(_CHAPTERS)]
-        # Page 0 stands for "not yet written". Pages take no memory until they are.
-        self._pages = np.empty((1 + sum(sizes), len(rules.hands), WIDTH), np.uint16)
-        self._page_of = np.zeros(len(table.rows) * table.lives * self._blocks, np.uint32)
-        self._next_page = list(accumulate(sizes, initial=1))
+        plans = _plans_by_slot(table)
+        sizes = [int(plans[shard::_SHARDS].sum()) for shard in range(_SHARDS)]
+        # Plan 0 means "not planned yet". The system commits memory only as plans are written.
+        self._plans = np.empty((1 + sum(sizes), len(rules.hands), WIDTH), np.uint16)
+        self._plan_of = np.zeros(len(table.rows) * table.lives * self._blocks, np.uint32)
+        self._next_plan = list(accumulate(sizes, initial=1))
         self._locks = [threading.Lock() for _ in sizes]
 
     def best_boxes(self, at: Positions) -> Ints:
-        return self._entries(at) & np.uint16(_FIELD)
+        return self._moves(at) & np.uint16(_FIELD_MASK)
 
     def best_patterns(self, at: Positions) -> Ints:
-        """Which dice to keep, as bits."""
-        patterns: Ints = self._entries(at) >> at.rolls_left.view(np.uint16) * FIELD_BITS & _FIELD
+        """[row]: the dice to keep, as a bit mask."""
+        patterns: Ints = self._moves(at) >> at.rolls_left.view(np.uint16) * FIELD_BITS & _FIELD_MASK
         if not at.rolls_left.all():
             patterns[at.rolls_left == 0] = 2**self._rules.dice - 1
         return patterns
 
-    def _entries(self, at: Positions) -> Ints:
-        block_numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
-        find_entries(self._rules.scoring, self._table, self._blocks, at, block_numbers, lanes)
-        pages, lacking = np.empty_like(block_numbers), np.empty(len(lanes), np.intp)
-        while count := find_pages(self._page_of, block_numbers, pages, lacking):
-            self._write(at, block_numbers, lacking[:count])
-        entries = np.empty(len(block_numbers), np.uint16)
-        read_entries(self._pages, pages, lanes, at.hand, entries)
-        return entries
+    def _moves(self, at: Positions) -> Ints:
+        numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
+        kernels.find_blocks(self._rules.scoring, self._table, self._blocks, at, numbers, lanes)
+        plans, unplanned = np.empty_like(numbers), np.empty(len(lanes), np.intp)
+        while count := kernels.find_plans(self._plan_of, numbers, plans, unplanned):
+            self._write(at, numbers, unplanned[:count])
+        moves = np.empty(len(numbers), np.uint16)
+        kernels.read_moves(self._plans, plans, lanes, at.hand, moves)
+        return moves
 
-    def _write(self, at: Positions, block_numbers: Ints, rows: Ints) -> None:
-        """Plan the pages that these `rows` lack, in free chapters first."""
+    def _write(self, at: Positions, numbers: Ints, rows: Ints) -> None:
+        """Compute the missing plans of these `rows`, starting with shards that are not locked."""
         hands = hands_of(self._rules.dice)
         scoring, space = self._rules.scoring, new_workspace(hands.lattice, self._table)
-        missing, firsts = np.unique(block_numbers[rows], return_index=True)
-        chapters = missing // (self._table.lives * self._blocks) % _CHAPTERS
-        waiting = set(chapters.tolist())
+        missing, firsts = np.unique(numbers[rows], return_index=True)
+        shards = missing // (self._table.lives * self._blocks) % _SHARDS
+        waiting = set(shards.tolist())
         while waiting:
-            chapter = min(waiting, key=lambda chapter: self._locks[chapter].locked())
-            waiting.remove(chapter)
-            with self._locks[chapter]:
-                due = (chapters == chapter) & (self._page_of[missing] == 0)
-                states = take_rows(at, rows[firsts[due]])
-                first = self._next_page[chapter]
-                pages = self._pages[first : first + len(states.hand)]
-                write_pages(
-                    scoring, hands.lattice, self._table, space, hands.pattern_of, states, pages
+            shard = min(waiting, key=lambda shard: self._locks[shard].locked())
+            waiting.remove(shard)
+            with self._locks[shard]:
+                needed = (shards == shard) & (self._plan_of[missing] == 0)
+                states = take_rows(at, rows[firsts[needed]])
+                first = self._next_plan[shard]
+                plans = self._plans[first : first + len(states.hand)]
+                kernels.write_plans(
+                    scoring, hands.lattice, self._table, space, hands.pattern_of, states, plans
                 )
-                self._next_page[chapter] += len(pages)
-                # Only now may other threads find them.
-                self._page_of[missing[due]] = np.arange(first, first + len(pages))
+                self._next_plan[shard] += len(plans)
+                # Publish the plans last, because other threads read them without a lock.
+                self._plan_of[missing[needed]] = np.arange(first, first + len(plans))

@@ -1,4 +1,4 @@
-"""Solved tables on disk. A file that is not whole and right is treated as absent."""
+"""Storing solved tables on disk. A damaged or outdated file is treated as missing."""
 
 import mmap
 import struct
@@ -17,7 +17,7 @@ TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values change
 
 # Above this a table is built only on request, and is shared by memory map rather than read.
 LARGE_BYTES = 128_000_000
-MAX_FREE_BOXES = 22
+MAX_FREE_BOXES = 22  # without forced order, n boxes make 2**n slots
 
 _HEADER = struct.Struct("<32sII24x")  # the rules' digest, the format, the values' CRC-32
 
@@ -27,7 +27,7 @@ def table_bytes(rules: Rules) -> int:
 
 
 def is_within(rules: Rules, most_bytes: int) -> bool:
-    """Can the rules' states be laid out, in a table of at most this size?"""
+    """True if the rules have few enough boxes to solve, and a table of at most `most_bytes`."""
     has_few_boxes = len(rules.boxes) <= MAX_FREE_BOXES or rules.forced_order
     return has_few_boxes and table_bytes(rules) <= most_bytes
 

@@ -51,28 +51,31 @@ _Table = TypeVar("_Table", ValueTable, TargetTable)
 _lock = threading.Lock()
 _loaded: OrderedDict[Path, Any] = OrderedDict()
 
-# Small enough to keep the cores level and Ctrl-C prompt, large enough to hide Python's share.
+# Sets of boxes for each task: few enough to balance the cores and react to Ctrl-C quickly, and
+# enough to hide Python's overhead.
 _SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
 
 
 class _Recipe(NamedTuple):
-    """What it takes to have a table."""
+    """How to build a table, and how to describe it in messages."""
 
     title: str
     size: int
-    compute: Callable[[int], tuple[Floats, float]]  # on this many cores
-    options: tuple[str, ...] = ()  # with which `solve` builds it
+    compute: Callable[[int], tuple[Floats, float]]  # its argument is the number of cores
+    options: tuple[str, ...] = ()  # the options of `yatzy-sim solve` that build it
 
 
 def table_for(
     rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
 ) -> ValueTable:
+    """The optimal table: from memory, else from the cache on disk, else newly solved."""
+
     def load(path: Path) -> ValueTable:
-        _check_reach(rules)
+        _check_solvable(rules)
         recipe = _Recipe("optimal table", table_bytes(rules), partial(compute_values, rules))
         return ValueTable(rules, *_read_or_build(rules, path, recipe, force, allow_large, jobs))
 
-    return _kept(table_path(rules), force, load)
+    return _from_memory(table_path(rules), force, load)
 
 
 def target_table_for(
@@ -83,11 +86,11 @@ def target_table_for(
     allow_large: bool = False,
     jobs: int | None = None,
 ) -> TargetTable:
-    """The target table of the last `turns`; by default of the whole game."""
+    """The target table for the last `turns` of a game, or by default for the whole game."""
     last = turns or len(rules.boxes)
 
     def load(path: Path) -> TargetTable:
-        _check_reach(rules)
+        _check_solvable(rules)
         if (size := int(bytes_by_turns(rules)[last])) > MAX_TABLE_BYTES:
             raise NoTableError(
                 f"Targets on {rules.name} are beyond the solver: their table would take "
@@ -98,11 +101,11 @@ def target_table_for(
         chances, seconds = _read_or_build(rules, path, recipe, force, allow_large, jobs)
         return TargetTable(rules, last, chances, seconds)
 
-    return _kept(table_path(rules, f"targets-{last}"), force, load)
+    return _from_memory(table_path(rules, f"targets-{last}"), force, load)
 
 
 def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
-    """The table, for work that can do without it. If it must, say `otherwise`, and why."""
+    """The optimal table, or None if it is too large. Then log `otherwise` and the reason."""
     try:
         return table_for(rules, jobs=jobs)
     except NoTableError as error:
@@ -111,7 +114,7 @@ def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> 
         return None
 
 
-def _check_reach(rules: Rules) -> None:
+def _check_solvable(rules: Rules) -> None:
     if not is_within(rules, MAX_TABLE_BYTES):
         size = table_bytes(rules)
         raise NoTableError(
@@ -121,7 +124,7 @@ def _check_reach(rules: Rules) -> None:
         )
 
 
-def _kept(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
+def _from_memory(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
     with _lock:
         if force or path not in _loaded:
             _loaded[path] = load(path)
@@ -153,9 +156,7 @@ def _read_or_build(
     try:
         write_values(rules, path, values)
     except OSError as error:
-        log.warning(
-            f"Cannot keep the table in {cache_folder()} ({error.strerror}); going on without."
-        )
+        log.warning(f"Cannot save the table in {cache_folder()} ({error.strerror}). Continuing.")
         return values, seconds
     if size <= LARGE_BYTES:
         return values, seconds
@@ -171,17 +172,12 @@ def _check_room(size: int) -> None:
 
     folder = cache_folder()
     check_writable(folder)
-    for place, free in (
-        (
-            f"on the disk of {folder} (set YATZY_SIM_CACHE to use another)",
-            shutil.disk_usage(folder).free,
-        ),
-        ("in memory", free_memory()),
-    ):
-        if free < size * 1.1:
+    needed = size * 1.1
+    on_disk = f"on the disk of {folder} (set YATZY_SIM_CACHE to use another)"
+    for where, free in ((on_disk, shutil.disk_usage(folder).free), ("in memory", free_memory())):
+        if free < needed:
             raise InputError(
-                f"The table needs {size_text(size * 1.1)}, "
-                f"but only {size_text(free)} is free {place}."
+                f"The table needs {size_text(needed)}, but only {size_text(free)} is free {where}."
             )
 
 
@@ -222,12 +218,12 @@ def compute_chances(rules: Rules, turns: int, jobs: int) -> tuple[Floats, float]
 def _solve_layers(
     title: str, layers: list[Ints], solve: Callable[[Ints], None], at_once: int, jobs: int
 ) -> float:
-    """Solve each layer's sets side by side. Return the seconds since the kernels were loaded."""
+    """Solve the layers in order, each on all threads. Return the seconds, without compiling."""
     with (
         progress_bar(title, sum(map(len, layers)), "cards") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
-        solve(layers[0][:0])
+        solve(layers[0][:0])  # compiles or loads the kernels
         started = time.perf_counter()
         for layer in layers:
             tasks = np.array_split(layer, jobs * -(-len(layer) // (jobs * at_once)))

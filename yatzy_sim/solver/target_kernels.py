@@ -1,21 +1,21 @@
-"""Filling and reading a target table, by the solver's own steps with a target in each lane."""
+"""Solving and reading a target table. It is planned like the optimal table, a target per lane."""
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import after_writing, first_box, usable_boxes
-from yatzy_sim.solver.goal_kernels import entries_to_price
-from yatzy_sim.solver.lane_kernels import WIDTH, add, load, multiply, spread, store
+from yatzy_sim.solver.goal_kernels import possible_entries
+from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
 from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays
 from yatzy_sim.solver.lookup_kernels import find_row, find_slot, find_state
 from yatzy_sim.solver.plan_kernels import (
     Workspace,
     best_legal_entry,
     clear_entries,
-    is_priced_anew,
     load_row,
     most_saved,
     roll_once_more,
+    stops_change,
     take_best_entries,
 )
 from yatzy_sim.support.arrays import Floats, Ints
@@ -28,7 +28,7 @@ State = tuple[int, int, bool]  # the filled boxes, the upper total, extra Yatzy 
 def _find_chances(
     scoring: Scoring, table: TableArrays, targets: TargetArrays, state: State, saved: int
 ) -> tuple[int, int]:
-    """Where a state's row starts, and its length."""
+    """The index where a state's row of chances starts, and its length."""
     slot = find_slot(scoring, state[0])
     before = plain_int(find_state(scoring, table, state, saved)) - table.rows[slot, 0]
     return targets.rows[slot, 0] + before * targets.rows[slot, 1], targets.rows[slot, 1]
@@ -38,7 +38,7 @@ def _find_chances(
 def _write(
     scoring: Scoring, targets: TargetArrays, state: State, box: np.uint64, points: int
 ) -> tuple[State, int]:
-    """The state that writing `points` in `box` leads to, and what it gains with the bonus."""
+    """The state after writing `points` in `box`, and the points gained, including any bonus."""
     later = after_writing(scoring, state[0], state[1], state[2], box, points)
     return later, points + targets.bonus * (state[1] < targets.threshold <= later[1])
 
@@ -53,7 +53,7 @@ def _fetch_chances(
     saved: int,
     first: int,
 ) -> None:
-    """For each entry: the chances of the targets from `first` on."""
+    """Set each entry to its chances of reaching the sixteen targets from `first` up."""
     usable = usable_boxes(scoring, state[0])
     while usable:
         box = first_box(usable)
@@ -75,9 +75,9 @@ def _solve_block(
     first: int,
     chances: Floats,
 ) -> None:
-    """Fill in a state's sixteen targets from `first` on, for each stock of saved rolls."""
+    """Solve a state's sixteen targets from `first` up, for each number of saved rolls."""
     for rolls in range(most_saved(scoring, state[0]) + scoring.rolls):
-        if is_priced_anew(scoring, rolls):
+        if stops_change(scoring, rolls):
             _fetch_chances(scoring, table, targets, space, state, rolls, first)
             take_best_entries(scoring, table, space, rolls)
             if state[2]:
@@ -104,7 +104,7 @@ def solve_chances(
     sets: Ints,
     chances: Floats,
 ) -> None:
-    """Fill in the rows of these `sets` of boxes, from the rows of those with one box more."""
+    """Solve the slots of these `sets` of boxes. Slots with one more box must be solved already."""
     for filled in sets:
         _, lowest, width = find_row(scoring, table, filled, False, 0)
         clear_entries(space)
@@ -113,7 +113,7 @@ def solve_chances(
                 state = filled, upper, live == 1
                 for first in range(0, targets.rows[find_slot(scoring, filled), 1], WIDTH):
                     _solve_block(scoring, lattice, table, targets, space, state, first, chances)
-                    if not space.work[-1, WIDTH - 1]:  # nor can any higher target be reached
+                    if not space.work[-1, WIDTH - 1]:  # all higher targets are impossible too
                         break
 
 
@@ -149,31 +149,31 @@ def multiply_misses(
         start, length = _find_chances(scoring, table, targets, state, at.rolls_left[row])
         for block in range(min(len(blocks), -((firsts[row] - length) // WIDTH))):
             reached = load_row(targets.chances, start, firsts[row] + block * WIDTH, length)
-            missed = add(spread(1), multiply(reached, spread(-1 / SURE)))
+            missed = add(broadcast(1), multiply(reached, broadcast(-1 / SURE)))
             store(blocks, block, multiply(load(blocks, block), missed))
 
 
 @inlined
 def _weighted(chances: Floats, start: int, first: int, length: int, weights: Floats) -> np.float32:
-    """The sum of a row's chances from column `first` on, by `weights[block, lane]`.
+    """The sum of a row's chances from column `first` on, weighted by `weights[block, lane]`.
 
-    The last block of `weights` is room to add up in.
+    The last block of `weights` is used as scratch space.
     """
-    sums = spread(0)
+    sums = broadcast(0)
     for block in range(min(len(weights) - 1, -((first - length) // WIDTH))):
         some = load_row(chances, start, first + block * WIDTH, length)
         sums = add(sums, multiply(some, load(weights, block)))
     store(weights, len(weights) - 1, sums)
     total = np.float32(0)
     last = np.uint64(len(weights) - 1)
-    for lane in range(0, WIDTH, 4):  # in fours, so that no sum waits long for the one before
+    for lane in range(0, WIDTH, 4):  # four at a time, so that the CPU can overlap the additions
         low = weights[last, lane] + weights[last, lane + 1]
         total += low + (weights[last, lane + 2] + weights[last, lane + 3])
     return total
 
 
 @kernel
-def price_chances(
+def evaluate_chances(
     scoring: Scoring,
     table: TableArrays,
     targets: TargetArrays,
@@ -181,25 +181,25 @@ def price_chances(
     needed: Ints,
     weights: Floats,
     rolling: bool,
-    worth: Floats,
+    endings: Floats,
 ) -> None:
-    """Fill `worth`, as `goal_values` takes it, with the chances of `needed` more points.
+    """Fill `endings` for `goal_values` with the chances of `needed` more points.
 
-    If there are `weights[row]`, they say how likely each number of points is needed, from that on.
+    If `weights` is not empty, use a weighted sum over the targets from `needed` up.
     """
-    for row in range(len(worth)):
+    for row in range(len(endings)):
         state = at.filled[row], at.upper[row], at.live[row]
         usable = usable_boxes(scoring, state[0])
         while usable:
             box = first_box(usable)
             usable &= usable - 1
-            for entry in entries_to_price(scoring, table, at, row, box, rolling):
+            for entry in possible_entries(scoring, table, at, row, box, rolling):
                 later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
                 for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
                     start, length = _find_chances(scoring, table, targets, later, saved)
                     for paid in range(1 + at.live[row]):
                         first = needed[row] - gain - paid * scoring.extra_yatzy
-                        worth[row, saved, paid, entry] = (
+                        endings[row, saved, paid, entry] = (
                             _weighted(targets.chances, start, first, length, weights[row])
                             if len(weights)
                             else targets.chances[start + min(max(first, 0), length - 1)]

@@ -1,7 +1,8 @@
-"""Working one roll backward, for sixteen sets of values at once.
+"""Planning a turn backward, one roll at a time, in sixteen lanes at once.
 
-`work` has a row per hold, and the hands come first. Both steps are short passes over the lattice
-of holds, in place.
+A plan starts from `stop`, the value of ending the turn with each hand. `work` has a row of lanes
+for each hold, hands first. Each earlier roll takes two passes over `work`, in place:
+`average_holds` gets the holds' values from the hands', and `maximise_holds` the reverse.
 """
 
 import numpy as np
@@ -12,12 +13,12 @@ from yatzy_sim.solver.lane_kernels import (
     WIDTH,
     Lanes,
     add,
+    broadcast,
     divide,
     greatest,
     if_greater,
     load,
     load_some,
-    spread,
     store,
 )
 from yatzy_sim.support.arrays import Floats, Ints, Lists
@@ -31,14 +32,14 @@ def larger(best: Lanes, other: Lanes) -> Lanes:
 
 @inlined
 def largest(best: Lanes, rows: Floats, lists: Lists, which: int) -> Lanes:
-    """The maximum of `best` and of the `rows` that one of the `lists` names."""
-    four = np.uint64(lists.first[np.uint64(which)])
+    """The maximum of `best` and of the `rows` whose indices are in list number `which`."""
+    chunk = np.uint64(lists.first[np.uint64(which)])
     while True:
         for item in range(4):
-            best = larger(best, load(rows, lists.items[four + np.uint64(item)]))
-        if not lists.goes_on[four]:
+            best = larger(best, load(rows, lists.items[chunk + np.uint64(item)]))
+        if not lists.goes_on[chunk]:
             return best
-        four += np.uint64(4)
+        chunk += np.uint64(4)
 
 
 @inlined
@@ -49,20 +50,20 @@ def take_stops(lattice: Lattice, stop: Floats, work: Floats) -> None:
 
 @kernel
 def average_holds(lattice: Lattice, work: Floats) -> None:
-    """Work out the holds' values from the hands': each is the mean of six with one more die."""
+    """Set each hold's value to the mean of the six holds that have one more die."""
     more = lattice.more
     for hold in range(lattice.hands, len(more)):
         low, high = load(work, more[hold, 0]), load(work, more[hold, 3])
         for face in range(1, 3):
             low = add(low, load(work, more[hold, face]))
             high = add(high, load(work, more[hold, face + 3]))
-        # Multiplying by a rounded sixth instead would add 0.0006 to a whole game.
-        store(work, hold, divide(add(low, high), spread(6)))
+        # Multiplying by a rounded 1/6 would be faster, but would add 0.0006 to a game's value.
+        store(work, hold, divide(add(low, high), broadcast(6)))
 
 
 @kernel
 def maximise_holds(lattice: Lattice, stop: Floats, work: Floats) -> None:
-    """Work out the hands' values from the holds': the best of stopping and of every hold."""
+    """Set each hand's value to the best of stopping and of every hold that it contains."""
     for hold in range(len(lattice.more) - 1, -1, -1):
         own = load(stop, hold) if hold < lattice.hands else load(work, hold)
         store(work, hold, largest(own, work, lattice.fewer, hold))
@@ -70,21 +71,21 @@ def maximise_holds(lattice: Lattice, stop: Floats, work: Floats) -> None:
 
 @kernel
 def choose_holds(lattice: Lattice, stop: Floats, work: Floats, choice: Floats) -> None:
-    """`maximise_holds`, which also notes the best hold's number in `choice`.
+    """Like `maximise_holds`, but also record the number of the best hold in `choice`.
 
-    Of equal holds, one beats any part of itself, and dropping a lower die beats dropping a higher.
+    In a tie, a hold beats any part of itself, and dropping a lower die beats dropping a higher one.
     """
     for hold in range(len(lattice.more) - 1, -1, -1):
         best = load(stop, hold) if hold < lattice.hands else load(work, hold)
-        chosen, four = spread(hold), np.uint64(lattice.fewer.first[np.uint64(hold)])
+        chosen, chunk = broadcast(hold), np.uint64(lattice.fewer.first[np.uint64(hold)])
         while True:
             for item in range(4):
-                part = lattice.fewer.items[four + np.uint64(item)]
+                part = lattice.fewer.items[chunk + np.uint64(item)]
                 chosen = if_greater(load(work, part), best, load(choice, part), chosen)
                 best = larger(best, load(work, part))
-            if not lattice.fewer.goes_on[four]:
+            if not lattice.fewer.goes_on[chunk]:
                 break
-            four += np.uint64(4)
+            chunk += np.uint64(4)
         store(work, hold, best)
         store(choice, hold, chosen)
 
@@ -100,7 +101,7 @@ def roll_back(
     values: Floats,
     holds: Ints,
 ) -> None:
-    """Give `values[goal, hand]` one more roll in which to reach `final[goal, hand]`."""
+    """Update `values[goal, hand]` for one more roll left, where stopping is worth `final`."""
     for first in range(0, len(final), WIDTH):
         lanes = min(WIDTH, len(final) - first)
         for lane in range(lanes):
@@ -116,26 +117,26 @@ def roll_back(
 
 
 @inlined
-def _worth(points: Floats, scores: int, premiums: Floats, line: int, legal: int) -> Lanes:
-    nothing = spread(-np.inf)
-    worth = add(
-        load_some(points, scores, legal, nothing), load_some(premiums, line, legal, spread(0))
+def _box_totals(points: Floats, scores: int, premiums: Floats, start: int, legal: int) -> Lanes:
+    illegal = broadcast(-np.inf)
+    totals = add(
+        load_some(points, scores, legal, illegal), load_some(premiums, start, legal, broadcast(0))
     )
-    return if_greater(worth, nothing, worth, nothing)  # a NaN counts for nothing too
+    return if_greater(totals, illegal, totals, illegal)  # this turns NaN into -inf
 
 
 @kernel
 def best_with_premium(
-    scoring: Scoring, at: Positions, points: Floats, premiums: Floats, lines: Ints, boxes: Ints
+    scoring: Scoring, at: Positions, points: Floats, premiums: Floats, indices: Ints, boxes: Ints
 ) -> None:
-    """The legal box with the most points plus premium; of equals, the first on the card."""
+    """Choose the legal box with the most points plus premium. A tie goes to the first box."""
     _, hands, width = points.shape
     for row in range(len(boxes)):
-        legal, pay = options_at(scoring, at, row)
-        scores, line = (pay * hands + at.hand[row]) * width, lines[row] * width
-        top, best = greatest(_worth(points, scores, premiums, line, legal))
+        legal, variant = options_at(scoring, at, row)
+        scores, start = (variant * hands + at.hand[row]) * width, indices[row] * width
+        top, best = greatest(_box_totals(points, scores, premiums, start, legal))
         if width > WIDTH:
-            rest = _worth(points, scores + WIDTH, premiums, line + WIDTH, legal >> WIDTH)
+            rest = _box_totals(points, scores + WIDTH, premiums, start + WIDTH, legal >> WIDTH)
             other, others = greatest(rest)
             best = best * (top >= other) | (others << WIDTH) * (other >= top)
         boxes[row] = lowest_bit(best & legal)

@@ -1,4 +1,4 @@
-"""What positions and moves are worth, by the optimal table or by a bot's guesses."""
+"""The values of positions and moves, from the optimal table or from a bot's own estimates."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,22 +12,21 @@ from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.solver import hold_kernels, lookup_kernels
-from yatzy_sim.solver.hold_kernels import MAX_ROWS
 from yatzy_sim.solver.layout import blank_values, lay_out, states_at
 from yatzy_sim.solver.lookup_kernels import KNOWN, UNKNOWN, WANTED, mark_wanted
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.policy_cache import PolicyCache, fits_a_book
+from yatzy_sim.solver.policy_cache import PolicyCache, can_cache_policy
 from yatzy_sim.solver.storage import check_listable
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 
-_WORTH_A_BOOK = 4_096  # games at once; a short run would not use its pages again
+_MIN_CACHED_BATCH = 4_096  # games in a batch; a smaller run would rarely reuse a plan
 
-# Pricing shares a plan among the games of a batch, as `optimal` does.
+# The batch size for computing regrets. It is large because games in a batch share plans.
 REGRET_BATCH = 240_000
 
 
 class MoveValues(NamedTuple):
-    """For each of some moves: its value, the best move in its place, and that move's value."""
+    """For each move: its value, the best move in the same position, and that move's value."""
 
     value: Floats
     best: Ints
@@ -39,7 +38,7 @@ class MoveValues(NamedTuple):
 
 
 class ValueTable:
-    """The values of one rule set's states, and the questions that they answer."""
+    """The values of a rule set's states, with methods that choose and evaluate moves by them."""
 
     def __init__(
         self, rules: Rules, values: Floats, seconds: float | None = None, *, guessed: bool = False
@@ -48,24 +47,24 @@ class ValueTable:
         self.seconds = seconds  # how long solving took; None for a table from the cache
         self.expected_score = float(values[0])
         self.arrays = lay_out(rules, guessed=guessed)._replace(values=values)
-        self._book: PolicyCache | None = None
+        self._policy: PolicyCache | None = None
 
     def keep_policy_cache(self) -> None:
-        """Remember planned turns from now on, which pays where threads share the table."""
-        if not self._book and fits_a_book(self.rules, self.arrays):
+        """Turn on the policy cache if the rules allow. It pays off when threads share the table."""
+        if not self._policy and can_cache_policy(self.rules, self.arrays):
             with suppress(MemoryError):
-                self._book = PolicyCache(self.rules, self.arrays)
+                self._policy = PolicyCache(self.rules, self.arrays)
 
     def judge(self, decision: Decision, moves: Ints) -> MoveValues:
-        """What the moves that answer a decision are worth, beside the best ones."""
+        """Evaluate the moves that answer a decision, and compare them with the best moves."""
         judge = self.judge_holds if decision.kind == "hold" else self.judge_boxes
         return judge(decision.positions, moves)
 
     def best_holds(self, at: Positions) -> Bools:
-        """[row, die]: the dice that are best kept. With no roll left, every die."""
+        """[row, die]: true for the dice to keep. With no roll left, that is every die."""
         hands = hands_of(self.rules.dice)
-        if self._book and len(at.hand) >= _WORTH_A_BOOK:
-            return hands.look_up(hands.patterns, self._book.best_patterns(at))
+        if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
+            return hands.look_up(hands.patterns, self._policy.best_patterns(at))
         return hands.kept_dice(at.hand, self.judge_holds(at, np.empty(0, np.uint16)).best)
 
     def judge_holds(self, at: Positions, holds: Ints) -> MoveValues:
@@ -83,9 +82,9 @@ class ValueTable:
         return MoveValues(value, best, best_value)
 
     def best_boxes(self, at: Positions) -> Ints:
-        """[row]: the best box; of equals, the first on the card."""
-        if self._book and len(at.hand) >= _WORTH_A_BOOK:
-            return self._book.best_boxes(at)
+        """[row]: the best box. A tie goes to the first box."""
+        if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
+            return self._policy.best_boxes(at)
         boxes = np.empty(len(at.hand), np.int64)
         lookup_kernels.choose_boxes(self.rules.scoring, self.arrays, at, boxes)
         return boxes
@@ -102,18 +101,18 @@ class ValueTable:
         return values
 
     def earned(self, at: Positions) -> Floats:
-        """The bonus where it is earned, which the table counts as still to come."""
+        """[row]: the bonus if it is earned, else 0. The table counts it as still to come."""
         return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)
 
     def find_states(self, between_turns: Positions) -> Ints:
-        """The places of states in the table."""
-        places = np.empty(len(between_turns.hand), np.intp)
-        lookup_kernels.find_states(self.rules.scoring, self.arrays, between_turns, places)
-        return places
+        """The indices of these states in the table."""
+        indices = np.empty(len(between_turns.hand), np.intp)
+        lookup_kernels.find_states(self.rules.scoring, self.arrays, between_turns, indices)
+        return indices
 
 
 def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
-    """The best actions, by the quickest way. Unless `rolling`, the best boxes."""
+    """[row]: the best action. If `rolling` is false, only boxes are considered."""
     first_box, actions = first_box_action(table.rules), np.empty(len(at.hand), np.intp)
     bits = 1 << np.arange(table.rules.dice, dtype=np.uint8)
     actions[:] = table.best_holds(at).view(np.uint8) @ bits if rolling else first_box - 1
@@ -123,7 +122,7 @@ def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
 
 
 def judge_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:
-    """What legal actions are worth, beside the best ones."""
+    """Evaluate legal actions, and compare them with the best actions."""
     hands, first_box = hands_of(table.rules.dice), first_box_action(table.rules)
     boxes = table.judge_boxes(at, np.maximum(actions - first_box, 0))
     holds = table.judge_holds(at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)])
@@ -139,7 +138,7 @@ def action_values(table: ValueTable, at: Positions) -> Floats:
     """[row, action]: the value of every action; minus infinity if it is not legal."""
     hold_of, first_box = hands_of(table.rules.dice).lattice.hold_of, first_box_action(table.rules)
     values = np.full((len(at.hand), first_box), -np.inf, np.float32)
-    rolling, size = np.flatnonzero(at.rolls_left), MAX_ROWS // first_box
+    rolling, size = np.flatnonzero(at.rolls_left), hold_kernels.MAX_ROWS // first_box
     for first in range(0, len(rolling), size):
         rows = rolling[first : first + size]
         repeated, holds = take_rows(at, rows.repeat(first_box - 1)), hold_of[at.hand[rows], :-1]
@@ -148,7 +147,7 @@ def action_values(table: ValueTable, at: Positions) -> Floats:
 
 
 class Regrets:
-    """Sums, for each game of a chunk, how far its moves fell short of the best ones."""
+    """A watcher that sums each game's regret: the expected points that its moves have lost."""
 
     def __init__(self, table: ValueTable, games: range) -> None:
         self.table = table
@@ -163,7 +162,7 @@ class Regrets:
 
 
 class GuessedTable(ValueTable):
-    """Plays as the optimal table does, in the positions that it has been made to `cover`."""
+    """A table of a `ValueStrategy`'s estimates. Call `cover` on positions before playing them."""
 
     def __init__(self, rules: Rules) -> None:
         check_listable(rules, "A ValueStrategy cannot play")
@@ -171,18 +170,18 @@ class GuessedTable(ValueTable):
         super().__init__(rules, read_only(self._values), guessed=True)
         self._covered = np.zeros(len(self._values), np.uint8)
         self._status = np.zeros(len(self._values), np.uint8)
-        self._status[self.arrays.rows[-1, 0] :] = KNOWN  # the full card
+        self._status[self.arrays.rows[-1, 0] :] = KNOWN  # a full score sheet
 
     def cover(self, at: Positions, guess: Callable[[Positions], Floats], at_once: int) -> None:
-        """Get the values that these turns need from `guess`, which leaves out an earned bonus."""
+        """Ask `guess` for the missing values that these turns need, and add any earned bonus."""
         try:
             if mark_wanted(self.rules.scoring, self.arrays, at, self._covered, self._status):
                 wanted = np.flatnonzero(self._status == WANTED)
-                for places in np.split(wanted, range(at_once, len(wanted), at_once)):
-                    states = states_at(self.rules, places)
-                    self._values[places] = guess(states) + self.earned(states)
-                    self._status[places] = KNOWN
-        except BaseException:  # fewer games are asked again, to find the one that fails
+                for indices in np.split(wanted, range(at_once, len(wanted), at_once)):
+                    states = states_at(self.rules, indices)
+                    self._values[indices] = guess(states) + self.earned(states)
+                    self._status[indices] = KNOWN
+        except BaseException:  # reset, because the caller retries to find the game that fails
             self._covered[:] = 0
             self._status[self._status == WANTED] = UNKNOWN
             raise

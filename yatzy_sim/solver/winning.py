@@ -1,4 +1,8 @@
-"""Playing to pass a score, and playing for the win."""
+"""Playing to win against opponents, and playing to pass a score.
+
+A game has three stages. Early turns maximise the expected score. Middle turns estimate the chance
+to win from each player's mean and variance. The last turns use a target table.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,16 +21,16 @@ from yatzy_sim.solver.tables import target_table_for, turns_backward
 from yatzy_sim.solver.value_table import ValueTable, optimal_actions
 from yatzy_sim.support.arrays import Floats, Ints
 
-# Working out more variances than this would take minutes. Each open box then counts alike, with a
-# standard deviation of this share of a box's mean score, as on the smaller cards.
+# With more states than this, exact variances would take minutes. Each open box is then assumed to
+# have a standard deviation of this share of a box's mean score, as it has in smaller rule sets.
 _MOST_VARIANCES = 4_000_000
 _SPREAD_OF_A_BOX = 0.6
 
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
 _ENDGAME_BYTES = 40_000_000
 
-# Heeding the score before this share of the game is left takes long, and hardly wins any more.
-_CHASED_SHARE = 0.35
+# The middle stage starts when this share of the turns is left. An earlier start gains few wins.
+_MIDDLE_SHARE = 0.35
 
 
 class Risk:
@@ -37,15 +41,16 @@ class Risk:
         rules, arrays = table.rules, table.arrays
         lattice = hands_of(rules.dice).lattice
         exact = len(arrays.values) <= _MOST_VARIANCES
-        self._variances = np.zeros(len(arrays.values) * exact, np.float32)
-        self._box_variance = (
-            0.0 if exact else (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
-        )
-        means, squares = new_workspace(lattice, arrays), new_workspace(lattice, arrays)
-        for sets in turns_backward(rules) if exact else ():
-            kernels.solve_variances(
-                rules.scoring, lattice, arrays, means, squares, sets, self._variances
-            )
+        self._variances = np.zeros(len(arrays.values) if exact else 0, np.float32)
+        self._box_variance = 0.0
+        if exact:
+            spaces = new_workspace(lattice, arrays), new_workspace(lattice, arrays)
+            for sets in turns_backward(rules):
+                kernels.solve_variances(
+                    rules.scoring, lattice, arrays, *spaces, sets, self._variances
+                )
+        else:
+            self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
 
     def state_variances(self, between_turns: Positions) -> Floats:
         if len(self._variances):
@@ -53,15 +58,17 @@ class Risk:
         return self._open_boxes(between_turns) * self._box_variance
 
     def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
-        """The actions most likely to lead to a value above `needed`, which has that `variance`."""
+        """The actions most likely to beat a score with the mean `needed` and this `variance`."""
         rules, arrays = self._table.rules, self._table.arrays
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
 
-        def price(some: Positions, rows: Ints, worth: Floats) -> None:
+        def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
             goal = needed[rows], unsettled[rows]
-            kernels.price_odds(rules.scoring, arrays, self._variances, some, *goal, rolling, worth)
+            kernels.evaluate_odds(
+                rules.scoring, arrays, self._variances, some, *goal, rolling, endings
+            )
 
-        return best_actions(rules, goal_values(rules, at, price, rolling=rolling))[0]
+        return best_actions(rules, goal_values(rules, at, evaluate, rolling=rolling))[0]
 
     def _open_boxes(self, at: Positions) -> Floats:
         return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
@@ -79,13 +86,12 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
     played = [np.bitwise_count(one.positions.filled[rows]) for one in decision.opponents]
     most_left = len(rules.boxes) - np.min([decision.turns, *played], axis=0)
     is_late = most_left <= endgame_turns(rules)
-    is_early = ~is_late & (most_left > _CHASED_SHARE * len(rules.boxes))
+    is_early = ~is_late & (most_left > _MIDDLE_SHARE * len(rules.boxes))
     actions = np.empty(len(rows), np.intp)
-    for wanted, choose in (
-        (is_early, _by_mean),
-        (~is_early & ~is_late, _by_outlook),
-        (is_late, _by_distributions),
-    ):
+    if is_early.any():
+        at = take_rows(cards.positions, rows[is_early])
+        actions[is_early] = optimal_actions(table, at, rolling=rolling)
+    for wanted, choose in ((~is_early & ~is_late, _by_outlook), (is_late, _by_distributions)):
         if wanted.any():
             actions[wanted] = choose(table, cards, decision.opponents, rows[wanted], rolling)
     return actions
@@ -99,23 +105,17 @@ def endgame_turns(rules: Rules) -> int:
 def outlook(table: ValueTable, opponents: Sequence[Cards], rows: Ints) -> tuple[Floats, Floats]:
     """[row, opponent]: the mean and the variance of its final score under optimal play."""
     means, variances = np.empty((2, len(rows), len(opponents)))
-    for place, cards in enumerate(opponents):
+    for index, cards in enumerate(opponents):
         at = take_rows(cards.positions, rows)
-        means[:, place] = cards.scored[rows] + table.arrays.values[table.find_states(at)]
-        variances[:, place] = risk_of(table).state_variances(at)
+        means[:, index] = cards.scored[rows] + table.arrays.values[table.find_states(at)]
+        variances[:, index] = risk_of(table).state_variances(at)
     return means, variances
-
-
-def _by_mean(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
-) -> Ints:
-    return optimal_actions(table, take_rows(cards.positions, rows), rolling=rolling)
 
 
 def _by_outlook(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    """Chase the opponent who is best placed."""
+    """Try to beat the opponent with the highest expected final score."""
     means, variances = outlook(table, opponents, rows)
     leader = np.arange(len(rows)), means.argmax(axis=1)
     at, needed = take_rows(cards.positions, rows), means[leader] - cards.scored[rows]
@@ -125,7 +125,7 @@ def _by_outlook(
 def _by_distributions(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    """Play for every score that may turn out to be needed, each as much as it is likely to."""
+    """Maximise the chance to win, weighting each target by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
     totals = [other.total()[rows] for other in opponents]
     best, at = np.max(totals, axis=0), take_rows(cards.positions, rows)

@@ -1,4 +1,4 @@
-"""Names for array types, arrays that nobody can change, and lists as kernels read them."""
+"""Array type aliases, read-only arrays, and lists of indices in a form that kernels can read."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +24,7 @@ def as_array(values: object, dtype: type[_Scalar], name: str) -> NDArray[_Scalar
 
 
 def frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    """A copy for tables that bots can reach: backed by bytes, it cannot be made writable again."""
+    """A copy that can never be made writable, for tables that bots can reach."""
     return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
 
 
@@ -35,7 +35,7 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
 
 
 def with_rows(array: NDArray[_Scalar], rows: Ints, new: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    """The array with `new` in its `rows`, which are distinct and rising. It is not changed."""
+    """A copy of `array` with `new` in its `rows`, which must be distinct and sorted."""
     if len(rows) == len(array):
         return new
     changed = array.copy()
@@ -44,38 +44,38 @@ def with_rows(array: NDArray[_Scalar], rows: Ints, new: NDArray[_Scalar]) -> NDA
 
 
 class Lists(NamedTuple):
-    """Short lists of indices, padded to whole fours so that a loop can take four at a time."""
+    """Short lists of indices, each padded to a multiple of four so that loops can be unrolled."""
 
     items: Ints
-    first: Ints  # [list]
-    goes_on: Ints  # [item]: is there more of its list after its four?
+    first: Ints  # [list]: where it starts in `items`
+    goes_on: Ints  # [item]: nonzero if its list continues after its chunk of four
 
 
 def lists_of(table: Ints, wanted: Bools, if_empty: Ints) -> Lists:
     """The `wanted` entries of each row of `table`, in order, padded with the first of them."""
     lengths = wanted.sum(axis=1)
-    fours = np.maximum(-(-lengths // 4), 1)
-    places = np.arange(4 * fours.max())
+    chunks = np.maximum(-(-lengths // 4), 1)
+    indices = np.arange(4 * chunks.max())
     order = np.argsort(~wanted, axis=1, kind="stable")
-    columns = np.take_along_axis(order, np.where(places < lengths[:, None], places, 0), axis=1)
+    columns = np.take_along_axis(order, np.where(indices < lengths[:, None], indices, 0), axis=1)
     items = np.where(
         lengths[:, None] > 0, np.take_along_axis(table, columns, axis=1), if_empty[:, None]
     )
-    used = places < 4 * fours[:, None]
+    used = indices < 4 * chunks[:, None]
     return Lists(
         items=frozen(items[used].astype(np.uint16)),
-        first=frozen((4 * (fours.cumsum() - fours)).astype(np.uint32)),
-        goes_on=frozen((places + 4 < 4 * fours[:, None])[used].astype(np.uint8)),
+        first=frozen((4 * (chunks.cumsum() - chunks)).astype(np.uint32)),
+        goes_on=frozen((indices + 4 < 4 * chunks[:, None])[used].astype(np.uint8)),
     )
 
 
 def is_list_like(answer: object) -> bool:
-    """Is it a series of items? A mapping is not: its keys alone would be another hold."""
+    """True for an iterable of items, but not for text, a mapping or a scalar array."""
     is_single = isinstance(answer, str | Mapping) or getattr(answer, "ndim", 1) == 0
     return isinstance(answer, Iterable) and not is_single
 
 
 def array_text(answer: Any) -> str:
-    """What should have been an array, in a few words."""
+    """Describe a value that should have been an array, for an error message."""
     array = np.asarray(answer)
     return f"{array.dtype} of shape {array.shape}" if array.ndim else quote(answer)

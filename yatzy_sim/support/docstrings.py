@@ -1,4 +1,4 @@
-"""The descriptions of the arguments that many public functions share, so that each stands once."""
+"""The descriptions of arguments that many public functions share, so each is written once."""
 
 import inspect
 import re

@@ -1,4 +1,4 @@
-"""The error for bad input, and help with spelling."""
+"""The package's basic exceptions, and helpers that word their messages."""
 
 import difflib
 import reprlib
@@ -11,7 +11,11 @@ _SHORT.maxlevel = 2
 
 
 class InputError(ValueError):
-    """What was asked for cannot be done: a bad name, number, file or folder."""
+    """An argument or input is wrong, such as a bad name, number, file or folder."""
+
+
+class NoTableError(InputError):
+    """The solver's table is too large to build automatically, or too large to build at all."""
 
 
 class WorkerError(RuntimeError):
@@ -19,7 +23,7 @@ class WorkerError(RuntimeError):
 
 
 def quote(value: object) -> str:
-    """A value as Python would show it, cut to less than a line, for an error message."""
+    """The `repr` of a value, shortened to less than a line, for an error message."""
     try:
         return " ".join(_SHORT.repr(value).split("\n"))
     except Exception:  # an object's own `__repr__` may fail
@@ -33,7 +37,7 @@ def check_type(value: object, kind: Any, name: str, wanted: str) -> None:
 
 
 def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
-    """A message that `word` is no known `kind`, with the nearest spelling and the choices."""
+    """A message such as "Unknown box 'fvies'. Did you mean 'fives'? Choose from: ..."."""
     known = list(choices)
     if not known:
         return f"Unknown {kind} {quote(word)}: there are none."
@@ -41,11 +45,11 @@ def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
 
 
 def choices_for(word: str, known: Sequence[str]) -> str:
-    """The choices that a mistaken `word` has, after its nearest spelling among them."""
+    """A message that suggests the nearest spelling of `word`, and lists the `known` choices."""
+    return f"{did_you_mean(word, known)} Choose from: {', '.join(known)}.".lstrip()
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The question "Did you mean 'x'?" for the nearest `known` word, or "" if none is close."""
     nearest = difflib.get_close_matches(str(word)[:200].lower(), known, n=1, cutoff=0.6)
-    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
-    return f"{guess}Choose from: {', '.join(known)}."
-
-
-class NoTableError(InputError):
-    """The table is too large to build unasked, or to build at all."""
+    return f"Did you mean {nearest[0]!r}?" if nearest else ""

@@ -1,4 +1,7 @@
-"""Reading text files, writing files whole or not at all, and the user's folders."""
+"""Reading text files, writing files atomically, and finding the user's cache and data folders.
+
+A draft is the temporary file that an atomic write renames once it is complete.
+"""
 
 import itertools
 import math
@@ -16,16 +19,15 @@ from typing import BinaryIO
 from yatzy_sim.support.errors import InputError, quote
 
 DRAFT_PREFIX = ".draft-yatzy-sim-"
+MAX_FILE_BYTES = 65_536
 
 Out = str | os.PathLike[str] | None
 
 _DRAFT = re.compile(rf"{re.escape(DRAFT_PREFIX)}([0-9a-f]{{8}})-(\d{{1,9}})-[0-9a-f]{{16}}")
 _ABANDONED_AFTER = 7 * 24 * 3600  # seconds
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last accepts any bytes
 
 _own_drafts: set[Path] = set()
-
-MAX_FILE_BYTES = 65_536
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
 
 
 @contextmanager
@@ -83,7 +85,7 @@ def remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Turn a failure to write, such as a full disk, into a message that names the place."""
+    """Convert a failure to write, such as a full disk, to an `InputError` that names the path."""
     try:
         yield
     except OSError as error:
@@ -113,7 +115,7 @@ def check_unused(file: str | os.PathLike[str], option: str = "--out") -> None:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[BinaryIO]:
-    """An `atomic_file` that replaces nothing, in a folder that is made if need be."""
+    """An `atomic_file` that refuses to overwrite a file, and creates its folder if needed."""
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(path) as file:
@@ -122,14 +124,18 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def check_writable(folder: Path) -> None:
-    """Make the folder if need be, and see that it takes a file."""
+    """Create the folder if needed, and raise `InputError` unless a file can be written in it."""
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
 
 
 def write_own_text(path: Path, text: str, before: str) -> Path:
-    """Write over what was written `before`. If anything else is there, take a name like a-2.txt."""
+    """Write `text` to `path`, and return the path that was used.
+
+    An existing file is overwritten only if it still holds `before`, the text that was last written.
+    Otherwise the text gets a new name, such as a-2.txt.
+    """
     is_own = before and path.is_file() and path.read_bytes() == before.encode()
     if is_own and text == before:
         return path
@@ -142,7 +148,7 @@ def write_own_text(path: Path, text: str, before: str) -> Path:
 
 
 def new_folder(parent: Path, kind: str) -> Path:
-    """Create a folder that nobody else has, named for the time."""
+    """Create a new folder whose name is `kind` and the current time."""
     name = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
     with writing_to(parent):
         parent.mkdir(parents=True, exist_ok=True)
@@ -165,7 +171,7 @@ def cache_folder() -> Path:
 
 
 def data_folder() -> Path:
-    """For what must outlast the cache, which people feel free to delete."""
+    """The folder for data that must not be lost when someone deletes the cache."""
     from platformdirs import user_data_path
 
     chosen = os.environ.get("YATZY_SIM_DATA") or user_data_path("yatzy-sim", appauthor=False)
@@ -173,7 +179,8 @@ def data_folder() -> Path:
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes  # late: the built-in rules do without
+    """Read a small text file that a user wrote, in any of the common encodings."""
+    from charset_normalizer import from_bytes  # slow to import, and built-in rules do not need it
 
     try:
         with path.open("rb") as file:
@@ -182,7 +189,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
-    # The options keep it from judging by how the text looks, which misreads a euro sign or a BOM.
+    # These options turn off guessing from the content, which misreads a euro sign or a BOM.
     readings = from_bytes(
         data,
         steps=1,

@@ -1,7 +1,7 @@
-"""How kernels are compiled.
+"""The decorators that compile kernels with numba, and the cache of the compiled code.
 
-Importing numba takes a third of a second, so code that a bot's file imports reaches the kernel
-modules through imports inside its functions.
+Importing numba takes a third of a second. Modules that a bot's file imports therefore import kernel
+modules inside their functions.
 """
 
 import tempfile
@@ -23,30 +23,30 @@ from yatzy_sim.support.files import cache_folder
 if config.DISABLE_JIT:
     raise InputError(
         "NUMBA_DISABLE_JIT is set, but yatzy-sim's own kernels must be compiled. Unset it, and to "
-        "debug a function of yours, call its .py_func or take its @njit away."
+        "debug a function of yours, call its .py_func or remove its @njit."
     )
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# No fastmath: sums keep their order, so every CPU breaks ties alike. No runtime (`_nrt`): kernels
-# allocate nothing, and so pay for no reference counts.
+# fastmath is off so that every CPU rounds alike and breaks ties alike. numba's runtime (`_nrt`) is
+# off because kernels allocate nothing, which saves the cost of reference counting.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
-# numba notices a change only in a kernel's own file, not in the kernels that it calls nor in the
-# constants and types that it freezes. Kernels take all those from these files.
+# numba recompiles a kernel only when its own file changes, and misses changes to imported kernels,
+# constants and types. So each kernel's name gets a checksum of every file that it may import from.
 _PACKAGE = Path(__file__).parents[1]
-_FROZEN = ("**/*kernels.py", "game/*.py", "solver/*.py", "support/arrays.py", "support/jit.py")
-KERNEL_SOURCES = sorted({path for pattern in _FROZEN for path in _PACKAGE.glob(pattern)})
-_STAMP = zlib.crc32(b"".join(path.read_bytes() for path in KERNEL_SOURCES))
+_PATTERNS = ("**/*kernels.py", "game/*.py", "solver/*.py", "support/arrays.py", "support/jit.py")
+KERNEL_SOURCES = sorted({path for pattern in _PATTERNS for path in _PACKAGE.glob(pattern)})
+_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in KERNEL_SOURCES))
 
 lowest_bit: Callable[[int], int] = trailing_zeros
 
-# numba compiles a kernel anew for each literal and each width of integer that it is called with.
+# Casting an argument to int64 stops numba from compiling a version for each literal or int width.
 plain_int = cast(Callable[[Any], int], np.int64)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """numba's cache on disk, in which an error is a miss."""
+    """numba's cache on disk, changed to treat any error as a cache miss."""
 
     def load_overload(self, *arguments: Any) -> Any:
         return load_or_miss(FunctionCache.load_overload, self, *arguments)
@@ -57,7 +57,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 def load_or_miss(load: Callable[..., Any], cache: Any, *arguments: Any) -> Any:
-    """What numba's `load` finds in a cache. A damaged one is emptied, to be written anew."""
+    """Call numba's `load`. If the cache is damaged, empty it and return None."""
     try:
         return load(cache, *arguments)
     except Exception:
@@ -68,7 +68,7 @@ def load_or_miss(load: Callable[..., Any], cache: Any, *arguments: Any) -> Any:
 
 @contextmanager
 def caching_in(folder: Path | str) -> Iterator[None]:
-    """Have numba put the caches that are opened meanwhile in `folder`."""
+    """Make numba use `folder` for the caches that are opened inside this context."""
     usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         yield
@@ -78,7 +78,7 @@ def caching_in(folder: Path | str) -> Iterator[None]:
 
 @cache
 def _kernel_folder() -> str:
-    """Where kernels are cached: as numba is told, else beside their source, else in our cache."""
+    """numba's cache setting. If it is unset and the package is read-only, our cache folder."""
     with suppress(OSError):
         beside = Path(__file__).with_name("__pycache__")
         beside.mkdir(exist_ok=True)
@@ -88,8 +88,8 @@ def _kernel_folder() -> str:
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first call, and keep the result on disk where there is room for it."""
-    function.__qualname__ += f"_{_STAMP:08x}"
+    """Compile a function on its first call, and cache the result on disk if possible."""
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError), caching_in(_kernel_folder()):  # no folder may be writable
         compiled._cache = _KernelCache(function)
@@ -97,6 +97,6 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a piece of a kernel, which Python itself never calls."""
+    """Compile a function that only kernels call, and inline it into them."""
     unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, njit(forceinline=True, **unwrapped, **_OPTIONS)(function))

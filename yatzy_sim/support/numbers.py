@@ -1,4 +1,4 @@
-"""Reading numbers as people type them, and the cores and time that a job may take."""
+"""Reading and checking numeric arguments, such as counts, numbers of jobs and timeouts."""
 
 import operator
 import re
@@ -9,17 +9,16 @@ from typing import Any
 
 from yatzy_sim.support.errors import InputError, quote
 
-
-class DefaultInt(int):
-    """The default value of an argument, which can be told from the same number when it is given."""
-
-
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_MAX_MINUTES = 120.0
 MAX_JOBS = 1024
 
-_FOREVER = 1e9  # seconds, in place of infinity, which JSON lacks
+_FOREVER = 1e9  # seconds; it replaces infinity, which JSON cannot store
 _SUFFIXES = {"k": "e3", "m": "e6", "b": "e9"}
+
+
+class DefaultInt(int):
+    """Marks a default value, to tell it apart from the same number passed by the caller."""
 
 
 def whole_number(value: object, what: str, lowest: int, highest: int) -> int:
@@ -50,7 +49,7 @@ def _exact_number(value: Any) -> Decimal | None:
 
 
 def job_count(jobs: object) -> int:
-    """How many cores to use: by default, all that this process may."""
+    """How many cores to use: by default, all that are available to this process."""
     if jobs is None:
         from joblib import cpu_count
 
@@ -75,5 +74,5 @@ def time_limit(seconds: object, what: str = "The timeout") -> float:
 
 
 def timeout_words(seconds: float) -> list[str]:
-    """What sets a timeout on a command line: nothing for the usual one."""
+    """The command-line arguments that set this timeout: none for the default."""
     return [] if seconds == DEFAULT_TIMEOUT else ["--timeout", f"{seconds:g}"]

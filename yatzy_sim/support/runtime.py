@@ -17,23 +17,23 @@ log = logging.getLogger("yatzy_sim")
 
 INTERRUPTED = 130
 
-# Compiling cannot be interrupted. All files are written whole, so it is safe not to wait for it.
+# numba's compiler cannot be interrupted, so after Ctrl-C the process exits within this time anyway.
+# That is safe because all files are written atomically.
 _SECONDS_TO_STOP = 1.2
 
 _deadlines: list[threading.Timer] = []
 
 
 class _Fallback(logging.Handler):
-    """Prints the bare message, as `logging.lastResort` does, but from INFO up."""
+    """Prints messages from INFO up to stderr, unless the program has set up logging itself."""
 
     def emit(self, record: logging.LogRecord) -> None:
         if log.handlers == [self] and not (log.propagate and logging.getLogger().handlers):
-            with suppress(OSError):  # work goes on although nobody listens
+            with suppress(OSError):  # a closed stderr must not stop the work
                 print(record.getMessage(), file=sys.stderr, flush=True)
 
 
 log.addHandler(_Fallback())
-
 log.setLevel(log.level or logging.INFO)
 
 
@@ -42,15 +42,14 @@ def progress_bar(
     title: str, total: int, unit: str, done: int = 0
 ) -> Iterator[Callable[[int], object]]:
     """Yield a function that advances a bar, which shows only in a terminal or a notebook."""
-    if not (
-        (sys.stderr and sys.stderr.isatty()) or type(sys.stderr).__module__.startswith("ipykernel")
-    ):
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    if not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         yield lambda steps: None
         return
 
     from tqdm import tqdm
 
-    # tqdm's own lock is a semaphore of the system's, which a killed process would leak.
+    # tqdm's default lock is a system semaphore, which a killed process would leak.
     lock = threading.RLock()
     tqdm.set_lock(lock)
     finished = threading.Event()
@@ -82,13 +81,13 @@ def progress_bar(
 
 
 def stop_on_signals() -> None:
-    """Have either signal raise `KeyboardInterrupt`, and end the process soon whatever happens."""
+    """Make SIGINT and SIGTERM raise `KeyboardInterrupt`, and force an exit shortly afterwards."""
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, _interrupt)
 
 
 def carry_on() -> None:
-    """After an interrupt, take the time to hand over a result, unless there is another."""
+    """Cancel the forced exit after an interrupt, to leave time for reporting a result."""
     if _deadlines:
         _deadlines.pop().cancel()
         stop_on_signals()
@@ -96,7 +95,7 @@ def carry_on() -> None:
 
 @contextmanager
 def errors_after_interrupt_ignored() -> Iterator[None]:
-    """Treat any error after Ctrl-C as the interrupt. Libraries turn it into errors of their own."""
+    """Raise `KeyboardInterrupt` for any error after Ctrl-C, because libraries often wrap it."""
     try:
         yield
     except Exception as error:
@@ -127,6 +126,6 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 
 def collect_rarely() -> None:
-    """Make collections rare. Imports leave little garbage, and scanning is a fifth of a command."""
+    """Run the garbage collector rarely. By default it takes a fifth of a short command's time."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -1,4 +1,4 @@
-"""Means, intervals and chances to win."""
+"""Means, confidence intervals and chances to win."""
 
 import math
 from statistics import NormalDist
@@ -12,13 +12,13 @@ Z95 = NormalDist().inv_cdf(0.975)
 
 
 def sample_sd(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
-    """The standard deviation of `count` values from their sum and sum of squares; 0 for one."""
+    """The standard deviation of `count` values from their sum and sum of squares; 0 if just one."""
     spread = np.maximum(np.subtract(squares, np.square(sums) / count), 0)
     return np.asarray(np.sqrt(spread / np.maximum(np.subtract(count, 1), 1)))
 
 
 def half_interval(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
-    """Half the width of their mean's 95% interval."""
+    """Half the width of the 95% interval of a mean, from the same sums as `sample_sd`."""
     return np.asarray(Z95 * sample_sd(count, sums, squares) / np.sqrt(count))
 
 
@@ -54,29 +54,25 @@ class Moments:
 
 
 def rate_ci95(rate: float, count: int) -> float:
-    """Half the width of a rate's interval. It decides the digits shown, so it is never zero."""
+    """Half the width of a rate's 95% interval. It is never zero, since it sets the digits shown."""
     return Z95 * math.sqrt(max(rate * (1 - rate), 1 / count) / count)
 
 
 def median(weights: Ints | Floats) -> float:
     """The median of the scores 0, 1, 2, ... that have these counts or chances."""
     below = np.cumsum(weights)
-    return (
-        float(
-            np.searchsorted(below, below[-1] / 2) + np.searchsorted(below, below[-1] / 2, "right")
-        )
-        / 2
-    )
+    half = below[-1] / 2
+    return float(np.searchsorted(below, half) + np.searchsorted(below, half, "right")) / 2
 
 
 def win_and_tie(a: Ints, b: Ints) -> tuple[float, float]:
-    """The chances to win and to tie, from two counts of scores on dice of their own."""
+    """The chances that a score from histogram `a` beats, and ties, an independent one from `b`."""
     first, second = a / a.sum(), b / b.sum()
     return float(first[1:] @ np.cumsum(second)[:-1]), float(first @ second)
 
 
 def count_scores(counts: Ints, scores: Ints) -> Ints:
-    """Add [series, game] `scores` to [series, score] `counts`, which grow to fit them."""
+    """Add [series, game] `scores` to the [series, score] histograms, and widen them if needed."""
     counts = np.pad(counts, ((0, 0), (0, max(0, int(scores.max()) + 1 - counts.shape[1]))))
     for series, values in enumerate(scores):
         counts[series] += np.bincount(values, minlength=counts.shape[1])

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-# For each version of control groups: its folder, its file of the limit, and its key for the memory
-# that cannot be given back.
+# For cgroups v2 and v1: the folder, the file with the memory limit, and the key in memory.stat for
+# the memory that cannot be reclaimed.
 _VERSIONS = {
     "": ("", "memory.max", "anon"),
     "memory": ("memory", "memory.limit_in_bytes", "total_rss"),
@@ -47,9 +47,7 @@ def kill_group(pid: int) -> None:
 
 
 def kill_descendants(pid: int) -> None:
-    """Kill every process below this one, also those that have left its group."""
-    import psutil
-
+    """Kill every descendant of a process, including those that have left its process group."""
     with suppress(psutil.Error):
         for process in psutil.Process(pid).children(recursive=True):
             with suppress(psutil.Error):
@@ -58,8 +56,6 @@ def kill_descendants(pid: int) -> None:
 
 def how_it_ended(status: int) -> tuple[str, str]:
     """A verb and the cause, such as "crashed" and "Segmentation fault"."""
-    return (
-        ("crashed", str(signal.strsignal(-status)))
-        if status < 0
-        else ("ended", f"exit status {status}")
-    )
+    if status < 0:
+        return "crashed", str(signal.strsignal(-status))
+    return "ended", f"exit status {status}"

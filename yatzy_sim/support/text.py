@@ -1,4 +1,4 @@
-"""Reading and writing the small things that people type."""
+"""Normalising names, and formatting counts, sizes, durations and shell commands."""
 
 import math
 import os
@@ -9,12 +9,12 @@ import unicodedata
 
 
 def plain_name(text: str) -> str:
-    """The one spelling of a name: "Full House" and "full-house" are both `full_house`."""
+    """Normalise a name: "Full House" and "full-house" both become `full_house`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
 def same_name(a: str, b: str) -> bool:
-    """Do two names differ only in letter case and separators, as `KeepHigh` and `keep-high` do?"""
+    """True if two names differ only in letter case and separators, like `KeepHigh`, `keep-high`."""
     return plain_name(a).replace("_", "") == plain_name(b).replace("_", "")
 
 
@@ -44,7 +44,7 @@ def duration_text(seconds: float) -> str:
 
 
 def shell_words(*words: object) -> str:
-    """Words, quoted so that they can be pasted into this system's shell."""
+    """Join and quote words so that they can be pasted into this system's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(list(map(str, words)))
 

@@ -1,4 +1,4 @@
-"""Figures as text, with no more digits than their intervals support, and tables of such text."""
+"""Formatting numbers to the precision that their intervals support, and printing tables."""
 
 import html
 import math
@@ -11,7 +11,7 @@ NO_FIGURE = "-"
 
 
 def decimals(ci95: float | None) -> int:
-    """How many decimals to show: to the interval's first digit, or its second after a 1 or 2."""
+    """How many decimals to show: up to the interval's first digit, or second if that is 1 or 2."""
     if ci95 is None:
         return 0
     return min(3, max(0, -math.floor(math.log10(ci95 / 3)))) if ci95 else 3
@@ -27,7 +27,7 @@ def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: s
 
 
 def rate_text(rate: float | None) -> str:
-    """A speed, to the two digits that it is known to."""
+    """A speed, rounded to two significant digits."""
     return NO_FIGURE if rate is None else f"{float(f'{rate:.2g}'):,.10g}"
 
 
@@ -39,7 +39,7 @@ def percent(rate: float | None, count: int) -> str:
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table of text. The first `text_columns` columns stand left, and the others right."""
+    """A table of text. The first `text_columns` columns are left-aligned, the others right."""
 
     header: list[str]
     rows: list[list[str]]
@@ -100,7 +100,7 @@ class Printable:
 
 def text_width(text: str) -> int:
     """The width of text in a terminal's cells."""
-    if max(text, default="") < "\u0300":  # Latin: not worth an import that slows a short command
+    if max(text, default="") < "\u0300":  # skip a slow import for plain Latin text
         return len(text)
     from wcwidth import width
 
@@ -108,7 +108,7 @@ def text_width(text: str) -> int:
 
 
 def chance_text(chance: float) -> str:
-    """An exact chance in percent, with the digits that tell it from never and from always."""
+    """An exact chance as text. It is never rounded to 0% or 100%."""
     if 0 < chance < 1e-4:
         return f"1 in {1 / chance:,.0f}" if chance > 1e-9 else f"1 in {1 / chance:.1e}"
     return f"{min(chance, 0.99999):.3%}" if 0 < chance < 1 else f"{chance:.0%}"
