@@ -1,6 +1,6 @@
-"""The game once more, slow and obvious. It shares no code with the package.
+"""A second, slow and simple implementation of the game. It shares no code with the package.
 
-Rules come as the plain dict that a run stores, and a card is a dict of the filled boxes.
+Rules are the plain dict that a run stores, and a card is a dict of the filled boxes.
 """
 
 import hashlib
@@ -60,7 +60,7 @@ def score(box, dice, joker=False, first_roll=False):
         return 0
     sums = {"used dice": max(map(sum, ways)), "all dice": sum(dice), "x": "*"}
     formula = re.sub("|".join(sums), lambda word: str(sums[word[0]]), str(box["points"]))
-    return eval(formula) + first_roll * box.get("first_roll", 0)
+    return eval(formula) + (box.get("first_roll", 0) if first_roll else 0)
 
 
 def yatzy_box(rules):
@@ -150,12 +150,12 @@ def holds(dice):
 
 
 def best_mean(rules):
-    """The optimum."""
+    """The highest possible expected score."""
     return best_play(rules, lambda bonus: bonus, operator.add, max)
 
 
 def best_chances(rules, count):
-    """The best chance of at least 0, 1, 2, ... points, for so many targets."""
+    """The best chance of at least 0, 1, 2, ... points, for `count` targets."""
 
     def gain(points, later):
         return np.concatenate([np.ones(points), later])[:count]

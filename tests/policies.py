@@ -8,7 +8,7 @@ YATZY = "yatzy_sim.gym:Yatzy-v0"
 
 
 class Linear(PolicyStrategy):
-    """Pick a legal action by a sum over the whole observation, which no rounding can change."""
+    """Pick a legal action from a checksum of the observation, in integers to avoid rounding."""
 
     def choose_actions(self, observations, masks):
         sums = (observations * 64).astype(int) @ np.arange(1, observations.shape[1] + 1)

@@ -6,7 +6,6 @@ from helpers import ROOT
 
 RESULTS = ROOT / "results"
 QUICK = re.search(r"^QUICK := (.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split()
-LONG = ("greedy_baseline", "optimum", "gap")
 
 
 def figures_in(text):
@@ -15,14 +14,15 @@ def figures_in(text):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in LONG)) for name in QUICK]
+    "name",
+    [name if name == "advice" else pytest.param(name, marks=pytest.mark.slow) for name in QUICK],
 )
 def test_a_committed_result_matches_the_code(name):
     committed = (RESULTS / f"{name}.md").read_text(encoding="utf-8")
     assert import_module(f"experiments.{name}").findings() == committed, "run: make results"
 
 
-def test_every_figure_of_the_account_is_on_the_page_that_it_cites():
+def test_every_figure_in_the_readme_is_on_the_page_that_it_cites():
     paragraphs = [
         text
         for text in (RESULTS / "README.md").read_text(encoding="utf-8").split("\n\n")

@@ -48,8 +48,8 @@ def test_games_in_different_turns_are_replaced_as_they_end(seats, rules):
         assert played == [expected_total(rules, game, seat) for seat in range(seats)]
 
 
-def test_a_decision_keeps_its_facts_through_later_moves_and_games():
-    def facts(decision):
+def test_a_decision_is_unchanged_by_later_moves_and_games():
+    def snapshot(decision):
         views = Views(decision)
         arrays = views.dice, views.rolls_left, views.card, views.total, views.opponents.card
         return [array.tolist() for array in (*arrays, decision.games, decision.rolls_made)]
@@ -57,13 +57,13 @@ def test_a_decision_keeps_its_facts_through_later_moves_and_games():
     batch, seen = Batch(load_rules("yacht"), 0, np.arange(3), seats=2), []
     for _ in range(2):
         while decision := batch.decision():
-            seen.append((type(decision)(**vars(decision)), facts(decision)))
+            seen.append((type(decision)(**vars(decision)), snapshot(decision)))
             batch.answer(decision, answer(decision))
         batch.restart(np.array([0, 2]), np.array([7, 8]))
     for decision, then in seen:
         for cards in (decision.cards, *decision.opponents):
-            vars(cards).pop("card", None)  # it is worked out anew
-        assert facts(decision) == then
+            vars(cards).pop("card", None)  # so that it is computed again
+        assert snapshot(decision) == then
 
 
 def test_a_wrong_answer_changes_nothing():

@@ -7,16 +7,16 @@ import pytest
 from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import Throws
+from yatzy_sim.game.kernel_types import RollState
 
 GAMES = 400_000
 
 
 def hands(dice, seed=0, first_game=0, seat=0, turn=1, roll=0, games=GAMES):
     keys = game_keys(stream_key("dice", seed, seat), np.arange(first_game, first_game + games))
-    before = Throws(*(np.ones(games, kind) for kind in (np.uint16, np.int16, np.uint16)))
+    before = RollState(*(np.ones(games, kind) for kind in (np.uint16, np.int16, np.uint16)))
     before.last_roll_counters[:] = turn * 256 + roll + 1
-    after, rolls = Throws._make(map(np.empty_like, before)), np.empty_like(keys)
+    after, rolls = RollState._make(map(np.empty_like, before)), np.empty_like(keys)
     everyone, due = np.ones(games, bool), np.zeros(games, np.uint8)
     nothing = np.full(games, hands_of(dice).number[()], np.uint16)
     kernels.reroll(hands_of(dice).lattice, keys, rolls, everyone, before, after, nothing, due)

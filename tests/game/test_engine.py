@@ -14,7 +14,7 @@ from yatzy_sim.plugins.host import player_for
 
 
 def erratic_hold(turn, dice, rolls_left):
-    """Often after a Yatzy, so that jokers come up; often nothing, or everything."""
+    """Mostly go for a Yatzy, so that jokers occur. Sometimes hold nothing, or everything."""
     rng = random.Random(repr((turn, dice, rolls_left)))
     common = [die for die in dice if die == max(dice, key=dice.count)]
     return tuple(rng.choice([(), dice, [die for die in dice if rng.random() < 0.5], *[common] * 9]))
@@ -47,9 +47,9 @@ def assert_plays_like_the_oracle(rules, games, seats=1):
     cards = engine.play(
         rules, [player_for(bot, ErrorWriter("erratic")) for bot in bots], 7, np.arange(games)
     )
-    for place, (bot, card) in enumerate(zip(bots, cards, strict=True)):
+    for seat, (bot, card) in enumerate(zip(bots, cards, strict=True)):
         for game in range(games):
-            moves, row = oracle.play(rules.as_dict(), erratic_hold, erratic_box, 7, game, place)
+            moves, row = oracle.play(rules.as_dict(), erratic_hold, erratic_box, 7, game, seat)
             assert bot.logs[game] == moves
             assert card.card[:, game].tolist() == [row[box] for box in rules.boxes]
             assert (card.total()[game], card.bonus()[game]) == (row["total"], row["bonus"])

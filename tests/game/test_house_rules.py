@@ -29,7 +29,7 @@ FIRST_ROLL = "".join(
         ("yacht", f"[boxes]\n{FIRST_ROLL}", 168.8419),
         ("yacht", 'boxes.high = { needs = "total 25 or more", points = 30 }', 196.4992),
         ("yacht", "boxes.chance.from_turn = 8", 165.0364),
-        ("scandinavian", "boxes.chance.from_turn = 8", 247.693),
+        pytest.param("scandinavian", "boxes.chance.from_turn = 8", 247.693, marks=pytest.mark.slow),
     ],
 )
 def test_known_optima(write, card, change, optimum):
@@ -37,6 +37,7 @@ def test_known_optima(write, card, change, optimum):
     assert solve(rules).expected_score == pytest.approx(optimum, abs=0.0005)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(small_rules())
 def test_every_bot_and_tool_works_with_random_rules(rules):
@@ -57,6 +58,7 @@ def test_every_bot_and_tool_works_with_random_rules(rules):
     assert episodes_of(envs, Linear().choose_actions, 0, 6) == [(one, one) for one in totals]
 
 
+@pytest.mark.slow
 def test_the_yatzy_box_may_have_any_name(write):
     rules = write(
         "kniffel.toml",
@@ -96,7 +98,7 @@ def test_a_label_changes_neither_the_names_nor_the_table(write):
         ("rules", "labelled.toml"),
         ("advise", "22555", "--rolls-left", 0, "--rules", "labelled.toml"),
         ("replay", "greedy", "--game", 0, "--rules", "labelled.toml"),
-        ("review", "greedy", "-n", 200, "--rules", "labelled.toml"),
+        ("review", "greedy", "-n", 200, "--jobs", 1, "--rules", "labelled.toml"),
     ],
     ids=lambda words: words[0],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from random_rules import rules_from
 
-from yatzy_sim import InputError, View, load_rules, solve, tournament
+from yatzy_sim import InputError, View, evaluate, load_rules, solve
 from yatzy_sim.game.rules_file import built_in_names
 
 BASE = 'extends = "scandinavian"\n'
@@ -110,7 +110,10 @@ def many_boxes(count):
             BASE + "[boxes.Chance]\npoints = 5\n[boxes.chance]\npoints = 6",
             "'chance' is given twice",
         ),
-        ('extends = "yahtzee"\n[boxes]\nyatzy = false', "joker: This rule takes a box that needs"),
+        (
+            'extends = "yahtzee"\n[boxes]\nyatzy = false',
+            "joker: This rule requires a box that needs",
+        ),
         (
             'extra_yatzy = 5\n[boxes]\na.needs = "5 alike"\nb.needs = "exactly 5 alike"',
             "extra_yatzy: a and b need all dice alike",
@@ -120,13 +123,13 @@ def many_boxes(count):
         (BASE + "[boxes]\nrolls = 4", "boxes.rolls: `rolls` belongs above the first"),
         (BASE + '[boxes.chance]\nname = "Chans"', "give it a `label`"),
         (BASE + 'label = "Chans"', "`label` belongs to a box"),
-        (BASE + 'boxes.chance.label = "Two Pairs"', "chance.label: 'Two Pairs' could not be told"),
+        (BASE + 'boxes.chance.label = "Two Pairs"', "chance.label: 'Two Pairs' already names"),
         (BASE + "boxes.chance.from_turn = 16", "chance.from_turn: No box would be open in turn 15"),
         (
             'extends = "forced"\nboxes.twos.from_turn = 3',
             "twos.from_turn: No box would be open in turn 2: the forced order",
         ),
-        ('extends = "maxi"\nboxes.villa.first_roll = 5', "villa.first_roll: It cannot go with"),
+        ('extends = "maxi"\nboxes.villa.first_roll = 5', "villa.first_roll: It cannot be combined"),
         (BASE + "boxes.ones.first_roll = 5", "boxes.ones.first_roll: An upper box"),
         (BASE + 'boxes.chance.needs = "total 31"', "boxes.chance: It can never score"),
         (BASE + 'boxes.chance.points = "all dice x 40"', "chance.points: It could pay 1,200"),
@@ -180,7 +183,7 @@ def test_rules_survive_being_stored(card):
 
 def test_the_largest_card_plays_without_overflow_but_is_not_solved(write):
     rules = write("huge.toml", "dice = 8\n" + many_boxes(30))
-    assert set(tournament("greedy", games=20, rules=rules).games()["total"]) == {30_000}
+    assert set(evaluate("greedy", games=20, rules=rules).totals) == {30_000}
     with pytest.raises(InputError, match="beyond the solver"):
         solve(rules, allow_large=True)
 

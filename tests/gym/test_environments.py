@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import vector as wrappers
 from policies import YATZY, Linear, episodes_of
 
-from yatzy_sim import InputError, View, moves, solve, tournament
+from yatzy_sim import InputError, View, evaluate, moves, solve, tournament
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.gym import observe_moves
 
@@ -19,17 +19,19 @@ CHANCE, ONES = 32 + 13, 32
 
 
 @pytest.mark.parametrize("card", built_in_names())
-def test_gymnasium_finds_no_fault(card):
+def test_it_passes_gymnasiums_checker(card):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.filterwarnings("ignore", r"Action \d+ is illegal")
         check_env(gymnasium.make(YATZY, rules=card))
 
 
-@pytest.mark.parametrize("card", ["scandinavian", "forced", "yahtzee", "maxi"])
+@pytest.mark.parametrize(
+    "card", [pytest.param("scandinavian", marks=pytest.mark.slow), "forced", "yahtzee", "maxi"]
+)
 def test_a_policy_plays_the_same_games_everywhere(card):
     policy = Linear().choose_actions
-    totals = tournament([Linear()], games=40, seed=5, rules=card).games()["total"].tolist()
+    totals = evaluate(Linear(), games=40, seed=5, rules=card).totals.tolist()
     many = episodes_of(gymnasium.make_vec(YATZY, 7, rules=card, strict=True), policy, 5, 40)
     assert many == [(total, total) for total in totals]
 
@@ -45,7 +47,7 @@ def test_a_policy_plays_the_same_games_everywhere(card):
         assert (info["game"], info["total"], gained) == (game, totals[game], totals[game])
 
 
-@pytest.mark.parametrize("card", ["scandinavian", "yahtzee"])
+@pytest.mark.parametrize("card", [pytest.param("scandinavian", marks=pytest.mark.slow), "yahtzee"])
 def test_the_rewards_add_up_to_minus_the_regret(card):
     envs = gymnasium.make_vec(YATZY, 9, rules=card, reward="regret")
     _, rewards = zip(*episodes_of(envs, Linear().choose_actions, 2, 30), strict=True)
@@ -191,7 +193,7 @@ def test_bad_arguments_are_refused(call, complaint):
         call()
 
 
-def test_what_is_handed_out_can_be_changed_and_an_environment_copied():
+def test_returned_arrays_can_be_changed_and_an_environment_can_be_copied():
     envs = gymnasium.make_vec(YATZY, 3, strict=True)
     envs.reset(seed=0)
     *arrays, info = envs.step([0, 0, ONES])
@@ -236,7 +238,7 @@ def test_a_copy_with_a_new_generator_rolls_new_dice(many):
         assert after(move, None) == move(env)[0].tobytes()
 
 
-def test_what_the_fast_vector_environment_lacks_is_found_in_gymnasiums():
+def test_unsupported_features_point_to_the_sync_vector_environment():
     same_step = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
     resets = [{"seed": [3, 9]}, {"options": {"reset_mask": np.array([True, False])}}]
     with pytest.raises(InputError, match='vectorization_mode="sync"'):

@@ -19,14 +19,14 @@ def _empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("YATZY_SIM_CACHE", str(tmp_path / "cache"))
 
 
-def solve_afresh(rules="yacht", **options):
+def solve_again(rules="yacht", **options):
     tables._loaded.clear()
     return solve(rules, **options)
 
 
 def test_a_table_is_solved_once(cli):
-    assert solve_afresh().seconds > 0
-    assert solve_afresh().seconds is None
+    assert solve_again().seconds > 0
+    assert solve_again().seconds is None
     assert json.loads(cli("solve", "--rules", "yacht", "--force", "--json").stdout)["seconds"] > 0
 
 
@@ -42,23 +42,24 @@ def test_a_table_is_solved_once(cli):
     ids=["empty", "truncated", "too long", "one bit", "another card's"],
 )
 def test_a_damaged_table_is_rebuilt(damage):
-    path = table_path(solve_afresh().rules)
-    sound = path.read_bytes()
-    path.write_bytes(damage(sound))
-    assert solve_afresh().expected_score == pytest.approx(YACHT, abs=1e-4)
-    assert path.read_bytes() == sound
+    path = table_path(solve_again().rules)
+    intact = path.read_bytes()
+    path.write_bytes(damage(intact))
+    assert solve_again().expected_score == pytest.approx(YACHT, abs=1e-4)
+    assert path.read_bytes() == intact
 
 
-def test_an_unwritable_cache_is_done_without(caplog):
+def test_solving_works_with_an_unwritable_cache(caplog):
     Path(os.environ["YATZY_SIM_CACHE"]).write_text("a file in the way")
-    assert solve_afresh().expected_score == pytest.approx(YACHT, abs=1e-4)
-    assert "going on without" in caplog.text
+    assert solve_again().expected_score == pytest.approx(YACHT, abs=1e-4)
+    assert "Cannot save the table" in caplog.text
 
 
+@pytest.mark.slow
 def test_processes_may_solve_at_once():
     solvers = [start_command("solve", "--rules", "classic", "--json") for _ in range(3)]
     scores = {json.loads(solver.communicate()[0])["expected_score"] for solver in solvers}
-    stored = solve_afresh("classic")
+    stored = solve_again("classic")
     assert (scores, stored.seconds) == ({stored.expected_score}, None)
 
 
@@ -74,14 +75,12 @@ def test_only_equal_rules_share_a_table(write):
     assert table_path(cards[0]) == table_path(load_rules("classic"))
 
 
-def test_a_large_table_is_never_built_by_surprise(cli):
+def test_a_large_table_is_built_only_on_request(cli):
     refused = cli("tournament", "optimal", "--rules", "maxi", status=2).stderr
     assert "3.2 GB" in refused and "yatzy-sim solve --rules maxi" in refused
     result = cli("tournament", "--rules", "maxi", "-n", 50, "--json")
-    assert [bot["name"] for bot in json.loads(result.stdout)["strategies"]] == [
-        "greedy",
-        "bonus-pace",
-    ]
+    names = [bot["name"] for bot in json.loads(result.stdout)["strategies"]]
+    assert names == ["greedy", "bonus-pace"]
     assert "Playing without optimal" in result.stderr
 
 
@@ -89,7 +88,7 @@ def test_a_large_table_is_never_built_by_surprise(cli):
     ("meter", "place"),
     [("shutil.disk_usage", "on the disk"), ("psutil.virtual_memory", "in memory")],
 )
-def test_room_is_checked_before_solving(monkeypatch, caplog, meter, place):
+def test_free_space_is_checked_before_solving(monkeypatch, caplog, meter, place):
     for name in ("shutil.disk_usage", "psutil.virtual_memory"):
         room = SimpleNamespace(
             **dict.fromkeys(("free", "available"), 1e9 if name == meter else 1e12)
@@ -103,20 +102,20 @@ def test_room_is_checked_before_solving(monkeypatch, caplog, meter, place):
 def test_a_large_table_is_shared_by_memory_map(monkeypatch):
     for module in (cache, tables):
         monkeypatch.setattr(module, "LARGE_BYTES", 100)
-    solve_afresh(allow_large=True)
-    values = solve_afresh()._table.arrays.values
+    solve_again(allow_large=True)
+    values = solve_again()._table.arrays.values
     assert values[0] == pytest.approx(YACHT, abs=1e-4)
     assert type(values.base.obj).__name__ == "mmap"
 
 
 def test_a_killed_solvers_draft_is_cleared_and_a_living_ones_is_not():
-    path = table_path(solve_afresh().rules)
+    path = table_path(solve_again().rules)
     killed = leave_a_draft(path.parent)
     with atomic_file(path.with_name("living")):
-        solve_afresh()
+        solve_again()
         assert not killed.exists() and len(list(path.parent.glob(".draft*"))) == 1
 
 
 def test_equal_rules_keep_their_own_names(write):
-    assert solve_afresh().rules.name == "yacht"
+    assert solve_again().rules.name == "yacht"
     assert solve(write("copy.toml", 'extends = "yacht"')).rules.name == "copy"

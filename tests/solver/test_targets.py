@@ -45,17 +45,21 @@ def assert_equals_brute_force(rules):
     assert ours[-1] == 0
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(small_rules())
 def test_random_rule_sets_against_brute_force(rules):
     assert_equals_brute_force(rules)
 
 
-def test_a_bonus_jokers_and_saved_rolls_against_brute_force():
-    assert_equals_brute_force(rules_from(EVERYTHING))
+@pytest.mark.parametrize("rolls", [1, pytest.param(3, marks=pytest.mark.slow)])
+def test_a_bonus_jokers_and_saved_rolls_against_brute_force(rolls):
+    assert_equals_brute_force(rules_from(EVERYTHING | {"rolls": rolls}))
 
 
-@pytest.mark.parametrize(("target", "chance"), [(150, 0.73914), (200, 0.21806)])
+@pytest.mark.parametrize(
+    ("target", "chance"), [pytest.param(150, 0.73914, marks=pytest.mark.slow), (200, 0.21806)]
+)
 def test_reach_has_the_known_chance_when_solved_and_when_played(cli, target, chance):
     solved = json.loads(cli("solve", "--rules", "yacht", "--target", target, "--json").stdout)
     assert solved["chance"] == pytest.approx(chance, abs=1e-5)
@@ -85,7 +89,7 @@ def test_a_target_that_is_sure_or_lost_is_played_for_the_mean(target):
 
 
 def test_advice_is_ranked_by_chance_and_then_by_mean(cli):
-    """With one roll for chance, 29 takes two dice that make 11: three ways in 36."""
+    """With one roll left and three sixes held, 29 needs 11 or more from two dice: 3 in 36."""
     moves = advise("55666", rolls_left=1, card=LAST_IS_CHANCE, rules="yacht", target=29)
     assert [(move.move, move.chance) for move in moves[:2]] == [
         ("hold 5 6 6 6", pytest.approx(1 / 6)),
@@ -117,14 +121,14 @@ def test_a_target_is_a_possible_score(target):
 
 
 def test_reach_names_a_bad_target(cli):
-    refusal = cli("tournament", "reach:target=-5", "--rules", "yacht", status=1).stderr
-    assert "The target must be a whole number from 0" in refusal
+    refusal = cli("tournament", "reach:target=-5", "--rules", "yacht", status=2).stderr
+    assert "reach: target must be from 0 to 100,000, not -5" in refusal
 
 
 @pytest.mark.parametrize(
     "words", [("tournament", "reach"), ("advise", "12345", "--rolls-left", 2, "--target", 300)]
 )
-def test_a_large_table_is_never_built_by_surprise(cli, words):
+def test_a_large_table_is_built_only_on_request(cli, words):
     refusal = cli(*words, status=2).stderr
     assert "922 MB" in refusal and "yatzy-sim solve --rules scandinavian --target" in refusal
 
@@ -138,15 +142,15 @@ def test_a_table_is_cached_checked_and_alike_on_any_cores(write, monkeypatch):
         monkeypatch.setattr(module, "LARGE_BYTES", 1_000)
     rules = load_rules(write("small.toml", SMALL_RULES))
 
-    def solve_afresh(jobs):
+    def solve_again(jobs):
         tables._loaded.clear()
         return solve(rules, target=30, allow_large=True, jobs=jobs)
 
-    chance, path = solve_afresh(1).chance, table_path(rules, "targets-4")
-    sound = path.read_bytes()
-    assert solve_afresh(1).seconds is None
-    path.write_bytes(sound[:99] + bytes([sound[99] ^ 1]) + sound[100:])
-    assert solve_afresh(3).chance == chance and path.read_bytes() == sound
+    chance, path = solve_again(1).chance, table_path(rules, "targets-4")
+    intact = path.read_bytes()
+    assert solve_again(1).seconds is None
+    path.write_bytes(intact[:99] + bytes([intact[99] ^ 1]) + intact[100:])
+    assert solve_again(3).chance == chance and path.read_bytes() == intact
     tables._loaded.clear()
 
 

@@ -4,32 +4,33 @@ from helpers import ROOT
 from hypothesis import given, settings
 from random_rules import rules_from, small_rules
 
-from yatzy_sim import exact, solve, tournament
+from yatzy_sim import evaluate, exact, solve
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.winning import risk_of
 
 HOUSE = ROOT / "experiments" / "rules"
+SLOW = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
     ("rules", "optimum"),
     [
         ("scandinavian", 248.4400),
-        (HOUSE / "single-pair.toml", 248.6329),
-        (HOUSE / "either-straight.toml", 247.6294),
-        (HOUSE / "flat-full-house.toml", 251.9139),
+        pytest.param(HOUSE / "single-pair.toml", 248.6329, marks=SLOW),
+        pytest.param(HOUSE / "either-straight.toml", 247.6294, marks=SLOW),
+        pytest.param(HOUSE / "flat-full-house.toml", 251.9139, marks=SLOW),
         ("forced", 150.2168),
         ("classic", 245.8708),
-        (HOUSE / "free-joker.toml", 254.5896),
+        pytest.param(HOUSE / "free-joker.toml", 254.5896, marks=SLOW),
         ("yahtzee", 254.5877),
         ("yacht", 166.9551),
     ],
 )
 def test_published_optima_and_the_engine_agree_with_the_solver(rules, optimum):
     assert solve(rules).expected_score == pytest.approx(optimum, abs=0.0002)
-    (played,) = tournament("optimal", games=10_000, rules=rules).summary().itertuples()
-    assert abs(played.mean - optimum) < 4 * played.sd / played.games**0.5
+    totals = evaluate("optimal", games=10_000, rules=rules).totals
+    assert abs(totals.mean() - optimum) < 4 * totals.std(ddof=1) / len(totals) ** 0.5
 
 
 @pytest.mark.slow
@@ -41,13 +42,19 @@ def test_the_free_joker_has_its_published_spread():
     assert variance[0] ** 0.5 == pytest.approx(result.sd, abs=0.001)
 
 
-@settings(max_examples=40)
-@given(small_rules())
-def test_random_rule_sets_against_brute_force(rules):
-    assert solve(rules).expected_score == pytest.approx(oracle.best_mean(rules.as_dict()), abs=1e-4)
+@pytest.mark.parametrize("examples", [8, pytest.param(40, marks=SLOW)])
+def test_random_rule_sets_against_brute_force(examples):
+    @settings(max_examples=examples)
+    @given(small_rules())
+    def check(rules):
+        optimum = oracle.best_mean(rules.as_dict())
+        assert solve(rules).expected_score == pytest.approx(optimum, abs=1e-4)
+
+    check()
 
 
-@pytest.mark.parametrize("saved_rolls", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("saved_rolls", [False, True])
 def test_six_dice_against_brute_force(saved_rolls):
     boxes = {"fours": {"face": 4}, "villa": {"needs": "3+3 alike"}, "sixes": {"face": 6}}
     bonus = {"threshold": 34, "points": 20}

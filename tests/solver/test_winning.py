@@ -17,7 +17,7 @@ def card_without(box, chance):
 
 
 def turn_values(box, worth):
-    """What a hold is worth with so many rolls left, by the oracle."""
+    """A function that gives the value of a hold with a number of rolls left, by the oracle."""
     content = RULES.as_dict()["boxes"][box]
 
     @cache
@@ -68,7 +68,7 @@ def test_the_first_seat_plays_its_last_turn_exactly_against_the_best_reply():
 
 @pytest.mark.parametrize("turns", [1, 4])
 def test_it_gives_up_points_for_wins_with_a_short_endgame_or_a_long_one(write, monkeypatch, turns):
-    """On the same dice as optimal in its place, which takes most of the luck out."""
+    """Both bots get the same seat and the same dice, which removes most of the luck."""
     monkeypatch.setattr(winning, "endgame_turns", lambda rules: turns)
     rules = write("small.toml", SMALL_RULES)
     bold, plain = (

@@ -30,21 +30,31 @@ PLAYABLE = [
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
 
 
+def slow_unless(is_quick, *values):
+    return pytest.param(*values, marks=() if is_quick else pytest.mark.slow)
+
+
 def context_here(rules, *names):
     entrants = tuple(map(enter, names))
-    hosts = {place: Host(entrant.source) for place, entrant in enumerate(entrants)}
+    hosts = {index: Host(entrant.source) for index, entrant in enumerate(entrants)}
     return JobContext(Setup(load_rules(rules), 0, entrants), hosts)
 
 
 def recorded_play(name, card):
-    """The first game's card, and a checksum of many, against a fixed opponent."""
+    """The first game's score sheet, and a checksum of 200 games against a fixed opponent."""
     context = context_here(card, name, "greedy")
     games = [cards[seated.index(0)].card for seated, cards in context.play((0, 1), range(200))]
     checksum = zlib.crc32(b"".join(cards.astype("<i2").tobytes() for cards in games))
     return f"{' '.join(map(str, games[0][:, 0]))} / {checksum:08x}"
 
 
-@pytest.mark.parametrize(("name", "card"), PLAYABLE)
+@pytest.mark.parametrize(
+    ("name", "card"),
+    [
+        slow_unless(card == ("yacht" if name in ("reach", "to-win") else "yahtzee"), name, card)
+        for name, card in PLAYABLE
+    ],
+)
 def test_it_plays_every_card_legally(name, card):
     context = context_here(card, name)
     ((_, (games,)),) = context.play((0,), range(50))
@@ -53,10 +63,15 @@ def test_it_plays_every_card_legally(name, card):
 
 
 @pytest.mark.parametrize(
-    ("name", "card"), [case for case in PLAYABLE if "revision" in vars(BOTS[case[0]])]
+    ("name", "card"),
+    [
+        slow_unless(name != "to-win" or card in ("forced", "yacht"), name, card)
+        for name, card in PLAYABLE
+        if "revision" in vars(BOTS[name])
+    ],
 )
 def test_its_play_changes_only_with_its_revision(name, card):
-    """After a change on purpose, raise the bot's revision and record its games under that."""
+    """If you change a bot's play on purpose, raise its revision and record its games again."""
     assert recorded_play(name, card) == RECORDED[f"{name} {BOTS[name].revision}"][card]
 
 
@@ -79,7 +94,7 @@ GREEDY = [
 ]
 
 
-def test_the_four_greedy_readings():
+def test_the_four_greedy_variants_have_their_known_means():
     summary = tournament(GREEDY, games=200_000).summary()
     errors = (summary["mean"] - [134.5394, 144.8714, 155.4848, 168.5997]) / (
         summary["sd"] / 200_000**0.5
@@ -87,15 +102,15 @@ def test_the_four_greedy_readings():
     assert errors.abs().max() < 4
 
 
-@pytest.mark.parametrize("card", built_in_names())
+@pytest.mark.parametrize("card", [slow_unless(card != "maxi", card) for card in built_in_names()])
 def test_bonus_pace_beats_every_greedy(card):
-    pace, *greedy = tournament(["bonus-pace", *GREEDY], games=2_000, rules=card).summary()["mean"]
+    pace, *greedy = (evaluate(bot, games=2_000, rules=card).mean for bot in ["bonus-pace", *GREEDY])
     assert pace > max(greedy) + 20
 
 
 def test_bonus_pace_passes_230():
-    (figures,) = tournament("bonus-pace", games=50_000, seed=31).summary().itertuples()
-    assert figures.mean - figures.ci95 > 230
+    result = evaluate("bonus-pace", games=50_000, seed=31)
+    assert result.mean - result.ci95 > 230
 
 
 @pytest.mark.parametrize("card", [card for card in built_in_names() if card != "maxi"])
@@ -107,14 +122,17 @@ def test_par_comes_close_to_the_optimum(card):
 
 
 def test_to_win_plays_like_optimal_when_alone():
-    rows = tournament(["to-win", "optimal"], games=2_000).games().drop(columns="strategy")
+    run = tournament(["to-win", "optimal"], games=2_000, rules="yacht")
+    rows = run.games().drop(columns="strategy")
     assert rows[:2_000].to_numpy().tolist() == rows[2_000:].to_numpy().tolist()
 
 
 @pytest.mark.parametrize(("to_beat", "hold"), [(19, [4, 4, 4, 4, 4]), (28, [])])
 def test_to_win_banks_when_ahead_and_gambles_when_behind(to_beat, hold):
-    """Only chance is left. By the mean, five fours are kept whatever the opponent has."""
-    scratched = {box: 0 for box in load_rules().boxes if box != "chance"}
+    """Only chance is left. A bot that plays for the mean would always keep the five fours."""
+    scratched = {box: 0 for box in load_rules("yacht").boxes if box != "chance"}
     theirs = scratched | {"chance": to_beat}
-    views = yatzy_sim.Views.of("44444", card=scratched, rolls_left=1, opponents=[theirs])
+    views = yatzy_sim.Views.of(
+        "44444", card=scratched, rolls_left=1, rules="yacht", opponents=[theirs]
+    )
     assert views.dice[BOTS["to-win"]().choose_holds(views)].tolist() == hold

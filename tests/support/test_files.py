@@ -1,4 +1,4 @@
-"""Only files that we can tell we wrote are ever deleted."""
+"""A file is deleted only if this package can tell that it wrote it."""
 
 import os
 from pathlib import Path

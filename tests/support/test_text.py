@@ -4,8 +4,15 @@ import sys
 
 import pytest
 
+from yatzy_sim.support.errors import did_you_mean, unknown
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import TextTable
+
+
+def test_only_a_close_spelling_is_suggested():
+    assert did_you_mean("Fvies", iter(["ones", "fives"])) == "Did you mean 'fives'?"
+    assert did_you_mean("xyz", ["ones", "fives"]) == ""
+    assert unknown("box", "xyz", ["ones"]) == "Unknown box 'xyz'. Choose from: ones."
 
 
 def test_new_and_list_split_a_class_name_alike(cli):
@@ -28,6 +35,6 @@ def test_columns_line_up_in_a_terminal(name, cells):
     ],
 )
 def test_a_message_shows_once_or_as_the_program_wants(set_up, expected):
-    code = f"import logging; {set_up}; from yatzy_sim.support.log import log; log.info('hello')"
+    code = f"import logging; {set_up}; from yatzy_sim.support.runtime import log; log.info('hello')"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stderr == expected

@@ -12,7 +12,7 @@ from yatzy_sim.strategies import Optimal
 
 
 class Comparer:
-    """Many games at once are played from the book, and pricing always plans afresh."""
+    """Checks moves from the policy cache against `judge`, which never uses the cache."""
 
     def __init__(self, rules):
         self.table = table_for(rules)
@@ -24,23 +24,25 @@ class Comparer:
         assert decision.kind == "box" or np.array_equal(moves, values.best)
 
 
-def pages_written(rules):
+def plans_cached(rules):
     comparer = Comparer(rules)
     engine.play(
         rules, [player_for(Optimal(), ErrorWriter("optimal"))], 0, np.arange(6_000), [comparer]
     )
-    return np.count_nonzero(comparer.table._book._page_of) if comparer.table._book else 0
+    return np.count_nonzero(comparer.table._policy._plan_of) if comparer.table._policy else 0
 
 
-@pytest.mark.parametrize("card", ["scandinavian", "yahtzee", "forced"])
-def test_the_book_has_the_moves_of_a_fresh_plan(card):
-    assert pages_written(load_rules(card)) > 0
+@pytest.mark.parametrize(
+    "card", [pytest.param("scandinavian", marks=pytest.mark.slow), "yahtzee", "forced"]
+)
+def test_cached_moves_equal_newly_planned_ones(card):
+    assert plans_cached(load_rules(card)) > 0
 
 
 @settings(max_examples=30)
 @given(small_rules())
 def test_random_rule_sets(rules):
     first_roll = any(box.first_roll for box in rules.definitions)
-    assert (pages_written(rules) == 0) == (
+    assert (plans_cached(rules) == 0) == (
         rules.saved_rolls or first_roll or rules.rolls not in (2, 3)
     )
