@@ -1,4 +1,4 @@
-"""The price of every legal move in a position."""
+"""The value of every legal move in a position."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.hands import Dice
-from yatzy_sim.game.moves import move_text
-from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.moves import Hold, Score, move_words
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.state import CardLike
 from yatzy_sim.support.docstrings import shared_arguments
@@ -15,15 +14,15 @@ from yatzy_sim.support.docstrings import shared_arguments
 
 @dataclass(frozen=True)
 class Move:
-    """One legal move and its price, from `advise`. It prints as a person would say it.
+    """One legal move and its value, from `advise`. It prints as a person would say it.
 
     Attributes:
-        move: Such as "hold 5 5 5", "hold nothing" or "score fives".
-        value: The expected final score, with optimal play from there on.
-        loss: How much less that is than the highest.
-        points: What a box would be given; None for a hold.
+        move: The move as text, such as "hold 5 5 5", "hold nothing" or "score fives".
+        value: The expected final score after this move, with optimal play from there on.
+        loss: The highest value of any move, minus this move's value.
+        points: The points that the box would get, or None for a hold.
         chance: With a target, the best chance of reaching it after this move.
-        words: The move as a person would say it, with a box's label.
+        words: The move as a person would say it, with the box's label, and "scratch" for a zero.
     """
 
     move: str
@@ -34,7 +33,7 @@ class Move:
     words: str = ""
 
     def __str__(self) -> str:
-        return self.words or spoken(self.move, self.points)
+        return self.words or self.move
 
 
 @shared_arguments
@@ -46,59 +45,57 @@ def advise(
     rules: RulesLike = None,
     target: int | None = None,
 ) -> list[Move]:
-    """Price every legal move of a position.
+    """Evaluate every legal move of a position.
 
     Args:
         dice: The faces, as numbers or as text such as "22555".
-        rolls_left: The rolls left: as a rule 2 after the first, plus any saved.
+        rolls_left: The rolls left in the turn: usually 2 after the first roll, plus any saved ones.
         card: The filled boxes and their points, as a dict or as text such as "sixes=18".
-        target: Rank the moves by their chance of at least this final score.
+        target: Rank the moves by their chance of reaching at least this final score.
 
     Returns:
         The moves, best first.
 
     Raises:
-        InputError: No game can reach the position, or the table is too large to build unasked.
+        InputError: No game can reach the position, or the table is too large to build without
+            a call of `solve`.
+
+    Example:
+        >>> from yatzy_sim import advise
+        >>> for move in advise("22555", rolls_left=1, rules="yacht")[:2]:
+        ...     print(f"{move} loses {move.loss:.1f}")
+        hold 5 5 5 loses 0.0
+        score full_house loses 1.5
     """
-    return moves_in(View.of(dice, card=card, rolls_left=rolls_left, rules=rules), target)
+    view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules)
+    return list(advice_for(view, target).values())
 
 
-def moves_in(view: View, target: int | None = None) -> list[Move]:
+def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move]:
+    """Every legal move with its value, best first."""
     chances = {} if target is None else solve(view.rules, target=target).move_chances(view)
     values = solve(view.rules).move_values(view)
     best = max(values.values())
-    return [
-        Move(
-            move=move_text(move),
-            value=view.total + values[move],
-            loss=best - values[move],
-            points=points_for(move, view),
-            chance=chances.get(move),
-            words=labelled(spoken_move(move, view), view.rules),
+    advice = {}
+    for choice in chances or values:
+        move = move_in(view, choice)
+        advice[move] = Move(
+            move=str(move),
+            value=view.total + values[choice],
+            loss=best - values[choice],
+            points=points_of(move),
+            chance=chances.get(choice),
+            words=move_words(move, view.rules),
         )
-        for move in chances or values
-    ]
+    return advice
 
 
-def points_for(move: str | Dice, view: View) -> int | None:
-    return view.options[move] if isinstance(move, str) else None
+def move_in(view: View, choice: str | Dice) -> Hold | Score:
+    """The move that a box's name or a hold's faces stand for in this position."""
+    if isinstance(choice, str):
+        return Score(choice, view.options[choice])
+    return Hold(choice, stops=choice == view.dice)
 
 
-def spoken(move: str, points: int | None) -> str:
-    """A move in words, with "scratch" for a zero: "score" would suggest that the dice fit."""
-    return move.replace("score", "scratch", 1) if points == 0 else move
-
-
-def said(move: str, dice: Dice) -> str:
-    """A move's words, but "stop rolling" for the hold of every die, which `advise` lacks."""
-    return "stop rolling" if move == move_text(dice) else move
-
-
-def labelled(move: str, rules: Rules) -> str:
-    """A move in words, with a box's label in place of its name."""
-    verb, _, box = move.partition(" ")
-    return f"{verb} {rules.label(box)}" if verb in ("score", "scratch") else move
-
-
-def spoken_move(move: str | Dice, view: View) -> str:
-    return spoken(move_text(move), points_for(move, view))
+def points_of(move: Hold | Score | None) -> int | None:
+    return move.points if isinstance(move, Score) else None

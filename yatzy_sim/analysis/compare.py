@@ -3,20 +3,20 @@
 import math
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import labelled, said, spoken_move
 from yatzy_sim.analysis.evaluation import RAW_SCORES
-from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, kind_text
+from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, as_json, kind_text
 from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, game_count, seed_number
+from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
@@ -31,60 +31,20 @@ from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
 from yatzy_sim.support.statistics import Moments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import (
-    Group,
-    JobContext,
-    Scores,
-    score_games,
-)
+from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
 from yatzy_sim.workers.jobs import Chunk, Work, Workers
 from yatzy_sim.workers.options import JobOptions
-from yatzy_sim.workers.repeatability import (
-    fields_read,
-    start_checker,
-    warn_about_bot,
-)
+from yatzy_sim.workers.repeatability import fields_read, start_checker, warn_about_bot
 
 Verdict = Literal["a", "b", "equal", "undecided"]
 
-FIRST_LOOK = 250
-
-_GROWTH = 1.5
+_FIRST_LOOK = 250  # games; a look is a test of whether the games so far give a verdict
+_GROWTH = 1.5  # of the number of games, from one look to the next
 _ERROR_RATE = 0.05  # of all the looks together
-
-_MOST_GAMES = 20_000
-_GAMES_WATCHED = 250
-
-_KINDS_SHOWN = 5
-
 _MOST_IN_MEMORY = 2_000_000  # games
-
-
-def looks(most_games: int) -> list[int]:
-    """The numbers of games after which to look."""
-    counts = [FIRST_LOOK]
-    while counts[-1] < most_games:
-        counts.append(round(counts[-1] * _GROWTH))
-    return [*counts[:-1], most_games]
-
-
-def half_width(games: int, sd: float, unseen: float, look_count: int) -> float:
-    """Half the width of an interval that, 95% of the time, is right at every one of the looks.
-
-    Like bots differ in few games, and a sample that has none of those has no spread at all. So it
-    counts as having had one more, in which they differed by `unseen`.
-    """
-    z = NormalDist().inv_cdf(1 - _ERROR_RATE / 2 / look_count)
-    students_t = z * (1 + (z**2 + 1) / (4 * (games - 1)))  # to the first order
-    return students_t * math.sqrt(games * sd**2 + unseen**2) / games
-
-
-def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:
-    if ci95 is None:
-        return "undecided"
-    if abs(difference) > ci95:
-        return "a" if difference > 0 else "b"
-    return "equal" if abs(difference) + ci95 < margin else "undecided"
+_MOST_SEARCHED = 20_000  # games in which to find disagreements
+_GAMES_WATCHED = 250  # to find out whether a bot uses `view.memory`
+_KINDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -93,115 +53,19 @@ class Fork(ExamplePosition):
 
     a_move: str
     b_move: str
-    points: float | None
-    """What a's move is worth more than b's, or None without the table."""
+    points: float | None  # the value of a's move minus that of b's; None without a value table
+    remark: str  # both moves and which is better, as they are printed
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """One kind of move of a's against one of b's, with a case of it."""
+    """A kind of move that a makes where b makes another kind, with an example."""
 
     a_move: str
     b_move: str
-    points: float | None
-    """What a gains by it in a game, or None without the table."""
-    times: float
-    """Occurrences a game."""
+    points: float | None  # what a gains by it per game; None without a value table
+    times: float  # occurrences per game
     example: Fork
-
-
-def find_disagreements(workers: Workers, games: int) -> tuple[list[Disagreement], bool]:
-    """The kinds of disagreement, the weightiest first, and whether only each game's first counts.
-
-    After its first, one of the bots is in a game that is not its own, where its notes are wrong.
-    """
-    games = min(games, _MOST_GAMES)
-    if not any(_may_keep_notes(workers, index) for index in (0, 1)):
-        with suppress(StrategyError):  # it may count on its own past in other ways
-            return _kinds(workers, games, until_parted=False), False
-    return _kinds(workers, games, until_parted=True), True
-
-
-def _may_keep_notes(workers: Workers, index: int) -> bool:
-    reads = workers.call(fields_read, (index,), range(_GAMES_WATCHED))
-    return "memory" in reads or workers.setup.entrants[index].kind is BotKind.PROGRAM
-
-
-def _kinds(workers: Workers, games: int, *, until_parted: bool) -> list[Disagreement]:
-    totals = _both_ways(workers, games, until_parted=until_parted)
-    grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
-    for cell in totals.cells():
-        grouped[cell.first, cell.second].append(cell)
-    rules, priced = workers.setup.rules, workers.setup.optimum is not None
-    found = [
-        Disagreement(
-            kind_text(rules, a),
-            kind_text(rules, b) + ", of other faces" * (a == b),
-            sum(cell.points for cell in cells) / games if priced else None,
-            sum(cell.times for cell in cells) / games,
-            _fork(rules, cells[0].case, priced),
-        )
-        for (a, b), cells in grouped.items()
-    ]
-    return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
-
-
-def _both_ways(workers: Workers, games: int, *, until_parted: bool) -> PairTotals:
-    """Have each bot lead half of the games."""
-    halves = range(games // 2), range(games // 2, games)
-    totals = [PairTotals(workers.setup.rules) for _ in halves]
-
-    def lead(leader: int) -> None:
-        arguments = halves[leader], leader, until_parted
-        totals[leader] = workers.backend.call(_play_shadowed, (0, 1), *arguments)
-
-    workers.run_tasks(partial(lead, leader) for leader in (0, 1) if halves[leader])
-    totals[0] += totals[1]
-    return totals[0]
-
-
-def _fork(rules: Rules, case: Case, priced: bool) -> Fork:
-    view = case.position.view(rules)
-    a, b = (said(spoken_move(move, view), view.dice) for move in (case.first, case.second))
-    return Fork(**vars(case.position), a_move=a, b_move=b, points=case.points if priced else None)
-
-
-def _play_shadowed(
-    context: JobContext, group: Group, games: range, leader: int, until_parted: bool
-) -> PairTotals:
-    shadow = _Shadow(context, group[1 - leader], games, until_parted)
-    list(context.play((group[leader],), games, [shadow], batch_size=len(games)))
-    return shadow.totals
-
-
-class _Shadow:
-    """Watches one batch of a bot's games, and puts its decisions to another bot."""
-
-    def __init__(self, context: JobContext, place: int, games: range, until_parted: bool) -> None:
-        self.totals = PairTotals(context.rules)  # a's move against b's; marked if b's is better
-        self._player, self._is_b = context.player(place), place == 1
-        self._table = None if context.setup.optimum is None else table_for(context.rules)
-        self._until_parted = until_parted
-        self._has_parted = np.zeros(len(games), np.bool_)  # at its latest question
-
-    def __call__(self, decision: Decision, moves: Ints) -> None:
-        # A box after an early stop is no question for a bot that would have rolled on.
-        stopped = (decision.kind == "box") & (decision.positions.rolls_left > 0)
-        asked = ~(self._has_parted[decision.rows] & (stopped | self._until_parted))
-        if not asked.any():
-            return
-        decision, made = replace(decision, rows=decision.rows[asked], reads=set()), moves[asked]
-        own = engine.legal_moves(decision, self._player.choose(decision), self._player.reject_box)
-        differs = self._has_parted[decision.rows] = own != made
-        if differs.any():
-            a, b = (made, own) if self._is_b else (own, made)
-            self._note(replace(decision, rows=decision.rows[differs]), a[differs], b[differs])
-
-    def _note(self, decision: Decision, a: Ints, b: Ints) -> None:
-        points = np.zeros(len(decision))
-        if self._table:
-            points += self._table.judge(decision, a).value - self._table.judge(decision, b).value
-        self.totals.note(decision, a, b, points, points < 0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -209,13 +73,16 @@ class Comparison(Printable):
     """Which of two bots is better, from `compare`. It prints as the command's text.
 
     Attributes:
-        a: The first bot's name, as `b` is the second's. Each played `games` games of `seed`.
+        a: The first bot's name.
+        b: The second bot's name. Each bot played `games` games of `seed` under `rules`.
         verdict: "a" or "b" for the better one, "equal" if they are within `margin` of each other,
             or "undecided" if the games ran out first.
-        difference: The mean of a less that of b, to within `ci95`, which allows for the stopping.
-        luck_adjusted: False if the rules' table was not at hand, so that raw scores were used.
+        difference: The mean score of a minus that of b.
+        ci95: Half the width of the 95% interval of `difference`. It allows for the early stop.
+        luck_adjusted: False if the rules have no value table, so that raw scores were used.
         disagreements: The kinds of move in which they differ, those that matter most first.
-        first_only: Do those count only each game's first? So they do if a bot keeps notes.
+        first_only: True if only the first disagreement of each game is counted, which happens
+            when a bot uses `view.memory`, is a program, or fails in the other bot's positions.
     """
 
     a: str
@@ -233,7 +100,7 @@ class Comparison(Printable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        kinds = list(map(asdict, self.disagreements))
+        kinds = list(map(as_json, self.disagreements))
         return vars(self) | {"rules": self.rules.name, "disagreements": kinds}
 
     def sections(self) -> list[Section]:
@@ -248,7 +115,7 @@ class Comparison(Printable):
         return [
             headline,
             f"Where they {'first differ in a game' if self.first_only else 'differ'}, "
-            f"{'the weightiest' if self.luck_adjusted else 'the most frequent'} first:",
+            f"{'the most important' if self.luck_adjusted else 'the most frequent'} first:",
             *(self._kind_lines(rank, kind) for rank, kind in kinds),
         ]
 
@@ -257,36 +124,18 @@ class Comparison(Printable):
             better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
             lead = interval(abs(self.difference), self.ci95)
             return f"{better} is stronger than {worse}, by {lead} points a game."
-        lead = f"{self.a} less {self.b} is {interval(self.difference, self.ci95, sign='+')}."
+        lead = f"{self.a} minus {self.b} is {interval(self.difference, self.ci95, sign='+')}."
         if self.verdict == "equal":
             return f"They are equal to within {self.margin:g} points a game: {lead}"
         return f"It is too close to call: {lead} Allow more --games, or a wider --margin."
 
     def _kind_lines(self, rank: int, kind: Disagreement) -> str:
         case, weight = kind.example, f"{kind.times:.2g} times a game"
-        moves = [labelled(move, self.rules) for move in (case.a_move, case.b_move)]
-        remark = ", against ".join(moves)
-        if kind.points is not None and case.points is not None:
+        if kind.points is not None:
             gainer = self.a if kind.points >= 0 else self.b
             weight = f"{abs(kind.points):.2g} points to {gainer}, {weight}"
-            better, worse = moves[:: 1 if case.points >= 0 else -1]
-            remark = f"{better} beats {worse} by {abs(case.points):.2f}"
-            if abs(case.points) <= ROUNDING:
-                remark = f"{better} is as good as {worse}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
-        return "\n   ".join([title, weight, *case.lines(self.rules, remark)])
-
-
-class _Look(NamedTuple):
-    verdict: Verdict
-    difference: float
-    ci95: float | None
-    games: int
-
-    def __str__(self) -> str:
-        return (
-            f"{interval(self.difference, self.ci95, sign='+')} after {counted(self.games, 'game')}"
-        )
+        return "\n   ".join([title, weight, *case.lines(self.rules, case.remark)])
 
 
 @shared_arguments
@@ -303,12 +152,12 @@ def compare(
     plugins: Folders = (),
     scheduler: str | None = None,
 ) -> Comparison:
-    """Play two bots on the same dice until one is known to be better, or both to be as good.
+    """Play two bots on the same dice until it is clear that one is better, or that they are equal.
 
     Args:
         a: A name or file as on the command line, or a class or instance of a bot.
         b: The bot to compare it with.
-        margin: The points a game within which two bots count as equal.
+        margin: Two bots count as equal if they differ by less than this many points per game.
         games: The most games to play.
 
     Returns:
@@ -317,6 +166,12 @@ def compare(
     Raises:
         InputError: An argument is wrong.
         StrategyError: A bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import compare
+        >>> result = compare("greedy", "optimal", rules="yacht")
+        >>> result.verdict, result.games, round(result.difference)
+        ('b', 250, -72)
     """
     if math.isinf(margin := positive_number(margin, "The margin", "points")):
         raise InputError("The margin must be finite.")
@@ -326,21 +181,29 @@ def compare(
     with Workers(entrants, rules, seed, options, with_table=adjusted) as workers:
         start_checker(workers)
         last = _play_until_clear(workers, games, margin)
-        for place in range(2):
-            warn_about_bot(workers, place, last.games)
-        disagreements = find_disagreements(workers, last.games)
+        for index in (0, 1):
+            warn_about_bot(workers, index, last.games)
+        disagreements = _find_disagreements(workers, last.games)
     names = [entrant.name for entrant in entrants]
     first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
     return Comparison(first, second, rules, seed, margin, *last, adjusted, *disagreements)
 
 
+class _Look(NamedTuple):
+    verdict: Verdict
+    difference: float
+    ci95: float | None
+    games: int
+
+
 def _play_until_clear(workers: Workers, most_games: int, margin: float) -> _Look:
     a, b = workers.setup.entrants
     is_one_bot = (a.identity, a.values) == (b.identity, b.values)
-    moments, counts, look = Moments(3), looks(most_games), None
+    moments = Moments(3)  # of the difference, and of each bot's raw score
+    counts, so_far = looks(most_games), ""
     try:
         for games in counts:
-            title = f"{look}; playing on" if look else "Playing"
+            title = f"{so_far}; playing on" if so_far else "Playing"
             while moments.count < games:
                 scores = _play(workers, range(moments.count, games)[:_MOST_IN_MEMORY], title)
                 moments.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
@@ -350,16 +213,43 @@ def _play_until_clear(workers: Workers, most_games: int, margin: float) -> _Look
             look = _Look(verdict_on(moments.mean(0), ci95, margin), moments.mean(0), ci95, games)
             if look.verdict != "undecided":
                 break
+            so_far = f"{interval(look.difference, ci95, sign='+')} after {counted(games, 'game')}"
     except KeyboardInterrupt as interrupt:
-        if look:
-            interrupt.add_note(f"{a.name} less {b.name} was {look}.")
+        if so_far:
+            interrupt.add_note(f"{a.name} minus {b.name} was {so_far}.")
         raise
-    assert look
     return look
 
 
+def looks(most_games: int) -> list[int]:
+    """The numbers of games after which to test for a verdict."""
+    counts = [_FIRST_LOOK]
+    while counts[-1] < most_games:
+        counts.append(round(counts[-1] * _GROWTH))
+    return [*counts[:-1], most_games]
+
+
+def half_width(games: int, sd: float, unseen: float, look_count: int) -> float:
+    """Half the width of an interval that, 95% of the time, is right at every one of the looks.
+
+    Similar bots differ in few games, and a sample with none of those games has no spread at all.
+    So the sample is treated as having one more game, in which the bots differed by `unseen`.
+    """
+    z = NormalDist().inv_cdf(1 - _ERROR_RATE / 2 / look_count)
+    students_t = z * (1 + (z**2 + 1) / (4 * (games - 1)))  # to the first order
+    return students_t * math.sqrt(games * sd**2 + unseen**2) / games
+
+
+def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:
+    if ci95 is None:
+        return "undecided"
+    if abs(difference) > ci95:
+        return "a" if difference > 0 else "b"
+    return "equal" if abs(difference) + ci95 < margin else "undecided"
+
+
 def _play(workers: Workers, games: range, title: str) -> Floats:
-    """[bot, total or score, game], whichever way the games are shared out."""
+    """[bot, raw or adjusted, game]: the scores, in the same order however the work is split."""
     scores = np.empty((2, 2, len(games)))
 
     def keep(chunk: Chunk[Scores]) -> None:
@@ -368,3 +258,104 @@ def _play(workers: Workers, games: range, title: str) -> Floats:
 
     workers.map_games(score_games, [Work((0,), [games]), Work((1,), [games])], keep, title=title)
     return scores
+
+
+def _find_disagreements(workers: Workers, games: int) -> tuple[list[Disagreement], bool]:
+    """The kinds of disagreement, and whether only the first one of each game is counted.
+
+    After a disagreement, one bot is asked about a game that it would not have played. A bot that
+    remembers its earlier moves would then answer from a wrong memory.
+    """
+    games = min(games, _MOST_SEARCHED)
+    if not any(_may_use_memory(workers, index) for index in (0, 1)):
+        with suppress(StrategyError):  # a bot may rely on its own earlier moves in other ways too
+            return _kinds(workers, games, first_only=False), False
+    return _kinds(workers, games, first_only=True), True
+
+
+def _may_use_memory(workers: Workers, index: int) -> bool:
+    reads = workers.call(fields_read, (index,), range(_GAMES_WATCHED))
+    return "memory" in reads or workers.setup.entrants[index].kind is BotKind.PROGRAM
+
+
+def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreement]:
+    """Have each bot play half of the games, while the other is asked about the same positions."""
+    rules, has_table = workers.setup.rules, workers.setup.optimum is not None
+    halves = range(games // 2), range(games // 2, games)
+    totals = [PairTotals(rules) for _ in halves]
+
+    def lead(leader: int) -> None:
+        arguments = halves[leader], leader, first_only
+        totals[leader] = workers.backend.call(_play_shadowed, (0, 1), *arguments)
+
+    workers.run_tasks(partial(lead, leader) for leader in (0, 1) if halves[leader])
+    totals[0] += totals[1]
+    grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
+    for cell in totals[0].cells():
+        grouped[cell.first, cell.second].append(cell)
+    found = [
+        Disagreement(
+            kind_text(rules, a),
+            f"{kind_text(rules, b)}, of other faces" if a == b else kind_text(rules, b),
+            sum(cell.points for cell in cells) / games if has_table else None,
+            sum(cell.times for cell in cells) / games,
+            _fork(rules, cells[0].case, has_table),
+        )
+        for (a, b), cells in grouped.items()
+    ]
+    return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
+
+
+def _fork(rules: Rules, case: Case, has_table: bool) -> Fork:
+    a, b = move_words(case.first, rules), move_words(case.second, rules)
+    better, worse = (a, b) if case.points >= 0 else (b, a)
+    if not has_table:
+        remark = f"{a}, against {b}"
+    elif abs(case.points) <= ROUNDING:
+        remark = f"{better} is as good as {worse}"
+    else:
+        remark = f"{better} beats {worse} by {abs(case.points):.2f}"
+    return Fork(
+        **vars(case.position),
+        a_move=move_words(case.first),
+        b_move=move_words(case.second),
+        points=case.points if has_table else None,
+        remark=remark,
+    )
+
+
+def _play_shadowed(
+    context: JobContext, group: Group, games: range, leader: int, first_only: bool
+) -> PairTotals:
+    shadow = _Shadow(context, group[1 - leader], games, first_only)
+    list(context.play((group[leader],), games, [shadow], batch_size=len(games)))
+    return shadow.totals
+
+
+class _Shadow:
+    """Watches one batch of a bot's games, and asks another bot for its move in each position."""
+
+    def __init__(self, context: JobContext, index: int, games: range, first_only: bool) -> None:
+        self.totals = PairTotals(context.rules)  # a's move against b's; marked if b's is better
+        self._player, self._is_b = context.player(index), index == 1
+        self._table = None if context.setup.optimum is None else table_for(context.rules)
+        self._first_only = first_only
+        self._disagreed = np.zeros(len(games), np.bool_)  # the last time that it was asked
+
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        # After an early stop, a bot that would have rolled on is not asked for a box.
+        stopped = (decision.kind == "box") & (decision.positions.rolls_left > 0)
+        asked = ~(self._disagreed[decision.rows] & (stopped | self._first_only))
+        if not asked.any():
+            return
+        decision, made = replace(decision, rows=decision.rows[asked], reads=set()), moves[asked]
+        own = engine.legal_moves(decision, self._player.choose(decision), self._player.reject_box)
+        differs = self._disagreed[decision.rows] = own != made
+        if not differs.any():
+            return
+        decision = replace(decision, rows=decision.rows[differs])
+        a, b = (made[differs], own[differs]) if self._is_b else (own[differs], made[differs])
+        points = np.zeros(len(decision))
+        if self._table:
+            points += self._table.judge(decision, a).value - self._table.judge(decision, b).value
+        self.totals.note(decision, a, b, points, points < 0)

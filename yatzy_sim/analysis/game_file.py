@@ -1,4 +1,4 @@
-"""A game as plain text, with a line for each turn, which a person can also type.
+"""Writing and reading game files: plain text with one line for each turn, as in this example.
 
 rules: scandinavian
 Anna: 12556 keep 55 15556 keep 555 35555 fives
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import MAX_PLAYERS
-from yatzy_sim.game.moves import move_of_text
+from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.solver.tables import table_if_any
@@ -44,21 +44,23 @@ class _Turn(NamedTuple):
 
 
 def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
-    """The game so far, with no die that is still to be seen."""
+    """The game so far as a game file. It shows no dice that the players have not seen."""
     lines = [f"rules: {_quoted(rules_source)}"]
     words: list[str] = []
 
     def end_line(seat: int) -> None:
-        lines.append(" ".join([f"{_quoted(names[seat])}:"] * (len(names) > 1) + words))
+        if len(names) > 1:
+            words.insert(0, f"{_quoted(names[seat])}:")
+        lines.append(" ".join(words))
         words.clear()
 
-    for step in game.steps:
-        move = move_of_text(step.move)
-        if isinstance(move, str):
-            words += [_digits(step.dice), game.rules.label(move, move.replace("_", " "))]
-            end_line(step.seat)
-        elif move != step.dice:
-            words += [_digits(step.dice), "keep", _digits(move) or _NOTHING[0]]
+    for played in game.played:
+        move = played.move
+        if isinstance(move, Score):
+            words += [_digits(played.dice), game.rules.label(move.box, move.box.replace("_", " "))]
+            end_line(played.seat)
+        elif not move.stops:
+            words += [_digits(played.dice), "keep", _digits(move.dice) or "nothing"]
     if game.decision and not game.awaits_roll:
         words.append(_digits(game.view.dice))
     if words:
@@ -67,7 +69,7 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
 
 
 def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str]]:
-    """The game of a file, and its players. Any `rules` that are given replace the file's."""
+    """Read a game file, and return the game and its players. `rules` overrides the file's."""
     if (text := read_text(path)).lstrip().startswith('{"'):
         raise InputError(
             f"{path} is JSON, not a game file. If it is a game that the page keeps, open it with "
@@ -89,7 +91,7 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
         for number, line in written
     ]
     names = _first_round(turns)[:MAX_PLAYERS]
-    table = table_if_any(rules, "The moves are not priced.")
+    table = table_if_any(rules, "The moves are not evaluated.")
     game = SingleGame(rules, 0, [True] * len(names), table)
     for turn in turns:
         with _at(path, turn.line):
@@ -105,6 +107,7 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
 
 @contextmanager
 def _at(path: Path, line: int) -> Iterator[None]:
+    """Put the file and the line number in front of any `InputError`."""
     try:
         yield
     except InputError as error:
@@ -131,13 +134,15 @@ def _first_round(turns: Sequence[_Turn]) -> list[str]:
 def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
     if not player.isprintable():
         raise InputError(f"The name {quote(player)} cannot be printed.")
-    if names[1:] and not player:
+    if len(names) > 1 and not player:
         raise InputError("The game has several players, so the line must start with a name.")
     if game.decision and plain_name(player) != plain_name(names[game.seat]):
-        raise InputError(
-            f"{names[game.seat]} is to play, not {player}. The first round has "
-            f"{', '.join(names)}{', and the table is full' * (len(names) == MAX_PLAYERS)}."
+        message = (
+            f"{names[game.seat]} is to play, not {player}. The first round has {', '.join(names)}."
         )
+        if len(names) == MAX_PLAYERS:
+            message += f" A game has at most {MAX_PLAYERS} players."
+        raise InputError(message)
 
 
 def _check_roll(game: SingleGame, event: Event) -> None:
@@ -155,8 +160,8 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
     for word in words:
         if word in _KEEP:
             parts.append([])
-        else:
-            parts[-1] += filter(None, [word.replace("-", "")])
+        elif undashed := word.replace("-", ""):
+            parts[-1].append(undashed)
     if not parts[0]:
         raise InputError(f"A turn starts with its first roll, as in: {_EXAMPLE}")
     if sum(map(len, parts[0])) >= 2 * rules.dice:
@@ -169,7 +174,7 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
 
 
 def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
-    """The words about the dice, and the box if there is one."""
+    """Split a turn into the words about the dice, and the box if there is one."""
     words = list(_WORD.finditer(text.partition("#")[0]))
     known = list(takewhile(_is_about_dice, (word[0].lower() for word in words)))
     # A box's name may start with a number or have a #, so each start and each end is tried.
@@ -191,7 +196,7 @@ def _is_about_dice(word: str) -> bool:
 
 def _hold_and_roll(rules: Rules, words: list[str]) -> Iterator[Event]:
     """The events of what follows "keep": the dice kept, and all the dice after the roll, if any."""
-    # A roll is one word, or a word for each die. Anything else is a slip that could be misread.
+    # A roll is one word, or a word for each die. Anything else could be misread, and is refused.
     kept, rolled = words, []
     for size in (1, rules.dice):
         if len(words) > size and list(map(len, words[-size:])) == [rules.dice // size] * size:
@@ -216,7 +221,7 @@ def _digits(dice: Dice) -> str:
 
 
 def _quoted(name: str) -> str:
-    """The name, in quotes if it could be misread without."""
+    """The name, in quotes if it could be misread without them."""
     is_plain = re.fullmatch(r'[^\d"#:=][^"#:=]*', name) and name.lower() != "rules"
     return name if is_plain else json.dumps(name, ensure_ascii=False)
 

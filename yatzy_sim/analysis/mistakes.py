@@ -1,16 +1,20 @@
-"""Sorting moves into kinds, and adding up where one kind loses to another."""
+"""What `review` and `compare` share: kinds of move, sums for each pair of kinds, and examples.
+
+A kind is a number. The shapes of holds come first, and then each box twice: scored, and scratched.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.single_game import move_of
+from yatzy_sim.analysis.single_game import numbered_move
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.bots.views import Views
 from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_words
 from yatzy_sim.game.state import Decision
@@ -29,13 +33,12 @@ _SHAPES = (
     "every die",
 )
 STOP = len(_SHAPES) - 1
-
-_CLEAR_POINTS = 2.0
+_CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
 
 
 @dataclass(frozen=True)
 class ExamplePosition:
-    """Where a move was made, with the `advise` command that prices every move there."""
+    """A position of a game, with the `advise` command that evaluates every move there."""
 
     game: int
     turn: int
@@ -45,40 +48,43 @@ class ExamplePosition:
     upper_total: int
     command: str
 
-    @staticmethod
-    def at(decision: Decision, row: int) -> "ExamplePosition":
-        view, rules = view_at(decision, row), decision.rules
-        card = ",".join(f"{box}={points}" for box, points in view.card.items())
-        command = command_line(
-            *("advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left),
-            *(["--card", card] if card else []),
-            *rules_words(rules),
-        )
-        facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
-        return ExamplePosition(int(decision.games[row]), *facts, command)
-
     def view(self, rules: Rules) -> View:
+        """The position as a bot would see it."""
         return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
-        """The card, the dice with a `remark` on the move, and the command."""
+        """Lines to print: the score sheet, the dice with a `remark`, and the command."""
         unfilled = [rules.label(box) for box in rules.boxes if box not in self.card]
         card = f"open: {', '.join(unfilled)}"
         if len(self.card) < len(unfilled):
             card = f"filled: {', '.join(map(rules.label, self.card)) or 'nothing'}"
-        upper = f", upper total {self.upper_total} of {rules.bonus_threshold}"
+        title = f"Game {self.game}, turn {self.turn}"
+        if rules.bonus_points:
+            title += f", upper total {self.upper_total} of {rules.bonus_threshold}"
         return [
-            f"Game {self.game}, turn {self.turn}{upper * bool(rules.bonus_points)}; {card}",
+            f"{title}; {card}",
             f"{faces(self.dice)}, {counted(self.rolls_left, 'roll')} left: {remark}",
             self.command,
         ]
 
 
-def kind_count(rules: Rules) -> int:
-    return len(_SHAPES) + 2 * len(rules.boxes)
+def _position_of(view: View, game: int) -> ExamplePosition:
+    words = ["advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left]
+    if view.card:
+        words += ["--card", ",".join(f"{box}={points}" for box, points in view.card.items())]
+    command = command_line(*words, *rules_words(view.rules))
+    facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
+    return ExamplePosition(game, *facts, command)
 
 
-def kinds_of(decision: Decision, moves: Ints) -> Ints:
+def as_json(finding: Any) -> dict[str, Any]:
+    """A habit or a disagreement as a dict, without its example's remark, which is only printed."""
+    content = asdict(finding)
+    del content["example"]["remark"]
+    return content
+
+
+def _kinds_of(decision: Decision, moves: Ints) -> Ints:
     """[row]: the kind of each move."""
     if decision.kind == "hold":
         return _shapes(decision.rules.dice).take(moves)
@@ -128,16 +134,16 @@ def _shape(hold: Dice, dice: int) -> str:
 
 
 class Case(NamedTuple):
-    """One position, its two moves, and the points between them."""
+    """One position, two moves in it, and the difference between their values."""
 
     position: ExamplePosition
-    first: str | Dice
-    second: str | Dice
+    first: Hold | Score
+    second: Hold | Score
     points: float
 
 
 class Cell(NamedTuple):
-    """All the positions with moves of two kinds."""
+    """The sums over all the positions whose two moves are of the kinds `first` and `second`."""
 
     is_marked: bool
     first: int
@@ -148,10 +154,14 @@ class Cell(NamedTuple):
 
 
 class PairTotals:
-    """Points, counts and a case for each pair of kinds. Marked positions are kept apart."""
+    """The points, the count and one example for each pair of kinds of move.
+
+    The caller may mark positions, which are then added up separately from the others.
+    """
 
     def __init__(self, rules: Rules) -> None:
-        self._shape = 2, kind_count(rules), kind_count(rules)
+        kinds = len(_SHAPES) + 2 * len(rules.boxes)
+        self._shape = 2, kinds, kinds
         self._points = np.zeros(np.prod(self._shape))
         self._times = np.zeros(len(self._points), np.int64)
         self._cases: dict[int, Case] = {}
@@ -160,22 +170,23 @@ class PairTotals:
         self, decision: Decision, first: Ints, second: Ints, points: Floats, marked: Bools
     ) -> None:
         """Add every row of a decision."""
-        kinds = marked, kinds_of(decision, first), kinds_of(decision, second)
+        kinds = marked, _kinds_of(decision, first), _kinds_of(decision, second)
         cells, games = np.ravel_multi_index(kinds, self._shape), decision.games
         self._points += np.bincount(cells, points, len(self._points))
         self._times += np.bincount(cells, minlength=len(self._times))
 
+        # For each cell, find the first row with the best rank by points.
         clarity = np.minimum(abs(points), _CLEAR_POINTS, dtype=np.float64)
         clearest = np.zeros(len(self._points))
         np.maximum.at(clearest, cells, clarity)
         rows = np.flatnonzero(clarity == clearest[cells])
         found, firsts = np.unique(cells[rows].astype(np.uint16), return_index=True)
         for cell, row in zip(found.tolist(), rows[firsts].tolist(), strict=True):
-            if self._prefers(cell, float(points[row]), int(games[row])):
-                moves = move_of(decision, int(first[row])), move_of(decision, int(second[row]))
-                self._cases[cell] = Case(
-                    ExamplePosition.at(decision, row), *moves, float(points[row])
-                )
+            gap, game = float(points[row]), int(games[row])
+            if self._prefers(cell, gap, game):
+                view = view_at(decision, row)
+                a, b = (numbered_move(view, decision.kind, moves[row]) for moves in (first, second))
+                self._cases[cell] = Case(_position_of(view, game), a, b, gap)
 
     def __iadd__(self, other: "PairTotals") -> "PairTotals":
         self._points += other._points
@@ -186,7 +197,7 @@ class PairTotals:
         return self
 
     def cells(self) -> Iterator[Cell]:
-        """The cells that have any positions, those with the most points either way first."""
+        """The cells that have any positions, by the absolute value of their points, most first."""
         for cell in sorted(self._cases, key=lambda cell: (-abs(self._points[cell]), cell)):
             marked, first, second = map(int, np.unravel_index(cell, self._shape))
             sums = float(self._points[cell]), int(self._times[cell])
@@ -198,5 +209,5 @@ class PairTotals:
 
 
 def _rank(points: float, game: int) -> tuple[float, int]:
-    """The sort key of cases: the first clear one is typical, where the largest is a freak."""
+    """Prefer the earliest game with a clear loss, because the largest is usually an outlier."""
     return -min(abs(points), _CLEAR_POINTS), game

@@ -1,24 +1,25 @@
 """Where a bot loses its points, against optimal play."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import labelled, said, spoken_move
 from yatzy_sim.analysis.mistakes import (
     STOP,
     Case,
     Cell,
     ExamplePosition,
     PairTotals,
+    as_json,
     is_hold,
     is_scratch,
     object_of,
 )
 from yatzy_sim.analysis.single_game import ROUNDING, box_if_stopping
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.game.moves import Hold, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
@@ -38,12 +39,11 @@ from yatzy_sim.workers.jobs import Work, Workers
 from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
-_BOXES_NAMED = 3
-_WORTH_NAMING = 0.25  # of what the box that is named first would have saved
+DECISIONS = ("first_hold", "later_holds", "box")
 
 _HABITS_SHOWN = 5
-
-DECISIONS = ("first_hold", "later_holds", "box")
+_BOXES_NAMED = 3  # the most boxes that a habit's description calls better
+_WORTH_NAMING = 0.25  # such a box must save this share of what the first one saves
 
 
 @dataclass(frozen=True)
@@ -53,90 +53,35 @@ class Example(ExamplePosition):
     move: str
     better: str
     loss: float
+    remark: str  # both moves and the loss, as they are printed
 
 
 @dataclass(frozen=True)
 class Habit:
-    """One kind of mistake, with what it costs and a case of it."""
+    """One kind of mistake, with what it costs and an example."""
 
     habit: str
-    loss: float
-    """Points a game."""
-    times: float
-    """Occurrences a game."""
+    loss: float  # points per game
+    times: float  # occurrences per game
     example: Example
-
-
-def habits_in(mistakes: PairTotals, rules: Rules, games: int) -> list[Habit]:
-    """The habits, the costliest first. All the wrong uses of one box are one habit."""
-    grouped: dict[object, list[Cell]] = defaultdict(list)
-    for cell in mistakes.cells():
-        grouped[cell.is_marked, cell.first, is_hold(cell.first) and cell.second].append(cell)
-    habits = [
-        Habit(
-            _habit_text(rules, cells),
-            sum(cell.points for cell in cells) / games,
-            sum(cell.times for cell in cells) / games,
-            _example(rules, cells[0].case),
-        )
-        for cells in grouped.values()
-    ]
-    return sorted(habits, key=lambda habit: -habit.loss)
-
-
-def _example(rules: Rules, case: Case) -> Example:
-    view = case.position.view(rules)
-    move, better = (
-        spoken_move(one, view) for one in (case.first, box_if_stopping(case.second, view))
-    )
-    return Example(**vars(case.position), move=move, better=better, loss=case.points)
-
-
-def _habit_text(rules: Rules, cells: list[Cell]) -> str:
-    top = cells[0]
-    text = (
-        _hold_text(rules, top.first, top.second) if is_hold(top.first) else _box_text(rules, cells)
-    )
-    return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
-
-
-def _hold_text(rules: Rules, held: int, best: int) -> str:
-    shape, best_shape = object_of(rules, held), object_of(rules, best)
-    if held == STOP:
-        return f"stops rolling when holding {best_shape} is better"
-    if best == STOP:
-        return f"rolls on with {shape} when it should stop and score"
-    if held == best:
-        return f"holds {shape}, but of the wrong faces"
-    return f"holds {shape} when holding {best_shape} is better"
-
-
-def _box_text(rules: Rules, cells: list[Cell]) -> str:
-    """The box that is chosen, and the better ones that matter most."""
-    top = cells[0]
-    better = [cell for cell in cells[:_BOXES_NAMED] if cell.points >= _WORTH_NAMING * top.points]
-    *others, last = dict.fromkeys(object_of(rules, cell.second) for cell in better)
-    named = f"{', '.join(others)} or {last}" if others else last
-    is_all = {object_of(rules, cell.second) for cell in cells} == {*others, last}
-    verb = "scratches" if is_scratch(top.first) else "uses"
-    when = " when" if is_all else ", chiefly when"
-    return f"{verb} {object_of(rules, top.first)}{when} {named} is better"
 
 
 @dataclass(frozen=True, repr=False)
 class Review(Printable):
-    """Where a bot loses its points, from `review`. Every loss is in points a game.
+    """Where a bot loses its points, from `review`. Every loss is in points per game.
 
     Attributes:
         name: The bot's name. It played `games` games of `seed` under `rules`.
-        mean: Its mean score, beside the `optimum`.
-        loss: What its moves lost against the best ones, to within `ci95`.
+        mean: Its mean score.
+        optimum: The expected score of optimal play.
+        loss: What its moves lost against the best ones.
+        ci95: Half the width of the 95% interval of `loss`, or None after one game.
         by_decision: The loss by "first_hold", "later_holds" and "box".
-        by_turn: The loss by turn; `by_turn_and_decision` splits it both ways.
+        by_turn: The loss by turn. `by_turn_and_decision` splits each turn's loss by decision.
         by_box: What choosing each box wrongly costs. It adds up to `by_decision["box"]`.
         worst: Every habit, the costliest first.
-        bonus_loss: How much of `loss` the same moves would not lose if there were no bonus; None
-            if there is none.
+        bonus_loss: The part of `loss` that the same moves would not lose if there were no bonus,
+            or None if the rules have no bonus.
     """
 
     name: str
@@ -155,12 +100,12 @@ class Review(Printable):
     bonus_loss: float | None = None
 
     def points_text(self, points: float) -> str:
-        """A part of the loss, with the more decimals the better the bot is."""
+        """Format a part of the loss. A bot that loses less gets more decimals."""
         return f"{points:.{max(1, decimals(self.loss / 100))}f}"
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return vars(self) | {"rules": self.rules.name, "worst": list(map(asdict, self.worst))}
+        return vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
 
     def sections(self) -> list[Section]:
         """The paragraphs and tables that it prints as."""
@@ -174,25 +119,15 @@ class Review(Printable):
         )
         if not self.worst:
             return [headline, "It made no mistakes."]
-        habits = [
-            self._habit_lines(rank, habit)
-            for rank, habit in enumerate(self.worst[:_HABITS_SHOWN], 1)
-        ]
-        return [
-            headline,
-            "The habits that cost most:",
-            *habits,
-            "Points lost a game:",
-            self._breakdown(),
-        ]
+        ranked = enumerate(self.worst[:_HABITS_SHOWN], 1)
+        habits = [self._habit_lines(rank, habit) for rank, habit in ranked]
+        title = "The habits that cost most:"
+        return [headline, title, *habits, "Points lost a game:", self._breakdown()]
 
     def _habit_lines(self, rank: int, habit: Habit) -> str:
-        case = habit.example
-        loss = f"{case.loss:.{1 if case.loss >= 1 else 2}f}"
-        move = labelled(said(case.move, case.dice), self.rules)
-        remark = f"{labelled(case.better, self.rules)} beats {move} by {loss}"
         cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
-        return "\n   ".join([f"{rank}. {habit.habit}", cost, *case.lines(self.rules, remark)])
+        example = habit.example.lines(self.rules, habit.example.remark)
+        return "\n   ".join([f"{rank}. {habit.habit}", cost, *example])
 
     def _breakdown(self) -> TextTable:
         def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
@@ -206,9 +141,8 @@ class Review(Printable):
             cells([(self.rules.label(box), loss) for box, loss in by_box]),
         )
         rows = [[*a, "", *b, "", *c] for a, b, c in zip(*columns, strict=True)]
-        return TextTable(
-            ["by decision", "", " ", "by turn", "", " ", "by box chosen", ""], rows, text_columns=8
-        )
+        header = ["by decision", "", " ", "by turn", "", " ", "by box chosen", ""]
+        return TextTable(header, rows, text_columns=8)
 
 
 @shared_arguments
@@ -222,14 +156,21 @@ def review(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
 ) -> Review:
-    """Play a bot, and price each of its decisions against the best one.
+    """Play a bot, and evaluate each of its moves against the best one.
 
     Returns:
         Its losses, by kind of decision, turn, box and habit.
 
     Raises:
-        InputError: An argument is wrong, or the table is too large to build unasked.
+        InputError: An argument is wrong, or the table is too large to build without a call of
+            `solve`.
         StrategyError: A bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import review
+        >>> result = review("greedy", games=200, rules="yacht")
+        >>> round(result.loss, 1), result.worst[0].habit
+        (72.1, 'Holds a pair when holding part of a straight is better')
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     options = JobOptions(jobs, timeout)
@@ -239,12 +180,13 @@ def review(
 def review_entrant(
     entrant: Entrant, rules: Rules, seed: int, games: int, options: JobOptions
 ) -> Review:
-    totals = ReviewTotals.blank(rules)
+    totals = _Totals(rules)
     with Workers([entrant], rules, seed, options, with_table=True) as workers:
         start_checker(workers)
-        weighs_bonus = table_without_bonus(rules, options.jobs) is not None  # solved once, here
+        # Solving here first keeps the workers from each solving the same table.
+        weighs_bonus = _table_without_bonus(rules, options.jobs) is not None
         work = [Work((0,), [range(games)])]
-        workers.map_games(review_chunk, work, lambda chunk: totals.add(chunk.result))
+        workers.map_games(_review_chunk, work, lambda chunk: totals.add(chunk.result))
         warn_about_bot(workers, 0, games)
 
     by_turn = totals.by_turn / games
@@ -262,39 +204,32 @@ def review_entrant(
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
         by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
-        worst=habits_in(totals.mistakes, rules, games),
+        worst=_habits_in(totals.mistakes, rules, games),
         bonus_loss=totals.bonus_loss / games if weighs_bonus else None,
     )
 
 
-@dataclass
-class ReviewTotals:
-    """Sums over games. Losses are differences of float32s, so their order hardly matters."""
+class _Totals:
+    """The sums over games that a review is made from."""
 
-    by_turn: Floats  # [turn - 1, kind of decision]
-    by_box: Floats
-    mistakes: PairTotals  # the move made against the best; marked if mostly about the bonus
-    score: int = 0
-    squared_loss: float = 0.0
-    bonus_loss: float = 0.0
+    def __init__(self, rules: Rules) -> None:
+        self.by_turn = np.zeros((len(rules.boxes), len(DECISIONS)))  # [turn - 1, kind of decision]
+        self.by_box = np.zeros(len(rules.boxes))
+        self.mistakes = PairTotals(rules)  # the move against the best; marked if due to the bonus
+        self.score, self.squared_loss, self.bonus_loss = 0, 0.0, 0.0
 
-    @classmethod
-    def blank(cls, rules: Rules) -> "ReviewTotals":
-        boxes = len(rules.boxes)
-        return cls(np.zeros((boxes, len(DECISIONS))), np.zeros(boxes), PairTotals(rules))
-
-    def add(self, other: "ReviewTotals") -> None:
+    def add(self, other: "_Totals") -> None:
         for name, sums in vars(other).items():
             vars(self)[name] += sums
 
 
-def table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | None:
-    """The table of the same rules with no bonus, if they have one and it can be built unasked."""
+def _table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | None:
+    """The table of the same rules without their bonus; None if they have none, or no table."""
     plain = replace(rules, bonus_threshold=0, bonus_points=0)
     return table_if_any(plain, jobs=jobs) if rules.bonus_points else None
 
 
-def review_chunk(context: JobContext, group: Group, games: range) -> ReviewTotals:
+def _review_chunk(context: JobContext, group: Group, games: range) -> _Totals:
     watcher = _TotalsWatcher(table_for(context.rules), games)
     totals = watcher.totals
     for _, (cards,) in context.play(group, games, regrets=watcher):
@@ -308,30 +243,87 @@ class _TotalsWatcher(Regrets):
 
     def __init__(self, table: ValueTable, games: range) -> None:
         super().__init__(table, games)
-        self.totals = ReviewTotals.blank(table.rules)
-        self._without_bonus = table_without_bonus(table.rules)
+        self.totals = _Totals(table.rules)
+        self._without_bonus = _table_without_bonus(table.rules)
 
     def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
         super().note(decision, moves, values)
         totals, losses = self.totals, values.regret.astype(np.float64)
         if decision.kind == "hold":
-            kinds = np.minimum(decision.rolls_made, 2) - 1  # their places in DECISIONS
+            kinds = np.minimum(decision.rolls_made, 2) - 1  # their indexes in DECISIONS
         else:
             kinds = np.full(len(moves), DECISIONS.index("box"))
             totals.by_box += np.bincount(moves, losses, len(totals.by_box))
         cells = (decision.turns.astype(np.intp) - 1) * len(DECISIONS) + kinds
-        totals.by_turn += np.bincount(cells, losses, totals.by_turn.size).reshape(
-            -1, len(DECISIONS)
-        )
+        sums = np.bincount(cells, losses, totals.by_turn.size)
+        totals.by_turn += sums.reshape(totals.by_turn.shape)
         if (wrong := np.flatnonzero(losses > ROUNDING)).size:
             mistakes = replace(decision, rows=decision.rows[wrong])
             self._note_mistakes(mistakes, moves[wrong], values.best[wrong], losses[wrong])
 
     def _note_mistakes(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
-        """Add mistakes, with the part of each that it would not cost if there were no bonus."""
-        anyway = (
-            self._without_bonus.judge(decision, moves).regret if self._without_bonus else losses
-        )
-        for_bonus = np.maximum(losses - anyway, 0)
+        """Add mistakes to the totals, with the part of each loss that is due to the bonus."""
+        for_bonus = np.zeros(len(losses))
+        if self._without_bonus:
+            for_bonus = np.maximum(losses - self._without_bonus.judge(decision, moves).regret, 0)
         self.totals.bonus_loss += float(for_bonus.sum())
         self.totals.mistakes.note(decision, moves, best, losses, for_bonus > losses / 2)
+
+
+def _habits_in(mistakes: PairTotals, rules: Rules, games: int) -> list[Habit]:
+    """The habits, the costliest first. All the wrong uses of one box are one habit."""
+    grouped: dict[object, list[Cell]] = defaultdict(list)
+    for cell in mistakes.cells():
+        grouped[cell.is_marked, cell.first, is_hold(cell.first) and cell.second].append(cell)
+    habits = [
+        Habit(
+            _habit_text(rules, cells),
+            sum(cell.points for cell in cells) / games,
+            sum(cell.times for cell in cells) / games,
+            _example(rules, cells[0].case),
+        )
+        for cells in grouped.values()
+    ]
+    return sorted(habits, key=lambda habit: -habit.loss)
+
+
+def _example(rules: Rules, case: Case) -> Example:
+    made, better = case.first, box_if_stopping(case.second, case.position.view(rules))
+    loss = f"{case.points:.{1 if case.points >= 1 else 2}f}"
+    return Example(
+        **vars(case.position),
+        move=str(made) if isinstance(made, Hold) else move_words(made),  # a hold lists its dice
+        better=move_words(better),
+        loss=case.points,
+        remark=f"{move_words(better, rules)} beats {move_words(made, rules)} by {loss}",
+    )
+
+
+def _habit_text(rules: Rules, cells: list[Cell]) -> str:
+    top = cells[0]
+    text = _hold_text(rules, top) if is_hold(top.first) else _box_text(rules, cells)
+    return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
+
+
+def _hold_text(rules: Rules, cell: Cell) -> str:
+    held, best = cell.first, cell.second
+    shape, best_shape = object_of(rules, held), object_of(rules, best)
+    if held == STOP:
+        return f"stops rolling when holding {best_shape} is better"
+    if best == STOP:
+        return f"rolls on with {shape} when it should stop and score"
+    if held == best:
+        return f"holds {shape}, but of the wrong faces"
+    return f"holds {shape} when holding {best_shape} is better"
+
+
+def _box_text(rules: Rules, cells: list[Cell]) -> str:
+    """Describe the wrong uses of one box, and name the better boxes that save the most."""
+    top = cells[0]
+    better = [cell for cell in cells[:_BOXES_NAMED] if cell.points >= _WORTH_NAMING * top.points]
+    *others, last = dict.fromkeys(object_of(rules, cell.second) for cell in better)
+    named = f"{', '.join(others)} or {last}" if others else last
+    is_all = {object_of(rules, cell.second) for cell in cells} == {*others, last}
+    verb = "scratches" if is_scratch(top.first) else "uses"
+    when = " when" if is_all else ", chiefly when"
+    return f"{verb} {object_of(rules, top.first)}{when} {named} is better"

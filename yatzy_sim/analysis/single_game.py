@@ -1,4 +1,4 @@
-"""One game, a move at a time, with each move beside the best one."""
+"""One game that is played a move at a time, and the record of its moves and their values."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import labelled, points_for, said, spoken
+from yatzy_sim.analysis.advice import move_in, points_of
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.engine import Batch, Player, legal_moves
 from yatzy_sim.game.hands import Dice, faces, hands_of
-from yatzy_sim.game.moves import move_text
+from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules, read_dice
-from yatzy_sim.game.state import Answer, Cards, Decision
+from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
@@ -24,8 +24,53 @@ ROUNDING = 0.005
 
 
 @dataclass(frozen=True)
+class PlayedMove:
+    """One move of a game and its value. The fields after `move` are None without a value table."""
+
+    seat: int
+    turn: int
+    dice: Dice
+    rolls_left: int
+    move: Hold | Score
+    best: Hold | Score | None = None  # the same as `move`, unless that is a mistake
+    loss: float | None = None
+    value: float | None = None
+
+    @property
+    def is_mistake(self) -> bool:
+        return self.loss is not None and self.loss > ROUNDING
+
+    def as_step(self) -> "Step":
+        return Step(
+            self.seat,
+            self.turn,
+            self.dice,
+            self.rolls_left,
+            move=str(self.move),
+            points=points_of(self.move),
+            best=str(self.best) if self.best else None,
+            loss=self.loss,
+            best_points=points_of(self.best),
+            value=self.value,
+        )
+
+
+@dataclass(frozen=True)
 class Step:
-    """One move of a game, beside the best one."""
+    """One move in `Replay.steps`. The fields from `best` on are None without a value table.
+
+    Attributes:
+        seat: The seat that moved, from 0.
+        turn: The turn, from 1.
+        dice: The faces before the move.
+        rolls_left: The rolls left before the move.
+        move: The move as text, such as "hold 5 5" or "score fives".
+        points: The points written in the box, or None for a hold.
+        best: The best move, in the same form as `move`.
+        loss: The expected points that the move lost against the best one.
+        best_points: The points that the best move would write, or None for a hold.
+        value: The expected final score after the move, with optimal play from there on.
+    """
 
     seat: int
     turn: int
@@ -33,93 +78,70 @@ class Step:
     rolls_left: int
     move: str
     points: int | None
-    """What was written, if the move is a box."""
     best: str | None
-    """The best move, worded as `move` is, or None if the card's table is not at hand."""
     loss: float | None
     best_points: int | None = None
     value: float | None = None
-    """The expected final score after the move, with optimal play from there on."""
-
-    def spoken(self, rules: Rules) -> str:
-        return labelled(said(spoken(self.move, self.points), self.dice), rules)
-
-    def spoken_best(self, rules: Rules) -> str:
-        return labelled(spoken(self.best or "", self.best_points), rules)
 
     @property
     def is_mistake(self) -> bool:
+        """True if the move lost more than 0.005 points."""
         return self.loss is not None and self.loss > ROUNDING
 
 
-class StepRecorder:
-    """Watches an engine that plays one game."""
-
-    def __init__(self, table: ValueTable | None) -> None:
-        self.steps: list[Step] = []
-        self._table = table
-
-    def __call__(self, decision: Decision, moves: Ints) -> None:
-        assert decision.cards
-        view, move = view_at(decision), move_of(decision, int(moves[0]))
-        where = decision.cards.seat, view.turn, view.dice, view.rolls_left
-        step = Step(*where, move_text(move), points_for(move, view), None, None)
-        if self._table:
-            values = self._table.judge(decision, moves)
-            value = float(decision.cards.scored[0] + values.value[0])
-            step, best = replace(step, loss=float(values.regret[0]), value=value), move
-            if step.is_mistake:
-                best = box_if_stopping(move_of(decision, int(values.best[0])), view)
-            step = replace(step, best=move_text(best), best_points=points_for(best, view))
-        self.steps.append(step)
+def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> PlayedMove:
+    """Record the move of a decision that has one game, and evaluate it if there is a table."""
+    assert decision.cards
+    view = view_at(decision)
+    move = numbered_move(view, decision.kind, moves[0])
+    played = PlayedMove(decision.cards.seat, view.turn, view.dice, view.rolls_left, move)
+    if not table:
+        return played
+    values = table.judge(decision, moves)
+    loss, value = float(values.regret[0]), float(decision.cards.scored[0] + values.value[0])
+    best = move
+    if loss > ROUNDING:
+        best = box_if_stopping(numbered_move(view, decision.kind, values.best[0]), view)
+    return replace(played, best=best, loss=loss, value=value)
 
 
-def move_of(decision: Decision, number: int) -> str | Dice:
-    rules = decision.rules
-    return hands_of(rules.dice).holds[number] if decision.kind == "hold" else rules.boxes[number]
+def numbered_move(view: View, kind: DecisionKind, number: int) -> Hold | Score:
+    """The move that the engine's number of a hold or a box stands for in this position."""
+    choices = hands_of(view.rules.dice).holds if kind == "hold" else view.rules.boxes
+    return move_in(view, choices[number])
 
 
-def box_if_stopping(best: str | Dice, view: View) -> str | Dice:
-    """The best move as a person would make it: a box, where the best hold keeps every die."""
-    return solve(view.rules).best_box(view) if best == view.dice else best
+def box_if_stopping(best: Hold | Score, view: View) -> Hold | Score:
+    """The best move as a person would make it: the best box, if the best hold keeps every die."""
+    if isinstance(best, Hold) and best.stops:
+        return move_in(view, solve(view.rules).best_box(view))
+    return best
 
 
 @dataclass(frozen=True)
 class Event:
-    """What happens next: real dice have been rolled, some are held, or a box is filled."""
+    """A roll of real dice, a hold or a choice of box, as it is entered and stored."""
 
     kind: Literal["roll", "hold", "score"]
-    dice: Dice = ()  # of a roll, with those that were held
+    dice: Dice = ()  # a roll includes the dice that were held
     box: str = ""
-
-    @classmethod
-    def of_move(cls, move: Dice | str) -> "Event":
-        return cls("score", box=move) if isinstance(move, str) else cls("hold", move)
 
 
 class SingleGame:
-    """A game that takes one event at a time, and says why if one is impossible."""
+    """A game that takes one event at a time, and says why if an event is impossible."""
 
     def __init__(
         self, rules: Rules, seed: int, own_dice: Sequence[bool], table: ValueTable | None
     ) -> None:
-        """A new game. A seat with `own_dice` enters its rolls, and the others roll by `seed`."""
+        """A seat with `own_dice` enters its rolls, and the other seats get the dice of `seed`."""
         self.rules, self.table, self._own_dice = rules, table, own_dice
-        self._recorder = StepRecorder(table)
         self._batch = Batch(rules, seed, np.zeros(1, np.int64), len(own_dice))
-        self.decision = self._batch.decision()
-        """The next one, or None once the game is over."""
+        self.decision = self._batch.decision()  # the next one, or None once the game is over
         self.answered: list[Decision] = []
-        self.seats: list[int] = []
-        """Whose each event so far was."""
-        self.held: Dice = ()
-        """The dice that were kept out of this roll."""
-        self.awaits_roll = own_dice[0]
-        """Is a roll to be entered? The decision's own dice then mean nothing."""
-
-    @property
-    def steps(self) -> list[Step]:
-        return self._recorder.steps
+        self.played: list[PlayedMove] = []
+        self.seats: list[int] = []  # the seat of each event so far
+        self.held: Dice = ()  # the dice that were kept out of this roll
+        self.awaits_roll = own_dice[0]  # while this is true, the decision's dice mean nothing
 
     @property
     def cards(self) -> list[Cards]:
@@ -127,7 +149,7 @@ class SingleGame:
 
     @property
     def seat(self) -> int:
-        """Whose turn it is."""
+        """The seat that is to play."""
         assert self.decision and self.decision.cards
         return self.decision.cards.seat
 
@@ -137,7 +159,7 @@ class SingleGame:
         return view_at(self.decision)
 
     def take(self, event: Event) -> None:
-        """Go on by one event. If it is impossible, nothing changes."""
+        """Play one event. If it is impossible, nothing changes."""
         if not self.decision:
             raise InputError("The game is over: every box is filled.")
         if self.awaits_roll != (event.kind == "roll"):
@@ -152,9 +174,11 @@ class SingleGame:
         self.seats.append(seat)
 
     def choice_of(self, bot: Player) -> Event:
+        """Ask a bot for its move, without making it."""
         assert self.decision
-        moves = legal_moves(self.decision, bot.choose(self.decision), bot.reject_box)
-        return Event.of_move(move_of(self.decision, int(moves[0])))
+        numbers = legal_moves(self.decision, bot.choose(self.decision), bot.reject_box)
+        move = numbered_move(self.view, self.decision.kind, numbers[0])
+        return Event("hold", move.dice) if isinstance(move, Hold) else Event("score", box=move.box)
 
     def _roll(self, dice: Dice) -> None:
         hand = self.rules.hand_number(dice)
@@ -174,20 +198,21 @@ class SingleGame:
         if hold != dice:
             self.held, self.awaits_roll = hold, self._own_dice[self.seat]
 
-    def _score(self, place: int) -> None:
+    def _score(self, index: int) -> None:
         assert self.decision
-        view, box, label = self.view, self.rules.boxes[place], self.rules.label
+        view, box, label = self.view, self.rules.boxes[index], self.rules.label
         if box not in view.open:
             raise InputError(f"{label(box)} is filled already.")
         if box not in view.options:
             raise InputError(f"The rules now allow only {', '.join(map(label, view.options))}.")
         if self.decision.kind == "hold":  # to the engine, stopping early is holding every die
             self._hold(view.dice)
-        self._answer(np.array([place]))
+        self._answer(np.array([index]))
         self.held, self.awaits_roll = (), bool(self.decision and self._own_dice[self.seat])
 
     def _answer(self, answer: Answer) -> None:
         assert self.decision
-        self._recorder(self.decision, self._batch.answer(self.decision, answer))
+        moves = self._batch.answer(self.decision, answer)
+        self.played.append(played_move(self.decision, moves, self.table))
         self.answered.append(self.decision)
         self.decision = self._batch.decision()

@@ -1,8 +1,11 @@
-"""Moves in words, and as actions: one number for any move of a position.
+"""Moves: the types `Hold` and `Score`, their text, and their numbers as actions.
 
-With d dice, actions 0 to 2^d - 2 are holds, in which bit i keeps the i-th lowest die. Action
-2^d - 1 would keep them all, and is never legal. Action 2^d + b writes the dice in box b.
+An action is one number for any move of a position. With d dice, actions 0 to 2^d - 2 are holds, in
+which bit i keeps the i-th lowest die. Action 2^d - 1 would keep every die, and is never legal.
+Action 2^d + b scores the dice in box b.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,15 +16,42 @@ from yatzy_sim.game.state import Answer, Decision
 from yatzy_sim.support.arrays import Bools, Ints
 
 
+@dataclass(frozen=True)
+class Hold:
+    """Keep these dice and roll the others."""
+
+    dice: Dice
+    stops: bool  # true if every die is kept, which is how the engine ends a turn early
+
+    def __str__(self) -> str:
+        return move_text(self.dice)
+
+
+@dataclass(frozen=True)
+class Score:
+    """Write these points in a box."""
+
+    box: str
+    points: int
+
+    def __str__(self) -> str:
+        return move_text(self.box)
+
+
 def move_text(move: str | Dice) -> str:
-    """A box's name or a hold's faces as a move, such as "score fives" or "hold 5 5"."""
+    """A box's name or a hold's faces as data files give it: "score fives" or "hold 5 5"."""
     return f"score {move}" if isinstance(move, str) else f"hold {faces(move)}"
 
 
-def move_of_text(text: str) -> str | Dice:
-    """The box's name or the hold's faces that `move_text` has put into words."""
-    verb, _, rest = text.partition(" ")
-    return rest if verb == "score" else tuple(int(face) for face in rest if face.isdigit())
+def move_words(move: Hold | Score, rules: Rules | None = None) -> str:
+    """A move as a person would say it. With `rules`, a box is called by its label.
+
+    Scoring zero is "scratch yatzy", and holding every die is "stop rolling".
+    """
+    if isinstance(move, Hold):
+        return "stop rolling" if move.stops else str(move)
+    verb = "score" if move.points else "scratch"
+    return f"{verb} {rules.label(move.box) if rules else move.box}"
 
 
 def first_box_action(rules: Rules) -> int:
@@ -33,7 +63,7 @@ def action_count(rules: Rules) -> int:
 
 
 def action_of(rules: Rules, dice: Dice, move: str | Dice) -> int:
-    """A box's name or a hold's faces as an action; of several for one hold, the lowest."""
+    """The action for a box's name or a hold's faces. If a hold has several, the lowest."""
     if isinstance(move, str):
         return first_box_action(rules) + rules.box_number(move)
     hands = hands_of(rules.dice)
@@ -41,7 +71,7 @@ def action_of(rules: Rules, dice: Dice, move: str | Dice) -> int:
 
 
 def legal_actions(rules: Rules, at: Positions) -> Bools:
-    """[row, action]: may it be made? A box may be chosen after any roll."""
+    """[row, action]: true if the action is legal. A box may be chosen after any roll."""
     from yatzy_sim.game import kernels
 
     legal = np.empty((len(at.hand), action_count(rules)), np.bool_)
@@ -50,26 +80,26 @@ def legal_actions(rules: Rules, at: Positions) -> Bools:
 
 
 def why_illegal(rules: Rules, at: Positions, row: int, action: int) -> str:
-    """What is wrong with an action that is not legal in one of the positions."""
+    """The reason that an action is illegal in one of the positions."""
     box = action - first_box_action(rules)
     if not 0 <= action < action_count(rules):
         return f"the actions are 0 to {action_count(rules) - 1}"
     if box == -1:
         return "it would keep every die, and the way to stop is to choose a box"
     if box < 0:
-        return "it is a hold, and no roll is left" if not at.rolls_left[row] else "a box is due"
+        return "a box must be chosen" if at.rolls_left[row] else "it is a hold, and no roll is left"
     reason = "is filled" if at.filled[row] >> box & 1 else "the rules do not allow now"
     return f"it chooses {rules.boxes[box]}, which {reason}"
 
 
 def hold_flags(rules: Rules, actions: Ints) -> Bools:
-    """[row, die]: the dice that actions keep. To the engine, a box starts by keeping them all."""
+    """[row, die]: true for the dice that each action keeps. Choosing a box keeps them all."""
     hands = hands_of(rules.dice)
     return hands.look_up(hands.patterns, np.minimum(actions, first_box_action(rules) - 1))
 
 
 def action_answer(decision: Decision, actions: Ints) -> Answer:
-    """An action for each row of a decision, as the engine takes them."""
+    """Convert one action for each row of a decision to the answer that the engine takes."""
     if decision.kind == "hold":
         return hold_flags(decision.rules, actions)
     return actions - first_box_action(decision.rules)

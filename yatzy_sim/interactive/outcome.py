@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from yatzy_sim.analysis.game_file import UNNAMED
-from yatzy_sim.analysis.single_game import Step
+from yatzy_sim.analysis.single_game import PlayedMove
+from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards
 from yatzy_sim.interactive.session import Session
@@ -14,17 +15,15 @@ _SMALLEST_SHOWN = 0.05  # a smaller cost would be shown as 0.0
 
 @dataclass(frozen=True)
 class Sheet:
-    """One player's card in one game."""
+    """One player's score sheet in one game."""
 
     card: dict[str, int]
     upper_total: int
     bonus: int
     extra_yatzy: int
     total: int
-    lead: int | None
-    """How far the upper total is ahead of the pace for the bonus, until that is settled."""
-    pace: str
-    """How the bonus stands, in words."""
+    lead: int | None  # points ahead of the pace for the bonus; None once it is won or lost
+    pace: str  # the same in words
 
     @classmethod
     def of(cls, cards: Cards, row: int = 0) -> "Sheet":
@@ -35,14 +34,16 @@ class Sheet:
         lead = _lead(rules, upper, int(rules.upper_faces[written == OPEN].sum()))
         if lead is None:
             pace = f"bonus of {bonus} earned" if bonus else "bonus out of reach"
+        elif lead:
+            side = "ahead of" if lead > 0 else "behind"
+            pace = f"{abs(lead)} {side} pace for {rules.bonus_threshold}"
         else:
-            pace = f"{abs(lead)} {'ahead of' if lead > 0 else 'behind'}" if lead else "on"
-            pace += f" pace for {rules.bonus_threshold}"
+            pace = f"on pace for {rules.bonus_threshold}"
         return cls(card, upper, bonus, extra, total, lead, pace if rules.bonus_points else "")
 
 
 def _lead(rules: Rules, upper_total: int, open_faces: int) -> int | None:
-    """The points ahead of a pace that shares the threshold out by face: usually three of each."""
+    """The points ahead of an even pace for the bonus, which is usually three dice of each face."""
     needed = rules.bonus_threshold - upper_total
     if not 0 < needed <= open_faces * rules.dice:
         return None
@@ -51,18 +52,17 @@ def _lead(rules: Rules, upper_total: int, open_faces: int) -> int | None:
 
 @dataclass(frozen=True)
 class Result:
-    """One player's game. The figures that need the card's table are None without it."""
+    """One player's game. `cost` and `luck` are None without a value table."""
 
     name: str
     is_bot: bool
     total: int
     bonus: int
     cost: float | None
-    luck: float | None
-    """The score, less the optimum, plus the cost of the decisions."""
-    worst: list[Step]
+    luck: float | None  # the score, minus the optimum, plus the cost of the moves
+    worst: list[PlayedMove]
+    # The expected final score before the game and after each turn, or without a table the score.
     course: list[float]
-    """Before the game and after each turn: the expected final score, or else the score so far."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,7 @@ class Outcome:
     """A finished game."""
 
     verdict: str
-    best_note: str
-    """What became of the best score."""
+    best_note: str  # a sentence about the best score
     optimum: float | None
     results: list[Result]
 
@@ -83,31 +82,27 @@ def outcome_of(session: Session) -> Outcome:
     return Outcome(_verdict(results), _best_note(session, results), optimum, results)
 
 
-def _result(session: Session, place: int, optimum: float | None) -> Result:
-    seat, game = session.record.seats[place], session.game
-    total, bonus = int(game.cards[place].total()[0]), int(game.cards[place].bonus()[0])
-    own = _as_spoken([step for step in game.steps if step.seat == place])
+def _result(session: Session, seat: int, optimum: float | None) -> Result:
+    player, game = session.record.seats[seat], session.game
+    total, bonus = int(game.cards[seat].total()[0]), int(game.cards[seat].bonus()[0])
+    facts = player.name, bool(player.bot), total, bonus
     if optimum is None:
         asked = (decision.cards for decision in game.answered if decision.kind == "box")
-        totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == place]
-        return Result(seat.name, bool(seat.bot), total, bonus, None, None, [], [*totals, total])
-    cost = sum(step.loss or 0 for step in own)
-    mistakes = sorted(
-        (step for step in own if (step.loss or 0) > _SMALLEST_SHOWN),
-        key=lambda step: -(step.loss or 0),
-    )
-    course = [optimum, *(step.value or 0 for step in own if step.points is not None)]
-    luck, worst = total - optimum + cost, mistakes[:_WORST_MOVES]
-    return Result(seat.name, bool(seat.bot), total, bonus, cost, luck, worst, course)
+        totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == seat]
+        return Result(*facts, cost=None, luck=None, worst=[], course=[*totals, total])
+    own = _merge_stops([played for played in game.played if played.seat == seat])
+    cost = sum(played.loss or 0 for played in own)
+    mistakes = [played for played in own if (played.loss or 0) > _SMALLEST_SHOWN]
+    mistakes.sort(key=lambda played: -(played.loss or 0))
+    course = [optimum, *(played.value or 0 for played in own if isinstance(played.move, Score))]
+    return Result(*facts, cost, total - optimum + cost, mistakes[:_WORST_MOVES], course)
 
 
 def _verdict(results: list[Result]) -> str:
-    first, most = results[0], max(result.total for result in results)
+    if len(results) == 1:
+        return score_sentence(results[0])
+    most = max(result.total for result in results)
     *others, last = (result.name for result in results if result.total == most)
-    if not results[1:]:
-        return (
-            f"{subject(first.name)} scored {first.total}{', with the bonus' * bool(first.bonus)}."
-        )
     if others:
         return f"{', '.join(others)} and {last} tie."
     return "You win!" if last.lower() == UNNAMED else f"{last} wins."
@@ -125,18 +120,23 @@ def _best_note(session: Session, results: list[Result]) -> str:
     return f"{max(totals)} is your best score on this card."
 
 
+def score_sentence(result: Result) -> str:
+    bonus = ", with the bonus" if result.bonus else ""
+    return f"{subject(result.name)} scored {result.total}{bonus}."
+
+
 def subject(name: str) -> str:
-    """A player's name, fit to start a sentence."""
+    """A player's name as the first word of a sentence."""
     return name.capitalize() if name == UNNAMED else name
 
 
-def _as_spoken(steps: list[Step]) -> list[Step]:
-    """The steps as a person's moves: to them, stopping early and choosing the box are one."""
-    merged: list[Step] = []
-    for step in steps:
-        if step.points is not None and step.rolls_left:
+def _merge_stops(moves: list[PlayedMove]) -> list[PlayedMove]:
+    """Merge each early stop with the box that follows it, because to a person they are one move."""
+    merged: list[PlayedMove] = []
+    for played in moves:
+        if isinstance(played.move, Score) and played.rolls_left:
             stop = merged.pop()
-            first, loss = stop if stop.is_mistake else step, (stop.loss or 0) + (step.loss or 0)
-            step = replace(step, best=first.best, best_points=first.best_points, loss=loss)
-        merged.append(step)
+            best = stop.best if stop.is_mistake else played.best
+            played = replace(played, best=best, loss=(stop.loss or 0) + (played.loss or 0))
+        merged.append(played)
     return merged

@@ -1,4 +1,4 @@
-"""What people see of their game in a terminal. A screen fits 80 by 24 on every built-in card."""
+"""The screens of a game in the terminal. Each fits 80 by 24 with every built-in rule set."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -8,9 +8,10 @@ import click
 from yatzy_sim.analysis.game_file import UNNAMED
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import Dice, faces
+from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.interactive.outcome import Outcome, Result, Sheet, subject
+from yatzy_sim.interactive.outcome import Outcome, Result, Sheet, score_sentence, subject
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable, text_width
 
@@ -19,7 +20,7 @@ _NAMES_WIDTH = 42
 
 
 def turn_screen(decision: Decision, best: int | None = None, held: Dice | None = None) -> str:
-    """A player's card and dice. While a roll is still to be entered, only the `held` ones show."""
+    """A player's score sheet and dice. Until a roll is entered, only the `held` dice show."""
     assert decision.cards
     rules, view = decision.rules, view_at(decision)
     title = f"{rules.name}   Round {view.turn} of {len(rules.boxes)}   Score {view.total}"
@@ -30,7 +31,7 @@ def turn_screen(decision: Decision, best: int | None = None, held: Dice | None =
         [
             click.style(title + ("" if best is None else f"   Best {best}"), bold=True),
             "",
-            *_card_lines(rules, sheet, view.options if held is None else {}),
+            *_sheet_lines(rules, sheet, view.options if held is None else {}),
             "",
             f"Roll {decision.rolls_made[0]}:  {dice}   {counted(view.rolls_left, 'roll')} left",
         ]
@@ -38,6 +39,8 @@ def turn_screen(decision: Decision, best: int | None = None, held: Dice | None =
 
 
 def all_cards(rules: Rules, names: Sequence[str], sheets: Sequence[Sheet]) -> str:
+    """The score sheets of all the players, side by side."""
+
     def row(label: str, figures: Sequence[object]) -> list[str]:
         return [label, *map(str, figures)]
 
@@ -51,24 +54,21 @@ def all_cards(rules: Rules, names: Sequence[str], sheets: Sequence[Sheet]) -> st
     if rules.extra_yatzy:
         lower.append(row("extra Yatzys", [sheet.extra_yatzy for sheet in sheets]))
     rows = [*upper, *lower, row("total", [sheet.total for sheet in sheets])]
-    return str(
-        TextTable(["", *(_shortened(name, _NAMES_WIDTH // len(names)) for name in names)], rows)
-    )
+    header = ["", *(_shortened(name, _NAMES_WIDTH // len(names)) for name in names)]
+    return str(TextTable(header, rows))
 
 
 def final_screen(rules: Rules, outcome: Outcome) -> str:
-    people = [result for result in outcome.results if not result.is_bot]
     lines = [click.style(f"{outcome.verdict} {outcome.best_note}", bold=True)]
-    if outcome.results[1:]:
+    has_opponents = len(outcome.results) > 1
+    if has_opponents:
         standing = sorted(outcome.results, key=lambda result: -result.total)
         lines += ["", *(f"{result.total:6}  {result.name}" for result in standing)]
-    for result in people if outcome.results[1:] or outcome.optimum else ():
-        if outcome.results[1:]:
-            bonus = ", with the bonus" * bool(result.bonus)
-            lines += [
-                "",
-                click.style(f"{subject(result.name)} scored {result.total}{bonus}.", bold=True),
-            ]
+    for result in outcome.results:
+        if result.is_bot:
+            continue
+        if has_opponents:
+            lines += ["", click.style(score_sentence(result), bold=True)]
         lines += _review_lines(rules, result, outcome.optimum)
     return "\n".join(lines)
 
@@ -85,16 +85,17 @@ def _review_lines(rules: Rules, result: Result, optimum: float | None) -> list[s
         "",
         f"{whose.capitalize()} worst moves:" if result.worst else flawless,
     ]
-    for step in result.worst:
-        lines += [
-            f"  Round {step.turn}, {faces(step.dice)}, {counted(step.rolls_left, 'roll')} left",
-            f"      {step.spoken(rules)} cost {step.loss:.1f}; better: {step.spoken_best(rules)}",
-        ]
+    for played in result.worst:
+        assert played.best
+        rolls = counted(played.rolls_left, "roll")
+        move, best = move_words(played.move, rules), move_words(played.best, rules)
+        lines.append(f"  Round {played.turn}, {faces(played.dice)}, {rolls} left")
+        lines.append(f"      {move} cost {played.loss:.1f}; better: {best}")
     return lines
 
 
 def _shortened(name: str, width: int) -> str:
-    """The name without its middle, since its end may be what tells it from another."""
+    """Cut the middle out of a long name, because two names may differ only at the end."""
     return name if len(name) <= width else f"{name[: width - 3]}…{name[-2:]}"
 
 
@@ -104,7 +105,7 @@ def _sections(rules: Rules) -> tuple[list[str], list[str]]:
     return [box.name for box in boxes if box.face], [box.name for box in boxes if not box.face]
 
 
-def _card_lines(rules: Rules, sheet: Sheet, options: Mapping[str, int]) -> list[str]:
+def _sheet_lines(rules: Rules, sheet: Sheet, options: Mapping[str, int]) -> list[str]:
     """The upper boxes beside the lower. An open box shows what it would score, in brackets."""
     width = max(_PACE_WIDTH - 6, *(text_width(rules.label(box)) for box in rules.boxes))
 

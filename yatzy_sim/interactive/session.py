@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from yatzy_sim.analysis.advice import Move, moves_in
+from yatzy_sim.analysis.advice import Move, advice_for
 from yatzy_sim.analysis.game_file import game_text
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.engine import Player
 from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count
+from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
@@ -47,12 +48,12 @@ class Record:
     seats: list[Seat]
     seed: int
     own_dice: bool
-    file: str | None = None  # where the game is also kept as a game file
-    saved: str = ""  # what was last written there
+    file: str | None = None  # the game file in which the game is also saved
+    saved: str = ""  # the text that was last written to that file
     events: list[Event] = field(default_factory=list)
-    helped: bool = False  # has anybody had a hint or taken a move back?
+    helped: bool = False  # true if anybody has had a hint or undone a move
     best_before: int | None = None  # the best score when the game ended
-    version: int = 0  # rises with every change, so that a move can say which state it answers
+    version: int = 0  # rises with every change, so that a stale page's move can be refused
     format_version: int = FORMAT_VERSION
 
     @classmethod
@@ -60,7 +61,7 @@ class Record:
         check_player_count(len(seats))
         source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
         seed = random.randrange(1_000_000) if seed is None else seed
-        return cls(rules.as_dict(), str(source), _told_apart(seats), seed, own_dice)
+        return cls(rules.as_dict(), str(source), _with_unique_names(seats), seed, own_dice)
 
     @property
     def names(self) -> list[str]:
@@ -74,12 +75,14 @@ class Record:
 def person(name: str) -> Seat:
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise InputError(f"A name has 1 to {MAX_NAME} printable characters, unlike {quote(name)}.")
+        raise InputError(
+            f"Enter a name of 1 to {MAX_NAME} printable characters, not {quote(name)}."
+        )
     return Seat(name)
 
 
-def _told_apart(seats: Sequence[Seat]) -> list[Seat]:
-    """The seats, with a number after each name that an earlier one has."""
+def _with_unique_names(seats: Sequence[Seat]) -> list[Seat]:
+    """The seats, with a number added to each name that an earlier seat has too."""
     named: dict[str, Seat] = {}
     for seat in seats:
         names = (seat.name, *(f"{seat.name} {count}" for count in range(2, MAX_PLAYERS + 1)))
@@ -90,9 +93,9 @@ def _told_apart(seats: Sequence[Seat]) -> list[Seat]:
 
 @dataclass(frozen=True)
 class Offer:
-    """The cards and bots that may be chosen, and what is chosen to begin with."""
+    """The rule sets and bots that a new game may have, and its default settings."""
 
-    rule_sets: Mapping[str, Rules]  # the first is chosen
+    rule_sets: Mapping[str, Rules]  # the first is the default
     bots: Mapping[str, Entrant]
     seats: Sequence[Seat]
     own_dice: bool = False
@@ -100,7 +103,7 @@ class Offer:
     file: Path | None = None
 
     def record(self, card: str, seats: Sequence[Seat], own_dice: bool) -> Record:
-        """A new game. The card and the bots are only looked up, so that no name can load one."""
+        """A new game. Names are only looked up, so that a request can never load a file."""
         if card not in self.rule_sets:
             raise InputError(unknown("card", card, self.rule_sets))
         for seat in seats:
@@ -113,7 +116,7 @@ class Offer:
 
 
 class Session:
-    """Plays on from a record, and keeps it up to date. Close it to end the bots' processes."""
+    """Continues a recorded game, and updates the record. Close it to end the bots' processes."""
 
     def __init__(
         self, record: Record, bots: Mapping[str, Entrant], timeout: float = math.inf
@@ -132,10 +135,10 @@ class Session:
 
     @property
     def can_undo(self) -> bool:
-        return self._last_of_a_person() is not None
+        return self._last_human_event() is not None
 
     def take(self, event: Event) -> None:
-        """Take what a person has rolled or chosen. A roll may leave out the dice that were held."""
+        """Play a person's roll or move. A roll may leave out the dice that were held."""
         game = self.game
         if self.is_bots_turn:
             raise InputError(f"It is the turn of {self.record.names[game.seat]}.")
@@ -157,15 +160,15 @@ class Session:
 
     def undo(self) -> None:
         """Take back the last thing that a person did, and the bots' moves since."""
-        if (last := self._last_of_a_person()) is None:
+        if (last := self._last_human_event()) is None:
             raise InputError("There is nothing to undo.")
-        self.close()  # a bot may have notes on the moves that are taken back
+        self.close()  # a bot may remember the moves that are taken back
         del self.record.events[last:]
         self.record.helped = True
         self.record.version += 1
         self.game = self._replayed()
 
-    def hints(self) -> list[Move]:
+    def hints(self) -> dict[Hold | Score, Move]:
         """The moves of the person who is to play, best first."""
         if not self._table:
             raise InputError(
@@ -174,10 +177,10 @@ class Session:
         if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
             raise InputError("There is no move to choose yet.")
         self.record.helped = True
-        return moves_in(self.game.view)
+        return advice_for(self.game.view)
 
     def text(self, folder: Path | None = None) -> str:
-        """The game as a game file. One in a known `folder` names a rules file from there."""
+        """The game as a game file. With `folder`, a rules file's path is relative to it."""
         source = self.record.rules_source
         if folder and Path(source).is_absolute():
             source = os.path.relpath(source, folder)
@@ -199,8 +202,8 @@ class Session:
                 self.save_failure = f"The game cannot be saved in {path}: {error.strerror}."
 
     def start_bots(self) -> None:
-        """Have the bots ready to play, or say why one cannot."""
-        bots = {place: seat.bot for place, seat in enumerate(self.record.seats) if seat.bot}
+        """Start the bots unless they are running, or raise an error if one cannot play."""
+        bots = {index: seat.bot for index, seat in enumerate(self.record.seats) if seat.bot}
         if self._players or not bots:
             return
         for name in bots.values():
@@ -209,8 +212,8 @@ class Session:
         entrants = [self._entrants[name] for name in bots.values()]
         setup = Setup.prepare(self.rules, self.record.seed, entrants)
         context = self._exits.enter_context(open_context(setup, self._timeout))
-        self._players = {seat: context.player(place) for place, seat in enumerate(bots)}
-        for decision in self.game.answered:  # so that a bot with notes on the game has them again
+        self._players = {seat: context.player(index) for index, seat in enumerate(bots)}
+        for decision in self.game.answered:  # asking again restores each bot's `view.memory`
             if decision.cards and decision.cards.seat in bots:
                 self._players[decision.cards.seat].choose(decision)
 
@@ -232,20 +235,23 @@ class Session:
             game.take(event)
         return game
 
-    def _last_of_a_person(self) -> int | None:
-        seats = enumerate(self.game.seats)
-        return max((at for at, seat in seats if not self.record.seats[seat].bot), default=None)
+    def _last_human_event(self) -> int | None:
+        """The index of the last event that a person entered."""
+        events = enumerate(self.game.seats)
+        return max(
+            (index for index, seat in events if not self.record.seats[seat].bot), default=None
+        )
 
 
 def best_score(rules: Rules) -> int | None:
     try:
-        return int(_path(rules).read_text(encoding="utf-8-sig"))
+        return int(_best_score_file(rules).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError):
         return None
 
 
 def keep_best_score(rules: Rules, score: int) -> None:
-    best, path = best_score(rules), _path(rules)
+    best, path = best_score(rules), _best_score_file(rules)
     if best is None or score > best:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -255,5 +261,5 @@ def keep_best_score(rules: Rules, score: int) -> None:
             log.warning(f"Cannot keep the best score in {path.parent}: {error.strerror}.")
 
 
-def _path(rules: Rules) -> Path:
+def _best_score_file(rules: Rules) -> Path:
     return data_folder() / f"best-{rules.digest[:24]}.txt"

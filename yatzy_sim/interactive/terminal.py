@@ -1,4 +1,4 @@
-"""The back and forth of a game in the terminal."""
+"""Playing in the terminal: the loop that shows a screen and reads a command or a move."""
 
 import re
 import textwrap
@@ -7,8 +7,7 @@ import click
 
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.view import View
-from yatzy_sim.game.hands import Dice
-from yatzy_sim.game.moves import move_of_text
+from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import read_dice
 from yatzy_sim.interactive.outcome import Sheet, outcome_of
 from yatzy_sim.interactive.screens import all_cards, final_screen, turn_screen
@@ -17,7 +16,6 @@ from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import counted, plain_name
 
 _HINTS = 3
-
 _ROLL_ALL = ("r", "roll", "nothing", "none")
 
 
@@ -31,7 +29,7 @@ class TerminalGame:
         session, message = self._session, ""
         try:
             session.start_bots()
-            while self._is_on():
+            while self._advance():
                 message = message or session.save_failure or self._help()
                 click.clear()
                 click.echo(f"{self._screen()}\n{textwrap.fill(message, 79)}")
@@ -49,8 +47,8 @@ class TerminalGame:
         if not self._record.own_dice:
             click.echo(f"\nFor the same dice again: --seed {self._record.seed}")
 
-    def _is_on(self) -> bool:
-        """Let the bots play, and say whether the game goes on."""
+    def _advance(self) -> bool:
+        """Let the bots play, save the game, and return True if it is not over."""
         try:
             self._session.let_bots_play()
         finally:
@@ -64,7 +62,7 @@ class TerminalGame:
             case "q" | "quit" | "exit":
                 raise EOFError
             case "?" | "h" | "hint":
-                best, *others = session.hints()[:_HINTS]
+                best, *others = list(session.hints().values())[:_HINTS]
                 costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
                 return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
             case "c" | "cards":
@@ -79,7 +77,7 @@ class TerminalGame:
             case _ if session.game.awaits_roll:
                 session.take(Event("roll", read_dice(typed)))
             case _:
-                session.take(Event.of_move(read_move(typed, session.game.view)))
+                session.take(read_move(typed, session.game.view))
         return ""
 
     def _screen(self) -> str:
@@ -101,48 +99,48 @@ class TerminalGame:
 
     def _prompt(self) -> str:
         people = [seat for seat in self._record.seats if not seat.bot]
-        return f"{self._record.names[self._session.game.seat] if people[1:] else ''}> "
+        return f"{self._record.names[self._session.game.seat] if len(people) > 1 else ''}> "
 
     def _news(self) -> list[str]:
-        """The others' scores, and with few of them what they last wrote."""
+        """The opponents' scores. With one or two opponents, also the box that each last filled."""
         game, names = self._session.game, self._record.names
         written = {
-            step.seat: f" ({step.points} in {self._rules.label(box)})"
-            for step in game.steps
-            if len(names) <= 3 and isinstance(box := move_of_text(step.move), str)
+            played.seat: f" ({played.move.points} in {self._rules.label(played.move.box)})"
+            for played in game.played
+            if len(names) <= 3 and isinstance(played.move, Score)
         }
         scores = []
-        for place, opponent in enumerate(game.view.opponents, game.seat + 1):
-            seat = place % len(names)
+        for index, opponent in enumerate(game.view.opponents, game.seat + 1):
+            seat = index % len(names)
             scores.append(f"{names[seat]} {opponent.total}{written.get(seat, '')}")
         return ["", *textwrap.wrap(", ".join(scores), 79)]
 
 
-def read_move(text: str, view: View) -> Dice | str:
-    """A hold such as "555" or "hold 5 5 5", "roll", or a box by the start of its name.
+def read_move(text: str, view: View) -> Event:
+    """Read a hold such as "555", "hold 5 5 5" or "roll", or the first letters of a box.
 
-    Whether the move is legal is for the game to say.
+    This does not check that the move is legal, because the game does.
     """
     whole = plain_name(text)
     if whole in view.rules.box_indexes and not (whole.isdigit() and view.rolls_left):
-        return _box(whole, view)
+        return Event("score", box=_box(whole, view))
     if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
-        return _box(scored[1], view)
+        return Event("score", box=_box(scored[1], view))
     word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", whole)
     if word in _ROLL_ALL:
-        return ()
+        return Event("hold", ())
     if re.fullmatch(r"[,_]*\d[\d,_]*", word):
-        return read_dice(word.replace("_", ""))
+        return Event("hold", read_dice(word.replace("_", "")))
     if word != whole:
         raise InputError("Type the faces to hold, as in: hold 55")
-    return _box(word, view)
+    return Event("score", box=_box(word, view))
 
 
 def _box(word: str, view: View) -> str:
     rules = view.rules
     spellings = [word] if word in rules.box_indexes else rules.box_indexes
-    places = {rules.box_indexes[name] for name in spellings if name.startswith(word)}
-    named = [rules.boxes[place] for place in sorted(places)]
+    indexes = {rules.box_indexes[name] for name in spellings if name.startswith(word)}
+    named = [rules.boxes[index] for index in sorted(indexes)]
     legal = [box for box in named if box in view.options]
     if len(legal) == 1:
         return legal[0]

@@ -1,4 +1,4 @@
-"""The server of the page: its requests, and the guards that keep other sites out."""
+"""The web server of `play --web`: its routes, and the checks that keep other sites out."""
 
 import socket
 import threading
@@ -25,9 +25,7 @@ from yatzy_sim.support.files import data_folder
 from yatzy_sim.support.runtime import log
 
 _LOOPBACK = "127.0.0.1"
-
 MAX_REQUEST_BYTES = 8_192
-
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -67,7 +65,7 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, port))
     except OSError as error:
-        reason = str(error.strerror).partition(" (")[0]
+        reason = str(error.strerror).partition(" (")[0]  # Python adds the address in brackets
         raise InputError(
             f"Cannot listen on port {port}: {reason}. If the game is running already, it is at "
             f"http://{_LOOPBACK}:{port}/. Or choose another --port."
@@ -82,7 +80,7 @@ class _NewGame:
 
 
 @dataclass(frozen=True)
-class _Wish:
+class _Change:
     version: int  # of the game, as the page shows it
     action: Literal["event", "undo", "hints", "bots"]
     event: Event | None = None
@@ -113,18 +111,18 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
 
     @app.post("/games/<key>")
     def change(key: str) -> Response:
-        wish, hints = _body(_Wish), {}
+        asked, hints = _body(_Change), {}
         with games.open(key) as session:
-            if wish.version != session.record.version:
-                abort(409, "The game had moved on, perhaps in another tab. This is how it stands.")
-            match wish:
-                case _Wish(action="undo"):
+            if asked.version != session.record.version:
+                abort(409, "The game has changed, perhaps in another tab. This is its state now.")
+            match asked:
+                case _Change(action="undo"):
                     session.undo()
-                case _Wish(action="hints"):
-                    hints = {"hints": hint_facts(session.rules, session.hints())}
-                case _Wish(action="bots"):
+                case _Change(action="hints"):
+                    hints = {"hints": hint_facts(session)}
+                case _Change(action="bots"):
                     session.let_bots_play()
-                case _Wish(event=Event() as event):
+                case _Change(event=Event() as event):
                     session.take(event)
                 case _:
                     raise InputError("The request has no event.")

@@ -1,14 +1,13 @@
-"""All that the page is told. It holds no rules, and never gets the seed of a game in play."""
+"""The JSON that the page gets. It has no game logic, and never sees an unfinished game's seed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from yatzy_sim.analysis.advice import Move
-from yatzy_sim.analysis.single_game import Step
+from yatzy_sim.analysis.single_game import PlayedMove
 from yatzy_sim.game.describe import box_label, box_rule, rules_summary
 from yatzy_sim.game.limits import MAX_PLAYERS
-from yatzy_sim.game.moves import move_of_text
+from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
 from yatzy_sim.interactive.outcome import Sheet, outcome_of
@@ -54,18 +53,18 @@ def game_facts(session: Session) -> Facts:
         "has_table": bool(game.table),
         "can_undo": session.can_undo,
         "players": [
-            asdict(seat) | asdict(Sheet.of(cards)) | {"last": _last_turn(rules, game.steps, place)}
-            for place, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
+            asdict(seat) | asdict(Sheet.of(cards)) | {"last": _last_turn(rules, game.played, index)}
+            for index, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
         ],
         "turn": _turn(session) if game.decision else None,
         "ending": None if game.decision else _ending(session),
     }
 
 
-def hint_facts(rules: Rules, moves: Sequence[Move]) -> list[Facts]:
+def hint_facts(session: Session) -> list[Facts]:
     return [
-        _move(rules, move.move, move.points) | {"value": move.value, "loss": move.loss}
-        for move in moves[:_HINTS]
+        _move(session.rules, move) | {"value": hint.value, "loss": hint.loss}
+        for move, hint in list(session.hints().items())[:_HINTS]
     ]
 
 
@@ -95,30 +94,34 @@ def _turn(session: Session) -> Facts:
     }
 
 
-def _last_turn(rules: Rules, steps: Sequence[Step], seat: int) -> Facts | None:
-    own = [step for step in steps if step.seat == seat]
-    if not (written := [step for step in own if step.points is not None]):
+def _last_turn(rules: Rules, played: Sequence[PlayedMove], seat: int) -> Facts | None:
+    """The holds and the box of the last turn that a player finished."""
+    own = [one for one in played if one.seat == seat]
+    if not (scored := [one for one in own if isinstance(one.move, Score)]):
         return None
-    last = written[-1]
-    moves = (move_of_text(one.move) for one in own if one.turn == last.turn)
-    holds = [move for move in moves if isinstance(move, tuple) and len(move) < rules.dice]
-    return _move(rules, last.move, last.points) | {"dice": last.dice, "holds": holds}
+    last = scored[-1]
+    moves = [one.move for one in own if one.turn == last.turn]
+    holds = [move.dice for move in moves if isinstance(move, Hold) and not move.stops]
+    return _move(rules, last.move) | {"dice": last.dice, "holds": holds}
 
 
 def _ending(session: Session) -> Facts:
-    outcome, rules = outcome_of(session), session.rules
-    facts: Facts = asdict(outcome) | {
-        "seed": None if session.record.own_dice else str(session.record.seed)
-    }
-    for shown, result in zip(facts["results"], outcome.results, strict=True):
-        for worst, step in zip(shown["worst"], result.worst, strict=True):
-            worst["move"] = _move(rules, step.move, step.points)
-            worst["best"] = _move(rules, step.best or "", step.best_points)
-    return facts
+    outcome, record = outcome_of(session), session.record
+    results = [
+        vars(result) | {"worst": [_mistake(session.rules, played) for played in result.worst]}
+        for result in outcome.results
+    ]
+    seed = None if record.own_dice else str(record.seed)
+    return vars(outcome) | {"results": results, "seed": seed}
 
 
-def _move(rules: Rules, text: str, points: int | None) -> Facts:
-    move = move_of_text(text)
-    if isinstance(move, str):
-        return {"box": move, "label": box_label(rules, move), "points": points}
-    return {"hold": move}
+def _mistake(rules: Rules, played: PlayedMove) -> Facts:
+    assert played.best
+    moves = {"move": _move(rules, played.move), "best": _move(rules, played.best)}
+    return asdict(played.as_step()) | moves
+
+
+def _move(rules: Rules, move: Hold | Score) -> Facts:
+    if isinstance(move, Hold):
+        return {"hold": move.dice}
+    return {"box": move.box, "label": box_label(rules, move.box), "points": move.points}

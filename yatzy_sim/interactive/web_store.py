@@ -1,4 +1,4 @@
-"""The page's games, each in a file, so that they outlast the server."""
+"""Stores each of the page's games in a file, so that it survives a restart of the server."""
 
 import secrets
 from collections.abc import Iterator, Mapping
@@ -20,11 +20,11 @@ BOT_SECONDS = 30.0  # for one move
 
 
 class NoSuchGameError(InputError):
-    """A game has been deleted, or never was."""
+    """A game has been deleted, or never existed."""
 
 
 class StoredGames:
-    """A folder of games. The files are the truth, so several servers may share them."""
+    """A folder of games. Every request reads the files, so several servers can share them."""
 
     def __init__(self, folder: Path, bots: Mapping[str, Entrant]) -> None:
         check_writable(folder)
@@ -33,11 +33,13 @@ class StoredGames:
         self._latest: Session | None = None  # kept, so that its bots stay loaded
 
     def records(self) -> dict[str, Record]:
-        """The games that can be read, the one played last first."""
+        """The games that can be read, the most recently played first."""
         found = []
         for key, file in self._files().items():
             with suppress(InputError, OSError):
-                found.append((file.stat().st_mtime_ns, key, _read(file)))
+                found.append(
+                    (file.stat().st_mtime_ns, key, read_json(file, Record, FORMAT_VERSION))
+                )
         return {key: record for _, key, record in sorted(found, reverse=True)}
 
     def add(self, record: Record) -> str:
@@ -52,11 +54,11 @@ class StoredGames:
 
     @contextmanager
     def open(self, key: str) -> Iterator[Session]:
-        """A game's session, for this caller alone. What changes in it is kept, even on an error."""
+        """Lock a game and yield its session. Any change to it is stored, even after an error."""
         with self._lock:
             if not (file := self._files().get(key)):
                 raise NoSuchGameError("That game is not here. It may have been deleted.")
-            session = self._session(_read(file))
+            session = self._session(read_json(file, Record, FORMAT_VERSION))
             before = msgspec.json.encode(session.record)
             try:
                 yield session
@@ -85,7 +87,3 @@ class StoredGames:
             self.close()
             self._latest = Session(record, self._bots, BOT_SECONDS)
         return self._latest
-
-
-def _read(file: Path) -> Record:
-    return read_json(file, Record, FORMAT_VERSION)
