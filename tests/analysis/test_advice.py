@@ -8,9 +8,8 @@ from yatzy_sim import load_rules
 
 @pytest.mark.parametrize("dice", ["22555", "2 2 5 5 5", "2,2,5,5,5", "2-2-5-5-5", "5, 2, 5, 2, 5"])
 def test_the_teaching_hand(cli, dice):
-    options = json.loads(cli("advise", *dice.split(), "--rolls-left", 0, "--json").stdout)[
-        "options"
-    ]
+    printed = cli("advise", *dice.split(), "--rolls-left", 0, "--json").stdout
+    options = json.loads(printed)["options"]
     top = {option["move"]: option["value"] for option in options[:3]}
     expected = {
         "score full_house": 245.4876,
@@ -31,7 +30,7 @@ def test_a_card_as_people_type_it(cli):
 
 @pytest.mark.slow
 def test_values_agree_with_an_independent_solver():
-    """On the card with jokers. That solver is slow, so results/peer_values.md has the other."""
+    """That solver is slow, so only `yahtzee` is checked here. See results/peer_values.md too."""
     moves, difference = largest_difference("yahtzee", positions=300)
     assert moves > 3_000 and difference < 0.001
 

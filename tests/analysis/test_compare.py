@@ -3,7 +3,8 @@ import shlex
 
 import numpy as np
 import pytest
-from helpers import SMALL_RULES, bot_source
+from bot_files import HighDice, keep_high, source_of
+from helpers import SMALL_RULES
 
 from yatzy_sim import StrategyError, advise, compare, evaluate, exact, moves
 from yatzy_sim.analysis.compare import half_width, looks, verdict_on
@@ -49,7 +50,7 @@ def test_it_stops_at_the_first_look_that_is_clear_and_covers_the_exact_differenc
 
 
 def test_a_bot_equals_itself_at_once_and_a_lookalike_only_after_enough_games(write, rules):
-    bot, twin = write("bot.py", bot_source()), write("twin.py", bot_source(top="# again"))
+    bot, twin = write("bot.py", keep_high), write("twin.py", source_of(keep_high) + "# again")
     itself, other = compare(bot, bot, margin=0.001, rules=rules), compare(bot, twin, rules=rules)
     assert (itself.verdict, itself.games, itself.difference) == ("equal", 250, 0)
     assert (other.verdict, other.difference, other.disagreements) == ("equal", 0, [])
@@ -64,12 +65,17 @@ def test_it_is_undecided_when_the_games_run_out(cli, rules, games):
     assert "too close to call" in cli(*words).stdout
 
 
-def test_a_planted_difference_is_found_and_priced_whatever_the_jobs(cli, write, rules):
-    blunder = "if view.turn == 1: return 'yatzy'"
-    bots = write("old.py", bot_source(box=blunder)), write("new.py", bot_source())
+def test_a_planted_difference_is_found_and_evaluated_whatever_the_jobs(cli, write, rules):
+    def blundering():
+        class Blundering(HighDice):
+            def choose_box(self, view):
+                return "yatzy" if view.turn == 1 else super().choose_box(view)
+
+    bots = f"old={write('old.py', blundering)}", f"new={write('new.py', keep_high)}"
     result = compare(*bots, rules=rules, jobs=1)
     assert result.as_dict() == compare(*bots, rules=rules, jobs=3).as_dict()
     assert result.verdict == "b"
+    assert "remark" not in result.as_dict()["disagreements"][0]["example"]
     for kind in result.disagreements:
         case = kind.example
         assert kind.a_move == case.a_move == "scratch yatzy" and case.turn == 1
@@ -84,37 +90,52 @@ def test_a_planted_difference_is_found_and_priced_whatever_the_jobs(cli, write, 
 
 
 def test_a_bot_that_fails_only_in_the_others_positions(write, rules):
-    in_order = """
-        assert view.open == view.rules.boxes[view.turn - 1 :]
-        return view.open[0]
-    """
-    result = compare(write("bot.py", bot_source(box=in_order)), "optimal", rules=rules)
+    def in_order():
+        class InOrder(HighDice):
+            def choose_box(self, view):
+                if view.open != view.rules.boxes[view.turn - 1 :]:
+                    raise ValueError("a box was filled out of order")
+                return view.open[0]
+
+    def failing():
+        class Failing(HighDice):
+            def choose_box(self, view):
+                return 1 / 0
+
+    result = compare(write("bot.py", in_order), "optimal", rules=rules)
     assert result.verdict == "b" and result.first_only
     assert 0.5 < sum(kind.times for kind in result.disagreements) <= 1
     with pytest.raises(StrategyError, match="ZeroDivisionError"):
-        compare(write("bad.py", bot_source(box="1 / 0")), "optimal", rules=rules)
+        compare(write("bad.py", failing), "optimal", rules=rules)
 
 
-def test_a_bot_with_notes_is_not_asked_where_they_would_be_wrong(write, rules):
-    by_notes = """
-        used = view.memory.setdefault("used", [])
-        used.append(next((box for box in view.open if box not in used), view.open[-1]))
-        return used[-1]
-    """
-    result = compare(write("bot.py", bot_source(box=by_notes)), "optimal", rules=rules)
+def test_a_bot_with_a_memory_is_not_asked_where_that_would_be_wrong(write, rules):
+    def bot():
+        class FromMemory(HighDice):
+            def choose_box(self, view):
+                used = view.memory.setdefault("used", [])
+                used.append(next((box for box in view.open if box not in used), view.open[-1]))
+                return used[-1]
+
+    result = compare(write("bot.py", bot), "optimal", rules=rules)
     for case in (kind.example for kind in result.disagreements):
         first_open = next(box for box in result.rules.boxes if box not in case.card)
         assert case.a_move.startswith(("hold", "stop")) or case.a_move.endswith(first_open)
     assert result.first_only
 
 
-def test_notes_that_are_seldom_kept_are_noticed(write, rules):
-    seldom = """
-        if view.turn == 1 and view.dice == (1, 1, 1):
-            view.memory["lucky"] = True
-        return next(iter(view.options))
-    """
-    bot = write("bot.py", bot_source(hold="return []", box=seldom))
+def test_a_memory_that_is_seldom_used_is_noticed(write, rules):
+    def seldom():
+        class Seldom(HighDice):
+            def choose_hold(self, view):
+                return []
+
+            def choose_box(self, view):
+                if view.turn == 1 and view.dice == (1, 1, 1):
+                    view.memory["lucky"] = True
+                return next(iter(view.options))
+
+    bot = write("bot.py", seldom)
     first_turns = moves(bot, games=250, rules=rules).query("turn == 1 and rolls_left == 0")
     assert first_turns.query("die_3 == 1")["game"].min() > 8
     assert compare(bot, "optimal", rules=rules).first_only

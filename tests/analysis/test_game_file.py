@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
+from helpers import SMALL_RULES
 from hypothesis import given, settings
 from random_rules import small_rules
 
@@ -24,7 +25,7 @@ def replayed(text, encoding="utf-8", **options):
     return replay("game.txt", **options)
 
 
-def test_an_unfinished_game_is_priced_move_by_move(cli):
+def test_an_unfinished_game_is_evaluated_move_by_move(cli):
     game = replayed(CLEAN)
     assert (game.names, game.totals, game.finished) == (["Anna", "Erik"], [30, 20], False)
     (advised,) = (move for move in advise("12556", rolls_left=2) if move.move == "hold 5 5")
@@ -103,7 +104,7 @@ def test_an_impossible_line_is_refused_with_its_number(line, reason):
         ("Anna: 12556 fives\n12345 ones", "line 2: .* must start with a name"),
         ("rules: yatch\n12345 chance", "line 1: Unknown rules 'yatch'. Did you mean 'yacht'?"),
         ("rules: forced\n12345 chance", "line 2: The rules now allow only ones"),
-        ("".join(f"{name}: 12345 chance\n" for name in "abcdefg"), "line 7: .* the table is full"),
+        ("".join(f"{name}: 12345 chance\n" for name in "abcdefg"), "line 7: .* at most 6 players"),
         (
             "".join(f"12345 {box}\n" for box in [*load_rules().boxes, "ones"]),
             "line 16: The game is",
@@ -112,7 +113,7 @@ def test_an_impossible_line_is_refused_with_its_number(line, reason):
     ],
     ids=lambda value: value[-20:],
 )
-def test_a_file_that_is_no_game_is_refused(text, reason):
+def test_a_file_that_is_not_a_game_is_refused(text, reason):
     with pytest.raises(InputError, match=reason):
         replayed(text)
 
@@ -131,9 +132,18 @@ def test_a_rules_file_is_found_beside_the_game_and_its_labels_are_read(write):
     assert replayed("rules: lost.toml\n23456 large straight", rules="yacht").totals == [30]
 
 
+def test_a_game_is_read_back_as_it_was_after_every_event(write):
+    check_read_back(load_rules(write("small.toml", SMALL_RULES)))
+
+
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(small_rules())
-def test_any_game_is_read_back_as_it_was_at_every_moment(rules):
+def test_a_game_is_read_back_under_any_rules(rules):
+    check_read_back(rules)
+
+
+def check_read_back(rules):
     names, random = ['greedy:a="1" # b', "Rules"], np.random.default_rng(0)
     game = SingleGame(rules, 0, [False, True], None)
     cards, extras = [{}, {}], [0, 0]
@@ -152,7 +162,7 @@ def test_any_game_is_read_back_as_it_was_at_every_moment(rules):
             cards[seat][box] = offers[box]
             game.take(Event("score", box=box))
         again = replayed(game_text(game, names, "any"), rules=rules)
-        assert [step.move for step in again.steps] == [step.move for step in game.steps]
+        assert [step.move for step in again.steps] == [str(one.move) for one in game.played]
     assert again.names == names and again.finished
     assert again.totals == [
         sum(card.values()) + oracle.bonus(rules.as_dict(), card) + extra

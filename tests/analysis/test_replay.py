@@ -1,8 +1,11 @@
 import json
+import os
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from helpers import SMALL_RULES, bot_source, snapshot
+from bot_files import HighDice, hold_from, keep_high
+from helpers import SMALL_RULES, snapshot
 
 from yatzy_sim import InputError, advise, match, replay, tournament
 from yatzy_sim.strategies import Greedy
@@ -18,7 +21,7 @@ def test_a_replay_gives_the_stored_game(bot):
         )
 
 
-def test_a_replay_shows_each_mistake_at_the_price_that_advise_gives(cli):
+def test_a_replay_shows_each_mistake_with_the_loss_that_advise_gives(cli):
     first = next(step for step in replay("greedy").steps if step.is_mistake)
     assert first.turn == 1
     moves = advise(first.dice, rolls_left=first.rolls_left)
@@ -29,7 +32,7 @@ def test_a_replay_shows_each_mistake_at_the_price_that_advise_gives(cli):
 
 def test_a_replay_does_without_a_large_table(cli):
     result = cli("replay", "greedy", "--rules", "maxi", "--json")
-    assert json.loads(result.stdout)["total"] > 0 and "not priced" in result.stderr
+    assert json.loads(result.stdout)["total"] > 0 and "not evaluated" in result.stderr
 
 
 def test_a_move_has_one_wording_in_the_data_and_a_zero_is_a_scratch_in_the_text():
@@ -41,7 +44,7 @@ def test_a_move_has_one_wording_in_the_data_and_a_zero_is_a_scratch_in_the_text(
 
 @pytest.mark.parametrize(("column", "sign"), [("total", 1), ("regret", -1)])
 def test_a_run_gives_the_bot_the_seed_the_rules_and_its_worst_games(cli, write, column, sign):
-    bots = ["greedy", f"Mine={write('bot.py', bot_source())}:threshold=4"]
+    bots = ["greedy", f"Mine={write('bot.py', keep_high)}:threshold=4"]
     options = {"seed": 7, "rules": write("r.toml", SMALL_RULES), "luck_adjust": column == "regret"}
     rows = tournament(bots, games=300, out="run", **options).games().query("strategy == 'Mine'")
     Path("r.toml").unlink()
@@ -53,7 +56,7 @@ def test_a_run_gives_the_bot_the_seed_the_rules_and_its_worst_games(cli, write, 
     assert first.stdout.startswith("greedy: r, seed 7, game 299") and "--entrant" in first.stderr
 
 
-def test_a_match_is_replayed_at_its_table(write):
+def test_a_match_is_replayed_with_all_its_players(write):
     run = match(["greedy", "optimal", "greedy"], games=40, rules=write("r.toml", SMALL_RULES))
     rows = run.games()
     (game,) = replay(run, worst=1, entrant="greedy #2").games
@@ -67,9 +70,13 @@ def test_a_bots_name_means_the_bot_although_a_run_has_it():
 
 
 def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
-    hold = "return [die for die in view.dice if die >= int(os.environ['LOWEST'])]"
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from(int(os.environ["LOWEST"]), view)
+
     monkeypatch.setenv("LOWEST", "5")
-    run = tournament(write("bot.py", bot_source(hold=hold)), games=2, seed=1, out="run")
+    run = tournament(write("bot.py", bot), games=2, seed=1, out="run")
     before = snapshot("run")
 
     def refused(expected, **options):
@@ -80,8 +87,8 @@ def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
     refused("Choose from: keep-high", entrant="other")
     refused("one of --game and --worst", game=1, worst=1)
     monkeypatch.setenv("LOWEST", "1")
-    refused("now goes otherwise")
-    write("bot.py", bot_source())
+    refused("now goes differently")
+    write("bot.py", keep_high)
     refused(
         r"keep-high has changed since it played there, in bot\.py(?s:.*)bot.py --seed 1 --game 0"
     )
@@ -103,21 +110,38 @@ def test_a_game_beyond_the_run_is_shown_with_a_note(cli):
 
 
 def test_a_sweep_whose_points_all_failed_shows_the_failure(cli, write):
-    bot = write("bot.py", bot_source(box="1 / 0"))
-    cli("sweep", bot, "--param", "threshold=5", "-n", 5, "--out", "run", status=1)
+    def bot():
+        class Failing(HighDice):
+            def choose_box(self, view):
+                return 1 / 0
+
+    cli("sweep", write("bot.py", bot), "--param", "threshold=5", "-n", 5, "--out", "run", status=1)
     assert "ZeroDivisionError" in cli("replay", "run", status=1).stderr
 
 
 def test_a_submission_that_did_not_load_says_why(write):
-    write("class/anna.py", bot_source(top="import no_such_library"))
+    write("class/anna.py", "import no_such_library")
     run = tournament(["class", "greedy"], games=2, keep_going=True)
     with pytest.raises(InputError, match=r"anna could not be loaded.*no_such_library"):
         replay(run, entrant="anna")
 
 
 def test_holding_every_die_reads_as_stopping(write):
-    text = str(replay(write("bot.py", bot_source(hold="return view.dice")), rules="yacht"))
-    assert text.count("stop rolling") == 12
+    def bot():
+        class Stopping(HighDice):
+            def choose_hold(self, view):
+                return view.dice
+
+    game = replay(write("bot.py", bot), rules="yacht")
+    assert str(game).count("stop rolling") == 12
+    assert game.steps[0].move == "hold " + " ".join(map(str, game.steps[0].dice))
+    assert list(map(asdict, game.steps)) == game.as_dict()["moves"]
+
+
+def test_a_box_has_its_label_in_the_text_and_its_name_in_the_data(write):
+    rules = write("ours.toml", 'extends = "yacht"\nboxes.chance.label = "Chans"')
+    game = replay("greedy", rules=rules)
+    assert "score Chans" in str(game) and "score chance" in [step.move for step in game.steps]
 
 
 def test_no_better_move_is_shown_at_a_cost_of_nothing():

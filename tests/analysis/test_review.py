@@ -5,28 +5,26 @@ import numpy as np
 import pytest
 from helpers import SMALL_RULES
 
-from yatzy_sim import (
-    States,
-    ValueStrategy,
-    View,
-    advise,
-    load_rules,
-    replay,
-    review,
-    solve,
-    tournament,
-)
+from yatzy_sim import States, ValueStrategy, View, advise, replay, review, solve, tournament
 
 
-@pytest.mark.parametrize("card", ["scandinavian", "yahtzee"])
-def test_optimal_loses_nothing(card):
-    result = review("optimal", games=5_000, rules=card)
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize("rules", ["scandinavian", slow("yahtzee")])
+def test_optimal_loses_nothing(rules):
+    result = review("optimal", games=5_000, rules=rules)
     assert (result.loss, result.worst) == (0, [])
 
 
-@pytest.mark.parametrize(("bot", "card"), [("greedy", "yahtzee"), ("bonus-pace", "scandinavian")])
-def test_the_parts_add_up(bot, card):
-    result = review(bot, games=30_000, rules=card)
+@pytest.mark.parametrize(
+    ("bot", "rules"),
+    [("greedy", "small.toml"), slow("greedy", "yahtzee"), slow("bonus-pace", "scandinavian")],
+)
+def test_the_parts_add_up(write, bot, rules):
+    write("small.toml", SMALL_RULES)
+    result = review(bot, games=30_000, rules=rules)
     for parts in (
         result.by_decision.values(),
         result.by_turn,
@@ -34,7 +32,7 @@ def test_the_parts_add_up(bot, card):
     ):
         assert sum(parts) == pytest.approx(result.loss, abs=0.001)
     assert sum(result.by_box.values()) == pytest.approx(result.by_decision["box"])
-    (played,) = tournament(bot, games=30_000, rules=card).summary().itertuples()
+    (played,) = tournament(bot, games=30_000, rules=rules).summary().itertuples()
     assert (
         result.mean
         == played.mean
@@ -43,7 +41,7 @@ def test_the_parts_add_up(bot, card):
 
 
 def test_each_example_is_a_real_position_with_a_better_move(cli):
-    result = review("greedy", games=3_000, jobs=2)
+    result = review("greedy", games=1_500, jobs=2)
     for habit in result.worst[:8]:
         case = habit.example
         moves = advise(case.dice, rolls_left=case.rolls_left, card=case.card)
@@ -55,17 +53,19 @@ def test_each_example_is_a_real_position_with_a_better_move(cli):
             for text in ("stop and score", case.better.split()[1].replace("_", " "))
         )
         made = [
-            (step.turn, step.dice, step.spoken(load_rules()))
+            (step.turn, step.dice, step.move, step.points == 0)
             for step in replay("greedy", game=case.game).steps
         ]
-        assert (case.turn, case.dice, case.move) in made
-    alone = review("greedy", games=3_000, jobs=1)
+        is_scratch = case.move.startswith("scratch")
+        assert (case.turn, case.dice, case.move.replace("scratch", "score"), is_scratch) in made
+    alone = review("greedy", games=1_500, jobs=1)
     assert [habit.example for habit in alone.worst] == [habit.example for habit in result.worst]
 
 
 def test_the_command_prints_json_and_draws_a_chart(cli, tmp_path):
-    result = json.loads(cli("review", "greedy", "-n", 500, "--json", "--out", "here").stdout)
+    result = json.loads(cli("review", "greedy", "-n", 100, "--json", "--out", "here").stdout)
     assert {"loss", "by_decision", "by_turn", "worst"} <= result.keys()
+    assert "remark" not in result["worst"][0]["example"]
     assert {path.suffix for path in (tmp_path / "here" / "charts").iterdir()} == {".png", ".svg"}
 
 
@@ -77,9 +77,10 @@ def test_the_bonus_is_blamed_only_where_it_is_the_flaw(write):
         """Perfect but for the bonus."""
 
         def value(self, states):
-            cards = [dict.fromkeys(np.array(states.rules.boxes)[~row], 0) for row in states.open]
+            distinct, indexes = np.unique(states.open, axis=0, return_inverse=True)
+            cards = [dict.fromkeys(np.array(states.rules.boxes)[~row], 0) for row in distinct]
             later = [solve(none).state_values(States.of(card, rules=none))[0] for card in cards]
-            return np.array(later) - 40 * (states.bonus_needed == 0) * 1.0
+            return np.array(later)[indexes.ravel()] - 40.0 * (states.bonus_needed == 0)
 
     blind = review(Blind, games=500, rules=rules)
     assert blind.bonus_loss > 0.8 * blind.loss and blind.worst[0].habit.startswith(

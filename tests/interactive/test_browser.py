@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import bot_source
+from bot_files import HighDice
 from playwright.sync_api import expect, sync_playwright
 
 from yatzy_sim import replay
@@ -14,7 +14,10 @@ CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the browser tests need Chromium on the PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="the browser tests need Chromium on the PATH"),
+]
 
 expect.set_options(timeout=60_000)
 
@@ -47,8 +50,8 @@ def settle(page):
     page.wait_for_selector('main[aria-busy="false"] .card')
 
 
-def click(page, name, place=0):
-    button(page, name).nth(place).click()
+def click(page, name, index=0):
+    button(page, name).nth(index).click()
     settle(page)
 
 
@@ -83,18 +86,27 @@ def test_alone_with_the_coach(page, serve):
     begin(page, serve("--seed", 1, "--rules", "yacht"))
     while page.locator(".tray").count():
         click(page, "Coach")
-        rolls = "Keep" in (best := page.locator(".coach button").first).inner_text()
-        rolls |= "Roll" in best.inner_text()
+        best = page.locator(".coach button").first
+        is_hold = re.search("Keep|Roll", best.inner_text())
         best.click()
-        click(page, r"^Roll \d") if rolls else settle(page)
+        if is_hold:
+            click(page, r"^Roll \d")
+        else:
+            settle(page)
     game = assert_ends_like_its_file(page)
     assert game.loss() < 0.01 and game.total == replay("optimal", seed=1, rules="yacht").total
     expect(page.get_by_text("sets no best score")).to_be_visible()
 
 
 def test_against_a_bot_through_every_mishap(page, serve, write):
-    failing = 'assert not Path("broken").exists(), "a loose screw"'
-    server = serve(write("bot.py", bot_source(box=failing)), "--save", "game.txt", "--seed", 2)
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                if Path("broken").exists():
+                    raise ValueError("a loose screw")
+                return super().choose_box(view)
+
+    server = serve(write("bot.py", bot), "--save", "game.txt", "--seed", 2)
     begin(page, server)
     first = dice_on(page)
     click(page, "Die 5")
@@ -107,7 +119,8 @@ def test_against_a_bot_through_every_mishap(page, serve, write):
     settle(other)
     assert sorted(dice_on(other)) == sorted(dice_on(page))
     click(other, "in Chance")
-    page.evaluate("document.querySelector('.card .open').click()")  # with no focus, so unawares
+    # A click by script gives the page no focus, so the page does not load the game again first.
+    page.evaluate("document.querySelector('.card .open').click()")
     expect(page.get_by_role("alert")).to_contain_text("another tab")
     expect(page.locator(".news li")).to_contain_text("keep-high")
 
@@ -123,12 +136,8 @@ def test_against_a_bot_through_every_mishap(page, serve, write):
     Path("broken").unlink()
     page.reload()
     settle(page)
-    assert [
-        step.move for step in saved(page).steps if step.seat == 0 and step.points is not None
-    ] == [
-        "score chance",
-        "score ones",
-    ]
+    scored = [step for step in saved(page).steps if step.seat == 0 and step.points is not None]
+    assert [step.move for step in scored] == ["score chance", "score ones"]
     for _ in range(13):
         page.locator(".card .open th").last.click()
         settle(page)

@@ -1,12 +1,15 @@
 import http.client
 import json
+import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import bot_source
+from bot_files import HighDice
+from helpers import ROOT
 
 from yatzy_sim import load_rules, replay
 from yatzy_sim.interactive import web_store as stored_games
@@ -37,8 +40,8 @@ class Site:
         return self.client.get(self.path).json
 
     def send(self, action="event", **event):
-        wish = {"version": self.facts()["version"], "action": action, "event": event or None}
-        return self.client.post(self.path, json=wish)
+        change = {"version": self.facts()["version"], "action": action, "event": event or None}
+        return self.client.post(self.path, json=change)
 
     def play_on(self, turns=99):
         while turns and (turn := self.facts()["turn"]):
@@ -50,7 +53,12 @@ class Site:
 @pytest.fixture
 def site():
     sites = []
-    yield lambda *bots, **settings: sites.append(Site(*bots, **settings)) or sites[-1]
+
+    def open_site(*bots, **settings):
+        sites.append(Site(*bots, **settings))
+        return sites[-1]
+
+    yield open_site
     for one in sites:
         one.games.close()
 
@@ -59,16 +67,16 @@ def bot(name):
     return {"name": "", "bot": name}
 
 
-def test_a_wish_is_granted_once_even_if_it_comes_twice_at_once(site):
+def test_a_move_is_made_once_even_if_it_comes_twice_at_once(site):
     one, other = site(), site()
     one.start(ANNA)
-    wish = {"version": 0, "action": "event", "event": {"kind": "hold", "dice": []}}
+    change = {"version": 0, "action": "event", "event": {"kind": "hold", "dice": []}}
     with ThreadPoolExecutor() as threads:
-        answers = threads.map(lambda own: own.client.post(one.path, json=wish), [one, other] * 2)
+        answers = threads.map(lambda own: own.client.post(one.path, json=change), [one, other] * 2)
     assert sorted(answer.status_code for answer in answers) == [200, 409, 409, 409]
     assert one.facts()["turn"]["roll"] == 2
     one.send("undo")
-    assert one.client.post(one.path, json=wish).status_code == 409
+    assert one.client.post(one.path, json=change).status_code == 409
 
 
 def test_nothing_that_is_sent_depends_on_dice_to_come(site):
@@ -108,12 +116,16 @@ def test_the_coach_sets_no_best_score(site, help_, is_kept):
     assert anna["course"][:: len(YACHT.boxes)] == pytest.approx([ending["optimum"], anna["total"]])
 
 
-def test_a_bot_keeps_its_notes_over_a_restart_and_an_undo(site, write):
-    notes = """
-    view.memory["turns"] = view.memory.get("turns", 0) + 1
-    assert view.memory["turns"] == view.turn
-    """
-    file = write("bot.py", bot_source(box=notes))
+def test_a_bot_keeps_its_memory_over_a_restart_and_an_undo(site, write):
+    def counting():
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                view.memory["turns"] = view.memory.get("turns", 0) + 1
+                if view.memory["turns"] != view.turn:
+                    raise ValueError("the memory is wrong")
+                return super().choose_box(view)
+
+    file = write("bot.py", counting)
     first = site(file)
     first.start(ANNA, bot("keep-high"))
     first.play_on(3)
@@ -125,8 +137,15 @@ def test_a_bot_keeps_its_notes_over_a_restart_and_an_undo(site, write):
 
 
 def test_a_game_waits_for_a_bot_that_fails_or_is_missing(site, write, monkeypatch):
+    def hanging():
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                while Path("hang").exists():
+                    time.sleep(0.05)
+                return super().choose_box(view)
+
     monkeypatch.setattr(stored_games, "BOT_SECONDS", 0.5)
-    file = write("bot.py", bot_source(box='while Path("hang").exists(): time.sleep(0.05)'))
+    file = write("bot.py", hanging)
     game, without = site(file), site()
     game.start(ANNA, bot("keep-high"))
     without.path = game.path
@@ -186,7 +205,10 @@ def test_the_best_score_to_beat_is_that_at_the_end_of_the_game(site):
     ],
 )
 def test_a_request_chooses_only_among_what_is_offered(site, write, seats, card, reason):
-    write("bot.py", bot_source(top='Path("loaded").touch()'))
+    def telltale():
+        Path("loaded").touch()
+
+    write("bot.py", telltale)
     write("house.toml", 'extends = "yacht"')
     game = site("optimal")
     answer = game.start(*seats, card=card)
@@ -218,10 +240,29 @@ def test_the_games_are_limited_and_a_damaged_one_hides_no_other(site, monkeypatc
     keys = [game.start(ANNA).json["key"] for _ in range(2)]
     assert "room for 2 games" in game.start(ANNA).json["error"]
     Path(f"games/{keys[0]}.json").write_text("{")
-    assert "Cannot read" in game.client.get(f"/games/{keys[0]}").json["error"]
+    assert "is damaged" in game.client.get(f"/games/{keys[0]}").json["error"]
     assert [one["key"] for one in game.client.get("/lobby").json["games"]] == keys[1:]
     game.client.delete(f"/games/{keys[1]}")
     assert game.client.get(f"/games/{keys[1]}").status_code == 404
+
+
+def test_a_new_game_has_a_format_version_and_a_later_one_is_refused(site):
+    game = site()
+    file = Path("games", game.start(ANNA).json["key"] + ".json")
+    stored = json.loads(file.read_text())
+    assert stored["format_version"] == 1
+    file.write_text(json.dumps(stored | {"format_version": 2, "seats": "in a new form"}))
+    before, answer = file.read_text(), game.client.get(game.path)
+    assert answer.status_code == 400 and file.read_text() == before
+    assert "is in format 2" in answer.json["error"] and "Upgrade yatzy-sim" in answer.json["error"]
+
+
+def test_a_game_that_was_stored_without_a_format_version_opens(site):
+    stored = ROOT / "tests" / "stored_play"
+    (file,) = shutil.copytree(stored / "data" / "games", Path("games")).glob("*.json")
+    assert "format_version" not in json.loads(file.read_text("utf-8"))
+    text = site().client.get(f"/games/{file.stem}/game.txt").text
+    assert text == (stored / "game.txt").read_text("utf-8")
 
 
 def test_the_server_answers_its_own_page_alone(serve, cli):
@@ -241,15 +282,15 @@ def test_the_server_answers_its_own_page_alone(serve, cli):
         assert status("/games", new, Origin=origin) == 403
     assert status("/games", new, **{"Content-Type": "text/plain"}) == 415
     assert status("/games", new + " " * 9_000) == 413
-    assert {status(path) for path in ("/page/../app.py", "/page/%2e%2e/app.py", "/games/..")} == {
-        404
-    }
+    for path in ("/page/../app.py", "/page/%2e%2e/app.py", "/games/.."):
+        assert status(path) == 404
     sockets = psutil.Process(server.process.pid).net_connections()
     assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
     refusal = cli("play", "--web", "--port", server.port, status=2).stderr
     assert f"Cannot listen on port {server.port}: Address already in use" in refusal
 
 
+@pytest.mark.slow
 def test_stopping_the_server_gives_the_status_of_any_stopped_command(serve):
     server = serve()
     with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:

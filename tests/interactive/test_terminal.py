@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from yatzy_sim import View, load_rules, replay
+from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.interactive.terminal import read_move
 
 
@@ -54,13 +55,13 @@ def test_the_end_of_input_leaves_cleanly(cli):
 @pytest.mark.parametrize(
     ("text", "move"),
     [
-        ("55", (5, 5)),
-        ("Hold 5, 2", (2, 5)),
-        ("h5", (5,)),
-        ("r", ()),
-        ("Full House", "full_house"),
-        ("score ch", "chance"),
-        ("four", "four_of_a_kind"),
+        ("55", Event("hold", (5, 5))),
+        ("Hold 5, 2", Event("hold", (2, 5))),
+        ("h5", Event("hold", (5,))),
+        ("r", Event("hold", ())),
+        ("Full House", Event("score", box="full_house")),
+        ("score ch", Event("score", box="chance")),
+        ("four", Event("score", box="four_of_a_kind")),
     ],
 )
 def test_moves_as_people_type_them(text, move):
@@ -120,5 +121,5 @@ def test_the_cards_of_six_players_fit_the_screen(cli):
 def test_a_label_that_is_a_number_does_not_take_the_place_of_a_hold(write):
     rules = write("ours.toml", 'extends = "yacht"\nboxes.sixes.label = "6"')
     early, late = (View.of("12356", rolls_left=left, rules=rules) for left in (1, 0))
-    assert read_move("6", early) == read_move("hold 6", early) == (6,)
-    assert read_move("6", late) == read_move("score 6", early) == "sixes"
+    assert read_move("6", early) == read_move("hold 6", early) == Event("hold", (6,))
+    assert read_move("6", late) == read_move("score 6", early) == Event("score", box="sixes")
