@@ -1,1 +1,1 @@
-"""Judging and improving a bot: advice, replay, review, compare, tune, moves, exact and check."""
+"""The tools that judge and improve a bot, such as `review`, `compare`, `tune` and `check`."""

@@ -1,4 +1,4 @@
-"""Is a bot legal, repeatable and fit to run?"""
+"""`check`: test that a bot makes legal moves, repeats its games and is fit to run."""
 
 import random
 import time
@@ -11,7 +11,7 @@ import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
-from yatzy_sim.game.hands import FACES, Dice
+from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -39,6 +39,9 @@ from yatzy_sim.workers.repeatability import (
 
 _TRIAL_SECONDS = 0.5
 _AWKWARD_SECONDS = 10.0
+# Two straights, a hand that fits nothing, one that fits several boxes, and three Yatzys.
+_AWKWARD_HANDS = [FACES * 2, FACES[1:] * 2, (1, 2, 3, 4, 6) * 2, (5, 2) * 4]
+_AWKWARD_HANDS += [(face,) * 8 for face in (1, 4, 6)]
 
 
 @dataclass(repr=False)
@@ -47,11 +50,11 @@ class CheckReport(Printable):
 
     Attributes:
         name: The bot's name.
-        problems: What is wrong, in words; empty if the bot is fit to run.
-        games: How many games were tried.
+        problems: A message for each thing that is wrong. It is empty if the bot is fit to run.
+        games: How many games were played.
         positions: How many awkward positions were tried.
-        games_per_second: Its speed on one core, or None if it did not get that far.
-        failures: Those of the problems that would end a run, with their `kind` and `game`.
+        games_per_second: The bot's speed on one core, or None if it failed before being timed.
+        failures: The problems that would end a run, each with its `kind` and `game`.
     """
 
     name: str
@@ -62,12 +65,12 @@ class CheckReport(Printable):
     failures: list[Failure] = field(default_factory=list)
 
     def add_failure(self, error: StrategyError) -> None:
-        """Note an error of the bot's."""
+        """Record an error that the bot caused."""
         self.problems.append(str(error))
         self.failures.append(replace(Failure.of(error), name=self.name))
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The report as `--json` prints it."""
         return {"ok": not self.problems, **vars(self), "failures": list(map(asdict, self.failures))}
 
     def sections(self) -> list[Section]:
@@ -79,7 +82,7 @@ class CheckReport(Printable):
             f"{self.name} is fit to run.\n"
             f"  legal       in {counted(self.games, 'game')} "
             f"and {counted(self.positions, 'awkward position')}\n"
-            "  repeatable  in another process, with the games in another order\n"
+            "  repeatable  when the games are played again in another order\n"
             f"  speed       {rate_text(speed)} games a second on one core, so {DEFAULT_GAMES:,} "
             f"take {duration_text(DEFAULT_GAMES / speed)}"
         ]
@@ -87,12 +90,12 @@ class CheckReport(Printable):
 
 @dataclass(repr=False)
 class FolderReport(CheckReport):
-    """What `check` found in a folder. Its `problems` are those of all the `strategies`."""
+    """What `check` found in a folder. `strategies` has a report for each bot in it."""
 
     strategies: list[CheckReport] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The report as `--json` prints it."""
         return super().as_dict() | {"strategies": [one.as_dict() for one in self.strategies]}
 
     def sections(self) -> list[Section]:
@@ -129,19 +132,22 @@ def check(
     plugins: Folders = (),
     games: int | None = None,
 ) -> CheckReport:
-    """Try a bot in ordinary games and awkward positions.
+    """Try a bot in ordinary games and awkward positions, and raise an error if it is not fit.
 
     Args:
         strategy: A name or file as on the command line, a class or instance of a bot, or a folder
-            of submissions.
-        games: How many games to play, as a tournament would; by default a moment's worth.
-
-    Returns:
-        What was tried, and the bot's speed.
+            of submissions. The report on a folder has one for each bot in `strategies`.
+        games: How many games to play, as a tournament would. By default, about a second's worth.
 
     Raises:
-        CheckError: The bot is not fit to run.
+        CheckError: The bot is not fit to run. The error's `report` has the `problems`.
         InputError: An argument is wrong.
+
+    Example:
+        >>> from yatzy_sim import check
+        >>> report = check("greedy", games=20, rules="yacht")
+        >>> report.games, report.problems
+        (20, [])
     """
     seed, rules, timeout = seed_number(seed), load_rules(rules), time_limit(timeout)
     games = None if games is None else game_count(games)
@@ -168,16 +174,16 @@ def _check_folder(
     timeout: float,
     plugins: Folders,
 ) -> FolderReport:
-    field = enter_field([folder], plugins, timeout, keep_going=True)
-    field.refuse_unfit(partial(Setup.prepare, rules, seed))
+    submissions = enter_field([folder], plugins, timeout, keep_going=True)
+    submissions.refuse_unfit(partial(Setup.prepare, rules, seed))
     options, reports = JobOptions(timeout=timeout, quiet=True), []
-    for entrant in field.entrants:
+    for entrant in submissions.entrants:
         log.info(f"Checking {entrant.name}")
         try:
             reports.append(_check(entrant, rules, seed, games, options))
         except BOT_CAUSED_ERRORS as error:
             reports.append(CheckReport(entrant.name, [str(error)]))
-    for unloaded in field.unloaded:
+    for unloaded in submissions.unloaded:
         reports.append(CheckReport(unloaded.error.name))
         reports[-1].add_failure(unloaded.error)
     reports.sort(key=lambda report: report.name)
@@ -199,7 +205,7 @@ def _check(
             trial = workers.call(trial_games, (0,), _TRIAL_SECONDS, games)
             report.games, report.games_per_second = len(trial.games), trial.games_per_second
             found = check_repeats(workers, (0,), trial.games, trial.points)
-            report.problems += _unrepeatable(entrant.name, found, report.games)
+            report.problems += _repeat_problems(entrant.name, found, report.games)
             warn_of_faults((), found.near_misses)
             if games:
                 work = [Work((0,), [range(report.games, games)])]
@@ -213,67 +219,54 @@ def _check(
     return report
 
 
-def _unrepeatable(name: str, found: Repeats, games: int) -> list[str]:
+def _repeat_problems(name: str, found: Repeats, games: int) -> list[str]:
     remedy = "Draw from view.rng, or views.random(k), which follow the seed."
     if found.generators:
         return [f"{name} uses {found.generators[0]}, so its results do not repeat. {remedy}"]
     if found.games:
         return [
             f"{name} does not repeat: {len(found.games):,} of {games:,} games went "
-            f"otherwise the second time, first game {found.games[0]}. The usual causes:\n"
+            f"differently the second time. The first was game {found.games[0]}. Usual causes:\n"
             "  state kept between games, on the class or in a global. Keep it in view.memory.\n"
             f"  a random generator of its own, or the clock. {remedy}\n"
             "  a loop over a set of names, whose order differs between processes. Sort it.\n"
-            "  a float32 network, which rounds by the size of the batch. Run it in float64."
+            "  a float32 network, whose rounding depends on the batch size. Run it in float64."
         ]
     return []
 
 
 def _try_awkward(context: JobContext, group: Group) -> int:
-    """How many positions the bot got through in the time allowed."""
+    """Ask the bot about awkward positions until time runs out, and return how many it answered."""
     spent, tried = 0.0, 0
-    for decision in awkward_positions(context.rules):
+    for decision in _awkward_positions(context.rules):
         player, started = context.player(group[0]), time.monotonic()
         try:
             engine.legal_moves(decision, player.choose(decision), player.reject_box)
             tried += 1
         except StrategyError as error:
-            # A position has no past, so a bot may rightly miss the notes that it always makes.
+            # These positions have no earlier moves, so a key can rightly be missing from `memory`.
             if not ("memory" in decision.reads and ": KeyError" in str(error)):
                 raise
-        spent += min(time.monotonic() - started, 1.0)  # more is likely to be compiling
+        spent += min(time.monotonic() - started, 1.0)  # a longer call is probably compiling
         if spent > _AWKWARD_SECONDS:
             break
     return tried
 
 
-def awkward_positions(rules: Rules) -> Iterator[Decision]:
-    """Extreme hands on extreme cards, shuffled so that any first few of them are varied."""
-    cases = []
-    for card in _cards(rules):
-        most = rules.most_rolls_left(len(card) + 1)
-        cases += [
-            (card, hand, rolls) for hand in _hands(rules) for rolls in {0, min(1, most), most}
-        ]
+def _awkward_positions(rules: Rules) -> Iterator[Decision]:
+    """Extreme hands on extreme score sheets, shuffled so that even the first few are varied."""
+    hands, cases = [hand[: rules.dice] for hand in _AWKWARD_HANDS], []
+    for sheet in _score_sheets(rules):
+        most = rules.most_rolls_left(len(sheet) + 1)
+        cases += [(sheet, hand, rolls) for hand in hands for rolls in {0, min(1, most), most}]
     random.Random(0).shuffle(cases)
-    for number, (card, hand, rolls_left) in enumerate(cases):
-        yield decision_at(rules, hand, card, rolls_left, opponents=[card] * (number % 4 == 3))
+    for number, (sheet, hand, rolls_left) in enumerate(cases):
+        opponents = [sheet] if number % 4 == 3 else []
+        yield decision_at(rules, hand, sheet, rolls_left, opponents=opponents)
 
 
-def _hands(rules: Rules) -> list[Dice]:
-    """Yatzys, straights, a hand that fits nothing, and one that fits several boxes."""
-    wanted = [
-        FACES * 2,
-        FACES[1:] * 2,
-        (1, 2, 3, 4, 6) * 2,
-        (5, 2) * 4,
-        *((face,) * 8 for face in (1, 4, 6)),
-    ]
-    return [hand[: rules.dice] for hand in wanted]
-
-
-def _cards(rules: Rules) -> Iterator[dict[str, int]]:
-    """Each box left for last, and each half of the card left; all scratched, or all perfect."""
+def _score_sheets(rules: Rules) -> Iterator[dict[str, int]]:
+    """Sheets with few boxes or one section filled, or one box open, all at 0 or all at the most."""
     boxes = rules.boxes
     filled = [boxes[:count] for count in range(len(boxes))]
     if not rules.forced_order:

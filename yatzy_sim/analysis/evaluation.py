@@ -1,4 +1,4 @@
-"""Playing the very object that is given, in this process: for training loops and notebooks."""
+"""`evaluate`: a bot's mean score, played in this process, for training loops and notebooks."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -27,15 +27,10 @@ from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.statistics import Moments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import (
-    JobContext,
-    Setup,
-    play_games,
-    score_games,
-)
+from yatzy_sim.workers.context import JobContext, Setup, play_games, score_games
 from yatzy_sim.workers.pool import open_context
 
-MAX_GAMES = 100_000_000  # their totals are kept in memory
+MAX_GAMES = 100_000_000  # because the total of every game is kept in memory
 RAW_SCORES = "Raw scores are used, which takes many more games."  # if there is no table
 
 
@@ -45,10 +40,11 @@ class Evaluation(Printable):
 
     Attributes:
         name: The bot's name. It played the first games of `seed` under `rules`.
-        mean: Its mean score, to within `ci95`; `sd` is the scores' standard deviation.
-        totals: (games,) the score of each game.
-        adjusted_mean: With `luck_adjust`, the mean with the luck of the dice taken out, to within
-            `adjusted_ci95`.
+        mean: Its mean score. `ci95` is the half-width of the 95% confidence interval.
+        sd: The standard deviation of its scores.
+        totals: An array with the score of each game.
+        adjusted_mean: With `luck_adjust`, the mean with the luck of the dice taken out.
+            `adjusted_ci95` is the half-width of its interval.
     """
 
     name: str
@@ -62,7 +58,7 @@ class Evaluation(Printable):
     adjusted_ci95: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        """The fields, in the types of JSON."""
+        """The attributes as a dict that `json.dumps` accepts."""
         return vars(self) | {"rules": self.rules.name, "totals": self.totals.tolist()}
 
     def sections(self) -> list[Section]:
@@ -83,16 +79,20 @@ def evaluate(
     rules: RulesLike = None,
     luck_adjust: bool = False,
 ) -> Evaluation:
-    """Play a bot as it is now, in this process and on one core, and store nothing.
+    """Play a bot as it is now, in this process and on one core, and return how it scored.
 
-    The dice are those of a tournament. There is no time limit, and no check that the bot repeats.
-
-    Returns:
-        Its figures, and the total of each game.
+    The dice are the same as in a tournament, and nothing is stored. It plays at most 100 million
+    games, with no time limit and no check that the bot repeats.
 
     Raises:
-        InputError: An argument is wrong, or a table is needed that is too large to build unasked.
+        InputError: An argument is wrong, or a table is needed that is too large to build
+            automatically.
         StrategyError: The bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import evaluate
+        >>> evaluate("greedy", games=100, rules="yacht").mean
+        92.3
     """
     games = whole_number(games, "The number of games", 1, MAX_GAMES)
     seed, rules = seed_number(seed), load_rules(rules)

@@ -1,4 +1,4 @@
-"""Pushing probability forward: through a roll, and from one turn's states to the next's."""
+"""The kernels of `exact`, which carry probabilities through a roll and on to the next turn."""
 
 from typing import NamedTuple
 
@@ -11,48 +11,48 @@ from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
 class ScoreChances(NamedTuple):
-    """For each state, the chance of being there with each score: a run of `chances`."""
+    """The chance of reaching each state with each score. Each state has a slice of `chances`."""
 
-    lowest: Ints  # [state]: the score that its run starts at
-    start: Ints  # [state + 1]
+    lowest: Ints  # [state]: the score of the first chance in its slice
+    start: Ints  # [state + 1]: where its slice starts
     chances: Floats
 
 
 class Links(NamedTuple):
-    """How turns end. The states of a group end theirs alike."""
+    """The endings that lead from one turn's states to the next's. A class of states shares them."""
 
-    group: Ints  # [state]
+    state_class: Ints  # [state]
     upper: Ints  # [state]
-    first: Ints  # [group + 1]: where its endings start
-    row: Ints  # [ending]: the next state, but for its upper total
+    first: Ints  # [class + 1]: where its endings start
+    row: Ints  # [ending]: the next state, apart from its upper total
     upper_gain: Ints  # [ending]
     gain: Ints  # [ending]
     chance: Floats  # [ending]
-    totals: int  # how many upper totals a row has; the last stands for all higher ones
+    totals: int  # how many upper totals a row has; the last one stands for all higher ones
 
 
 class Situations(NamedTuple):
     """The positions that turns can be in after some roll, and the chance of each."""
 
     at: Positions
-    state: Ints  # that its turn started from
+    state: Ints  # the index of the state that its turn started from
     chance: Floats
 
 
 @inlined
 def _fill(column: Ints | Bools, first: np.uint64, beyond: np.uint64, value: int) -> None:
-    """`column[first:beyond] = value`, as vector code."""
+    """Do `column[first:beyond] = value` in a way that compiles to vector instructions."""
     for row in range(first, beyond):
         column[row] = value
 
 
 @kernel
 def roll_forward(lattice: Lattice, states: Positions, held: Floats, rolled: Situations) -> int:
-    """Empty `held[state, hold]` into the situations that a roll leads to, and count those."""
+    """Empty `held[state, hold]` into the situations after a roll. Return how many there are."""
     count = np.uint64(0)
     for state, line in enumerate(held):
         for hold in range(len(line) - 1, lattice.hands - 1, -1):
-            if line[hold]:  # its chance is handed down a die at a time
+            if line[hold]:  # add one die at a time, until the hand is complete
                 share, line[hold] = line[hold] / 6, 0
                 for face in range(6):
                     line[lattice.more[hold, face]] += share
@@ -71,7 +71,7 @@ def roll_forward(lattice: Lattice, states: Positions, held: Floats, rolled: Situ
 
 @kernel
 def add_holds(lattice: Lattice, asked: Situations, holds: Ints, held: Floats) -> None:
-    """Add the chances of the situations that roll on to `held[state, hold]`."""
+    """Add the chance of each situation in which the bot rolls again to `held[state, hold]`."""
     for row in range(len(holds)):
         held[asked.state[row], holds[row]] += asked.chance[row] * (holds[row] >= lattice.hands)
 
@@ -80,12 +80,12 @@ def add_holds(lattice: Lattice, asked: Situations, holds: Ints, held: Floats) ->
 def add_endings(
     scoring: Scoring, entry_of: Ints, asked: Situations, rows: Ints, boxes: Ints, ended: Floats
 ) -> None:
-    """Add the chances of the `rows` to `ended[state, paid an extra Yatzy?, entry]`."""
+    """Add the chances of the `rows` to `ended[state, whether an extra Yatzy is paid, entry]`."""
     at = asked.at
-    for place in range(len(rows)):
-        row = np.uint64(rows[place])
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
         pay = options_at(scoring, at, row)[1]
-        entry = entry_of[pay, at.hand[row], np.uint64(boxes[place])]
+        entry = entry_of[pay, at.hand[row], np.uint64(boxes[index])]
         paid = np.uint8(extra_points(scoring, at.live[row], at.hand[row]) > 0)
         ended[asked.state[row], paid, entry] += asked.chance[row]
 
@@ -99,10 +99,10 @@ def _target(links: Links, state: int, ending: int) -> int:
 
 @kernel
 def measure_scores(now: ScoreChances, links: Links, lowest: Ints, beyond: Ints) -> None:
-    """The range of scores that each next state can be reached with."""
+    """Find the range of scores, from `lowest` up to `beyond`, of each state of the next turn."""
     for state in range(len(now.lowest)):
-        length, group = now.start[state + 1] - now.start[state], links.group[state]
-        for ending in range(links.first[group], links.first[group + 1]):
+        length, state_class = now.start[state + 1] - now.start[state], links.state_class[state]
+        for ending in range(links.first[state_class], links.first[state_class + 1]):
             target, score = _target(links, state, ending), now.lowest[state] + links.gain[ending]
             lowest[target] = min(lowest[target], score)
             beyond[target] = max(beyond[target], score + length)
@@ -110,10 +110,13 @@ def measure_scores(now: ScoreChances, links: Links, lowest: Ints, beyond: Ints) 
 
 @kernel
 def push_scores(now: ScoreChances, links: Links, rows: Bools, then: ScoreChances) -> None:
-    """Push the chances into those of the next states' `rows` that are marked."""
+    """Add the chances in `now` to the next turn's chances in `then`, for the marked `rows` only."""
     for state in range(len(now.lowest)):
-        chances, group = now.chances[now.start[state] : now.start[state + 1]], links.group[state]
-        for ending in range(links.first[group], links.first[group + 1]):
+        chances, state_class = (
+            now.chances[now.start[state] : now.start[state + 1]],
+            links.state_class[state],
+        )
+        for ending in range(links.first[state_class], links.first[state_class + 1]):
             if rows[links.row[ending]]:
                 target, chance = _target(links, state, ending), links.chance[ending]
                 score = now.lowest[state] + links.gain[ending]

@@ -1,4 +1,4 @@
-"""Every move of a bot's games as a row of data."""
+"""`moves`: every move of a bot's games as a row of a DataFrame or a Parquet file."""
 
 import io
 import os
@@ -51,9 +51,8 @@ if TYPE_CHECKING:
 MAX_GAMES_IN_MEMORY = 250_000
 
 _OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".feather", ".gz")
-_CHUNK_ROWS = 1_000_000  # at most; a row with all values counts as one for every ten actions
-
-_NONE = -1
+_CHUNK_ROWS = 1_000_000  # at most; with `all_values`, every ten values count as one more row
+_NONE = -1  # no random action was drawn
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +61,7 @@ class MoveFile(Printable):
 
     Attributes:
         file: Its path.
-        rows: How many moves it has, from `games` games.
+        rows: How many moves it holds. They come from `games` games.
     """
 
     file: Path
@@ -70,20 +69,109 @@ class MoveFile(Printable):
     games: int
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The result as `--json` prints it."""
         return vars(self) | {"file": str(self.file)}
 
     def sections(self) -> list[Section]:
         """The paragraphs and tables that it prints as."""
-        return [f"{self.file} has {counted(self.rows, 'move')}, of {counted(self.games, 'game')}."]
+        return [f"{self.file} has {counted(self.rows, 'move')} from {counted(self.games, 'game')}."]
+
+
+@overload
+def moves(strategy: StrategyLike, *, out: None = None, **options: Any) -> "pd.DataFrame": ...
+
+
+@overload
+def moves(strategy: StrategyLike, *, out: str | os.PathLike[str], **options: Any) -> MoveFile: ...
+
+
+@shared_arguments  # type: ignore[misc]
+def moves(
+    strategy: StrategyLike,
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    rules: RulesLike = None,
+    out: Out = None,
+    explore: float = 0.0,
+    all_values: bool = False,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    plugins: Folders = (),
+    scheduler: str | None = None,
+) -> "pd.DataFrame | MoveFile":
+    """Play a bot, and return a row for each move, with the position and the value of the move.
+
+    Args:
+        out: A new Parquet file to stream the rows to, instead of keeping them in memory.
+        explore: The share of moves, from 0 to 1, that are replaced by a random legal move.
+        all_values: Add the column `values`, with the value of every action.
+
+    Returns:
+        A DataFrame, sorted by game and then in the order of play. With `out`, a `MoveFile`.
+
+    Raises:
+        InputError: An argument is wrong, `out` exists, or the table is too large to build
+            automatically.
+        StrategyError: The bot failed. The message says where, and how to see it again.
+
+    Example:
+        >>> from yatzy_sim import moves
+        >>> moves("greedy", games=1, rules="yacht")["move"].head(3).tolist()
+        ['hold 4 4', 'hold 4 4', 'score chance']
+    """
+    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    explore, options = share(explore, "The share to explore"), JobOptions(jobs, timeout, scheduler)
+    if out is not None:
+        check_unused(out)
+        if Path(out).suffix.lower() in _OTHER_FORMATS:
+            better = Path(out).with_suffix(".parquet")
+            raise InputError(f"The moves are written as Parquet only. Call the file {better}.")
+    elif games > MAX_GAMES_IN_MEMORY:
+        raise InputError(
+            f"A DataFrame can hold the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "
+            "For more, give `out` a file to stream them to."
+        )
+    workers = Workers([enter(strategy, plugins, timeout)], rules, seed, options, with_table=True)
+    write = partial(_write, workers, games, explore, all_values)
+    if out is not None:
+        with new_file(Path(out)) as file:
+            return MoveFile(Path(out), write(file), games)
+
+    import pandas as pd
+
+    write(in_memory := io.BytesIO())
+    return pd.read_parquet(in_memory)
+
+
+def _write(workers: Workers, games: int, explore: float, all_values: bool, file: BinaryIO) -> int:
+    """Play the games into a file, and return how many rows it has."""
+    rules = workers.setup.rules
+    width = 1 + action_count(rules) // 10 if all_values else 1
+    chunking = Chunking(_CHUNK_ROWS // (rules.rolls * len(rules.boxes) * width), in_order=True)
+    with closing(MoveWriter(file, rules)) as writer, workers:
+        start_checker(workers)
+        work = [Work((0,), [range(games)], (explore, all_values))]
+        try:
+            workers.map_games(
+                _play_moves, work, lambda chunk: writer.add(chunk.result), chunking=chunking
+            )
+        except StrategyError as error:
+            if explore:
+                error.add_note("That game had random moves in it, which a replay will not have.")
+            raise
+        warn_about_bot(workers, 0, games)
+    return writer.rows
 
 
 class MoveWriter:
-    """Appends chunks of moves to an open file. The column `move` numbers the `texts`."""
+    """Appends chunks of moves to an open Parquet file."""
 
-    def __init__(self, file: BinaryIO, texts: list[str]) -> None:
-        self.rows = 0
-        self._file, self._texts = file, pa.array(texts)
+    def __init__(self, file: BinaryIO, rules: Rules) -> None:
+        self.rows, self._file = 0, file
+        # The column `move` arrives as indexes into these texts: first the holds, then the boxes.
+        holds = hands_of(rules.dice).holds
+        self._texts = pa.array([*map(move_text, holds), *map(move_text, rules.boxes)])
         self._writer: Any = None
 
     def add(self, columns: Columns) -> None:
@@ -112,106 +200,25 @@ class MoveWriter:
         return pa.array(values)
 
 
-@overload
-def moves(strategy: StrategyLike, *, out: None = None, **options: Any) -> "pd.DataFrame": ...
-
-
-@overload
-def moves(strategy: StrategyLike, *, out: str | os.PathLike[str], **options: Any) -> MoveFile: ...
-
-
-@shared_arguments  # type: ignore[misc]
-def moves(
-    strategy: StrategyLike,
-    *,
-    games: int = DEFAULT_GAMES,
-    seed: int = 0,
-    rules: RulesLike = None,
-    out: Out = None,
-    explore: float = 0.0,
-    all_values: bool = False,
-    jobs: int | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    plugins: Folders = (),
-    scheduler: str | None = None,
-) -> "pd.DataFrame | MoveFile":
-    """Play a bot, and give each of its moves as a row, with the position and the price.
-
-    Args:
-        out: A new Parquet file to stream the rows to, in place of keeping them in memory.
-        explore: The share of moves for which a random legal one is played.
-        all_values: Add the column `values`, with the value of every action.
-
-    Returns:
-        The rows, in the order of the games and of play; or with `out`, what was written.
-
-    Raises:
-        InputError: An argument is wrong, `out` exists, or the table is too large to build unasked.
-        StrategyError: A bot failed. The message says where, and how to see it again.
-    """
-    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    explore, options = share(explore, "The share to explore"), JobOptions(jobs, timeout, scheduler)
-    if out is not None:
-        check_unused(out)
-        if Path(out).suffix.lower() in _OTHER_FORMATS:
-            better = Path(out).with_suffix(".parquet")
-            raise InputError(f"The moves are written as Parquet only. Call the file {better}.")
-    elif games > MAX_GAMES_IN_MEMORY:
-        raise InputError(
-            f"A DataFrame takes the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "
-            "For more, give `out` a file to stream them to."
-        )
-    workers = Workers([enter(strategy, plugins, timeout)], rules, seed, options, with_table=True)
-    write = partial(_write, workers, games, explore, all_values)
-    if out is not None:
-        with new_file(Path(out)) as file:
-            return MoveFile(Path(out), write(file), games)
-
-    import pandas as pd
-
-    write(in_memory := io.BytesIO())
-    return pd.read_parquet(in_memory)
-
-
-def _write(workers: Workers, games: int, explore: float, all_values: bool, file: BinaryIO) -> int:
-    """Play the games into a file, and return how many rows it has."""
-    rules = workers.setup.rules
-    width = 1 + action_count(rules) // 10 if all_values else 1
-    chunking = Chunking(_CHUNK_ROWS // (rules.rolls * len(rules.boxes) * width), in_order=True)
-    with closing(MoveWriter(file, move_texts(rules))) as writer, workers:
-        start_checker(workers)
-        work = [Work((0,), [range(games)], (explore, all_values))]
-        workers.map_games(
-            play_moves, work, lambda chunk: writer.add(chunk.result), chunking=chunking
-        )
-        warn_about_bot(workers, 0, games)
-    return writer.rows
-
-
 class ExploredGameError(StrategyError):
-    """A bot failed in a game that had random moves in it, so playing it again shows nothing."""
+    """A bot failed in a game with random moves. Unlike other failures, it is not replayed alone."""
 
 
-class Explorer:
-    """Plays one batch of games. Its draws depend only on the seed, the game and the roll."""
+class _Explorer:
+    """Replaces some of a player's moves with random ones, drawn from the seed, game and roll."""
 
     def __init__(self, player: engine.Player, share: float, seed: int, games: int) -> None:
         self._player, self._share = player, share
         self._stream = stream_key("explore", seed, 0)
-        self._actions = np.full(games, _NONE)  # what was drawn for each game's latest roll
-
-    @property
-    def explored(self) -> Bools:
-        """[game]: was its latest move a random one?"""
-        return self._actions > _NONE
+        self.actions = np.full(games, _NONE)  # the action drawn for each game's latest roll
 
     def choose(self, decision: Decision) -> Answer:
         own = self._player.choose(decision)
         if not self._share:
             return own
-        engine.legal_moves(decision, own, self.reject_box)  # its faults must not be covered up
-        # A stop and its box follow the same roll, and so get the same draw.
-        actions = self._actions[decision.rows] = self._draw(decision)
+        engine.legal_moves(decision, own, self.reject_box)  # do not hide an illegal move
+        # The decision to stop and the choice of box follow the same roll, so they get one draw.
+        actions = self.actions[decision.rows] = self._draw(decision)
         drawn, is_own = action_answer(decision, actions.clip(0)), actions == _NONE
         return np.where(is_own if decision.kind == "box" else is_own[:, None], own, drawn)
 
@@ -219,44 +226,36 @@ class Explorer:
         self._player.reject_box(decision, row, box)
 
     def _draw(self, decision: Decision) -> Ints:
-        moments = decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + decision.rolls_made
-        whether, which = uniforms(game_keys(self._stream, decision.games), moments, 2).T
+        counters = decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + decision.rolls_made
+        whether, which = uniforms(game_keys(self._stream, decision.games), counters, 2).T
         counts = legal_actions(decision.rules, decision.positions).cumsum(axis=1)
         drawn = (counts > (which * counts[:, -1])[:, None]).argmax(axis=1)
         return np.where(whether < self._share, drawn, _NONE)
 
 
 class _Moves(NamedTuple):
-    """Some moves, and what stood on their cards before them."""
+    """Some moves, each with the points that its game had scored before it."""
 
-    rows: Ints  # their games' places in the batch
+    rows: Ints  # the indexes of their games in the batch
     actions: Ints
     scored: Ints
     explored: Bools
 
 
-def move_texts(rules: Rules) -> list[str]:
-    """The moves in words, by the numbers in the column `move`: the holds, and then the boxes."""
-    return [*map(move_text, hands_of(rules.dice).holds), *map(move_text, rules.boxes)]
-
-
-def play_moves(
+def _play_moves(
     context: JobContext, group: Group, games: range, explore: float, all_values: bool
 ) -> Columns:
-    """The columns of `moves`, in the order of the games and of play."""
+    """A job that plays the games, and returns their rows as columns."""
     rules, seed = context.rules, context.setup.seed
-    player = Explorer(context.player(group[0], group), explore, seed, len(games))
+    player = _Explorer(context.player(group[0], group), explore, seed, len(games))
     recorder = _Recorder(player)
+    numbers = np.arange(games.start, games.stop)
     try:
-        (cards,) = engine.play(
-            rules, [player], seed, np.arange(games.start, games.stop), [recorder]
-        )
+        (cards,) = engine.play(rules, [player], seed, numbers, [recorder])
     except StrategyError as error:
-        if not explore:
-            raise
-        explored = ExploredGameError.retelling(error)
-        explored.add_note("That game had random moves in it, which a replay will not have.")
-        raise explored from None
+        if explore:
+            raise ExploredGameError.retelling(error) from None
+        raise
     moves, at = recorder.by_game()
 
     table = table_for(rules)
@@ -286,8 +285,8 @@ def _position_columns(cards: Cards, moves: _Moves, at: Positions) -> Columns:
         "rolls_left": at.rolls_left,
         **{f"die_{die}": faces.take(at.hand) for die, faces in enumerate(dice.T, 1)},
         **{
-            f"card_{box}": np.where(at.filled & 1 << place, cards.written[place].take(rows), OPEN)
-            for place, box in enumerate(rules.boxes)
+            f"card_{box}": np.where(at.filled & 1 << index, cards.written[index].take(rows), OPEN)
+            for index, box in enumerate(rules.boxes)
         },
         "upper_total": at.upper,
         "total": totals,
@@ -296,15 +295,16 @@ def _position_columns(cards: Cards, moves: _Moves, at: Positions) -> Columns:
 
 
 def _move_numbers(rules: Rules, at: Positions, actions: Ints) -> Ints:
+    """The index of each action's text in `MoveWriter`."""
     hands, first_box = hands_of(rules.dice), first_box_action(rules)
     holds = hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
     return np.where(actions < first_box, holds, len(hands.holds) + actions - first_box)
 
 
 class _Recorder:
-    """Watches one batch. To it a stop is no move: the box that follows is, with the rolls left."""
+    """Records the moves of a batch. Stopping early is not a move: only the choice of box is."""
 
-    def __init__(self, player: Explorer) -> None:
+    def __init__(self, player: _Explorer) -> None:
         self._player = player
         self._moves: list[_Moves] = []
         self._positions: list[Positions] = []
@@ -315,15 +315,13 @@ class _Recorder:
         if decision.kind == "hold":
             rolling = moves != decision.positions.hand
             decision = replace(decision, rows=decision.rows[rolling])
-            actions = hands_of(decision.rules.dice).pattern_of[
-                decision.positions.hand, moves[rolling]
-            ]
+            pattern_of = hands_of(decision.rules.dice).pattern_of
+            actions = pattern_of[decision.positions.hand, moves[rolling]]
         else:
             actions = first_box_action(decision.rules) + moves
         rows = decision.rows
-        self._moves.append(
-            _Moves(rows, actions.astype(np.int16), scored[rows], self._player.explored[rows])
-        )
+        explored = self._player.actions[rows] != _NONE
+        self._moves.append(_Moves(rows, actions.astype(np.int16), scored[rows], explored))
         self._positions.append(decision.positions)
 
     def by_game(self) -> tuple[_Moves, Positions]:

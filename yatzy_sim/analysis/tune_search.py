@@ -1,4 +1,4 @@
-"""For `tune`: the values that each parameter may take, and the optimiser that picks them."""
+"""The search space of `tune`, and the optimiser that picks values from it."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,23 +14,21 @@ from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.arrays import Floats, is_list_like
 from yatzy_sim.support.errors import InputError, quote
 
-# Texts as for --param; or name -> None, such a text's range or values, (low, high), or a list.
+# Texts as for --param, or a dict from names to None, a text, a tuple (low, high) or a list.
 Params = Iterable[str] | Mapping[str, object]
 
 MAX_NUMBER = 10**15
-
-_SHARE_OF_VALUE = 0.3
-_SHARE_OF_RANGE = 0.25
-
+_SHARE_OF_VALUE = 0.3  # the first step of a number that has no range
+_SHARE_OF_RANGE = 0.25  # the first step of a number that has one
 _SMALLEST_GENERATION = 8
-_WIDEST = 16.0  # times the first steps
-_COARSE_STEP = 10  # whole numbers with longer steps than this are searched as real ones
-_MOST_WHOLE_NUMBERS = 1_000  # on either side of the start
+_WIDEST = 16.0  # on a plateau, the steps grow to at most this many times the first step
+_COARSE_STEP = 10  # a whole number with a step this long is searched as a real number
+_MOST_WHOLE_NUMBERS = 1_000  # on each side of the starting value
 
 
 @dataclass(frozen=True)
 class NumberRange:
-    """A whole or real number."""
+    """The range to search for a parameter that is a whole or a real number."""
 
     start: float
     is_whole: bool
@@ -48,7 +46,7 @@ class NumberRange:
         return max(_SHARE_OF_VALUE * abs(self.start), self.is_whole) or 1.0
 
     def rounded(self, number: float) -> float:
-        """The nearest value with no more digits than matter, so that it is pasted as it played."""
+        """Round a number to the digits that matter, so that the printed value is the one played."""
         digits = 2 - math.floor(math.log10(self.step))
         value = round(number) if self.is_whole else round(number, digits) + 0.0  # never -0.0
         return min(max(value, self.low), self.high)
@@ -60,7 +58,7 @@ class NumberRange:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of several values, in no order."""
+    """The values to try for a parameter, which have no order."""
 
     start: Value
     values: tuple[Value, ...]
@@ -73,7 +71,7 @@ Space = dict[str, NumberRange | Choice]
 
 
 def read_space(bot: Entrant, params: Params) -> Space:
-    """The parameters that are asked for under their own names, or if none is, every number."""
+    """The range or the choices of each parameter in `params`, or by default of every number."""
     space: Space = {}
     for key, wanted in _entries(params) or [(key, None) for key in _numeric(bot)]:
         parameter = find_parameter(bot.description.parameters, key)
@@ -88,7 +86,7 @@ def _entries(params: Params) -> list[tuple[str, object]]:
         return list(params.items())
     texts = list(params) if is_list_like(params) else [params]
     if not all(isinstance(text, str) for text in texts):
-        raise InputError(f"The parameters to tune must be texts or a dict, not {quote(params)}.")
+        raise InputError(f"The parameters to tune must be strings or a dict, not {quote(params)}.")
     parts = (str(text).partition("=") for text in texts)
     return [(key, wanted if equals else None) for key, equals, wanted in parts]
 
@@ -117,7 +115,7 @@ def _axis(bot: Entrant, parameter: Parameter, wanted: object) -> NumberRange | C
     if is_number and isinstance(wanted, tuple) and len(values) == 2:
         return _number(parameter, start, *values)
     if len(set(values)) < 2:
-        forms = f"a range, as in {name}=0..10, or " * is_number
+        forms = f"a range, as in {name}=0..10, or " if is_number else ""
         raise InputError(f"To tune {name}, give it {forms}at least two values, as in {name}=A,B.")
     return Choice(start if start in values else values[0], tuple(dict.fromkeys(values)))
 
@@ -136,10 +134,9 @@ def _number(parameter: Parameter, start: Value, *ends: Value) -> NumberRange:
 
 
 class Search:
-    """Proposes a generation of trials at a time. It depends only on the seed and their scores.
+    """Proposes one generation of trials at a time. They depend only on the seed and the scores.
 
-    Attributes:
-        guess: The best guess so far: a mean of good trials, since one trial's score is noisy.
+    `guess` is the best guess so far. It is a mean of good trials, because one score is noisy.
     """
 
     def __init__(self, space: Space, seed: int) -> None:
@@ -163,32 +160,31 @@ class Search:
 
     def tell(self, scores: list[float | None]) -> None:
         """Learn from the scores of the whole generation, with None where the bot failed."""
-        if len(set(scores)) == 1 and scores[0] is not None:  # a plateau, as thresholds make
+        if len(set(scores)) == 1 and scores[0] is not None:  # a plateau, so take longer steps
             self._width = min(2 * self._width, _WIDEST)
             self._optimiser = self._start()
             return
         trials = list(map(self._values, self._asked))
-        played = {place: score for place, score in enumerate(scores) if score is not None}
-        failed = [place for place in range(len(scores)) if place not in played]
-        best_first = sorted(played, key=lambda place: -played[place])
-        order = best_first + sorted(failed, key=lambda place: self._distance(trials[place]))
-        self._optimiser.tell([(self._asked[place], rank) for rank, place in enumerate(order)])
+        played = {index: score for index, score in enumerate(scores) if score is not None}
+        failed = [index for index in range(len(scores)) if index not in played]
+        best_first = sorted(played, key=lambda index: -played[index])
+        order = best_first + sorted(failed, key=lambda index: self._distance(trials[index]))
+        self._optimiser.tell([(self._asked[index], rank) for rank, index in enumerate(order)])
         if best_first:
-            self._guess_from([trials[place] for place in best_first[: len(scores) // 2]])
+            self._guess_from([trials[index] for index in best_first[: len(scores) // 2]])
         if self._numbers and self._optimiser.should_stop():
             self._optimiser = self._start()
 
     def _guess_from(self, best_first: list[dict[str, Any]]) -> None:
-        """Weigh the good trials as the optimiser does. For a choice, older ones count a little."""
+        """Average the good trials with the optimiser's weights. They vote on each choice."""
         weights = np.log((len(best_first) + 0.5) / np.arange(1, len(best_first) + 1))
         for key, axis in self._numbers.items():
             mean = np.average([trial[key] for trial in best_first], weights=weights)
             self.guess = self.guess | {key: axis.rounded(float(mean))}
         for key, choice in self._choices.items():
             chosen = [choice.values.index(trial[key]) for trial in best_first]
-            self._votes[key] = self._votes[key] / 2 + np.bincount(
-                chosen, weights, len(choice.values)
-            )
+            votes = np.bincount(chosen, weights, len(choice.values))
+            self._votes[key] = self._votes[key] / 2 + votes  # earlier generations count less
             self.guess = self.guess | {key: choice.values[self._votes[key].argmax()]}
 
     def _distance(self, trial: dict[str, Any]) -> float:
@@ -196,12 +192,12 @@ class Search:
         return math.hypot(*((trial[key] - self.guess[key]) / axis.step for key, axis in numbers))
 
     def _start(self) -> CatCMAwM:
-        """A new optimiser around the guess. To it, every number's first step is 1 long."""
+        """Start a new optimiser at the guess. Each number is scaled so that its first step is 1."""
         self._starts += 1
         numbers = self._reals | self._wholes
+        bounds = [(axis.low / axis.step, axis.high / axis.step) for axis in self._reals.values()]
         return CatCMAwM(
-            [(axis.low / axis.step, axis.high / axis.step) for axis in self._reals.values()]
-            or None,
+            bounds or None,
             [_whole_numbers(axis) / axis.step for axis in self._wholes.values()] or None,
             [len(axis.values) for axis in self._choices.values()] or None,
             population_size=max(_SMALLEST_GENERATION, 4 + int(3 * math.log(len(self.guess)))),
@@ -214,10 +210,10 @@ class Search:
     def _values(self, asked: Any) -> dict[str, Any]:
         values = dict(self.guess)
         for axes, coordinates in ((self._reals, asked.x), (self._wholes, asked.z)):
-            for place, (key, axis) in enumerate(axes.items()):
-                values[key] = axis.rounded(float(coordinates[place]) * axis.step)
-        for place, (key, choice) in enumerate(self._choices.items()):
-            values[key] = choice.values[asked.c[place].argmax()]
+            for index, (key, axis) in enumerate(axes.items()):
+                values[key] = axis.rounded(float(coordinates[index]) * axis.step)
+        for index, (key, choice) in enumerate(self._choices.items()):
+            values[key] = choice.values[asked.c[index].argmax()]
         return values
 
 

@@ -1,9 +1,10 @@
-"""For `tune`: playing trials, and storing them so that a search can be continued."""
+"""Playing the trials of `tune`, and storing them so that a search can be continued."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -33,34 +34,34 @@ FORMAT_VERSION = 1
 class Trial:
     """How one set of values scored. If the bot failed with them, it has no figures."""
 
-    values: dict[str, str]  # as they would be typed
+    values: dict[str, str]  # as they are written on a command line
     first_game: int
     games: int
     mean: float | None = None
     ci95: float | None = None
-    gain: float | None = None  # over the bot as it was given, on the same dice
+    gain: float | None = None  # over the original bot, on the same dice
     gain_ci95: float | None = None
     failure: str | None = None
 
 
-def typed(values: Values) -> dict[str, str]:
+def as_texts(values: Values) -> dict[str, str]:
     return {key: show(value) for key, value in values.items()}
 
 
 @dataclass(frozen=True)
 class TrialPlayer:
-    """Plays each trial in processes of its own, and in blocks that no number of cores changes."""
+    """Plays trials in chunks of a fixed size, so that no result depends on the number of cores."""
 
-    workers: Workers  # of the bot as it was given
+    workers: Workers  # for the original bot
     seed: int
-    block: int
-    files: Files  # that the bot has used
-    skips_failures: bool = True  # of the candidates
+    chunk_size: int
+    files: Files  # the files that the bot has read
+    skips_failures: bool = True  # if false, a candidate's failure is raised
 
     def play(
         self, candidates: Sequence[Values], games: range, title: str, deadline: float = math.inf
     ) -> list[Trial]:
-        """The candidates' trials, in order, as far as they were started before the deadline."""
+        """Return a trial for each candidate, in order, up to the last one started in time."""
         (given,) = self.workers.setup.entrants
         variants = [given, *map(given.with_values, candidates)]
         # Whole numbers and choices often give the same bot twice.
@@ -72,16 +73,14 @@ class TrialPlayer:
         for values, key in zip(candidates, keys[1:], strict=True):
             if key not in outcomes:
                 break
-            blank, scores = Trial(typed(values), games.start, len(games)), outcomes[key]
+            trial = partial(Trial, as_texts(values), games.start, len(games))
+            scores = outcomes[key]
             if isinstance(scores, StrategyError):
-                trials.append(replace(blank, failure=str(scores)))
-                continue
-            moments = Moments(2)
-            before = outcomes[keys[0]]
-            assert not isinstance(before, StrategyError)
-            moments.add(np.array([scores, scores - before]))
-            figures = moments.mean(0), moments.ci95(0), moments.mean(1), moments.ci95(1)
-            trials.append(Trial(blank.values, games.start, len(games), *figures))
+                trials.append(trial(failure=str(scores)))
+            else:
+                both = Moments(2)
+                both.add(np.array([scores, scores - np.asarray(played[0])]))
+                trials.append(trial(both.mean(0), both.ci95(0), both.mean(1), both.ci95(1)))
         return trials
 
     def repeats(self, stored: Trial) -> bool:
@@ -103,14 +102,14 @@ class TrialPlayer:
                 scores[first : first + len(chunk.games)] = chunk.result.adjusted
 
         def survives(group: Group, error: Exception) -> bool:
-            """The bot as it was given, which is the first entrant, must not fail."""
+            """True if the error only ends one trial. The original bot, index 0, must not fail."""
             if not (isinstance(error, StrategyError) and group[0] and self.skips_failures):
                 return False
             outcomes[group[0]] = error
             return True
 
         work = [Work((index,), [games]) for index in range(len(entrants))]
-        chunking = Chunking(self.block, is_fixed=True, deadline=deadline)
+        chunking = Chunking(self.chunk_size, is_fixed=True, deadline=deadline)
         with self.workers.with_entrants(entrants, self.seed) as workers:
             workers.map_games(
                 score_games, work, keep, title=title, chunking=chunking, survives=survives
@@ -122,10 +121,10 @@ class TrialPlayer:
 
 @dataclass
 class Journal:
-    """What is searched, and what has been found."""
+    """The stored form of a search: the bot, the settings and the trials so far."""
 
     bot: EntrantRecord
-    settings: dict[str, str]  # all else that the trials depend on
+    settings: dict[str, str]  # everything else that the trials depend on
     trials: list[Trial] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
@@ -137,24 +136,22 @@ class Journal:
 def continuing(
     folder: Path, journal: Journal, bot: Entrant, repeats: Callable[[Trial], bool]
 ) -> Iterator[None]:
-    """Lock a folder, and give the journal any trials that the same search has stored there."""
+    """Lock a folder and load its trials into the journal. Refuse a folder of another search."""
     with locked_folder(folder, "tuning", JOURNAL, read_journal):
         if (folder / JOURNAL).exists():
             stored = read_journal(folder)
-            differences = [
-                f"it has `{key}` {stored.settings.get(key)}, not {asked}"
-                for key, asked in journal.settings.items()
-                if stored.settings.get(key) != asked
-            ]
-            differences = [*changes(stored.bot, bot), *differences]
-            # An object whose data differs may be another bot, or the same with a fuller cache.
+            differences = list(changes(stored.bot, bot))
+            for key, asked in journal.settings.items():
+                if stored.settings.get(key) != asked:
+                    differences.append(f"it has `{key}` {stored.settings.get(key)}, not {asked}")
+            # An object with other data may only have a fuller cache, so play a trial again to see.
             is_unsure = not differences and stored.bot.data != bot.source.data
             if is_unsure and not all(map(repeats, stored.trials[:1])):
                 differences = [changed(stored.bot)]
             if differences:
                 raise InputError(
                     f"{folder} holds a different tuning: {'; '.join(differences)}. It is left as "
-                    "it was. Ask for the same to continue it, or choose another --out."
+                    "it was. Use the same settings to continue it, or choose another --out."
                 )
             journal.trials = stored.trials
             journal.bot.files |= present_files(stored.bot, bot, journal.bot.files)
