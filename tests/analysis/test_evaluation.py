@@ -2,25 +2,21 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import MEAN_FROM, bot_source
+from bot_files import MEAN_FROM, HighDice
 
 from yatzy_sim import InputError, Strategy, StrategyError, evaluate, tournament
 from yatzy_sim.strategies import BonusPace
 
 
-class KeepHigh(Strategy):
-    threshold: int = 5
+class KeepHigh(HighDice):
     cache_moves = True
 
     def choose_hold(self, view):
         assert self.threshold
-        return [die for die in view.dice if die >= self.threshold]
-
-    def choose_box(self, view):
-        return max(view.options, key=view.options.get)
+        return super().choose_hold(view)
 
 
-def test_the_figures_are_a_tournaments():
+def test_the_figures_match_those_of_a_tournament():
     run = tournament("bonus-pace", games=2_000, seed=5, rules="yacht", luck_adjust=True)
     result = evaluate(BonusPace(), games=2_000, seed=5, rules="yacht", luck_adjust=True)
     assert result.totals.tolist() == run.games()["total"].tolist()
@@ -42,11 +38,19 @@ def test_it_plays_the_object_as_it_is_now_and_leaves_it_free_to_change():
 
 
 def test_a_file_plays_in_this_process_too(write):
-    bot = write("bot.py", bot_source(hold=f"assert os.getpid() == {os.getpid()}"))
-    assert evaluate(f"{bot}:threshold=6", games=500).mean == MEAN_FROM[6]
+    pid = os.getpid()
+
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                if os.getpid() != pid:
+                    raise AssertionError
+                return super().choose_hold(view)
+
+    assert evaluate(write("bot.py", bot) + ":threshold=6", games=500).mean == MEAN_FROM[6]
 
 
-def test_batches_follow_each_other():
+def test_the_batch_size_does_not_change_the_games():
     class Small(KeepHigh):
         batch_size, cache_moves = 7, False
 

@@ -7,7 +7,8 @@ import oracle
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from helpers import SMALL_RULES, bot_source, snapshot
+from bot_files import HighDice, keep_high
+from helpers import SMALL_RULES, snapshot
 
 from yatzy_sim import InputError, StrategyError, advise, load_rules, moves, tournament
 
@@ -15,8 +16,8 @@ VARIANTS = ["", "saved_rolls = true", "joker = 'forced'\nextra_yatzy = 30"]
 
 
 def position_of(row, rules):
-    card = {box: row[f"card_{box}"] for box in rules.boxes if row[f"card_{box}"] >= 0}
-    return tuple(row[f"die_{die + 1}"] for die in range(rules.dice)), card
+    sheet = {box: row[f"card_{box}"] for box in rules.boxes if row[f"card_{box}"] >= 0}
+    return tuple(row[f"die_{die + 1}"] for die in range(rules.dice)), sheet
 
 
 def in_words(action, dice, rules):
@@ -43,20 +44,20 @@ def test_every_column_agrees_with_advise_and_the_plain_game(write, variant):
     rules = load_rules(write("r.toml", variant + SMALL_RULES))
     rows = moves("greedy", games=25, rules=rules, explore=0.5, all_values=True)
     for row in rows.to_dict("records"):
-        dice, card = position_of(row, rules)
-        assert row["turn"] == len(card) + 1
-        assert row["upper_total"] == oracle.upper_total(rules.as_dict(), card)
-        extra = row["total"] - sum(card.values()) - oracle.bonus(rules.as_dict(), card)
-        advice = advise(dice, rolls_left=row["rolls_left"], card=card, rules=rules)
-        priced = {move.move: move for move in advice}
+        dice, sheet = position_of(row, rules)
+        assert row["turn"] == len(sheet) + 1
+        assert row["upper_total"] == oracle.upper_total(rules.as_dict(), sheet)
+        extra = row["total"] - sum(sheet.values()) - oracle.bonus(rules.as_dict(), sheet)
+        advice = advise(dice, rolls_left=row["rolls_left"], card=sheet, rules=rules)
+        advised = {move.move: move for move in advice}
         assert row["move"] == in_words(row["action"], dice, rules)
-        assert priced[in_words(row["best_action"], dice, rules)].loss < 1e-4
-        made = priced[row["move"]]
+        assert advised[in_words(row["best_action"], dice, rules)].loss < 1e-4
+        made = advised[row["move"]]
         assert (row["value"], row["loss"]) == pytest.approx(
             (made.value + extra, made.loss), abs=1e-4
         )
         words = [in_words(action, dice, rules) for action in range(len(row["values"]))]
-        values = [priced[move].value + extra if move in priced else np.nan for move in words]
+        values = [advised[move].value + extra if move in advised else np.nan for move in words]
         assert row["values"] == pytest.approx(values, abs=1e-4, nan_ok=True)
 
 
@@ -67,13 +68,13 @@ def test_exploring_is_even_and_marked_and_the_same_whatever_the_jobs(write):
     assert rows["explored"].mean() == pytest.approx(0.25, abs=0.01)
     assert (rows["loss"][~rows["explored"]] == 0).all()
     first = rows[rows["explored"] & (rows["turn"] == 1) & (rows["rolls_left"] == 2)]
-    first = first.query("die_1 < die_2 < die_3")  # or two actions can be one move
+    first = first.query("die_1 < die_2 < die_3")  # with equal dice, two actions are one move
     shares = first["action"].value_counts(normalize=True)
     assert set(shares.index) == set(range(12)) - {7} and abs(shares - 1 / 11).max() < 0.04
 
 
 def test_the_command_writes_a_file_that_others_read(cli, write):
-    words = [write("bot.py", bot_source()), "-n", 100, "--rules", write("r.toml", SMALL_RULES)]
+    words = [write("bot.py", keep_high), "-n", 100, "--rules", write("r.toml", SMALL_RULES)]
     result = cli("moves", *words, "--out", "data/all.parquet", "--all-values", "--json")
     table = pq.read_table("data/all.parquet")
     assert json.loads(result.stdout) == {
@@ -86,8 +87,26 @@ def test_the_command_writes_a_file_that_others_read(cli, write):
     assert theirs == [tuple(row.values()) for row in table.to_pylist()]
 
 
+def fails_rarely():
+    class KeepHigh(HighDice):
+        def choose_box(self, view):
+            if view.dice == (1, 1, 2) and view.turn == 4:
+                raise AssertionError
+            return super().choose_box(view)
+
+
+def test_a_failure_after_random_moves_is_not_blamed_on_state(write):
+    bot, rules = write("bot.py", fails_rarely), write("r.toml", SMALL_RULES)
+    with pytest.raises(StrategyError, match="AssertionError") as failure:
+        moves(bot, games=50_000, rules=rules, explore=1)
+    assert "keeps state" not in str(failure.value)
+    assert failure.value.__notes__ == [
+        "That game had random moves in it, which a replay will not have."
+    ]
+
+
 def test_a_failure_leaves_no_file(write):
-    bot = write("bot.py", bot_source(box="assert view.dice != (1, 1, 2) or view.turn < 4"))
+    bot = write("bot.py", fails_rarely)
     rules, before = write("r.toml", SMALL_RULES), snapshot(".")
     with pytest.raises(StrategyError, match="AssertionError"):
         moves(bot, games=50_000, rules=rules, out=Path("moves.parquet"))

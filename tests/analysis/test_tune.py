@@ -4,27 +4,57 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMALL_RULES, bot_source, snapshot, start_command, wait_until
+from bot_files import HighDice
+from helpers import ROOT, SMALL_RULES, snapshot, start_command, wait_until
 
-from yatzy_sim import InputError, StrategyError, evaluate, exact, plot_tuning, tune
+from yatzy_sim import InputError, StrategyError, ValueStrategy, evaluate, exact, plot_tuning, tune
 from yatzy_sim.analysis.tune_search import Search, read_space
 from yatzy_sim.analysis.tune_trials import read_journal
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.strategies import Par
 
-SHARES = """
-    from pathlib import Path
-    from yatzy_sim import ValueStrategy
 
-    class Shares(ValueStrategy):
-        share: float = 0.9
-        bonus: int = 0
+class ShareOfBest(ValueStrategy):
+    """Expect a share of each open box's best score, and `bonus` while the bonus is in reach."""
 
+    share: float = 0.9
+    bonus: int = 0
+
+    def value(self, states):
+        boxes = states.open @ (self.share * states.rules.points.max(axis=0))
+        in_reach = (states.bonus_needed > 0) & (states.bonus_needed <= states.upper_room)
+        return boxes + self.bonus * in_reach
+
+
+def shares():
+    class Shares(ShareOfBest):
+        pass
+
+
+def shares_up_to_the_default():
+    class Shares(ShareOfBest):
         def value(self, states):
-            {}
-            boxes = states.open @ (self.share * states.rules.points.max(axis=0))
-            return boxes + self.bonus * (0 < states.bonus_needed) * (states.bonus_needed <= states.upper_room)
-"""  # noqa: E501
+            if self.share > 0.9:
+                raise AssertionError
+            return super().value(states)
+
+
+def shares_with_a_data_file():
+    class Shares(ShareOfBest):
+        def value(self, states):
+            Path("data.txt").read_text()
+            return super().value(states)
+
+
+def every_kind_of_parameter():
+    from typing import Literal
+
+    class KeepHigh(HighDice):
+        risk: float = 0.1
+        far: float = 300.0
+        bold: bool = False
+        style: Literal["safe", "fair", "wild"] = "safe"
+        word: str = "a"
 
 
 @pytest.fixture
@@ -34,14 +64,7 @@ def options(write):
 
 def searched(write, params, score, generations=40):
     """The guess and the trials of a search on a made-up score."""
-    fields = """
-        risk: float = 0.1
-        far: float = 300.0
-        bold: bool = False
-        style: Literal["safe", "fair", "wild"] = "safe"
-        word: str = "a"
-    """
-    bot = enter(write("bot.py", bot_source(top="from typing import Literal", fields=fields)))
+    bot = enter(write("bot.py", every_kind_of_parameter))
     search, tried = Search(read_space(bot, params), seed=0), []
     for _ in range(generations):
         tried += (generation := search.ask())
@@ -84,13 +107,13 @@ def test_without_any_real_number(write, params):
     assert guess.items() <= {"threshold": 6, "bold": True}.items()
 
 
-def test_it_leaves_a_plateau_and_shuns_failures(write):
+def test_the_search_leaves_a_plateau_and_avoids_failures(write):
     guess, _ = searched(write, "risk", lambda risk: None if risk < 0 else float(risk > 0.5), 20)
     assert guess["risk"] > 0.5
 
 
 def test_the_gain_is_real_and_measured_on_the_next_seed(cli, write, options):
-    bot, rules = write("shares.py", SHARES.format("pass")) + ":share=2", options["rules"]
+    bot, rules = write("shares.py", shares) + ":share=2", options["rules"]
     words = ["tune", bot, "--rules", rules, "-n", 200, "--trials", 43, "--out", "here", "--json"]
     result = json.loads(cli(*words).stdout)
     assert result["trials"] == 43 and Path("here/charts/tuning.png").exists()
@@ -102,9 +125,17 @@ def test_the_gain_is_real_and_measured_on_the_next_seed(cli, write, options):
     )
 
 
+@pytest.mark.parametrize("is_built_in", [True, False])
+def test_the_number_of_jobs_changes_nothing(write, options, is_built_in):
+    bot = "bonus-pace" if is_built_in else write("shares.py", shares) + ":share=2"
+    one, two = (tune(bot, trials=12, jobs=jobs, **options) for jobs in (1, 2))
+    assert one.as_dict() == two.as_dict() and one.generations == two.generations
+    assert len({trial.mean for trial in one.generations[1].trials}) > 1
+
+
 @pytest.mark.slow
 def test_jobs_a_kill_and_ctrl_c_change_nothing(write, options):
-    bot = write("shares.py", SHARES.format("pass"))
+    bot = write("shares.py", shares)
     words = ["tune", bot, "--rules", options["rules"], "-n", 200, "--out", "here", "--json"]
 
     def stored():
@@ -129,7 +160,7 @@ def test_jobs_a_kill_and_ctrl_c_change_nothing(write, options):
 
 
 def test_a_failing_trial_is_reported_and_skipped(write, options, caplog):
-    bot = write("shares.py", SHARES.format("assert self.share <= 0.9"))
+    bot = write("shares.py", shares_up_to_the_default)
     result = tune(f"{bot}:bonus=2", "share=0..2", trials=16, **options)
     trials = [trial for generation in result.generations for trial in generation.trials]
     assert result.failures == [one for one in trials if float(one.values["share"]) > 0.9] != []
@@ -142,7 +173,7 @@ def test_a_failing_trial_is_reported_and_skipped(write, options, caplog):
 
 
 def test_values_that_are_worse_are_not_offered(write, options):
-    result = tune(write("shares.py", SHARES.format("pass")), "share=5..6", trials=2, **options)
+    result = tune(write("shares.py", shares), "share=5..6", trials=2, **options)
     assert result.gain < 0 and "Keep the values" in str(result) and "class" not in str(result)
 
 
@@ -155,7 +186,7 @@ def test_an_object_and_a_time_limit(options):
 
 
 def test_another_search_is_refused_and_the_folder_kept(write, options):
-    bot = write("shares.py", SHARES.format("Path('data.txt').read_text()"))
+    bot = write("shares.py", shares_with_a_data_file)
     write("data.txt", "")
     tune(bot, trials=1, out="here", **options)
     before = snapshot("here")
