@@ -1,13 +1,17 @@
 """The public interface as plain data: names, signatures, members, options, JSON keys and routes.
 
-To pin a release, run at its commit: python tests/releases/interface.py
+To pin a release, run this at its commit: python tests/releases/interface.py
+
+A member of a class is public only if a JSON file here lists it, and a new release keeps all the
+members of the earlier ones. To make a member public, first add its name to the JSON file of the
+coming release, as in {"members": {"View": {"new_member": {}}}}. Never edit a released file.
 """
 
 import contextlib
 import inspect
 import json
-import re
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -21,7 +25,7 @@ from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web import make_app
 from yatzy_sim.interactive.web_store import StoredGames
 
-DOCS = Path(__file__).parents[2] / "docs"
+RELEASES = sorted(Path(__file__).resolve().parent.glob("*.json"))
 
 JSON_COMMANDS = [
     "tournament greedy bonus-pace -n 20 --rules yacht",
@@ -48,7 +52,7 @@ JSON_COMMANDS = [
 
 
 def signature(function):
-    """Parameter -> how it is passed, and its default."""
+    """Map each parameter to how it is passed, and to its default."""
     return {
         name: {
             "kind": parameter.kind.name,
@@ -75,13 +79,14 @@ def names():
 
 
 def samples():
-    """An object of every public class, and of those that their members hand out."""
+    """An object of every public class, and of the classes that their members hold."""
+    Path("tiny.toml").write_text("dice = 2\n[boxes]\nones = { face = 1 }\n")
     view = yatzy_sim.View.of("12345", opponents=["ones=1"])
     views = yatzy_sim.Views.of("12345", opponents=["ones=1"])
     review = yatzy_sim.review("greedy", games=20, rules="yacht")
     replay = yatzy_sim.replay("greedy", rules="yacht")
-    report = yatzy_sim.check("greedy", rules="forced")
-    comparison = yatzy_sim.compare("greedy", "bonus-pace", rules="yacht")
+    report = yatzy_sim.check("greedy", rules="tiny.toml", games=2)
+    comparison = yatzy_sim.compare("greedy", "bonus-pace", rules="yacht", games=20)
     run = yatzy_sim.tournament("greedy", games=2, rules="yacht")
     return {
         "Strategy": strategies.Random(),
@@ -97,7 +102,7 @@ def samples():
         "Review": review,
         "Review.worst[]": review.worst[0],
         "Review.worst[].example": review.worst[0].example,
-        "Distribution": yatzy_sim.exact("greedy", rules="forced"),
+        "Distribution": yatzy_sim.exact("greedy", rules="tiny.toml"),
         "Replay": replay,
         "Replay.steps[]": replay.steps[0],
         "CheckReport": report,
@@ -116,18 +121,19 @@ def samples():
 
 
 def members():
-    """Of each sample, the members that the manual names in backticks."""
-    manual = "".join((DOCS / page).read_text("utf-8") for page in ("api.md", "commands.md"))
-    quoted = re.findall(r"`([^`\n]+)`", manual)
-    documented = set(re.findall(r"\w+", " ".join(quoted)))
-    return {
-        kind: {
-            name: {"signature": signature(member)} if inspect.ismethod(member) else {}
-            for name in sorted(documented.intersection(dir(sample)))
-            for member in [getattr(sample, name)]
-        }
-        for kind, sample in samples().items()
-    }
+    """The pinned members that still exist, with the signatures of the methods."""
+    pinned = defaultdict(set)
+    for release in RELEASES:
+        for kind, own in json.loads(release.read_text("utf-8")).get("members", {}).items():
+            pinned[kind].update(own)
+    described = {}
+    for kind, sample in samples().items():
+        described[kind] = {}
+        for name in sorted(pinned[kind].intersection(dir(sample))):
+            member = getattr(sample, name)
+            is_method = inspect.ismethod(member)
+            described[kind][name] = {"signature": signature(member)} if is_method else {}
+    return described
 
 
 def built_in_bots():
@@ -184,7 +190,7 @@ def json_keys():
     for line in JSON_COMMANDS:
         result = CliRunner().invoke(commands, [*line.split(), "--json"], catch_exceptions=False)
         content = json.loads(result.stdout)
-        if "seconds" in content:  # null or a number, as the cache has it
+        if "seconds" in content:  # null if the table was cached, and otherwise a number
             content["seconds"] = None
         shapes[line] = shape(content)
         if "run" in content:
@@ -213,7 +219,7 @@ def routes():
 
 
 def differences(released, present, path=""):
-    """What is gone or changed, and what is new but would have to be given."""
+    """Yield each incompatible change: a removal, a change, or a new required argument."""
     if not (isinstance(released, dict) and isinstance(present, dict)):
         if released != present:
             yield f"{path} was {released!r}, and is {present!r}"

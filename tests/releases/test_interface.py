@@ -1,15 +1,17 @@
-"""What a release has made public is all still there."""
+"""Everything that a release has made public still exists, unchanged."""
 
 import json
-from pathlib import Path
 
 import pytest
-from releases.interface import PARTS, differences, signature
+from releases.interface import PARTS, RELEASES, differences, signature
 
-RELEASES = sorted(Path(__file__).parent.glob("*.json"))
+# The command lines of json_keys are pinned too, so they cannot be made cheaper.
+CASES = [
+    pytest.param(part, marks=pytest.mark.slow) if part == "json_keys" else part for part in PARTS
+]
 
 
-@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("part", CASES)
 def test_nothing_released_is_gone_or_changed(part):
     present = PARTS[part]()
     assert RELEASES
