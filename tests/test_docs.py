@@ -1,60 +1,53 @@
-"""The docs' examples are run in order. A block that starts with a file's name is that file."""
+"""The manual is up to date: its examples print what it shows, and its links lead somewhere."""
 
 import inspect
 import re
-import shlex
-import sys
-from pathlib import Path
 
 import pytest
 from helpers import ROOT
 
 import yatzy_sim
+from docs.generate import PAGES, PUBLIC, api_page, run_examples, without_timings
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def run_examples(page, cli):
-    """What the commands printed, and how many blocks were run."""
-    blocks = re.findall(
-        r"^```(python|toml|sh|text(?=\n# ))\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
-    )
-    printed = ""
-    for language, code in blocks:
-        if named := re.match(r"# (\w+\.(?:py|toml|txt))\n", code):
-            Path(named[1]).write_text(code)
-        elif language == "python":
-            names = {"__name__": "__main__"}
-            exec(code, names)
-            for name in filter(re.compile("test_").match, list(names)):
-                names[name]()
-        else:
-            for line in code.splitlines():
-                program, *words = shlex.split(line, comments=True)
-                assert program == "yatzy-sim"
-                printed += cli(*words).stdout
-    return printed, len(blocks)
+WITH_OWN_TEST = ("learning", "tutorial")
 
 
-@pytest.mark.parametrize(
-    "name", ["README", "api", "bots", "charts", "improving", "playing", "rules", "runs"]
-)
-def test_the_examples_run(cli, monkeypatch, name):
-    monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
-    (page,) = (page for page in PAGES if page.stem == name)
-    assert run_examples(page, cli)[1] > 0
+def read(name):
+    return PAGES[name].read_text("utf-8")
 
 
-def test_the_recipes_for_learning_give_better_and_better_bots(cli, capsys):
-    run_examples(ROOT / "docs" / "learning.md", cli)
-    stepped, imitated, fitted = re.findall(r"average[ds] ([\d.]+)", capsys.readouterr().out)
+def check_examples(name):
+    """Check that a page shows what its examples print, and return all that they printed."""
+    fresh, printed = run_examples(read(name))
+    assert fresh == read(name), f"run: python docs/generate.py {name}"
+    return printed
+
+
+def test_the_api_page_is_current():
+    assert api_page() == read("api"), "run: python docs/generate.py api"
+
+
+def test_every_public_name_is_documented():
+    assert set(re.findall(r"(?m)^### (?:class )?`(\w+)`$", read("api"))) == set(PUBLIC)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in WITH_OWN_TEST])
+def test_the_examples_print_what_the_page_shows(name):
+    printed = check_examples(name)
+    assert printed or "```text output" not in read(name)
+
+
+@pytest.mark.slow
+def test_the_recipes_for_learning_give_better_and_better_bots():
+    stepped, imitated, fitted = re.findall(r"average[ds] ([\d.]+)", check_examples("learning"))
     assert 30 < float(stepped) < 60 and 100 < float(imitated) < 160 < float(fitted)
 
 
-def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot(cli):
-    page = ROOT / "docs" / "tutorial.md"
-    printed, _ = run_examples(page, cli)
-    assert re.search(r"```text\n(.*?)```", page.read_text("utf-8"), re.S)[1] in printed
+@pytest.mark.slow
+def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot():
+    printed = check_examples("tutorial")
+    assert re.search(r"^1\. .*sixes.*\n(.+\n)+\n2\. .*chance", printed, re.M)
     assert re.search(r"^my-bot +greedy +\+34\.", printed, re.M)
     assert re.search(r"^better is stronger than my-bot, by (19|20|21) ", printed, re.M)
     gain, ci95 = re.search(r"better gains \+([\d.]+) ± ([\d.]+)", printed).groups()
@@ -62,8 +55,32 @@ def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot(cli):
     assert re.search(r"^par +my-value +", printed, re.M)
 
 
+def test_a_wrong_output_is_rewritten_and_shortened():
+    page = "```python\nprint(1, 2, 3, sep='\\n')\n```\n```text output lines=2\n{}```\n"
+    assert run_examples(page.format("7\n"))[0] == page.format("1\n2\n...\n")
+
+
+def test_an_example_that_fails_is_an_error():
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        run_examples("```python\n1 / 0\n```\n")
+
+
 @pytest.mark.parametrize(
-    "page", [*PAGES, ROOT / "results" / "README.md"], ids=lambda page: page.stem
+    ("printed", "shown"),
+    [
+        ("mean  speed\n 130      -", "mean  speed\n 130    ..."),
+        ("mean    speed\n 130  700,000\n\nwins 50%", "mean  speed\n 130    ...\n\nwins 50%"),
+        ("166.9 (solved in 0.06 s)", "166.9 (solved in ... seconds)"),
+        ("900 games a second, so 2 minutes", "... games a second, so ... seconds"),
+        ('"games_per_second": 12.5, "games": 9', '"games_per_second": ..., "games": 9'),
+    ],
+)
+def test_only_speeds_and_durations_are_left_out_of_an_output(printed, shown):
+    assert without_timings(printed) == shown
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES.values(), ROOT / "results" / "README.md"], ids=lambda page: page.stem
 )
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text("utf-8")):
@@ -72,11 +89,6 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in (re.sub(r"[^\w-]", "", one.replace(" ", "-")) for one in headings)
-
-
-def test_every_public_name_is_documented():
-    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "charts.md"))
-    assert [name for name in yatzy_sim.__all__ if not re.search(rf"`{name}\b", text)] == []
 
 
 @pytest.mark.parametrize("name", yatzy_sim.__all__)
@@ -95,6 +107,6 @@ def test_help_is_enough_for_a_public_name(name):
 
 
 def test_the_recipes_for_learning_are_judged_on_a_seed_far_from_their_training():
-    text = (ROOT / "docs" / "learning.md").read_text("utf-8")
+    text = read("learning")
     calls = re.findall(r"evaluate\(\w+\(\), .*", text)
     assert calls and all("seed=1_000_000" in call for call in calls)
