@@ -14,11 +14,14 @@ The body of a function is the file:
         tournament(write("bot.py", bot))
 
 Whatever the body uses from outside itself is put at the top of the file: a module as an import, a
-function or class of the tests as its source, and any other value as a constant.
+function or class of the tests as its source, and any other value as a constant. The file has one
+namespace, so two different things that it uses must not have the same name.
 """
 
 import dis
 import inspect
+import json
+import sys
 import textwrap
 from pathlib import Path
 from types import CodeType
@@ -64,10 +67,102 @@ def holding_from(lowest):
     return bot
 
 
+def on_import(action):
+    """A file like `keep_high` that calls `action()` when it is imported."""
+
+    def bot():
+        action()
+
+        class KeepHigh(HighDice):
+            pass
+
+    return bot
+
+
+def before_each_hold(action):
+    """A file like `keep_high`, whose bot calls `action(view)` before it chooses a hold."""
+
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                action(view)
+                return super().choose_hold(view)
+
+    return bot
+
+
+def before_each_box(action):
+    """A file like `keep_high`, whose bot calls `action(view)` before it chooses a box."""
+
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                action(view)
+                return super().choose_box(view)
+
+    return bot
+
+
+def holding_from_tuning():
+    """A bot that holds the dice from `LOWEST` up, which it imports from the module `tuning`."""
+    import tuning
+
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            return hold_from(tuning.LOWEST, view)
+
+
+def divides_by_zero():
+    class KeepHigh(HighDice):
+        def choose_box(self, view):
+            return 1 / 0
+
+
+# Bots that are programs. They run with `python -S`, so they can use only the standard library.
+
+
+def serve(answer):
+    """Reply to each line of questions with `answer(questions)`, and then return the greeting."""
+    greeting = json.loads(input())
+    for line in sys.stdin:
+        print(json.dumps(answer(json.loads(line))), flush=True)
+    return greeting
+
+
+def high_dice_answers(questions, lowest=5):
+    """The moves of `HighDice`, as a program gives them."""
+    return [
+        [die for die in question["dice"] if die >= lowest]
+        if question["ask"] == "hold"
+        else max(question["options"], key=question["options"].get)
+        for question in questions
+    ]
+
+
+def keep_high_program():
+    serve(high_dice_answers)
+
+
+def answering(answer):
+    """A program that replies to each line of questions with `answer(questions)`."""
+
+    def program():
+        serve(answer)
+
+    return program
+
+
 def source_of(function):
     """The body of a function that has no parameters, as a whole Python file."""
     body = textwrap.dedent(inspect.getsource(function).partition(":\n")[2])
     return "\n".join([*_definitions(function, {}).values(), body])
+
+
+def save(path, content):
+    """Write text, or the body of a function, to a file. Make its folder if necessary."""
+    text = source_of(content) if callable(content) else content
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
 
 
 def _definitions(function, found):
@@ -75,7 +170,8 @@ def _definitions(function, found):
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     values = {name: cell.cell_contents for name, cell in cells if name != "__class__"}
     for name in _global_names(function.__code__):
-        if name in function.__globals__ and not name.startswith("__"):
+        # Pytest compiles an `assert` with names of its own, which start with "@".
+        if name in function.__globals__ and not name.startswith(("__", "@")):
             values[name] = function.__globals__[name]
     for name, value in values.items():
         _define(name, value, found)
@@ -115,7 +211,8 @@ def _is_from_tests(value):
 
 def _global_names(code):
     for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+        # From Python 3.14, the last of these reads the names in a class's annotations.
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
             yield step.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

@@ -1,8 +1,8 @@
 import os
-import textwrap
+import socket
 
 import pytest
-from bot_files import source_of
+from bot_files import save
 from click.testing import CliRunner
 from hypothesis import settings
 
@@ -43,9 +43,15 @@ def write(tmp_path):
     """Write text, or the body of a function, to a file in the working folder; return its name."""
 
     def write_file(name, content):
-        text = source_of(content) if callable(content) else content
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+        save(tmp_path / name, content)
         return name
 
     return write_file
+
+
+@pytest.fixture
+def dead_address():
+    """The address of a local port that is reserved for the test, and on which nothing listens."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{unused.getsockname()[1]}"

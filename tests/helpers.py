@@ -1,4 +1,4 @@
-"""Bots and tools that many tests share."""
+"""Tools that many tests share. The shared bots are in bot_files.py."""
 
 import shlex
 import subprocess
@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from bot_files import MEAN_FROM as MEAN_FROM
 
 ROOT = Path(__file__).parents[1]
@@ -54,8 +55,13 @@ class {name}(Strategy):
 '''
 
 
+def slow_case(*values):
+    """A case for `parametrize` that is marked as slow."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def stored_rows(run):
-    """As plain pandas reads them, in an order that does not depend on the line-up."""
+    """A run's rows as pandas reads them, in an order that does not depend on the line-up."""
     rows = pd.read_parquet(Path(run) / "games")
     return rows.sort_values(["strategy", "game"], kind="stable", ignore_index=True)
 
@@ -77,7 +83,7 @@ def start_command(*words, **options):
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
+        assert time.monotonic() < deadline, f"the condition was still false after {seconds} s"
         time.sleep(0.02)
 
 
@@ -90,7 +96,7 @@ def means(run):
 
 
 def run_script(path, *words, **options):
-    """What a script prints, in a process of its own. It must succeed."""
+    """Run a script in a new Python, check that it succeeds, and return what it prints."""
     command = [sys.executable, str(path), *map(str, words)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert result.returncode == 0, result.stderr
@@ -100,25 +106,6 @@ def run_script(path, *words, **options):
 def hold_from(lowest):
     """A line for `bot_source` that holds the dice from the value of an expression up."""
     return f"return [die for die in view.dice if die >= {lowest}]"
-
-
-def program_source(answer="pass", end="pass"):
-    """`bot_source` as a program. It runs the lines `answer` on each line's `answers`."""
-    return f"""\
-import json, os, sys, time
-rules = json.loads(input())
-for line in sys.stdin:
-    questions = json.loads(line)
-    answers = [
-        [die for die in view["dice"] if die >= 5]
-        if view["ask"] == "hold"
-        else max(view["options"], key=view["options"].get)
-        for view in questions
-    ]
-{textwrap.indent(textwrap.dedent(answer), "    ")}
-    print(json.dumps(answers), flush=True)
-{end}
-"""
 
 
 def python_command(file):

@@ -1,16 +1,23 @@
 """Bots that are handed over as Python objects."""
 
+import enum
 import functools
 import itertools
+import multiprocessing
 import os
+import pickle
 import random
 import sys
 import threading
+import time
+import types
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 
 import pytest
-from helpers import MEAN_FROM, bot_source, hold_from, means, run_script
+from bot_files import MEAN_FROM, HighDice, hold_from, source_of
+from helpers import means, run_script, slow_case
 
 from yatzy_sim import (
     InputError,
@@ -29,6 +36,8 @@ from yatzy_sim.strategies import Greedy
 
 
 class Attributes(Strategy):
+    """Hold the dice from `self.lowest` up, or all of them if that attribute is not set."""
+
     unused: int = 0
 
     def choose_hold(self, view):
@@ -46,8 +55,8 @@ def with_attributes(**attributes):
 
 def test_a_sweep_keeps_what_was_set_on_the_instance():
     bot = with_attributes(lowest=5)
-    means = sweep(bot, {"unused": [0, 1]}, games=50).summary()["mean"]
-    assert means[0] == means[1] != tournament(Attributes, games=50).summary()["mean"][0]
+    first, second = means(sweep(bot, {"unused": [0, 1]}, games=50))
+    assert first == second != evaluate(Attributes, 50).mean
 
 
 def test_a_bot_may_hold_a_solution():
@@ -64,7 +73,7 @@ def test_identity_tells_repeated_objects_apart():
 
 @pytest.fixture
 def importable(monkeypatch, tmp_path):
-    """Import modules of the working folder afresh."""
+    """Let tests import from the working folder. Call the result to forget what was imported."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
@@ -76,17 +85,34 @@ def importable(monkeypatch, tmp_path):
     forget()
 
 
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {"top": "import middle", "hold": "middle.lowest()"},
-        {"hold": "import middle; middle.lowest()"},
-    ],
-    ids=["early", "late"],
-)
-def test_identity_follows_the_modules_that_a_bot_uses(write, importable, parts):
-    write("middle.py", "import settings\ndef lowest(): return settings.LOWEST")
-    write("imported_bot.py", bot_source(**parts))
+def imports_at_the_top():
+    import middle
+
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            middle.lowest()
+            return super().choose_hold(view)
+
+
+def imports_during_play():
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            import middle
+
+            middle.lowest()
+            return super().choose_hold(view)
+
+
+@pytest.mark.parametrize("bot", [slow_case(imports_at_the_top), imports_during_play])
+def test_identity_follows_the_modules_that_a_bot_uses(write, importable, bot):
+    def middle():
+        import settings
+
+        def lowest():
+            return settings.LOWEST
+
+    write("middle.py", middle)
+    write("imported_bot.py", bot)
 
     def play(lowest):
         write("settings.py", f"import time; STARTED = time.time(); LOWEST = {lowest}")
@@ -99,37 +125,71 @@ def test_identity_follows_the_modules_that_a_bot_uses(write, importable, parts):
     assert play(4).finished
 
 
+def weights_in_a_cached_property():
+    class KeepHigh(HighDice):
+        @functools.cached_property
+        def weights(self):
+            return [5]
+
+        def choose_hold(self, view):
+            return hold_from(self.weights[0], view)
+
+        def train(self):
+            self.weights[0] = 1
+
+
+def weights_in_a_cached_method():
+    class KeepHigh(HighDice):
+        @functools.cache  # noqa: B019
+        def weights(self):
+            return [5]
+
+        def choose_hold(self, view):
+            return hold_from(self.weights()[0], view)
+
+        def train(self):
+            self.weights()[0] = 1
+
+
+def weights_on_the_class():
+    class KeepHigh(HighDice):
+        _weights = [5]  # noqa: RUF012
+
+        def choose_hold(self, view):
+            return hold_from(self._weights[0], view)
+
+        def train(self):
+            self._weights[0] = 1
+
+
+def weights_in_a_module():
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            import tuning
+
+            return hold_from(tuning.LOWEST, view)
+
+        def train(self):
+            import tuning
+
+            tuning.LOWEST = 1
+
+
 @pytest.mark.parametrize(
-    ("parts", "training"),
+    "learner",
     [
-        (
-            {
-                "fields": "@functools.cached_property\ndef w(self): return [5]",
-                "hold": hold_from("self.w[0]"),
-            },
-            "bot.w[0] = 1",
-        ),
-        (
-            {
-                "fields": "@functools.cache\ndef w(self): return [5]",
-                "hold": hold_from("self.w()[0]"),
-            },
-            "bot.w()[0] = 1",
-        ),
-        ({"fields": "_w = [5]", "hold": hold_from("self._w[0]")}, "type(bot)._w[0] = 1"),
-        (
-            {"hold": f"import tuning\n{hold_from('tuning.LOWEST')}"},
-            "import tuning; tuning.LOWEST = 1",
-        ),
+        weights_in_a_cached_property,
+        slow_case(weights_in_a_cached_method),
+        slow_case(weights_on_the_class),
+        slow_case(weights_in_a_module),
     ],
-    ids=["cached property", "cached method", "class attribute", "module"],
 )
-def test_a_bot_plays_with_its_present_weights(write, importable, parts, training):
+def test_a_bot_plays_with_its_present_weights(write, importable, learner):
     write("tuning.py", "LOWEST = 5")
-    write("trained.py", bot_source(**parts))
+    write("trained.py", learner)
     bot = import_module("trained").KeepHigh()
     assert means(tournament(bot, games=500, out="run")) == [MEAN_FROM[5]]
-    exec(training)
+    bot.train()
     assert means(tournament(bot, games=500)) == [MEAN_FROM[1]]
     with pytest.raises(InputError, match="has changed"):
         tournament(bot, games=500, out="run")
@@ -155,7 +215,7 @@ class Weighted(Strategy):
         return max(view.options, key=lambda box: self.sign * view.options[box])
 
 
-def test_a_sweep_constructs_each_point_as_the_bot_was():
+def test_a_sweep_constructs_each_point_with_the_bots_own_arguments():
     bot, thresholds = Weighted(-1), [3, 5, 6]
     bot.choose_hold(View.of("56666"))
     with pytest.warns(UserWarning, match="takes Weighted.noise as it is now"):
@@ -203,9 +263,18 @@ def test_a_sweep_of_an_object_with_slots():
     assert means(sweep(Slotted(), {"lowest": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
 
 
+@pytest.mark.slow
 def test_a_large_cache_that_was_trained_in_place(write, importable):
-    top = "@functools.cache\ndef table(dice, *, turn): return [5]"
-    write("trained.py", bot_source(top=top, hold=hold_from("table(view.dice, turn=view.turn)[0]")))
+    def bot():
+        @functools.cache
+        def table(dice, *, turn):
+            return [5]
+
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from(table(view.dice, turn=view.turn)[0], view)
+
+    write("trained.py", bot)
     trained = import_module("trained")
     for dice, turn in itertools.product(load_rules().hands, range(1, 16)):
         trained.table(dice, turn=turn)[0] = 1
@@ -215,7 +284,7 @@ def test_a_large_cache_that_was_trained_in_place(write, importable):
 def test_a_built_in_bot_with_a_method_replaced_is_played_as_given():
     bot = Greedy()
     bot.choose_holds = lambda views: views.dice > 0
-    assert means(tournament(bot, games=500)) != means(tournament(Greedy(), games=500))
+    assert means(tournament(bot, games=500)) != [evaluate(Greedy(), 500).mean]
 
 
 def test_using_a_bot_does_not_change_it():
@@ -234,6 +303,7 @@ def test_a_bot_that_cannot_be_pickled_plays_in_this_process(caplog):
     assert "plays in this process" in caplog.text and "cannot be sent" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"typed": True}, {"maxsize": 4}, {"maxsize": None}])
 def test_weights_in_a_cache_give_the_same_figures_everywhere(caplog, options):
     @functools.lru_cache(**options)
@@ -280,15 +350,21 @@ def test_cached_functions_are_not_run_again(caplog):
     assert len(calls) == 101 and "plays in this process" not in caplog.text
 
 
+@pytest.mark.slow
 def test_swapped_argument_names_are_a_change(write):
-    top = "def gain(points, par): return points - par"
-    box = "return max(view.options, key=lambda box: gain(points=view.options[box], par=0))"
-    script = bot_source(top=top, box=box) + "import yatzy_sim\n"
-    script += "print(yatzy_sim.tournament(KeepHigh, games=2).manifest.strategies[0].identity)"
-    swapped = script.replace(
-        "(points, par): return points - par", "(par, points): return par - points"
-    )
-    assert run_script(write("script.py", script)) != run_script(write("script.py", swapped))
+    def script():
+        def gain(points, par):
+            return points - par
+
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                return max(view.options, key=lambda box: gain(points=view.options[box], par=0))
+
+        print(tournament(KeepHigh, games=2).manifest.strategies[0].identity)
+
+    source = source_of(script)
+    swapped = source.replace("points, par", "par, points").replace("points - par", "par - points")
+    assert run_script(write("script.py", source)) != run_script(write("script.py", swapped))
 
 
 def test_data_that_changes_one_stored_game_is_a_change():
@@ -328,49 +404,59 @@ def test_an_objects_error_shows_its_line():
         tournament(with_attributes(lowest=None))
 
 
+@pytest.mark.slow
 def test_an_unchanged_script_continues_its_run_in_every_process(write):
-    top = """
-        import collections, enum, types, yatzy_sim
-        class Mood(enum.Enum): BOLD = 1; SHY = 2
-        UPPER = {"ones", "twos", "threes", "fours", "fives", "sixes"}
-        PAR = {box: 3 for box in UPPER}
-        NESTED = types.SimpleNamespace(boxes=UPPER, moods={Mood.BOLD, Mood.SHY})
-        threshold = options = time.time()
-    """
-    source = (
-        bot_source(top=top, hold="Mood.BOLD, UPPER, PAR, NESTED")
-        + "print(yatzy_sim.tournament(KeepHigh, games=2, out='run').finished)"
-    )
+    def script():
+        class Mood(enum.Enum):
+            BOLD = 1
+            SHY = 2
+
+        # The order of these sets depends on the hash seed.
+        upper = {"ones", "twos", "threes", "fours", "fives", "sixes"}
+        par = dict.fromkeys(upper, 3)
+        nested = types.SimpleNamespace(boxes=upper, moods={Mood.BOLD, Mood.SHY})
+        # The bot does not use these variables, although it uses attributes with the same names.
+        threshold = options = time.time()  # noqa: F841
+
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                assert Mood.BOLD and upper and par and nested
+                return super().choose_hold(view)
+
+        print(tournament(KeepHigh, games=2, out="run").finished)
 
     def play(text, hash_seed):
         return run_script(write("script.py", text), env=os.environ | {"PYTHONHASHSEED": hash_seed})
 
+    source = source_of(script)
     assert play(source, "1") == play(source, "2") == "True\n"
     with pytest.raises(AssertionError, match="keep-high has changed"):
         play(source.replace("SHY = 2", "SHY = 3"), "1")
 
 
+@pytest.mark.slow
 def test_a_scripts_pickles_and_pools_find_its_classes_and_functions(write):
-    top = """
-        import multiprocessing, pickle, yatzy_sim
-        class Model: pass
-        def unchanged(number): return number
-    """
-    fields = """
-        @functools.cached_property
-        def lowest(self):
-            model = pickle.loads(Path("model.pkl").read_bytes())
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                return pool.apply(unchanged, [model.lowest])
-    """
-    main = """
-if __name__ == "__main__":
-    model = Model()
-    model.lowest = 5
-    Path("model.pkl").write_bytes(pickle.dumps(model))
-    print(yatzy_sim.tournament(KeepHigh, games=500, jobs=1).as_dict()["strategies"][0]["mean"])
-"""
-    script = write(
-        "script.py", bot_source(top=top, fields=fields, hold=hold_from("self.lowest")) + main
-    )
-    assert float(run_script(script)) == MEAN_FROM[5]
+    def script():
+        class Model:
+            pass
+
+        def unchanged(number):
+            return number
+
+        class KeepHigh(HighDice):
+            @functools.cached_property
+            def lowest(self):
+                model = pickle.loads(Path("model.pkl").read_bytes())
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    return pool.apply(unchanged, [model.lowest])
+
+            def choose_hold(self, view):
+                return hold_from(self.lowest, view)
+
+        if __name__ == "__main__":
+            model = Model()
+            model.lowest = 5
+            Path("model.pkl").write_bytes(pickle.dumps(model))
+            print(tournament(KeepHigh, games=500, jobs=1).as_dict()["strategies"][0]["mean"])
+
+    assert float(run_script(write("script.py", script))) == MEAN_FROM[5]

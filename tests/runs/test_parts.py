@@ -1,4 +1,4 @@
-"""A part belongs to its run, and a run's description is checked."""
+"""A run accepts only its own parts (the Parquet files of games), and checks its run.json."""
 
 import json
 import shutil
@@ -8,9 +8,9 @@ from pathlib import Path
 import fastparquet
 import pyarrow.parquet as pq
 import pytest
+from bot_files import before_each_box
 from helpers import (
     ROOT,
-    bot_source,
     leave_a_draft,
     parts_of,
     snapshot,
@@ -24,6 +24,17 @@ from yatzy_sim import InputError, load_run, sweep, tournament, write_report
 BOTS = ["x=greedy", "bonus-pace"]
 
 
+@pytest.fixture(scope="module")
+def played_once(tmp_path_factory):
+    return tournament(BOTS, games=50, out=tmp_path_factory.mktemp("parts") / "run").path
+
+
+@pytest.fixture
+def run_of_50_games(played_once):
+    """Put a finished run of `BOTS` in the folder "run"."""
+    shutil.copytree(played_once, "run")
+
+
 def assert_refused(part, reason, bots=BOTS, **options):
     before = snapshot("run")
     for use in (lambda: load_run("run"), lambda: tournament(bots, games=99, out="run", **options)):
@@ -33,7 +44,6 @@ def assert_refused(part, reason, bots=BOTS, **options):
     assert {path: data for path, data in snapshot("run").items() if path in before} == before
 
 
-@pytest.mark.parametrize("beside_its_own", [True, False])
 @pytest.mark.parametrize(
     ("other", "reason"),
     [
@@ -45,22 +55,25 @@ def assert_refused(part, reason, bots=BOTS, **options):
         ({"luck_adjust": True}, "with `luck_adjust`"),
     ],
 )
-def test_a_foreign_part_is_refused_and_nothing_is_deleted(other, reason, beside_its_own):
-    tournament(BOTS, games=50, out="run")
+def test_a_foreign_part_is_refused_and_nothing_is_deleted(run_of_50_games, other, reason):
+    own, _ = parts_of("run")
     (foreign,) = parts_of(tournament(**{"strategies": "x=greedy", **other}, games=50).path)
-    if not beside_its_own:
-        parts_of("run")[0].unlink()
-    assert_refused(Path(shutil.copy(foreign, "run/games/000-x")), reason)
+    copy = Path(shutil.copy(foreign, "run/games/000-x"))
+    assert_refused(copy, reason)
+    own.unlink()  # now the foreign part would fill a gap
+    assert_refused(copy, reason)
 
 
-def test_a_foreign_part_that_is_saved_over_the_runs_own_is_not_taken_for_a_damaged_one():
-    tournament(BOTS, games=50, out="run")
+def test_a_foreign_part_saved_over_the_runs_own_is_not_taken_for_a_damaged_one(run_of_50_games):
     own, other = parts_of("run")
     assert_refused(Path(shutil.copy(other, own)), "`name` bonus-pace")
 
 
 def test_a_part_of_the_same_code_with_other_weights(write):
-    bot = write("bot.py", bot_source(box="open('w.txt').read()"))
+    def read_weights(view):
+        Path("w.txt").read_text()
+
+    bot = write("bot.py", before_each_box(read_weights))
     for out in ("other", "run"):
         write("w.txt", out)
         tournament(bot, games=1, out=out)
@@ -69,8 +82,7 @@ def test_a_part_of_the_same_code_with_other_weights(write):
     assert_refused(part, "another w.txt", bot)
 
 
-def test_a_part_under_another_name_or_over_its_own_games():
-    tournament(BOTS, games=50, out="run")
+def test_a_part_under_another_name_or_over_its_own_games(run_of_50_games):
     (twin,) = parts_of(tournament("x=greedy", games=20).path)
     copy = Path(shutil.copy(twin, "run/games/000-x"))
     assert_refused(copy, "repeats games")
@@ -91,8 +103,8 @@ def test_a_part_of_format_1_belongs_only_where_it_was():
 
 
 @pytest.mark.parametrize("stray", ["000-x/x (1).parquet", "000-x copy/x.parquet", "more.parquet"])
-def test_a_copy_that_pandas_would_count_gives_a_warning(stray):
-    expected = str(tournament(BOTS, games=50, out="run"))
+def test_a_copy_that_pandas_would_count_gives_a_warning(run_of_50_games, stray):
+    expected = str(load_run("run"))
     Path("run/games", stray).parent.mkdir(exist_ok=True)
     shutil.copy(parts_of("run")[0], Path("run/games", stray))
     with pytest.warns(UserWarning, match="is no part of this run") as warned:
@@ -127,8 +139,8 @@ def test_fastparquet_reads_what_pyarrow_does():
         (["strategies", 0, "games_per_second"], "fast", "strategies[0].games_per_second"),
     ],
 )
-def test_an_edited_description_gets_a_message_with_the_key(cli, path, value, key):
-    manifest = tournament(BOTS, games=50, out="run").path / "run.json"
+def test_an_edited_manifest_gets_a_message_with_the_key(cli, run_of_50_games, path, value, key):
+    manifest = Path("run/run.json")
     content = inner = json.loads(manifest.read_text())
     for step in path[:-1]:
         inner = inner[step]
@@ -137,6 +149,7 @@ def test_an_edited_description_gets_a_message_with_the_key(cli, path, value, key
     assert key in cli("report", "run", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_report_goes_into_the_run_after_a_change_of_folder(tmp_path, monkeypatch):
     run = tournament("greedy", games=5, out="run")
     Path("elsewhere").mkdir()
@@ -147,13 +160,15 @@ def test_a_report_goes_into_the_run_after_a_change_of_folder(tmp_path, monkeypat
     assert not list(Path().iterdir()) and not list(tmp_path.rglob(".draft*"))
 
 
+@pytest.mark.slow
 def test_a_sweeps_fresh_games_are_stored_and_continued(write):
-    wait = """
+    def stall_once_fresh_games_are_stored(view):
         while view.turn == 15 and Path("slow").exists():
             if len(list(Path().glob("run/confirming/*/games/*/*"))) < 2:
                 break
-    """
-    bot, grid = write("bot.py", bot_source(box=wait)), {"threshold": [1, 5]}
+
+    bot = write("bot.py", before_each_box(stall_once_fresh_games_are_stored))
+    grid = {"threshold": [1, 5]}
     Path("slow").touch()
     words = ["sweep", bot, "--param", "threshold=1,5", "-n", 100, "-j", 1, "--out", "run"]
     with start_command(*words) as command:

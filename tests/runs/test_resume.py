@@ -1,12 +1,17 @@
+"""A run continues from what it has stored, whatever stopped or damaged it."""
+
 import errno
 import os
 import random
 import shlex
+import shutil
+import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import bot_source, parts_of, snapshot, start_command, stored_rows, wait_until
+from bot_files import HighDice, before_each_box, divides_by_zero, keep_high
+from helpers import parts_of, snapshot, start_command, stored_rows, wait_until
 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
@@ -14,11 +19,24 @@ from yatzy_sim.runs.store import gaps, joined, shared
 from yatzy_sim.strategies import Greedy
 
 BOTS = ["greedy", "bonus-pace"]
+GAMES = 40_000  # enough for several parts
 
 
 @pytest.fixture(scope="module")
-def undisturbed():
-    return stored_rows(tournament(BOTS, games=40_000).path)
+def played_once(tmp_path_factory):
+    return tournament(BOTS, games=GAMES, out=tmp_path_factory.mktemp("resume") / "run").path
+
+
+@pytest.fixture(scope="module")
+def undisturbed(played_once):
+    """The rows of a run that nothing interrupted."""
+    return stored_rows(played_once)
+
+
+@pytest.fixture
+def finished_run(played_once):
+    """Put a copy of that run in the folder "run"."""
+    shutil.copytree(played_once, "run")
 
 
 def test_ranges_against_sets():
@@ -27,20 +45,19 @@ def test_ranges_against_sets():
         a, b = ([range(*sorted(rng.sample(range(30), 2))) for _ in range(3)] for _ in "ab")
         assert [game for games in joined(a) for game in games] == sorted(set().union(*a))
         assert set().union(*gaps(a, 20)) == set(range(20)).difference(*a)
-        assert set().union(*shared([a, b], 20)) == set().union(*a) & set().union(*b) & set(
-            range(20)
-        )
+        in_both = set().union(*a) & set().union(*b)
+        assert set().union(*shared([a, b], 20)) == in_both & set(range(20))
 
 
 def test_only_what_is_missing_is_played(undisturbed):
     tournament("greedy", games=3_000, out="run")
     before = snapshot("run/games")
-    tournament(BOTS[::-1], games=40_000, out="run")
+    tournament(BOTS[::-1], games=GAMES, out="run")
     assert before.items() <= snapshot("run/games").items()
     pd.testing.assert_frame_equal(stored_rows("run"), undisturbed)
 
     finished = snapshot("run")
-    assert tournament(BOTS, games=10, out="run").summary()["games"].tolist() == [40_000] * 2
+    assert tournament(BOTS, games=10, out="run").summary()["games"].tolist() == [GAMES] * 2
     assert snapshot("run") == finished
 
 
@@ -64,11 +81,15 @@ def test_another_run_is_refused(cli, words, expected):
 
 @pytest.mark.parametrize("changed", ["bot.py", "helpers.py", "weights.txt"])
 def test_a_changed_plugin_is_refused(write, changed):
+    def with_a_module_and_weights():
+        import helpers  # noqa: F401
+
+        class KeepHigh(HighDice):
+            weights: Path = Path("weights.txt")
+
     write("helpers.py", "")
     write("weights.txt", "")
-    bot = write(
-        "bot.py", bot_source(top="import helpers", fields="weights: Path = Path('weights.txt')")
-    )
+    bot = write("bot.py", with_a_module_and_weights)
     tournament(bot, games=1, out="run")
     write("unrelated.py", "")
     assert tournament(bot, games=2, out="run").finished
@@ -77,46 +98,40 @@ def test_a_changed_plugin_is_refused(write, changed):
         tournament(bot, games=3, out="run")
 
 
-def test_a_bot_that_stored_nothing_may_be_mended(cli, write):
-    cli(
-        "tournament",
-        "greedy",
-        write("bot.py", bot_source(box="1 / 0")),
-        "-n",
-        9,
-        "--out",
-        "run",
-        status=1,
-    )
+def test_a_bot_that_stored_nothing_may_be_fixed(cli, write):
+    cli("tournament", "greedy", write("bot.py", divides_by_zero), "-n", 9, "--out", "run", status=1)
     with pytest.warns(UserWarning, match="keep-high is missing games 0 to 8"):
         assert load_run("run").summary()["games"].tolist() == [9]
-    assert tournament(["greedy", write("bot.py", bot_source())], games=9, out="run").finished
+    assert tournament(["greedy", write("bot.py", keep_high)], games=9, out="run").finished
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda data: data[:-100], lambda data: data[:500] + b"?!" + data[502:]]
-)
-def test_a_damaged_part_is_noticed_and_replayed(cli, undisturbed, damage):
-    tournament(BOTS, games=40_000, out="run")
+def cut_off_the_end(data):
+    return data[:-100]
+
+
+def overwrite_two_bytes(data):
+    return data[:500] + b"?!" + data[502:]
+
+
+@pytest.mark.parametrize("damage", [cut_off_the_end, overwrite_two_bytes])
+def test_a_damaged_part_is_noticed_and_replayed(cli, finished_run, undisturbed, damage):
     part = parts_of("run")[1]
     part.write_bytes(damage(part.read_bytes()))
     with pytest.raises(InputError, match=f"{part.name} is damaged") as error:
         load_run("run")
-    assert (
-        "played again" in cli(*shlex.split(str(error.value).partition("by: yatzy-sim")[2])).stderr
-    )
+    suggested = str(error.value).partition("by: yatzy-sim")[2]
+    assert "played again" in cli(*shlex.split(suggested)).stderr
     pd.testing.assert_frame_equal(stored_rows("run"), undisturbed)
 
 
-def test_a_deleted_part_leaves_an_unfinished_run(undisturbed):
-    tournament(BOTS, games=40_000, out="run")
+def test_a_deleted_part_leaves_an_unfinished_run(finished_run, undisturbed):
     parts_of("run")[0].unlink()
     with pytest.warns(UserWarning, match="unfinished: greedy is missing games 0 to 1,023"):
         run = load_run("run")
     common = undisturbed.query("game >= 1024").groupby("strategy")["total"].mean()
     assert run.summary()["mean"].tolist() == pytest.approx(common[BOTS].tolist())
     assert "unfinished" in str(run) and not run.as_dict()["finished"]
-    tournament(BOTS, games=40_000, out="run")
+    tournament(BOTS, games=GAMES, out="run")
     pd.testing.assert_frame_equal(stored_rows("run"), undisturbed)
 
 
@@ -127,15 +142,20 @@ def test_a_full_disk_loses_nothing(cli, monkeypatch, undisturbed):
 
     with monkeypatch.context() as full:
         full.setattr(os, "fsync", fill_up)
-        message = cli("tournament", *BOTS, "-n", "40k", "--out", "run", status=2).stderr
+        message = cli("tournament", *BOTS, "-n", GAMES, "--out", "run", status=2).stderr
     assert "No space left on device" in message and "To continue: yatzy-sim tournament" in message
-    assert 0 < len(stored_rows("run")) < 80_000 and not list(Path("run").glob(".draft*"))
-    tournament(BOTS, games=40_000, out="run")
+    assert 0 < len(stored_rows("run")) < 2 * GAMES and not list(Path("run").glob(".draft*"))
+    tournament(BOTS, games=GAMES, out="run")
     pd.testing.assert_frame_equal(stored_rows("run"), undisturbed)
 
 
+@pytest.mark.slow
 def test_a_second_writer_is_turned_away(cli, write):
-    bot = write("bot.py", bot_source(box="while not Path('go').exists(): time.sleep(0.01)"))
+    def wait_for_go(view):
+        while not Path("go").exists():
+            time.sleep(0.01)
+
+    bot = write("bot.py", before_each_box(wait_for_go))
     with start_command("tournament", bot, "-n", 5, "--out", "run") as first:
         wait_until(Path("run/run.json").exists)
         message = cli("tournament", "greedy", "--out", "run", status=2).stderr
@@ -158,8 +178,8 @@ def test_a_run_opens_after_its_rules_file_has_gone(write):
     assert load_run("run").rules == expected.rules and str(load_run("run")) == str(expected)
 
 
-def test_fewer_games_than_an_unfinished_run_lacks_play_no_more_than_asked():
-    tournament("greedy", games=40_000, out="run")
+def test_an_unfinished_run_plays_nothing_if_it_has_the_games_asked_for():
+    tournament("greedy", games=GAMES, out="run")
     parts_of("run")[-1].unlink()
     before = parts_of("run")
     with pytest.warns(UserWarning, match="unfinished"):
@@ -168,8 +188,12 @@ def test_fewer_games_than_an_unfinished_run_lacks_play_no_more_than_asked():
 
 
 def test_a_plugin_and_its_weights_may_move(write):
+    def bot():
+        class KeepHigh(HighDice):
+            weights: Path = Path(__file__).with_name("weights.txt")
+
     write("a/weights.txt", "1")
-    write("a/bot.py", bot_source(fields="weights: Path = Path(__file__).with_name('weights.txt')"))
+    write("a/bot.py", bot)
     tournament("a/bot.py", games=1, out="run")
     Path("a").rename("b")
     assert tournament("b/bot.py", games=2, out="run").finished
@@ -177,17 +201,8 @@ def test_a_plugin_and_its_weights_may_move(write):
 
 def test_a_sweep_can_only_grow(cli):
     def sweep(values, status=0):
-        return cli(
-            "sweep",
-            "bonus-pace",
-            "--param",
-            f"pace={values}",
-            "-n",
-            200,
-            "--out",
-            "run",
-            status=status,
-        )
+        words = ["bonus-pace", "--param", f"pace={values}", "-n", 200, "--out", "run"]
+        return cli("sweep", *words, status=status)
 
     sweep("0,3")
     assert "can only grow" in sweep("0,1", status=2).stderr
@@ -196,15 +211,13 @@ def test_a_sweep_can_only_grow(cli):
 
 
 def test_with_no_bots_named_a_run_continues_as_it_is(cli, write):
-    bots = {"a:b": write("bot.py", bot_source()), "old": "greedy:face_ties=high"}
+    bots = {"a:b": write("bot.py", keep_high), "old": "greedy:face_ties=high"}
     settings = {"seed": 7, "rules": "yacht", "luck_adjust": True}
     tournament(bots, games=50, out="run", **settings)
     parts_of("run")[0].unlink()
     cli("tournament", "--out", "run")
-    assert load_run("run").summary()[["name", "games"]].values.tolist() == [
-        ["a:b", 50],
-        ["old", 50],
-    ]
+    summary = load_run("run").summary()
+    assert summary[["name", "games"]].values.tolist() == [["a:b", 50], ["old", 50]]
     assert "its seed is 7, not 0" in cli("tournament", "--out", "run", "--seed", 0, status=2).stderr
     tournament(out="run", games=60)
     expected = tournament(bots, games=60, **settings)

@@ -1,30 +1,40 @@
+"""The rows that a run stores, and the sizes of the chunks in which it plays them."""
+
 import json
 import os
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from helpers import bot_source, run_command, stored_rows
+from bot_files import keep_high
+from helpers import run_command, stored_rows
 
-from yatzy_sim import InputError, load_rules, tournament
+from yatzy_sim import BatchStrategy, InputError, best_boxes, load_rules, tournament
 from yatzy_sim.workers.jobs import MAX_CHUNK, Backlog
 
-GAMBLER = """
-from yatzy_sim import BatchStrategy, best_boxes
 
-class Gambler(BatchStrategy):
-    def choose_holds(self, views):
-        return views.random(5) < 0.5
+def gambler():
+    class Gambler(BatchStrategy):
+        def choose_holds(self, views):
+            return views.random(5) < 0.5
 
-    def choose_boxes(self, views):
-        return best_boxes(views, 30 * views.random(15))
-"""
+        def choose_boxes(self, views):
+            return best_boxes(views, 30 * views.random(15))
 
 
+def test_the_rows_do_not_depend_on_the_jobs_or_the_order_of_the_bots(write):
+    bots = ["greedy", "random", write("gambler.py", gambler)]
+    tournament(bots, games=1_500, jobs=1, out="a")
+    tournament(bots[::-1], games=1_500, jobs=3, out="b")
+    pd.testing.assert_frame_equal(stored_rows("a"), stored_rows("b"))
+
+
+@pytest.mark.slow
 def test_a_seed_gives_the_same_rows_however_it_is_played(write):
-    bots = ["greedy", "optimal", "random", write("gambler.py", GAMBLER)]
+    bots = ["greedy", "optimal", "random", write("gambler.py", gambler)]
     for out, words, hash_seed in (
         ("a", [*bots, "-n", 1500, "-j", 1], "1"),
         ("b", ["bonus-pace", *reversed(bots), "-n", 2500, "-j", 3], "2"),
@@ -43,7 +53,7 @@ def test_seeds_differ_and_zero_is_one_of_them():
 
 
 def test_the_stored_rows_are_the_oracles(write):
-    run = tournament("007=" + write("bot.py", bot_source()), games=30, seed=5, rules="yahtzee")
+    run = tournament("007=" + write("bot.py", keep_high), games=30, seed=5, rules="yahtzee")
     rules = load_rules("yahtzee")
 
     def hold(turn, dice, rolls_left):
@@ -57,15 +67,8 @@ def test_the_stored_rows_are_the_oracles(write):
         {"strategy": "007", "game": game, **oracle.play(rules.as_dict(), hold, box, 5, game)[1]}
         for game in range(30)
     ]
-    assert list(rows) == [
-        "strategy",
-        "game",
-        "total",
-        "upper_total",
-        "bonus",
-        *rules.boxes,
-        "extra_yatzy",
-    ]
+    first_columns = ["strategy", "game", "total", "upper_total", "bonus"]
+    assert list(rows) == [*first_columns, *rules.boxes, "extra_yatzy"]
     assert all(kind.kind == "i" and kind.itemsize >= 2 for kind in rows.dtypes[1:])
     pd.testing.assert_frame_equal(rows, run.games())
 
@@ -79,9 +82,8 @@ def test_duckdb_reads_a_run():
 
 
 def test_the_manifest_describes_the_run():
-    manifest = json.loads(
-        (tournament("greedy:box_ties=first", games=5, seed=3).path / "run.json").read_text()
-    )
+    tournament("greedy:box_ties=first", games=5, seed=3, out="run")
+    manifest = json.loads(Path("run/run.json").read_text())
     assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (2, 3, 5)
     assert manifest["rules"] == load_rules().as_dict() and "yatzy-sim" in manifest["versions"]
     (record,) = manifest["strategies"]
@@ -113,7 +115,7 @@ def test_a_batch_bot_with_a_large_cost_per_call_still_gets_large_chunks():
 
 
 def test_a_batch_bot_whose_games_share_work_gets_whole_batches():
-    """Two seconds' worth would be 2,500 games, in which each takes ten times as long."""
+    """A chunk of two seconds would hold 2,500 games, and each would take ten times as long."""
     seconds = chunk_seconds(2_400_000, lambda size: 0.04 * size**0.5, batch=240_000)
     assert seconds.sum() < 1.5 * 10 * 0.04 * 240_000**0.5 and seconds.max() <= 60
 

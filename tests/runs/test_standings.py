@@ -1,6 +1,8 @@
+"""The figures of tournaments, matches and sweeps."""
+
 import numpy as np
 import pytest
-from helpers import stored_rows
+from helpers import SMALL_RULES, stored_rows
 
 from yatzy_sim import match, replay, solve, sweep, tournament
 from yatzy_sim.support.text_tables import interval, percent
@@ -10,8 +12,9 @@ def ci95(values):
     return 1.959964 * values.std(ddof=1) / len(values) ** 0.5
 
 
-def test_the_figures_are_those_of_pandas_on_the_rows():
-    run = tournament(["greedy", "bonus-pace"], games=130_001, luck_adjust=True)
+def test_the_figures_are_those_of_pandas_on_the_rows(write):
+    rules = write("small.toml", SMALL_RULES)
+    run = tournament(["greedy", "bonus-pace"], games=130_001, rules=rules, luck_adjust=True)
     rows = dict(list(run.games().set_index("game").groupby("strategy")))
     for figures in run.summary().itertuples():
         games = rows[figures.name]
@@ -23,7 +26,7 @@ def test_the_figures_are_those_of_pandas_on_the_rows():
         assert (figures.bonus_rate, figures.yatzy_rate) == tuple(
             (games[["bonus", "yatzy"]] > 0).mean()
         )
-        adjusted = solve().expected_score - games["regret"]
+        adjusted = solve(rules).expected_score - games["regret"]
         assert (figures.adjusted_mean, figures.adjusted_ci95) == pytest.approx(
             (adjusted.mean(), ci95(adjusted))
         )
@@ -72,6 +75,7 @@ def test_copies_of_a_bot_share_the_wins():
     assert abs(players["win_share"][0] - 0.5) < players["ci95"][0]
 
 
+@pytest.mark.slow
 def test_a_match_agrees_with_the_tournaments_chance_to_win():
     bots = ["greedy:face_ties=high", "greedy"]
     (pair,) = tournament(bots, games=400_000, seed=1).pairs().itertuples()
@@ -106,11 +110,7 @@ def test_a_sweep_ranks_the_grid_and_replays_its_winner_on_fresh_games():
     means = [bot["mean"] for bot in result["strategies"]]
     assert len(means) == 4 and np.all(np.diff(means) < 0)
     winner = result["winner"]
-    assert (
-        winner["name"] == result["strategies"][0]["name"] == "greedy:face_ties=high,box_ties=first"
-    )
-    assert (
-        means[0]
-        != winner["mean"]
-        == tournament(winner["name"], games=2_000, seed=1).summary()["mean"][0]
-    )
+    assert winner["name"] == result["strategies"][0]["name"]
+    assert winner["name"] == "greedy:face_ties=high,box_ties=first"
+    fresh = tournament(winner["name"], games=2_000, seed=1).summary()["mean"][0]
+    assert winner["mean"] == fresh != means[0]

@@ -1,53 +1,98 @@
+"""A bot that hangs, exits or crashes is stopped and named, and no worker outlives the command."""
+
+import ctypes
+import os
 import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import bot_source, parts_of, start_command, stored_rows, wait_until
+from bot_files import HighDice, before_each_box, before_each_hold, keep_high, on_import
+from helpers import parts_of, slow_case, start_command, stored_rows, wait_until
 
 from yatzy_sim import replay, tournament
 from yatzy_sim.workers import launch as launchers
 from yatzy_sim.workers.launch import ForkLauncher, Launcher
 
-ACTIONS = {
-    "while True: pass": "took more than 1 s over one call",
-    "10 ** 10 ** 10": "took more than 1 s over one call",  # and never lets another thread run
-    "sys.exit(0)": "tried to exit",
-    "os._exit(0)": "ended its worker (exit status 0)",
-    "import ctypes; ctypes.string_at(0)": "crashed its worker (Segmentation fault",
-}
+
+def loop_forever():
+    while True: pass  # fmt: skip  # noqa: E701 (on one line, so that a traceback always shows it)
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize("action", ACTIONS)
-def test_a_bad_bot_is_named_with_its_game(cli, write, action, jobs):
-    steps = replay(write("good.py", bot_source()), game=7).steps
-    dice = next(step.dice for step in steps if step.turn == 4)
-    bot = write(
-        "bot.py", bot_source(hold=f"if (view.turn, view.dice) == (4, {dice}):\n    {action}")
-    )
+def block_every_thread():
+    return 10**10**10
+
+
+def exit_python():
+    sys.exit(0)
+
+
+def end_the_process():
+    os._exit(0)
+
+
+def segfault():
+    ctypes.string_at(0)
+
+
+@pytest.mark.parametrize("jobs", [1, slow_case(2)])
+@pytest.mark.parametrize(
+    ("misbehave", "expected", "line"),
+    [
+        (loop_forever, "took more than 1 s over one call", "while True: pass"),
+        slow_case(block_every_thread, "took more than 1 s over one call", "10**10**10"),
+        (exit_python, "tried to exit", "sys.exit(0)"),
+        (end_the_process, "ended its worker (exit status 0)", None),
+        (segfault, "crashed its worker (Segmentation fault", "ctypes.string_at(0)"),
+    ],
+)
+def test_a_bad_bot_is_named_with_its_game(cli, write, misbehave, expected, line, jobs):
+    dice = next(step.dice for step in replay(HighDice, game=7).steps if step.turn == 4)
+
+    def misbehave_in_game_7(view):
+        if (view.turn, view.dice) == (4, dice):
+            misbehave()
+
+    bot = write("bot.py", before_each_hold(misbehave_in_game_7))
     words = ["greedy", bot, "-n", 8, "-j", jobs, "--timeout", 1, "--out", "run"]
     message = cli("tournament", *words, status=1).stderr
-    assert f"keep-high {ACTIONS[action]}" in message and "in game 7, turn 4" in message
+    assert f"keep-high {expected}" in message and "in game 7, turn 4" in message
     assert "yatzy-sim replay bot.py --seed 0 --game 7" in message
     assert f"Dice: {' '.join(map(str, dice))}, with 2 rolls left" in message
-    assert action == "os._exit(0)" or action in message.partition('bot.py", line')[2]
+    if line:
+        assert line in message.partition('bot.py", line')[2]
     assert (stored_rows("run")["strategy"] == "greedy").sum() == 8
 
 
+@pytest.mark.slow
 def test_the_timeout_is_for_one_call_not_a_game(write):
-    bot = write("bot.py", bot_source(box="time.sleep(0.1)"))
+    def pause(view):
+        time.sleep(0.1)
+
+    bot = write("bot.py", before_each_box(pause))
     assert tournament(bot, games=1, timeout=1).finished
 
 
-def test_the_guilty_player_of_a_match_is_named(cli, write):
-    bad = write("bad.py", bot_source("Bad", box="os._exit(3)"))
-    message = cli("match", write("good.py", bot_source()), bad, "-n", 1, status=1).stderr
+def test_the_player_that_crashes_a_match_is_named(cli, write):
+    def bad():
+        class Bad(HighDice):
+            def choose_box(self, view):
+                os._exit(3)
+
+    bots = write("good.py", keep_high), write("bad.py", bad)
+    message = cli("match", *bots, "-n", 1, status=1).stderr
     assert message.startswith("bad ended its worker") and "replay good.py bad.py" in message
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_a_replay_shows_the_position_and_the_line(write):
-    bot = write("bot.py", bot_source(hold="while view.turn == 2: Path('stuck').touch()"))
+    def get_stuck(view):
+        while view.turn == 2: Path("stuck").touch()  # fmt: skip  # noqa: E701
+
+    bot = write("bot.py", before_each_hold(get_stuck))
     with start_command("replay", bot) as command:
         wait_until(Path("stuck").exists)
         command.send_signal(signal.SIGINT)
@@ -63,16 +108,20 @@ def is_gone(process):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_stopping_leaves_no_worker(write, stop):
-    top = """
-        import subprocess
-        children = [subprocess.Popen(["sleep", "999"], start_new_session=new) for new in (0, 1)]
-    """
-    bot = write("bot.py", bot_source(top=top, box="Path('stuck').touch(); 10 ** 10 ** 10"))
-    with start_command(
-        "tournament", "greedy", bot, "-n", "1e9", "-j", 2, "--out", "run"
-    ) as command:
+    def starts_children_and_hangs():
+        for new_session in (False, True):
+            subprocess.Popen(["sleep", "999"], start_new_session=new_session)
+
+        class KeepHigh(HighDice):
+            def choose_box(self, view):
+                Path("stuck").touch()
+                block_every_thread()
+
+    words = ["greedy", write("bot.py", starts_children_and_hangs), "-n", "1e9", "-j", 2]
+    with start_command("tournament", *words, "--out", "run") as command:
         wait_until(lambda: parts_of("run") and Path("stuck").exists())
         workers = psutil.Process(command.pid).children(recursive=True)
         command.send_signal(stop)
@@ -84,25 +133,32 @@ def test_stopping_leaves_no_worker(write, stop):
         assert "yatzy-sim tournament greedy bot.py --games 1000000000 --seed 0 --out run" in message
 
 
+def hangs_in_its_constructor():
+    class KeepHigh(HighDice):
+        def __init__(self):
+            time.sleep(999)
+
+
 @pytest.mark.parametrize(
-    ("parts", "expected"),
+    ("bot", "expected"),
     [
-        ({"top": "os._exit(0)"}, "bot.py cannot be loaded: importing it ended the process"),
-        ({"top": "while True: pass"}, "bot.py cannot be loaded: importing it took more than 1 s"),
-        ({"fields": "def __init__(self): time.sleep(999)"}, "while it was being loaded"),
+        (on_import(end_the_process), "bot.py cannot be loaded: importing it ended the process"),
+        slow_case(
+            on_import(loop_forever), "bot.py cannot be loaded: importing it took more than 1 s"
+        ),
+        slow_case(hangs_in_its_constructor, "while it was being loaded"),
     ],
 )
-def test_a_bot_that_never_gets_to_play(cli, write, parts, expected):
-    bot = write("bot.py", bot_source(**parts))
-    assert expected in cli("tournament", bot, "--timeout", 1, status=1).stderr
+def test_a_bot_that_never_gets_to_play(cli, write, bot, expected):
+    assert expected in cli("tournament", write("bot.py", bot), "--timeout", 1, status=1).stderr
 
 
-@pytest.mark.parametrize("launcher", [ForkLauncher, Launcher])
+@pytest.mark.parametrize("launcher", [ForkLauncher, slow_case(Launcher)])
 def test_our_own_error_in_a_worker_is_not_blamed_on_the_bot(cli, write, monkeypatch, launcher):
     monkeypatch.setattr(launchers, "_kind", lambda: launcher)
     monkeypatch.setattr(launchers, "_kept", {})
     broken = launchers.surroundings()._replace(path=None)
     monkeypatch.setattr("yatzy_sim.workers.process.surroundings", lambda: broken)
-    message = cli("tournament", write("bot.py", bot_source()), status=3).stderr
+    message = cli("tournament", write("bot.py", keep_high), status=3).stderr
     assert message.startswith("yatzy-sim itself failed") and "TypeError" in message
-    assert "launcher.py" in message and "ended" not in message
+    assert str(Path("yatzy_sim", "workers")) in message and "ended" not in message

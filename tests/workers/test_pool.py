@@ -1,26 +1,28 @@
-"""The processes that live at once are bounded by the cores and by the memory."""
+"""The number of cores and the free memory limit how many workers live at once."""
 
+import os
 from pathlib import Path
 
 import pytest
-from helpers import bot_source
+from bot_files import before_each_box
+from helpers import slow_case
 
 from yatzy_sim import sweep
 from yatzy_sim.support.system import free_memory
 
-# Each process notes how many of those that have played are still alive.
-COUNTS = """
+
+def count_the_workers(view):
+    """Note how many of the processes that have played are still alive."""
     if view.turn == 1:
         Path(f"{os.getpid()}.pid").touch()
         alive = sum(Path("/proc", path.stem).exists() for path in Path().glob("*.pid"))
         Path(f"{alive}.alive").touch()
-"""
 
 
-@pytest.mark.parametrize(("memory", "most"), [(10**12, 6), (10**8, 1)])
+@pytest.mark.parametrize(("memory", "most"), [(10**12, 6), slow_case(10**8, 1)])
 def test_a_large_field_plays_a_few_at_a_time(write, monkeypatch, memory, most):
     monkeypatch.setattr("yatzy_sim.workers.pool.free_memory", lambda: memory)
-    bot = write("bot.py", bot_source(box=COUNTS))
+    bot = write("bot.py", before_each_box(count_the_workers))
     assert sweep(bot, {"threshold": range(10)}, games=3, jobs=2).finished
     assert len(list(Path().glob("*.pid"))) > 10
     assert max(int(path.stem) for path in Path().glob("*.alive")) <= most
@@ -33,7 +35,7 @@ def test_a_large_field_plays_a_few_at_a_time(write, monkeypatch, memory, most):
         ("4:memory:/docker/gone", "memory", "memory.limit_in_bytes", "total_rss"),
     ],
 )
-def test_a_containers_limit_is_heeded(write, tmp_path, listing, folder, limit, used):
+def test_a_containers_limit_is_respected(write, tmp_path, listing, folder, limit, used):
     write("proc/self/cgroup", listing)
     write(f"sys/fs/cgroup/{folder}/memory.stat", f"file 700\n{used} 300")
     write(f"sys/fs/cgroup/{folder}/{limit}", "1000\n")
