@@ -168,7 +168,7 @@ def save(path, content):
 def _definitions(function, found):
     """Add to `found` the code that defines each name that the function takes from outside."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    values = {name: cell.cell_contents for name, cell in cells if name != "__class__"}
+    values = {name: cell.cell_contents for name, cell in cells if not name.startswith("__")}
     for name in _global_names(function.__code__):
         # Pytest compiles an `assert` with names of its own, which start with "@".
         if name in function.__globals__ and not name.startswith(("__", "@")):

@@ -44,7 +44,7 @@ def memo_in_a_library():
             return vars(math).setdefault(view.dice, super().choose_hold(view))
 
 
-@pytest.mark.parametrize("bot", [memo_on_the_class, memo_in_a_library])
+@pytest.mark.parametrize("bot", [memo_on_the_class, slow_case(memo_in_a_library)])
 def test_each_point_of_a_sweep_has_a_memo_of_its_own(write, bot):
     run = sweep(write("bot.py", bot), {"threshold": [1, 5]}, games=500, jobs=1)
     assert means(run) == [MEAN_FROM[5], MEAN_FROM[1]]
@@ -234,10 +234,18 @@ def relative_import():
             return hold_from(tuning.LOWEST, view)
 
 
+PACKAGES = ["src", "src/game", "src/players"]
+
+
 @pytest.mark.parametrize(
-    "packages", [["src", "src/game", "src/players"], []], ids=["with __init__.py", "without"]
+    ("bot", "packages"),
+    [
+        (absolute_import, PACKAGES),
+        (relative_import, []),
+        slow_case(absolute_import, []),
+        slow_case(relative_import, PACKAGES),
+    ],
 )
-@pytest.mark.parametrize("bot", [absolute_import, relative_import])
 def test_a_bot_in_a_package(write, bot, packages):
     for folder in packages:
         write(f"{folder}/__init__.py", "")

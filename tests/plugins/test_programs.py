@@ -308,7 +308,7 @@ def test_results_in_a_programs_folder_are_not_part_of_it(cli, write):
     write("bot.py", keep_high_program)
     write("command.txt", python_command("bot.py"))
     write("results/weights.txt", "its own")
-    small = ["-n", 2, "--rules", "yacht"]
+    small = ["-n", 2, "--rules", write("small.toml", SMALL_RULES)]
     run = json.loads(cli("tournament", ".", *small, "--csv", "marks.csv", "--json").stdout)["run"]
     cli("review", ".", *small)
     cli("moves", ".", *small, "--out", "moves.parquet")

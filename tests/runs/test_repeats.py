@@ -93,7 +93,7 @@ def test_a_match_and_a_review_notice_too(write):
     with pytest.warns(UserWarning, match="keep-high does not repeat"):
         assert match([sound, bot], games=40).summary()["repeatable"].tolist() == [True, False]
     with pytest.warns(UserWarning, match="keep-high does not repeat"):
-        review(bot, games=40, rules="yacht")
+        review(bot, games=40, rules=write("small.toml", SMALL_RULES))
 
 
 def get_from_options(view):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from bot_files import HighDice, before_each_box, divides_by_zero, keep_high
-from helpers import parts_of, snapshot, start_command, stored_rows, wait_until
+from helpers import SMALL_RULES, parts_of, snapshot, start_command, stored_rows, wait_until
 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
@@ -212,7 +212,7 @@ def test_a_sweep_can_only_grow(cli):
 
 def test_with_no_bots_named_a_run_continues_as_it_is(cli, write):
     bots = {"a:b": write("bot.py", keep_high), "old": "greedy:face_ties=high"}
-    settings = {"seed": 7, "rules": "yacht", "luck_adjust": True}
+    settings = {"seed": 7, "rules": write("small.toml", SMALL_RULES), "luck_adjust": True}
     tournament(bots, games=50, out="run", **settings)
     parts_of("run")[0].unlink()
     cli("tournament", "--out", "run")
