@@ -148,7 +148,7 @@ class Runner:
         if reasons := list(dict.fromkeys(plan.refusals))[:_MOST_REFUSALS_TOLD]:
             raise InputError(
                 f"{self._store.path} holds a different run: {'; '.join(reasons)}. It is left as "
-                "it was. Ask for the same to continue it, or choose another --out."
+                "it was. Use the same settings to continue it, or choose another --out."
             )
         return plan
 

@@ -1,5 +1,6 @@
 """Running jobs on the workers of a Dask scheduler."""
 
+from yatzy_sim.workers.context import trial_games
 import logging
 import os
 import pickle
@@ -203,6 +204,8 @@ class Cluster:
         except StrategyError as error:
             # The bot may lack a file that it seldom opens. Playing here shows which, if so.
             result = self._here.call(job, group, *arguments)
+            if job is trial_games and error.game is not None:  # here it may have stopped sooner
+                self._here.call(play_games, group, range(error.game, error.game + 1))
             with self._send_lock:
                 if self._payload is payload and not self._send():
                     raise self._missing_files(group, error) from None
