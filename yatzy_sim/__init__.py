@@ -13,6 +13,6 @@ from yatzy_sim.support.version import VERSION
 __version__ = VERSION
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-# In a checkout, strategies/ lies beside the package, where only an installer would look for it.
+# In a checkout, strategies/ is next to the package. This makes it `yatzy_sim.strategies` there too.
 if not Path(__file__).with_name("strategies").is_dir():
     __path__.append(str(Path(__file__).parents[1]))

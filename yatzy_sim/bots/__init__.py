@@ -1,1 +1,1 @@
-"""What a bot's author touches: the classes, views and toolkit, and how a bot is asked."""
+"""The classes, views and toolkit that bots are written with, and the code that calls bots."""

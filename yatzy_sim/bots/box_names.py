@@ -1,4 +1,4 @@
-"""Noticing a bot that asks for a box by a name which is nearly right, and so never gets it."""
+"""Detects misspelt box names in a bot, such as `"fullhouse" in view.open`, which is never true."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +12,7 @@ from yatzy_sim.support.text import plain_name
 
 
 class NameWatcher(Strategy):
-    """Plays as another bot, and notes each name that it looks up in a view or compares with one."""
+    """Wraps a bot, and records each name that it looks up in a view or compares with a box."""
 
     def __init__(self, bot: Strategy) -> None:
         self._bot = bot
@@ -26,7 +26,7 @@ class NameWatcher(Strategy):
         return str(box) if isinstance(box, _Name) else box
 
     def near_misses(self, rules: Rules) -> dict[str, str]:
-        """Name -> the box that was probably meant. A bot for several rule sets is not suspected."""
+        """Map each misspelt name to the likely box. Names from other rule sets are not reported."""
         return {
             name: nearest
             for name in sorted(self._asked.difference(rules.boxes))
@@ -44,13 +44,13 @@ class NameWatcher(Strategy):
         return view
 
 
-def _note(name: object, asked: set[str]) -> None:
+def _record(name: object, asked: set[str]) -> None:
     if type(name) is str:  # the bot's own text, and not a name that it took from a view
         asked.add(name)
 
 
 class _Name(str):
-    """A box's name that notes what it is compared with."""
+    """A box's name that records what it is compared with."""
 
     asked: set[str]
 
@@ -61,7 +61,7 @@ class _Name(str):
         return name
 
     def __eq__(self, other: object) -> bool:
-        _note(other, self.asked)
+        _record(other, self.asked)
         return super().__eq__(other)
 
     def __ne__(self, other: object) -> bool:
@@ -71,14 +71,14 @@ class _Name(str):
 
 
 class _Boxes(Mapping[str, int]):
-    """Boxes and their points, which note what is looked up."""
+    """A mapping from boxes to points that records the keys that are looked up."""
 
     def __init__(self, points: Mapping[str, int], asked: set[str]) -> None:
         self._points = points
         self._asked = asked
 
     def __getitem__(self, box: Any) -> int:
-        _note(box, self._asked)
+        _record(box, self._asked)
         return self._points[str(box)]
 
     def __iter__(self) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Saying what a bot did wrong, where, and how to see it again."""
+"""Error messages that say what a bot did wrong, in which position, and how to reproduce it."""
 
 import os
 import traceback
@@ -24,10 +24,10 @@ _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 @dataclass(frozen=True)
 class ErrorWriter:
-    """Makes the errors of one bot, with the position and how to see it again."""
+    """Builds the errors of one bot."""
 
     name: str
-    # The command that shows a game again: the text before its number, and that after it.
+    # The command that replays a game, as the texts before and after the game's number.
     replay: tuple[str, str] | None = None
     in_worker: bool = False
 
@@ -40,9 +40,9 @@ class ErrorWriter:
         trace: str = "",
         kind: FailureKind = "illegal",
     ) -> StrategyError:
-        """An error such as "NAME made an illegal move in turn 3: it held 6 6 6, but ..."."""
+        """Build an error such as "NAME made an illegal move in turn 3: it held 6 6 6, but ..."."""
         view = view_at(decision, row)
-        place, game, command = f"turn {view.turn}", None, None
+        where, game, command = f"turn {view.turn}", None, None
         if decision.cards is None:
             last_line = f"Upper points needed for the bonus: {view.bonus_needed}"
         elif self.replay is None:
@@ -50,19 +50,21 @@ class ErrorWriter:
         else:
             game = int(decision.games[row])
             command = str(game).join(self.replay)
-            place, last_line = f"game {game}, {place}", f"See the game: {command}"
+            where, last_line = f"game {game}, {where}", f"See the game: {command}"
         lines = [
-            f"{self.name} {action} in {place}{f': {detail}' if detail else '.'}",
+            f"{self.name} {action} in {where}{f': {detail}' if detail else '.'}",
             trace,
             f"Dice: {faces(view.dice)}, with {counted(view.rolls_left, 'roll')} left",
             f"Open boxes: {', '.join(view.open)}",
-            last_line,
         ]
-        error = StrategyError("\n".join(filter(None, lines)))
+        what_happened = "\n".join(filter(None, lines))
+        error = StrategyError(f"{what_happened}\n{last_line}")
+        error.what_happened = what_happened
         error.name, error.kind, error.game, error.command = self.name, kind, game, command
         return error
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        """Raise the error for a box that is not legal, with the reason."""
         view = view_at(decision, row)
         boxes = view.rules.boxes
         if not 0 <= box < len(boxes):
@@ -77,19 +79,20 @@ class ErrorWriter:
         raise self.error(decision, row, "made an illegal move", problem)
 
     def exception(self, decision: Decision, row: int, error: BaseException) -> BaseException:
-        """What to raise for an exception from the bot's own code."""
+        """Return the error to raise for an exception from the bot's own code."""
         if isinstance(error, NoTableError):
             return error
         if isinstance(error, BadAnswerError):
-            return self.error(decision, row, error.deed, str(error))
+            return self.error(decision, row, error.action, str(error))
         trace = users_frames(error)
-        # Ctrl-C does not reach a worker, so there these come from the bot itself.
+        # Ctrl-C does not reach a worker, so in a worker the bot itself has raised these.
         if isinstance(error, KeyboardInterrupt | BdbQuit) and not self.in_worker:
             interrupt = KeyboardInterrupt()
             interrupt.add_note(str(self.error(decision, row, "was interrupted", trace=trace)))
             return interrupt
         action = "tried to exit" if isinstance(error, SystemExit) else "raised an exception"
         written = self.error(decision, row, action, exception_text(error), trace, "exception")
+        written.exception_type = type(error).__name__
         if self.in_worker and isinstance(error, BdbQuit | EOFError):
             return NeedsTerminalError.retelling(written)
         return written
@@ -98,54 +101,49 @@ class ErrorWriter:
 def explain_if_fine_alone(
     error: StrategyError, play_games: Callable[[range], object]
 ) -> StrategyError:
-    """The error of a bot, with the cause added if the game that failed goes well alone."""
-    if (
-        error.game is None
-        or error.kind not in ("exception", "illegal")
-        or type(error) is not StrategyError
-    ):
+    """Play the failed game alone. If that works, return an error that blames shared state."""
+    is_bad_move = type(error) is StrategyError and error.kind in ("exception", "illegal")
+    if error.game is None or not is_bad_move:
         return error
     try:
         play_games(range(error.game, error.game + 1))
     except StrategyError:
         return error
-    # A replay plays the game alone, so it would show no fault.
-    lines = [line for line in str(error).split("\n") if line != f"See the game: {error.command}"]
     cause = (
         "This game goes well when played alone, so the bot keeps state between games: use "
         "`view.memory`. One bot plays many games at once. If it is random, use `view.rng`."
     )
-    explained = StrategyError.retelling(error, "\n".join([*lines, cause]))
-    explained.command = None
+    explained = StrategyError.retelling(error, f"{error.what_happened}\n{cause}")
+    explained.command = None  # a replay plays the game alone, so it would not fail either
     return explained
 
 
 def replay_call(bots: str, seed: int, rules: Rules) -> tuple[str, str]:
-    """The call that shows a game from Python: the text before its number, and that after it."""
+    """The Python call that replays a game, as the texts before and after the game's number."""
     last = "" if rules == load_rules() else f", rules={rules.source!r}"
     return f"yatzy_sim.replay({bots}, seed={seed}, game=", f"{last})"
 
 
 def exception_text(error: BaseException) -> str:
     lines = traceback.format_exception_only(error)
-    if isinstance(error, SyntaxError):  # its place comes first, and reads better last
+    if isinstance(error, SyntaxError):  # Python puts the location first, but it reads better last
         lines = [lines[-1], *lines[:-1]]
     return "".join(lines).strip()
 
 
 def users_frames(error: BaseException) -> str:
-    """An exception's traceback from the user's code on."""
+    """Format an exception's traceback, starting at the user's code."""
     return frames_text(traceback.extract_tb(error.__traceback__))
 
 
 def frames_text(stack: Iterable[traceback.FrameSummary]) -> str:
-    """A stack from the user's code on, without this package and the import system."""
+    """Format a stack, starting at the user's code, without this package and the import system."""
     frames = [frame for frame in stack if not frame.filename.startswith((_PACKAGE, "<frozen "))]
-    own = dropwhile(lambda frame: _is_pythons(frame.filename), frames)
+    own = dropwhile(lambda frame: _is_standard_library(frame.filename), frames)
     return "".join(traceback.format_list(list(own))).rstrip()
 
 
-def _is_pythons(file: str) -> bool:
+def _is_standard_library(file: str) -> bool:
     library = Path(traceback.__file__).parent
     inside = Path(file).is_relative_to(library) and "site-packages" not in Path(file).parts
     return inside or file == "<string>"
@@ -153,7 +151,7 @@ def _is_pythons(file: str) -> bool:
 
 @contextmanager
 def users_code(what: str) -> Iterator[None]:
-    """Run a user's code outside any game: its import, or its constructor."""
+    """Turn an exception from a bot's import or constructor into a `StrategyError`."""
     try:
         yield
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""The error for a bot that fails."""
+"""The errors that are raised when a bot fails."""
 
 from typing import ClassVar, Literal, Self
 
@@ -13,30 +13,34 @@ class StrategyError(Exception):
     Attributes:
         name: The bot's name.
         kind: "load", "exception", "illegal", "timeout", "crash" or "budget".
-        game: The game that it failed in, or None if it was in none.
-        command: What shows the failure again, if that is known.
+        game: The number of the game that it failed in, or None if that is not known.
+        command: A command that reproduces the failure, or None.
+        exception_type: The class name of the exception that the bot raised in a move, such as
+            "KeyError", or None.
     """
 
     name: str = ""
     kind: FailureKind = "load"
     game: int | None = None
     command: str | None = None
+    exception_type: str | None = None
+    what_happened: str = ""  # for a failure in a game: the message without how to reproduce it
 
     @classmethod
     def retelling(cls, error: "StrategyError", message: str = "") -> Self:
-        """An error of this class about the same failure, perhaps in other words."""
-        retold = cls(message or str(error))
-        vars(retold).update(vars(error))
-        return retold
+        """Copy an error into this class, with a new message if one is given."""
+        copy = cls(message or str(error))
+        vars(copy).update(vars(error))
+        return copy
 
     def in_no_known_game(self) -> Self:
-        """The error, for a failure in any one of many games that were asked about at once."""
+        """Clear `game` and `command`, because any game of a batch may have caused the failure."""
         self.game = self.command = None
         return self
 
 
 class UnusableBotError(InputError):
-    """A bot has not failed, but is made in a way that would give wrong figures."""
+    """A bot has not failed, but is written in a way that would give wrong results."""
 
 
 class NeedsTerminalError(StrategyError):
@@ -48,22 +52,22 @@ class ProcessEndedError(StrategyError):
 
 
 class BadAnswerError(StrategyError):
-    """The one method of a bot that has only one returned what it must not."""
+    """A bot's method returned an invalid result. `action` follows the bot's name in the message."""
 
-    deed: ClassVar[str]
+    action: ClassVar[str]
 
 
 class ImpossibleValueError(BadAnswerError):
-    """A `ValueStrategy` returned something that is no value."""
+    """`ValueStrategy.value` did not return a finite number for each state."""
 
-    deed = "gave an impossible value"
+    action = "gave an impossible value"
 
 
 class IllegalActionError(BadAnswerError):
-    """A `PolicyStrategy` returned something that is no legal action."""
+    """A `PolicyStrategy` did not return a legal action."""
 
-    deed = "made an illegal move"
+    action = "made an illegal move"
 
 
 class TwoAnswersError(StrategyError):
-    """A bot that must decide by the position alone made two moves in one position."""
+    """A bot that must decide by the position alone made different moves in the same position."""

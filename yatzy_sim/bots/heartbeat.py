@@ -1,4 +1,4 @@
-"""What a bot is doing just now, kept where another process can read it after a hang or a crash."""
+"""Shared memory that records what a bot is doing, for reporting a hang or a crash."""
 
 import mmap
 from enum import IntEnum
@@ -9,19 +9,18 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision
 
-MOST_ROWS = 2_048
-
-CALLS, STAGE, ROW, GAMES_AT_ONCE = range(4)
+MAX_ROWS = 2_048  # the most positions that a heartbeat holds
+CALLS, STAGE, ROW, GAMES_AT_ONCE = range(4)  # indexes into `Heartbeat.cells`
 
 _CELLS = 4
 _COLUMNS = 1 + len(Positions._fields)  # the game, and its position
 _NO_GAME = -1
 
-HEARTBEAT_BYTES = 8 * (_CELLS + _COLUMNS * MOST_ROWS)
+HEARTBEAT_BYTES = 8 * (_CELLS + _COLUMNS * MAX_ROWS)
 
 
 class Stage(IntEnum):
-    """Whose code is running. Only the bot's own is timed."""
+    """Which code is running. The timeout applies only to the bot's code."""
 
     OURS = 0
     IMPORTING = 1
@@ -30,20 +29,20 @@ class Stage(IntEnum):
 
 
 class Heartbeat:
-    """A few `cells` that change with every call to a bot, and the positions that it is asked."""
+    """Counters that change with every call to a bot, and the positions that it is asked about."""
 
     def __init__(self, memory: mmap.mmap | None = None) -> None:
         shared = memoryview(bytearray(HEARTBEAT_BYTES) if memory is None else memory).cast("q")
         self._is_shared = memory is not None
         self.cells = shared[:_CELLS]
-        self._asked = np.asarray(shared[_CELLS:]).reshape(_COLUMNS, MOST_ROWS)
+        self._asked = np.asarray(shared[_CELLS:]).reshape(_COLUMNS, MAX_ROWS)
 
     def enter(self, stage: Stage) -> None:
         self.cells[CALLS] += 1
         self.cells[STAGE] = stage
 
     def ask(self, decision: Decision, *, at_once: bool) -> None:
-        """Note the rows that are about to be asked one by one, or the first if all go at once."""
+        """Record the positions of the coming calls, or only the first if they go `at_once`."""
         if not self._is_shared:
             return
         count = 1 if at_once else len(decision)
@@ -56,9 +55,9 @@ class Heartbeat:
 
     def last_asked(self, rules: Rules, *, with_game: bool) -> Decision:
         """The position of the latest call, with its game's number if it has one."""
-        game, *facts = self._asked[:, self.cells[ROW]].tolist()
+        game, *values = self._asked[:, self.cells[ROW]].tolist()
         cards = Cards.blank(rules, np.array([game]))
-        for column, fact in zip(cards.positions, facts, strict=True):
-            column[0] = fact
+        for column, value in zip(cards.positions, values, strict=True):
+            column[0] = value
         known = cards if with_game and game != _NO_GAME else None
         return Decision(rules, "hold", cards.positions, np.zeros(1, np.intp), known)

@@ -1,4 +1,8 @@
-"""Remembering a plain bot's moves by the questions that it asked about the position."""
+"""The move cache, which speeds up a `Strategy` that sets `cache_moves = True`.
+
+The bot gets views that record what it reads, as questions such as "is Chance open?". Its moves are
+stored in a decision tree of those questions, so it is called only when the tree has no answer.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots import move_cache_kernels as kernels, move_cache_kernels as questions
+from yatzy_sim.bots import move_cache_kernels as kernels
 from yatzy_sim.bots.errors import StrategyError, TwoAnswersError
-from yatzy_sim.bots.heartbeat import MOST_ROWS
+from yatzy_sim.bots.heartbeat import MAX_ROWS
 from yatzy_sim.bots.players import PlainPlayer, parts_of
 from yatzy_sim.bots.stand_ins import Asked, BonusNeeded, Open, Options, StandIn, real
 from yatzy_sim.bots.strategy import Bot, begin_play, kept_in_play
@@ -24,24 +28,23 @@ from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.support.arrays import Ints, is_list_like
 from yatzy_sim.support.lazy import lazy
 
-# How many of a decision's moves are checked: a few, and one in so many of all and of the new ones.
-_FEW, _OF_ALL, _OF_NEW = 16, 1_000, 50
-
 MAX_SLOTS = 2**23  # of 16 bytes each
+_MAX_LOAD = 0.7
 
-_MOST_LOAD = 0.7
+# Each decision spot-checks 16 moves, plus one per 1,000 moves, plus one per 50 new moves.
+_BASE_CHECKS, _MOVES_PER_CHECK, _NEW_MOVES_PER_CHECK = 16, 1_000, 50
 
-# The toolkit says which parts of the position it reads, and reads them whole.
-_WHOLE = {
-    "filled": questions.FILLED,
-    "upper": questions.NEEDED,
-    "live": questions.LIVE,
-    "rolls_left": questions.ROLLS_LEFT,
+# The question to record when a toolkit function reads a part of the position.
+_TOOLKIT_QUESTIONS = {
+    "filled": kernels.FILLED,
+    "upper": kernels.NEEDED,
+    "live": kernels.LIVE,
+    "rolls_left": kernels.ROLLS_LEFT,
 }
 
 
 class MoveCache:
-    """What is remembered of one bot under one set of rules."""
+    """The cached moves of one bot under one rule set."""
 
     def __init__(self, rules: Rules) -> None:
         self.trees = {"hold": QuestionTree(rules), "box": QuestionTree(rules)}
@@ -52,13 +55,13 @@ class MoveCache:
 
 
 def allow_stand_ins(bot: Bot, rules: Rules, allowed: bool) -> None:
-    """Unless they are `allowed`, give the bot real values for the rest of its play."""
+    """If `allowed` is false, give the bot real values instead of stand-ins until its play ends."""
     begin_play(bot)
     kept_in_play(bot, MoveCache, rules).stand_ins &= allowed
 
 
 class CachedPlayer(PlainPlayer):
-    """A `Strategy` whose moves depend on the position alone."""
+    """Looks up the moves of a `Strategy` in its cache, and calls the bot for the missing ones."""
 
     def moves(self, decision: Decision) -> Ints:
         if len(decision) == 1:  # as in a replay: a check would cost more than the cache saves
@@ -68,9 +71,9 @@ class CachedPlayer(PlainPlayer):
         moves = tree.find(decision.positions)
         unknown = np.flatnonzero(moves < 0)
         while unknown.size:
-            # One row for each missing branch. The others may then lack a branch further down.
+            # Learn one row per missing branch. The other rows may still miss a deeper branch.
             firsts = np.sort(unknown[np.unique(moves[unknown], return_index=True)[1]])
-            parts = parts_of(replace(decision, rows=decision.rows[firsts]), MOST_ROWS)
+            parts = parts_of(replace(decision, rows=decision.rows[firsts]), MAX_ROWS)
             moves[firsts] = np.concatenate([self._learn(cache, part) for part in parts])
             new += len(firsts)
             unknown = unknown[moves[unknown] < 0]
@@ -78,13 +81,14 @@ class CachedPlayer(PlainPlayer):
             unknown = unknown[moves[unknown] < 0]
         cache.reads |= decision.reads
         decision.reads |= cache.reads
-        count = min(len(moves), _FEW) + len(moves) // _OF_ALL + new // _OF_NEW
+        count = min(len(moves), _BASE_CHECKS)
+        count += len(moves) // _MOVES_PER_CHECK + new // _NEW_MOVES_PER_CHECK
         rows = np.unique(cache.rng.integers(len(moves), size=count))
         self._check(replace(decision, rows=decision.rows[rows]), moves[rows])
         return moves
 
     def columns(self, decision: Decision) -> ViewColumns:
-        """Real views, of the position alone."""
+        """Ordinary views that show only the position."""
         return super().columns(replace(decision, cards=None))
 
     def _learn(self, cache: MoveCache, decision: Decision) -> Ints:
@@ -103,7 +107,7 @@ class CachedPlayer(PlainPlayer):
         return moves
 
     def _choose_hold(self, view: View) -> Any:
-        """The bot's hold, with any stand-in in it read while that still counts for this view."""
+        """Call the bot, and resolve stand-ins in its hold while reads still count for this view."""
         hold = self.bot.choose_hold(view)
         return tuple(map(real, hold)) if is_list_like(hold) else hold
 
@@ -112,21 +116,22 @@ class CachedPlayer(PlainPlayer):
             return super().moves(decision)
 
     def _check(self, decision: Decision, cached: Ints) -> None:
-        """Ask the bot again, with real views."""
+        """Call the bot with ordinary views, and raise if a move differs from the cached one."""
         moves = self._real_moves(decision)
-        for row in np.flatnonzero(moves != cached)[:1]:
+        if (moves != cached).any():
+            row = int(np.argmax(moves != cached))
             now, before = (_move_text(decision, row, int(some[row])) for some in (moves, cached))
             problem = (
-                f"it chose to {now}, but to {before} where all that it read was the same. "
+                f"it chose to {now}, but earlier to {before} after reading the same values. "
                 "It is random, keeps state, or can tell the stand-ins for view.open, view.options "
-                "and view.bonus_needed from real values. Take cache_moves away."
+                "and view.bonus_needed from real values. Remove cache_moves."
             )
             error = self.errors.error(decision, row, "did not make its cached move", problem)
             raise TwoAnswersError.retelling(error)
 
     @contextmanager
     def _position_only(self, decision: Decision) -> Iterator[None]:
-        """Refuse a bot that reads more meanwhile, even if it catches the error that it gets."""
+        """Raise if the bot reads more than the position, even if it catches the AttributeError."""
         where = ""
         try:
             yield
@@ -138,7 +143,7 @@ class CachedPlayer(PlainPlayer):
                 fields = " and ".join(f"view.{field}" for field in others)
                 refusal = StrategyError(
                     f"{self.errors.name} reads {fields}, which is more than the position, so its "
-                    f"moves cannot be cached. Do without that, or take cache_moves away.{where}"
+                    f"moves cannot be cached. Stop reading that, or remove cache_moves.{where}"
                 )
                 refusal.name, refusal.kind = self.errors.name, "illegal"
                 raise refusal from None
@@ -152,7 +157,7 @@ def _move_text(decision: Decision, row: int, move: int) -> str:
 
 
 class QuestionTree:
-    """The moves for one kind of decision. It grows as needed, and starts anew when it is full."""
+    """The cached holds, or the cached boxes. It grows as needed, and is emptied when it is full."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules.scoring, rules.bonus_threshold
@@ -160,13 +165,13 @@ class QuestionTree:
         self._count = 0
 
     def find(self, at: Positions) -> Ints:
-        """[row]: the move, or a negative number that stands for the branch which is missing."""
+        """[row]: the move, or a negative number that identifies the missing branch."""
         found = np.empty(len(at.hand), np.int64)
         kernels.find_moves(*self._rules, self._edges, at, found)
         return found
 
     def add(self, at: Positions, asked: bytes, moves: Ints) -> None:
-        """Remember moves. `asked` has the questions behind each, and after them an `END`."""
+        """Store moves. `asked` has each move's questions, followed by an `END`."""
         self._make_room(len(asked))
         questions, on_path = np.frombuffer(asked, np.uint8), np.empty(kernels.QUESTIONS, np.bool_)
         self._count = kernels.add_moves(
@@ -174,21 +179,21 @@ class QuestionTree:
         )
 
     def _make_room(self, more: int) -> None:
-        if self._count + more > _MOST_LOAD * max(MAX_SLOTS, len(self._edges)):
+        if self._count + more > _MAX_LOAD * max(MAX_SLOTS, len(self._edges)):
             self._edges[:] = self._count = 0
-        while self._count + more > _MOST_LOAD * len(self._edges):
+        while self._count + more > _MAX_LOAD * len(self._edges):
             edges, self._edges = self._edges, np.zeros((2 * len(self._edges), 2), np.int64)
             kernels.copy_edges(edges, self._edges)
 
 
 class WatchedColumns(ViewColumns):
-    """The views of a decision. Once they are gone through, `trace` has the questions of each."""
+    """Views that record what is read. After iteration, `trace` has each view's questions."""
 
     def __init__(self, decision: Decision, asked: Asked, *, stand_ins: bool) -> None:
-        """All decisions share one `asked`, since a bot's memo can hold on to a stand-in."""
+        """All decisions share one `asked`, because a bot's own cache may keep an old stand-in."""
         super().__init__(Views(replace(decision, cards=None)), Notes())
         self.asked, self.stand_ins, self.trace = asked, stand_ins, bytearray()
-        self.boxes = {box: place for place, box in enumerate(self.rules.boxes)}
+        self.boxes = {box: index for index, box in enumerate(self.rules.boxes)}
         self._reads, self._toolkit_reads = decision.reads, set[str]()
 
     def __iter__(self) -> Iterator[View]:
@@ -197,29 +202,29 @@ class WatchedColumns(ViewColumns):
         for view in self.views_of(WatchedView):
             asked.clear()
             if pays_first_roll:  # the points of the dice then depend on it
-                asked[questions.ROLLS_LEFT] = None
+                asked[kernels.ROLLS_LEFT] = None
             yield view
             while toolkit_reads:
                 self._reads.add(part := toolkit_reads.pop())
-                asked[_WHOLE[part]] = None
+                asked[_TOOLKIT_QUESTIONS[part]] = None
             trace.extend(asked)
-            trace.append(questions.END)
+            trace.append(kernels.END)
 
     def one_row(self, row: int) -> Decision:
         return replace(super().one_row(row), reads=self._toolkit_reads)
 
 
-def _noting(field: str, question: int) -> Any:
+def _recording_property(field: str, question: int) -> Any:
     read = vars(View)[field].fget
 
-    def note(view: "WatchedView") -> Any:
+    def record(view: "WatchedView") -> Any:
         view._columns.asked[question] = None
         return read(view)
 
-    return property(note)
+    return property(record)
 
 
-def _standing_in(field: str, stand_in_class: type[StandIn]) -> Any:
+def _stand_in_property(field: str, stand_in_class: type[StandIn]) -> Any:
     read = vars(View)[field].__get__
 
     def stand_in(view: "WatchedView") -> Any:
@@ -232,14 +237,14 @@ def _standing_in(field: str, stand_in_class: type[StandIn]) -> Any:
 
 
 class WatchedView(View):
-    """A view that notes what is read from it. The dice always count as read."""
+    """A view that records what is read from it. The dice always count as read."""
 
     _columns: WatchedColumns
 
-    rolls_left = _noting("rolls_left", questions.ROLLS_LEFT)
-    turn = _noting("turn", questions.TURN)
-    upper_room = _noting("upper_room", questions.UPPER_ROOM)
-    extra_yatzy_live = _noting("extra_yatzy_live", questions.LIVE)
-    open = _standing_in("open", Open)
-    options = _standing_in("options", Options)
-    bonus_needed = _standing_in("bonus_needed", BonusNeeded)
+    rolls_left = _recording_property("rolls_left", kernels.ROLLS_LEFT)
+    turn = _recording_property("turn", kernels.TURN)
+    upper_room = _recording_property("upper_room", kernels.UPPER_ROOM)
+    extra_yatzy_live = _recording_property("extra_yatzy_live", kernels.LIVE)
+    open = _stand_in_property("open", Open)
+    options = _stand_in_property("options", Options)
+    bonus_needed = _stand_in_property("bonus_needed", BonusNeeded)

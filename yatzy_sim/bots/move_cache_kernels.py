@@ -1,7 +1,7 @@
-"""The questions that a bot can ask, and walking and growing a tree of them.
+"""The questions that a bot can ask about a position, and the decision tree of the move cache.
 
-`edges` is a hash table of (key, node) rows. A key is a node's number and an answer to its question.
-A node is its number and its question, or for a leaf the move and `END`.
+The tree is `edges`, a hash table of (key, node) rows. A key packs a node's number with an answer to
+its question. A node packs its number with its question, and a leaf packs a move with `END`.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from yatzy_sim.game.kernels import options_at, turns_played
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
-# A question is a byte. The last three are followed by one for each box, or each number of points.
+# A question is a byte. Add a box's index to IS_OPEN and OPTION, and points to NEEDS_MORE_THAN.
 END, HAND, ROLLS_LEFT, LIVE, NEEDED, FILLED, TURN, UPPER_ROOM = range(8)
 IS_OPEN, OPTION, NEEDS_MORE_THAN = 8, 40, 72
 QUESTIONS = 256
@@ -62,7 +62,7 @@ def _key(scoring: Scoring, threshold: int, at: Positions, row: int, node: int) -
 
 @kernel
 def find_moves(scoring: Scoring, threshold: int, edges: Ints, at: Positions, found: Ints) -> None:
-    """For each position its move, or if the tree ends before that, minus the key that it lacks."""
+    """Find each position's move. If a branch is missing, give the negative of its key instead."""
     for row in range(len(found)):
         node = plain_int(_ROOT)
         while node % QUESTIONS != END:
@@ -89,12 +89,12 @@ def add_moves(
     moves: Ints,
     on_path: Bools,
 ) -> int:
-    """Add each position's move below the questions `asked` for it. Return the new `count` of edges.
+    """Add each position's move under the questions `asked` for it. Return the new `count` of edges.
 
-    A path follows the tree as far as that goes, and then takes the questions that it has not met.
-    So it has them all, in whatever order a bot with a memo of its own happens to ask.
+    A path follows the existing tree as far as it goes, and then adds the remaining questions. It
+    therefore has all of them, even if a bot with its own cache asks them in varying order.
     """
-    place = 0
+    index = 0
     for row in range(len(moves)):
         on_path[:] = False
         node = plain_int(_ROOT)
@@ -103,15 +103,15 @@ def add_moves(
             key = _key(scoring, threshold, at, row, node)
             slot = _find(edges, key)
             if not edges[slot, 0]:
-                while _is_answered(on_path, asked[place]):
-                    place += 1
+                while _is_answered(on_path, asked[index]):
+                    index += 1
                 count += 1
-                number = moves[row] if asked[place] == END else count + 1
-                edges[slot, 0], edges[slot, 1] = key, number * QUESTIONS + asked[place]
+                number = moves[row] if asked[index] == END else count + 1
+                edges[slot, 0], edges[slot, 1] = key, number * QUESTIONS + asked[index]
             node = edges[slot, 1]
-        while asked[place] != END:
-            place += 1
-        place += 1
+        while asked[index] != END:
+            index += 1
+        index += 1
     return count
 
 

@@ -1,4 +1,4 @@
-"""A strategy's parameters: its annotated fields."""
+"""A bot's parameters, which are the annotated fields of its class: finding and checking them."""
 
 import inspect
 import math
@@ -43,14 +43,13 @@ class Parameter:
         return "|".join(map(show, self.choices)) or str(self.kind.__name__)
 
     def checked(self, value: object) -> Value:
-        """A value from Python, as this parameter's type."""
+        """Check a Python value, and convert it to this parameter's type."""
         if self.choices:
             for choice in self.choices:
                 if choice == value and isinstance(choice, bool) == isinstance(value, bool):
                     return choice
-            raise InputError(
-                f"{self.name}: {unknown('value', show(value), map(show, self.choices))}"
-            )
+            problem = unknown("value", show(value), map(show, self.choices))
+            raise InputError(f"{self.name}: {problem}")
         if isinstance(value, bool) == (self.kind is bool):
             if self.kind is int and isinstance(value, numbers.Integral):
                 return int(value)
@@ -63,7 +62,7 @@ class Parameter:
         raise InputError(f"{self.name} must be {_KINDS[self.kind]}, not {quote(value)}.")
 
     def parsed(self, text: str) -> Value:
-        """A value as typed on the command line."""
+        """Parse and check a value that was typed on the command line."""
         value: object = text.strip()
         if self.choices:
             by_text = {plain_name(show(choice)): choice for choice in self.choices}
@@ -80,7 +79,7 @@ class Parameter:
 
 
 def parameters_of(bot_class: type) -> Mapping[str, Parameter]:
-    """A class's parameters by name, in declared order, a base class's first."""
+    """A class's parameters by name, in the order declared. Those of base classes come first."""
     kinds = {
         name: _resolve(annotation, base)
         for base in reversed(bot_class.__mro__)
@@ -111,9 +110,8 @@ def _declared(bot_class: type, name: str, kind: object) -> Parameter:
     required = Parameter(name, kind, None)
     default = getattr(bot_class, name, MISSING)
     if inspect.ismemberdescriptor(default):  # a slot, whose default only a dataclass knows
-        default = getattr(
-            getattr(bot_class, "__dataclass_fields__", {}).get(name), "default", MISSING
-        )
+        field = getattr(bot_class, "__dataclass_fields__", {}).get(name)
+        default = getattr(field, "default", MISSING)
     if default is MISSING:
         return required
     try:
@@ -127,8 +125,11 @@ def find_parameter(parameters: Mapping[str, Parameter], key: str) -> Parameter:
     for name, parameter in parameters.items():
         if name == key or (key not in parameters and plain_name(name) == plain_name(key)):
             return parameter
-    how = f" A parameter is an annotated field of the class, as in `{key.strip()}: int = 5`."
-    raise InputError(unknown("parameter", key.strip(), parameters) + ("" if parameters else how))
+    key = key.strip()
+    message = unknown("parameter", key, parameters)
+    if not parameters:
+        message += f" A parameter is an annotated field of the class, as in `{key}: int = 5`."
+    raise InputError(message)
 
 
 def values_of(bot: object) -> dict[str, Value]:

@@ -1,4 +1,4 @@
-"""Asking a bot for its moves, and checking the form of its answers."""
+"""Players: the adapters through which the engine calls a bot, and which check its answers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.heartbeat import MOST_ROWS, ROW, Heartbeat, Stage
+from yatzy_sim.bots.heartbeat import MAX_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play
 from yatzy_sim.bots.view import Notes, View, ViewColumns
 from yatzy_sim.bots.views import Views
@@ -27,8 +27,7 @@ from yatzy_sim.support.text import plain_name
 _Bot = TypeVar("_Bot", bound=Bot)
 _Error = TypeVar("_Error", bound=BaseException)
 
-_FINAL = (str, tuple)
-
+_IMMUTABLE = (str, tuple)
 _HOLD_WANTED = "the faces to keep, as in [5, 5]"
 
 
@@ -43,77 +42,50 @@ class BotPlayer(ABC, Generic[_Bot]):
 
     @abstractmethod
     def choose(self, decision: Decision) -> Answer:
-        """A move for each row."""
+        """Return a move for each row of the decision."""
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self.errors.reject_box(decision, row, box)
 
 
-def parts_of(decision: Decision, size: int) -> Iterator[Decision]:
-    if len(decision) <= size:
-        yield decision
-    else:
-        for first in range(0, len(decision), size):
-            yield replace(decision, rows=decision.rows[first : first + size])
-
-
-def narrow_down(
-    decision: Decision, error: _Error, failure_in: Callable[[Decision], _Error | None]
-) -> tuple[Decision, _Error]:
-    """Halve a decision for as long as a half fails too. Return what is left, and its error."""
-    while len(decision) > 1:
-        for half in parts_of(decision, (len(decision) + 1) // 2):
-            if (again := failure_in(half)) is not None:
-                decision, error = half, again
-                break
-        else:
-            break
-    return decision, error
-
-
-def error_of_many(decision: Decision, error: StrategyError) -> StrategyError:
-    """The error of a decision that could not be narrowed down to one game."""
-    note = f"It was asked about {len(decision):,} games at once, and fewer did not fail."
-    return StrategyError.retelling(error, f"{error}\n{note}").in_no_known_game()
-
-
 class PlainPlayer(BotPlayer[Strategy]):
-    """A `Strategy` as a loop over the rows of a decision."""
+    """Calls a `Strategy` once for each row of a decision."""
 
     def __init__(self, bot: Strategy, errors: ErrorWriter, heartbeat: Heartbeat) -> None:
         super().__init__(bot, errors, heartbeat)
         self.notes = Notes()
 
     def choose(self, decision: Decision) -> Answer:
-        hands, moves = hands_of(decision.rules.dice), self.moves(decision)
-        return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+        return as_answer(decision, self.moves(decision))
 
     def moves(self, decision: Decision) -> Ints:
-        """[row]: the pattern of the dice to keep, or the box."""
+        """[row]: the bit pattern of the dice to keep, or the index of the box."""
         choose = self.bot.choose_hold if decision.kind == "hold" else self.bot.choose_box
-        parts = parts_of(decision, MOST_ROWS)
+        parts = parts_of(decision, MAX_ROWS)
         return np.concatenate([self.ask(part, self.columns(part), choose) for part in parts])
 
     def columns(self, decision: Decision) -> ViewColumns:
         return ViewColumns(Views(decision), self.notes)
 
     def ask(self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]) -> Ints:
-        """The moves that `choose` makes when it is shown the decision through these `columns`."""
+        """Call `choose` on each view of `columns`, and return the moves."""
         answers = self._ask_each(decision, columns, choose)
         return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
 
     def _ask_each(
         self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]
     ) -> list[Any]:
-        """Ask about each row. The loop is most of what a plain bot pays us, so it only asks."""
+        """Collect the raw answers. This is a plain bot's hot loop, so checks are done later."""
         cells = self.heartbeat.cells
         answers: list[Any] = []
         self.heartbeat.ask(decision, at_once=False)
         try:
             for cells[ROW], view in enumerate(columns):  # so the heartbeat always has the row
                 answer = choose(view)
-                # A list may be reused and a generator is still the bot's code, so both end here.
-                if type(answer) is list or (type(answer) not in _FINAL and is_list_like(answer)):
+                # Copy it now: the bot may reuse a list, and a generator runs the bot's code.
+                if type(answer) is list or (
+                    type(answer) not in _IMMUTABLE and is_list_like(answer)
+                ):
                     answer = tuple(answer)
                 answers.append(answer)
         except BaseException as error:
@@ -124,7 +96,7 @@ class PlainPlayer(BotPlayer[Strategy]):
 
 
 class BatchPlayer(BotPlayer[BatchStrategy]):
-    """A `BatchStrategy`, asked about at most `batch_size` rows at a time."""
+    """Calls a `BatchStrategy` with at most `batch_size` rows at a time."""
 
     def choose(self, decision: Decision) -> Answer:
         if decision.kind == "hold":
@@ -144,7 +116,7 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
                 given = self._ask(part, choose)
                 answer = np.asarray(given)
             except BaseException as error:
-                raise self._located(part, choose, error) from None
+                raise self._locate_error(part, choose, error) from None
             shape = (len(part), *columns)
             if answer.shape != shape or answer.dtype.kind not in kinds:
                 wanted = f"{'a bool' if columns else 'an integer'} array of shape {shape}"
@@ -162,10 +134,10 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
         finally:
             self.heartbeat.enter(Stage.OURS)
 
-    def _located(
+    def _locate_error(
         self, decision: Decision, choose: Callable[[Views], Any], error: BaseException
     ) -> BaseException:
-        """The error to raise for an exception: if possible, in one game that raises it alone."""
+        """Return the error for an exception, narrowed down to one game if possible."""
 
         def failure_in(part: Decision) -> Exception | SystemExit | None:
             try:
@@ -182,6 +154,62 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
         return written
 
 
+def parts_of(decision: Decision, size: int) -> Iterator[Decision]:
+    """Split a decision into parts of at most `size` rows."""
+    if len(decision) <= size:
+        yield decision
+    else:
+        for first in range(0, len(decision), size):
+            yield replace(decision, rows=decision.rows[first : first + size])
+
+
+def narrow_down(
+    decision: Decision, error: _Error, failure_in: Callable[[Decision], _Error | None]
+) -> tuple[Decision, _Error]:
+    """Halve a failing decision while one half still fails. Return the last part and its error."""
+    while len(decision) > 1:
+        for half in parts_of(decision, (len(decision) + 1) // 2):
+            if (again := failure_in(half)) is not None:
+                decision, error = half, again
+                break
+        else:
+            break
+    return decision, error
+
+
+def error_of_many(decision: Decision, error: StrategyError) -> StrategyError:
+    """Add a note to the error of a decision that could not be narrowed down to one game."""
+    note = f"It was asked about {len(decision):,} games at once, and did not fail on fewer."
+    return StrategyError.retelling(error, f"{error}\n{note}").in_no_known_game()
+
+
+def as_answer(decision: Decision, moves: Ints) -> Answer:
+    """Convert the moves of `read_moves` for the engine, which takes a hold as a flag per die."""
+    hands = hands_of(decision.rules.dice)
+    return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+
+
+def read_moves(
+    decision: Decision, columns: ViewColumns, answers: list[Any], errors: ErrorWriter, method: str
+) -> Ints:
+    """Convert answers to bit patterns of held dice, or to box indexes. Errors name `method`."""
+    carefully: Callable[[View, Any, str], int | str]
+    if decision.kind == "hold":
+        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
+        quickly, carefully = map(dict.__getitem__, known, answers), _read_hold
+    else:
+        indexes = {box: index for index, box in enumerate(decision.rules.boxes)}
+        quickly, carefully = map(indexes.__getitem__, answers), _read_box
+    # All answers are looked up at once, and one by one only if some are in an unusual form.
+    with suppress(KeyError, TypeError):
+        return np.fromiter(quickly, np.intp, len(answers))
+    moves = list(map(carefully, columns, answers, repeat(method)))
+    for row, move in enumerate(moves):
+        if isinstance(move, str):
+            raise errors.error(decision, row, "made an illegal move", move)
+    return np.array(moves, np.intp)
+
+
 @cache
 def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
     """Hand -> sorted hold -> the pattern of the dice that it keeps."""
@@ -193,29 +221,8 @@ def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
     }
 
 
-def read_moves(
-    decision: Decision, columns: ViewColumns, answers: list[Any], errors: ErrorWriter, method: str
-) -> Ints:
-    """[row]: the pattern of the dice to keep, or the box. Messages say that `method` answered."""
-    carefully: Callable[[View, Any, str], int | str]
-    if decision.kind == "hold":
-        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
-        quickly, carefully = map(dict.__getitem__, known, answers), _read_hold
-    else:
-        places = {box: place for place, box in enumerate(decision.rules.boxes)}
-        quickly, carefully = map(places.__getitem__, answers), _read_box
-    # All answers are looked up at once, and one by one only if some are in an unusual form.
-    with suppress(KeyError, TypeError):
-        return np.fromiter(quickly, np.intp, len(answers))
-    moves = list(map(carefully, columns, answers, repeat(method)))
-    for row, move in enumerate(moves):
-        if isinstance(move, str):
-            raise errors.error(decision, row, "made an illegal move", move)
-    return np.array(moves, np.intp)
-
-
 def _read_hold(view: View, hold: Any, method: str) -> int | str:
-    """The pattern of the dice that an answer keeps, or what is wrong with the answer."""
+    """The bit pattern of the dice that an answer keeps, or a message if it is invalid."""
     if isinstance(hold, Mapping):
         return _wrong(method, hold, f"{_HOLD_WANTED}, once for each die, and not a mapping")
     if type(hold) is not tuple:
@@ -232,11 +239,11 @@ def _read_hold(view: View, hold: Any, method: str) -> int | str:
 
 
 def _read_box(view: View, box: Any, method: str) -> int | str:
-    """The place on the card that an answer names, or what is wrong with the answer."""
+    """The index of the box that an answer names, or a message if it is invalid."""
     if not isinstance(box, str):
         return _wrong(method, box, "the name of a box")
-    place = view.rules.box_indexes.get(plain_name(box))
-    return unknown("box", box, view.options) if place is None else place
+    index = view.rules.box_indexes.get(plain_name(box))
+    return unknown("box", box, view.options) if index is None else index
 
 
 def _wrong(method: str, answer: object, wanted: str) -> str:

@@ -1,4 +1,4 @@
-"""A running program, as a bot."""
+"""Starting, talking to and stopping a bot that is a separate program."""
 
 import codecs
 import shutil
@@ -10,39 +10,34 @@ from pathlib import Path
 from typing import ClassVar
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.bots.strategy import Bot, set_attribute
 from yatzy_sim.support.system import how_it_ended
 
 _SECONDS_TO_STOP = 1.0
-_PIPE_BYTES = 1 << 20  # about a line, which then goes without waiting for the program
+_PIPE_BYTES = 1 << 20  # room for about one line, so that sending it does not block
 
 
 class ProgramEndedError(Exception):
-    """A program no longer reads or answers. Its arguments say what became of it, and any hint."""
+    """A program has stopped answering. The arguments are how it ended, and a hint or ""."""
 
 
 class Program(Bot):
     """A program that answers questions in JSON."""
 
-    # Shorter lines cost us more for each question.
-    batch_size: ClassVar[int] = 2_000
+    batch_size: ClassVar[int] = 2_000  # smaller batches cost more per question
 
     def __init__(self, words: tuple[str, ...], folder: Path) -> None:
-        """Start it in `folder`. It is in this process's group, and so is killed with that."""
+        """Start the program in `folder`. It joins this process group, and is killed with it."""
         self._words, self._folder = words, folder
-        self._running = [self._start()]  # a list, since a bot in play cannot be set anything
-
-    @property
-    def _process(self) -> "subprocess.Popen[bytes]":
-        return self._running[0]
+        self._process = self._start()
 
     def restart(self) -> None:
         self.stop(seconds=0)
-        self._running[0] = self._start()
+        set_attribute(self, "_process", self._start())  # a plain assignment is refused in play
 
     def _start(self) -> "subprocess.Popen[bytes]":
         words, folder = self._words, self._folder
-        # Only a path is looked for in the folder, as a shell would have it.
+        # As in a shell, a bare name is looked up in PATH, and only a path in the folder.
         is_path = Path(words[0]).name != words[0]
         program = folder / words[0] if is_path else shutil.which(words[0]) or words[0]
         try:
@@ -58,19 +53,18 @@ class Program(Bot):
         if sys.platform == "linux" and process.stdin:
             import fcntl
 
-            with suppress(
-                OSError
-            ):  # Popen's own `pipesize` fails where the user's share is used up
+            # Popen's own `pipesize` would raise if the user's quota of pipe memory is used up.
+            with suppress(OSError):
                 fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         return process
 
-    def exchange(self, lines: Iterable[bytes | memoryview], most_bytes: int) -> bytes:
-        """Send lines, and return the one that answers them, or its start if it is too long."""
+    def exchange(self, lines: Iterable[bytes | memoryview], max_bytes: int) -> bytes:
+        """Send lines, and return the line that answers them, cut off at `max_bytes`."""
         assert self._process.stdin and self._process.stdout
-        with suppress(OSError):  # if it has ended, its last words may still be an answer
+        with suppress(OSError):  # a program that has ended may still have written an answer
             self._process.stdin.writelines(lines)
             self._process.stdin.flush()
-        while line := self._process.stdout.readline(most_bytes):
+        while line := self._process.stdout.readline(max_bytes):
             if (answer := line.removeprefix(codecs.BOM_UTF8)).strip():
                 return answer
         try:
@@ -92,7 +86,7 @@ class Program(Bot):
         return ""
 
     def stop(self, seconds: float = _SECONDS_TO_STOP) -> None:
-        """End its input, and kill it unless it soon stops."""
+        """Close the program's input, and kill it if it has not exited after `seconds`."""
         assert self._process.stdin and self._process.stdout
         with suppress(OSError, subprocess.TimeoutExpired):
             self._process.stdin.close()

@@ -1,4 +1,4 @@
-"""Asking a program for its moves, in lines of JSON."""
+"""The protocol for programs: each line of JSON questions gets a line of JSON answers."""
 
 import codecs
 import json
@@ -11,61 +11,57 @@ import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
-from yatzy_sim.bots.players import BotPlayer, error_of_many, narrow_down, parts_of, read_moves
+from yatzy_sim.bots.players import (
+    BotPlayer,
+    as_answer,
+    error_of_many,
+    narrow_down,
+    parts_of,
+    read_moves,
+)
 from yatzy_sim.bots.program import Program, ProgramEndedError
 from yatzy_sim.bots.protocol_kernels import WORD, Pieces, write_json
 from yatzy_sim.bots.strategy import kept_in_play
 from yatzy_sim.bots.view import Notes, ViewColumns
 from yatzy_sim.bots.views import Views, decision_of
-from yatzy_sim.game.hands import FACES, hands_of
+from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Answer, Decision
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.text import counted
 
+PROTOCOL = 1
 MAX_ANSWER_BYTES = 1_000_000  # in one line
 
 _BYTES_SHOWN = 60
+_NOTHING = -1  # the code of the empty piece
+_LONGEST_NUMBER = 21
+_RANDOM_DIVISORS = 1000 ** np.arange(4, -1, -1)  # fifteen decimals, three at a time
 
-# Any array of JSON, but with its own arrays as tuples, which holds are looked up as.
+# Inner arrays are decoded as tuples, so that a hold can be looked up in a dict.
 _ANSWERS = msgspec.json.Decoder(
     list[tuple[Any, ...] | str | int | float | bool | dict[str, Any] | None]
 )
 
-PROTOCOL = 1
-
-_NOTHING = -1  # the code of the empty piece
-_LONGEST_NUMBER = 21
-_RANDOM_PLACES = 1000 ** np.arange(4, -1, -1)  # fifteen decimals, three at a time
-
-
-class _Conversation:
-    """What lasts for as long as the program plays."""
-
-    def __init__(self, rules: Rules) -> None:
-        self.writer = QuestionWriter(rules)
-        self.unsent = greeting(rules)
-
 
 class ProgramPlayer(BotPlayer[Program]):
-    """A `Program`, asked about at most `batch_size` rows at a time."""
+    """Asks a `Program` for its moves, at most `batch_size` games at a time."""
 
     def choose(self, decision: Decision) -> Answer:
         moves = np.concatenate(list(map(self._moves, parts_of(decision, self.bot.batch_size))))
-        hands = hands_of(decision.rules.dice)
-        return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+        return as_answer(decision, moves)
 
     def _moves(self, decision: Decision) -> Ints:
         views = Views(decision)
         try:
             answers = self._answers(decision, self._ask(decision, views))
         except StrategyError as error:
-            fewest, cause = narrow_down(decision, error, self._failure_afresh)
+            fewest, cause = narrow_down(decision, error, self._error_after_restart)
             raise (error_of_many(fewest, cause) if len(fewest) > 1 else cause) from None
         return read_moves(decision, ViewColumns(views, Notes()), answers, self.errors, "it")
 
-    def _failure_afresh(self, decision: Decision) -> StrategyError | None:
-        """How a new process of the program fails at these questions, if it does."""
+    def _error_after_restart(self, decision: Decision) -> StrategyError | None:
+        """Restart the program, ask it these questions, and return its error, if any."""
         self.bot.restart()
         kept_in_play(self.bot, _Conversation, decision.rules).unsent = greeting(decision.rules)
         try:
@@ -81,7 +77,8 @@ class ProgramPlayer(BotPlayer[Program]):
         try:
             return self.bot.exchange(lines, MAX_ANSWER_BYTES)
         except ProgramEndedError as ending:
-            action, hint = f"{ending.args[0]} with no answer", ending.args[1]
+            how, hint = ending.args
+            action = f"{how} with no answer"
             raise self.errors.error(decision, 0, action, hint, kind="crash") from None
         finally:
             self.heartbeat.enter(Stage.OURS)
@@ -96,15 +93,21 @@ class ProgramPlayer(BotPlayer[Program]):
                 "print anything else to stderr, and with npm use `npm start --silent`."
             )
             if len(line) >= MAX_ANSWER_BYTES - len(codecs.BOM_UTF8):
-                problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, from {start!r} on."
+                problem = f"it wrote a line of over {MAX_ANSWER_BYTES:,} bytes, starting {start!r}."
         else:
             if len(answers) == len(decision):
                 return answers
-            problem = (
-                f"it gave {counted(len(answers), 'answer')} to "
-                f"{counted(len(decision), 'question')}."
-            )
+            given, asked = counted(len(answers), "answer"), counted(len(decision), "question")
+            problem = f"it gave {given} to {asked}."
         raise self.errors.error(decision, 0, "broke the protocol", problem)
+
+
+class _Conversation:
+    """The question writer, and the first line (the rules) until it has been sent."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.writer = QuestionWriter(rules)
+        self.unsent = greeting(rules)
 
 
 def greeting(rules: Rules) -> bytes:
@@ -112,7 +115,7 @@ def greeting(rules: Rules) -> bytes:
 
 
 class QuestionWriter:
-    """Makes a row of codes for each question, which a kernel turns into text: see `write_json`."""
+    """Encodes questions as rows of integer codes, which `write_json` turns into text."""
 
     def __init__(self, rules: Rules) -> None:
         self._codes: dict[str, int] = {"": _NOTHING}
@@ -121,9 +124,9 @@ class QuestionWriter:
         self._names = self._table(f"{_json(box)}," for box in rules.boxes)
         # [box, points + 1]. The first column, for `OPEN`, stays empty.
         self._entries = np.full((len(rules.boxes), rules.scoring.points.max() + 2), _NOTHING)
-        for place, box in enumerate(rules.boxes):
-            for points in {0, *rules.scoring.points[:, :, place].ravel().tolist()}:
-                self._entries[place, points + 1] = self._code(f"{_json(box)}:{points},")
+        for index, box in enumerate(rules.boxes):
+            for points in {0, *rules.scoring.points[:, :, index].ravel().tolist()}:
+                self._entries[index, points + 1] = self._code(f"{_json(box)}:{points},")
         self._triples = self._table(f"{number:03}" for number in range(1000))
         self._switches = self._table(("false,", "true,"))
         self._hands = self._table(
@@ -132,9 +135,9 @@ class QuestionWriter:
         )
 
     def line(self, views: Views) -> memoryview:
-        """The line, in a buffer that the next one overwrites."""
+        """The line of questions, in a buffer that the next call overwrites."""
         others, decision = views.opponents, decision_of(views)
-        decimals = (views.random() * 1e15).astype(np.int64) // _RANDOM_PLACES % 1000
+        decimals = (views.random() * 1e15).astype(np.int64) // _RANDOM_DIVISORS % 1000
         parts: list[str | Ints] = [
             *(f'{{"ask":"{decision.kind}","game":', decision.games),
             *('"random":0.', self._triples[decimals], self._hands[views.hand]),
@@ -143,19 +146,19 @@ class QuestionWriter:
             *('],"options":{', self._boxes(np.where(views.legal, views.points, OPEN))),
             *('},"bonus_needed":', views.bonus_needed, '"upper_room":', views.upper_room),
             *('"extra_yatzy_live":', self._switches[views.extra_yatzy_live.astype(np.intp)]),
-            *self._card(views.card, views.upper_total, views.total),
+            *self._score_sheet(views.card, views.upper_total, views.total),
             '"opponents":[',
         ]
         for seat in range(len(others)):
-            facts = (fact[:, seat] for fact in (others.card, others.upper_total, others.total))
-            parts += ["{", *self._card(*facts), "},"]
+            sheet = others.card[:, seat], others.upper_total[:, seat], others.total[:, seat]
+            parts += ["{", *self._score_sheet(*sheet), "},"]
         return self._text(len(views), [*parts, "]},"])
 
-    def _card(self, card: Ints, upper_total: Ints, total: Ints) -> list[str | Ints]:
+    def _score_sheet(self, card: Ints, upper_total: Ints, total: Ints) -> list[str | Ints]:
         return ['"card":{', self._boxes(card), '},"upper_total":', upper_total, '"total":', total]
 
     def _boxes(self, points: Ints) -> Ints:
-        """[row, box]: the name and the points of each box, unless those are `OPEN`."""
+        """[row, box]: the code of the box's name and points, or of nothing if they are `OPEN`."""
         lines = np.arange(1, self._entries.size, self._entries.shape[1])
         entries: Ints = self._entries.take(points + lines)
         return entries
@@ -167,12 +170,12 @@ class QuestionWriter:
         return self._codes.setdefault(piece, ~len(self._codes))
 
     def _text(self, rows: int, parts: list[str | Ints]) -> memoryview:
-        """The array whose items are made of the `parts`, which are pieces or columns of codes."""
+        """Write a JSON array with an item per row. A part is fixed text, or columns of codes."""
         columns = [
             self._code(one) if isinstance(one, str) else one.reshape(rows, -1) for one in parts
         ]
         edges = [0, *accumulate(1 if isinstance(one, int) else one.shape[1] for one in columns)]
-        # Both arrays are kept, since getting fresh memory costs more than filling it.
+        # Both arrays are reused, because allocating memory costs more than filling it.
         if len(self._rows) < rows or self._rows.shape[1] != edges[-1]:
             self._rows = np.empty((rows, edges[-1]), np.int64)
         for column, first, end in zip(columns, edges, edges[1:], strict=False):
@@ -200,5 +203,5 @@ def _packed(pieces: list[bytes]) -> Pieces:
 
 
 def _json(value: object) -> str:
-    """Compact, and in ASCII, which is quickest to read."""
+    """Compact ASCII JSON, which is the quickest for a program to parse."""
     return json.dumps(value, separators=(",", ":"))

@@ -1,4 +1,4 @@
-"""Writing JSON from pieces of text and numbers, since Python's own encoder is far too slow."""
+"""A JSON writer for programs' questions. General encoders, msgspec included, are too slow."""
 
 from typing import NamedTuple
 
@@ -19,15 +19,16 @@ class Pieces(NamedTuple):
     words: NDArray[np.uint64]
     first_word: Ints
     length: Ints
-    closes: Ints  # does it begin by closing a list or an object?
+    closes: Ints  # 1 if the piece starts with "]" or "}"
 
 
 @kernel
 def write_json(codes: Ints, pieces: Pieces, text: Ints, word_at: NDArray[np.uint64]) -> int:
-    """Write each code, and return the length. `word_at[n]` is the word from `text[n]` on.
+    """Write the text of each code into `text`, and return the length written.
 
-    A negative code is the piece `~code`, which if it closes takes the place of a comma before it.
-    Any other is a number, with a comma after it.
+    A negative code is the piece `~code`. If that piece closes a list or an object, it overwrites a
+    comma before it. Any other code is a number, which is written with a comma after it.
+    `word_at[n]` is a view of the eight bytes from `text[n]` on.
     """
     end = 0
     for code in codes:

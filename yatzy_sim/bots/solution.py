@@ -1,4 +1,4 @@
-"""Optimal play for the mean score or for a target, for bots and people to consult."""
+"""`solve`, and the solutions that it returns: optimal play for the mean score or for a target."""
 
 import threading
 from itertools import compress
@@ -35,22 +35,28 @@ if TYPE_CHECKING:
     from yatzy_sim.solver.goals import TargetTable
     from yatzy_sim.solver.value_table import ValueTable
 
-# Has anything in this process asked for the table? In a bot's own process, that is the bot.
+# Set once this process has made a `Solution`. In a worker, that shows that the bot uses the solver.
 consulted = threading.Event()
 
 
 class Solution:
-    """The best moves under some rules, and what moves are worth. Get one from `solve`.
+    """The optimal moves under a rule set, and the value of any move. Get one from `solve`.
 
-    A value is the points still to come under optimal play, so `view.total` plus a value is an
-    expected final score. Every method raises `InputError` for a view of other rules.
+    A value is the expected points still to come under optimal play, so `view.total` plus a value is
+    an expected final score. Every method raises `InputError` for a view of other rules.
+
+    Example:
+        >>> from yatzy_sim import View, solve
+        >>> solve("yacht").best_hold(View.of("22555", rules="yacht"))
+        (5, 5, 5)
     """
 
     def __init__(self, rules: Rules, table: "ValueTable") -> None:
         if not consulted.is_set():
             consulted.set()
         self._table = table
-        self.rules = rules  # not the table's, which equal rules of another name share
+        self.rules = rules  # not `table.rules`, which may be equal rules with another name
+        """The rules that were solved."""
         self.expected_score = table.expected_score
         """The mean score of optimal play."""
         self.seconds = table.seconds
@@ -73,18 +79,17 @@ class Solution:
         return self.rules.boxes[int(self.best_boxes(as_views(view))[0])]
 
     def move_values(self, view: View) -> dict[str | Dice, float]:
-        """Every legal move, best first: a box by its name, a hold as its faces.
+        """The value of every legal move, best first. A key is a box's name or the faces to hold.
 
-        Holding every die is left out, since it is worth just what the best box is.
+        Holding every die is left out, because it has the same value as the best box.
         """
         views = as_views(view)
         by_box = dict(zip(self.rules.boxes, self.box_values(views)[0].tolist(), strict=True))
         moves: dict[str | Dice, float] = {box: by_box[box] for box in view.options}
         if view.rolls_left:
             choices = holds(view.dice)[:-1]
-            numbers = np.array(
-                [hands_of(self.rules.dice).number[hold] for hold in choices], np.uint16
-            )
+            number_of = hands_of(self.rules.dice).number
+            numbers = np.array([number_of[hold] for hold in choices], np.uint16)
             at = take_rows(self._positions(views), np.zeros(len(choices), np.intp))
             values = self._table.judge_holds(at, numbers).value - self._table.earned(at)
             moves.update(zip(choices, values.tolist(), strict=True))
@@ -95,11 +100,11 @@ class Solution:
         return self._table.best_holds(self._positions(views))
 
     def best_boxes(self, views: Views) -> Ints:
-        """(n,) the optimal boxes, as places in `rules.boxes`."""
+        """(n,) the optimal boxes, as indexes into `rules.boxes`."""
         return self._table.best_boxes(self._positions(views)).astype(np.int64)
 
     def hold_values(self, views: Views, kept: ArrayLike) -> Floats:
-        """(n,) the value of keeping the dice that `kept`, shaped like `views.dice`, marks."""
+        """(n,) the value of each hold. `kept` is a bool array shaped like `views.dice`."""
         at, flags = self._positions(views), as_array(kept, np.bool_, "kept")
         if flags.shape != views.dice.shape or not at.rolls_left.all():
             raise InputError("hold_values needs a flag for each die, and a roll left in each game.")
@@ -129,8 +134,8 @@ class Solution:
     def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
         """(n, dice) the holds most likely to end the game above `score`.
 
-        Give a `variance` if that score is itself uncertain. The turn is planned exactly, and the
-        turns after it are summed up by the mean and variance of optimal play.
+        Give a `variance` if that score is itself uncertain. This turn is planned exactly, and
+        later turns are approximated by the mean and variance of optimal play.
         """
         return hold_flags(self.rules, self._chase(views, score, variance, rolling=True))
 
@@ -139,14 +144,14 @@ class Solution:
         return self._chase(views, score, variance, rolling=False) - first_box_action(self.rules)
 
     def win_holds(self, views: Views) -> Bools:
-        """(n, dice) the holds most likely to win against the opponents; alone, the best ones."""
+        """(n, dice) the holds most likely to win, as in `to-win`. Solo, the optimal ones."""
         check_views(views)
         if not views.opponents:
             return self.best_holds(views)
         return hold_flags(self.rules, self._win(views, rolling=True))
 
     def win_boxes(self, views: Views) -> Ints:
-        """(n,) the boxes most likely to win against the opponents; alone, the best ones."""
+        """(n,) the boxes most likely to win, as in `to-win`. Solo, the optimal ones."""
         check_views(views)
         if not views.opponents:
             return self.best_boxes(views)
@@ -157,10 +162,8 @@ class Solution:
 
         at, scored = self._positions(views), cards_of(views, "total").scored
         needed, spread = np.empty((2, len(views)))
-        scores, variances = (
-            as_array(score, np.float64, "score"),
-            as_array(variance, np.float64, "variance"),
-        )
+        scores = as_array(score, np.float64, "score")
+        variances = as_array(variance, np.float64, "variance")
         if not {scores.shape, variances.shape} <= {(), (1,), (len(views),)}:
             raise InputError("score and variance must each be one number, or one for each game.")
         needed[:], spread[:] = scores - scored[decision_of(views).rows], variances
@@ -190,19 +193,26 @@ class Solution:
 class TargetSolution(Solution):
     """A `Solution` whose best moves are those most likely to reach a final score of `target`.
 
-    Of moves that are as likely to, it takes the one with the highest mean, and so it plays for the
-    mean where the target is sure or lost. Get one from `solve(target=)`.
+    Between equally likely moves it takes the one with the highest mean, so it plays for the mean
+    once the target is certain or out of reach. Get one from `solve(target=...)`.
+
+    Example:
+        >>> from yatzy_sim import solve
+        >>> round(solve("yacht", target=200).chance, 3)
+        0.218
     """
 
     def __init__(
         self, rules: Rules, table: "ValueTable", targets: "TargetTable", target: int
     ) -> None:
         super().__init__(rules, table)
-        self._targets, self.target, self.seconds = targets, target, targets.seconds
+        self._targets, self.seconds = targets, targets.seconds
+        self.target = target
+        """The final score to reach."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle without the tables, which a worker gets from the cache."""
-        return _unpickled_for_target, (self.rules, self.target)
+        return _unpickled, (self.rules, self.target)
 
     def __repr__(self) -> str:
         return f"<Solution of {self.rules.name} for {self.target}: {self.chance:.5f}>"
@@ -213,15 +223,15 @@ class TargetSolution(Solution):
         return self._targets.state_chances(Positions.blank(1), np.array([self.target]), 1).item()
 
     def best_holds(self, views: Views, target: ArrayLike | None = None) -> Bools:
-        """(n, dice) the holds most likely to reach the target, or (n,) other targets."""
+        """(n, dice) the holds most likely to reach the target, or another `target` per game."""
         return hold_flags(self.rules, self._best(views, target, rolling=True))
 
     def best_boxes(self, views: Views, target: ArrayLike | None = None) -> Ints:
-        """(n,) the boxes most likely to reach the target, or (n,) other targets."""
+        """(n,) the boxes most likely to reach the target, or another `target` per game."""
         return self._best(views, target, rolling=False) - first_box_action(self.rules)
 
     def move_chances(self, view: View) -> dict[str | Dice, float]:
-        """Each move of `move_values`, with the best chance of the target after it, best first."""
+        """The best chance of reaching the target after each move of `move_values`, best first."""
         from yatzy_sim.solver.goals import are_likeliest
 
         chances = self._chances(as_views(view), None, rolling=True)
@@ -268,19 +278,24 @@ def solve(
     allow_large: bool = False,
     jobs: int | None = None,
 ) -> Solution:
-    """Get the optimal table, solved on first need and cached. A bot may call it at every move.
+    """Solve a rule set for optimal play. The result is cached, so a bot may call it at every move.
 
     Args:
-        target: Play for at least this final score, not for the mean. One more table, which is
-            large, serves every target.
-        force: Solve anew, even if the table is cached.
+        target: Play for at least this final score instead of the mean. This needs a second,
+            larger table, which serves every target.
+        force: Solve again, even if the table is cached.
         allow_large: Build the table even if it takes more than 128 MB.
 
     Returns:
-        The best moves, and what moves are worth. With a `target`, a `TargetSolution`.
+        A `Solution`, or a `TargetSolution` if a `target` is given.
 
     Raises:
-        InputError: The table is too large to build unasked, or to build at all.
+        InputError: The table needs `allow_large`, or is too large to build at all.
+
+    Example:
+        >>> from yatzy_sim import solve
+        >>> round(solve("yacht").expected_score, 2)
+        166.96
     """
     from yatzy_sim.solver.tables import table_for, target_table_for
 
@@ -288,18 +303,10 @@ def solve(
     if target is None:
         return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
     target = target_score(target)
-    # The larger table first, so that a refusal comes before any work.
+    # The larger table comes first, so that a refusal comes before any work.
     targets = target_table_for(rules, force=force, allow_large=allow_large, jobs=jobs)
     return TargetSolution(rules, table_for(rules, jobs=jobs), targets, target)
 
 
-def _unpickled(rules: Rules) -> Solution:
-    from yatzy_sim.solver.tables import table_for
-
-    return Solution(rules, table_for(rules))
-
-
-def _unpickled_for_target(rules: Rules, target: int) -> TargetSolution:
-    from yatzy_sim.solver.tables import table_for, target_table_for
-
-    return TargetSolution(rules, table_for(rules), target_table_for(rules), target)
+def _unpickled(rules: Rules, target: int | None = None) -> Solution:
+    return solve(rules, target=target)

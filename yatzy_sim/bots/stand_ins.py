@@ -1,7 +1,7 @@
-"""Objects that act like three fields of a view, and note what they are asked.
+"""Proxies for `view.open`, `view.options` and `view.bonus_needed` that record what a bot reads.
 
-They are no subclasses of `tuple` or `int`, which compiled code would read unseen. Anything but the
-few questions that they know counts as reading the whole field.
+They do not subclass `tuple` or `int`, because C code could then read them unrecorded. Each knows a
+few narrow questions, such as `"chance" in view.open`. Any other use reads the whole field.
 """
 
 import math
@@ -16,26 +16,25 @@ from yatzy_sim.bots import move_cache_kernels as questions
 
 Asked = dict[int, None]  # questions, in the order in which they were first asked
 
-
-_MOST_POINTS = questions.QUESTIONS - questions.NEEDS_MORE_THAN
+_MAX_POINTS = questions.QUESTIONS - questions.NEEDS_MORE_THAN
 
 
 class StandIn:
-    """Hands whatever is done with it on to the real value."""
+    """Forwards every operation to the real value, and records that the whole field was read."""
 
-    __slots__ = ("_asked", "_boxes", "_facts", "_real")
+    __slots__ = ("_asked", "_boxes", "_fields", "_real")
     _FIELD: str
     _WHOLE: int
 
     def __init__(
-        self, real: Any, asked: Asked, boxes: Mapping[str, int], facts: dict[str, Any]
+        self, real: Any, asked: Asked, boxes: Mapping[str, int], fields: dict[str, Any]
     ) -> None:
-        """`boxes` numbers the boxes' names, and `facts` holds the view's attributes."""
-        self._real, self._asked, self._boxes, self._facts = real, asked, boxes, facts
+        """`boxes` maps box names to indexes, and `fields` is the view's `__dict__`."""
+        self._real, self._asked, self._boxes, self._fields = real, asked, boxes, fields
 
     def _read(self) -> Any:
         self._asked[self._WHOLE] = None
-        self._facts[self._FIELD] = self._real  # nothing is left to note, and this is quicker
+        self._fields[self._FIELD] = self._real  # later reads can skip the stand-in
         return self._real
 
     def __getattr__(self, name: str) -> Any:
@@ -59,12 +58,12 @@ class StandIn:
 
 
 def real(thing: Any) -> Any:
-    """The thing itself, or if it is a stand-in, its real value, which is then read."""
+    """Return a stand-in's real value, which counts as reading it. Return anything else as it is."""
     return thing._read() if issubclass(type(thing), StandIn) else thing
 
 
 class Open(StandIn):
-    """`view.open`: whether it has a box is one question, and its length another."""
+    """`view.open`. Its narrow questions are `box in view.open` and its length."""
 
     __slots__ = ()
     _FIELD, _WHOLE = "open", questions.FILLED
@@ -82,7 +81,7 @@ class Open(StandIn):
 
 
 class Options(StandIn):
-    """`view.options`: what it has for one box is one question."""
+    """`view.options`. Its narrow question is the entry for one box."""
 
     __slots__ = ()
     _FIELD, _WHOLE = "options", questions.FILLED
@@ -105,10 +104,10 @@ class Options(StandIn):
 
 
 def _comparison(compare: Callable[[Any, Any], Any], *limits: Callable[[Any], int]) -> Any:
-    """A comparison that is settled by whether the points needed are more than these limits."""
+    """Make a comparison method that records, for each limit, whether more than that is needed."""
 
     def method(self: StandIn, other: Any) -> Any:
-        if type(other) not in (int, float) or not abs(other) < _MOST_POINTS:
+        if type(other) not in (int, float) or not abs(other) < _MAX_POINTS:
             return compare(self._read(), real(other))
         for limit in limits:
             if (points := limit(other)) >= 0:
@@ -123,7 +122,7 @@ def _below(number: float) -> int:
 
 
 class BonusNeeded(StandIn):
-    """`view.bonus_needed`: whether it is more than some number is one question."""
+    """`view.bonus_needed`. Its narrow question is a comparison with a number."""
 
     __slots__ = ()
     _FIELD, _WHOLE = "bonus_needed", questions.NEEDED
@@ -154,7 +153,7 @@ def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[StandIn, Any], 
 
 
 def _forward_the_rest(stand_in: type[StandIn], real_class: type) -> None:
-    """Add the real class's other special methods, which Python looks for on the class alone."""
+    """Add the real class's other special methods, because Python skips `__getattr__` for those."""
     methods: dict[str, Any] = {}
     for name in "add sub mul truediv floordiv mod pow divmod lshift rshift and or xor".split():  # noqa: SIM905
         function = divmod if name == "divmod" else getattr(operator, f"__{name}__")
@@ -177,11 +176,7 @@ def _forward_the_rest(stand_in: type[StandIn], real_class: type) -> None:
 
 
 _forward_the_rest(Open, tuple)
-
 _forward_the_rest(Options, MappingProxyType)
-
 _forward_the_rest(BonusNeeded, int)
-
 Sequence.register(Open)  # for `match` statements
-
 Mapping.register(Options)

@@ -1,4 +1,4 @@
-"""The file that `yatzy-sim new` writes."""
+"""The starter bots that `yatzy-sim new` writes."""
 
 import keyword
 import re
@@ -126,7 +126,5 @@ def write_starter(name: str, kind: Literal["plain", "batch", "value", "javascrip
             with path.open("x", encoding="utf-8") as file:
                 file.write(_STARTERS[kind].format(name=class_name, file=path.name))
         except FileExistsError:
-            raise InputError(
-                f"{path} exists already, and is left as it is. Choose another name."
-            ) from None
+            raise InputError(f"{path} exists already. Choose another name.") from None
     return path

@@ -1,4 +1,4 @@
-"""The classes that a bot is written as."""
+"""The base classes of bots, and the state that is kept for a bot while it plays."""
 
 import threading
 import weakref
@@ -26,23 +26,23 @@ PLAYING = "_yatzy_sim_playing"
 
 _Thing = TypeVar("_Thing")
 
-# How each living bot was constructed, by its id. A sweep constructs it again with other values.
+# The constructor arguments of each bot, by `id`. A sweep calls the constructor again with them.
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 _arguments: dict[int, Arguments] = {}
 
-_MOST_STATES = 60_000  # in one call, which bounds the memory of a network's layers
+_MAX_STATES = 60_000  # per call to `value`, to limit the memory that a neural network needs
 _LARGEST_VALUE = 1e30  # so that no sum in float32 overflows
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
-    """What all kinds share: annotated fields are parameters, and play changes nothing."""
+    """The base of all bots. Annotated fields are parameters, and play cannot set attributes."""
 
     needs_table: ClassVar[bool] = False
     """Set it if the bot calls `solve`, so that the table is ready before play starts."""
 
     needs_target_table: ClassVar[bool] = False
-    """The same for a bot that gives `solve` a target."""
+    """Set it if the bot calls `solve` with a target, for the same reason."""
 
     batch_size: ClassVar[int] = 60_000
     """The most rows in one call to a batch bot, and how many games are played side by side.
@@ -68,7 +68,7 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
         values = ", ".join(f"{name}={value!r}" for name, value in values_of(self).items())
         return f"{type(self).__name__}({values})"
 
-    if not TYPE_CHECKING:  # a type checker would take these to allow any argument or attribute
+    if not TYPE_CHECKING:  # with these, a type checker would accept any argument or attribute
 
         def __new__(cls, /, *unnamed: Any, **named: Any) -> Self:
             bot = super().__new__(cls)
@@ -91,98 +91,74 @@ class Strategy(Bot):
 
     Its annotated fields are its parameters, which the constructor takes as keywords. It raises
     `InputError` for an unknown parameter or a value of the wrong type.
+
+    Example:
+        >>> from yatzy_sim import Strategy, View
+        >>> class KeepHigh(Strategy):
+        ...     lowest: int = 5
+        ...     def choose_hold(self, view):
+        ...         return [die for die in view.dice if die >= self.lowest]
+        ...     def choose_box(self, view):
+        ...         return max(view.options, key=view.options.get)
+        >>> KeepHigh(lowest=4).choose_hold(View.of("12456"))
+        [4, 5, 6]
     """
 
     batch_size: ClassVar[int] = 2_000
 
     cache_moves: ClassVar[bool] = False
-    """Set it if the moves depend on the position alone. The bot is then asked only what is new."""
+    """Set it if the moves depend on the position alone. They are then cached, for speed."""
 
     @abstractmethod
     def choose_hold(self, view: View) -> Iterable[int]:
-        """The faces to keep while the other dice are rolled. Keeping them all ends the rolling."""
+        """Return the faces to keep, as any iterable but a mapping.
+
+        It is called only while a roll is left. Keeping every die ends the rolling.
+        """
 
     @abstractmethod
     def choose_box(self, view: View) -> str:
-        """The box to write the dice in: one of `view.options`."""
+        """Return the box to score the dice in: a key of `view.options`, in any letter case."""
 
 
 class BatchStrategy(Bot):
     """A bot that decides for many games at once. Subclass it, and write its two methods.
 
     The rows of a call are any games, in any order. Parameters work as in `Strategy`.
+
+    Example:
+        >>> from yatzy_sim import BatchStrategy, best_boxes, evaluate
+        >>> class KeepHigh(BatchStrategy):
+        ...     def choose_holds(self, views):
+        ...         return views.dice >= 5
+        ...     def choose_boxes(self, views):
+        ...         return best_boxes(views)
+        >>> round(evaluate(KeepHigh(), games=500).mean, 1)
+        148.8
     """
 
     @abstractmethod
     def choose_holds(self, views: Views) -> Bools:
-        """A bool array shaped like `views.dice`, true for the dice to keep."""
+        """Return a bool array shaped like `views.dice`, true for the dice to keep."""
 
     @abstractmethod
     def choose_boxes(self, views: Views) -> Ints:
-        """For each row, the place in `views.rules.boxes` of a legal box."""
-
-
-def name_of(bot_class: type) -> str:
-    """A bot's name from its class: `KeepHigh` is `keep-high`, and `MCTSBot` is `mcts-bot`."""
-    return "-".join(name_words(bot_class.__name__)).strip("-").lower()
-
-
-def summary_of(bot_class: type) -> str:
-    """The first paragraph of the class's own docstring, on one line."""
-    return " ".join((bot_class.__doc__ or "").strip().split("\n\n")[0].split())
-
-
-def arguments_of(bot: Bot) -> Arguments:
-    """What the bot's constructor was given. For a copy or an unpickled bot, nothing."""
-    return _arguments.get(id(bot), ((), {}))
-
-
-def set_attribute(bot: Bot, name: str, value: object) -> None:
-    """Set an attribute, also in a slot or on a frozen dataclass."""
-    object.__setattr__(bot, name, value)
-
-
-def caches_moves(bot: Bot | type[Bot]) -> bool:
-    is_plain = issubclass(bot if isinstance(bot, type) else type(bot), Strategy)
-    return is_plain and getattr(bot, "cache_moves", False) in (True,)  # not a method of that name
-
-
-def games_at_once(bot: Bot | type[Bot]) -> int:
-    """How many games to play side by side. Cached moves are looked up as a batch bot would."""
-    return max(bot.batch_size, Bot.batch_size * caches_moves(bot))
-
-
-class _Kept(threading.local):
-    """What has been worked out for a bot since its play began. A copy gets none of it."""
-
-    def __init__(self) -> None:
-        self.things: dict[tuple[object, Rules], Any] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, ()
-
-
-def begin_play(bot: Bot) -> None:
-    vars(bot).setdefault(PLAYING, _Kept())
-
-
-def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
-    """`make(rules)`, kept until the bot's play ends. Outside play nothing is kept."""
-    things = vars(bot)[PLAYING].things if PLAYING in vars(bot) else {}
-    if (make, rules) not in things:
-        things[make, rules] = make(rules)
-    return cast(_Thing, things[make, rules])
-
-
-def end_play(bot: Bot) -> None:
-    vars(bot).pop(PLAYING, None)
+        """Return (n,) legal boxes, as indexes into `views.rules.boxes`."""
 
 
 class ValueStrategy(BatchStrategy):
-    """A bot that guesses what states are worth. Subclass it, and write `value`.
+    """A bot that estimates the value of states between turns. Subclass it, and write `value`.
 
-    It makes the move with the most points, bonus included, plus value, and plans its rolls exactly.
-    Parameters work as in `Strategy`.
+    It plans each turn exactly, to maximise the points scored (with any bonus) plus the value of the
+    next state. Parameters work as in `Strategy`.
+
+    Example:
+        >>> from yatzy_sim import ValueStrategy, evaluate
+        >>> class Share(ValueStrategy):
+        ...     def value(self, states):  # an open box is worth 40% of its best score
+        ...         return states.open @ (0.4 * states.rules.points.max(axis=0))
+        >>> round(evaluate(Share(), games=200, rules="yacht").mean)
+        157
     """
 
     # The more games at once, the more of them share a plan of the turn.
@@ -190,23 +166,26 @@ class ValueStrategy(BatchStrategy):
 
     @abstractmethod
     def value(self, states: States) -> Floats:
-        """(n,) the points still to come from each state, without the bonus once it is earned."""
+        """Return (n,) the expected points still to come from each state.
+
+        Leave out the bonus once it is earned. The values must be finite, and within ±1e30.
+        """
 
     def choose_holds(self, views: Views) -> Bools:
         """The holds that lead to the most points plus value, on average."""
         return _table_for(self, views).best_holds(positions_of(views))
 
     def choose_boxes(self, views: Views) -> Ints:
-        """The boxes with the most points plus value; of equals, the first on the card."""
+        """The boxes with the most points plus value. A tie goes to the first box."""
         return _table_for(self, views).best_boxes(positions_of(views))
 
 
 def _table_for(bot: ValueStrategy, views: Views) -> "GuessedTable":
-    """The bot's values of at least the states that these turns can end in."""
+    """The table of the bot's values, filled in for every state that these turns can end in."""
     from yatzy_sim.solver.value_table import GuessedTable
 
     table, guess = kept_in_play(bot, GuessedTable, views.rules), partial(_guess, bot, views.rules)
-    table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MOST_STATES))
+    table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MAX_STATES))
     return table
 
 
@@ -220,9 +199,68 @@ def _guess(bot: ValueStrategy, rules: Rules, positions: Positions) -> Floats:
             f"{(len(states),)}.\nThe first state: {describe_state(states, 0)}"
         )
     values = np.where(np.ma.getmask(given), np.nan, values.astype(float))
-    for row in np.flatnonzero(~(np.abs(values) < _LARGEST_VALUE))[:1]:
+    is_valid = np.abs(values) < _LARGEST_VALUE  # false for NaN too
+    if not is_valid.all():
+        row = int(np.argmin(is_valid))
         raise ImpossibleValueError(
             f"value returned {values[row]}, but must return finite numbers, within "
             f"±{_LARGEST_VALUE:g}.\nThe state: {describe_state(states, row)}"
         )
     return values
+
+
+def name_of(bot_class: type) -> str:
+    """A bot's name from its class: `KeepHigh` is `keep-high`, and `MCTSBot` is `mcts-bot`."""
+    return "-".join(name_words(bot_class.__name__)).strip("-").lower()
+
+
+def summary_of(bot_class: type) -> str:
+    """The first paragraph of the class's own docstring, on one line."""
+    return " ".join((bot_class.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+def arguments_of(bot: Bot) -> Arguments:
+    """The arguments of the bot's constructor. They are empty for a copied or unpickled bot."""
+    return _arguments.get(id(bot), ((), {}))
+
+
+def set_attribute(bot: Bot, name: str, value: object) -> None:
+    """Set an attribute, also in a slot or on a frozen dataclass."""
+    object.__setattr__(bot, name, value)
+
+
+def caches_moves(bot: Bot | type[Bot]) -> bool:
+    is_plain = issubclass(bot if isinstance(bot, type) else type(bot), Strategy)
+    # A bot may have a method of that name, which must not count as true.
+    return is_plain and getattr(bot, "cache_moves", False) in (True,)
+
+
+def games_at_once(bot: Bot | type[Bot]) -> int:
+    """How many games to play side by side. A bot that caches its moves counts as a batch bot."""
+    return max(bot.batch_size, Bot.batch_size) if caches_moves(bot) else bot.batch_size
+
+
+class _Kept(threading.local):
+    """The caches of a bot in play, per thread. A copy of the bot starts with empty ones."""
+
+    def __init__(self) -> None:
+        self.things: dict[tuple[object, Rules], Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kept, ()
+
+
+def begin_play(bot: Bot) -> None:
+    vars(bot).setdefault(PLAYING, _Kept())
+
+
+def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
+    """Return `make(rules)`, cached until the bot's play ends. Outside play, nothing is cached."""
+    things = vars(bot)[PLAYING].things if PLAYING in vars(bot) else {}
+    if (make, rules) not in things:
+        things[make, rules] = make(rules)
+    return cast(_Thing, things[make, rules])
+
+
+def end_play(bot: Bot) -> None:
+    vars(bot).pop(PLAYING, None)

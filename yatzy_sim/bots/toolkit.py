@@ -1,8 +1,8 @@
-"""The odds of a turn, so that no bot has to work them out."""
+"""Functions that compute the odds of a turn and pick the best holds and boxes, for use in bots."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from itertools import combinations
+from itertools import combinations, compress
 from numbers import Integral, Real
 from typing import NamedTuple
 
@@ -23,12 +23,12 @@ HandValues = Callable[[Dice], float] | Mapping[Dice, float] | ArrayLike
 
 
 class TurnPlan(NamedTuple):
-    """The best way to roll for one goal, from `plan_turn`.
+    """The best holds for one set of hand values, as `plan_turn` returns them.
 
     Attributes:
-        value: [rolls left, hand]: what the hand can be expected to become.
-        hold: [rolls left, hand, die]: the dice to keep.
-        expected: What the turn can be expected to give before its first roll.
+        value: [rolls left, hand]: the expected final value with best play from that hand.
+        hold: [rolls left, hand, die]: true for the dice to keep.
+        expected: The expected final value before the turn's first roll.
     """
 
     value: Floats
@@ -43,10 +43,15 @@ def holds(dice: Iterable[int] | str) -> list[Dice]:
         dice: The faces, as numbers or as text such as "22555".
 
     Returns:
-        Sorted faces, from no dice to all of them.
+        Each hold as sorted faces, from no dice to all of them.
 
     Raises:
         InputError: A die is not from 1 to 6, or there are too many.
+
+    Example:
+        >>> from yatzy_sim import holds
+        >>> holds("225")
+        [(), (2,), (5,), (2, 2), (2, 5), (2, 2, 5)]
     """
     hand = read_dice(dice)
     if len(hand) > MAX_DICE:
@@ -56,16 +61,21 @@ def holds(dice: Iterable[int] | str) -> list[Dice]:
 
 @shared_arguments
 def outcomes(hold: Iterable[int] | str, rules: RulesLike = None) -> dict[Dice, float]:
-    """Work out what a hold can become when the other dice are rolled once.
+    """Compute the probability of each hand after the dice that are not held are rolled once.
 
     Args:
         hold: The faces that are kept.
 
     Returns:
-        Sorted hand -> its chance.
+        A dict from sorted hands to their probabilities.
 
     Raises:
         InputError: A die is not from 1 to 6, or there are too many.
+
+    Example:
+        >>> from yatzy_sim import outcomes
+        >>> round(outcomes((2, 3, 4, 5))[2, 3, 4, 5, 6], 3)
+        0.167
     """
     hands, kept = hands_of(load_rules(rules).dice), read_dice(hold)
     if len(kept) > hands.dice:
@@ -84,20 +94,24 @@ def plan_turn(
     rolls_left: int = ALL_REROLLS,
     roll_cost: float = 0.0,
 ) -> TurnPlan:
-    """Plan a turn for the values that you give to final hands, from every hand at once.
+    """Find the best hold for every hand of a turn, given a value for each final hand.
 
     Args:
         values: What each final hand is worth: a function of a sorted hand, a dict from hands, or an
-            array in the order of `rules.hands`.
-        rolls_left: The most rolls left that the plan covers; by default those of a turn.
-        roll_cost: The plan stops where one more roll promises less. It is for rules that save
-            rolls.
+            array in the order of `rules.hands`. The values are converted to float32.
+        rolls_left: The most rolls left that the plan covers. By default, a turn's rerolls.
+        roll_cost: Stop rolling when another roll gains less than this. Use it with saved rolls.
 
     Returns:
-        The best holds, and what they can be expected to bring.
+        The best holds and their expected values.
 
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
+
+    Example:
+        >>> from yatzy_sim import plan_turn
+        >>> round(plan_turn(sum).expected, 2)  # playing for the highest sum
+        23.33
     """
     from yatzy_sim.solver.goals import roll_back
 
@@ -105,7 +119,7 @@ def plan_turn(
     hands = hands_of(rules.dice)
     check_type(rolls_left, Integral, "rolls_left", "a whole number")
     check_type(roll_cost, Real, "roll_cost", "a number")
-    final = _as_goals(values, rules, 1)
+    final = _value_array(values, rules, 1)
     everything = np.arange(len(rules.hands))
     steps = [(final[0], everything)]
     reached = final.copy()
@@ -133,9 +147,14 @@ def best_hold(view: View, values: HandValues) -> Dice:
 
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
+
+    Example:
+        >>> from yatzy_sim import View, best_hold
+        >>> best_hold(View.of("13456", rolls_left=1), sum)
+        (4, 5, 6)
     """
-    kept = best_holds(as_views(view), values)[0]
-    return tuple(die for die, keep in zip(view.dice, kept, strict=True) if keep)
+    (kept,) = best_holds(as_views(view), values)
+    return tuple(compress(view.dice, kept))
 
 
 def best_holds(views: Views, values: HandValues) -> Bools:
@@ -143,10 +162,10 @@ def best_holds(views: Views, values: HandValues) -> Bools:
 
     Args:
         views: The positions.
-        values: As for `best_hold`, or an (n, hands) array with a line for each game.
+        values: As for `best_hold`, or an (n, hands) array with a row for each game.
 
     Returns:
-        (n, dice) flags on `views.dice`.
+        A bool array shaped like `views.dice`, true for the dice to keep.
 
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
@@ -154,24 +173,30 @@ def best_holds(views: Views, values: HandValues) -> Bools:
     from yatzy_sim.solver.goals import best_holds_for
 
     check_views(views)
-    at, final = positions_of(views, "rolls_left"), _as_goals(values, views.rules, len(views))
+    at, final = positions_of(views, "rolls_left"), _value_array(values, views.rules, len(views))
     return hands_of(views.rules.dice).kept_dice(at.hand, best_holds_for(views.rules, at, final))
 
 
 def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None = None) -> Ints:
-    """Find each game's legal box with the most points plus premium; of equals, the first.
+    """Find each game's legal box with the most points plus premium. A tie goes to the first box.
 
     Args:
         views: The positions.
-        premiums: What to add to each box's points: one line for all games, a line for each game, or
-            any number of lines to pick from.
-        lines: (n,) the line of `premiums` that each game uses. It is the fastest way to play.
+        premiums: What to add to each box's points: (boxes,) for all games, (n, boxes) with a row
+            for each game, or a table from which `lines` picks rows.
+        lines: (n,) the row of `premiums` that each game uses. This is the fastest way to play.
 
     Returns:
-        (n,) places in `rules.boxes`.
+        (n,) indexes into `rules.boxes`.
 
     Raises:
-        InputError: `premiums` or `lines` has the wrong shape, or a line is not there.
+        InputError: `premiums` or `lines` has the wrong shape, or a row does not exist.
+
+    Example:
+        >>> from yatzy_sim import Views, best_boxes
+        >>> views = Views.of("22555")
+        >>> views.rules.boxes[best_boxes(views)[0]]
+        'full_house'
     """
     from yatzy_sim.solver.turn_kernels import best_with_premium
 
@@ -188,37 +213,36 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     elif len(table) in (1, len(views)):
         used = np.zeros(len(views), np.intp) if len(table) == 1 else np.arange(len(views))
     else:
-        raise InputError(f"premiums needs one line, or one per game, but has {len(table)}.")
+        raise InputError(f"premiums needs one row, or one per game, but has {len(table)}.")
     boxes = np.empty(len(views), np.int64)
-    rules, at, table = (
-        views.rules,
-        positions_of(views, "filled"),
-        np.require(table, None, ["C", "W"]),
-    )
+    rules, at = views.rules, positions_of(views, "filled")
+    table = np.require(table, None, ["C", "W"])
     best_with_premium(rules.scoring, at, rules.float_points, table, used, boxes)
     return boxes
 
 
 def look_up_holds(views: Views, table: ArrayLike, lines: ArrayLike | None = None) -> Bools:
-    """Look holds up in an array of flags: `table[lines]`, only faster.
+    """Look up holds in a table. This is a faster `table[lines]`.
 
     Args:
         views: The positions.
-        table: (lines, dice) flags, by default with a line for each of `rules.hands`.
-        lines: (n,) the line that each game uses; by default `views.hand`.
+        table: A bool array with a column for each die, and usually a row for each of `rules.hands`.
+        lines: (n,) the row that each game uses. By default, `views.hand`.
 
     Returns:
-        (n, dice) flags on `views.dice`.
+        A bool array shaped like `views.dice`, true for the dice to keep.
 
     Raises:
         InputError: `table` or `lines` has the wrong shape.
-        IndexError: A line is not there.
+        IndexError: A row does not exist.
     """
     check_views(views)
     flags = as_array(table, np.bool_, "table")
     used = positions_of(views).hand if lines is None else as_array(lines, np.intp, "lines")
     if flags.shape[1:] != (views.rules.dice,) or used.shape != (len(views),):
-        raise InputError("table needs a flag for each die in each line, and lines one per game.")
+        raise InputError(
+            "table needs a column for each die, and lines needs a number for each game."
+        )
     return hands_of(views.rules.dice).look_up(flags, used)
 
 
@@ -226,21 +250,19 @@ def _value_in(values: Mapping[Dice, float], hand: Dice) -> float:
     try:
         return values[hand]
     except KeyError:
-        raise InputError(
-            f"values needs a number for every hand, but has none for {hand}."
-        ) from None
+        raise InputError(f"values needs a number for every hand, but lacks {hand}.") from None
 
 
-def _as_goals(values: HandValues, rules: Rules, games: int) -> Floats:
-    """The values of final hands as a [goal, hand] array."""
+def _value_array(values: HandValues, rules: Rules, games: int) -> Floats:
+    """Convert `values` to a [game, hand] array, which has one row if all games share it."""
     worth = partial(_value_in, values) if isinstance(values, Mapping) else values
     given = [worth(hand) for hand in rules.hands] if callable(worth) else worth
-    goals = np.require(np.atleast_2d(as_array(given, np.float32, "values")), None, ["C", "W"])
-    if goals.shape not in ((1, len(rules.hands)), (games, len(rules.hands))):
+    array = np.require(np.atleast_2d(as_array(given, np.float32, "values")), None, ["C", "W"])
+    if array.shape not in ((1, len(rules.hands)), (games, len(rules.hands))):
         raise InputError(
             f"values needs one number for each of the {len(rules.hands)} hands in rules.hands, "
             f"but has the shape {np.shape(given)}."
         )
-    if not np.isfinite(goals).all():
+    if not np.isfinite(array).all():
         raise InputError("values must all be finite numbers.")
-    return goals
+    return array

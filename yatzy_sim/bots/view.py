@@ -19,7 +19,17 @@ from yatzy_sim.support.lazy import lazy
 
 
 class View(ReadOnly):
-    """What a `Strategy` sees: one decision in one game. It is read-only, and never changes."""
+    """What a `Strategy` sees: one decision in one game. It is read-only, and never changes.
+
+    `exact` and `cache_moves` let a bot read only *the position*. That is every field except
+    `card`, `upper_total`, `total`, `opponents`, `rng` and `memory`.
+
+    Example:
+        >>> from yatzy_sim import View
+        >>> view = View.of("52525", card={"sixes": 18})
+        >>> view.dice, view.turn, view.options["full_house"]
+        ((2, 2, 5, 5, 5), 2, 19)
+    """
 
     dice: Dice
     """The faces, sorted."""
@@ -43,8 +53,8 @@ class View(ReadOnly):
         Args:
             dice: The faces, as numbers or as text such as "22555".
             card: The filled boxes and their points, as a dict or as text such as "sixes=18".
-            rolls_left: The rolls left, with any saved; by default those after a turn's first.
-            opponents: The other players' cards, the next player first.
+            rolls_left: The rolls left, including saved ones. By default, a turn's rerolls.
+            opponents: The other players' score sheets, the next player first.
 
         Returns:
             The view that a bot would get.
@@ -56,7 +66,7 @@ class View(ReadOnly):
 
     def __repr__(self) -> str:
         if decision_of(self._columns.views).cards is None:
-            return (  # all of the position, since a bot may use the text as a key
+            return (  # the whole position, because a bot may use the text as a key
                 f"<View of {self.dice}: rolls_left={self.rolls_left}, open={self.open}, "
                 f"bonus_needed={self.bonus_needed}, extra_yatzy_live={self.extra_yatzy_live}>"
             )
@@ -68,6 +78,7 @@ class View(ReadOnly):
 
     @property
     def rules(self) -> Rules:
+        """The rules of the game."""
         return self._columns.rules
 
     @property
@@ -77,7 +88,7 @@ class View(ReadOnly):
 
     @property
     def rolls_left(self) -> int:
-        """The rolls left, with any saved. For a box, those that went unspent."""
+        """The rolls left, including saved ones. In `choose_box`, the rolls that were not used."""
         return self._columns.rolls_left[self._row]
 
     @property
@@ -87,12 +98,12 @@ class View(ReadOnly):
 
     @lazy
     def open(self) -> tuple[str, ...]:
-        """The unfilled boxes, in card order."""
+        """The unfilled boxes in score sheet order, including any that open in a later turn."""
         return tuple(compress(self._columns.rules.boxes, self._columns.open[self._row]))
 
     @lazy
     def options(self) -> Mapping[str, int]:
-        """Legal box -> the points that the dice score there now, in card order."""
+        """Legal box -> the points that the dice score there now, in score sheet order."""
         columns, row = self._columns, self._row
         return MappingProxyType(dict(compress(columns.scores[row], columns.legal[row])))
 
@@ -108,13 +119,13 @@ class View(ReadOnly):
 
     @property
     def extra_yatzy_live(self) -> bool:
-        """Would a Yatzy now earn the extra points?"""
+        """True if a Yatzy would now earn the extra points."""
         return bool(self._columns.views.extra_yatzy_live[self._row])
 
     @lazy
     def card(self) -> Mapping[str, int]:
-        """Filled box -> its points, in card order."""
-        return _written(self.rules, self._columns.views.card[self._row].tolist())
+        """Filled box -> its points, in score sheet order."""
+        return _filled_boxes(self.rules, self._columns.views.card[self._row].tolist())
 
     @property
     def upper_total(self) -> int:
@@ -128,17 +139,17 @@ class View(ReadOnly):
 
     @lazy
     def opponents(self) -> tuple["Opponent", ...]:
-        """The other players' cards, the next player first. Empty in solitaire."""
+        """The other players' score sheets, the next player first. Empty in solitaire."""
         others, row = self._columns.views.opponents, self._row
-        facts = others.card[row], others.upper_total[row], others.total[row]
+        sheets = others.card[row], others.upper_total[row], others.total[row]
         return tuple(
-            Opponent(_written(self.rules, card), upper_total, total)
-            for card, upper_total, total in zip(*(fact.tolist() for fact in facts), strict=True)
+            Opponent(_filled_boxes(self.rules, card), upper_total, total)
+            for card, upper_total, total in zip(*(one.tolist() for one in sheets), strict=True)
         )
 
     @lazy
     def rng(self) -> random.Random:
-        """Random numbers for this game, which repeat with the seed and do not touch the dice."""
+        """A random generator for this game. It repeats with the seed and never affects the dice."""
         key, rngs = self._columns.rng_keys[self._row], self._columns.notes.rngs
         if key not in rngs:
             rngs[key] = random.Random(key)
@@ -146,13 +157,13 @@ class View(ReadOnly):
 
     @lazy
     def memory(self) -> dict[Any, Any]:
-        """A dict that lasts for this game alone."""
+        """A dict for the bot's own notes. Each game has its own."""
         return self._columns.notes.memories.setdefault(self._columns.game_rows[self._row], {})
 
 
 @dataclass(frozen=True, eq=False)
 class Opponent(Mapping[str, int]):
-    """Another player's card, which reads as filled box -> points, and its totals."""
+    """Another player's `card`, `upper_total` and `total`. It is also a mapping, like `card`."""
 
     card: Mapping[str, int]
     upper_total: int
@@ -170,14 +181,14 @@ class Opponent(Mapping[str, int]):
 
 @dataclass
 class Notes:
-    """What outlasts a decision, for each game that has asked for it."""
+    """The `view.memory` and `view.rng` of each game that has used them."""
 
     memories: dict[int, dict[Any, Any]] = field(default_factory=dict)
     rngs: dict[int, random.Random] = field(default_factory=dict)
 
 
 class ViewColumns:
-    """The columns of a `Views` as lists: one conversion serves every game's `View`."""
+    """The arrays of a `Views` as Python lists, converted once for the `View` of every game."""
 
     def __init__(self, views: Views, notes: Notes) -> None:
         self.views = views
@@ -197,10 +208,10 @@ class ViewColumns:
     def views_of(self, view_class: type[View]) -> Iterator[View]:
         for row, dice in enumerate(self.dice):
             view = view_class()
-            facts = view.__dict__
-            facts["dice"] = dice
-            facts["_columns"] = self
-            facts["_row"] = row
+            fields = view.__dict__
+            fields["dice"] = dice
+            fields["_columns"] = self
+            fields["_row"] = row
             yield view
 
     @lazy
@@ -238,7 +249,7 @@ class ViewColumns:
 
 
 def view_at(decision: Decision, row: int = 0) -> View:
-    """A view for the package's own use: what is read from it is not held against the bot."""
+    """Make a view for the package's own use. Reading it is not recorded as a read by the bot."""
     alone = replace(decision, rows=decision.rows[row : row + 1], reads=set())
     return next(iter(ViewColumns(Views(alone), Notes())))
 
@@ -250,11 +261,11 @@ def as_views(view: View) -> Views:
 
 
 def _rows_as_bytes(flags: Any) -> list[bytes]:
-    """Each row of flags as bytes: quicker to make than a list, and as good to `compress` with."""
+    """Each row of flags as bytes, which are quicker to make than lists and work with `compress`."""
     return list(flags.view(f"V{flags.shape[1]}").ravel().tolist())
 
 
-def _written(rules: Rules, points: list[int]) -> Mapping[str, int]:
+def _filled_boxes(rules: Rules, points: list[int]) -> Mapping[str, int]:
     entries = zip(rules.boxes, points, strict=True)
     return MappingProxyType({box: written for box, written in entries if written != OPEN})
 

@@ -18,18 +18,16 @@ from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.numbers import whole_number
 
-_MOST_DRAWS = 10**9
-
-
-# The package's own way behind a view. It notes what is read, which exact evaluation relies on.
-
+# The parts of a position, by the names that `Decision.reads` records.
 POSITION = ("filled", "upper", "live", "rolls_left")
+
+_MAX_DRAWS = 10**9
 
 
 class ReadOnly:
     """An object whose attributes cannot be set. Its arrays are copies of the game's."""
 
-    if not TYPE_CHECKING:  # a type checker would take it to allow any attribute
+    if not TYPE_CHECKING:  # with these, a type checker would accept any attribute
 
         def __setattr__(self, name: str, value: object) -> NoReturn:
             raise AttributeError(f"A view is read-only: {name} cannot be set.")
@@ -39,7 +37,7 @@ class ReadOnly:
 
 
 class _OfDecision(ReadOnly):
-    """A read-only window on a decision."""
+    """A read-only wrapper around a `Decision`."""
 
     _decision: Decision
 
@@ -50,7 +48,12 @@ class _OfDecision(ReadOnly):
 class Views(_OfDecision):
     """What a `BatchStrategy` sees: one decision in each of n games, where n is `len(views)`.
 
-    Every array is read-only, and has a row per game.
+    Every array is read-only, and has a row per game. The fields match those of `View`.
+
+    Example:
+        >>> from yatzy_sim import Views
+        >>> Views.of("52525").counts.tolist()
+        [[0, 2, 0, 0, 3, 0]]
     """
 
     @classmethod
@@ -74,11 +77,12 @@ class Views(_OfDecision):
 
     @property
     def rules(self) -> Rules:
+        """The rules of the games."""
         return self._decision.rules
 
     @lazy
     def hand(self) -> Ints:
-        """(n,) the place of the dice in `rules.hands`, for looking them up in a table."""
+        """(n,) the index of the dice in `rules.hands`, for looking them up in a table."""
         return read_only(positions_of(self).hand.astype(np.intp))
 
     @lazy
@@ -93,7 +97,7 @@ class Views(_OfDecision):
 
     @lazy
     def rolls_left(self) -> Ints:
-        """(n,) the rolls left: as a rule 2 after the first, plus any saved."""
+        """(n,) the rolls left: usually 2 after the first roll, plus any saved rolls."""
         return read_only(positions_of(self, "rolls_left").rolls_left.astype(np.int32))
 
     @lazy
@@ -134,7 +138,7 @@ class Views(_OfDecision):
 
     @lazy
     def extra_yatzy_live(self) -> Bools:
-        """(n,) would a Yatzy now earn the extra points?"""
+        """(n,) true if a Yatzy would now earn the extra points."""
         return read_only(positions_of(self, "live").live.copy())
 
     @lazy
@@ -155,13 +159,13 @@ class Views(_OfDecision):
 
     @lazy
     def opponents(self) -> "Opponents":
-        """The other players' cards, the next player first."""
+        """The other players' score sheets, the next player first."""
         cards_of(self, "opponents")
         return Opponents(self._decision)
 
     def random(self, k: int = 1) -> Floats:
-        """(n, k) uniforms in [0, 1) that depend only on the seed, game, seat and decision."""
-        k = whole_number(k, "k", 0, _MOST_DRAWS)
+        """(n, k) random numbers in [0, 1) that depend only on the seed, game, seat and decision."""
+        k = whole_number(k, "k", 0, _MAX_DRAWS)
         keys, decision = choice_keys(self, "random()"), self._decision
         rolls_made = decision.rolls_made if decision.kind == "hold" else 0
         return uniforms(keys, decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + rolls_made, k)
@@ -191,49 +195,21 @@ class Opponents(_OfDecision):
 
     def _stack(self, arrays: list[Ints], *shape: int) -> Ints:
         stacked = np.empty((len(self._decision), len(self), *shape), np.int32)
-        for place, array in enumerate(arrays):
-            stacked[:, place] = array[self._decision.rows]
+        for index, array in enumerate(arrays):
+            stacked[:, index] = array[self._decision.rows]
         return read_only(stacked)
-
-
-def check_views(views: Views) -> None:
-    check_type(views, Views, "views", "the Views of a BatchStrategy, or from Views.of")
-
-
-def decision_of(views: Views) -> Decision:
-    return views._decision
-
-
-def positions_of(views: Views, *reading: str) -> Positions:
-    views._decision.reads.update(reading)
-    return views._decision.positions
-
-
-def cards_of(views: Views, reading: str) -> Cards:
-    views._decision.reads.add(reading)
-    if views._decision.cards is None:
-        raise AttributeError(f"{reading} is not part of the position.")
-    return views._decision.cards
-
-
-def choice_keys(views: Views, reading: str) -> Keys:
-    return game_keys(cards_of(views, reading).choice_key, views._decision.games)
-
-
-def options_of(views: Views) -> tuple[Ints, Ints]:
-    return box_options(views.rules, positions_of(views, "filled"))
-
-
-def _flags(masks: Ints, rules: Rules) -> Bools:
-    octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
-    flags = np.unpackbits(octets, axis=1, count=len(rules.boxes), bitorder="little")
-    return read_only(flags.view(np.bool_))
 
 
 class States(ReadOnly):
     """What a `ValueStrategy` sees: n positions between turns, where n is `len(states)`.
 
-    Every array is read-only, and has a row per state. No card is full.
+    Every array is read-only, and has a row per state. Every state has an open box.
+
+    Example:
+        >>> from yatzy_sim import States
+        >>> states = States.of({"sixes": 24})
+        >>> states.turn.tolist(), states.bonus_needed.tolist()
+        ([2], [39])
     """
 
     _views: Views
@@ -251,13 +227,13 @@ class States(ReadOnly):
 
         Args:
             card: The filled boxes and their points, as a dict or as text such as "sixes=18".
-            saved_rolls: The rolls in stock, where rolls can be saved.
+            saved_rolls: The rolls saved so far, if the rules allow that.
 
         Returns:
-            The state before the card's next turn.
+            The state before the next turn.
 
         Raises:
-            InputError: No game can reach the state, or the card is full.
+            InputError: No game can reach the state, or every box is filled.
         """
         rules = load_rules(rules)
         return cls(rules, state_at(rules, card, saved_rolls))
@@ -265,7 +241,7 @@ class States(ReadOnly):
     @classmethod
     @shared_arguments
     def every(cls, rules: RulesLike = None) -> "States":
-        """List all the states that a game can reach, the empty card first.
+        """List all the states that a game can reach, starting with the empty score sheet.
 
         Returns:
             Each state once.
@@ -289,6 +265,7 @@ class States(ReadOnly):
 
     @property
     def rules(self) -> Rules:
+        """The rules of the game."""
         return self._views.rules
 
     @property
@@ -313,13 +290,49 @@ class States(ReadOnly):
 
     @property
     def extra_yatzy_live(self) -> Bools:
-        """(n,) would a Yatzy now earn the extra points?"""
+        """(n,) true if a Yatzy would now earn the extra points."""
         return self._views.extra_yatzy_live
 
     @property
     def saved_rolls(self) -> Ints:
-        """(n,) the rolls in stock, on top of the turn's own."""
+        """(n,) the rolls saved so far, not counting the next turn's own."""
         return self._views.rolls_left
+
+
+def check_views(views: Views) -> None:
+    check_type(views, Views, "views", "the Views of a BatchStrategy, or from Views.of")
+
+
+def decision_of(views: Views) -> Decision:
+    return views._decision
+
+
+def positions_of(views: Views, *reading: str) -> Positions:
+    """The positions behind the views. `reading` is recorded, because `exact` relies on it."""
+    views._decision.reads.update(reading)
+    return views._decision.positions
+
+
+def cards_of(views: Views, reading: str) -> Cards:
+    """The score sheets behind the views. `reading` is the field to record as read."""
+    views._decision.reads.add(reading)
+    if views._decision.cards is None:
+        raise AttributeError(f"{reading} is not part of the position.")
+    return views._decision.cards
+
+
+def choice_keys(views: Views, reading: str) -> Keys:
+    return game_keys(cards_of(views, reading).choice_key, views._decision.games)
+
+
+def options_of(views: Views) -> tuple[Ints, Ints]:
+    return box_options(views.rules, positions_of(views, "filled"))
+
+
+def _flags(masks: Ints, rules: Rules) -> Bools:
+    octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
+    flags = np.unpackbits(octets, axis=1, count=len(rules.boxes), bitorder="little")
+    return read_only(flags.view(np.bool_))
 
 
 def positions_of_states(states: States) -> Positions:
@@ -328,9 +341,11 @@ def positions_of_states(states: States) -> Positions:
 
 
 def describe_state(states: States, row: int) -> str:
-    """One row, by the names of its fields."""
+    """Describe one state for a message, using the names of its fields."""
     fields = ["turn", "bonus_needed", "upper_room"]
-    fields += ["extra_yatzy_live"] * bool(states.rules.extra_yatzy)
-    fields += ["saved_rolls"] * states.rules.saved_rolls
-    facts = ", ".join(f"{field}={getattr(states, field)[row]}" for field in fields)
-    return f"{facts}, open: {', '.join(compress(states.rules.boxes, states.open[row]))}"
+    if states.rules.extra_yatzy:
+        fields.append("extra_yatzy_live")
+    if states.rules.saved_rolls:
+        fields.append("saved_rolls")
+    values = ", ".join(f"{field}={getattr(states, field)[row]}" for field in fields)
+    return f"{values}, open: {', '.join(compress(states.rules.boxes, states.open[row]))}"

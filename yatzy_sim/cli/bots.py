@@ -15,12 +15,8 @@ from yatzy_sim.support.text import command_line, shell_words
 
 @click.command("new")
 @click.argument("name")
-@click.option(
-    "--batch", is_flag=True, help="Write a BatchStrategy, which decides for many games at once."
-)
-@click.option(
-    "--value", is_flag=True, help="Write a ValueStrategy, which guesses what positions are worth."
-)
+@click.option("--batch", is_flag=True, help="Write a BatchStrategy, which works on arrays.")
+@click.option("--value", is_flag=True, help="Write a ValueStrategy, which evaluates positions.")
 @click.option(
     "--language",
     type=click.Choice(["python", "javascript"], case_sensitive=False),
@@ -36,7 +32,7 @@ def new_command(name: str, batch: bool, value: bool, language: str) -> None:
 
     is_program = language == "javascript"
     if batch + value + is_program > 1:
-        raise click.UsageError("Choose one of --batch and --value, which are for Python.")
+        raise click.UsageError("Choose only one of --batch, --value and --language javascript.")
     path = write_starter(
         name, "javascript" if is_program else "value" if value else "batch" if batch else "plain"
     )
@@ -48,16 +44,16 @@ def new_command(name: str, batch: bool, value: bool, language: str) -> None:
 
 @click.command("check")
 @click.argument("strategy", metavar="STRATEGY|FOLDER")
-@options.games_option(None, "How many games, as in a tournament.  [default: a moment's worth]")
+@options.games_option(None, "How many games, as in a tournament.  [default: a quick sample]")
 @options.rules
 @options.seed
 @options.timeout
 @options.plugins
 @options.as_json
 def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
-    """See that a bot is legal, repeatable and fit to run.
+    """Check that a bot plays legally and repeatably.
 
-    A FOLDER has every submission in it checked.
+    Give a FOLDER to check every submission in it.
     """
     from yatzy_sim.analysis.check import CheckError, check
 
@@ -72,9 +68,7 @@ def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
 @click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY...|RUN|GAME_FILE")
 @click.option("--game", default="0", metavar="K", show_default=True, help="Which game, from 0.")
 @click.option("--worst", metavar="N", help="Show a stored run's N worst games.")
-@click.option(
-    "--entrant", metavar="NAME", help="Whose games of a stored run.  [default: the first]"
-)
+@click.option("--entrant", metavar="NAME", help="Which bot of a stored run.  [default: the first]")
 @options.seed
 @options.rules
 @options.plugins
@@ -82,9 +76,9 @@ def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
 def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Show one game, with the cost of each mistake.
 
-    Name a bot, or the players of a match in their order, or the folder of a stored run, which has
-    its bots, seed and rules, or a game file from `play` or typed by hand. breakpoint() works in a
-    bot here, and Ctrl-C shows where it is.
+    Name a bot, the players of a match in order, the folder of a stored run, or a game file (from
+    `play`, or typed by hand). A stored run supplies its own bots, seed and rules. You can use
+    breakpoint() in the bot, and Ctrl-C shows which line it is running.
     """
     from yatzy_sim.analysis.replay import replay
 
@@ -98,7 +92,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @options.seed
 @options.rules
 @click.option(
-    "--out", metavar="DIR", help="Where the chart goes, under charts/.  [default: new, in results/]"
+    "--out", metavar="DIR", help="Save the chart in DIR/charts.  [default: new, in results/]"
 )
 @options.jobs
 @options.timeout
@@ -137,7 +131,7 @@ def review_command(strategy: str, out: str | None, as_json: bool, **settings: An
 def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
     """Compute a bot's score distribution without sampling.
 
-    The bot must decide by the position alone, with nothing left to chance.
+    The bot must decide by the position alone, and must not be random.
     """
     from yatzy_sim.analysis.exact import exact
 
@@ -163,7 +157,7 @@ def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
 def compare_command(as_json: bool, **settings: Any) -> None:
     """Find out which of two bots is better, and where.
 
-    The strategies A and B play the same dice until it is clear, and no longer.
+    The strategies A and B play the same dice, and stop as soon as the result is clear.
     """
     from yatzy_sim.analysis.compare import compare
 
@@ -185,21 +179,21 @@ def compare_command(as_json: bool, **settings: Any) -> None:
     help="How many sets of values to try.  [default: 40 for each parameter and 40 more, "
     "or as many as fit in --minutes]",
 )
-@click.option("--minutes", type=float, metavar="M", help="Start no trial after so long.")
-@options.games_option(TRIAL_GAMES, "The games of one trial.")
+@click.option("--minutes", type=float, metavar="M", help="Start no more trials after M minutes.")
+@options.games_option(TRIAL_GAMES, "How many games each trial plays.")
 @options.seed
 @options.rules
 @click.option(
     "--out",
     metavar="DIR",
-    help="The search's folder; one that exists is continued.  [default: new, in results/]",
+    help="The search's folder. An existing search is continued.  [default: new, in results/]",
 )
 @options.workers
 @options.as_json
 def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
     """Search for a bot's best parameter values.
 
-    Ctrl-C stops the search, and measures the best so far.
+    Ctrl-C stops the search, and measures the best values so far.
     """
     from yatzy_sim.analysis.tune import tune
     from yatzy_sim.analysis.tune_trials import JOURNAL
@@ -207,7 +201,7 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
     with output_folder(out, "tune", JOURNAL) as folder:
         result = tune(strategy, out=folder, **settings)
     print_result(result, as_json)
-    log.info(f"\nTo search on, give more --trials or --minutes, and {shell_words('--out', folder)}")
+    log.info(f"\nTo continue, raise --trials or --minutes and add {shell_words('--out', folder)}")
     if result.generations:
         from yatzy_sim.report.bot_charts import plot_tuning
         from yatzy_sim.report.style import save_chart
@@ -219,13 +213,13 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 
 @click.command("moves")
 @click.argument("strategy")
-@click.option("--out", required=True, metavar="FILE", help="The Parquet file, which must be new.")
+@click.option("--out", required=True, metavar="FILE", help="The Parquet file to create.")
 @click.option(
     "--explore",
     type=float,
     default=0.0,
     metavar="P",
-    help="Play a random legal move this share of the time, from 0 to 1.",
+    help="The probability of playing a random legal move, from 0 to 1.",
 )
 @click.option("--all-values", is_flag=True, help="Add the value of every action to each row.")
 @options.games
@@ -234,7 +228,7 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 @options.workers
 @options.as_json
 def moves_command(strategy: str, out: str, as_json: bool, **settings: Any) -> None:
-    """Write every move of a bot's games, with its price."""
+    """Export every move of a bot's games, with the points it lost."""
     from yatzy_sim.analysis.moves import moves
 
     print_result(moves(strategy, out=out, **settings), as_json)

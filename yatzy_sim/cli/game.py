@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from yatzy_sim.game.rules import Rules
     from yatzy_sim.interactive.session import Offer
 
-_SHOWN = 6
-
+_MOVES_SHOWN = 6
 _PORT = 6363
 
 
@@ -39,24 +38,13 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
         {"name": name, "summary": rules_summary(load_rules(name))} for name in built_in_names()
     ]
     if as_json:
-        print_json(
-            {
-                "strategies": [one.bot.description.as_dict(one.origin) for one in bots],
-                "rules": rule_sets,
-                "broken": registry.broken,
-            }
-        )
+        strategies = [one.bot.description.as_dict(one.origin) for one in bots]
+        print_json({"strategies": strategies, "rules": rule_sets, "broken": registry.broken})
     else:
-        click.echo(
-            "\n".join(
-                [
-                    "Strategies",
-                    *(one.bot.description.listing(one.origin) for one in bots),
-                    "",
-                    "Rules",
-                ]
-            )
-        )
+        click.echo("Strategies")
+        for one in bots:
+            click.echo(one.bot.description.listing(one.origin))
+        click.echo("\nRules")
         for rules in rule_sets:
             click.echo(f"  {rules['name']:14}{rules['summary']}")
     check_distinct(bots)
@@ -67,12 +55,12 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 @options.rules
 @options.as_json
 def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
-    """Print a score card, to see what a rules file means."""
+    """Describe a built-in card or a rules file."""
     from yatzy_sim.game.describe import rules_text
     from yatzy_sim.game.rules_file import load_rules
 
     if card and rules and card != rules:
-        log.warning(f"Two cards are named. This is {card}, not {rules}.")
+        log.warning(f"Two cards are named. Showing {card}, and ignoring --rules {rules}.")
     loaded = load_rules(card or rules)
     if as_json:
         print_json(loaded.as_dict())
@@ -83,7 +71,7 @@ def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
 @click.command("solve")
 @options.target
 @options.rules
-@click.option("--force", is_flag=True, help="Solve anew, even if the table is cached.")
+@click.option("--force", is_flag=True, help="Solve again, even if the table is cached.")
 @options.jobs
 @options.as_json
 def solve_command(as_json: bool, **settings: Any) -> None:
@@ -111,7 +99,7 @@ def solve_command(as_json: bool, **settings: Any) -> None:
     "--rolls-left",
     required=True,
     metavar="N",
-    help="Usually 2 after the first roll, plus any saved.",
+    help="Usually 2 after the first roll, plus any saved rolls.",
 )
 @click.option(
     "--card",
@@ -125,7 +113,7 @@ def solve_command(as_json: bool, **settings: Any) -> None:
 def advise_command(
     dice: tuple[str, ...], card: tuple[str, ...], as_json: bool, **settings: Any
 ) -> None:
-    """Price every legal move of a position.
+    """Evaluate every legal move in a position.
 
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
     """
@@ -145,8 +133,8 @@ def advise_command(
         goal = f"chance of {target_score(settings['target'])}"
         header = ["move", goal, "mean, if played like optimal from there"]
         rows = [[str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in moves]
-    click.echo(TextTable(header, rows[:_SHOWN]))
-    if rows[_SHOWN:]:
+    click.echo(TextTable(header, rows[:_MOVES_SHOWN]))
+    if len(rows) > _MOVES_SHOWN:
         click.echo(f"\n--json lists all {len(rows)} moves.")
 
 
@@ -154,14 +142,12 @@ def advise_command(
 @click.argument("opponents", nargs=-1, metavar="[OPPONENT]...")
 @click.option("--human", "people", multiple=True, metavar="NAME", help="A person. May be repeated.")
 @click.option("--own-dice", is_flag=True, help="The people roll real dice, and enter them.")
-@click.option("--save", metavar="FILE", help="Keep the game in a new file, for `replay`.")
+@click.option("--save", metavar="FILE", help="Save the game in a new file, for `replay`.")
 @click.option("--web", is_flag=True, help="Play on a page in your browser.")
-@click.option("--port", metavar="N", help=f"For --web; 0 takes a free one.  [default: {_PORT}]")
+@click.option("--port", metavar="N", help=f"For --web. 0 picks a free port.  [default: {_PORT}]")
 @click.option("--no-browser", is_flag=True, help="With --web, only print the address.")
 @options.rules
-@click.option(
-    "--seed", metavar="N", help="Play the dice of this seed's game 0.  [default: a new one]"
-)
+@click.option("--seed", metavar="N", help="Use the dice of this seed's game 0.  [default: random]")
 @options.plugins
 def play_command(web: bool, port: str | None, no_browser: bool, **settings: Any) -> None:
     """Play in the terminal or a browser, with friends or bots."""
@@ -171,7 +157,7 @@ def play_command(web: bool, port: str | None, no_browser: bool, **settings: Any)
 
         serve(_offer(**settings), number, opens_browser=not no_browser)
     if port is not None or no_browser:
-        raise InputError("--port and --no-browser go with --web.")
+        raise InputError("--port and --no-browser need --web.")
     if settings["save"] is not None:
         check_unused(settings["save"], "--save")
     from yatzy_sim.interactive.session import Session
@@ -192,6 +178,7 @@ def _offer(
     seed: str | None,
     plugins: tuple[str, ...],
 ) -> "Offer":
+    """Turn the options of `play` into the rule sets, bots and seats that a game can start with."""
     from yatzy_sim.analysis.game_file import UNNAMED
     from yatzy_sim.game.rules_file import built_in_names, load_rules
     from yatzy_sim.interactive.session import Offer, Seat, person
@@ -204,7 +191,7 @@ def _offer(
     seats = [*map(person, people or [UNNAMED]), *(Seat(bot.name, bot.name) for bot in named)]
     bots = {bot.name: bot for bot in named}
     if any(bot.spec != bots[bot.name].spec for bot in named):
-        raise InputError("Two different opponents have one name. Label them, as in old=bot.py.")
+        raise InputError("Two different opponents share a name. Label them, as in old=bot.py.")
     if save:
         check_writable(Path(save).absolute().parent)
     return Offer(rule_sets, bots, seats, own_dice, chosen, Path(save) if save else None)

@@ -1,4 +1,4 @@
-"""The `yatzy-sim` command, and how it ends."""
+"""The `yatzy-sim` entry point: its commands, exit statuses and output streams."""
 
 import io
 import os
@@ -28,22 +28,23 @@ STRATEGY_FAILED, BAD_INPUT, OUR_ERROR = 1, 2, 3
 
 # In the order of --help.
 _COMMANDS = [
-    *(
-        runs.tournament_command,
-        runs.report_command,
-        game.list_command,
-        game.rules_command,
-        game.solve_command,
-    ),
-    *(
-        bots.new_command,
-        bots.check_command,
-        bots.replay_command,
-        bots.review_command,
-        bots.exact_command,
-    ),
-    *(bots.compare_command, runs.sweep_command, bots.tune_command, bots.moves_command),
-    *(runs.match_command, game.advise_command, game.play_command),
+    runs.tournament_command,
+    runs.report_command,
+    game.list_command,
+    game.rules_command,
+    game.solve_command,
+    bots.new_command,
+    bots.check_command,
+    bots.replay_command,
+    bots.review_command,
+    bots.exact_command,
+    bots.compare_command,
+    runs.sweep_command,
+    bots.tune_command,
+    bots.moves_command,
+    runs.match_command,
+    game.advise_command,
+    game.play_command,
 ]
 
 
@@ -54,11 +55,7 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if (
-            cmd_name not in self.commands
-            and not ctx.resilient_parsing
-            and not cmd_name.startswith("-")
-        ):
+        if not (cmd_name in self.commands or ctx.resilient_parsing or cmd_name.startswith("-")):
             ctx.fail(unknown("command", cmd_name, self.commands))
         return self.commands.get(cmd_name)
 
@@ -99,14 +96,14 @@ class _Commands(click.Group):
 def commands() -> None:
     """Write Yatzy bots, play them through millions of seeded games, and learn why they lose.
 
-    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class. Parameters go behind it, as in
-    greedy:face_ties=high,box_ties=first, and a label in front, as in old=v1/bot.py.
+    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class. Parameters go after it, as in
+    greedy:face_ties=high,box_ties=first. A label goes before it, as in old=v1/bot.py.
     """
 
 
 def run() -> None:
     collect_rarely()
-    results = open_streams()
+    results = _open_streams()
     warnings.showwarning = lambda message, *where, **more: log.warning(f"Warning: {message}")
     stop_on_signals()
     try:
@@ -122,23 +119,18 @@ def _warn_of_repeated_options(command: click.Command, words: list[str]) -> None:
     parser = command.make_parser(click.Context(command, resilient_parsing=True))
     values, _, given = parser.parse_args(list(words))
     for option, count in Counter(given).items():
-        if (
-            count > 1
-            and isinstance(option, click.Option)
-            and not (option.multiple or option.is_flag)
-        ):
-            last = quote(values[option.name or ""])
-            log.warning(
-                f"Warning: {option.opts[0]} is given {count} times. The last, {last}, is used."
-            )
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if count > 1 and takes_one:
+            name, last = option.opts[0], quote(values[option.name or ""])
+            log.warning(f"Warning: {name} is given {count} times. The last, {last}, is used.")
 
 
 def _explain(message: str, error: BaseException) -> None:
     log.error("\n".join([message, *getattr(error, "__notes__", ())]))
 
 
-class PatientStream(io.FileIO):
-    """A stream whose failure is kept for the end, so that the work gets finished."""
+class _DeferredErrorStream(io.FileIO):
+    """A stream that stores a write error instead of raising it, so that the command can finish."""
 
     failure: OSError | None = None
 
@@ -146,29 +138,30 @@ class PatientStream(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            if not isinstance(error, BrokenPipeError):  # the reader has seen enough
+            if not isinstance(error, BrokenPipeError):  # as after `| head`, which is no failure
                 self.failure = error
             return len(memoryview(data))
 
 
-def open_streams() -> PatientStream | None:
-    """Move results to a descriptor of their own, where not even a bot's C code can print."""
-    while (unused := os.open(os.devnull, os.O_RDWR)) <= 2:  # a closed stream's number is reused
+def _open_streams() -> _DeferredErrorStream | None:
+    """Give results their own file descriptor, so that even a bot's C code cannot print there."""
+    # Open /dev/null on any closed standard stream, or the next file opened would get its number.
+    while (unused := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(unused, True)
     os.close(unused)
     sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
     sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
     if os.name != "posix":
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal lacks
+            sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a character
         return None
-    results = PatientStream(os.dup(1), "w")
+    results = _DeferredErrorStream(os.dup(1), "w")
     os.dup2(2, 1)
     sys.stdout = _as_text(results, sys.stdout.encoding)
-    sys.stderr = _as_text(PatientStream(2, "w", closefd=False), sys.stderr.encoding)
+    sys.stderr = _as_text(_DeferredErrorStream(2, "w", closefd=False), sys.stderr.encoding)
     return results
 
 
-def _as_text(stream: PatientStream, encoding: str) -> io.TextIOWrapper:
+def _as_text(stream: _DeferredErrorStream, encoding: str) -> io.TextIOWrapper:
     buffered = io.BufferedWriter(stream)
     return io.TextIOWrapper(buffered, encoding, "backslashreplace", line_buffering=True)

@@ -1,4 +1,4 @@
-"""The options that commands share, and where their results go."""
+"""The options that commands share, their output folders, and printing their results."""
 
 import json
 import shutil
@@ -25,13 +25,15 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+_RESULTS = Path("results")
+
 
 def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
     def callback(context: click.Context, option: click.Parameter, value: Any) -> object:
         checked = None if value is None else check(value)
         if context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT:
             return checked
-        # A stored run's own setting takes the place of a default, but not of a value that is given.
+        # Mark it as a default, because a stored run's setting overrides only defaults.
         return DefaultInt(checked) if isinstance(checked, int) else checked
 
     return callback
@@ -68,7 +70,7 @@ seed = click.option(
     metavar="N",
     show_default=True,
     callback=_checked(seed_number),
-    help="Picks the dice.",
+    help="The seed of the dice.",
 )
 
 jobs = click.option(
@@ -93,7 +95,7 @@ plugins = click.option(
     "--plugins",
     multiple=True,
     metavar="DIR",
-    help="A folder of bots to know by name. May be repeated.",
+    help="A folder of bots that can then be given by name. May be repeated.",
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -104,14 +106,9 @@ luck_adjust = click.option(
     help="Also estimate the means with the luck of the dice taken out.",
 )
 
-workers = _together(
-    jobs,
-    timeout,
-    plugins,
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Play on the workers of this Dask scheduler."
-    ),
-)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="The Dask scheduler to play on.")
+
+workers = _together(jobs, timeout, plugins, scheduler)
 
 stored_run = _together(
     games,
@@ -120,7 +117,7 @@ stored_run = _together(
     click.option(
         "--out",
         metavar="DIR",
-        help="The run's folder; one that exists is continued.  [default: new, in results/]",
+        help="The run's folder. An existing run is continued.  [default: new, in results/]",
     ),
     click.option("--report", is_flag=True, help="Also write the charts and report.html."),
     workers,
@@ -129,12 +126,10 @@ stored_run = _together(
 
 target = click.option("--target", metavar="T", help="Play for at least T points, not for the mean.")
 
-_RESULTS = Path("results")
-
 
 @contextmanager
 def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterator[Path]:
-    """`out`, or a new folder under results/, which goes again if a mistake leaves it no `work`."""
+    """Yield `out`, or a new folder in results/. An error removes a new one that has no `work`."""
     if out is not None:
         if not out.strip():
             raise InputError("--out needs the name of a folder.")
@@ -155,7 +150,7 @@ def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterat
 
 @contextmanager
 def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
-    """An `output_folder`. If a bot fails, JSON is still printed, of the run as far as it got."""
+    """An `output_folder` that, with `as_json`, prints the unfinished run if a bot fails."""
     folder = None
     try:
         with output_folder(out, kind) as folder:

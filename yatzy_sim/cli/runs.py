@@ -15,10 +15,8 @@ from yatzy_sim.support.runtime import log
 @options.luck_adjust
 @options.stored_run
 @click.option("--keep-going", is_flag=True, help="List the bots that fail, and play the others.")
-@click.option(
-    "--budget", type=float, metavar="S", help="The processor seconds that each bot may use."
-)
-@click.option("--replace-changed", is_flag=True, help="In --out, play changed or failed bots anew.")
+@click.option("--budget", type=float, metavar="S", help="The CPU seconds that each bot may use.")
+@click.option("--replace-changed", is_flag=True, help="Rerun the changed or failed bots in --out.")
 @click.option("--csv", metavar="FILE", help="Also write the standings for a spreadsheet.")
 @click.option("--feedback", is_flag=True, help="Also write a page for each entrant.")
 def tournament_command(
@@ -32,9 +30,9 @@ def tournament_command(
 ) -> None:
     """Play every strategy through the same seeded games.
 
-    A FOLDER enters each Python file and subfolder in it, under that name. With nothing named, the
-    run in --out is continued with its own bots and settings, or else greedy, bonus-pace and
-    optimal play.
+    Each Python file and subfolder of a FOLDER is entered under its own name. If you name no bots,
+    the run in --out continues with its own bots and settings. If there is no such run, the bots
+    are greedy, bonus-pace and optimal.
     """
     from yatzy_sim.runs.api import tournament
 
@@ -62,9 +60,9 @@ def tournament_command(
 def match_command(
     players: tuple[str, ...], out: str | None, report: bool, as_json: bool, **settings: Any
 ) -> None:
-    """Seat two to six bots at one table, and count the wins.
+    """Play two to six bots against each other, and count the wins.
 
-    Each has dice of its own and sees the others' cards. The seats rotate.
+    Each bot rolls its own dice and sees the others' score sheets. The seats rotate.
     """
     from yatzy_sim.runs.api import match
 
@@ -73,9 +71,7 @@ def match_command(
     print_run(run, as_json=as_json, report=report)
 
 
-def _grid(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, list[str]]:
+def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
     grid: dict[str, list[str]] = {}
     for text in given:
         key, _, values = text.partition("=")
@@ -100,9 +96,9 @@ def _grid(
 def sweep_command(
     strategy: str, out: str | None, report: bool, as_json: bool, **settings: Any
 ) -> None:
-    """Rank a grid of parameters on shared dice.
+    """Rank a grid of parameter values on the same dice.
 
-    The winner then plays fresh games, so that its figure is not flattered by having been picked.
+    The winner then plays fresh games, because its score in the grid is biased upwards.
     """
     from yatzy_sim.runs.sweep import sweep
 

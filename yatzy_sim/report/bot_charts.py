@@ -1,5 +1,6 @@
 """The charts of one bot's review and of its tuning."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from yatzy_sim.analysis.review import Review
 from yatzy_sim.analysis.tune import Tuning
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.canvas import chart, draw_bars, figure_of, side_legend, titled_figure
-from yatzy_sim.report.style import ACCENT, INK, MUTED, house_style, look, printable
+from yatzy_sim.report.style import ACCENT, INK, LOOKS, MUTED, house_style, printable
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
@@ -21,9 +22,8 @@ from yatzy_sim.support.text_tables import interval
 
 _HABITS_DRAWN = 8
 _DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
-_LOSS = "Points lost a game"
-
-_MOST_WHISKERS = 60
+_LOSS = "Points lost per game"
+_MAX_ERROR_BARS = 60
 
 
 def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
@@ -31,13 +31,13 @@ def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
 
     Args:
         review: What `review` returned.
-        axes: Three axes to draw on; by default those of a new figure.
+        axes: Three axes to draw on. By default, those of a new figure.
 
     Returns:
         The figure, which needs no display.
 
     Raises:
-        InputError: `axes` are not three.
+        InputError: `axes` does not hold three axes.
     """
     check_type(review, Review, "review", "a Review, as `review` returns it")
     check_type(axes, Collection | None, "axes", "a list of three Axes")
@@ -55,14 +55,12 @@ def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
 
 def _new_axes(review: Review) -> list[Axes]:
     notes = [
-        f"{review.name} loses {interval(review.loss, review.ci95)} points a game against the "
+        f"{review.name} loses {interval(review.loss, review.ci95)} points per game against the "
         f"optimum of {review.optimum:.2f}.",
         f"{review.rules.name}, {counted(review.games, 'game')}, seed {review.seed}.",
     ]
-    heights = [
-        0.42 * max(1, len(review.worst[:_HABITS_DRAWN])),
-        max(2.6, 0.21 * len(review.by_box)),
-    ]
+    habits = len(review.worst[:_HABITS_DRAWN])
+    heights = [0.42 * max(1, habits), max(2.6, 0.21 * len(review.by_box))]
     figure = titled_figure("Where the points are lost", notes, sum(heights) + 2.2)
     panels = figure.subplot_mosaic("HH;TB", height_ratios=heights, width_ratios=[3, 2])
     return [panels[key] for key in "HTB"]
@@ -77,7 +75,7 @@ def _draw_habits(ax: Axes, review: Review) -> None:
         return
     losses = [habit.loss for habit in worst]
     draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.36)
-    # A habit is a whole sentence, so it stands over its bar.
+    # A habit is a whole sentence, so it is written above its bar.
     for row, habit in enumerate(worst):
         ax.text(0, row - 0.24, printable(habit.habit), va="bottom", size=9.5)
     ax.set(xlabel=_LOSS, ylim=(len(worst) - 0.5, -0.8))
@@ -122,7 +120,7 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
         The figure, which needs no display.
 
     Raises:
-        InputError: It was stopped before its first trials.
+        InputError: The search was stopped before its first trials.
     """
     check_type(tuning, Tuning, "tuning", "a Tuning, as `tune` returns it")
     if not tuning.generations:
@@ -131,8 +129,8 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
     gains = np.array([trial.gain for trial in trials], float)
     notes = [
         tuning.conclusion(),
-        f"{tuning.rules.name}, {counted(trials[0].games, 'game')} a trial, seed {tuning.seed}. "
-        "Whiskers are 95% intervals.",
+        f"{tuning.rules.name}, {counted(trials[0].games, 'game')} per trial, seed {tuning.seed}. "
+        "Error bars are 95% intervals.",
     ]
     with chart(ax, "How the search went", notes, 4.6) as ax:
         ax.axhline(0, color=INK, linewidth=1)
@@ -145,13 +143,11 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
         ):
             if shown.any():
                 numbers, heights = 1 + np.flatnonzero(shown), np.fmax(gains[shown], lowest)
-                size = 3 if marker == "o" else 5
-                (dots,) = ax.plot(
-                    numbers, heights, marker, color=MUTED, alpha=0.5, ms=size, zorder=1
-                )
+                ms = 3 if marker == "o" else 5
+                (dots,) = ax.plot(numbers, heights, marker, color=MUTED, alpha=0.5, ms=ms, zorder=1)
                 entries.append((dots, label))
         adjusted = "Luck-adjusted gain" if tuning.luck_adjusted else "Gain"
-        ax.set(xlabel="Trials", ylabel=f"{adjusted} over the bot as given (points)")
+        ax.set(xlabel="Trials", ylabel=f"{adjusted} over the starting values (points)")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         side_legend(ax, entries)
     return figure_of(ax)
@@ -161,21 +157,21 @@ def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
     guesses = [generation.guess for generation in tuning.generations]
     before = np.cumsum([0, *(len(generation.trials) for generation in tuning.generations[:-1])])
     gains, margins = np.array([(guess.gain, guess.gain_ci95) for guess in guesses], float).T
-    every = -(-len(guesses) // _MOST_WHISKERS)
+    every = math.ceil(len(guesses) / _MAX_ERROR_BARS)
     line = ax.errorbar(
-        before, gains, margins, errorevery=every, color=look(0).colour, linewidth=2, elinewidth=1
+        before, gains, margins, errorevery=every, color=LOOKS[0].colour, linewidth=2, elinewidth=1
     )
     result = ax.errorbar(
         tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=14, color=ACCENT, zorder=3
     )
     return [
-        (line.lines[0], "the best guess,\non dice new to it"),
+        (line.lines[0], "the best guess,\non fresh games"),
         (result.lines[0], f"the result:\n{interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
     ]
 
 
 def _lowest_shown(ax: Axes, gains: Floats) -> float:
-    """The foot of the chart. A few dreadful trials would flatten all that is worth seeing."""
+    """The bottom of the y axis. It cuts off the worst trials, which would flatten the rest."""
     known = gains[~np.isnan(gains)]
     low = min(ax.dataLim.y0, np.quantile(known, 0.1) if known.size else 0)
     return float(low - 0.1 * ((ax.dataLim.y1 - low) or 1))

@@ -1,4 +1,4 @@
-"""The parts that charts share: a titled figure, rows, legends, whiskers and heat maps."""
+"""The parts that charts share: a titled figure, rows, legends, error bars and heat maps."""
 
 import io
 import textwrap
@@ -16,20 +16,22 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from yatzy_sim.report.data import ShownEntrant
-from yatzy_sim.report.style import INK, MUTED, house_style, look, printable, wrapped
+from yatzy_sim.report.style import INK, MUTED, house_style, printable, wrapped
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import check_type
 
+Bounds = tuple[Floats, Floats]  # the low and high ends of intervals
+
 # Lengths are in inches.
-WIDTH = 9.5
+_WIDTH = 9.5
 _MARGIN = 0.2
 _LINE = 0.17
 _NOTE_LETTERS = 112
-_TITLE_LETTERS_AN_INCH = 10
+_TITLE_LETTERS_PER_INCH = 10
 
 
 class _NotebookFigure(Figure):
-    """A figure that a notebook shows although pyplot has chosen no backend."""
+    """A figure that a notebook can show even though pyplot has no backend."""
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
@@ -43,13 +45,13 @@ def _note_lines(notes: Sequence[str], letters: int) -> list[str]:
 
 
 def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
-    """A figure with `height` left under its heading. It is unknown to pyplot."""
+    """A figure with `height` inches of room under its heading. It is not registered with pyplot."""
     lines = _note_lines(notes, _NOTE_LETTERS)
     heading = _MARGIN + 0.33 + _LINE * len(lines)
     total = heading + height
     layout = ConstrainedLayoutEngine(w_pad=_MARGIN, h_pad=0.16, rect=(0, 0, 1, height / total))
-    figure = _NotebookFigure((WIDTH, total), layout=layout)
-    left = _MARGIN / WIDTH
+    figure = _NotebookFigure((_WIDTH, total), layout=layout)
+    left = _MARGIN / _WIDTH
     figure.text(left, 1 - _MARGIN / total, title, size=14, weight="bold", va="top")
     top = 1 - (_MARGIN + 0.3) / total
     figure.text(left, top, "\n".join(lines), color=MUTED, va="top", linespacing=1.3)
@@ -58,13 +60,13 @@ def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
 
 @contextmanager
 def chart(ax: Axes | None, title: str, notes: Sequence[str], height: float) -> Iterator[Axes]:
-    """Axes to draw on in the house style: the caller's, or those of a new figure."""
+    """Yield titled axes to draw on in the report's style: `ax`, or those of a new figure."""
     check_type(ax, Axes | None, "ax", "the Axes of a matplotlib figure")
     with house_style():
         if ax is None:
             ax = titled_figure(title, notes, height).add_subplot()
         else:
-            letters = round(_TITLE_LETTERS_AN_INCH * ax.bbox.width / figure_of(ax).dpi)
+            letters = round(_TITLE_LETTERS_PER_INCH * ax.bbox.width / figure_of(ax).dpi)
             ax.set_title("\n".join([title, *_note_lines(notes, max(letters, 30))]))
         yield ax
 
@@ -74,31 +76,31 @@ def figure_of(ax: Axes) -> Figure:
     return ax.figure.figure
 
 
-def rows_height(bots: Sequence[ShownEntrant], least: float = 0.42) -> float:
-    """The room for a row each, if every row is as high as the longest name."""
-    return labels_height([wrapped(bot.name) for bot in bots], least)
+def rows_height(bots: Sequence[ShownEntrant], minimum: float = 0.42) -> float:
+    """The height of one row per bot, where every row has room for the longest wrapped name."""
+    return labels_height([wrapped(bot.name) for bot in bots], minimum)
 
 
-def labels_height(labels: Sequence[str], least: float) -> float:
-    """The room for a row each, if every row is as high as the label with the most lines."""
+def labels_height(labels: Sequence[str], minimum: float) -> float:
+    """The height of one row per label, where every row has room for the tallest label."""
     lines = max(label.count("\n") + 1 for label in labels)
-    return len(labels) * max(least, _LINE * lines + 0.12)
+    return len(labels) * max(minimum, _LINE * lines + 0.12)
 
 
 def plot_height(bots: Sequence[ShownEntrant]) -> float:
     """The height of axes that have a legend beside them."""
-    return max(4.6, rows_height(bots, least=0) + 1.5)
+    return max(4.6, rows_height(bots, minimum=0) + 1.5)
+
+
+def label_rows(ax: Axes, labels: Sequence[str], positions: Sequence[float] | Floats) -> None:
+    """Label the rows with text that is already wrapped."""
+    ax.set_yticks(positions, labels)
+    ax.tick_params(axis="y", length=0, pad=8, labelrotation=0)
+    ax.grid(False, axis="y")
 
 
 def name_rows(ax: Axes, names: Sequence[str], positions: Sequence[float] | Floats) -> None:
     label_rows(ax, [wrapped(name) for name in names], positions)
-
-
-def label_rows(ax: Axes, labels: Sequence[str], positions: Sequence[float] | Floats) -> None:
-    """Name the rows with text that is already broken into lines."""
-    ax.set_yticks(positions, labels)
-    ax.tick_params(axis="y", length=0, pad=8, labelrotation=0)
-    ax.grid(False, axis="y")
 
 
 def note_row(ax: Axes, position: float, text: str, **font: Any) -> None:
@@ -115,7 +117,7 @@ def note_row(ax: Axes, position: float, text: str, **font: Any) -> None:
 
 
 def mark_value(ax: Axes, value: float, text: str) -> None:
-    """An upright dashed line, named above the axes."""
+    """Draw a vertical dashed line, with a label above the axes."""
     ax.axvline(value, color=INK, linestyle=(0, (4, 3)), linewidth=1)
     ax.annotate(
         text,
@@ -131,37 +133,29 @@ def mark_value(ax: Axes, value: float, text: str) -> None:
 
 
 def draw_curves(
-    ax: Axes,
-    bots: Sequence[ShownEntrant],
-    x: Ints,
-    curves: Floats,
-    lows: Floats,
-    highs: Floats,
-    places: Ints,
+    ax: Axes, bots: Sequence[ShownEntrant], x: Ints, curves: Floats, bounds: Bounds, marked: Ints
 ) -> None:
-    """A line for each bot from [bot, x] `curves`, with whiskers at the `places` along `x`.
+    """Draw a line per bot from [bot, x] `curves`, with error bars at the `marked` indexes of `x`.
 
-    The bots take turns at the places, since bands or whiskers on top of each other cannot be read.
+    Each index goes to one bot, so the error bars are staggered and do not overlap.
     """
-    for row, bot in reversed(list(enumerate(bots))):  # the best ends on top
-        colour, marker, _ = look(bot.look)
-        own = places[row :: len(bots)]
-        ax.plot(x, curves[row], **_line_style(bot))
+    lows, highs = bounds
+    entries: list[tuple[Artist, str]] = []
+    for row, bot in reversed(list(enumerate(bots))):  # the best bot is drawn last, on top
+        colour, marker, dashes = bot.look
+        style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.5}
+        own = marked[row :: len(bots)]
+        ax.plot(x, curves[row], **style)
         ax.vlines(x[own], lows[row, own], highs[row, own], color=colour, linewidth=1.1, zorder=3)
         ax.scatter(
             x[own], curves[row, own], 34, color=colour, marker=marker, ec="white", lw=0.5, zorder=4
         )
-    lines = [Line2D([], [], marker=look(bot.look).marker, ms=5, **_line_style(bot)) for bot in bots]
-    side_legend(ax, [(line, wrapped(bot.name)) for line, bot in zip(lines, bots, strict=True)])
-
-
-def _line_style(bot: ShownEntrant) -> dict[str, Any]:
-    colour, _, dashes = look(bot.look)
-    return {"color": colour, "linestyle": dashes, "linewidth": 1.5}
+        entries.append((Line2D([], [], marker=marker, ms=5, **style), wrapped(bot.name)))
+    side_legend(ax, entries[::-1])
 
 
 def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
-    # Some matplotlibs drop a label that starts with an underscore, so the texts are set afterwards.
+    # Some matplotlib versions drop labels that start with "_", so the texts are set afterwards.
     legend = ax.legend(
         [handle for handle, _ in entries],
         ["-"] * len(entries),
@@ -191,13 +185,13 @@ def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **st
 
 
 def name_heat_rows(ax: Axes, bots: Sequence[ShownEntrant], names: Sequence[str] = ()) -> None:
-    """Name a heat map's rows, each with its bot's marker, since the cells' colours are numbers."""
+    """Label a heat map's rows with each bot's name and coloured marker."""
     middles = np.arange(len(bots)) + 0.5
     name_rows(ax, names or [bot.name for bot in bots], middles)
     ax.tick_params(axis="y", pad=20)
     beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-10, units="points")
     for bot, middle in zip(bots, middles, strict=True):
-        colour, marker, _ = look(bot.look)
+        colour, marker, _ = bot.look
         dot = Line2D([0], [middle], color=colour, marker=marker, markersize=8, clip_on=False)
         dot.set_transform(beside)
         ax.add_artist(dot)
@@ -211,7 +205,7 @@ def draw_bars(
     colour: str,
     thickness: float = 0.72,
 ) -> None:
-    """A level bar for each name, with its value at the end."""
+    """Draw a horizontal bar for each name, with its value at the end."""
     rows = range(len(names))
     bars = ax.barh(rows, values, height=thickness, color=colour, linewidth=0)
     ax.bar_label(bars, [text(value) for value in values], padding=4, size=9)

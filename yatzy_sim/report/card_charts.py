@@ -1,6 +1,7 @@
-"""Charts of how the card gets filled."""
+"""Charts of the score sheet: points per box, upper totals and scratched boxes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ from yatzy_sim.report.data import (
     tallies,
 )
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
-from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, look, whole_percent, wrapped
+from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.docstrings import shared_arguments
@@ -50,14 +51,12 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
     notes = _notes(run, bots, "Orange is fewer points than the top row, and blue is more.")
     with chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
-            draw_bars(ax, boxes, means[0], "{:.1f}".format, look(bots[0].look).colour)
-            ax.set_xlabel("Mean points a game")
+            draw_bars(ax, boxes, means[0], "{:.1f}".format, bots[0].look.colour)
+            ax.set_xlabel("Mean points per game")
         else:
             _draw_gaps(ax, means)
             _name_cells(ax, bots, boxes)
-            ax.set_xlabel(
-                "Points a game: the top row's mean, and each other row's difference from it"
-            )
+            ax.set_xlabel("Points per game: the top row's mean, and the others' difference from it")
     return figure_of(ax)
 
 
@@ -106,7 +105,7 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     notes = _notes(run, bots, "The darker a cell, the more often the box ends at zero.")
     with chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
-            draw_bars(ax, boxes, rates[0], "{:.1f}%".format, look(bots[0].look).colour)
+            draw_bars(ax, boxes, rates[0], "{:.1f}%".format, bots[0].look.colour)
         else:
             heat_map(ax, rates, whole_percent, cmap=SHADES, vmin=0, vmax=100)
             _name_cells(ax, bots, boxes)
@@ -129,16 +128,16 @@ def _height(bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> float:
 def _draw_gaps(ax: Axes, means: Floats) -> None:
     gaps, best = means - means[0], np.full_like(means, np.nan)
     best[0], gaps[0] = means[0], np.nan
-    heat_map(ax, best, _points(""), cmap=[FAINT])
-    # The bonus dwarfs the boxes, so the shade grows ever more slowly with the gap.
-    reach = max(float(np.nanmax(abs(gaps))), 1.0)
-    heat_map(ax, gaps, _points("+"), cmap=DIVERGING, norm=AsinhNorm(reach / 4, -reach, reach))
+    heat_map(ax, best, _points_text, cmap=[FAINT])
+    # The colour scale is nonlinear, because gaps in the bonus are far larger than in the boxes.
+    widest = max(float(np.nanmax(abs(gaps))), 1.0)
+    signed = partial(_points_text, sign="+")
+    heat_map(ax, gaps, signed, cmap=DIVERGING, norm=AsinhNorm(widest / 4, -widest, widest))
 
 
-def _points(sign: str) -> Callable[[float], str]:
-    return lambda points: f"{points:{sign}z.{1 if abs(points) < 9.95 else 0}f}".replace(
-        "-", "\N{MINUS SIGN}"
-    )
+def _points_text(points: float, sign: str = "") -> str:
+    decimals = 1 if abs(points) < 9.95 else 0
+    return f"{points:{sign}z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _name_cells(ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.figures import Figures
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.parquet import Columns
@@ -18,8 +19,7 @@ from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.statistics import Z95, count_scores, half_interval, win_and_tie
 from yatzy_sim.support.text import counted
 
-MOST_SHOWN = 12
-
+_MAX_SHOWN = len(LOOKS)
 _CHECKPOINTS = 200
 _BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 
@@ -29,8 +29,8 @@ class ShownEntrant:
     """An entrant as the charts draw it."""
 
     name: str
-    place: int  # in the run
-    look: int  # the number of its colour, marker and dashes
+    index: int  # in the run's list of entrants
+    look: Look
     figures: Figures
     score_counts: Ints
 
@@ -39,31 +39,32 @@ def check_run(run: Run) -> None:
     check_type(run, Run, "run", "a Run, as `tournament` and `load_run` return it")
 
 
-def places_by_rank(run: Run) -> list[int]:
-    """The places of the entrants that have games, best first."""
-    places = [place for place in run.standings.ranking if run.standings.entrants[place].games]
-    if not places:
+def ranked_indexes(run: Run) -> list[int]:
+    """The indexes of the entrants that have games, best first."""
+    indexes = [index for index in run.standings.ranking if run.standings.entrants[index].games]
+    if not indexes:
         raise InputError(f"{run.path} has no games to draw. {run.shortfall()}")
-    return places
+    return indexes
 
 
 def shown_entrants(run: Run) -> list[ShownEntrant]:
-    """The best dozen, best first. Looks go by order of entry, so a new seed does not swap them."""
+    """The best twelve, best first. Colours follow the order of entry, so a new seed keeps them."""
     check_run(run)
-    names, places = player_names(run.manifest), places_by_rank(run)[:MOST_SHOWN]
+    names, indexes = player_names(run.manifest), ranked_indexes(run)[:_MAX_SHOWN]
     return [
         ShownEntrant(
-            names[place],
-            place,
-            sorted(places).index(place),
-            run.standings.entrants[place],
-            run.standings.score_counts[run.reader.present.index(place)],
+            names[index],
+            index,
+            LOOKS[sorted(indexes).index(index)],
+            run.standings.entrants[index],
+            run.standings.score_counts[run.reader.present.index(index)],
         )
-        for place in places
+        for index in indexes
     ]
 
 
 def setting(run: Run) -> str:
+    """A line with the run's rules, number of games and seed."""
     each = " each" if run.manifest.kind != "match" and len(run.reader.present) > 1 else ""
     unfinished = "" if run.finished else ", unfinished"
     games = counted(run.reader.games, "game")
@@ -71,16 +72,14 @@ def setting(run: Run) -> str:
 
 
 def setting_and_selection(run: Run) -> str:
-    """The setting, and who is left out of a chart of the entrants."""
+    """The `setting`, and which entrants a chart leaves out."""
     played, entered = len(run.reader.present), len(run.manifest.strategies)
     notes = [setting(run)]
-    if played > MOST_SHOWN:
-        notes.append(f"The best {MOST_SHOWN} of {played} entrants.")
+    if played > _MAX_SHOWN:
+        notes.append(f"The best {_MAX_SHOWN} of {played} entrants.")
     if played < entered:
-        or_failure = ", failed or withdrawn" * bool(run.standings.unranked)
-        notes.append(
-            f"Not shown: {counted(entered - played, 'entrant')} with no games{or_failure}."
-        )
+        why = "with no games, failed or withdrawn" if run.standings.unranked else "with no games"
+        notes.append(f"Not shown: {counted(entered - played, 'entrant')} {why}.")
     return " ".join(notes)
 
 
@@ -97,15 +96,14 @@ def optimum(run: Run) -> float | None:
 
 def win_chances(bots: list[ShownEntrant]) -> Floats:
     """[a, b]: the chance that a outscores b, and NaN where they are the same."""
-    chances = np.array(
-        [[win_and_tie(a.score_counts, b.score_counts)[0] for b in bots] for a in bots]
-    )
+    counts = [bot.score_counts for bot in bots]
+    chances = np.array([[win_and_tie(a, b)[0] for b in counts] for a in counts])
     np.fill_diagonal(chances, np.nan)
     return chances
 
 
 class RunningMeans:
-    """The mean of each series so far, at numbers of games that spread evenly on a log scale."""
+    """The running mean of each series, at checkpoints that are evenly spaced on a log scale."""
 
     def __init__(self, series: int, games: int) -> None:
         self.games: Ints = np.unique(np.geomspace(1, games, _CHECKPOINTS).round().astype(np.int64))
@@ -139,23 +137,23 @@ class Tallies:
 
     def __init__(self, run: Run) -> None:
         rules, games = run.rules, run.reader.games
-        places = [bot.place for bot in shown_entrants(run)]
-        extras = ["bonus"] * bool(rules.bonus_points) + ["extra_yatzy"] * bool(rules.extra_yatzy)
-        self.sources = [*rules.boxes, *extras]
+        indexes = [bot.index for bot in shown_entrants(run)]
+        extras = {"bonus": rules.bonus_points, "extra_yatzy": rules.extra_yatzy}
+        self.sources = [*rules.boxes, *(name for name, points in extras.items() if points)]
         """Everything that adds to the total."""
-        self.upper_counts: Ints = np.zeros((len(places), 1), np.int64)
-        self.running = RunningMeans(len(places), games)
+        self.upper_counts: Ints = np.zeros((len(indexes), 1), np.int64)
+        self.running = RunningMeans(len(indexes), games)
 
-        points = np.zeros((len(places), len(self.sources)))
+        points = np.zeros((len(indexes), len(self.sources)))
         zeros = np.zeros_like(points)
-        ceiling = run.manifest.optimum if run.manifest.luck_adjust else None
-        score = "total" if ceiling is None else "regret"
-        for window in _windows(run, places, [*self.sources, "upper_total", score]):
+        best = run.manifest.optimum if run.manifest.luck_adjust else None
+        score = "total" if best is None else "regret"
+        for window in _windows(run, indexes, [*self.sources, "upper_total", score]):
             for column, source in enumerate(self.sources):
                 points[:, column] += window[source].sum(axis=1, dtype=np.int64)
                 zeros[:, column] += (window[source] == 0).sum(axis=1)
             self.upper_counts = count_scores(self.upper_counts, window["upper_total"])
-            self.running.add(window[score] if ceiling is None else ceiling - window[score])
+            self.running.add(window[score] if best is None else best - window[score])
         self.source_means: Floats = points / games
         self.scratch_rates: Floats = zeros[:, : len(rules.boxes)] / games
 
@@ -170,26 +168,26 @@ def tallies(run: Run) -> Tallies:
     return _tallied[run]
 
 
-def _windows(run: Run, places: list[int], columns: list[str]) -> Iterator[Columns]:
-    """The run's windows for `places` alone, since every box of a whole sweep fills gigabytes."""
+def _windows(run: Run, indexes: list[int], columns: list[str]) -> Iterator[Columns]:
+    """Read only these entrants' rows, in windows. Reading a whole sweep would take gigabytes."""
     records = run.manifest.strategies
-    folders = {records[place].folder for place in places}
+    folders = {records[index].folder for index in indexes}
     reader = copy(run.reader)
     reader.counted = [folder for folder in reader.counted if folder in folders]
-    rows = [sorted(places).index(place) for place in places]
+    rows = [sorted(indexes).index(index) for index in indexes]
     for window in reader.windows(columns):
         yield {name: values[rows] for name, values in window.items()}
 
 
 def histogram(counts: Ints, boundary: int = 0) -> tuple[Floats, Floats]:
-    """Edges, and [series, bin] shares of the games, from [series, score] counts.
+    """Bin [series, score] counts. Return the bin edges and the [series, bin] shares of the games.
 
-    Every bin holds equally many whole scores, and none has scores on both sides of `boundary`.
+    Every bin spans the same number of scores, and no bin straddles `boundary`.
     """
     scores = np.flatnonzero(counts.sum(axis=0))
     low, high = int(scores[0]), int(scores[-1])
-    most_bins = np.clip(3 * math.cbrt(counts[0].sum()), 20, 130)  # more would show mostly noise
-    width = next((w for w in _BIN_WIDTHS if (high - low) / w <= most_bins), 1000)
+    max_bins = np.clip(3 * math.cbrt(counts[0].sum()), 20, 130)  # more would show mostly noise
+    width = next((w for w in _BIN_WIDTHS if (high - low) / w <= max_bins), 1000)
     first = low - (low - boundary) % width
     edges = np.arange(first, high + width + 1, width) - 0.5
     binned = [np.histogram(scores, edges, weights=row[scores])[0] for row in counts]
@@ -197,14 +195,14 @@ def histogram(counts: Ints, boundary: int = 0) -> tuple[Floats, Floats]:
 
 
 def chances_to_reach(counts: Ints) -> Floats:
-    """[series, score]: the share of games with at least that score, up to one that none reached."""
+    """[series, score]: the share of games with at least that score. The last column is 0."""
     at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
     return np.pad(at_least / at_least[:, :1], ((0, 0), (0, 1)))
 
 
 def wilson_bounds(shares: Floats, games: int) -> tuple[Floats, Floats]:
-    """The ends of the shares' 95% Wilson intervals, which have a width also at 0 and 1."""
+    """The bounds of the shares' 95% Wilson intervals, which stay wider than zero at 0 and 1."""
     prior = Z95**2 / games
     middle = (shares + prior / 2) / (1 + prior)
-    reach = np.sqrt(prior * shares * (1 - shares) + prior**2 / 4) / (1 + prior)
-    return middle - reach, middle + reach
+    margin = np.sqrt(prior * shares * (1 - shares) + prior**2 / 4) / (1 + prior)
+    return middle - margin, middle + margin

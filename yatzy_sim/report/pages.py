@@ -1,4 +1,12 @@
-"""The HTML pages of a run: its report, and the feedback for each entrant."""
+"""The HTML pages of a run: its report, and the feedback for each entrant.
+
+To add a chart to the report:
+
+1. Write `plot_NAME(run, ax=None)` in one of the `*_charts.py` modules. `plot_means` in
+   score_charts.py is a short model: it gets its numbers from data.py and its axes from canvas.py.
+2. Add it to `CHARTS` below. The report then shows it, and saves it as charts/NAME.png and .svg.
+3. To make the function public, add it to yatzy_sim/__init__.pyi.
+"""
 
 import base64
 import os
@@ -27,7 +35,7 @@ from yatzy_sim.report.score_charts import (
     plot_means,
     plot_score_chances,
 )
-from yatzy_sim.report.style import look, save_chart, svg_of
+from yatzy_sim.report.style import save_chart, svg_of
 from yatzy_sim.report.sweep_chart import plot_sweep
 from yatzy_sim.runs.leaderboard import is_league, leaderboard, pair_table, player_names
 from yatzy_sim.runs.manifest import EntrantRecord
@@ -41,9 +49,8 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import Section, TextTable, interval, percent
 from yatzy_sim.workers.options import JobOptions
 
-_MOST_ROWS = 256  # every entrant, but not the 32,640 pairs of that many
-
-_MOST_GAMES_REVIEWED = 2_000
+_MAX_ROWS = 256  # enough for every entrant, but not for all their pairs
+_MAX_GAMES_REVIEWED = 2_000
 _LONGEST_FILE_NAME = 50
 
 # A frame of a traceback, with its lines of code.
@@ -59,10 +66,10 @@ _TEMPLATES = Environment(
 
 @dataclass(frozen=True)
 class Chart:
-    """One chart of the report: what draws it, how to read it, and which runs it suits."""
+    """One chart of the report: its function, its caption, and a test for the runs that it suits."""
 
     plot: Callable[[Run], Figure]
-    reading: str
+    caption: str
     suits: Callable[[Run], bool] = lambda run: True
 
     @property
@@ -75,29 +82,30 @@ def _has_pairs(run: Run) -> bool:
     return bool(run.standings.pairs)
 
 
+# In the order of the page.
 CHARTS = (
     Chart(
         plot_win_shares,
-        "The strong bar is a player's share of all wins, and the pale bars are its share in each "
-        "seat. Seat 0 moves first. A whisker clear of the dashed line means more than luck.",
+        "The dark bar is a player's share of all wins, and the pale bars are its share in each "
+        "seat. Seat 0 moves first. If an error bar misses the dashed line, the gap is significant.",
         lambda run: run.manifest.kind == "match",
     ),
     Chart(
         plot_sweep,
         "Every point of the grid played the same dice, and the best is marked in orange. Any point "
         "that is too close to call may be as good. Look for a broad top rather than a lone peak, "
-        "and quote the figure from fresh games.",
+        "and quote the winner's score on fresh games.",
         lambda run: bool(run.manifest.sweep),
     ),
     Chart(
         plot_means,
-        "Further right is better. Each interval is that of one bot's mean, taken alone. With few "
-        "games, luck can carry a mean past the optimum.",
+        "Further right is better. Each interval is for one bot's mean, not for a difference. With "
+        "few games, luck can carry a mean past the optimum.",
     ),
     Chart(
         plot_differences,
-        "Both bots of a pair played the same dice, so the luck that they shared cancels. A whisker "
-        "clear of the dashed line means more than luck. A close call needs more games.",
+        "Both bots of a pair played the same dice, so their shared luck cancels. If an error bar "
+        "misses the dashed line, the lead is significant. A close call needs more games.",
         _has_pairs,
     ),
     Chart(
@@ -108,7 +116,7 @@ CHARTS = (
     Chart(
         plot_score_chances,
         "Pick a score and read upwards for the chance of getting at least that much. Where two "
-        "lines cross by more than their whiskers, the better bot depends on the score you need.",
+        "lines cross by more than their error bars, the better bot depends on your target score.",
     ),
     Chart(
         plot_boxes,
@@ -118,18 +126,18 @@ CHARTS = (
     Chart(
         plot_upper_totals,
         "This is the sum of the upper boxes. On a card with a bonus, games to the right of the "
-        "dashed line earn it, and a bot that plays for it piles up just past the line.",
+        "dashed line earn it, and a bot that plays for it has a peak just past the line.",
         lambda run: bool(run.rules.upper_faces.any()),
     ),
     Chart(
         plot_scratches,
         "Each figure is the percentage of games that ended with a zero in that box. Good bots "
-        "scratch too, but they choose boxes that are cheap or seldom made.",
+        "scratch too, but they choose boxes that are worth little or hard to get.",
     ),
     Chart(
         plot_win_chances,
-        "Read along a row for that bot's chance of outscoring each other one, on dice of its own. "
-        "Blue is better than even. Opposite cells fall short of 100% by the ties.",
+        "A row shows that bot's chance of outscoring each other bot, when both roll their own "
+        "dice. Two opposite cells add up to less than 100% because of ties.",
         _has_pairs,
     ),
     Chart(
@@ -143,6 +151,9 @@ CHARTS = (
 def write_report(run: Run | str | os.PathLike[str]) -> Path:
     """Write a run's charts and its `report.html` into its folder.
 
+    The page is one self-contained file. It is made from the stored run, so the bots' files are
+    not needed. Each chart is also saved in `charts/`, as a PNG and an SVG.
+
     Args:
         run: A run, or its folder.
 
@@ -151,52 +162,57 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
 
     Raises:
         InputError: The run is damaged or has no games, or its folder cannot be written.
+
+    Example:
+        >>> from yatzy_sim import tournament, write_report
+        >>> write_report(tournament("greedy", games=100, rules="yacht", out="my-run")).name
+        'report.html'
     """
     run = run if isinstance(run, Run) else load_run(run)
-    # With failures to show, a page is worth having although there is nothing to draw.
+    # If every bot failed, the page has no charts but still lists the failures.
     charts = CHARTS if run.reader.games or not run.failures else ()
-    colours = {bot.place: look(bot.look).colour for bot in (shown_entrants(run) if charts else ())}
+    colours = {bot.index: bot.look.colour for bot in shown_entrants(run)} if charts else {}
     setting, *sections = leaderboard(run.manifest, run.standings)
     if is_league(run.manifest, run.standings):
         sections.append(pair_table(run.manifest, run.standings))
-    return write_page(
+    return _write_page(
         run.path / "report.html",
         "page",
         kind=run.manifest.command_name,
         setting=setting,
         shortfall=run.shortfall(),
-        sections=[part for section in sections for part in _cut_short(section)],
+        sections=[part for section in sections for part in _truncated(section)],
         charts=[_picture(run, chart) for chart in charts if chart.suits(run)],
         bots=_bots(run, colours),
         manifest=run.manifest,
     )
 
 
-def _cut_short(section: Section) -> list[Section]:
-    if not isinstance(section, TextTable) or len(section.rows) <= _MOST_ROWS:
+def _truncated(section: Section) -> list[Section]:
+    if not isinstance(section, TextTable) or len(section.rows) <= _MAX_ROWS:
         return [section]
-    note = f"These are the first {_MOST_ROWS} of {len(section.rows):,} pairs; run.pairs() has all."
-    return [replace(section, rows=section.rows[:_MOST_ROWS]), note]
+    note = f"These are the first {_MAX_ROWS} of {len(section.rows):,} pairs; run.pairs() has all."
+    return [replace(section, rows=section.rows[:_MAX_ROWS]), note]
 
 
 def _picture(run: Run, chart: Chart) -> dict[str, str]:
     svg = save_chart(chart.plot(run), run.path, chart.name).with_suffix(".svg")
     data = base64.b64encode(svg.read_bytes()).decode()
-    return {"name": chart.name, "reading": chart.reading, "data": data}
+    return {"name": chart.name, "caption": chart.caption, "data": data}
 
 
 def _bots(run: Run, colours: dict[int, str]) -> list[dict[str, str]]:
     names = player_names(run.manifest)
     return [
         {
-            "name": names[place],
-            "colour": colours.get(place, "transparent"),
+            "name": names[index],
+            "colour": colours.get(index, "transparent"),
             "summary": record.summary,
             "parameters": ", ".join(
                 f"{key}={show(value)}" for key, value in record.parameters.items()
             ),
         }
-        for place, record in enumerate(run.manifest.strategies)
+        for index, record in enumerate(run.manifest.strategies)
     ]
 
 
@@ -206,7 +222,7 @@ def write_feedback(
 ) -> list[Path]:
     """Write a page for each entrant of a tournament into `feedback/` in its folder.
 
-    Each bot plays some of its games again to be reviewed, so it must still be as the run names it.
+    Each bot replays some of its games for a review, so its code must be available and unchanged.
 
     Args:
         run: A run, or its folder.
@@ -221,51 +237,54 @@ def write_feedback(
     if run.manifest.kind == "match":
         raise InputError(f"{run.path} is a match, and only tournaments have feedback.")
     options, pages = JobOptions(jobs, timeout, quiet=True), []
-    for place, record in enumerate(run.manifest.strategies):
+    for index, record in enumerate(run.manifest.strategies):
         if record.withdrawn:
             continue
         log.info(f"Writing feedback for {record.name}")
-        chart, message = (
-            ("", _failure(run, record)) if record.failure else _review(run, record, options)
-        )
+        if record.failure:
+            result, chart, message = "", "", _failure(run, record)
+        else:
+            result, (chart, message) = _result(run, index), _review(run, record, options)
         name = re.sub(r"[^\w-]+", "-", record.name)[:_LONGEST_FILE_NAME].strip("-")
         path = run.path / "feedback" / f"{record.folder.partition('-')[0]}-{name}.html"
-        page = write_page(
+        page = _write_page(
             path,
             "feedback",
             name=record.name,
             setting=setting(run),
             failure=record.failure,
-            result="" if record.failure else _result(run, place),
+            result=result,
             chart=chart,
             message=_own_code_only(message, record),
         )
         pages.append(page)
     for page in set((run.path / "feedback").glob("*.html")) - set(pages):
-        if is_written_page(page):  # of an entrant that has left
+        if _is_our_page(page):  # its entrant has left the run
             with writing_to(page):
                 page.unlink()
     return pages
 
 
 def _failure(run: Run, record: EntrantRecord) -> str:
-    """The failure's message, and after a crash the end of the log, which alone may say why."""
+    """The failure's message. A crash adds the end of the log, which may be the only clue."""
     assert record.failure
-    printed = Log(run.path, record.folder).ending() if record.failure.kind == "crash" else ""
-    return record.failure.message + f"\n\nThe last that it printed:\n{printed}" * bool(printed)
+    if record.failure.kind == "crash" and (printed := Log(run.path, record.folder).ending()):
+        return f"{record.failure.message}\n\nIts last output:\n{printed}"
+    return record.failure.message
 
 
-def _result(run: Run, place: int) -> str:
-    figures, ranks = run.standings.entrants[place], run.standings.ranks
-    mean = interval(*figures.sharpest_mean)
-    wins = f" It outscores another entrant in {percent(figures.field_win, figures.games)} of games."
-    rank = f"It is number {ranks[place]} of {len(ranks)}, and averages {mean}."
-    return rank + wins * (len(ranks) > 1)
+def _result(run: Run, index: int) -> str:
+    figures, ranks = run.standings.entrants[index], run.standings.ranks
+    mean, wins = interval(*figures.sharpest_mean), percent(figures.field_win, figures.games)
+    text = f"It is number {ranks[index]} of {len(ranks)}, and averages {mean}."
+    if len(ranks) > 1:
+        text += f" It outscores another entrant in {wins} of games."
+    return text
 
 
 def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, str]:
-    """The chart in base 64 and the text of a review; or no chart, and why there is no review."""
-    games = min(record.games, _MOST_GAMES_REVIEWED)
+    """Review an entrant. Return its chart in base64 and its text, or "" and why it has none."""
+    games = min(record.games, _MAX_GAMES_REVIEWED)
     try:
         entrant = stored_entrant(run, record, Registry(timeout=options.timeout, quiet=True))
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -274,27 +293,25 @@ def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, 
         log.warning(f"{record.name} gets no review: {str(error).splitlines()[0]}")
         return "", f"There is no review. {error}"
     faults = [str(one.message) for one in caught if one.category is UserWarning]
-    return base64.b64encode(svg_of(plot_review(review))).decode(), "\n\n".join(
-        [*faults, str(review)]
-    )
+    chart = base64.b64encode(svg_of(plot_review(review))).decode()
+    return chart, "\n\n".join([*faults, str(review)])
 
 
 def _own_code_only(message: str, record: EntrantRecord) -> str:
-    """A message without the frames from outside the submission, and without the host's folders."""
+    """Hide traceback frames from outside the submission, and the organiser's folder names."""
     own = Path(record.submission) if record.submission else None
 
     def shown(frame: re.Match[str]) -> str:
         is_own = own and Path(frame[1]).resolve().is_relative_to(own)
-        return frame[0] if is_own else "  (in a file that is no part of this submission)\n"
+        return frame[0] if is_own else "  (in a file outside this submission)\n"
 
     text = _FRAME.sub(shown, message)
     return text.replace(f"{own.parent}{os.sep}", "") if own else text
 
 
-def write_page(path: Path, template: str, **content: object) -> Path:
-    page = (
-        _TEMPLATES.get_template(f"{template}.html.jinja").render(content).encode(errors="replace")
-    )
+def _write_page(path: Path, template: str, **content: object) -> Path:
+    html = _TEMPLATES.get_template(f"{template}.html.jinja").render(content)
+    page = html.encode(errors="replace")
     with writing_to(path):
         path.parent.mkdir(exist_ok=True)
         with atomic_file(path) as file:
@@ -302,8 +319,8 @@ def write_page(path: Path, template: str, **content: object) -> Path:
     return path
 
 
-def is_written_page(path: Path) -> bool:
-    """True if `write_page` wrote this file, and nobody has renamed or edited it since."""
+def _is_our_page(path: Path) -> bool:
+    """True if `_write_page` wrote this file, and nobody has renamed or edited it since."""
     with suppress(OSError):
         page, separator, rest = path.read_bytes().rpartition(b"\n<!--")
         return separator + rest == _signature(path, page)

@@ -23,7 +23,7 @@ from yatzy_sim.report.canvas import (
     rows_height,
 )
 from yatzy_sim.report.data import check_run, setting_and_selection, shown_entrants, win_chances
-from yatzy_sim.report.style import DIVERGING, INK, MUTED, look, whole_percent, wrapped
+from yatzy_sim.report.style import DIVERGING, INK, MUTED, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
@@ -31,10 +31,9 @@ from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import interval
 
-_MOST_FOR_ALL_PAIRS = 4
-_MOST_LINEAR_RATIO = 30  # of the widest gap to the narrowest, which is then about a dot wide
-
-_MOST_NAMED_COLUMNS = 4
+_MAX_FOR_ALL_PAIRS = 4
+_MAX_LINEAR_RATIO = 30  # of the widest gap to the narrowest, above which a log scale is used
+_MAX_NAMED_COLUMNS = 4
 _SEAT_ROW = 0.6  # of the height of a player's own row
 
 
@@ -42,7 +41,7 @@ _SEAT_ROW = 0.6  # of the height of a player's own row
 def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
     """Draw how far each bot leads another on the same dice, with the 95% interval of the lead.
 
-    Up to four bots are compared in all pairs, and more with their neighbours in the ranking.
+    Up to four bots are compared in all pairs, and more only with the next in the ranking.
 
     Returns:
         The figure, which needs no display.
@@ -52,25 +51,25 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
     """
     bots = shown_entrants(run)
     if run.manifest.kind == "match":
-        raise InputError(
-            "The players of a match had different dice. plot_win_shares shows who won."
-        )
+        raise InputError("Players in a match roll different dice. plot_win_shares shows who won.")
     if len(bots) < 2:
         raise InputError("Differences need two entrants that have games.")
-    every_pair = len(bots) <= _MOST_FOR_ALL_PAIRS
+    every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
     leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
     labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
-        setting_and_selection(run) + " Each against the next in the ranking." * (not every_pair),
-        "A dot is one bot's lead over another on the same dice. Its whisker and ± are the 95% "
-        f"interval. A hollow dot's whisker reaches zero: {TOO_CLOSE}.",
+        setting_and_selection(run),
+        "A dot is one bot's lead over another on the same dice. Error bars and ± are 95% "
+        f"intervals. A dot is hollow if its interval includes zero: {TOO_CLOSE}.",
     ]
-    height = labels_height(labels, least=0) + 0.1 * len(pairs) + 1.2
+    if not every_pair:
+        notes[0] += " Each bot is compared with the next in the ranking."
+    height = labels_height(labels, minimum=0) + 0.1 * len(pairs) + 1.2
     with chart(ax, "Which differences are real", notes, height) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
-            _draw_lead(ax, row, lead, look(leader.look).colour)
+            _draw_lead(ax, row, lead, leader.look.colour)
         mark_value(ax, 0, "no difference")
         label_rows(ax, labels, range(len(pairs)))
         ax.grid(True, axis="y")
@@ -94,11 +93,11 @@ def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
 
 
 def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
-    """Use a log scale if a wide gap would press the narrow ones against zero, and say if so."""
-    reaches = [lead.points + lead.ci95 for lead in leads if lead.ci95]
-    if not reaches or max(reaches) <= _MOST_LINEAR_RATIO * min(reaches):
+    """Switch to a log scale if a wide gap would hide the narrow ones. Return True if it did."""
+    ends = [lead.points + lead.ci95 for lead in leads if lead.ci95]
+    if not ends or max(ends) <= _MAX_LINEAR_RATIO * min(ends):
         return False
-    linear = 10.0 ** round(math.log10(max(min(reaches), max(reaches) / 1000)))
+    linear = 10.0 ** round(math.log10(max(min(ends), max(ends) / 1000)))
     ax.set_xscale("symlog", linthresh=linear, linscale=0.6)
     ax.xaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=linear))
     ax.xaxis.set_major_formatter(lambda tick, _: f"{tick:g}".replace("-", "\N{MINUS SIGN}"))
@@ -107,7 +106,7 @@ def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
 
 @shared_arguments
 def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
-    """Draw the chance that one bot outscores another, when each has dice of its own.
+    """Draw the chance that one bot outscores another, when each rolls its own dice.
 
     Returns:
         The figure, which needs no display.
@@ -117,18 +116,18 @@ def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
     """
     bots = shown_entrants(run)
     if run.manifest.kind == "match":
-        raise InputError("The players of a match shared a table. plot_win_shares shows who won.")
+        raise InputError("This run is a match. plot_win_shares shows who won.")
     if len(bots) < 2:
         raise InputError("Chances to win need two entrants that have games.")
     names = [bot.name for bot in bots]
     columns = [wrapped(name, 60 // len(bots)) for name in names]
-    if len(bots) > _MOST_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
+    if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
         columns = [str(rank) for rank in range(1, len(bots) + 1)]
         names = [f"{rank}. {name}" for rank, name in zip(columns, names, strict=True)]
     height = rows_height(bots, 0.55) + 1.5
     notes = [
         setting_and_selection(run),
-        "In one game, with dice of one's own. Blue is better than even, and orange is worse.",
+        "In one game, where each bot rolls its own dice. Blue is above 50%, and orange is below.",
     ]
     with chart(ax, "Who beats whom", notes, height) as ax:
         chances = 100 * win_chances(bots)
@@ -149,7 +148,7 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
         The figure, which needs no display.
 
     Raises:
-        InputError: The run has no games, or is no match.
+        InputError: The run has no games, or is not a match.
     """
     check_run(run)
     if run.manifest.kind != "match":
@@ -158,13 +157,13 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
     block = 1.7 + _SEAT_ROW * len(bots)
     notes = [
         setting_and_selection(run),
-        "A strong bar is a player's share of the wins, and a pale one is its share in one seat. "
-        "Whiskers and ± are 95% intervals. A tie splits the win.",
+        "A dark bar is a player's share of the wins, and a pale one is its share in one seat. "
+        "Error bars and ± are 95% intervals. A tie splits the win.",
     ]
     with chart(ax, "Who wins", notes, max(0.3 * block * len(bots), rows_height(bots)) + 1.2) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
-            colour, wins = look(bot.look).colour, run.standings.wins[bot.place]
+            colour, wins = bot.look.colour, run.standings.wins[bot.index]
             _share_bar(ax, top, wins, height=0.9, color=colour)
             note_row(ax, top, _share_text(wins), weight="bold")
             for seat, own in enumerate(wins.by_seat):
@@ -182,10 +181,10 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
 
 def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
     if wins.win_share is not None:
-        whisker = {"ecolor": INK, "elinewidth": 1, "capsize": 2}
-        ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=whisker, linewidth=0, **style)
+        error_bar = {"ecolor": INK, "elinewidth": 1, "capsize": 2}
+        ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=error_bar, linewidth=0, **style)
 
 
 def _share_text(wins: Wins) -> str:
     share, ci95 = wins.in_percent
-    return interval(share, ci95 or None, unit="%")  # no wins at all is not a precise zero
+    return interval(share, ci95 or None, unit="%")  # "± 0" would claim too much

@@ -29,19 +29,20 @@ from yatzy_sim.report.data import (
     tallies,
     wilson_bounds,
 )
-from yatzy_sim.report.style import FAINT, INK, MUTED, look, tint
+from yatzy_sim.report.style import FAINT, INK, MUTED, tint
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
 
-_MOST_WHISKERS = 60
-_MOST_WHISKERS_A_BOT = 12
+_MAX_ERROR_BARS = 60
+_MAX_ERROR_BARS_PER_BOT = 12
 
-_PEAK = 0.88  # of a row's height
-_NAME_LEVEL = 0.15  # likewise: low, so that a name is not read together with the scale's label
-_LEVEL_TYPE: dict[str, Any] = {
+# These two are fractions of the height of a histogram's row.
+_PEAK = 0.88
+_NAME_LEVEL = 0.15  # low, to keep the name away from the label of the scale line
+_LEVEL_FONT: dict[str, Any] = {
     "color": MUTED,
     "size": 8,
     "va": "center",
@@ -53,26 +54,31 @@ _LEVEL_TYPE: dict[str, Any] = {
 def plot_means(run: Run, ax: Axes | None = None) -> Figure:
     """Draw each bot's mean score with its 95% interval, against the optimum if that is known.
 
+    The means are luck-adjusted if the run is.
+
     Returns:
         The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
+
+    Example:
+        >>> from yatzy_sim import plot_means, tournament
+        >>> run = tournament("greedy", games=100, rules="yacht")
+        >>> plot_means(run).savefig("means.png")
     """
     bots, best = shown_entrants(run), optimum(run)
-    key = (
-        "A marker is a bot's mean. Its whisker, if wide enough to see, and ± are the 95% interval."
-    )
+    key = "Markers are means. Error bars (if wide enough to see) and ± are 95% intervals."
     if best is not None:
-        key += " The dashed line is the mean of perfect play in the long run."
+        key += " The dashed line is the expected score of optimal play."
     if run.standings.pairs:
-        key += " Bots whose whiskers overlap may still differ: see the paired differences."
+        key += " Bots whose error bars overlap may still differ: see the paired differences."
     notes = [setting_and_selection(run), key]
     with chart(ax, "Mean score", notes, rows_height(bots, 0.48) + 1.2) as ax:
         for row, bot in enumerate(bots):
             mean, ci95 = bot.figures.sharpest_mean
             assert mean is not None
-            colour, marker, _ = look(bot.look)
+            colour, marker, _ = bot.look
             ax.errorbar(mean, row, xerr=ci95, color=colour, marker=marker, markersize=8, lw=2)
             note_row(ax, row, interval(mean, ci95), weight="bold")
         if best is not None:
@@ -122,11 +128,11 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
     widest = 100 * float((highs - lows).max()) / 2
     notes = [
         setting_and_selection(run),
-        "Whiskers are 95% intervals, drawn for each bot in turn. The widest at any score is "
+        "Error bars are 95% intervals, staggered so that they do not overlap. The widest is "
         f"±{widest:.{decimals(widest)}f} percentage points.",
     ]
     with chart(ax, "The chance of reaching a score", notes, plot_height(bots)) as ax:
-        draw_curves(ax, bots, scores, chances, lows, highs, _whisker_places(scores, len(bots)))
+        draw_curves(ax, bots, scores, chances, (lows, highs), _error_bar_indexes(scores, len(bots)))
         ax.set(xlabel="Final score (points)", ylabel="Games with at least this score")
         ax.set_ylim(-0.01, 1.02)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -149,11 +155,11 @@ def plot_convergence(run: Run, ax: Axes | None = None) -> Figure:
     games, means, ci95 = running.games[shown], running.means[:, shown], running.ci95[:, shown]
     notes = [
         setting_and_selection(run),
-        "A line is a bot's mean so far. Whiskers are 95% intervals, drawn for each bot in turn.",
+        "Lines are running means. Error bars are 95% intervals, staggered to avoid overlap.",
     ]
     with chart(ax, "How the means settle", notes, plot_height(bots)) as ax:
-        places = _whisker_places(np.log(games), len(bots))
-        draw_curves(ax, bots, games, means, means - ci95, means + ci95, places)
+        marked = _error_bar_indexes(np.log(games), len(bots))
+        draw_curves(ax, bots, games, means, (means - ci95, means + ci95), marked)
         ax.set(xscale="log", xlabel="Games played (log scale)", ylabel=mean_label(run))
         ticks = [10**power for power in range(19) if games[0] <= 10**power <= games[-1]]
         ax.set_xticks(ticks, list(map(_short_count, ticks)))
@@ -161,14 +167,14 @@ def plot_convergence(run: Run, ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def _whisker_places(x: Ints | Floats, bots: int) -> Ints:
+def _error_bar_indexes(x: Ints | Floats, bots: int) -> Ints:
     """The indices of evenly spread points of an ascending `x`."""
-    count = min(_MOST_WHISKERS, _MOST_WHISKERS_A_BOT * bots)
+    count = min(_MAX_ERROR_BARS, _MAX_ERROR_BARS_PER_BOT * bots)
     return np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], count)))
 
 
 def _short_count(count: int) -> str:
-    """As `--games` would take it."""
+    """A count as `--games` accepts it, such as 10k or 1M."""
     for size, suffix in ((1_000_000, "M"), (1_000, "k")):
         if count >= size:
             return f"{count // size}{suffix}"
@@ -180,10 +186,11 @@ def histograms_height(bots: Sequence[ShownEntrant]) -> float:
 
 
 def histograms_note(bots: Sequence[ShownEntrant], edges: Floats) -> str:
-    note = (
-        f"Height is the share of games, in bins of {counted(round(edges[1] - edges[0]), 'point')}."
-    )
-    return note + " The dark outline repeats the top row, for comparison." * (len(bots) > 1)
+    width = counted(round(edges[1] - edges[0]), "point")
+    note = f"Height is the share of games, in bins of {width}."
+    if len(bots) > 1:
+        note += " The dark outline repeats the top row, for comparison."
+    return note
 
 
 def draw_histograms(
@@ -193,7 +200,7 @@ def draw_histograms(
     floors = np.arange(len(bots), dtype=float)[::-1]
     scale = _PEAK / shares.max()
     for bot, floor, own, remark in zip(bots, floors, shares, remarks, strict=True):
-        colour = look(bot.look).colour
+        colour = bot.look.colour
         heights = floor + scale * own
         ax.stairs(heights, edges, baseline=floor, fill=True, fc=tint(colour), ec=colour, lw=1.1)
         if bot is not bots[0]:
@@ -209,12 +216,12 @@ def draw_histograms(
 
 
 def _draw_levels(ax: Axes, floors: Floats, highest: float, scale: float) -> None:
-    """A line at a round share in every row, which stands in for a y axis."""
+    """Draw a scale line at a round percentage in every row, instead of a y axis."""
     levels = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest)
-    # Any higher, and it would seem to belong to the row above.
+    # A higher line would seem to belong to the row above.
     share = max(level for level in levels if level <= 0.75 * highest)
     for level in floors + scale * share:
         ax.axhline(level, color=FAINT, linewidth=0.8, zorder=0.6)
         ax.text(
-            0.005, level, f"{100 * share:g}%", transform=ax.get_yaxis_transform(), **_LEVEL_TYPE
+            0.005, level, f"{100 * share:g}%", transform=ax.get_yaxis_transform(), **_LEVEL_FONT
         )

@@ -1,4 +1,4 @@
-"""How the charts look, and saving them."""
+"""The colours, fonts and text wrapping of the charts, and saving a chart."""
 
 import io
 import re
@@ -22,8 +22,8 @@ INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
 DIVERGING = sns.blend_palette(["#b8480a", "#f3b983", "#f7f7f7", "#92c5de", "#0b5c9c"], as_cmap=True)
 SHADES = sns.blend_palette(["#f7f7f7", "#f3b983", "#a33d05"], as_cmap=True)
 
-# Six of Okabe and Ito's colours, then six of Paul Tol's. No twelve hues are all distinct to every
-# eye, so each has a marker of its own, and the later ones have dashes.
+# Six of Okabe and Ito's colours, then six of Paul Tol's. Not everyone can tell twelve colours
+# apart, so each also has its own marker, and the last six have dashed lines.
 _COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
     *("#332288", "#999933", "#882255", "#44AA99", "#555555", "#CC6677"),
@@ -31,8 +31,8 @@ _COLOURS = (
 _MARKERS = "osD^vPX<>ph*"
 _DASHES = ("-",) * 6 + ("--", ":", "-.") * 2
 
-# For letters that matplotlib's own font lacks, where the system has them.
-_SPARE_FONTS = (
+# Fallbacks for characters that matplotlib's own font lacks. They are used if they are installed.
+_FALLBACK_FONTS = (
     "Noto Sans CJK JP",
     "WenQuanYi Zen Hei",
     "Arial Unicode MS",
@@ -42,24 +42,22 @@ _SPARE_FONTS = (
 
 _NAME_WIDTH = 32
 _NAME_LINES = 6
-
-_DOTS_AN_INCH = 160
+_DPI = 160
 
 
 class Look(NamedTuple):
-    """What tells one bot from another in a chart."""
+    """How one bot is drawn in the charts."""
 
     colour: str
     marker: str
     dashes: str
 
 
-def look(number: int) -> Look:
-    return Look(_COLOURS[number], _MARKERS[number], _DASHES[number])
+LOOKS = tuple(map(Look, _COLOURS, _MARKERS, _DASHES))
 
 
 def tint(colour: str) -> str:
-    """A paler shade of a colour. It is opaque, so it mixes with nothing under it."""
+    """A paler shade of a colour. It is opaque, so grid lines do not show through it."""
     red, green, blue = ((part + 1) / 2 for part in to_rgb(colour))
     return to_hex((red, green, blue))
 
@@ -75,12 +73,12 @@ def house_style() -> Iterator[None]:
 @cache
 def _settings() -> dict[str, Any]:
     installed = {font.name for font in fontManager.ttflist}
-    spare = [name for name in _SPARE_FONTS if name in installed]
+    fallbacks = [name for name in _FALLBACK_FONTS if name in installed]
     return {
         **sns.axes_style("whitegrid"),
         **dict.fromkeys(("text.color", "xtick.color", "ytick.color"), INK),
         **{f"axes.spines.{side}": False for side in ("left", "right", "top")},
-        "font.family": ["DejaVu Sans", *spare, "sans-serif"],
+        "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"],
         "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
         "font.size": 10,
         "axes.edgecolor": "#9aa5b1",
@@ -116,15 +114,14 @@ def wrapped(name: str, width: int = _NAME_WIDTH) -> str:
 
 
 def whole_percent(rate: float) -> str:
-    """A percentage with no decimals, in which only never is 0 and only always is 100."""
+    """A percentage with no decimals. It is never rounded to 0 or 100, but is "<1" or ">99"."""
     return "<1" if 0 < rate < 1 else ">99" if 99 < rate < 100 else f"{rate:.0f}"
 
 
 def svg_of(figure: Figure) -> bytes:
+    picture = io.BytesIO()
     with house_style():
-        figure.savefig(
-            picture := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": "yatzy-sim"}
-        )
+        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": "yatzy-sim"})
     return picture.getvalue()
 
 
@@ -134,9 +131,7 @@ def save_chart(figure: Figure, folder: Path, name: str) -> Path:
     with house_style(), writing_to(png.parent):
         png.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(png) as file:
-            figure.savefig(
-                file, format="png", dpi=_DOTS_AN_INCH, metadata={"Software": "yatzy-sim"}
-            )
+            figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": "yatzy-sim"})
         figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
         with atomic_file(png.with_suffix(".svg")) as file:
             file.write(svg_of(figure))

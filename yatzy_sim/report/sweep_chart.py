@@ -1,4 +1,4 @@
-"""The chart of a sweep: a line for each row of its grid, or a heat map if the rows are many."""
+"""The chart of a sweep: a line for each row of its grid, or a heat map if there are many rows."""
 
 import math
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ from matplotlib.patches import Rectangle
 
 from yatzy_sim.bots.parameters import show
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
-from yatzy_sim.report.data import check_run, mean_label, places_by_rank, setting
-from yatzy_sim.report.style import ACCENT, INK, look, printable, wrapped
+from yatzy_sim.report.data import check_run, mean_label, ranked_indexes, setting
+from yatzy_sim.report.style import ACCENT, INK, LOOKS, printable, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
 from yatzy_sim.support.arrays import Bools, Floats
@@ -27,11 +27,11 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
 
-_MOST_LINES = 5
-_MOST_NAMED_ROWS = 42
+_MAX_LINES = 5
+_MAX_NAMED_ROWS = 42
 _LETTERS_ACROSS = 60
-_CELL_LETTERS_ACROSS = 80  # in type of size 10
-_SMALLEST_TYPE = 6.5
+_CELL_LETTERS_ACROSS = 80  # at font size 10
+_MIN_FONT_SIZE = 6.5
 _RING = "\N{WHITE CIRCLE}"
 
 
@@ -46,7 +46,7 @@ class Grid:
     means: Floats  # [row, column]: NaN where nothing was played
     best: tuple[int, int]
     ci95: Floats  # of the paired difference from the best; NaN for the best, or after one game
-    too_close: Bools  # to the best to call
+    too_close: Bools  # true where that interval includes zero
 
 
 def sweep_grid(run: Run) -> Grid:
@@ -57,28 +57,26 @@ def sweep_grid(run: Run) -> Grid:
     across = max(axes, key=lambda key: len(axes[key]))
     down = [key for key in axes if key != across]
     rows = list(product(*(axes[key] for key in down)))
-    ranking, places = places_by_rank(run), {}
-    # A continued run may hold entrants from outside the grid, or two for a cell: the best stays.
-    for place in reversed(ranking):
-        record = run.manifest.strategies[place]
+    ranking, indexes = ranked_indexes(run), {}
+    # A continued run may hold entrants from outside the grid, or two for a cell. The best wins.
+    for index in reversed(ranking):
+        record = run.manifest.strategies[index]
         point = {key: show(record.parameters.get(key)) for key in axes}
         if all(point[key] in values for key, values in axes.items()):
             cell = rows.index(tuple(point[key] for key in down)), axes[across].index(point[across])
-            places[cell] = place
-    if not places:
+            indexes[cell] = index
+    if not indexes:
         raise InputError(f"{run.path} has no games to draw in its grid. {run.shortfall()}")
-    cells = {cell: run.standings.entrants[place] for cell, place in places.items()}
-    best = min(places, key=lambda cell: ranking.index(places[cell]))
+    cells = {cell: run.standings.entrants[index] for cell, index in indexes.items()}
+    best = min(indexes, key=lambda cell: ranking.index(indexes[cell]))
 
     means, ci95 = np.full((2, len(rows), len(axes[across])), np.nan)
     too_close = np.zeros(means.shape, bool)
     for cell, figures in cells.items():
         means[cell] = figures.sharpest_mean[0]
     others = [cell for cell in cells if cell != best]
-    gaps = paired_differences(
-        run.standings, [(cells[cell].name, cells[best].name) for cell in others]
-    )
-    for cell, gap in zip(others, gaps, strict=True):
+    pairs = [(cells[cell].name, cells[best].name) for cell in others]
+    for cell, gap in zip(others, paired_differences(run.standings, pairs), strict=True):
         ci95[cell], too_close[cell] = gap.ci95, gap.is_too_close
     return Grid(across, axes[across], down, rows, means, best, ci95, too_close)
 
@@ -94,14 +92,14 @@ def _in_order(values: list[str]) -> list[str]:
 def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
     """Draw the mean score at each point of a sweep's grid, and which points are really worse.
 
-    Each point is compared with the best on the same dice. The notes give the winner's figure on
+    Each point is compared with the best on the same dice. The notes give the winner's score on
     fresh games.
 
     Returns:
         The figure, which needs no display.
 
     Raises:
-        InputError: The run has no games, or is no sweep.
+        InputError: The run has no games, or is not a sweep.
     """
     grid = sweep_grid(run)
     winner = run.manifest.sweep.winner if run.manifest.sweep else None
@@ -111,14 +109,14 @@ def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
             f"Winner: {winner.name}. On {counted(winner.games, 'fresh game')} it scores "
             f"{interval(*winner.sharpest_mean)}."
         )
-    if len(grid.rows) <= _MOST_LINES:
+    if len(grid.rows) <= _MAX_LINES:
         draw, height = _draw_lines, 4.8
         notes.append(
-            "A whisker is the 95% interval of a point's difference from the best, on the same "
-            "dice. A point whose whisker stays under the dashed line is worse than the best."
+            "An error bar is the 95% interval of a point's difference from the best, on the same "
+            "dice. A point whose error bar stays under the dashed line is worse than the best."
         )
     else:
-        draw, height = _draw_cells, max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MOST_NAMED_ROWS))
+        draw, height = _draw_cells, max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MAX_NAMED_ROWS))
         notes.append(
             f"The best point is framed. {_RING} is {TOO_CLOSE}: the 95% interval of its difference "
             "from the best, on the same dice, includes zero. The other points are worse."
@@ -130,16 +128,16 @@ def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
 
 
 def _draw_lines(ax: Axes, grid: Grid, label: str) -> None:
-    places = np.arange(len(grid.columns))
-    # The lines are shifted a little, so that no whisker hides another.
+    ticks = np.arange(len(grid.columns))
+    # The lines are shifted a little, so that no error bar hides another.
     shifts = 0.08 * (np.arange(len(grid.rows)) - (len(grid.rows) - 1) / 2)
-    # A line stands for many bots, so it takes none of their colours.
+    # A line stands for many bots, so it does not use the bots' colours.
     colours = sns.color_palette("mako", len(grid.rows) + 1)[: len(grid.rows)]
-    size = min(6.5, max(3, 220 / len(places)))
+    size = min(6.5, max(3, 220 / len(ticks)))
     entries: list[tuple[Artist, str]] = []
     for row, (means, ci95) in enumerate(zip(grid.means, grid.ci95, strict=True)):
-        x, close = places + shifts[row], grid.too_close[row]
-        style: dict[str, Any] = {"color": colours[row], "marker": look(row).marker, "ms": size}
+        x, close = ticks + shifts[row], grid.too_close[row]
+        style: dict[str, Any] = {"color": colours[row], "marker": LOOKS[row].marker, "ms": size}
         (line,) = ax.plot(x, means, linewidth=1.5, **style)
         ax.vlines(x, means - ci95, means + ci95, color=colours[row], linewidth=size / 6)
         ax.plot(x[close], means[close], linestyle="", mfc="white", zorder=3, **style)
@@ -150,15 +148,11 @@ def _draw_lines(ax: Axes, grid: Grid, label: str) -> None:
     (ring,) = ax.plot(column + shifts[row], top, "o", ms=15, mfc="none", mec=ACCENT, mew=1.8)
     entries += [(ring, "the best point"), (level, f"its mean, {top:.{_decimals(grid)}f}")]
     if grid.too_close.any():
-        entries.append(
-            (
-                Line2D([], [], color=INK, marker="o", mfc="white", ls=""),
-                "hollow: too close\nto the best to call",
-            )
-        )
+        hollow = Line2D([], [], color=INK, marker="o", mfc="white", ls="")
+        entries.append((hollow, "hollow: too close\nto the best to call"))
     _name_columns(ax, grid.columns, 0)
-    room = max(0.3, 0.03 * len(places))
-    ax.set(ylabel=label, xlim=(-room, len(places) - 1 + room))
+    room = max(0.3, 0.03 * len(ticks))
+    ax.set(ylabel=label, xlim=(-room, len(ticks) - 1 + room))
     ax.margins(y=0.08)
     side_legend(ax, entries)
 
@@ -172,7 +166,7 @@ def _draw_cells(ax: Axes, grid: Grid, label: str) -> None:
         annot=texts,
         annot_kws={"size": size},
         cmap="YlGnBu",
-        linewidths=1 if len(grid.rows) <= _MOST_NAMED_ROWS else 0,
+        linewidths=1 if len(grid.rows) <= _MAX_NAMED_ROWS else 0,
         cbar=True,
         cbar_kws={"label": label, "aspect": 30, "pad": 0.01},
     )
@@ -184,26 +178,26 @@ def _draw_cells(ax: Axes, grid: Grid, label: str) -> None:
     frame = Rectangle(grid.best[::-1], 1, 1, fill=False, edgecolor=ACCENT, linewidth=3, zorder=3)
     ax.add_patch(frame).set_clip_on(False)
     _name_columns(ax, grid.columns, 0.5)
-    named = range(0, len(grid.rows), math.ceil(len(grid.rows) / _MOST_NAMED_ROWS))
+    named = range(0, len(grid.rows), math.ceil(len(grid.rows) / _MAX_NAMED_ROWS))
     names = [", ".join(map(_shortened, grid.rows[row])) for row in named]
     ax.set_yticks(np.add(named, 0.5), names, rotation=0, size=9)
     ax.set_ylabel(wrapped(", ".join(grid.down), 44))
 
 
 def _cell_texts(grid: Grid) -> tuple[list[list[str]], float]:
-    """What the cells say, and in what size of type: their rings, and their means if those fit."""
+    """The cells' texts and their font size. A text is any ring, and the mean if that fits."""
     rings = np.where(grid.too_close, _RING, "")
     figures = np.char.mod(f"%.{_decimals(grid)}f", grid.means)
     texts = np.char.strip(np.char.add(np.char.add(rings, " "), figures))
     letters = len(grid.columns) * (np.char.str_len(texts).max() + 1)
     size = min(10, 10 * _CELL_LETTERS_ACROSS / letters)
-    if size >= _SMALLEST_TYPE and len(grid.rows) <= _MOST_NAMED_ROWS:
+    if size >= _MIN_FONT_SIZE and len(grid.rows) <= _MAX_NAMED_ROWS:
         return texts.tolist(), size
-    return rings.tolist(), min(9, 15 * _MOST_NAMED_ROWS / len(grid.rows))
+    return rings.tolist(), min(9, 15 * _MAX_NAMED_ROWS / len(grid.rows))
 
 
 def _decimals(grid: Grid) -> int:
-    """Enough decimals that no point which is really worse reads the same as the best."""
+    """Enough decimals to tell the best mean from every mean that is significantly worse."""
     gaps = grid.means[grid.best] - grid.means[~grid.too_close]
     return max([1, *map(decimals, gaps[gaps > 0])])
 
@@ -212,7 +206,7 @@ def _name_columns(ax: Axes, values: Sequence[str], offset: float) -> None:
     """Label the columns with every value if they fit, and with evenly chosen ones if not."""
     names = list(map(_shortened, values))
     step = math.ceil(len(names) * (max(map(len, names)) + 1) / _LETTERS_ACROSS)
-    # Nobody can guess the word between two others, so words are slanted rather than left out.
+    # A reader cannot infer a skipped word, so up to 24 labels are slanted instead of skipped.
     if step > 1 and len(names) <= 24:
         ax.set_xticks(
             np.arange(len(names)) + offset, names, rotation=45, ha="right", rotation_mode="anchor"
