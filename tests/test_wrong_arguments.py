@@ -8,7 +8,7 @@ import pytest
 import yatzy_sim
 from yatzy_sim import InputError, States, View, Views, gym
 
-# Any value is true or false, and so will do for these.
+# Any value counts as true or false, so these accept anything.
 FLAGS = {"force", "allow_large", "luck_adjust", "keep_going", "replace_changed", "all_values"}
 FUNCTIONS = [name for name in yatzy_sim.__all__ if inspect.isfunction(getattr(yatzy_sim, name))]
 

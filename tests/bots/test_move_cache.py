@@ -5,13 +5,15 @@ import math
 import pickle
 import random
 import re
+import time
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 import pytest
-from helpers import SMALL_RULES, bot_source, stored_rows
+from bot_files import HighDice, keep_high
+from helpers import SMALL_RULES, stored_rows
 from hypothesis import given, settings, strategies as st
 from random_rules import small_rules
 
@@ -133,7 +135,7 @@ READ = {text: eval(f"lambda v, b, k: ({text})") for text in READINGS}
 
 
 def reader(readings, cached):
-    """A bot whose moves hang on all that it reads, and that picks what to read by what it has."""
+    """A bot whose moves depend on all that it reads. Each reading also picks the next one."""
 
     def digest(view):
         state = zlib.crc32(bytes(view.dice))
@@ -157,8 +159,8 @@ def reader(readings, cached):
     return Reader()
 
 
-def cards(bot, rules, games=150):
-    """The cards of two batches, the second of which finds the cache in use."""
+def score_sheets(bot, rules, games=150):
+    """The score sheets of two batches of games. The second batch starts with a filled cache."""
     rules, players = load_rules(rules), [player_for(bot, ErrorWriter("bot"))]
     return [engine.play(rules, players, seed, np.arange(games))[0].card.tolist() for seed in (0, 1)]
 
@@ -173,18 +175,27 @@ def cards(bot, rules, games=150):
     ),
 )
 def test_random_bots_play_the_same_with_and_without(rules, readings):
-    assert cards(reader(readings, True), rules, 30) == cards(reader(readings, False), rules, 30)
+    assert score_sheets(reader(readings, True), rules, 30) == score_sheets(
+        reader(readings, False), rules, 30
+    )
 
 
-@pytest.mark.parametrize("more", ["forced_order = true", "saved_rolls = true", "joker = 'forced'"])
-def test_each_way_of_reading_by_itself(write, more):
+@pytest.mark.parametrize(
+    ("more", "step"),
+    [
+        ("saved_rolls = true", 5),
+        pytest.param("forced_order = true", 1, marks=pytest.mark.slow),
+        pytest.param("saved_rolls = true", 1, marks=pytest.mark.slow),
+        pytest.param("joker = 'forced'", 1, marks=pytest.mark.slow),
+    ],
+)
+def test_each_way_of_reading_by_itself(write, more, step):
     two_dice = SMALL_RULES.replace("dice = 3", "dice = 2").replace("3 alike", "2 alike")
-    rules = write("rules.toml", f"{more}\nextra_yatzy = 30\n{two_dice}")
-    for number, text in enumerate(READINGS):
+    rules = load_rules(write("rules.toml", f"{more}\nextra_yatzy = 30\n{two_dice}"))
+    for number, text in enumerate(READINGS[::step]):
         readings = [(text, number, 4)]
-        assert cards(reader(readings, True), rules, 15) == cards(
-            reader(readings, False), rules, 15
-        ), text
+        cached, plain = reader(readings, True), reader(readings, False)
+        assert score_sheets(cached, rules, 15) == score_sheets(plain, rules, 15), text
 
 
 def test_stand_ins_give_what_the_real_values_do():
@@ -217,7 +228,9 @@ def test_a_stand_in_that_is_part_of_the_hold_counts_as_read(write):
         return [needed] if view.dice == (1, 2, 5) and 0 < needed < 3 else []
 
     rules = write("small.toml", SMALL_RULES)
-    assert cards(plain_bot(hold), rules, 4_000) == cards(plain_bot(hold, False), rules, 4_000)
+    assert score_sheets(plain_bot(hold), rules, 4_000) == score_sheets(
+        plain_bot(hold, False), rules, 4_000
+    )
 
 
 def test_a_view_as_text_tells_positions_apart():
@@ -227,7 +240,7 @@ def test_a_view_as_text_tells_positions_apart():
             lambda view: memo.setdefault(str(view), view.dice[: view.bonus_needed % 5]), cached
         )
 
-    assert cards(bot(True), "forced") == cards(bot(False), "forced")
+    assert score_sheets(bot(True), "forced") == score_sheets(bot(False), "forced")
 
 
 def test_python_is_called_only_for_new_questions():
@@ -237,16 +250,16 @@ def test_python_is_called_only_for_new_questions():
         calls.append(view.dice)
         return view.dice if "chance" in view.open and view.bonus_needed > 50 else []
 
-    cards(plain_bot(hold), "scandinavian", 2_000)
+    score_sheets(plain_bot(hold), "scandinavian", 2_000)
     # Three branches for each hand, and the spot checks of sixty decisions.
     assert 252 < len(calls) < 252 * 3 + 60 * 25
 
 
-def test_a_full_cache_starts_anew(monkeypatch):
+def test_a_full_cache_is_emptied(monkeypatch):
     monkeypatch.setattr(tree, "MAX_SLOTS", 2**10)
     readings = [("v.open[0]", 0, 0)]
     bot = reader(readings, True)
-    assert cards(bot, "yacht", 60) == cards(reader(readings, False), "yacht", 60)
+    assert score_sheets(bot, "yacht", 60) == score_sheets(reader(readings, False), "yacht", 60)
     trees = kept_in_play(bot, MoveCache, load_rules("yacht")).trees
     assert [len(one._edges) for one in trees.values()] == [2**10] * 2
 
@@ -255,30 +268,44 @@ def test_a_full_cache_starts_anew(monkeypatch):
 @pytest.mark.parametrize(("catches", "games"), [(False, 1), (False, 3), (True, 3)])
 def test_reading_beyond_the_position_is_an_error(field, catches, games):
     def hold(view):
-        if view.turn == 9:
-            getattr(view, field, *[None] * catches)
+        if view.turn == 9 and catches:
+            getattr(view, field, None)
+        elif view.turn == 9:
+            getattr(view, field)
         return []
 
     with pytest.raises(StrategyError, match=f"bot reads view.{field}, which is more than the"):
-        cards(plain_bot(hold), "yacht", games)
+        score_sheets(plain_bot(hold), "yacht", games)
 
 
-def test_a_bot_that_lies_is_caught():
+def test_a_random_or_stateful_bot_is_caught():
     rng, calls = random.Random(0), []
     for hold in (
         lambda view: view.dice[: rng.random() < 0.02],
         lambda view: calls.append(1) or view.dice[: len(calls) > 300],
     ):
         with pytest.raises(StrategyError, match=r"its cached move in turn \d+: it chose to hold"):
-            cards(plain_bot(hold), "scandinavian", 500)
+            score_sheets(plain_bot(hold), "scandinavian", 500)
 
 
 def test_a_run_has_the_same_rows_and_names_the_bots_that_would_gain(cli, write):
-    slow = "time.sleep(0.002)"
+    def slow_bot(cached=False, reads_total=False):
+        def bot():
+            class Slow(HighDice):
+                cache_moves = cached
+
+                def choose_box(self, view):
+                    time.sleep(0.002)
+                    if reads_total:
+                        view.total  # noqa: B018 (reading it is the point)
+                    return super().choose_box(view)
+
+        return bot
+
     bots = [
-        write("cached.py", bot_source(fields="cache_moves = True", box=slow)),
-        write("could.py", bot_source(box=slow)),
-        write("cannot.py", bot_source(box=f"{slow}; view.total")),
+        write("cached.py", slow_bot(cached=True)),
+        write("could.py", slow_bot()),
+        write("cannot.py", slow_bot(reads_total=True)),
     ]
     said = cli("tournament", *bots, "-n", 40, "--out", "run").stderr
     assert [line for line in said.splitlines() if "cache_moves" in line] == [
@@ -299,9 +326,15 @@ def test_an_error_names_a_game_that_shows_it():
         replay(bot, game=game)
 
 
-@pytest.mark.parametrize("fields", ["", "cache_moves = True"])
-def test_exact_gives_real_values_to_a_bot_that_can_tell(write, fields):
+@pytest.mark.parametrize("cached", [False, True])
+def test_exact_gives_real_values_to_a_bot_that_can_detect_stand_ins(write, cached):
+    def picky():
+        class Picky(HighDice):
+            cache_moves = cached
+
+            def choose_hold(self, view):
+                return super().choose_hold(view) if type(view.open) is tuple else []
+
     rules = write("small.toml", SMALL_RULES)
-    picky = bot_source(hold="if type(view.open) is not tuple: return []", fields=fields)
-    usual = exact(write("usual.py", bot_source()), rules=rules).mean
-    assert exact(write("picky.py", picky), rules=rules).mean == pytest.approx(usual)
+    usual = exact(write("usual.py", keep_high), rules=rules, jobs=1).mean
+    assert exact(write("picky.py", picky), rules=rules, jobs=1).mean == pytest.approx(usual)

@@ -73,7 +73,7 @@ def test_best_boxes_adds_premiums_to_points():
     assert best_boxes(views, premiums[::-1], np.arange(40)[::-1]).tolist() == expected
 
 
-def test_best_boxes_on_a_card_of_more_boxes_than_lanes():
+def test_best_boxes_with_more_boxes_than_vector_lanes():
     rules, rng, at = load_rules("maxi"), np.random.default_rng(4), Positions.blank(2_000)
     at.hand[:], at.filled[:] = rng.integers(462, size=2_000), rng.integers(2**20 - 1, size=2_000)
     views = Views(Decision(rules, "box", at, np.arange(2_000)))

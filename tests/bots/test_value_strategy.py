@@ -43,24 +43,22 @@ def rows_of(states):
 
 
 def row_of(rules, card, saved):
-    """A state as `rows_of` gives it, worked out from a card."""
+    """A state as `rows_of` gives it, worked out from a score sheet."""
     unfilled = [box for box in rules.definitions if box.name not in card]
     room = sum(box.face * rules.dice for box in unfilled)
     needed = min(
         max(rules.bonus_threshold - oracle.upper_total(rules.as_dict(), card), 0), room + 1
     )
     live = bool(rules.extra_yatzy and card.get(rules.yatzy_box))
-    return tuple(box.name for box in unfilled), needed, live, saved * rules.saved_rolls
+    return tuple(box.name for box in unfilled), needed, live, saved if rules.saved_rolls else 0
 
 
 def arbitrary(row):
-    """A value from -200 to 55 with no sense in it, so that more points are often worse."""
+    """An arbitrary value from -200 to 55, so that the move with more points is often worse."""
     return zlib.crc32(repr(row).encode()) % 256 - 200
 
 
-@settings(max_examples=25)
-@given(small_rules())
-def test_any_values_are_played_for_exactly(rules):
+def check_moves_are_optimal_for_any_values(rules):
     plain = rules.as_dict()
 
     @cache
@@ -102,9 +100,7 @@ def test_any_values_are_played_for_exactly(rules):
     engine.play(rules, [player_for(bot, ErrorWriter("guess"))], 0, np.arange(8), [compare])
 
 
-@settings(max_examples=25)
-@given(small_rules())
-def test_every_state_is_listed_once(rules):
+def check_every_state_is_listed_once(rules):
     cards, reached = [{}], set()
     for turn in range(len(rules.boxes)):
         stocks = range((rules.rolls - 1) * turn + 1)
@@ -117,6 +113,14 @@ def test_every_state_is_listed_once(rules):
         ]
         cards = list({row_of(rules, card, 0): card for card in written}.values())
     assert sorted(rows_of(States.every(rules))) == sorted(reached)
+
+
+@pytest.mark.parametrize("examples", [6, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "check", [check_moves_are_optimal_for_any_values, check_every_state_is_listed_once]
+)
+def test_on_random_rules(check, examples):
+    settings(max_examples=examples)(given(small_rules())(check))()
 
 
 @pytest.mark.parametrize("card", ["scandinavian", "classic", "forced", "yacht", "yahtzee", "saved"])
@@ -176,7 +180,7 @@ def test_new_weights_count_at_once():
         (lambda states: states.total, "raised an exception in game 0, turn 1: AttributeError"),
     ],
 )
-def test_what_is_no_value_is_an_error(function, message):
+def test_an_invalid_value_is_an_error(function, message):
     with pytest.raises(StrategyError, match=message):
         evaluate(value_bot(function), 20)
 

@@ -2,7 +2,8 @@ import random
 
 import numpy as np
 import pytest
-from helpers import bot_source, stored_rows
+from bot_files import HighDice
+from helpers import stored_rows
 
 from yatzy_sim import BatchStrategy, Strategy, View, Views, load_rules, match, replay, tournament
 from yatzy_sim.bots.error_messages import ErrorWriter
@@ -50,9 +51,9 @@ def test_the_fields_of_a_view():
     assert [(dict(other), other.total) for other in view.opponents] == [({"ones": 3}, 3)]
 
 
-@pytest.mark.parametrize("card", ["yahtzee", "maxi"])
-def test_one_policy_gives_the_same_rows_in_both_forms(card):
-    run = tournament({"a": KeepHigh, "b": KeepHighBatch()}, games=1_000, rules=card)
+@pytest.mark.parametrize("rules", ["yahtzee", "maxi"])
+def test_a_plain_and_a_batch_bot_with_one_policy_give_the_same_rows(rules):
+    run = tournament({"a": KeepHigh, "b": KeepHighBatch()}, games=1_000, rules=rules)
     rows = run.games().drop(columns="strategy").to_numpy()
     assert np.array_equal(rows[:1_000], rows[1_000:])
 
@@ -86,7 +87,7 @@ def test_a_view_is_read_only():
         view.rules.points.flags.writeable = True
 
 
-def test_forcing_a_views_arrays_open_changes_no_game():
+def test_overwriting_a_views_arrays_changes_no_game():
     class Vandal(KeepHighBatch):
         def choose_boxes(self, views):
             boxes = super().choose_boxes(views)
@@ -102,7 +103,7 @@ def test_forcing_a_views_arrays_open_changes_no_game():
     assert totals(Vandal()) == totals(KeepHighBatch())
 
 
-def test_nothing_behind_a_view_knows_the_dice_to_come():
+def test_a_views_internals_do_not_reveal_future_dice():
     """Two seeds that happen to start alike give states that differ only in the bot's own key."""
     states = []
 
@@ -148,14 +149,21 @@ def test_random_numbers_depend_on_the_game_and_the_decision_alone():
 
 
 def test_memory_belongs_to_one_game_and_one_seat(write):
-    count = "view.memory['n'] = view.memory.get('n', 0) + 1\nassert view.memory['n'] == view.turn"
-    bot = write("bot.py", bot_source(box=count))
+    def counts_its_turns():
+        class Counter(HighDice):
+            def choose_box(self, view):
+                view.memory["turns"] = view.memory.get("turns", 0) + 1
+                if view.memory["turns"] != view.turn:
+                    raise AssertionError("The memory is shared.")
+                return super().choose_box(view)
+
+    bot = write("bot.py", counts_its_turns)
     rows = stored_rows(match([bot, bot], games=50).path)
     assert rows["total"][:2].tolist() == replay([bot, bot]).totals
 
 
 @pytest.mark.parametrize("batch", [1, 50])
-def test_a_view_keeps_the_facts_of_its_moment(batch):
+def test_a_view_that_is_read_later_has_not_changed(batch):
     kept = []
 
     def facts(view):

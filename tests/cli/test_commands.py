@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, bot_source, run_command, snapshot
+from bot_files import keep_high
+from helpers import ROOT, run_command, snapshot
 
 import yatzy_sim
 
@@ -75,7 +76,7 @@ import yatzy_sim
     ],
 )
 def test_bad_input_gets_one_message_and_changes_nothing(cli, write, words, expected):
-    write("bot.py", bot_source())
+    write("bot.py", keep_high)
     before = snapshot(".")
     result = cli(*words.split(), status=2)
     assert expected in result.stderr and result.stdout == ""
@@ -185,5 +186,5 @@ def test_a_speed_is_shown_only_if_the_run_was_long_enough(write):
     def shown_speed(bot, games):
         return str(yatzy_sim.tournament(bot, games=games)).splitlines()[3].split()[-1]
 
-    assert shown_speed("greedy", 100) == shown_speed(write("bot.py", bot_source()), 2) == "-"
+    assert shown_speed("greedy", 100) == shown_speed(write("bot.py", keep_high), 2) == "-"
     assert float(shown_speed("greedy", 1_000).replace(",", "")) > 0

@@ -12,6 +12,9 @@ from helpers import start_command, wait_until
 from yatzy_sim import load_run, moves
 from yatzy_sim.analysis.moves import MoveWriter
 
+pytestmark = pytest.mark.slow
+
+# Each command, and a file that shows that it has started its work.
 COMMANDS = {
     "moves greedy -n 1B --out out/moves.parquet": "out/.draft*",
     "tournament greedy random -n 1B --out out": "out/run.json",

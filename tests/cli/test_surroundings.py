@@ -1,4 +1,4 @@
-"""Commands on machines that are short of something."""
+"""Commands with full disks, closed streams, little memory or a read-only install."""
 
 import json
 import os
@@ -6,9 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from helpers import COMMAND, ROOT, run_command, run_script
 
-from yatzy_sim import load_run
+from yatzy_sim import advise, load_run
 
 
 def in_shell(line):
@@ -21,11 +22,13 @@ def test_results_that_cannot_be_printed():
     assert result.returncode == 2 and result.stderr.startswith("Error: Cannot print the results")
 
 
-def test_the_work_is_finished_although_nobody_reads():
+@pytest.mark.slow
+def test_the_work_is_finished_after_a_broken_pipe():
     result = in_shell("y tournament greedy -n 10 --rules yacht --out run --report 2>&1 | true")
     assert result.returncode == 0 and Path("run/report.html").exists()
 
 
+@pytest.mark.slow
 def test_closed_streams():
     result = in_shell("y tournament random -n 10 --out run --json 2>&- <&-")
     assert result.returncode == 0 and json.loads(result.stdout)["finished"]
@@ -37,45 +40,54 @@ def test_numba_switched_off_gets_one_line():
     assert result.returncode == 2 and result.stderr.count("\n") == 1 and "Unset it" in result.stderr
 
 
-def test_advice_reserves_no_room_for_the_book(write):
-    code = """
-        import psutil, resource, yatzy_sim
-        yatzy_sim.advise("12345", rolls_left=1, rules="yacht")
+def test_advice_reserves_no_memory_for_the_policy_cache(write):
+    def script():
+        import resource
+
+        import psutil
+
+        advise("12345", rolls_left=1, rules="yacht")
         room = psutil.Process().memory_info().vms + 400_000_000
         resource.setrlimit(resource.RLIMIT_AS, (room, room))
-        print(yatzy_sim.advise("22555", rolls_left=0)[0])
-    """
-    assert run_script(write("tight.py", code)) == "score full_house\n"
+        print(advise("22555", rolls_left=0)[0])
+
+    assert run_script(write("tight.py", script)) == "score full_house\n"
 
 
-KERNEL = """
+def run_a_kernel():
+    import resource
+    import signal
     import sys
+
     import numpy as np
+
     from yatzy_sim.game import kernels
-    {}
+
+    if "--full-disk" in sys.argv:
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
     keys = np.zeros(1, np.uint64)
     kernels.key_games(np.uint64(1), np.arange(1), keys)
     print(keys[0] > 0, sum(kernels.key_games.stats.cache_hits.values()))
-"""
 
 
+@pytest.mark.slow
 def test_a_damaged_or_full_kernel_cache_is_a_miss(write):
     environment = os.environ | {"NUMBA_CACHE_DIR": "kernels"}
-    full = "import resource, signal; signal.signal(signal.SIGXFSZ, signal.SIG_IGN); "
-    full += "resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))"
-    assert run_script(write("full.py", KERNEL.format(full)), env=environment) == "True 0\n"
-    script = write("plain.py", KERNEL.format(""))
+    script = write("plain.py", run_a_kernel)
+    assert run_script(script, "--full-disk", env=environment) == "True 0\n"
     assert run_script(script, env=environment) == "True 0\n"
     (index,) = Path("kernels").rglob("*.nbi")
     index.write_bytes(b"")
     assert [run_script(script, env=environment) for _ in "12"] == ["True 0\n", "True 1\n"]
 
 
+@pytest.mark.slow
 def test_a_read_only_install_keeps_its_kernels_in_our_cache(write):
     shutil.copytree(ROOT / "yatzy_sim", "yatzy_sim", ignore=shutil.ignore_patterns("__pycache__"))
     for package in Path("yatzy_sim").rglob("__init__.py"):
-        package.with_name("__pycache__").touch()  # in the way even of root
+        package.with_name("__pycache__").touch()  # a file in its way stops even root
     environment = os.environ | {"HOME": "/dev/null", "YATZY_SIM_CACHE": "cache"}
     environment.pop("NUMBA_CACHE_DIR", None)
-    assert run_script(write("plain.py", KERNEL.format("")), env=environment) == "True 0\n"
+    assert run_script(write("plain.py", run_a_kernel), env=environment) == "True 0\n"
     assert list(Path("cache").rglob("*.nbi"))

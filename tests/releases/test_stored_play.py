@@ -1,4 +1,4 @@
-"""What `play` has kept in the data folder: a best score by 1.0.0, and a page's game by 1.1.0."""
+"""Data that `play` stored in earlier releases: a best score (1.0.0) and a browser game (1.1.0)."""
 
 import shutil
 from contextlib import closing

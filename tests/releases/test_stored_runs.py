@@ -1,4 +1,4 @@
-"""Runs that a release has stored. Beside each is what that release printed for it with --json."""
+"""Runs stored by earlier releases. Next to each is what that release printed with --json."""
 
 import json
 import shlex
@@ -14,14 +14,13 @@ from yatzy_sim import load_run
 
 STORED = ROOT / "tests" / "stored_runs"
 RUNS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
-ONE_OF_A_KIND = ("format-1-luck-adjusted", "format-1-match", "format-1-sweep")
 
 
-def by_place(value):
-    """Lists as dicts, so that their items too may gain keys; floats to rounding."""
+def by_index(value):
+    """Turn lists into dicts, so that their items may gain keys too, and round floats."""
     if isinstance(value, list | dict):
         items = enumerate(value) if isinstance(value, list) else value.items()
-        return {key: by_place(item) for key, item in items}
+        return {key: by_index(item) for key, item in items}
     return round(value, 8) if isinstance(value, float) else value
 
 
@@ -35,14 +34,14 @@ def run(request):
 def test_it_opens_whole(run):
     before, stored = snapshot(run), load_run(run)
     printed = json.loads((STORED / f"{run}.json").read_text("utf-8"))
-    assert list(differences(by_place(printed), by_place(stored.as_dict()))) == []
+    assert list(differences(by_index(printed), by_index(stored.as_dict()))) == []
     assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
     assert before == snapshot(run)
 
 
 @pytest.mark.parametrize(
     "run",
-    [pytest.param(run, marks=[pytest.mark.slow] * (run not in ONE_OF_A_KIND)) for run in RUNS],
+    [run if run == "format-1-sweep" else pytest.param(run, marks=pytest.mark.slow) for run in RUNS],
     indirect=True,
 )
 def test_it_reports(cli, run):

@@ -16,7 +16,7 @@ from yatzy_sim.report.pages import CHARTS
 from yatzy_sim.report.style import wrapped
 
 
-def level_texts(figure, monkeypatch):
+def drawn_texts(figure, monkeypatch):
     """Each text that gets drawn, and its box. The boxes of slanted texts overlap harmlessly."""
     FigureCanvasAgg(figure)
     figure.get_layout_engine().execute(figure)
@@ -34,7 +34,7 @@ def level_texts(figure, monkeypatch):
 
 def misplaced_texts(figure, monkeypatch):
     """The texts that leave the figure, and the pairs that overlap."""
-    texts = level_texts(figure, monkeypatch)
+    texts = drawn_texts(figure, monkeypatch)
     assert texts
     cut = [text for text, box in texts if figure.bbox.count_contains(box.corners()) < 4]
     return cut + [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
@@ -57,7 +57,7 @@ def test_no_text_overlaps_another_or_leaves_the_figure(name, request, monkeypatc
         (yatzy_sim.plot_sweep, "small_sweep"),
     ],
 )
-def test_nor_in_the_charts_of_matches_and_sweeps(plot, name, request, monkeypatch):
+def test_no_text_is_misplaced_in_matches_and_sweeps(plot, name, request, monkeypatch):
     assert misplaced_texts(plot(request.getfixturevalue(name)), monkeypatch) == []
 
 

@@ -33,7 +33,7 @@ def best_first(run):
 
 
 def paired(a, b):
-    """The mean of one entrant's scores less another's, and half the width of its interval."""
+    """The mean of one entrant's scores minus another's, and half the width of its interval."""
     gaps = pd.Series(a.score.to_numpy(float) - b.score.to_numpy(float))
     return gaps.mean(), Z95 * gaps.sem()
 
@@ -51,7 +51,7 @@ def whisker(errorbar):
     return low, high
 
 
-def upright_whiskers(ax):
+def vertical_whiskers(ax):
     """For each line in the order drawn, the x, low end and high end of each of its whiskers."""
     return [
         np.array([(*ends[0], ends[1, 1]) for ends in lines.get_segments() if len(ends)])
@@ -154,7 +154,7 @@ def wilson(share, games):
 
 def test_chances_have_wilson_whiskers_that_never_share_a_score(crowd):
     (ax,), bots = yatzy_sim.plot_score_chances(crowd).axes, list(best_first(crowd).values())[:12]
-    drawn = upright_whiskers(ax)[::-1]
+    drawn = vertical_whiskers(ax)[::-1]
     for whiskers, rows in zip(drawn, bots, strict=True):
         bounds = [wilson((rows.total >= score).mean(), 30) for score in whiskers[:, 0]]
         assert whiskers[:, 1:] == approx(np.array(bounds), abs=1e-6)
@@ -194,7 +194,7 @@ def test_win_chances_compare_every_game_with_every_other(trio):
 def test_convergence(trio):
     (ax,) = yatzy_sim.plot_convergence(trio).axes
     bots = list(best_first(trio).values())[::-1]
-    for line, whiskers, rows in zip(ax.lines, upright_whiskers(ax), bots, strict=True):
+    for line, whiskers, rows in zip(ax.lines, vertical_whiskers(ax), bots, strict=True):
         games, means = line.get_data()
         assert games[-1] == len(rows)
         assert means == approx(rows.total.expanding().mean().to_numpy()[games.astype(int) - 1])
@@ -272,7 +272,7 @@ def test_a_small_sweep_s_whiskers_are_paired_with_its_best_point(small_sweep):
             lead, margin = paired(best, rows)
             points[x] = rows.score.mean() - margin, rows.score.mean() + margin
             close |= {x} if lead <= margin else set()
-    drawn = np.array(sorted(np.concatenate(upright_whiskers(ax)).tolist()))
+    drawn = np.array(sorted(np.concatenate(vertical_whiskers(ax)).tolist()))
     assert drawn == approx(np.array([(x, *points[x]) for x in sorted(points)]))
     hollow = [line for line in ax.lines if line.get_markerfacecolor() == "white"]
     assert sorted(x for line in hollow for x in line.get_xdata()) == approx(sorted(close))
