@@ -71,7 +71,9 @@ def match_command(
     print_run(run, as_json=as_json, report=report)
 
 
-def _grid(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+def _grid(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
     grid: dict[str, list[str]] = {}
     for text in given:
         key, _, values = text.partition("=")

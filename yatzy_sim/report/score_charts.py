@@ -128,7 +128,7 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
     widest = 100 * float((highs - lows).max()) / 2
     notes = [
         setting_and_selection(run),
-        "Error bars are 95% intervals, staggered so that they do not overlap. The widest is "
+        "Error bars are 95% intervals, staggered to avoid overlap. The widest at any score is "
         f"±{widest:.{decimals(widest)}f} percentage points.",
     ]
     with chart(ax, "The chance of reaching a score", notes, plot_height(bots)) as ax:
