@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from bot_files import MEAN_FROM as MEAN_FROM
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
@@ -27,32 +26,6 @@ yatzy = { needs = "3 alike", points = 20 }
 """
 
 
-def bot_source(name="KeepHigh", hold="pass", box="pass", top="", fields=""):
-    """A plain bot that runs the lines `hold` and `box` before it holds high and scores most."""
-
-    def block(lines, depth):
-        return textwrap.indent(textwrap.dedent(lines), " " * depth)
-
-    return f'''\
-import functools, os, random, sys, time
-from pathlib import Path
-from yatzy_sim import Strategy, View
-{block(top, 0)}
-
-class {name}(Strategy):
-    """Hold the high dice and take the most points."""
-
-    threshold: int = 5
-{block(fields, 4)}
-
-    def choose_hold(self, view: View) -> list[int]:
-{block(hold, 8)}
-        return [die for die in view.dice if die >= self.threshold]
-
-    def choose_box(self, view: View) -> str:
-{block(box, 8)}
-        return max(view.options, key=lambda box: view.options[box])
-'''
 
 
 def slow_case(*values):
@@ -103,9 +76,6 @@ def run_script(path, *words, **options):
     return result.stdout
 
 
-def hold_from(lowest):
-    """A line for `bot_source` that holds the dice from the value of an expression up."""
-    return f"return [die for die in view.dice if die >= {lowest}]"
 
 
 def python_command(file):

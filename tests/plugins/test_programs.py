@@ -47,8 +47,8 @@ from yatzy_sim.lineup import entering as programs
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.strategies import Random
-from yatzy_sim.workers.context import Setup
-from yatzy_sim.workers.jobs import Executor
+from yatzy_sim.workers.context import play_games
+from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.options import JobOptions
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
@@ -245,12 +245,11 @@ def test_a_bad_program_fails_by_name_and_leaves_no_process(
 
 def test_a_program_that_never_reads_a_line_longer_than_the_pipe(write_program):
     deaf = write_program("deaf.py", never_reads)
-    setup = Setup.prepare(load_rules("forced"), 0, [enter(deaf)])
     with (
-        Executor(setup, JobOptions(timeout=1), play_scores) as executor,
+        Workers([enter(deaf)], load_rules("forced"), 0, JobOptions(timeout=1)) as workers,
         pytest.raises(StrategyError, match="deaf took more than 1 s") as raised,
     ):
-        executor.workers.call(play_scores, (0,), range(2_000))
+        workers.call(play_games, (0,), range(2_000))
     assert (raised.value.name, raised.value.kind, raised.value.game) == ("deaf", "timeout", None)
 
 
@@ -269,7 +268,7 @@ def test_logs_do_not_count_toward_a_folders_limit_on_files(write, monkeypatch):
     for name in ("bot.js", "1.log", "2.log"):
         write(f"bot/{name}", "")
     command = Path(write("bot/command.txt", "node bot.js"))
-    assert set(programs.program_in_folder(command).files) == {"bot.js", "command.txt"}
+    assert set(programs.program_in_folder(command).loaded_files) == {"bot.js", "command.txt"}
     write("bot/more.js", "")
     with pytest.raises(InputError, match="holds more than 2 files"):
         programs.program_in_folder(command)

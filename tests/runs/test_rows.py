@@ -1,5 +1,10 @@
 """The rows that a run stores, and the sizes of the chunks in which it plays them."""
 
+from dataclasses import replace
+from pathlib import Path
+from yatzy_sim.lineup.entering import enter
+from yatzy_sim.plugins.sources import Command
+from yatzy_sim.workers.context import Setup
 import json
 import os
 from pathlib import Path
@@ -13,7 +18,7 @@ from bot_files import keep_high
 from helpers import run_command, stored_rows
 
 from yatzy_sim import BatchStrategy, InputError, best_boxes, load_rules, tournament
-from yatzy_sim.workers.jobs import MAX_CHUNK, Backlog
+from yatzy_sim.workers.jobs import Chunking, Work, _Backlog
 
 
 def gambler():
@@ -92,7 +97,11 @@ def test_the_manifest_describes_the_run():
 
 
 def chunk_seconds(games, seconds_for, batch=0):
-    backlog = Backlog([range(games)], first_size=1, largest=MAX_CHUNK, batch=batch)
+    """The seconds that each chunk of a user's bot takes. With a `batch` size it is a batch bot."""
+    entrant = enter("greedy" if batch else "random")
+    description = replace(entrant.description, batch_size=batch)
+    entrant = replace(entrant, description=description, source=Command(folder=Path(), words=()))
+    backlog = _Backlog(Work((0,), [range(games)]), Setup(load_rules(), 0, (entrant,)), Chunking())
     seconds = []
     while backlog.waiting:
         size = len(backlog.take(2))

@@ -19,7 +19,7 @@ class Comparer:
         self.table.keep_policy_cache()
 
     def __call__(self, decision, moves):
-        values = self.table.judge(decision, moves)
+        values = self.table.evaluate_moves(decision, moves)
         assert not values.regret.any()
         assert decision.kind == "box" or np.array_equal(moves, values.best)
 

@@ -16,7 +16,7 @@ from yatzy_sim.plugins.host import Host
 from yatzy_sim.workers.context import JobContext, Setup
 
 BOTS = {
-    one.name: getattr(strategies, one.bot.source.class_name)
+    one.name: getattr(strategies, one.source.class_name)
     for one in Registry().everything
     if one.origin == "built in"
 }

@@ -74,7 +74,6 @@ class CheckReport(Printable):
         return {"ok": not self.problems, **vars(self), "failures": list(map(asdict, self.failures))}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         if self.problems or self.games_per_second is None:
             return [f"{self.name} is not fit to run.", *self.problems]
         speed = self.games_per_second
@@ -99,7 +98,6 @@ class FolderReport(CheckReport):
         return super().as_dict() | {"strategies": [one.as_dict() for one in self.strategies]}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         unfit = [one for one in self.strategies if one.problems]
         rows = [
             [one.name, "no" if one.problems else "yes", rate_text(one.games_per_second)]
@@ -245,7 +243,7 @@ def _try_awkward(context: JobContext, group: Group) -> int:
             tried += 1
         except StrategyError as error:
             # These positions have no earlier moves, so a key can rightly be missing from `memory`.
-            if not ("memory" in decision.reads and ": KeyError" in str(error)):
+            if not ("memory" in decision.reads and error.exception_type == "KeyError"):
                 raise
         spent += min(time.monotonic() - started, 1.0)  # a longer call is probably compiling
         if spent > _AWKWARD_SECONDS:

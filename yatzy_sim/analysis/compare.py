@@ -28,7 +28,7 @@ from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
-from yatzy_sim.support.statistics import Moments
+from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
@@ -104,7 +104,6 @@ class Comparison(Printable):
         return vars(self) | {"rules": self.rules.name, "disagreements": kinds}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         headline = (
             f"{self._conclusion()}\n{self.rules.name}, {counted(self.games, 'game')} each, "
             f"seed {self.seed}, {'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
@@ -199,18 +198,18 @@ class _Look(NamedTuple):
 def _play_until_clear(workers: Workers, most_games: int, margin: float) -> _Look:
     a, b = workers.setup.entrants
     is_one_bot = (a.identity, a.values) == (b.identity, b.values)
-    moments = Moments(3)  # of the difference, and of each bot's raw score
+    sums = RunningSums(3)  # of the difference, and of each bot's raw score
     counts, so_far = looks(most_games), ""
     try:
         for games in counts:
             title = f"{so_far}; playing on" if so_far else "Playing"
-            while moments.count < games:
-                scores = _play(workers, range(moments.count, games)[:_MOST_IN_MEMORY], title)
-                moments.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
-            sd, *totals_sds = map(moments.sd, range(3))
+            while sums.count < games:
+                scores = _play(workers, range(sums.count, games)[:_MOST_IN_MEMORY], title)
+                sums.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
+            sd, *totals_sds = map(sums.sd, range(3))
             unseen = 0 if is_one_bot else max(one or 0 for one in totals_sds)
             ci95 = None if sd is None else half_width(games, sd, unseen, len(counts))
-            look = _Look(verdict_on(moments.mean(0), ci95, margin), moments.mean(0), ci95, games)
+            look = _Look(verdict_on(sums.mean(0), ci95, margin), sums.mean(0), ci95, games)
             if look.verdict != "undecided":
                 break
             so_far = f"{interval(look.difference, ci95, sign='+')} after {counted(games, 'game')}"
@@ -357,5 +356,5 @@ class _Shadow:
         a, b = (made[differs], own[differs]) if self._is_b else (own[differs], made[differs])
         points = np.zeros(len(decision))
         if self._table:
-            points += self._table.judge(decision, a).value - self._table.judge(decision, b).value
+            points += self._table.evaluate_moves(decision, a).value - self._table.evaluate_moves(decision, b).value
         self.totals.note(decision, a, b, points, points < 0)

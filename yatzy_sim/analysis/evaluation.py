@@ -24,7 +24,7 @@ from yatzy_sim.solver.value_table import REGRET_BATCH
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.numbers import whole_number
-from yatzy_sim.support.statistics import Moments
+from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import JobContext, Setup, play_games, score_games
@@ -62,7 +62,6 @@ class Evaluation(Printable):
         return vars(self) | {"rules": self.rules.name, "totals": self.totals.tolist()}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         text = f"{self.name} averages {interval(self.mean, self.ci95)}"
         if self.adjusted_mean is not None:
             text += f", or luck-adjusted {interval(self.adjusted_mean, self.adjusted_ci95)}"
@@ -97,7 +96,7 @@ def evaluate(
     games = whole_number(games, "The number of games", 1, MAX_GAMES)
     seed, rules = seed_number(seed), load_rules(rules)
     optimum = table_for(rules).expected_score if luck_adjust else None
-    totals, moments = np.empty(games, np.int32), Moments(2)
+    totals, sums = np.empty(games, np.int32), RunningSums(2)
     with _context_for(strategy, Setup(rules, seed, (), optimum)) as context:
         size = context.batch_size((0,)) if optimum is None else REGRET_BATCH
         for first in range(0, games, size):
@@ -106,9 +105,9 @@ def evaluate(
             except StrategyError as error:
                 raise explain_if_fine_alone(error, partial(play_games, context, (0,))) from None
             totals[first : first + size] = scores.totals
-            moments.add(np.array(scores, float))
-    figures = moments.mean(0), moments.ci95(0), moments.sd(0)
-    adjusted = (moments.mean(1), moments.ci95(1)) if luck_adjust else ()
+            sums.add(np.array(scores, float))
+    figures = sums.mean(0), sums.ci95(0), sums.sd(0)
+    adjusted = (sums.mean(1), sums.ci95(1)) if luck_adjust else ()
     return Evaluation(context.setup.entrants[0].name, rules, seed, *figures, totals, *adjusted)
 
 

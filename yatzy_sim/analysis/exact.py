@@ -74,7 +74,6 @@ class Distribution(Printable):
         return vars(self) | {"rules": self.rules.name}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         bonus = "" if self.bonus_rate is None else f", bonus {self.bonus_rate:.2%}"
         scores, below = list(self.distribution), np.cumsum(list(self.distribution.values()))
         shares = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)

@@ -16,7 +16,7 @@ from yatzy_sim.bots.views import Views
 from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import rules_words
+from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.state import Decision
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.text import command_line, counted
@@ -72,7 +72,7 @@ def _position_of(view: View, game: int) -> ExamplePosition:
     words = ["advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left]
     if view.card:
         words += ["--card", ",".join(f"{box}={points}" for box, points in view.card.items())]
-    command = command_line(*words, *rules_words(view.rules))
+    command = command_line(*words, *rules_arguments(view.rules))
     facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
     return ExamplePosition(game, *facts, command)
 

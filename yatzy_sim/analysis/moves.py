@@ -32,7 +32,7 @@ from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import action_values, judge_actions
+from yatzy_sim.solver.value_table import action_values, evaluate_actions
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
@@ -73,7 +73,6 @@ class MoveFile(Printable):
         return vars(self) | {"file": str(self.file)}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         return [f"{self.file} has {counted(self.rows, 'move')} from {counted(self.games, 'game')}."]
 
 
@@ -259,7 +258,7 @@ def _play_moves(
     moves, at = recorder.by_game()
 
     table = table_for(rules)
-    values, scored = judge_actions(table, at, moves.actions), moves.scored.astype(np.float32)
+    values, scored = evaluate_actions(table, at, moves.actions), moves.scored.astype(np.float32)
     columns = _position_columns(cards, moves, at) | {
         "action": moves.actions,
         "move": _move_numbers(rules, at, moves.actions),

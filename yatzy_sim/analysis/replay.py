@@ -18,7 +18,7 @@ from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import DEFAULT_SEED, MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.moves import Score, move_words
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_words
+from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_arguments
 from yatzy_sim.game.state import Cards, Decision
 from yatzy_sim.lineup.entering import Lineup, enter_all
 from yatzy_sim.lineup.registry import Folders, Registry
@@ -101,7 +101,6 @@ class Replay(Printable):
         }
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         origin = self.file or f"seed {self.seed}, game {self.game}"
         title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
         results = []
@@ -155,7 +154,6 @@ class Replays(Printable):
         return games[0] | {"by": self.by, "games": games}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         measure = "lost most by its moves" if self.by == "regret" else "scored least"
         numbers = ", ".join(str(game.game) for game in self.games)
         noun = "games" if len(self.games) > 1 else "game"
@@ -349,7 +347,7 @@ class _RunGames:
             return [stored_entrant(self._run, record, Registry()) for record in self._records]
         except ChangedBotError as error:
             bots = [record.argument for record in self._records]
-            options = "--seed", self._run.seed, "--game", game, *rules_words(self._run.rules)
+            options = "--seed", self._run.seed, "--game", game, *rules_arguments(self._run.rules)
             command = command_line("replay", *bots, *options)
             error.add_note(f"To see how those dice are played now: {command}")
             raise

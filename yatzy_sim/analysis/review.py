@@ -108,7 +108,6 @@ class Review(Printable):
         return vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         bonus = ""
         if self.bonus_loss and self.worst:
             bonus = f"Neglect of the bonus accounts for {self.points_text(self.bonus_loss)}.\n"
@@ -265,7 +264,7 @@ class _TotalsWatcher(Regrets):
         """Add mistakes to the totals, with the part of each loss that is due to the bonus."""
         for_bonus = np.zeros(len(losses))
         if self._without_bonus:
-            for_bonus = np.maximum(losses - self._without_bonus.judge(decision, moves).regret, 0)
+            for_bonus = np.maximum(losses - self._without_bonus.evaluate_moves(decision, moves).regret, 0)
         self.totals.bonus_loss += float(for_bonus.sum())
         self.totals.mistakes.note(decision, moves, best, losses, for_bonus > losses / 2)
 

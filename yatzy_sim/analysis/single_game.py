@@ -97,7 +97,7 @@ def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> Pl
     played = PlayedMove(decision.cards.seat, view.turn, view.dice, view.rolls_left, move)
     if not table:
         return played
-    values = table.judge(decision, moves)
+    values = table.evaluate_moves(decision, moves)
     loss, value = float(values.regret[0]), float(decision.cards.scored[0] + values.value[0])
     best = move
     if loss > ROUNDING:

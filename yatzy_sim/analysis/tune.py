@@ -26,7 +26,7 @@ from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number, whole_number
-from yatzy_sim.support.runtime import carry_on, log
+from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.text import counted, shell_words
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.jobs import Workers
@@ -103,7 +103,6 @@ class Tuning(Printable):
         }
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         failed = f" ({len(self.failures):,} failed)" if self.failures else ""
         setting = (
             f"{self.rules.name}, {counted(self.trials, 'trial')}{failed}, seed {self.seed}, "
@@ -232,7 +231,7 @@ class _Tuner:
             self._play_generations(most_trials, deadline)
             return self._finish(interrupted=False)
         except KeyboardInterrupt:
-            carry_on()
+            cancel_forced_exit()
             log.info("Measuring the best values so far. Press Ctrl-C again to skip this.")
             return self._finish(interrupted=True)
 

@@ -19,7 +19,7 @@ from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.store import locked_folder
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.statistics import Moments
+from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.workers.context import Group, Scores, score_games
 from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
@@ -78,7 +78,7 @@ class TrialPlayer:
             if isinstance(scores, StrategyError):
                 trials.append(trial(failure=str(scores)))
             else:
-                both = Moments(2)
+                both = RunningSums(2)
                 both.add(np.array([scores, scores - np.asarray(played[0])]))
                 trials.append(trial(both.mean(0), both.ci95(0), both.mean(1), both.ci95(1)))
         return trials

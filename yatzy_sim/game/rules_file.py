@@ -108,7 +108,7 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
     return rules
 
 
-def rules_words(rules: Rules) -> list[str]:
+def rules_arguments(rules: Rules) -> list[str]:
     """The command-line arguments that select these rules: none for the default rules."""
     return [] if rules == load_rules() else ["--rules", rules.source]
 

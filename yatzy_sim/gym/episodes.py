@@ -19,8 +19,8 @@ from yatzy_sim.game.moves import (
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, take_rows
 from yatzy_sim.gym.observations import Observations, observe
-from yatzy_sim.interactive.outcome import Sheet
-from yatzy_sim.interactive.screens import all_cards, turn_screen
+from yatzy_sim.interactive.outcome import ScoreSheet
+from yatzy_sim.interactive.screens import all_sheets, turn_screen
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError, quote, unknown
 
@@ -141,11 +141,11 @@ class Episodes:
     def _regrets(self, before: Cards, actions: Ints, illegal: Bools) -> Floats:
         """Each move's regret. An illegal move forfeits the rest, so that quitting never pays."""
         from yatzy_sim.solver.tables import table_for
-        from yatzy_sim.solver.value_table import judge_actions
+        from yatzy_sim.solver.value_table import evaluate_actions
 
         regrets, rows = np.zeros(len(actions)), np.flatnonzero(~self.over)
         table, at = table_for(self.rules), take_rows(before.positions, rows)
-        values = judge_actions(table, at, actions[rows])
+        values = evaluate_actions(table, at, actions[rows])
         regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
         return regrets
 
@@ -164,5 +164,5 @@ def render(episodes: Episodes, mode: str | None) -> tuple[str, ...] | None:
 def _text(episodes: Episodes, row: int) -> str:
     rules, cards = episodes.rules, episodes.cards
     if episodes.over[row]:
-        return all_cards(rules, ["final"], [Sheet.of(cards, row)])
+        return all_sheets(rules, ["final"], [ScoreSheet.of(cards, row)])
     return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))

@@ -14,7 +14,7 @@ _SMALLEST_SHOWN = 0.05  # a smaller cost would be shown as 0.0
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ScoreSheet:
     """One player's score sheet in one game."""
 
     card: dict[str, int]
@@ -26,7 +26,7 @@ class Sheet:
     pace: str  # the same in words
 
     @classmethod
-    def of(cls, cards: Cards, row: int = 0) -> "Sheet":
+    def of(cls, cards: Cards, row: int = 0) -> "ScoreSheet":
         rules, upper, bonus = cards.rules, int(cards.positions.upper[row]), int(cards.bonus()[row])
         written = cards.card[:, row]
         card = {box: int(one) for box, one in zip(rules.boxes, written, strict=True) if one != OPEN}

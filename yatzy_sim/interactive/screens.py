@@ -11,7 +11,7 @@ from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.interactive.outcome import Outcome, Result, Sheet, score_sentence, subject
+from yatzy_sim.interactive.outcome import Outcome, Result, ScoreSheet, score_sentence, subject
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable, text_width
 
@@ -26,7 +26,7 @@ def turn_screen(decision: Decision, best: int | None = None, held: Dice | None =
     title = f"{rules.name}   Round {view.turn} of {len(rules.boxes)}   Score {view.total}"
     shown = view.dice if held is None else (*held, *"?" * (rules.dice - len(held)))
     dice = " ".join(click.style(f" {die} ", bold=True, reverse=True) for die in shown)
-    sheet = Sheet.of(decision.cards, int(decision.rows[0]))
+    sheet = ScoreSheet.of(decision.cards, int(decision.rows[0]))
     return "\n".join(
         [
             click.style(title + ("" if best is None else f"   Best {best}"), bold=True),
@@ -38,7 +38,7 @@ def turn_screen(decision: Decision, best: int | None = None, held: Dice | None =
     )
 
 
-def all_cards(rules: Rules, names: Sequence[str], sheets: Sequence[Sheet]) -> str:
+def all_sheets(rules: Rules, names: Sequence[str], sheets: Sequence[ScoreSheet]) -> str:
     """The score sheets of all the players, side by side."""
 
     def row(label: str, figures: Sequence[object]) -> list[str]:
@@ -105,7 +105,7 @@ def _sections(rules: Rules) -> tuple[list[str], list[str]]:
     return [box.name for box in boxes if box.face], [box.name for box in boxes if not box.face]
 
 
-def _sheet_lines(rules: Rules, sheet: Sheet, options: Mapping[str, int]) -> list[str]:
+def _sheet_lines(rules: Rules, sheet: ScoreSheet, options: Mapping[str, int]) -> list[str]:
     """The upper boxes beside the lower. An open box shows what it would score, in brackets."""
     width = max(_PACE_WIDTH - 6, *(text_width(rules.label(box)) for box in rules.boxes))
 

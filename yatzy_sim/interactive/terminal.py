@@ -1,5 +1,6 @@
 """Playing in the terminal: the loop that shows a screen and reads a command or a move."""
 
+from yatzy_sim.support.errors import did_you_mean, quote
 import re
 import textwrap
 
@@ -9,8 +10,8 @@ from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import read_dice
-from yatzy_sim.interactive.outcome import Sheet, outcome_of
-from yatzy_sim.interactive.screens import all_cards, final_screen, turn_screen
+from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
+from yatzy_sim.interactive.screens import all_sheets, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session, best_score
 from yatzy_sim.support.errors import InputError, unknown
 from yatzy_sim.support.text import counted, plain_name
@@ -66,9 +67,9 @@ class TerminalGame:
                 costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
                 return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
             case "c" | "cards":
-                sheets = list(map(Sheet.of, session.game.cards))
+                sheets = list(map(ScoreSheet.of, session.game.cards))
                 click.clear()
-                click.echo(all_cards(self._rules, self._record.names, sheets), nl=False)
+                click.echo(all_sheets(self._rules, self._record.names, sheets), nl=False)
                 input(" (Enter) ")  # on the last line, or the longest card would scroll
             case "u" | "undo":
                 session.undo()
@@ -147,6 +148,7 @@ def _box(word: str, view: View) -> str:
     if legal:
         raise InputError(f"Which one: {' or '.join(map(rules.label, legal))}?")
     if not named:
-        guess = unknown("box", word, map(rules.label, view.options)).partition(" Choose from")[0]
+        nearest = did_you_mean(word, map(rules.label, view.options))
+        guess = f"Unknown box {quote(word)}. {nearest}".strip()
         raise InputError(f"{guess} The first letters of an open box are enough.")
     return named[0]

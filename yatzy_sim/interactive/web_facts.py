@@ -10,7 +10,7 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
-from yatzy_sim.interactive.outcome import Sheet, outcome_of
+from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
 from yatzy_sim.interactive.session import Offer, Record, Session, best_score
 
 Facts = dict[str, Any]
@@ -53,7 +53,7 @@ def game_facts(session: Session) -> Facts:
         "has_table": bool(game.table),
         "can_undo": session.can_undo,
         "players": [
-            asdict(seat) | asdict(Sheet.of(cards)) | {"last": _last_turn(rules, game.played, index)}
+            asdict(seat) | asdict(ScoreSheet.of(cards)) | {"last": _last_turn(rules, game.played, index)}
             for index, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
         ],
         "turn": _turn(session) if game.decision else None,

@@ -14,12 +14,12 @@ import numpy as np
 from yatzy_sim.bots.errors import FailureKind, StrategyError
 from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import rules_words
+from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_words
+from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_arguments
 from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION
@@ -117,7 +117,7 @@ class ContestRecord:
         words = ["--keep-going"] if self.keep_going else []
         if self.budget:
             words += ["--budget", f"{self.budget:g}"]
-        words += timeout_words(self.timeout)
+        words += timeout_arguments(self.timeout)
         return [*words, "--replace-changed"] if self.replace_changed else words
 
 
@@ -182,7 +182,7 @@ class Manifest:
             words = ["sweep", self.sweep.strategy]
             for key, values in self.sweep.grid.items():
                 words += ["--param", f"{key}={','.join(values)}"]
-        words += rules_words(self.rules)
+        words += rules_arguments(self.rules)
         words += ["--games", self.games, "--seed", self.seed]
         if self.luck_adjust:
             words.append("--luck-adjust")

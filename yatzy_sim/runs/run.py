@@ -166,7 +166,6 @@ class Run(Printable):
         return content
 
     def sections(self) -> list[Section]:
-        """The paragraphs and tables that it prints as."""
         return [*filter(None, [self.shortfall()]), *leaderboard(self.manifest, self.standings)]
 
     def shortfall(self) -> str:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.game.rules_file import rules_words
+from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded
 from yatzy_sim.plugins.files import ChangedFileError, add_files
 from yatzy_sim.runs.identity import entrant_record, written_files
@@ -40,7 +40,7 @@ from yatzy_sim.runs.resume import (
 from yatzy_sim.runs.store import Log, Store, delete_run, gaps, open_store
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
-from yatzy_sim.support.numbers import timeout_words
+from yatzy_sim.support.numbers import timeout_arguments
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, counted, shell_words
 from yatzy_sim.workers.context import Group, play_games
@@ -296,8 +296,8 @@ class Runner:
         if failure.kind == "budget":
             words = ["tournament", entrant.spec, "--budget", f"{self._contest.budget:g}"]
         games = max(asked.games, self._groups[group].records[0].games)
-        words += ["--games", str(games), "--seed", str(asked.seed), *rules_words(asked.rules)]
-        command = command_line(*words, *timeout_words(self._workers.options.timeout))
+        words += ["--games", str(games), "--seed", str(asked.seed), *rules_arguments(asked.rules)]
+        command = command_line(*words, *timeout_arguments(self._workers.options.timeout))
         return replace(failure, command=command)
 
     def _check_repeats(self, stored: StoredGroup) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from yatzy_sim.runs.figures import Figures, Pair, Wins
 from yatzy_sim.runs.store import Reader
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.statistics import Moments, count_scores, median, win_and_tie
+from yatzy_sim.support.statistics import RunningSums, count_scores, median, win_and_tie
 
 TOO_CLOSE = "too close to call"
 
@@ -54,12 +54,12 @@ class _Tally:
     def __init__(self, reader: Reader) -> None:
         manifest, size = reader.manifest, len(reader.present)
         is_match = manifest.kind == "match"
-        self.totals, self.regrets, self.wins = Moments(size), Moments(size), Moments(size)
+        self.totals, self.regrets, self.wins = RunningSums(size), RunningSums(size), RunningSums(size)
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
         self.yatzy_box = manifest.rules.yatzy_box or ""
         self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
-        self.seat_wins = [[Moments(1) for _ in range(size)] for _ in range(size if is_match else 0)]
+        self.seat_wins = [[RunningSums(1) for _ in range(size)] for _ in range(size if is_match else 0)]
 
         extras = ["seat"] if is_match else ["regret"] if manifest.luck_adjust else []
         for window in reader.windows(["total", *self.hits, *extras]):
@@ -143,7 +143,7 @@ def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
     return pair
 
 
-def _wins(shares: Moments, row: int) -> Wins:
+def _wins(shares: RunningSums, row: int) -> Wins:
     return Wins(shares.count, shares.mean(row) if shares.count else None, shares.ci95(row))
 
 

@@ -32,7 +32,7 @@ def write_sort_keys(scoring: Scoring, table: TableArrays, at: Positions, sort_ke
 
 
 @kernel
-def judge_holds(
+def evaluate_holds(
     scoring: Scoring,
     lattice: Lattice,
     table: TableArrays,

@@ -55,9 +55,9 @@ class ValueTable:
             with suppress(MemoryError):
                 self._policy = PolicyCache(self.rules, self.arrays)
 
-    def judge(self, decision: Decision, moves: Ints) -> MoveValues:
+    def evaluate_moves(self, decision: Decision, moves: Ints) -> MoveValues:
         """Evaluate the moves that answer a decision, and compare them with the best moves."""
-        judge = self.judge_holds if decision.kind == "hold" else self.judge_boxes
+        judge = self.evaluate_holds if decision.kind == "hold" else self.evaluate_boxes
         return judge(decision.positions, moves)
 
     def best_holds(self, at: Positions) -> Bools:
@@ -65,9 +65,9 @@ class ValueTable:
         hands = hands_of(self.rules.dice)
         if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
             return hands.look_up(hands.patterns, self._policy.best_patterns(at))
-        return hands.kept_dice(at.hand, self.judge_holds(at, np.empty(0, np.uint16)).best)
+        return hands.kept_dice(at.hand, self.evaluate_holds(at, np.empty(0, np.uint16)).best)
 
-    def judge_holds(self, at: Positions, holds: Ints) -> MoveValues:
+    def evaluate_holds(self, at: Positions, holds: Ints) -> MoveValues:
         """The values of holds. Holding every die ends the turn, and is worth the best box."""
         assert len(at.hand) <= hold_kernels.MAX_ROWS
         scoring, lattice = self.rules.scoring, hands_of(self.rules.dice).lattice
@@ -76,7 +76,7 @@ class ValueTable:
         sort_keys.sort()
         value, best_value = np.empty((2, len(holds)), np.float32)
         best, space = at.hand.copy(), new_workspace(lattice, self.arrays)
-        hold_kernels.judge_holds(
+        hold_kernels.evaluate_holds(
             scoring, lattice, self.arrays, space, at, sort_keys, holds, value, best, best_value
         )
         return MoveValues(value, best, best_value)
@@ -89,7 +89,7 @@ class ValueTable:
         lookup_kernels.choose_boxes(self.rules.scoring, self.arrays, at, boxes)
         return boxes
 
-    def judge_boxes(self, at: Positions, boxes: Ints) -> MoveValues:
+    def evaluate_boxes(self, at: Positions, boxes: Ints) -> MoveValues:
         values, rows = self.box_values(at), np.arange(len(boxes))
         best = values.argmax(axis=1)
         return MoveValues(values[rows, boxes], best, values[rows, best])
@@ -121,11 +121,11 @@ def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
     return actions
 
 
-def judge_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:
+def evaluate_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:
     """Evaluate legal actions, and compare them with the best actions."""
     hands, first_box = hands_of(table.rules.dice), first_box_action(table.rules)
-    boxes = table.judge_boxes(at, np.maximum(actions - first_box, 0))
-    holds = table.judge_holds(at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)])
+    boxes = table.evaluate_boxes(at, np.maximum(actions - first_box, 0))
+    holds = table.evaluate_holds(at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)])
     rolls_on = holds.best != at.hand
     return MoveValues(
         np.where(actions < first_box, holds.value, boxes.value),
@@ -142,7 +142,7 @@ def action_values(table: ValueTable, at: Positions) -> Floats:
     for first in range(0, len(rolling), size):
         rows = rolling[first : first + size]
         repeated, holds = take_rows(at, rows.repeat(first_box - 1)), hold_of[at.hand[rows], :-1]
-        values[rows, :-1] = table.judge_holds(repeated, holds.ravel()).value.reshape(holds.shape)
+        values[rows, :-1] = table.evaluate_holds(repeated, holds.ravel()).value.reshape(holds.shape)
     return np.hstack([values, table.box_values(at)])
 
 
@@ -155,7 +155,7 @@ class Regrets:
         self.sums = np.zeros(len(games))
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
-        self.note(decision, moves, self.table.judge(decision, moves))
+        self.note(decision, moves, self.table.evaluate_moves(decision, moves))
 
     def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
         self.sums[decision.games - self._first] += values.regret

@@ -73,6 +73,6 @@ def time_limit(seconds: object, what: str = "The timeout") -> float:
     return min(positive_number(seconds, what, "seconds"), _FOREVER)
 
 
-def timeout_words(seconds: float) -> list[str]:
+def timeout_arguments(seconds: float) -> list[str]:
     """The command-line arguments that set this timeout: none for the default."""
     return [] if seconds == DEFAULT_TIMEOUT else ["--timeout", f"{seconds:g}"]

@@ -86,7 +86,7 @@ def stop_on_signals() -> None:
         signal.signal(kind, _interrupt)
 
 
-def carry_on() -> None:
+def cancel_forced_exit() -> None:
     """Cancel the forced exit after an interrupt, to leave time for reporting a result."""
     if _deadlines:
         _deadlines.pop().cancel()
@@ -108,7 +108,7 @@ def errors_after_interrupt_ignored() -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def leave_now() -> NoReturn:
+def exit_now() -> NoReturn:
     """Exit without waiting for threads that are still in a kernel."""
     remove_own_drafts()
     with suppress(OSError, ValueError):
@@ -119,7 +119,7 @@ def leave_now() -> NoReturn:
 def _interrupt(number: int, frame: object) -> NoReturn:
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, signal.SIG_IGN)
-    _deadlines.append(deadline := threading.Timer(_SECONDS_TO_STOP, leave_now))
+    _deadlines.append(deadline := threading.Timer(_SECONDS_TO_STOP, exit_now))
     deadline.daemon = True
     deadline.start()
     raise KeyboardInterrupt

@@ -22,7 +22,7 @@ def half_interval(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floa
     return np.asarray(Z95 * sample_sd(count, sums, squares) / np.sqrt(count))
 
 
-class Moments:
+class RunningSums:
     """Running sums for several series of equal length, enough for any mean or paired difference."""
 
     def __init__(self, series: int) -> None:

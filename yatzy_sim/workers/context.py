@@ -19,7 +19,7 @@ from yatzy_sim.bots.view import View
 from yatzy_sim.bots.views import States
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import load_rules, rules_words
+from yatzy_sim.game.rules_file import load_rules, rules_arguments
 from yatzy_sim.game.state import Answer, Cards, Decision
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
@@ -94,7 +94,7 @@ class Setup:
         players = self.members(group)
         if all(player.spec for player in players):
             words = ["replay", *(player.spec for player in players), "--seed", self.seed, "--game"]
-            rules = f" {shell_words(*rules_words(self.rules))}".rstrip()
+            rules = f" {shell_words(*rules_arguments(self.rules))}".rstrip()
             return ErrorWriter(name, (f"{command_line(*words)} ", rules))
         bots = ", ".join(player.expression for player in players)
         call = replay_call(bots if len(group) == 1 else f"[{bots}]", self.seed, self.rules)
@@ -283,7 +283,7 @@ def warm_up(rules: Rules, with_table: bool, kinds: frozenset[BotKind]) -> None:
     for bot_class in [_Exercise, *(exercises[kind] for kind in kinds & exercises.keys())]:
         player = player_for(bot_class(), ErrorWriter("warm-up"))
         engine.play(
-            rules, [player], 0, np.arange(16), [table_for(rules).judge] if with_table else []
+            rules, [player], 0, np.arange(16), [table_for(rules).evaluate_moves] if with_table else []
         )
 
 
