@@ -3,7 +3,6 @@
 import shlex
 import subprocess
 import sys
-import textwrap
 import time
 from pathlib import Path
 
@@ -24,8 +23,6 @@ fives = { face = 5 }
 pair = { needs = "2 alike" }
 yatzy = { needs = "3 alike", points = 20 }
 """
-
-
 
 
 def slow_case(*values):
@@ -74,8 +71,6 @@ def run_script(path, *words, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert result.returncode == 0, result.stderr
     return result.stdout
-
-
 
 
 def python_command(file):

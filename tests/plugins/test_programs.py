@@ -38,7 +38,6 @@ from yatzy_sim import (
     review,
     tournament,
 )
-from yatzy_sim.analysis.evaluation import play_scores
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.protocol import QuestionWriter
 from yatzy_sim.bots.view import view_at

@@ -1,12 +1,8 @@
 """The rows that a run stores, and the sizes of the chunks in which it plays them."""
 
-from dataclasses import replace
-from pathlib import Path
-from yatzy_sim.lineup.entering import enter
-from yatzy_sim.plugins.sources import Command
-from yatzy_sim.workers.context import Setup
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -18,6 +14,9 @@ from bot_files import keep_high
 from helpers import run_command, stored_rows
 
 from yatzy_sim import BatchStrategy, InputError, best_boxes, load_rules, tournament
+from yatzy_sim.lineup.entering import enter
+from yatzy_sim.plugins.sources import Command
+from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.jobs import Chunking, Work, _Backlog
 
 

@@ -356,5 +356,8 @@ class _Shadow:
         a, b = (made[differs], own[differs]) if self._is_b else (own[differs], made[differs])
         points = np.zeros(len(decision))
         if self._table:
-            points += self._table.evaluate_moves(decision, a).value - self._table.evaluate_moves(decision, b).value
+            points += (
+                self._table.evaluate_moves(decision, a).value
+                - self._table.evaluate_moves(decision, b).value
+            )
         self.totals.note(decision, a, b, points, points < 0)

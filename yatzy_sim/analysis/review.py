@@ -264,7 +264,9 @@ class _TotalsWatcher(Regrets):
         """Add mistakes to the totals, with the part of each loss that is due to the bonus."""
         for_bonus = np.zeros(len(losses))
         if self._without_bonus:
-            for_bonus = np.maximum(losses - self._without_bonus.evaluate_moves(decision, moves).regret, 0)
+            for_bonus = np.maximum(
+                losses - self._without_bonus.evaluate_moves(decision, moves).regret, 0
+            )
         self.totals.bonus_loss += float(for_bonus.sum())
         self.totals.mistakes.note(decision, moves, best, losses, for_bonus > losses / 2)
 

@@ -1,6 +1,5 @@
 """Playing in the terminal: the loop that shows a screen and reads a command or a move."""
 
-from yatzy_sim.support.errors import did_you_mean, quote
 import re
 import textwrap
 
@@ -13,7 +12,7 @@ from yatzy_sim.game.rules import read_dice
 from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
 from yatzy_sim.interactive.screens import all_sheets, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session, best_score
-from yatzy_sim.support.errors import InputError, unknown
+from yatzy_sim.support.errors import InputError, did_you_mean, quote
 from yatzy_sim.support.text import counted, plain_name
 
 _HINTS = 3

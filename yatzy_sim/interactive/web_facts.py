@@ -53,7 +53,9 @@ def game_facts(session: Session) -> Facts:
         "has_table": bool(game.table),
         "can_undo": session.can_undo,
         "players": [
-            asdict(seat) | asdict(ScoreSheet.of(cards)) | {"last": _last_turn(rules, game.played, index)}
+            asdict(seat)
+            | asdict(ScoreSheet.of(cards))
+            | {"last": _last_turn(rules, game.played, index)}
             for index, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
         ],
         "turn": _turn(session) if game.decision else None,

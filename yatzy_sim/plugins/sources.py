@@ -25,10 +25,7 @@ from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import Bot
-from yatzy_sim.plugins.files import (
-    FileWatcher,
-    source_digest,
-)
+from yatzy_sim.plugins.files import FileWatcher, source_digest
 from yatzy_sim.support.errors import InputError
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"

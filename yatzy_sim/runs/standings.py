@@ -54,12 +54,18 @@ class _Tally:
     def __init__(self, reader: Reader) -> None:
         manifest, size = reader.manifest, len(reader.present)
         is_match = manifest.kind == "match"
-        self.totals, self.regrets, self.wins = RunningSums(size), RunningSums(size), RunningSums(size)
+        self.totals, self.regrets, self.wins = (
+            RunningSums(size),
+            RunningSums(size),
+            RunningSums(size),
+        )
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
         self.yatzy_box = manifest.rules.yatzy_box or ""
         self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
-        self.seat_wins = [[RunningSums(1) for _ in range(size)] for _ in range(size if is_match else 0)]
+        self.seat_wins = [
+            [RunningSums(1) for _ in range(size)] for _ in range(size if is_match else 0)
+        ]
 
         extras = ["seat"] if is_match else ["regret"] if manifest.luck_adjust else []
         for window in reader.windows(["total", *self.hits, *extras]):

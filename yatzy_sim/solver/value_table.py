@@ -125,7 +125,9 @@ def evaluate_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveVal
     """Evaluate legal actions, and compare them with the best actions."""
     hands, first_box = hands_of(table.rules.dice), first_box_action(table.rules)
     boxes = table.evaluate_boxes(at, np.maximum(actions - first_box, 0))
-    holds = table.evaluate_holds(at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)])
+    holds = table.evaluate_holds(
+        at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
+    )
     rolls_on = holds.best != at.hand
     return MoveValues(
         np.where(actions < first_box, holds.value, boxes.value),

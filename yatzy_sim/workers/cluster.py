@@ -1,6 +1,5 @@
 """Running jobs on the workers of a Dask scheduler."""
 
-from yatzy_sim.workers.context import trial_games
 import logging
 import os
 import pickle
@@ -28,7 +27,7 @@ from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import size_text
 from yatzy_sim.support.version import VERSION
-from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games
+from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, trial_games
 from yatzy_sim.workers.copies import plays_alike
 from yatzy_sim.workers.launch import surroundings
 from yatzy_sim.workers.pool import ENTRANTS_AT_ONCE, LocalWorkers

@@ -283,7 +283,11 @@ def warm_up(rules: Rules, with_table: bool, kinds: frozenset[BotKind]) -> None:
     for bot_class in [_Exercise, *(exercises[kind] for kind in kinds & exercises.keys())]:
         player = player_for(bot_class(), ErrorWriter("warm-up"))
         engine.play(
-            rules, [player], 0, np.arange(16), [table_for(rules).evaluate_moves] if with_table else []
+            rules,
+            [player],
+            0,
+            np.arange(16),
+            [table_for(rules).evaluate_moves] if with_table else [],
         )
 
 

@@ -21,13 +21,7 @@ from yatzy_sim.bots.errors import ProcessEndedError
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.support.system import free_memory
-from yatzy_sim.workers.context import (
-    Group,
-    HaltedError,
-    JobContext,
-    Setup,
-    warm_up,
-)
+from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, warm_up
 from yatzy_sim.workers.copies import copy_works
 from yatzy_sim.workers.launch import Launcher, Surroundings, bot_launcher
 from yatzy_sim.workers.process import BotProcess, Budget, Sink, discard
