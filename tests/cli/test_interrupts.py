@@ -43,6 +43,8 @@ def test_ctrl_c(words, attempt):
 
 def test_the_file_of_moves_is_not_closed_while_a_thread_writes_it(monkeypatch):
     add, close, events = MoveWriter.add, MoveWriter.close, []
+    # A process that a shell started in the background ignores Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def interrupted_add(writer, columns):
         if not events:

@@ -227,7 +227,7 @@ def absolute_import():
 
 
 def relative_import():
-    from .game import tuning
+    from ..game import tuning
 
     class KeepHigh(HighDice):
         def choose_hold(self, view):

@@ -191,7 +191,7 @@ def raise_format(run):
         (lambda run: (run / "run.json").unlink(), "is not a run: it has no run.json"),
         (lambda run: (run / "run.json").write_text("{"), "run.json is damaged"),
         (lambda run: next(run.rglob("*.parquet")).write_text("PAR1"), ".parquet is damaged"),
-        (raise_format, "Upgrade it"),
+        (raise_format, "Upgrade yatzy-sim"),
         (remove_games, "has no games to draw"),
         (lambda run: (run / "charts").touch(), "Cannot write to"),
     ],

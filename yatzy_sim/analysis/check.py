@@ -137,6 +137,9 @@ def check(
             of submissions. The report on a folder has one for each bot in `strategies`.
         games: How many games to play, as a tournament would. By default, about a second's worth.
 
+    Returns:
+        What was tried, and how the bot scored. It prints as the command's report.
+
     Raises:
         CheckError: The bot is not fit to run. The error's `report` has the `problems`.
         InputError: An argument is wrong.

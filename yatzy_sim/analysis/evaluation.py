@@ -83,6 +83,9 @@ def evaluate(
     The dice are the same as in a tournament, and nothing is stored. It plays at most 100 million
     games, with no time limit and no check that the bot repeats.
 
+    Returns:
+        The score of each game, with their mean and its 95% interval.
+
     Raises:
         InputError: An argument is wrong, or a table is needed that is too large to build
             automatically.

@@ -103,6 +103,9 @@ def exact(
     Args:
         max_minutes: Refuse a bot if the estimated time is longer than this.
 
+    Returns:
+        The probability of each score, with the mean and the standard deviation.
+
     Raises:
         InputError: An argument is wrong, or the bot is random, reads more than the position or
             would take too long.

@@ -164,6 +164,9 @@ def tune(
         seed: The seed of the dice and of the optimiser's random steps.
         out: A folder to store the trials in, or to continue from. By default, nothing is stored.
 
+    Returns:
+        The best values, and their gain as measured in games that no trial played.
+
     Raises:
         InputError: An argument is wrong, or `out` holds a different search.
         StrategyError: The bot failed with its original values, or with the best ones found.

@@ -31,6 +31,9 @@ _BARE_NAME = re.compile(r"[^\W\d][\w -]*\w")
 def load_rules(rules: RulesLike = None) -> Rules:
     """Load a built-in rule set or a rules file, and return it as a `Rules`.
 
+    Returns:
+        The rules, which any function takes as its `rules` argument.
+
     Raises:
         InputError: There are no such rules, or the file is wrong. The message names the key.
 

@@ -33,11 +33,10 @@ from yatzy_sim.support.numbers import whole_number
 
 Info = dict[str, Any]
 
-_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
-
 Reward = Literal["points", "regret"]
 
 RENDER_MODES = ["ansi", "human"]
+_METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 
 
 class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
@@ -173,15 +172,6 @@ def _checked_seed(seed: object, options: Info | None) -> int | None:
     if options:
         raise InputError(f"reset takes no options, but was given {quote(options)}.")
     return None if seed is None else seed_number(seed)
-
-
-def _info(episodes: Episodes) -> Info:
-    return {
-        "action_mask": episodes.masks().view(np.int8),  # `Space.sample` requires int8
-        "game": episodes.cards.numbers.copy(),
-        "total": episodes.cards.total(),
-        "illegal": episodes.illegal,
-    }
 
 
 class Episodes:
@@ -321,3 +311,12 @@ def _text(episodes: Episodes, row: int) -> str:
     if episodes.over[row]:
         return all_sheets(rules, ["final"], [ScoreSheet.of(cards, row)])
     return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))
+
+
+def _info(episodes: Episodes) -> Info:
+    return {
+        "action_mask": episodes.masks().view(np.int8),  # `Space.sample` requires int8
+        "game": episodes.cards.numbers.copy(),
+        "total": episodes.cards.total(),
+        "illegal": episodes.illegal,
+    }

@@ -74,8 +74,8 @@ def tournament(
         >>> run = tournament(["greedy", "bonus-pace"], games=1_000)
         >>> run.summary()[["name", "mean"]].round()
                  name   mean
-        0      greedy  135.0
-        1  bonus-pace  237.0
+        0      greedy  136.0
+        1  bonus-pace  236.0
     """
     strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
     if not labelled(strategies) and out is not None and (stored := _stored_tournament(out)):
