@@ -41,7 +41,7 @@ from typing import Any
 
 import yatzy_sim
 from yatzy_sim import gym
-from yatzy_sim.support.docstrings import SHARED_ARGUMENTS
+from yatzy_sim.support.arguments import SHARED_ARGUMENTS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

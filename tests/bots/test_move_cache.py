@@ -32,7 +32,7 @@ from yatzy_sim.bots import move_cache as tree
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.move_cache import MoveCache
 from yatzy_sim.bots.stand_ins import BonusNeeded, Open, Options
-from yatzy_sim.bots.strategy import kept_in_play
+from yatzy_sim.bots.strategy import cached_during_play
 from yatzy_sim.game import engine
 from yatzy_sim.plugins.host import player_for
 
@@ -260,7 +260,7 @@ def test_a_full_cache_is_emptied(monkeypatch):
     readings = [("v.open[0]", 0, 0)]
     bot = reader(readings, True)
     assert score_sheets(bot, "yacht", 60) == score_sheets(reader(readings, False), "yacht", 60)
-    trees = kept_in_play(bot, MoveCache, load_rules("yacht")).trees
+    trees = cached_during_play(bot, MoveCache, load_rules("yacht")).trees
     assert [len(one._edges) for one in trees.values()] == [2**10] * 2
 
 

@@ -8,7 +8,7 @@ from policies import YATZY, Linear, episodes_of
 from random_rules import small_rules
 
 from yatzy_sim import View, advise, evaluate, exact, load_rules, review, solve, tournament
-from yatzy_sim.solver.storage import table_path
+from yatzy_sim.solver.tables import table_path
 
 LABELLED = 'extends = "yacht"\n[boxes]\nfull_house = { label = "Kåk på 5" }\n'
 FIRST_ROLL = "".join(

@@ -46,9 +46,9 @@ from yatzy_sim.lineup import entering as programs
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.strategies import Random
+from yatzy_sim.support.arguments import JobOptions
 from yatzy_sim.workers.context import play_games
 from yatzy_sim.workers.jobs import Workers
-from yatzy_sim.workers.options import JobOptions
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")

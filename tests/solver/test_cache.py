@@ -7,8 +7,8 @@ import pytest
 from helpers import leave_a_draft, start_command
 
 from yatzy_sim import InputError, load_rules, solve
-from yatzy_sim.solver import storage as cache, tables
-from yatzy_sim.solver.storage import table_path
+from yatzy_sim.solver import tables
+from yatzy_sim.solver.tables import table_path
 from yatzy_sim.support.files import atomic_file
 
 YACHT = 166.9551
@@ -100,8 +100,7 @@ def test_free_space_is_checked_before_solving(monkeypatch, caplog, meter, place)
 
 
 def test_a_large_table_is_shared_by_memory_map(monkeypatch):
-    for module in (cache, tables):
-        monkeypatch.setattr(module, "LARGE_BYTES", 100)
+    monkeypatch.setattr(tables, "LARGE_BYTES", 100)
     solve_again(allow_large=True)
     values = solve_again()._table.arrays.values
     assert values[0] == pytest.approx(YACHT, abs=1e-4)

@@ -20,8 +20,8 @@ from yatzy_sim import (
     solve,
     tournament,
 )
-from yatzy_sim.solver import storage as cache, tables
-from yatzy_sim.solver.storage import table_path
+from yatzy_sim.solver import tables
+from yatzy_sim.solver.tables import table_path
 
 LAST_IS_CHANCE = {box: 0 for box in load_rules("yacht").boxes if box != "chance"}
 EVERYTHING = {
@@ -138,8 +138,7 @@ def test_a_table_that_cannot_fit_is_refused_at_once(cli):
 
 
 def test_a_table_is_cached_checked_and_alike_on_any_cores(write, monkeypatch):
-    for module in (cache, tables):
-        monkeypatch.setattr(module, "LARGE_BYTES", 1_000)
+    monkeypatch.setattr(tables, "LARGE_BYTES", 1_000)
     rules = load_rules(write("small.toml", SMALL_RULES))
 
     def solve_again(jobs):

@@ -9,7 +9,7 @@ from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.moves import Hold, Score, move_words
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.state import CardLike
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import shared_arguments
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,12 @@ from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.manifest import Failure
-from yatzy_sim.support.docstrings import shared_arguments
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, time_limit
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted, duration_text
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, rate_text
 from yatzy_sim.workers.context import Group, JobContext, Setup, play_games, trial_games
 from yatzy_sim.workers.jobs import Work, Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import (
     Repeats,
     check_repeats,
@@ -138,7 +136,7 @@ def check(
         games: How many games to play, as a tournament would. By default, about a second's worth.
 
     Returns:
-        What was tried, and how the bot scored. It prints as the command's report.
+        What was tried, and how fast the bot plays. It prints as the command's report.
 
     Raises:
         CheckError: The bot is not fit to run. The error's `report` has the `problems`.

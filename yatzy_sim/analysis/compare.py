@@ -24,16 +24,19 @@ from yatzy_sim.lineup.entering import StrategyLike, enter_all
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import BotKind
 from yatzy_sim.solver.tables import table_for, table_if_any
+from yatzy_sim.support.arguments import (
+    DEFAULT_TIMEOUT,
+    JobOptions,
+    positive_number,
+    shared_arguments,
+)
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
 from yatzy_sim.workers.jobs import Chunk, Work, Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import fields_read, start_checker, warn_about_bot
 
 Verdict = Literal["a", "b", "equal", "undecided"]
@@ -129,10 +132,10 @@ class Comparison(Printable):
         return f"It is too close to call: {lead} Allow more --games, or a wider --margin."
 
     def _kind_lines(self, rank: int, kind: Disagreement) -> str:
-        case, weight = kind.example, f"{kind.times:.2g} times a game"
+        case, weight = kind.example, f"happens {kind.times:.2g} times a game"
         if kind.points is not None:
             gainer = self.a if kind.points >= 0 else self.b
-            weight = f"{abs(kind.points):.2g} points to {gainer}, {weight}"
+            weight = f"gives {gainer} {abs(kind.points):.2g} points a game, and {weight}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
         return "\n   ".join([title, weight, *case.lines(self.rules, case.remark)])
 
@@ -295,7 +298,7 @@ def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreeme
     found = [
         Disagreement(
             kind_text(rules, a),
-            f"{kind_text(rules, b)}, of other faces" if a == b else kind_text(rules, b),
+            f"{kind_text(rules, b)}, but of other faces" if a == b else kind_text(rules, b),
             sum(cell.points for cell in cells) / games if has_table else None,
             sum(cell.times for cell in cells) / games,
             _fork(rules, cells[0].case, has_table),

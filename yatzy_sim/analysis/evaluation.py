@@ -21,9 +21,8 @@ from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.objects import LiveObject
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import REGRET_BATCH
+from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.docstrings import shared_arguments
-from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval

@@ -23,7 +23,7 @@ from yatzy_sim.analysis.exact_turns import (
     play_turns,
     refusal,
 )
-from yatzy_sim.bots.errors import TwoAnswersError
+from yatzy_sim.bots.errors import InconsistentMoveError
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -31,17 +31,20 @@ from yatzy_sim.game.state import take_rows
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import BotKind, Entrant
+from yatzy_sim.support.arguments import (
+    DEFAULT_MAX_MINUTES,
+    DEFAULT_TIMEOUT,
+    JobOptions,
+    shared_arguments,
+)
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
-from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES, DEFAULT_TIMEOUT
 from yatzy_sim.support.runtime import log, progress_bar
 from yatzy_sim.support.statistics import median
 from yatzy_sim.support.system import free_memory
 from yatzy_sim.support.text import duration_text, size_text
 from yatzy_sim.support.text_tables import Printable, Section, TextTable
 from yatzy_sim.workers.jobs import Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import ROUNDING_ADVICE, warn_of_faults
 
 _MAX_BYTES = 8_000_000_000
@@ -148,7 +151,7 @@ def _final_states(
     # The move cache gives a plain bot stand-ins for some fields. If they mislead it, start again
     # with real values.
     for stand_ins in (False,) if is_batch else (True, False):
-        with suppress(TwoAnswersError), Workers([entrant], rules, 0, options) as workers:
+        with suppress(InconsistentMoveError), Workers([entrant], rules, 0, options) as workers:
             workers.backend.preload(forecast)
             return _ForwardPass(workers, max_minutes, stand_ins).run()
     reason = "it gave two answers in one position, so it is random or keeps state"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yatzy_sim.analysis.exact_kernels import Situations, add_endings, add_holds, roll_forward
-from yatzy_sim.bots.errors import TwoAnswersError
+from yatzy_sim.bots.errors import InconsistentMoveError
 from yatzy_sim.bots.move_cache import CachedPlayer, allow_stand_ins
 from yatzy_sim.bots.players import PlainPlayer
 from yatzy_sim.bots.strategy import end_play
@@ -130,7 +130,7 @@ class _Questioner:
             again = np.arange(len(rows) // _ASKED_AGAIN + 1)[::-1]
             some = take_rows(at, rows[again])
             if not np.array_equal(self._moves(kind, some, np.arange(len(again))), moves[again]):
-                raise TwoAnswersError
+                raise InconsistentMoveError
         return moves
 
     def _moves(self, kind: DecisionKind, at: Positions, rows: Ints) -> Ints:

@@ -33,16 +33,14 @@ from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import action_values, evaluate_actions
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, check_unused, new_file
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, share
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Chunking, Work, Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 if TYPE_CHECKING:
@@ -253,7 +251,7 @@ def _play_moves(
         (cards,) = engine.play(rules, [player], seed, numbers, [recorder])
     except StrategyError as error:
         if explore:
-            raise ExploredGameError.retelling(error) from None
+            raise ExploredGameError.copy_of(error) from None
         raise
     moves, at = recorder.by_game()
 

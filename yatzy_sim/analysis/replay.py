@@ -29,10 +29,9 @@ from yatzy_sim.runs.manifest import MANIFEST
 from yatzy_sim.runs.run import ChangedBotError, Run, load_run, stored_entrant
 from yatzy_sim.runs.store import Cursor
 from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.support.arguments import DefaultInt, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.numbers import DefaultInt, whole_number
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable

@@ -28,15 +28,13 @@ from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.docstrings import shared_arguments
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.statistics import half_interval
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Work, Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 DECISIONS = ("first_hold", "later_holds", "box")
@@ -124,7 +122,8 @@ class Review(Printable):
         return [headline, title, *habits, "Points lost a game:", self._breakdown()]
 
     def _habit_lines(self, rank: int, habit: Habit) -> str:
-        cost = f"{self.points_text(habit.loss)} points, {habit.times:.2g} times a game"
+        points = self.points_text(habit.loss)
+        cost = f"costs {points} points a game, and happens {habit.times:.2g} times a game"
         example = habit.example.lines(self.rules, habit.example.remark)
         return "\n   ".join([f"{rank}. {habit.habit}", cost, *example])
 

@@ -14,7 +14,7 @@ from yatzy_sim.analysis.evaluation import RAW_SCORES
 from yatzy_sim.analysis.tune_search import Params, Search, Space, read_space
 from yatzy_sim.analysis.tune_trials import Journal, Trial, TrialPlayer, Values, as_texts, continuing
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.parameters import Parameter, Value, as_json, show
+from yatzy_sim.bots.parameters import Parameter, Value, as_json, value_text
 from yatzy_sim.game.limits import MAX_SEED, TRIAL_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -22,15 +22,19 @@ from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.runs.identity import entrant_record
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import (
+    DEFAULT_TIMEOUT,
+    JobOptions,
+    positive_number,
+    shared_arguments,
+    whole_number,
+)
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, positive_number, whole_number
 from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.text import counted, shell_words
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.jobs import Workers
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 MAX_TRIALS = 10_000
@@ -194,7 +198,7 @@ def tune(
     settings = {
         "seed": str(seed),
         "rules": rules.digest[:12],
-        "luck_adjust": show(workers.setup.optimum is not None),
+        "luck_adjust": value_text(workers.setup.optimum is not None),
         "games": str(games),
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }

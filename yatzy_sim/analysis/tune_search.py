@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from cmaes import CatCMAwM
 
-from yatzy_sim.bots.parameters import Parameter, Value, find_parameter, show
+from yatzy_sim.bots.parameters import Parameter, Value, find_parameter, value_text
 from yatzy_sim.game.dice import stream_key
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.arrays import Floats, is_list_like
@@ -64,7 +64,7 @@ class Choice:
     values: tuple[Value, ...]
 
     def __str__(self) -> str:
-        return ",".join(map(show, self.values))
+        return ",".join(map(value_text, self.values))
 
 
 Space = dict[str, NumberRange | Choice]

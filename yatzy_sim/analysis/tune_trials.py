@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files
 from yatzy_sim.runs.identity import changed, changes, present_files
@@ -45,7 +45,7 @@ class Trial:
 
 
 def as_texts(values: Values) -> dict[str, str]:
-    return {key: show(value) for key, value in values.items()}
+    return {key: value_text(value) for key, value in values.items()}
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class ErrorWriter:
         written = self.error(decision, row, action, exception_text(error), trace, "exception")
         written.exception_type = type(error).__name__
         if self.in_worker and isinstance(error, BdbQuit | EOFError):
-            return NeedsTerminalError.retelling(written)
+            return NeedsTerminalError.copy_of(written)
         return written
 
 
@@ -113,7 +113,7 @@ def explain_if_fine_alone(
         "This game goes well when played alone, so the bot keeps state between games: use "
         "`view.memory`. One bot plays many games at once. If it is random, use `view.rng`."
     )
-    explained = StrategyError.retelling(error, f"{error.what_happened}\n{cause}")
+    explained = StrategyError.copy_of(error, f"{error.what_happened}\n{cause}")
     explained.command = None  # a replay plays the game alone, so it would not fail either
     return explained
 

@@ -27,13 +27,13 @@ class StrategyError(Exception):
     what_happened: str = ""  # for a failure in a game: the message without how to reproduce it
 
     @classmethod
-    def retelling(cls, error: "StrategyError", message: str = "") -> Self:
+    def copy_of(cls, error: "StrategyError", message: str = "") -> Self:
         """Copy an error into this class, with a new message if one is given."""
         copy = cls(message or str(error))
         vars(copy).update(vars(error))
         return copy
 
-    def in_no_known_game(self) -> Self:
+    def without_game(self) -> Self:
         """Clear `game` and `command`, because any game of a batch may have caused the failure."""
         self.game = self.command = None
         return self
@@ -69,5 +69,5 @@ class IllegalActionError(BadAnswerError):
     action = "made an illegal move"
 
 
-class TwoAnswersError(StrategyError):
+class InconsistentMoveError(StrategyError):
     """A bot that must decide by the position alone made different moves in the same position."""

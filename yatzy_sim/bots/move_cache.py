@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.bots import move_cache_kernels as kernels
-from yatzy_sim.bots.errors import StrategyError, TwoAnswersError
+from yatzy_sim.bots.errors import InconsistentMoveError, StrategyError
 from yatzy_sim.bots.heartbeat import MAX_ROWS
 from yatzy_sim.bots.players import PlainPlayer, parts_of
 from yatzy_sim.bots.stand_ins import Asked, BonusNeeded, Open, Options, StandIn, real
-from yatzy_sim.bots.strategy import Bot, begin_play, kept_in_play
+from yatzy_sim.bots.strategy import Bot, begin_play, cached_during_play
 from yatzy_sim.bots.view import Notes, View, ViewColumns, view_at
 from yatzy_sim.bots.views import POSITION, Views
 from yatzy_sim.game.hands import hands_of
@@ -57,7 +57,7 @@ class MoveCache:
 def allow_stand_ins(bot: Bot, rules: Rules, allowed: bool) -> None:
     """If `allowed` is false, give the bot real values instead of stand-ins until its play ends."""
     begin_play(bot)
-    kept_in_play(bot, MoveCache, rules).stand_ins &= allowed
+    cached_during_play(bot, MoveCache, rules).stand_ins &= allowed
 
 
 class CachedPlayer(PlainPlayer):
@@ -66,7 +66,7 @@ class CachedPlayer(PlainPlayer):
     def moves(self, decision: Decision) -> Ints:
         if len(decision) == 1:  # as in a replay: a check would cost more than the cache saves
             return self._real_moves(decision)
-        cache = kept_in_play(self.bot, MoveCache, decision.rules)
+        cache = cached_during_play(self.bot, MoveCache, decision.rules)
         tree, new = cache.trees[decision.kind], 0
         moves = tree.find(decision.positions)
         unknown = np.flatnonzero(moves < 0)
@@ -127,7 +127,7 @@ class CachedPlayer(PlainPlayer):
                 "and view.bonus_needed from real values. Remove cache_moves."
             )
             error = self.errors.error(decision, row, "did not make its cached move", problem)
-            raise TwoAnswersError.retelling(error)
+            raise InconsistentMoveError.copy_of(error)
 
     @contextmanager
     def _position_only(self, decision: Decision) -> Iterator[None]:

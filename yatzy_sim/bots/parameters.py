@@ -40,7 +40,7 @@ class Parameter:
 
     @property
     def kind_name(self) -> str:
-        return "|".join(map(show, self.choices)) or str(self.kind.__name__)
+        return "|".join(map(value_text, self.choices)) or str(self.kind.__name__)
 
     def checked(self, value: object) -> Value:
         """Check a Python value, and convert it to this parameter's type."""
@@ -48,7 +48,7 @@ class Parameter:
             for choice in self.choices:
                 if choice == value and isinstance(choice, bool) == isinstance(value, bool):
                     return choice
-            problem = unknown("value", show(value), map(show, self.choices))
+            problem = unknown("value", value_text(value), map(value_text, self.choices))
             raise InputError(f"{self.name}: {problem}")
         if isinstance(value, bool) == (self.kind is bool):
             if self.kind is int and isinstance(value, numbers.Integral):
@@ -65,8 +65,8 @@ class Parameter:
         """Parse and check a value that was typed on the command line."""
         value: object = text.strip()
         if self.choices:
-            by_text = {plain_name(show(choice)): choice for choice in self.choices}
-            by_text |= {show(choice): choice for choice in self.choices}
+            by_text = {plain_name(value_text(choice)): choice for choice in self.choices}
+            by_text |= {value_text(choice): choice for choice in self.choices}
             value = by_text.get(text.strip(), by_text.get(plain_name(text), value))
         elif self.kind is bool:
             value = _SWITCHES.get(text.strip().lower(), value)
@@ -136,7 +136,7 @@ def values_of(bot: object) -> dict[str, Value]:
     return {name: getattr(bot, name) for name in parameters_of(type(bot))}
 
 
-def show(value: object) -> str:
+def value_text(value: object) -> str:
     """A value as it would be typed on the command line."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 

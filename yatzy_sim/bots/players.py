@@ -180,7 +180,7 @@ def narrow_down(
 def error_of_many(decision: Decision, error: StrategyError) -> StrategyError:
     """Add a note to the error of a decision that could not be narrowed down to one game."""
     note = f"It was asked about {len(decision):,} games at once, and did not fail on fewer."
-    return StrategyError.retelling(error, f"{error}\n{note}").in_no_known_game()
+    return StrategyError.copy_of(error, f"{error}\n{note}").without_game()
 
 
 def as_answer(decision: Decision, moves: Ints) -> Answer:

@@ -21,7 +21,7 @@ from yatzy_sim.bots.players import (
 )
 from yatzy_sim.bots.program import Program, ProgramEndedError
 from yatzy_sim.bots.protocol_kernels import WORD, Pieces, write_json
-from yatzy_sim.bots.strategy import kept_in_play
+from yatzy_sim.bots.strategy import cached_during_play
 from yatzy_sim.bots.view import Notes, ViewColumns
 from yatzy_sim.bots.views import Views, decision_of
 from yatzy_sim.game.hands import FACES
@@ -63,7 +63,9 @@ class ProgramPlayer(BotPlayer[Program]):
     def _error_after_restart(self, decision: Decision) -> StrategyError | None:
         """Restart the program, ask it these questions, and return its error, if any."""
         self.bot.restart()
-        kept_in_play(self.bot, _Conversation, decision.rules).unsent = greeting(decision.rules)
+        cached_during_play(self.bot, _Conversation, decision.rules).unsent = greeting(
+            decision.rules
+        )
         try:
             self._answers(decision, self._ask(decision, Views(decision)))
         except StrategyError as error:
@@ -71,7 +73,7 @@ class ProgramPlayer(BotPlayer[Program]):
         return None
 
     def _ask(self, decision: Decision, views: Views) -> bytes:
-        talk = kept_in_play(self.bot, _Conversation, decision.rules)
+        talk = cached_during_play(self.bot, _Conversation, decision.rules)
         lines, talk.unsent = (talk.unsent, talk.writer.line(views)), b""
         self.heartbeat.ask(decision, at_once=True)
         try:

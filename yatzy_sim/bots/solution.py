@@ -13,11 +13,11 @@ from yatzy_sim.bots.views import (
     POSITION,
     States,
     Views,
-    cards_of,
     check_views,
     decision_of,
     positions_of,
     positions_of_states,
+    score_sheets_of,
 )
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
@@ -26,10 +26,9 @@ from yatzy_sim.game.moves import action_of, first_box_action, hold_flags
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import take_rows
+from yatzy_sim.support.arguments import job_count, shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import job_count
 
 if TYPE_CHECKING:
     from yatzy_sim.solver.goals import TargetTable
@@ -128,7 +127,7 @@ class Solution:
         from yatzy_sim.solver.winning import outlook
 
         self._positions(views)
-        cards_of(views, "opponents")
+        score_sheets_of(views, "opponents")
         return outlook(self._table, decision_of(views).opponents, decision_of(views).rows)
 
     def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
@@ -160,7 +159,7 @@ class Solution:
     def _chase(self, views: Views, score: ArrayLike, variance: ArrayLike, *, rolling: bool) -> Ints:
         from yatzy_sim.solver.winning import risk_of
 
-        at, scored = self._positions(views), cards_of(views, "total").scored
+        at, scored = self._positions(views), score_sheets_of(views, "total").scored
         needed, spread = np.empty((2, len(views)))
         scores = as_array(score, np.float64, "score")
         variances = as_array(variance, np.float64, "variance")

@@ -96,8 +96,10 @@ class Strategy(Bot):
         >>> from yatzy_sim import Strategy, View
         >>> class KeepHigh(Strategy):
         ...     lowest: int = 5
+        ...
         ...     def choose_hold(self, view):
         ...         return [die for die in view.dice if die >= self.lowest]
+        ...
         ...     def choose_box(self, view):
         ...         return max(view.options, key=view.options.get)
         >>> KeepHigh(lowest=4).choose_hold(View.of("12456"))
@@ -131,6 +133,7 @@ class BatchStrategy(Bot):
         >>> class KeepHigh(BatchStrategy):
         ...     def choose_holds(self, views):
         ...         return views.dice >= 5
+        ...
         ...     def choose_boxes(self, views):
         ...         return best_boxes(views)
         >>> round(evaluate(KeepHigh(), games=500).mean, 1)
@@ -184,7 +187,10 @@ def _table_for(bot: ValueStrategy, views: Views) -> "GuessedTable":
     """The table of the bot's values, filled in for every state that these turns can end in."""
     from yatzy_sim.solver.value_table import GuessedTable
 
-    table, guess = kept_in_play(bot, GuessedTable, views.rules), partial(_guess, bot, views.rules)
+    table, guess = (
+        cached_during_play(bot, GuessedTable, views.rules),
+        partial(_guess, bot, views.rules),
+    )
     table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MAX_STATES))
     return table
 
@@ -254,7 +260,7 @@ def begin_play(bot: Bot) -> None:
     vars(bot).setdefault(PLAYING, _Kept())
 
 
-def kept_in_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
+def cached_during_play(bot: Bot, make: Callable[[Rules], _Thing], rules: Rules) -> _Thing:
     """Return `make(rules)`, cached until the bot's play ends. Outside play, nothing is cached."""
     things = vars(bot)[PLAYING].things if PLAYING in vars(bot) else {}
     if (make, rules) not in things:

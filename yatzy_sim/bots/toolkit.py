@@ -15,8 +15,8 @@ from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.game.rules import ALL_REROLLS, Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 
 HandValues = Callable[[Dice], float] | Mapping[Dice, float] | ArrayLike

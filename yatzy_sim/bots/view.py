@@ -8,12 +8,19 @@ from itertools import compress
 from types import MappingProxyType
 from typing import Any
 
-from yatzy_sim.bots.views import ReadOnly, Views, cards_of, choice_keys, decision_of, options_of
+from yatzy_sim.bots.views import (
+    ReadOnly,
+    Views,
+    choice_keys,
+    decision_of,
+    options_of,
+    score_sheets_of,
+)
 from yatzy_sim.game.hands import FACES, Dice
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, CardLike, Decision, decision_at
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
 
@@ -244,7 +251,7 @@ class ViewColumns:
 
     @lazy
     def game_rows(self) -> list[int]:
-        cards_of(self.views, "memory")
+        score_sheets_of(self.views, "memory")
         return list(decision_of(self.views).rows.tolist())
 
 

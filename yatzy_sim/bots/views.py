@@ -12,11 +12,10 @@ from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Keys, Positions
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import CardLike, Cards, Decision, box_options, decision_at, state_at
+from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
-from yatzy_sim.support.numbers import whole_number
 
 # The parts of a position, by the names that `Decision.reads` records.
 POSITION = ("filled", "upper", "live", "rolls_left")
@@ -144,23 +143,23 @@ class Views(_OfDecision):
     @lazy
     def card(self) -> Ints:
         """(n, boxes) the points written, and -1 in open boxes."""
-        return read_only(cards_of(self, "card").card.T[self._decision.rows])
+        return read_only(score_sheets_of(self, "card").card.T[self._decision.rows])
 
     @lazy
     def upper_total(self) -> Ints:
         """(n,) the points in the upper boxes."""
-        upper = cards_of(self, "upper_total").positions.upper
+        upper = score_sheets_of(self, "upper_total").positions.upper
         return read_only(upper.take(self._decision.rows).astype(np.int32))
 
     @lazy
     def total(self) -> Ints:
         """(n,) the score so far, with the bonus once it is earned."""
-        return read_only(cards_of(self, "total").total().take(self._decision.rows))
+        return read_only(score_sheets_of(self, "total").total().take(self._decision.rows))
 
     @lazy
     def opponents(self) -> "Opponents":
         """The other players' score sheets, the next player first."""
-        cards_of(self, "opponents")
+        score_sheets_of(self, "opponents")
         return Opponents(self._decision)
 
     def random(self, k: int = 1) -> Floats:
@@ -249,8 +248,7 @@ class States(ReadOnly):
         Raises:
             InputError: There are too many, as in `maxi`.
         """
-        from yatzy_sim.solver.layout import reachable_states
-        from yatzy_sim.solver.storage import check_listable
+        from yatzy_sim.solver.layout import check_listable, reachable_states
 
         rules = load_rules(rules)
         check_listable(rules, "States.every cannot list")
@@ -313,7 +311,7 @@ def positions_of(views: Views, *reading: str) -> Positions:
     return views._decision.positions
 
 
-def cards_of(views: Views, reading: str) -> Cards:
+def score_sheets_of(views: Views, reading: str) -> Cards:
     """The score sheets behind the views. `reading` is the field to record as read."""
     views._decision.reads.add(reading)
     if views._decision.cards is None:
@@ -322,7 +320,7 @@ def cards_of(views: Views, reading: str) -> Cards:
 
 
 def choice_keys(views: Views, reading: str) -> Keys:
-    return game_keys(cards_of(views, reading).choice_key, views._decision.games)
+    return game_keys(score_sheets_of(views, reading).choice_key, views._decision.games)
 
 
 def options_of(views: Views) -> tuple[Ints, Ints]:

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
+import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import output_folder, print_result
 from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, TRIAL_GAMES
+from yatzy_sim.support.arguments import DEFAULT_MAX_MINUTES
 from yatzy_sim.support.files import check_not_a_file
-from yatzy_sim.support.numbers import DEFAULT_MAX_MINUTES
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, shell_words
 
@@ -55,11 +56,9 @@ def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
 
     Give a FOLDER to check every submission in it.
     """
-    from yatzy_sim.analysis.check import CheckError, check
-
     try:
-        print_result(check(strategy, **settings), as_json)
-    except CheckError as failure:
+        print_result(yatzy_sim.check(strategy, **settings), as_json)
+    except yatzy_sim.CheckError as failure:
         print_result(failure.report, as_json)
         raise SystemExit(1) from None
 
@@ -80,10 +79,8 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
     `play`, or typed by hand). A stored run supplies its own bots, seed and rules. You can use
     breakpoint() in the bot, and Ctrl-C shows which line it is running.
     """
-    from yatzy_sim.analysis.replay import replay
-
     so_far = None if as_json else lambda game: click.echo(f"{game}\n")
-    print_result(replay(strategies, on_failure=so_far, **settings), as_json)
+    print_result(yatzy_sim.replay(strategies, on_failure=so_far, **settings), as_json)
 
 
 @click.command("review")
@@ -100,17 +97,14 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @options.as_json
 def review_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
     """Find out where a bot loses its points."""
-    from yatzy_sim.analysis.review import review
-
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
-        result = review(strategy, **settings)
+        result = yatzy_sim.review(strategy, **settings)
         print_result(result, as_json)
 
-        from yatzy_sim.report.bot_charts import plot_review
         from yatzy_sim.report.style import save_chart
 
-        log.info(f"\nThe chart is {save_chart(plot_review(result), folder, 'review')}")
+        log.info(f"\nThe chart is {save_chart(yatzy_sim.plot_review(result), folder, 'review')}")
 
 
 @click.command("exact")
@@ -133,9 +127,7 @@ def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
 
     The bot must decide by the position alone, and must not be random.
     """
-    from yatzy_sim.analysis.exact import exact
-
-    print_result(exact(strategy, **settings), as_json)
+    print_result(yatzy_sim.exact(strategy, **settings), as_json)
 
 
 @click.command("compare")
@@ -159,9 +151,7 @@ def compare_command(as_json: bool, **settings: Any) -> None:
 
     The strategies A and B play the same dice, and stop as soon as the result is clear.
     """
-    from yatzy_sim.analysis.compare import compare
-
-    print_result(compare(**settings), as_json)
+    print_result(yatzy_sim.compare(**settings), as_json)
 
 
 @click.command("tune")
@@ -195,18 +185,16 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 
     Ctrl-C stops the search, and measures the best values so far.
     """
-    from yatzy_sim.analysis.tune import tune
     from yatzy_sim.analysis.tune_trials import JOURNAL
 
     with output_folder(out, "tune", JOURNAL) as folder:
-        result = tune(strategy, out=folder, **settings)
+        result = yatzy_sim.tune(strategy, out=folder, **settings)
     print_result(result, as_json)
     log.info(f"\nTo continue, raise --trials or --minutes and add {shell_words('--out', folder)}")
     if result.generations:
-        from yatzy_sim.report.bot_charts import plot_tuning
         from yatzy_sim.report.style import save_chart
 
-        log.info(f"The chart is {save_chart(plot_tuning(result), folder, 'tuning')}")
+        log.info(f"The chart is {save_chart(yatzy_sim.plot_tuning(result), folder, 'tuning')}")
     if result.interrupted:
         raise KeyboardInterrupt
 
@@ -229,6 +217,4 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 @options.as_json
 def moves_command(strategy: str, out: str, as_json: bool, **settings: Any) -> None:
     """Export every move of a bot's games, with the points it lost."""
-    from yatzy_sim.analysis.moves import moves
-
-    print_result(moves(strategy, out=out, **settings), as_json)
+    print_result(yatzy_sim.moves(strategy, out=out, **settings), as_json)

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_json
 from yatzy_sim.game.limits import seed_number, target_score
+from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import check_unused, check_writable
-from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.runtime import log
 
 if TYPE_CHECKING:
@@ -29,13 +30,14 @@ _PORT = 6363
 def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
     """List the strategies and the cards."""
     from yatzy_sim.game.describe import rules_summary
-    from yatzy_sim.game.rules_file import built_in_names, load_rules
+    from yatzy_sim.game.rules_file import built_in_names
     from yatzy_sim.lineup.registry import Registry, check_distinct
 
     registry = Registry(plugins)
     bots = registry.everything
     rule_sets = [
-        {"name": name, "summary": rules_summary(load_rules(name))} for name in built_in_names()
+        {"name": name, "summary": rules_summary(yatzy_sim.load_rules(name))}
+        for name in built_in_names()
     ]
     if as_json:
         strategies = [one.description.as_dict(one.origin) for one in bots]
@@ -57,11 +59,10 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
     """Describe a built-in card or a rules file."""
     from yatzy_sim.game.describe import rules_text
-    from yatzy_sim.game.rules_file import load_rules
 
     if card and rules and card != rules:
         log.warning(f"Two cards are named. Showing {card}, and ignoring --rules {rules}.")
-    loaded = load_rules(card or rules)
+    loaded = yatzy_sim.load_rules(card or rules)
     if as_json:
         print_json(loaded.as_dict())
     else:
@@ -76,14 +77,13 @@ def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
 @options.as_json
 def solve_command(as_json: bool, **settings: Any) -> None:
     """Build or load a card's optimal table, or its target table."""
-    from yatzy_sim.bots.solution import TargetSolution, solve
     from yatzy_sim.support.text_tables import chance_text
 
-    solution = solve(allow_large=True, **settings)
+    solution = yatzy_sim.solve(allow_large=True, **settings)
     name, score, seconds = solution.rules.name, solution.expected_score, solution.seconds
     figures = {"rules": name, "expected_score": score, "seconds": seconds}
     finding = f"optimal play scores {score:.4f} on average"
-    if isinstance(solution, TargetSolution):
+    if isinstance(solution, yatzy_sim.TargetSolution):
         figures |= {"target": solution.target, "chance": solution.chance}
         finding = f"the best chance of at least {solution.target} is {chance_text(solution.chance)}"
     if as_json:
@@ -117,10 +117,9 @@ def advise_command(
 
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
     """
-    from yatzy_sim.analysis.advice import advise
     from yatzy_sim.support.text_tables import TextTable, chance_text
 
-    moves = advise(" ".join(dice), card=",".join(card), **settings)
+    moves = yatzy_sim.advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
         print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
         return
@@ -180,12 +179,12 @@ def _offer(
 ) -> "Offer":
     """Turn the options of `play` into the rule sets, bots and seats that a game can start with."""
     from yatzy_sim.analysis.game_file import UNNAMED
-    from yatzy_sim.game.rules_file import built_in_names, load_rules
+    from yatzy_sim.game.rules_file import built_in_names
     from yatzy_sim.interactive.session import Offer, Seat, person
     from yatzy_sim.lineup.entering import enter_all
 
     rule_sets: dict[str, Rules] = {}
-    for loaded in map(load_rules, [rules, *built_in_names()]):
+    for loaded in map(yatzy_sim.load_rules, [rules, *built_in_names()]):
         rule_sets.setdefault(loaded.name, loaded)
     chosen, named = None if seed is None else seed_number(seed), enter_all(opponents, plugins)
     seats = [*map(person, people or [UNNAMED]), *(Seat(bot.name, bot.name) for bot in named)]

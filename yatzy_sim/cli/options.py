@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+import yatzy_sim
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import new_folder
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
 from yatzy_sim.support.runtime import log
 
 if TYPE_CHECKING:
@@ -163,11 +164,10 @@ def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
 
 def _failed_run(folder: Path, error: StrategyError) -> dict[str, Any]:
     from yatzy_sim.runs.manifest import Failure
-    from yatzy_sim.runs.run import load_run
 
     content: dict[str, Any] = {"run": None, "finished": False, "strategies": [], "failures": []}
     with suppress(InputError), warnings.catch_warnings(action="ignore"):
-        content = load_run(folder).as_dict()
+        content = yatzy_sim.load_run(folder).as_dict()
     if all(failure["name"] != error.name for failure in content["failures"]):
         content["failures"].append(asdict(Failure.of(error)))
     return content
@@ -188,6 +188,4 @@ def print_run(run: "Run", *, as_json: bool, report: bool) -> None:
     print_result(run, as_json)
     log.info(f"\nThe run is in {run.path}")
     if report:
-        from yatzy_sim.report.pages import write_report
-
-        log.info(f"The report is {write_report(run)}")
+        log.info(f"The report is {yatzy_sim.write_report(run)}")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_run, run_folder
 from yatzy_sim.support.errors import InputError, quote
@@ -34,21 +35,17 @@ def tournament_command(
     the run in --out continues with its own bots and settings. If there is no such run, the bots
     are greedy, bonus-pace and optimal.
     """
-    from yatzy_sim.runs.api import tournament
-
     if csv is not None:
-        from yatzy_sim.runs.run import check_replaceable, write_csv
+        from yatzy_sim.runs.run import check_replaceable
 
         check_replaceable(csv)
     with run_folder(out, "tournament", as_json) as folder:
-        run = tournament(strategies, out=folder, **settings)
+        run = yatzy_sim.tournament(strategies, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
     if csv is not None:
-        log.info(f"The standings are in {write_csv(run, csv)}")
+        log.info(f"The standings are in {yatzy_sim.write_csv(run, csv)}")
     if feedback:
-        from yatzy_sim.report.pages import write_feedback
-
-        pages = write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
+        pages = yatzy_sim.write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
         log.info(f"The feedback is in {pages[0].parent}")
     if run.manifest.contest and run.manifest.contest.keep_going and run.failures:
         raise SystemExit(1)
@@ -64,10 +61,8 @@ def match_command(
 
     Each bot rolls its own dice and sees the others' score sheets. The seats rotate.
     """
-    from yatzy_sim.runs.api import match
-
     with run_folder(out, "match", as_json) as folder:
-        run = match(players, out=folder, **settings)
+        run = yatzy_sim.match(players, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
 
 
@@ -102,26 +97,19 @@ def sweep_command(
 
     The winner then plays fresh games, because its score in the grid is biased upwards.
     """
-    from yatzy_sim.runs.sweep import sweep
-
     with run_folder(out, "sweep", as_json) as folder:
-        run = sweep(strategy, out=folder, **settings)
+        run = yatzy_sim.sweep(strategy, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
 
     from yatzy_sim.report.style import save_chart
-    from yatzy_sim.report.sweep_chart import plot_sweep
 
-    log.info(f"The chart is {save_chart(plot_sweep(run), run.path, 'sweep')}")
+    log.info(f"The chart is {save_chart(yatzy_sim.plot_sweep(run), run.path, 'sweep')}")
 
 
 @click.command("report")
 @click.argument("run")
 def report_command(run: str) -> None:
     """Draw a stored run's charts and write its report.html."""
-    from yatzy_sim.runs.run import load_run
+    stored = yatzy_sim.load_run(run)
 
-    stored = load_run(run)
-
-    from yatzy_sim.report.pages import write_report
-
-    click.echo(write_report(stored))
+    click.echo(yatzy_sim.write_report(stored))

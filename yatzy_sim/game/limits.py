@@ -1,7 +1,7 @@
 """The defaults and limits of games, seeds, players, dice and points."""
 
+from yatzy_sim.support.arguments import DefaultInt, whole_number
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import DefaultInt, whole_number
 
 DEFAULT_GAMES: int = DefaultInt(100_000)
 DEFAULT_SEED: int = DefaultInt(0)

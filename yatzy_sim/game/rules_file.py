@@ -11,7 +11,7 @@ from typing import Any
 
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME, RulesDocument
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.files import read_text
 from yatzy_sim.support.text import plain_name

@@ -10,10 +10,10 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError, check_type, quote
 from yatzy_sim.support.lazy import lazy
-from yatzy_sim.support.numbers import whole_number
 from yatzy_sim.support.text import plain_name
 
 OPEN = -1  # stands for the points of a box that is not filled

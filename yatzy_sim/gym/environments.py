@@ -27,9 +27,9 @@ from yatzy_sim.game.state import Cards, Decision, take_rows
 from yatzy_sim.gym.observations import Observations, observation_size, observe
 from yatzy_sim.interactive.outcome import ScoreSheet
 from yatzy_sim.interactive.screens import all_sheets, turn_screen
+from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text, is_list_like
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.numbers import whole_number
 
 Info = dict[str, Any]
 

@@ -22,9 +22,9 @@ from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant, describe, naming
 from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under, name_from
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT
 from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import read_text
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text import shell_words
 
 MAX_LABEL = 200

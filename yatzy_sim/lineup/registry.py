@@ -29,11 +29,11 @@ from yatzy_sim.plugins.sources import (
     bots_in,
     built_in_source,
 )
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, time_limit
 from yatzy_sim.support.arrays import is_list_like
 from yatzy_sim.support.errors import InputError, choices_for, unknown
 from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, time_limit
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, same_name, shell_words
 from yatzy_sim.workers.launch import bot_launcher

@@ -12,7 +12,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from yatzy_sim.bots.parameters import Parameter, Value, as_json, find_parameter, parameters_of, show
+from yatzy_sim.bots.parameters import (
+    Parameter,
+    Value,
+    as_json,
+    find_parameter,
+    parameters_of,
+    value_text,
+)
 from yatzy_sim.bots.strategy import (
     BatchStrategy,
     Bot,
@@ -86,7 +93,9 @@ class Description:
         lines = [f"  {self.name} ({origin})", *textwrap.wrap(self.summary, 74)]
         for name, parameter in self.parameters.items():
             default = (
-                " (required)" if parameter.default is None else f" = {show(parameter.default)}"
+                " (required)"
+                if parameter.default is None
+                else f" = {value_text(parameter.default)}"
             )
             lines.append(f"{name}: {parameter.kind_name}{default}")
         return "\n      ".join(lines)
@@ -285,7 +294,7 @@ class Entrant:
 
     @property
     def _settings(self) -> str:
-        settings = ",".join(f"{key}={show(value)}" for key, value in self._changed.items())
+        settings = ",".join(f"{key}={value_text(value)}" for key, value in self._changed.items())
         return settings and f":{settings}"
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import UnusableBotError
 from yatzy_sim.bots.heartbeat import Heartbeat, Stage
-from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, caches_moves, end_play
@@ -63,7 +63,7 @@ class Host:
         """Load the code and create the bot, and check that it has taken the values."""
         self._values, started_in = values, Path.cwd()
         classes = self.load()
-        # the bot changed folder, but relative paths keep their meaning
+        # If the bot has changed the working folder, relative paths must keep their meaning.
         if Path.cwd() != started_in:
             values = {
                 key: started_in / value if isinstance(value, Path) else value
@@ -72,11 +72,12 @@ class Host:
         with self.timed(Stage.CREATING):
             bot = self.source.create(classes, values)
         for key, value in self.source.new_values(values).items():
-            if show(held := getattr(bot, key, None)) != show(value) and held != value:
+            held = getattr(bot, key, None)
+            if value_text(held) != value_text(value) and held != value:
                 raise UnusableBotError(
-                    f"{type(bot).__name__} did not take the value {key}={show(value)}: once it is "
-                    f"created, it has {show(held)}. Its __init__ must hand the parameters on to "
-                    "super().__init__(**values), and leave them as they are."
+                    f"{type(bot).__name__} did not take the value {key}={value_text(value)}: once "
+                    f"it is created, it has {value_text(held)}. Its __init__ must hand the "
+                    "parameters on to super().__init__(**values), and leave them as they are."
                 )
         return bot
 

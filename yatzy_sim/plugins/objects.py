@@ -1,7 +1,7 @@
 """A bot that is given as a Python object, from a script or a notebook.
 
 Workers get a copy, made with cloudpickle. A copy can lack something, such as the contents of a
-`functools.cache`, so it is compared with the object before play: see `harness/copies.py`.
+`functools.cache`, so it is compared with the object before play: see `workers/copies.py`.
 """
 
 import copy

@@ -14,8 +14,8 @@ from yatzy_sim.analysis.tune import Tuning
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.report.canvas import chart, draw_bars, figure_of, side_legend, titled_figure
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, MUTED, house_style, printable
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import interval

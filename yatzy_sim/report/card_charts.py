@@ -28,8 +28,8 @@ from yatzy_sim.report.data import (
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
 from yatzy_sim.runs.run import Run
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import percent
 

@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 
 from yatzy_sim.analysis.review import review_entrant
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.parameters import show
+from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.report.bot_charts import plot_review
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
@@ -41,13 +41,11 @@ from yatzy_sim.runs.leaderboard import is_league, leaderboard, pair_table, playe
 from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.run import Run, load_run, stored_entrant
 from yatzy_sim.runs.store import Log
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import atomic_file, writing_to
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import Section, TextTable, interval, percent
-from yatzy_sim.workers.options import JobOptions
 
 _MAX_ROWS = 256  # enough for every entrant, but not for all their pairs
 _MAX_GAMES_REVIEWED = 2_000
@@ -209,7 +207,7 @@ def _bots(run: Run, colours: dict[int, str]) -> list[dict[str, str]]:
             "colour": colours.get(index, "transparent"),
             "summary": record.summary,
             "parameters": ", ".join(
-                f"{key}={show(value)}" for key, value in record.parameters.items()
+                f"{key}={value_text(value)}" for key, value in record.parameters.items()
             ),
         }
         for index, record in enumerate(run.manifest.strategies)

@@ -22,12 +22,18 @@ from yatzy_sim.report.canvas import (
     note_row,
     rows_height,
 )
-from yatzy_sim.report.data import check_run, setting_and_selection, shown_entrants, win_chances
+from yatzy_sim.report.data import (
+    ShownEntrant,
+    check_run,
+    setting_and_selection,
+    shown_entrants,
+    win_chances,
+)
 from yatzy_sim.report.style import DIVERGING, INK, MUTED, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import interval
 
@@ -49,11 +55,7 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
-    bots = shown_entrants(run)
-    if run.manifest.kind == "match":
-        raise InputError("Players in a match roll different dice. plot_win_shares shows who won.")
-    if len(bots) < 2:
-        raise InputError("Differences need two entrants that have games.")
+    bots = _bots_to_pair(run)
     every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
     leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
@@ -77,6 +79,15 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
         unit = "points, on a log scale away from zero" if is_log else "points"
         ax.set(xlabel=f"{kind} in mean score ({unit})", ylim=(len(pairs) - 0.4, -0.6))
     return figure_of(ax)
+
+
+def _bots_to_pair(run: Run) -> list[ShownEntrant]:
+    bots = shown_entrants(run)
+    if run.manifest.kind == "match":
+        raise InputError("This run is a match. plot_win_shares shows who won.")
+    if len(bots) < 2:
+        raise InputError("This chart needs two entrants that have games.")
+    return bots
 
 
 def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
@@ -114,11 +125,7 @@ def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
-    bots = shown_entrants(run)
-    if run.manifest.kind == "match":
-        raise InputError("This run is a match. plot_win_shares shows who won.")
-    if len(bots) < 2:
-        raise InputError("Chances to win need two entrants that have games.")
+    bots = _bots_to_pair(run)
     names = [bot.name for bot in bots]
     columns = [wrapped(name, 60 // len(bots)) for name in names]
     if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):

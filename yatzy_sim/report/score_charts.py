@@ -31,8 +31,8 @@ from yatzy_sim.report.data import (
 )
 from yatzy_sim.report.style import FAINT, INK, MUTED, tint
 from yatzy_sim.runs.run import Run
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
 

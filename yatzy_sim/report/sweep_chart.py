@@ -15,14 +15,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from yatzy_sim.bots.parameters import show
+from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
 from yatzy_sim.report.data import check_run, mean_label, ranked_indexes, setting
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, printable, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
+from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats
-from yatzy_sim.support.docstrings import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
@@ -61,7 +61,7 @@ def sweep_grid(run: Run) -> Grid:
     # A continued run may hold entrants from outside the grid, or two for a cell. The best wins.
     for index in reversed(ranking):
         record = run.manifest.strategies[index]
-        point = {key: show(record.parameters.get(key)) for key in axes}
+        point = {key: value_text(record.parameters.get(key)) for key in axes}
         if all(point[key] in values for key, values in axes.items()):
             cell = rows.index(tuple(point[key] for key in down)), axes[across].index(point[across])
             indexes[cell] = index

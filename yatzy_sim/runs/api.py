@@ -15,12 +15,16 @@ from yatzy_sim.lineup.entering import Lineup, enter_all, labelled
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import Field, enter_field
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import (
+    DEFAULT_TIMEOUT,
+    DefaultInt,
+    JobOptions,
+    shared_arguments,
+    time_limit,
+)
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, DefaultInt, time_limit
 from yatzy_sim.support.text import shell_words
-from yatzy_sim.workers.options import JobOptions
 
 if TYPE_CHECKING:
     from yatzy_sim.runs.manifest import Manifest

@@ -18,8 +18,8 @@ from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.runs.figures import Winner
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, timeout_arguments
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT, timeout_arguments
 from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION

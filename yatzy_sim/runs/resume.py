@@ -91,8 +91,7 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
         if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
             manifest.sweep = replace(manifest.sweep, winner=stored.sweep.winner)
     refusals = [
-        f"{change} (to replace its games, delete games/{record.folder} there, or in a tournament "
-        "give --replace-changed)"
+        f"{change} (its games are in games/{record.folder})"
         for action, record in decided
         if action is Action.REFUSE
         for change in findings[record.name].changes

@@ -38,9 +38,9 @@ from yatzy_sim.runs.resume import (
     plan_run,
 )
 from yatzy_sim.runs.store import Log, Store, delete_run, gaps, open_store
+from yatzy_sim.support.arguments import timeout_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
-from yatzy_sim.support.numbers import timeout_arguments
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, counted, shell_words
 from yatzy_sim.workers.context import Group, play_games
@@ -146,9 +146,14 @@ class Runner:
     def _plan(self, findings: dict[str, Findings]) -> Plan:
         plan = plan_run(self._store.stored, self._asked, findings)
         if reasons := list(dict.fromkeys(plan.refusals))[:_MOST_REFUSALS_TOLD]:
+            remedy = "Use the same settings to continue it"
+            if Action.REFUSE in plan.actions.values():
+                remedy = (
+                    "To replace those games, delete them or give `tournament` --replace-changed"
+                )
             raise InputError(
                 f"{self._store.path} holds a different run: {'; '.join(reasons)}. It is left as "
-                "it was. Use the same settings to continue it, or choose another --out."
+                f"it was. {remedy}. For a new run, choose another --out."
             )
         return plan
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 
-from yatzy_sim.bots.parameters import Value, show
+from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
@@ -18,14 +18,12 @@ from yatzy_sim.runs.manifest import SweepRecord
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run, telling_how_to_continue
 from yatzy_sim.runs.store import Store, open_store
-from yatzy_sim.support.docstrings import shared_arguments
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.files import Out
-from yatzy_sim.support.numbers import DEFAULT_TIMEOUT
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.jobs import Workers
-from yatzy_sim.workers.options import JobOptions
 
 CONFIRMING_FOLDER = "confirming"
 
@@ -84,7 +82,9 @@ def sweep(
         }
         try_creating(base.source, base.with_values(unusual).arguments, timeout)
     options = JobOptions(jobs, timeout, scheduler)
-    record = SweepRecord(base.spec, {key: list(map(show, values)) for key, values in axes.items()})
+    record = SweepRecord(
+        base.spec, {key: list(map(value_text, values)) for key, values in axes.items()}
+    )
 
     with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
         path = play_run(workers, "tournament", games, out, luck_adjust=luck_adjust, sweep=record)
@@ -110,7 +110,7 @@ def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept:
     ):
         play_run(workers, "tournament", manifest.games, folder, luck_adjust=luck_adjust)
     (figures,) = load_run(folder).standings.entrants
-    values = {key: show(winner.values[key]) for key in manifest.sweep.grid}
+    values = {key: value_text(winner.values[key]) for key in manifest.sweep.grid}
     manifest.sweep.winner = Winner(**vars(figures), seed=seed, values=values)
     store.write_manifest(manifest)
 

@@ -25,11 +25,16 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
+from yatzy_sim.support.errors import NoTableError
 
 VALUE_BYTES = 4
 
 # Chances are stored multiplied by this power of two, because denormal floats are slow.
 SURE = 2.0**100
+
+# Above this a table is built only on request, and is shared by memory map rather than read.
+LARGE_BYTES = 128_000_000
+MAX_FREE_BOXES = 22  # without forced order, n boxes make 2**n slots
 
 
 class TableArrays(NamedTuple):
@@ -215,3 +220,22 @@ def _row_lengths(rules: Rules) -> Ints:
 
 def _turns_left(rules: Rules) -> Ints:
     return len(rules.boxes) - _turns_played(filled_sets(rules))
+
+
+def table_bytes(rules: Rules) -> int:
+    return value_count(rules) * VALUE_BYTES
+
+
+def is_within(rules: Rules, most_bytes: int) -> bool:
+    """True if the rules have few enough boxes to solve, and a table of at most `most_bytes`."""
+    has_few_boxes = len(rules.boxes) <= MAX_FREE_BOXES or rules.forced_order
+    return has_few_boxes and table_bytes(rules) <= most_bytes
+
+
+def check_listable(rules: Rules, refusal: str) -> None:
+    """Raise an error that starts with `refusal` if the rules have too many states to list."""
+    if not is_within(rules, LARGE_BYTES):
+        raise NoTableError(
+            f"{refusal} {rules.name}: it has {len(rules.boxes)} boxes and {value_count(rules):,} "
+            f"states, and the limits are {MAX_FREE_BOXES} and {LARGE_BYTES // VALUE_BYTES:,}."
+        )

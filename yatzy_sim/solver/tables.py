@@ -1,8 +1,11 @@
-"""Solving a rule set's tables by backward induction, or loading them from the cache."""
+"""Solving a rule set's tables by backward induction, and keeping them in the cache on disk."""
 
+import mmap
 import shutil
+import struct
 import threading
 import time
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,29 +19,24 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.goals import TargetTable
 from yatzy_sim.solver.layout import (
+    LARGE_BYTES,
+    MAX_FREE_BOXES,
     blank_chances,
     blank_values,
     bytes_by_turns,
     filled_sets,
+    is_within,
     lay_out,
     lay_out_targets,
+    table_bytes,
 )
 from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
-from yatzy_sim.solver.storage import (
-    LARGE_BYTES,
-    MAX_FREE_BOXES,
-    is_within,
-    read_values,
-    table_bytes,
-    table_path,
-    write_values,
-)
 from yatzy_sim.solver.target_kernels import solve_chances
 from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.errors import InputError, NoTableError
-from yatzy_sim.support.files import cache_folder, check_writable, clear_drafts
-from yatzy_sim.support.numbers import job_count
+from yatzy_sim.support.files import atomic_file, cache_folder, check_writable, clear_drafts
 from yatzy_sim.support.runtime import log, progress_bar
 from yatzy_sim.support.text import command_line, size_text
 
@@ -54,6 +52,10 @@ _loaded: OrderedDict[Path, Any] = OrderedDict()
 # Sets of boxes for each task: few enough to balance the cores and react to Ctrl-C quickly, and
 # enough to hide Python's overhead.
 _SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
+
+TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values changes
+
+_HEADER = struct.Struct("<32sII24x")  # the rules' digest, the format, the values' CRC-32
 
 
 class _Recipe(NamedTuple):
@@ -220,7 +222,7 @@ def _solve_layers(
 ) -> float:
     """Solve the layers in order, each on all threads. Return the seconds, without compiling."""
     with (
-        progress_bar(title, sum(map(len, layers)), "cards") as advance,
+        progress_bar(title, sum(map(len, layers)), "score sheets") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
         solve(layers[0][:0])  # compiles or loads the kernels
@@ -230,3 +232,34 @@ def _solve_layers(
             for sets, _ in zip(tasks, threads.map(solve, tasks), strict=True):
                 advance(len(sets))
     return time.perf_counter() - started
+
+
+def table_path(rules: Rules, kind: str = "table") -> Path:
+    return cache_folder() / f"{kind}-{TABLE_FORMAT}-{rules.digest[:24]}.bin"
+
+
+def read_values(rules: Rules, path: Path, size: int) -> Floats | None:
+    try:
+        with path.open("rb") as file:
+            content = (
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                if size > LARGE_BYTES
+                else file.read(_HEADER.size + size + 1)
+            )
+    except (OSError, ValueError):
+        return None
+    if len(content) != _HEADER.size + size:
+        return None
+    values = np.frombuffer(content, np.float32, offset=_HEADER.size)
+    return values if content[: _HEADER.size] == _header(rules, values) else None
+
+
+def write_values(rules: Rules, path: Path, values: Floats) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path) as file:
+        file.write(_header(rules, values))
+        file.write(values.data)
+
+
+def _header(rules: Rules, values: Floats) -> bytes:
+    return _HEADER.pack(bytes.fromhex(rules.digest), TABLE_FORMAT, zlib.crc32(values.data))

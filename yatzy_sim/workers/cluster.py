@@ -22,8 +22,8 @@ from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotE
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files, is_authors, name_from
 from yatzy_sim.plugins.sources import COMMAND_FILE, Command, Source
+from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.errors import InputError, check_type
-from yatzy_sim.support.numbers import job_count
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import size_text
 from yatzy_sim.support.version import VERSION

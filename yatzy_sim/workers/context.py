@@ -24,7 +24,7 @@ from yatzy_sim.game.state import Answer, Cards, Decision
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
-from yatzy_sim.solver.storage import check_listable
+from yatzy_sim.solver.layout import check_listable
 from yatzy_sim.solver.tables import table_for, target_table_for
 from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
 from yatzy_sim.support.arrays import Floats, Ints

@@ -25,7 +25,7 @@ _SECONDS_IN_DOUBT = 0.25  # a cache may differ in few entries, which it takes mo
 
 
 def plays_alike(copy: Call, original: Call, group: Group, seconds: float = _SECONDS) -> bool:
-    """True if the first few games go the same way in both indexes, or fail in both."""
+    """True if the first few games go the same way for the copy and the original, or both fail."""
     try:
         trial = copy(trial_games, group, seconds)
     except (ProcessEndedError, NeedsTerminalError):

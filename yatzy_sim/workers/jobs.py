@@ -23,11 +23,10 @@ from yatzy_sim.bots.error_messages import explain_if_fine_alone
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.support.numbers import job_count
+from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler
 from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, play_games
-from yatzy_sim.workers.options import JobOptions
 from yatzy_sim.workers.pool import LocalWorkers
 from yatzy_sim.workers.process import discard
 

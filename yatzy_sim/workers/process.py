@@ -276,7 +276,7 @@ class BotProcess:
         if stage in (Stage.CHOOSING, Stage.OURS):
             error.kind = "timeout" if self._timed_out else "crash"
         message = "\n".join(filter(None, [*lines, advice if self._timed_out else ""]))
-        return ProcessEndedError.retelling(error, message)
+        return ProcessEndedError.copy_of(error, message)
 
     def _error_in_play(self, action: str) -> StrategyError:
         assert self._rules
@@ -285,7 +285,7 @@ class BotProcess:
         if games == 1:
             return self.errors.error(asked, 0, action, "", self._stack)
         detail = f"it was asked about {games:,} games at once, and this is the first."
-        return self.errors.error(asked, 0, action, detail, self._stack).in_no_known_game()
+        return self.errors.error(asked, 0, action, detail, self._stack).without_game()
 
 
 def _stack_text(dump: str) -> str:

@@ -1,11 +1,14 @@
-"""Reading and checking numeric arguments, such as counts, numbers of jobs and timeouts."""
+"""The arguments that many functions share: how they are checked, and how they are described."""
 
+import inspect
 import operator
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 from yatzy_sim.support.errors import InputError, quote
 
@@ -15,6 +18,22 @@ MAX_JOBS = 1024
 
 _FOREVER = 1e9  # seconds; it replaces infinity, which JSON cannot store
 _SUFFIXES = {"k": "e3", "m": "e6", "b": "e9"}
+
+SHARED_ARGUMENTS = {
+    "strategy": "A bot: its name or file as on the command line, its class, or an instance.",
+    "games": "How many games to play. They are numbered from 0.",
+    "seed": "The seed of the dice. The same seed always gives the same dice.",
+    "rules": "A card's name, the path of a rules file, or a `Rules`. By default, the usual card.",
+    "jobs": "How many cores to use. By default, all of them.",
+    "luck_adjust": "Also estimate the mean score with the luck of the dice taken out.",
+    "timeout": "The most seconds that one call to a user's bot may take.",
+    "plugins": "Folders of Python files whose bots can then be given by name.",
+    "scheduler": "The address of a Dask scheduler, whose workers then play the games.",
+    "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it.",
+    "ax": "The matplotlib axes to draw on. By default, those of a new figure.",
+}
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class DefaultInt(int):
@@ -76,3 +95,32 @@ def time_limit(seconds: object, what: str = "The timeout") -> float:
 def timeout_arguments(seconds: float) -> list[str]:
     """The command-line arguments that set this timeout: none for the default."""
     return [] if seconds == DEFAULT_TIMEOUT else ["--timeout", f"{seconds:g}"]
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    """The cores, the time limit of one call to a bot, and the Dask scheduler, if there is one."""
+
+    jobs: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    scheduler: str | None = None
+    quiet: bool = False  # true to throw away what the bots print
+
+    def __post_init__(self) -> None:
+        time_limit(self.timeout)
+        if self.jobs is not None:
+            job_count(self.jobs)
+
+
+def shared_arguments(function: _Function) -> _Function:
+    """Add to a function's docstring the shared arguments that its "Args:" section leaves out."""
+    text = inspect.getdoc(function) or ""
+    start, own, rest = re.findall(r"(?s)(.*?)(?:\n\nArgs:\n(.*?))?(\n\n[A-Z]\w+:\n.*|$)", text)[0]
+    described = dict(re.findall(r"(?ms)^    (\w+): (.*?)(?=\n    \w|\Z)", own))
+    lines = [
+        f"    {name}: {(SHARED_ARGUMENTS | described)[name]}"
+        for name in inspect.signature(function).parameters
+        if name in SHARED_ARGUMENTS | described
+    ]
+    function.__doc__ = "\n".join([start, "", "Args:", *lines]) + rest
+    return function
