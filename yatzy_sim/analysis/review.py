@@ -48,7 +48,12 @@ _WORTH_NAMING = 0.25  # such a box must save this share of what the first one sa
 
 @dataclass(frozen=True)
 class Example(ExamplePosition):
-    """A position in which a bot made a mistake, with the better move."""
+    """A position in which a bot made a mistake, with the better move.
+
+    Attributes:
+        move: The move that the bot made.
+        loss: The expected points that this one move lost against the best move.
+    """
 
     move: str
     better: str
@@ -58,7 +63,14 @@ class Example(ExamplePosition):
 
 @dataclass(frozen=True)
 class Habit:
-    """One kind of mistake, with what it costs and an example."""
+    """One kind of mistake, with what it costs and an example.
+
+    Attributes:
+        habit: The mistake in words, as `review` prints it.
+        loss: The points that it costs per game.
+        times: How many times it happens per game.
+        example: One position in which it happened.
+    """
 
     habit: str
     loss: float  # points per game
