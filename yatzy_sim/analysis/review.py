@@ -50,6 +50,7 @@ class Example(ExamplePosition):
 
     Attributes:
         move: The move that the bot made.
+        better: The best move in that position.
         loss: The expected points that this one move lost against the best move.
     """
 

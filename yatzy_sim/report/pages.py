@@ -1,11 +1,6 @@
 """The HTML pages of a run: its report, and the feedback for each entrant.
 
-To add a chart to the report:
-
-1. Write `plot_NAME(run, ax=None)` in one of the `*_charts.py` modules. `plot_means` in
-   score_charts.py is a short model: it gets its numbers from data.py and its axes from canvas.py.
-2. Add it to `CHARTS` below. The report then shows it, and saves it as charts/NAME.png and .svg.
-3. To make the function public, add it to yatzy_sim/__init__.pyi.
+The report shows the charts in `CHARTS`. docs/architecture.md says how to add one.
 """
 
 import base64

@@ -71,10 +71,10 @@ class Scheduler:
         self._said_idle = False
         self.checked: list[Source] = []
         """The bots that have been seen to play on the cluster as they do here."""
-        # we report its errors ourselves
+        # Dask is silenced, because we report its errors and compare the versions ourselves.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
-            with warnings.catch_warnings(action="ignore"):  # and we compare the versions ourselves
+            with warnings.catch_warnings(action="ignore"):
                 self._client = distributed.Client(
                     address, timeout=_CONNECT_SECONDS, set_as_default=False
                 )
