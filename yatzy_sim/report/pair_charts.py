@@ -86,7 +86,7 @@ def _bots_to_pair(run: Run) -> list[ShownEntrant]:
     if run.manifest.kind == "match":
         raise InputError("This run is a match. plot_win_shares shows who won.")
     if len(bots) < 2:
-        raise InputError("This chart needs two entrants that have games.")
+        raise InputError("Charts of pairs need two entrants that have games.")
     return bots
 
 
