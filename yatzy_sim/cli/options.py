@@ -17,7 +17,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import new_folder
+from yatzy_sim.support.files import new_folder, remove_if_empty
 from yatzy_sim.support.runtime import log
 
 if TYPE_CHECKING:
@@ -144,8 +144,7 @@ def output_folder(out: str | None, kind: str, work: str = "*.parquet") -> Iterat
         if not any(folder.rglob(work)):
             shutil.rmtree(folder, ignore_errors=True)
             if not had_results:
-                with suppress(OSError):
-                    _RESULTS.rmdir()
+                remove_if_empty(_RESULTS)
         raise
 
 
