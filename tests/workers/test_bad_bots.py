@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -161,4 +162,5 @@ def test_our_own_error_in_a_worker_is_not_blamed_on_the_bot(cli, write, monkeypa
     monkeypatch.setattr("yatzy_sim.workers.process.surroundings", lambda: broken)
     message = cli("tournament", write("bot.py", keep_high), status=3).stderr
     assert message.startswith("yatzy-sim itself failed") and "TypeError" in message
-    assert str(Path("yatzy_sim", "workers")) in message and "its worker" not in message
+    assert str(Path("yatzy_sim", "workers")) in message
+    assert not re.search(r"\bended\b", message) and "its worker" not in message
