@@ -26,8 +26,6 @@ from bot_files import (
 from helpers import means, run_command, run_script, slow_case, stored_rows
 
 from yatzy_sim import InputError, Strategy, StrategyError, match, replay, sweep, tournament
-from yatzy_sim.workers import launch as launchers
-from yatzy_sim.workers.launch import Launcher
 
 
 def memo_on_the_class():
@@ -81,8 +79,7 @@ def test_two_versions_in_one_match_and_in_its_replay(write, versions):
 
 @pytest.mark.slow
 def test_a_system_that_cannot_fork(versions, monkeypatch):
-    monkeypatch.setattr(launchers, "_kind", lambda: Launcher)
-    monkeypatch.setattr(launchers, "_kept", {})
+    monkeypatch.setenv("YATZY_SIM_NO_FORK", "1")
     assert means(tournament(versions[0], games=500, jobs=1)) == [MEAN_FROM[3]]
 
 

@@ -16,7 +16,6 @@ from helpers import parts_of, slow_case, start_command, stored_rows, wait_until
 
 from yatzy_sim import replay, tournament
 from yatzy_sim.workers import launch as launchers
-from yatzy_sim.workers.launch import ForkLauncher, Launcher
 
 
 def loop_forever():
@@ -154,10 +153,7 @@ def test_a_bot_that_never_gets_to_play(cli, write, bot, expected):
     assert expected in cli("tournament", write("bot.py", bot), "--timeout", 1, status=1).stderr
 
 
-@pytest.mark.parametrize("launcher", [ForkLauncher, slow_case(Launcher)])
-def test_our_own_error_in_a_worker_is_not_blamed_on_the_bot(cli, write, monkeypatch, launcher):
-    monkeypatch.setattr(launchers, "_kind", lambda: launcher)
-    monkeypatch.setattr(launchers, "_kept", {})
+def test_our_own_error_in_a_worker_is_not_blamed_on_the_bot(cli, write, monkeypatch):
     broken = launchers.surroundings()._replace(path=None)
     monkeypatch.setattr("yatzy_sim.workers.process.surroundings", lambda: broken)
     message = cli("tournament", write("bot.py", keep_high), status=3).stderr

@@ -10,9 +10,9 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision
 
 MAX_ROWS = 2_048  # the most positions that a heartbeat holds
-CALLS, STAGE, ROW, GAMES_AT_ONCE = range(4)  # indexes into `Heartbeat.cells`
+CALLS, STAGE, ROW, GAMES_AT_ONCE, STACK_WANTED = range(5)  # indexes into `Heartbeat.cells`
 
-_CELLS = 4
+_CELLS = 5
 _COLUMNS = 1 + len(Positions._fields)  # the game, and its position
 _NO_GAME = -1
 

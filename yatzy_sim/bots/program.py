@@ -3,7 +3,6 @@
 import codecs
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,10 +10,9 @@ from typing import ClassVar
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.strategy import Bot, set_attribute
-from yatzy_sim.support.system import how_it_ended
+from yatzy_sim.support.system import how_it_ended, widen_pipe
 
 _SECONDS_TO_STOP = 1.0
-_PIPE_BYTES = 1 << 20  # room for about one line, so that sending it does not block
 
 
 class ProgramEndedError(Exception):
@@ -50,12 +48,8 @@ class Program(Bot):
             if not is_path and (folder / words[0]).is_file():
                 hint = f" For the file, write ./{words[0]}."
             raise StrategyError(f"{words[0]} cannot be started: {cause}.{hint}") from None
-        if sys.platform == "linux" and process.stdin:
-            import fcntl
-
-            # Popen's own `pipesize` would raise if the user's quota of pipe memory is used up.
-            with suppress(OSError):
-                fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        assert process.stdin
+        widen_pipe(process.stdin)  # so that sending a line does not block
         return process
 
     def exchange(self, lines: Iterable[bytes | memoryview], max_bytes: int) -> bytes:

@@ -19,6 +19,7 @@ from yatzy_sim.support.runtime import (
     log,
     stop_on_signals,
 )
+from yatzy_sim.support.system import IS_WINDOWS
 from yatzy_sim.support.version import VERSION
 
 if TYPE_CHECKING:
@@ -151,7 +152,7 @@ def _open_streams() -> _DeferredErrorStream | None:
     os.close(unused)
     sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
     sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
-    if os.name != "posix":
+    if IS_WINDOWS:  # its console needs the streams that Python has made for it
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a character
         return None

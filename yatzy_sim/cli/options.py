@@ -183,8 +183,20 @@ def print_result(result: "Printable", as_json: bool) -> None:
         click.echo(str(result))
 
 
-def print_run(run: "Run", *, as_json: bool, report: bool) -> None:
+def print_run(run: "Run", *writers: Callable[[], str], as_json: bool, report: bool) -> None:
+    """Print a run, and write its report and other files. Each writer says where its file is.
+
+    If one file cannot be written, such as a CSV file that is open in Excel, the others still are.
+    """
     print_result(run, as_json)
     log.info(f"\nThe run is in {run.path}")
     if report:
-        log.info(f"The report is {yatzy_sim.write_report(run)}")
+        writers = (lambda: f"The report is {yatzy_sim.write_report(run)}", *writers)
+    problems = []
+    for write in writers:
+        try:
+            log.info(write())
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))

@@ -8,7 +8,6 @@ import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_run, run_folder
 from yatzy_sim.support.errors import InputError, quote
-from yatzy_sim.support.runtime import log
 
 
 @click.command("tournament")
@@ -41,12 +40,15 @@ def tournament_command(
         check_replaceable(csv)
     with run_folder(out, "tournament", as_json) as folder:
         run = yatzy_sim.tournament(strategies, out=folder, **settings)
-    print_run(run, as_json=as_json, report=report)
-    if csv is not None:
-        log.info(f"The standings are in {yatzy_sim.write_csv(run, csv)}")
-    if feedback:
+
+    def write_feedback() -> str:
         pages = yatzy_sim.write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
-        log.info(f"The feedback is in {pages[0].parent}")
+        return f"The feedback is in {pages[0].parent}"
+
+    writers = [lambda: f"The standings are in {yatzy_sim.write_csv(run, csv)}"] if csv else []
+    if feedback:
+        writers.append(write_feedback)
+    print_run(run, *writers, as_json=as_json, report=report)
     if run.manifest.contest and run.manifest.contest.keep_going and run.failures:
         raise SystemExit(1)
 
@@ -99,11 +101,13 @@ def sweep_command(
     """
     with run_folder(out, "sweep", as_json) as folder:
         run = yatzy_sim.sweep(strategy, out=folder, **settings)
-    print_run(run, as_json=as_json, report=report)
 
-    from yatzy_sim.report.style import save_chart
+    def write_chart() -> str:
+        from yatzy_sim.report.style import save_chart
 
-    log.info(f"The chart is {save_chart(yatzy_sim.plot_sweep(run), run.path, 'sweep')}")
+        return f"The chart is {save_chart(yatzy_sim.plot_sweep(run), run.path, 'sweep')}"
+
+    print_run(run, write_chart, as_json=as_json, report=report)
 
 
 @click.command("report")

@@ -1,7 +1,6 @@
 """A game of people and bots: its settings, what has happened in it, and best scores."""
 
 import math
-import os
 import random
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -22,7 +21,7 @@ from yatzy_sim.game.schema import MAX_NAME, RulesDocument
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.files import atomic_file, data_folder, write_own_text
+from yatzy_sim.support.files import atomic_file, data_folder, relative_path, write_own_text
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import plain_name
 from yatzy_sim.workers.context import Setup
@@ -183,7 +182,7 @@ class Session:
         """The game as a game file. With `folder`, a rules file's path is relative to it."""
         source = self.record.rules_source
         if folder and Path(source).is_absolute():
-            source = os.path.relpath(source, folder)
+            source = relative_path(folder, Path(source))
         return game_text(self.game, self.record.names, source)
 
     def save(self) -> None:

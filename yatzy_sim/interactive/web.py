@@ -1,5 +1,6 @@
 """The web server of `play --web`: its routes, and the checks that keep other sites out."""
 
+import mimetypes
 import socket
 import threading
 import webbrowser
@@ -31,6 +32,12 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
+}
+_FILE_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
 }
 
 _Body = TypeVar("_Body")
@@ -87,6 +94,8 @@ class _Change:
 
 
 def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
+    for suffix, kind in _FILE_TYPES.items():  # Windows may have wrong ones in its registry
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__, static_folder="page", static_url_path="/page")
     _guard(app, port)
     _explain_errors(app)

@@ -6,7 +6,6 @@ A text names a bot in one of these ways, each with an optional `label=` in front
 
 import os
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,11 +19,12 @@ from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant, describe, naming
-from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under, name_from
+from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT
 from yatzy_sim.support.errors import InputError, quote
-from yatzy_sim.support.files import read_text
+from yatzy_sim.support.files import read_text, relative_path
+from yatzy_sim.support.system import split_command
 from yatzy_sim.support.text import shell_words
 
 MAX_LABEL = 200
@@ -171,8 +171,9 @@ def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
 def _short_name(file: Path, files: set[Path]) -> str:
     """A file's name without .py. It has folders in front if another file has that name."""
     alike = [other for other in files if other.stem == file.stem]
-    below = file.relative_to(os.path.commonpath(alike)) if alike[1:] else Path(file.name)
-    return below.with_suffix("").as_posix()
+    shared = (up for up in file.parents if all(other.is_relative_to(up) for other in alike))
+    folder = next(shared, None)  # there is none if the files are on different drives
+    return (file.relative_to(folder) if folder else file).with_suffix("").as_posix()
 
 
 def _label(label: object) -> str:
@@ -256,7 +257,7 @@ def program_in_folder(file: Path) -> Entrant:
 
 def _words(command: str, where: str) -> tuple[str, ...]:
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+        words = split_command(command)
     except ValueError as error:
         raise InputError(f"Cannot read the command of {where}: {str(error).lower()}.") from None
     if not words or not words[0]:
@@ -267,5 +268,5 @@ def _words(command: str, where: str) -> tuple[str, ...]:
 def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> Entrant:
     source = Command(folder=folder, words=words)
     description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
-    digests = {name_from(folder, file): file_digest(file) for file in files}
+    digests = {relative_path(folder, file): file_digest(file) for file in files}
     return Entrant(description, source, {key: one for key, one in digests.items() if one})

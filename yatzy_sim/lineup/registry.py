@@ -36,8 +36,8 @@ from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, same_name, shell_words
-from yatzy_sim.workers.launch import bot_launcher
-from yatzy_sim.workers.process import BotProcess, Sink, discard
+from yatzy_sim.workers.launch import Sink, bot_launcher, discard
+from yatzy_sim.workers.process import BotProcess
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
@@ -194,7 +194,6 @@ class Registry:
         ]
 
     def _survey(self, source: Source, wanted: str | None) -> list[Entrant]:
-
         if (source, wanted) not in self._surveys:
             self._surveys[source, wanted] = survey(source, self._timeout, wanted, self._sink)
         return self._surveys[source, wanted]

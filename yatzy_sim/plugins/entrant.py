@@ -30,9 +30,10 @@ from yatzy_sim.bots.strategy import (
     name_of,
     summary_of,
 )
-from yatzy_sim.plugins.files import MAX_FILES, Files, file_digest, files_under, name_from
+from yatzy_sim.plugins.files import MAX_FILES, Files, file_digest, files_under
 from yatzy_sim.plugins.sources import BuiltIn, Source
 from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.files import relative_path
 from yatzy_sim.support.lazy import lazy
 
 
@@ -253,7 +254,7 @@ class Entrant:
                 raise InputError(f"{self.bot_name}: {path} holds more than {MAX_FILES:,} files.")
             for file in inside:
                 if digest := file_digest(file):
-                    files.setdefault(name_from(self.source.folder, file.absolute()), digest)
+                    files.setdefault(relative_path(self.source.folder, file.absolute()), digest)
         return files
 
     @property

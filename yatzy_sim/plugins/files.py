@@ -20,7 +20,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from yatzy_sim.bots.errors import UnusableBotError
-from yatzy_sim.support.files import cache_folder
+from yatzy_sim.support.files import cache_folder, relative_path
+from yatzy_sim.support.system import system_folders
 
 MAX_FILES = 10_000
 
@@ -31,7 +32,6 @@ Files = dict[str, str | None]
 _INSTALLED = {"site-packages", "dist-packages"}
 _BOOKKEEPING = ("__pycache__", ".egg-info", ".dist-info")
 _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
-_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/cache", "~/.cache")
 
 # The files that we write have these bytes near their start or their end.
 _RESULT_MARKS = {
@@ -92,23 +92,13 @@ def library_folders() -> list[Path]:
     """The folders of Python, of the system and of this package, which hold no author's files."""
     package = Path(__file__).parents[1]
     strategies = package / "strategies"
-    prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     return [
         *(Path(sysconfig.get_path(kind)) for kind in ("stdlib", "platstdlib")),
-        *(prefix / part for prefix in prefixes for part in ("bin", "lib", "share", "ssl")),
-        *(Path(os.path.expanduser(folder)) for folder in _SYSTEM),  # noqa: PTH111 (never raises)
+        *system_folders(),
         package,
         strategies if strategies.is_dir() else package.with_name("strategies"),  # as in a checkout
         cache_folder(),
     ]
-
-
-def name_from(folder: Path, path: Path) -> str:
-    """The key of a file in `Files`. Links are not followed, so a link's new target is noticed."""
-    try:
-        return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:  # on another drive
-        return path.as_posix()
 
 
 def source_digest(source: bytes) -> str:
@@ -189,11 +179,14 @@ class FileWatcher:
         self._unreported: list[tuple[str, str | None]] = []
         self._written: set[str] = set()
         self._writable: dict[str, Path] = {}  # opened for reading and writing
-        self._busy = threading.local()
+        self._busy, self._is_over = threading.local(), False
 
-    def watch(self) -> None:
-        """Note the files that this process opens, from now to its end."""
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Note the files that this process opens."""
         sys.addaudithook(self._hear)
+        yield
+        self._is_over = True  # a hook cannot be removed
 
     @contextmanager
     def importing(self, sources: Mapping[str, bytes]) -> Iterator[None]:
@@ -207,7 +200,7 @@ class FileWatcher:
             path = Path(loader.path).absolute()
             if not is_authors(path, self.home):
                 return usual(loader, module)
-            name = name_from(self.folder, path)
+            name = relative_path(self.folder, path)
             source = self.sources[name] = sources[name] if name in sources else path.read_bytes()
             self.note(name, source_digest(source))
             return compile(source, loader.path, "exec", dont_inherit=True)
@@ -243,7 +236,7 @@ class FileWatcher:
         return news
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or getattr(self._busy, "now", False):
+        if event not in _EVENTS or self._is_over or getattr(self._busy, "now", False):
             return
         self._busy.now = True  # hashing a file opens it too
         with suppress(TypeError, ValueError, OSError):  # the argument may not be a path
@@ -271,8 +264,10 @@ class FileWatcher:
 @lru_cache(maxsize=MAX_FILES)  # a bot may open a file at every move
 def _locate(given: str, working: str, folder: Path, home: Path | None) -> tuple[Path, str] | None:
     """The full path and the key of a file, or None if it is not the author's."""
+    if given == os.devnull:
+        return None
     is_uri = given.startswith("file:")
     path = Path(working, given.removeprefix("file:").partition("?")[0] if is_uri else given)
     if ".." in path.parts:  # after a link, ".." leads to the parent of the link's target
         path = path.parent.resolve() / path.name
-    return (path, name_from(folder, path)) if is_authors(path, home) else None
+    return (path, relative_path(folder, path)) if is_authors(path, home) else None

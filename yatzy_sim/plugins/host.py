@@ -1,13 +1,19 @@
 """Loading a bot's code and creating the bot, in whichever process it is to play."""
 
+import gc
 import hashlib
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import psutil
 
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import UnusableBotError
@@ -15,10 +21,13 @@ from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
 from yatzy_sim.bots.program import Program
+from yatzy_sim.bots.solution import consulted
 from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, caches_moves, end_play
 from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
+
+_COMPILED = (".dll", ".dylib", ".pyd", ".so")
 
 
 class Host:
@@ -54,6 +63,9 @@ class Host:
             end_play(self._bot)
         if isinstance(self._bot, Program):
             self._bot.stop()
+
+    def forget_bot(self) -> None:
+        self._bot = self.latest_player = None
 
     def load(self) -> list[type[Bot]]:
         with self.timed(Stage.IMPORTING):
@@ -106,27 +118,73 @@ def hosting(host: Host) -> Iterator[None]:
 @contextmanager
 def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
     """Create the host's bot in the command's process, and afterwards undo what loading it did."""
-    folder, path, main = Path.cwd(), sys.path[:], vars(sys.modules["__main__"])
+    checkpoint = Checkpoint(host)
     # A file imports its own modules, even if the caller has imported some of the same names.
-    names = list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []
-    aside = {name: sys.modules.pop(name) for name in names}
-    loaded = set(sys.modules)
+    for name in list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []:
+        del sys.modules[name]
     try:
         with hosting(host):
             host.bot(values)
             yield
     finally:
-        host.close()
-        for name in filter(_is_authors_module, sys.modules.keys() - loaded):
-            del sys.modules[name]
-        sys.modules.update(aside)
-        sys.path[:] = path
-        main.pop("__getattr__", None)
-        os.chdir(folder)
+        checkpoint.restore()
 
 
 def _is_authors_module(name: str) -> bool:
     return name != "__main__" and is_own_module(name)
+
+
+class Checkpoint:
+    """The state of this process before a host loads its bot, and the way back to that state."""
+
+    def __init__(self, host: Host) -> None:
+        self._host, self._folder, self._path = host, Path.cwd(), sys.path[:]
+        self._modules, self._threads = dict(sys.modules), threading.active_count()
+        self._sizes = [len(_members(module)) for module in self._modules.values()]
+
+    def restore(self) -> None:
+        """Unload the bot and its author's modules. The libraries that it imported stay."""
+        self._host.close()
+        added = sys.modules.keys() - self._modules.keys()
+        for name in [name for name in added if self._is_authors(sys.modules[name])]:
+            del sys.modules[name]
+        sys.modules.update(self._modules)
+        sys.path[:] = self._path
+        vars(sys.modules["__main__"]).pop("__getattr__", None)
+        os.chdir(self._folder)
+
+    def restore_for_another_bot(self) -> bool:
+        """Restore a worker, and return False if the bot is seen to have left something behind.
+
+        That may be a thread, a process, a compiled library, or data in a library's module.
+        """
+        self.restore()
+        consulted.clear()
+        self._host.forget_bot()
+        gc.collect()
+        added = (
+            value
+            for module, size in zip(self._modules.values(), self._sizes, strict=True)
+            for name, value in islice(_members(module).items(), size, None)
+            if name != "__warningregistry__"
+        )
+        return (
+            threading.active_count() == self._threads
+            and not psutil.Process().children()
+            and not any(name.lower().endswith(_COMPILED) for name in self._host.watcher.files)
+            and all(callable(value) or type(value) is ModuleType for value in added)  # lazy imports
+        )
+
+    def _is_authors(self, module: object) -> bool:
+        members = _members(module)
+        places = [members["__file__"]] if members.get("__file__") else members.get("__path__", ())
+        return any(is_authors(Path(place).absolute(), self._host.source.home) for place in places)
+
+
+def _members(module: object) -> dict[str, Any]:
+    """A module's namespace. `vars` could make a lazy module load itself."""
+    is_module = issubclass(type(module), ModuleType)
+    return object.__getattribute__(module, "__dict__") if is_module else {}
 
 
 @contextmanager

@@ -28,6 +28,7 @@ from yatzy_sim.plugins.files import FileWatcher, is_own_module
 from yatzy_sim.plugins.fingerprint import code_hash, data_hash
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.system import portable_path
 
 _CACHED_FUNCTION = type(functools.cache(len))
 
@@ -237,6 +238,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):  # cloudpickle drops the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, Path):
+            return portable_path(thing)
         if isinstance(thing, functools.cached_property):  # it holds a lock in Python 3.11
             return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
         if isinstance(thing, ModuleType) and is_own_module(thing.__name__):

@@ -27,6 +27,7 @@ from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.plugins.files import FileWatcher, source_digest
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import shell_words
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
 
@@ -270,14 +271,14 @@ class Command(Source):
     words: tuple[str, ...]
 
     def __str__(self) -> str:
-        return shlex.join(self.words)
+        return shell_words(*self.words)
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         return [Program]
 
     @property
     def code(self) -> str:
-        return EXEC + str(self)
+        return EXEC + shlex.join(self.words)  # the same on every system
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
         return Program(self.words, self.folder)

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import Files, files_under, name_from
+from yatzy_sim.plugins.files import Files, files_under
 from yatzy_sim.runs.identity import changed, changes, present_files
 from yatzy_sim.runs.manifest import ContestRecord, EntrantRecord, Failure, Manifest, folder_name
 from yatzy_sim.runs.parts import Part
 from yatzy_sim.runs.store import Cursor, joined
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.files import relative_path
 from yatzy_sim.support.runtime import log
 from yatzy_sim.workers.context import Group, play_games
 from yatzy_sim.workers.jobs import Workers
@@ -266,7 +267,7 @@ def _likely_cause(entrant: Entrant, last: Part) -> str:
     """Name the files that are newer than the games, since compiled code can open files unseen."""
     played, folder = last.path.stat().st_mtime_ns, entrant.source.folder
     newer = [
-        name_from(folder, path)
+        relative_path(folder, path)
         for path in islice(files_under(folder), _FILES_LOOKED_AT)
         if path.exists() and path.stat().st_mtime_ns > played
     ]

@@ -38,6 +38,7 @@ from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.errors import InputError, NoTableError
 from yatzy_sim.support.files import atomic_file, cache_folder, check_writable, clear_drafts
 from yatzy_sim.support.runtime import log, progress_bar
+from yatzy_sim.support.system import free_memory
 from yatzy_sim.support.text import command_line, size_text
 
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
@@ -128,7 +129,9 @@ def _check_solvable(rules: Rules) -> None:
 
 def _from_memory(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
     with _lock:
-        if force or path not in _loaded:
+        if force:
+            _loaded.pop(path, None)  # Windows cannot replace a file that is mapped
+        if path not in _loaded:
             _loaded[path] = load(path)
         _loaded.move_to_end(path)
         if len(_loaded) > _KEPT_IN_MEMORY:
@@ -170,8 +173,6 @@ def _read_or_build(
 
 def _check_room(size: int) -> None:
     """Refuse a table that the disk or memory cannot hold, before minutes are spent on it."""
-    from yatzy_sim.support.system import free_memory
-
     folder = cache_folder()
     check_writable(folder)
     needed = size * 1.1

@@ -3,12 +3,12 @@
 A draft is the temporary file that an atomic write renames once it is complete.
 """
 
+import errno
 import itertools
 import math
 import os
-import platform
 import re
-import tempfile
+import socket
 import time
 import zlib
 from collections.abc import Iterator
@@ -25,6 +25,7 @@ Out = str | os.PathLike[str] | None
 
 _DRAFT = re.compile(rf"{re.escape(DRAFT_PREFIX)}([0-9a-f]{{8}})-(\d{{1,9}})-[0-9a-f]{{16}}")
 _ABANDONED_AFTER = 7 * 24 * 3600  # seconds
+_RETRY_SECONDS = (0, 0.02, 0.1, 0.3, 0.5, 1)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last accepts any bytes
 
 _own_drafts: set[Path] = set()
@@ -33,8 +34,7 @@ _own_drafts: set[Path] = set()
 @contextmanager
 def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """A file that appears at `path` only once it is complete and on the disk."""
-    name = f"{DRAFT_PREFIX}{_machine()}-{os.getpid()}-{os.urandom(8).hex()}"
-    draft = (drafts or path.parent) / name
+    draft = _new_draft(drafts or path.parent)
     clear_drafts(draft.parent)
     _own_drafts.add(draft)
     try:
@@ -42,11 +42,26 @@ def atomic_file(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         with suppress(OSError):
             draft.unlink()
         _own_drafts.discard(draft)
+
+
+def _new_draft(folder: Path) -> Path:
+    return folder / f"{DRAFT_PREFIX}{_machine()}-{os.getpid()}-{os.urandom(8).hex()}"
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Rename a draft. Windows refuses while a program, such as a virus scanner, has either open."""
+    for pause in _RETRY_SECONDS:
+        time.sleep(pause)
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+    cause = f"{path.name} is open in another program, or is read-only. Close it, and try again"
+    raise PermissionError(errno.EACCES, cause)
 
 
 def remove_own_drafts() -> None:
@@ -75,7 +90,7 @@ def _machine() -> str:
     """A short name for this machine, or container, within which process ids are unique."""
     namespace = Path("/proc/self/ns/pid")
     container = namespace.stat().st_ino if namespace.exists() else 0
-    return f"{zlib.crc32(f'{platform.node()} {container}'.encode()):08x}"
+    return f"{zlib.crc32(f'{socket.gethostname()} {container}'.encode()):08x}"
 
 
 def remove_if_empty(folder: Path) -> None:
@@ -97,6 +112,14 @@ def as_path(value: object, name: str) -> Path:
     if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise InputError(f"{name} must be a path, not {quote(value)}.")
     return Path(value)
+
+
+def relative_path(folder: Path, path: Path) -> str:
+    """The way from a folder to a path, with forward slashes. Links are not followed."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another drive
+        return path.as_posix()
 
 
 def check_not_a_file(folder: Path) -> None:
@@ -127,7 +150,9 @@ def check_writable(folder: Path) -> None:
     """Create the folder if needed, and raise `InputError` unless a file can be written in it."""
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # `tempfile` is no use here: on Windows, it tries a folder that is denied for ever.
+        (draft := _new_draft(folder)).touch()
+        draft.unlink()
 
 
 def write_own_text(path: Path, text: str, before: str) -> Path:

@@ -4,21 +4,21 @@ Importing numba takes a third of a second. Modules that a bot's file imports the
 modules inside their functions.
 """
 
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import cache_folder
+from yatzy_sim.support.files import cache_folder, check_writable
 
 if config.DISABLE_JIT:
     raise InputError(
@@ -46,14 +46,31 @@ plain_int = cast(Callable[[Any], int], np.int64)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    """numba's cache on disk, changed to treat any error as a cache miss."""
+    """numba's cache on disk, changed so that errors are misses, and only one process compiles."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._lock_file = Path(self.cache_path, f"{function.__module__}.{function.__name__}.lock")
+        self._locks = ExitStack()
 
     def load_overload(self, *arguments: Any) -> Any:
-        return load_or_miss(FunctionCache.load_overload, self, *arguments)
+        # numba's own method first sets up the whole compiler, which takes a fifth of a second.
+        load = partial(load_or_miss, FunctionCache._load_overload, self, *arguments)
+        if loaded := load():
+            return loaded
+        from filelock import FileLock
+
+        with suppress(OSError):  # it may have been compiled while this process waited
+            self._locks.enter_context(FileLock(self._lock_file))
+        return load()
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):
             super().save_overload(*arguments)
+
+    def unlocking_after(self, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+        with global_compiler_lock, self._locks:
+            return load_or_compile(signature)
 
 
 def load_or_miss(load: Callable[..., Any], cache: Any, *arguments: Any) -> Any:
@@ -77,22 +94,24 @@ def caching_in(folder: Path | str) -> Iterator[None]:
 
 
 @cache
-def _kernel_folder() -> str:
-    """numba's cache setting. If it is unset and the package is read-only, our cache folder."""
-    with suppress(OSError):
-        beside = Path(__file__).with_name("__pycache__")
-        beside.mkdir(exist_ok=True)
-        tempfile.TemporaryFile(dir=beside).close()
-        return str(config.CACHE_DIR)
-    return str(config.CACHE_DIR or cache_folder() / "kernels")
+def _kernel_folder() -> str | None:
+    """The first writable place for compiled code: numba's setting, the package, or our cache."""
+    beside = Path(__file__).with_name("__pycache__")
+    for folder in filter(None, (config.CACHE_DIR, beside, cache_folder() / "kernels")):
+        with suppress(InputError):
+            check_writable(Path(folder))
+            return "" if folder is beside else str(folder)
+    return None
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function on its first call, and cache the result on disk if possible."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
     compiled = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError), caching_in(_kernel_folder()):  # no folder may be writable
-        compiled._cache = _KernelCache(function)
+    if (folder := _kernel_folder()) is not None:
+        with suppress(RuntimeError), caching_in(folder):  # numba may find no folder all the same
+            compiled._cache = _KernelCache(function)
+            compiled.compile = partial(compiled._cache.unlocking_after, compiled.compile)
     return cast(_Function, compiled)
 
 

@@ -1,11 +1,10 @@
 """Normalising names, and formatting counts, sizes, durations and shell commands."""
 
 import math
-import os
 import re
-import shlex
-import subprocess
 import unicodedata
+
+from yatzy_sim.support.system import quote_for_shell
 
 
 def plain_name(text: str) -> str:
@@ -44,9 +43,8 @@ def duration_text(seconds: float) -> str:
 
 
 def shell_words(*words: object) -> str:
-    """Join and quote words so that they can be pasted into this system's shell."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(list(map(str, words)))
+    """Join and quote words so that they can be pasted into the user's shell."""
+    return " ".join(quote_for_shell(str(word)) for word in words)
 
 
 def command_line(*words: object) -> str:

@@ -1,5 +1,6 @@
 """Running jobs on the workers of a Dask scheduler."""
 
+import io
 import logging
 import os
 import pickle
@@ -20,11 +21,13 @@ from typing import Any, TypeVar
 
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotError
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import Files, add_files, is_authors, name_from
+from yatzy_sim.plugins.files import Files, add_files, is_authors
 from yatzy_sim.plugins.sources import COMMAND_FILE, Command, Source
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.files import relative_path
 from yatzy_sim.support.runtime import log
+from yatzy_sim.support.system import portable_path
 from yatzy_sim.support.text import size_text
 from yatzy_sim.support.version import VERSION
 from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, trial_games
@@ -180,13 +183,18 @@ class Cluster:
             self._scheduler.checked.append(source)
 
     def call(
-        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
+        self,
+        job: Callable[..., _Result],
+        group: Group,
+        *arguments: Any,
+        fresh: bool = False,
+        is_good: Callable[[_Result], bool] | None = None,
     ) -> _Result:
         """Run `job(context, group, *arguments)` on a worker. A `fresh` job runs on this machine."""
         import distributed
 
         if fresh or self._here.live.intersection(group):
-            return self._here.call(job, group, *arguments, fresh=fresh)
+            return self._here.call(job, group, *arguments, fresh=fresh, is_good=is_good)
         payload, entrants = self._payload, self._setup.members(group)
         # The job goes as bytes, because a Dask worker dies if it fails to unpickle a task.
         order = pickle.dumps((job, group, arguments))
@@ -274,7 +282,21 @@ def pack(setup: Setup, timeout: float, used: Sequence[Files]) -> bytes:
     folders = [
         folder for folder in (Path(entry).absolute() for entry in sys.path) if is_authors(folder)
     ]
-    return pickle.dumps((setup, timeout, content, Path.cwd(), folders))
+    setup = replace(setup, entrants=tuple(map(_with_full_paths, setup.entrants)))
+    _PortablePickler(packed := io.BytesIO()).dump((setup, timeout, content, Path.cwd(), folders))
+    return packed.getvalue()
+
+
+class _PortablePickler(pickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        return portable_path(thing) if isinstance(thing, Path) else NotImplemented
+
+
+def _with_full_paths(entrant: Entrant) -> Entrant:
+    """An entrant that has all its `Path` parameters located, since only this system can do that."""
+    values = {**entrant.values, **entrant.located}.items()
+    paths = {key: Path(os.path.abspath(one)) for key, one in values if isinstance(one, Path)}  # noqa: PTH100
+    return replace(entrant, located=paths)
 
 
 class Payload:
@@ -315,7 +337,7 @@ class Payload:
                 *map(os.path.abspath, usual.path),
             ],
         )
-        entrants = [self._moved(entrant, working_folder) for entrant in setup.entrants]
+        entrants = list(map(self._moved, setup.entrants))
         setup = Setup.prepare(
             setup.rules, setup.seed, entrants, with_table=setup.optimum is not None
         )
@@ -326,22 +348,18 @@ class Payload:
     def _mirrored(self, path: Path) -> Path:
         return self._mirror / path.relative_to(path.anchor)
 
-    def _moved(self, entrant: Entrant, working_folder: Path) -> Entrant:
-        located = {
-            key: self._mirrored(Path(os.path.normpath(working_folder / path)))
-            for key, path in {**entrant.values, **entrant.located}.items()
-            if isinstance(path, Path)
-        }
+    def _moved(self, entrant: Entrant) -> Entrant:
+        located = {key: self._mirrored(path) for key, path in entrant.located.items()}
         source = replace(entrant.source, folder=self._mirrored(entrant.source.folder))
         return replace(entrant, source=source, located=located)
 
     def _as_at_home(self, workers: LocalWorkers, index: int) -> Files:
-        """The files that an entrant has read, under their names on the sender's disk."""
+        """The files that an entrant has read in play, under their names on the sender's disk."""
         entrant, named = workers.setup.entrants[index], {}
-        for name, digest in dict(workers.files[index]).items():
+        for name, digest in dict(workers.files[index]).items() - entrant.files.items():
             path = _path(entrant, name)
             inside = path if path.is_relative_to(self._mirror) else self._mirrored(path)
-            named[name_from(entrant.source.folder, inside)] = digest
+            named[relative_path(entrant.source.folder, inside)] = digest
         return named
 
 

@@ -27,8 +27,8 @@ from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler
 from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, play_games
+from yatzy_sim.workers.launch import discard
 from yatzy_sim.workers.pool import LocalWorkers
-from yatzy_sim.workers.process import discard
 
 _GRACE_SECONDS = 5.0  # after a failure, the time that the other chunks get to finish and be kept
 _CHUNK_SECONDS = 2.0

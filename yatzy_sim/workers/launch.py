@@ -1,14 +1,11 @@
-"""Starting clean Python processes, by forking from a server or as new interpreters.
+"""Starting workers, by forking them from a server or as new interpreters.
 
 On Linux, `ForkLauncher` forks each worker from a server that has done the slow imports and has run
-no user's code, so a worker starts in milliseconds. Elsewhere `Launcher` starts a new Python.
+no user's code, so a worker starts in milliseconds. Elsewhere `SpawnLauncher` starts a new Python.
 `multiprocessing` is not used, because it runs the user's script again and cannot start under Dask.
 """
 
 import atexit
-import ctypes
-import gc
-import importlib
 import json
 import os
 import pickle
@@ -17,211 +14,261 @@ import socket
 import subprocess
 import sys
 import threading
-import time
-import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle, send_handle
-from typing import IO, Any, NamedTuple
+from multiprocessing.reduction import send_handle
+from typing import IO, Any
 
-from yatzy_sim.support.errors import InputError, WorkerError
+from yatzy_sim.support import system
+from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import cache_folder
-from yatzy_sim.support.runtime import collect_rarely
-from yatzy_sim.support.system import kill_descendants
-from yatzy_sim.workers.worker import serve
+from yatzy_sim.workers.worker import Surroundings
 
-# The function that a child runs. It reads requests from one stream, and replies on the other.
-Serve = Callable[[IO[bytes], IO[bytes]], None]
+# A function that takes what a worker prints.
+Sink = Callable[[bytes], None]
 
-_START = (
+ANY_BOT = "any bot"  # see `Launcher.start`
+
+_MAIN = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from yatzy_sim.workers.launch import run_child; run_child(*sys.argv[2:])"
+    "from yatzy_sim.workers.worker import main; main(sys.argv[2])"
 )
-
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-_SECONDS_TO_CLEAR_UP = 0.1
-_STDERR = 2
-
-_IDLE_SECONDS = 15.0
+_SECONDS_TO_CLEAR_UP, _SECONDS_TO_DRAIN, _IDLE_SECONDS = 0.1, 0.5, 15.0
+_MOST_BOTS = 50  # that one worker hosts in turn, since each may leak some memory
 _DEPTH, _MOST_DEPTH = "YATZY_SIM_DEPTH", 2
 
 # There is a worker for each core already, so libraries get one thread each.
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS",
+)  # fmt: skip
 # These variables are read when Python starts, so each setting of them needs its own launcher.
 _READ_AT_START = (
     "PYTHON", "YATZY_SIM_CACHE", "NUMBA_", "NPY_", "OMP_", "OPENBLAS_", "MKL_", "LD_", "LC_",
 )  # fmt: skip
-_lock = threading.Lock()
 
 
-def start_python(
-    serve: Serve,
-    environment: Mapping[str, str],
-    stdin: int = subprocess.PIPE,
-    stderr: int | None = None,
-) -> "subprocess.Popen[bytes]":
-    """Run `serve` in a new interpreter, in a process group that Ctrl-C does not reach."""
-    paths = json.dumps(list(map(str, sys.path)))
-    own_group: dict[str, Any] = {"start_new_session": True}
-    if sys.platform == "win32":
-        own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, paths, serve.__module__, serve.__name__],
-        stdin=stdin,
-        stdout=subprocess.PIPE,
-        stderr=stderr,
-        env={**os.environ, **environment},
-        **own_group,
-    )
+def discard(printed: bytes) -> None:
+    """A sink that throws the output away."""
 
 
-def run_child(module: str, function: str) -> None:
-    """The main program of a new interpreter."""
-    collect_rarely()
-    # Move the pipes away from stdin and stdout, so that a bot's `print` and `input` miss them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    getattr(import_module(module), function)(requests, replies)
-    os._exit(0)
+def to_stderr(printed: bytes) -> None:
+    """A sink that shows the output among our own messages."""
+    with suppress(OSError, ValueError):
+        print(printed.decode(errors="replace"), end="", file=sys.stderr, flush=True)
 
 
-@contextmanager
-def reporting_errors(replies: IO[bytes]) -> Iterator[None]:
-    """In a child, send any error to the parent as the next reply, so that no bot gets the blame."""
-    try:
-        yield
-    except Exception:
-        error = WorkerError(
-            "yatzy-sim itself failed in a worker process. This is not an error in the bot.\n"
-            + traceback.format_exc()
-        )
-        with suppress(OSError):  # the error may be that the parent has gone
-            replies.write(pickle.dumps((error, [])))
-            replies.flush()
+class Output:
+    """A pipe for what one worker prints, and a thread that passes that on to the `sink`."""
+
+    def __init__(self) -> None:
+        self.sink: Sink = to_stderr
+        reading, self.descriptor = os.pipe()
+        self._reader = threading.Thread(target=self._copy, args=[reading], daemon=True)
+        self._reader.start()
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Close our copy of the descriptor, once the worker has its own."""
+        os.close(self.descriptor)
+
+    def drain(self) -> None:
+        """After the worker has ended, wait for the last of its output."""
+        self._reader.join(_SECONDS_TO_DRAIN)
+
+    def _copy(self, reading: int) -> None:
+        while printed := os.read(reading, 65_536):
+            self.sink(printed)
+        os.close(reading)
 
 
-def end_with_parent() -> None:
-    """End this process, and those that it starts, soon after its parent."""
-    import psutil
-
-    parent = psutil.Process(os.getppid())
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        kill_descendants(os.getpid())
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-class Surroundings(NamedTuple):
-    """The working folder, import path and environment that a process starts with."""
-
-    folder: str
-    path: list[str]
-    environment: dict[str, str]
-
-    def enter(self) -> None:
-        os.chdir(self.folder)
-        sys.path[:] = self.path
-        os.environ.clear()
-        os.environ.update(self.environment)
-        importlib.invalidate_caches()
-
-
-class Child(NamedTuple):
-    """A process that a launcher has started."""
+@dataclass(eq=False)
+class Child:
+    """A worker process that a launcher has started."""
 
     pid: int
     requests: IO[bytes]
     replies: IO[bytes]
+    output: Output
     has_ended: Callable[[], bool]
-    wait: Callable[[], int]  # returns the exit status; call it only once
+    kill: Callable[[], None]  # also kills whatever it has started
+    wait: Callable[[], int]
+    warm_ups: set[bytes] = field(default_factory=set)  # those that it has been sent
+    earlier_bots: int = 0  # how many it has hosted and unloaded
+    next_bot: object = None  # which bots it may host after the present one: see `Launcher.start`
+
+    def send(self, request: object) -> None:
+        with suppress(OSError):  # if it has ended, its last reply may say why
+            self.requests.write(pickle.dumps(request))
+            self.requests.flush()
+
+    def close(self) -> int:
+        """Kill it, and return its exit status. Call this only once."""
+        self.kill()
+        status = self.wait()
+        self.output.drain()
+        for pipe in (self.requests, self.replies):
+            with suppress(OSError):
+                pipe.close()
+        return status
 
 
-class Launcher:
-    """Starts each process as a new interpreter."""
+class Launcher(ABC):
+    """Starts workers in one environment."""
 
-    def __init__(self, serve: Serve, environment: Mapping[str, str]) -> None:
-        self._serve = serve
+    def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
-        self._warm_ups: list[bytes] = []
+        self._lock = threading.Lock()
+        self.users = 0
+        self.idle_timer: threading.Timer | None = None
 
+    @abstractmethod
     def warm_up(self, function: Callable[[], object]) -> None:
-        """Run `function` before any later process starts its work. Any error in it is ignored."""
-        if (pickled := pickle.dumps(function)) not in self._warm_ups:
-            self._warm_ups.append(pickled)
+        """Run `function` before any later worker loads its bot. Any error in it is ignored."""
 
-    def start(self, surroundings: Surroundings, output: int) -> Child:
-        """Start a process that prints to the descriptor `output`."""
-        process = start_python(_serve_alone, self._environment, stderr=output)
-        assert process.stdin and process.stdout
-        pickle.dump((self._serve, self._warm_ups, surroundings), process.stdin)
-        return Child(
-            process.pid,
-            process.stdin,
-            process.stdout,
-            lambda: process.poll() is not None,
-            process.wait,
-        )
+    @abstractmethod
+    def start(self, reuse: object = None) -> Child:
+        """Return a worker that is waiting for a bot.
+
+        It may be one that was started with the same `reuse` and has been given to `keep`. `reuse`
+        is the source of a bot that plays with many parameter values, or `ANY_BOT`.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop any process that the launcher keeps for itself."""
+
+    def keep(self, child: Child) -> None:
+        """Take back a worker that has a `next_bot`, and has unloaded its bot."""
+        child.close()
+
+    def rest(self) -> None:  # noqa: B027 (only one kind has something to do)
+        """Forget the work that has just ended."""
 
     @property
     def is_alive(self) -> bool:
         return True
 
+    def _start_python(self, function: str, **streams: Any) -> "subprocess.Popen[bytes]":
+        paths = json.dumps(list(map(os.path.abspath, sys.path)))
+        arguments = ["-P", "-c", _MAIN, paths, function]
+        return system.start_python(arguments, self._environment, stdout=subprocess.PIPE, **streams)
+
+
+class SpawnLauncher(Launcher):
+    """Starts workers as new interpreters.
+
+    That takes half a second or more. So one spare is started ahead of time, and a worker that has
+    unloaded its bot is used again where `start` allows it.
+    """
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        self._warm_ups: dict[bytes, None] = {}
+        self._waiting: list[Child] = []  # the spare, and those that have been kept
+
+    def warm_up(self, function: Callable[[], object]) -> None:
+        with self._lock, suppress(OSError):
+            self._warm_ups[pickle.dumps(function)] = None
+            self._waiting = self._waiting or [self._spawn()]
+            for child in self._waiting:
+                self._send_warm_ups(child)
+
+    def start(self, reuse: object = None) -> Child:
+        with self._lock:
+            self._close_waiting(lambda one: one.has_ended())
+            if not (child := self._take(reuse)):
+                self._close_waiting(lambda one: one.next_bot is not None)  # to make room
+                child = self._take(None) or self._spawn()
+            if not self._waiting and reuse is None:
+                self._waiting.append(self._spawn())
+            self._send_warm_ups(child)
+        child.next_bot = reuse if child.earlier_bots < _MOST_BOTS else None
+        return child
+
+    def keep(self, child: Child) -> None:
+        child.earlier_bots += 1
+        with self._lock:
+            self._waiting.append(child)
+
+    def rest(self) -> None:
+        with self._lock:
+            self._warm_ups.clear()
+            self._close_waiting(lambda child: child.next_bot not in (None, ANY_BOT))
+
     def close(self) -> None:
-        """Stop any process that the launcher keeps for itself."""
+        with self._lock:
+            self._close_waiting(lambda child: True)
 
+    def _take(self, reuse: object) -> Child | None:
+        child = next((child for child in self._waiting if child.next_bot is reuse), None)
+        self._waiting = [other for other in self._waiting if other is not child]
+        return child
 
-def run_warm_up(pickled: bytes) -> None:
-    with suppress(Exception):  # the job meets the same error later, and reports it
-        pickle.loads(pickled)()
+    def _close_waiting(self, is_unwanted: Callable[[Child], bool]) -> None:
+        for child in list(filter(is_unwanted, self._waiting)):
+            self._waiting.remove(child)
+            child.close()
 
+    def _spawn(self) -> Child:
+        with Output() as output:
+            process = self._start_python(
+                "run_worker", stdin=subprocess.PIPE, stderr=output.descriptor
+            )
+        assert process.stdin and process.stdout
+        child = Child(
+            process.pid,
+            process.stdin,
+            process.stdout,
+            output,
+            has_ended=lambda: process.poll() is not None,
+            kill=system.kill_on_exit(process),
+            wait=process.wait,
+        )
+        self._send_warm_ups(child)
+        return child
 
-def _serve_alone(requests: IO[bytes], replies: IO[bytes]) -> None:
-    with reporting_errors(replies):
-        end_with_parent()
-        serve, warm_ups, surroundings = pickle.load(requests)
-        for pickled in warm_ups:
-            run_warm_up(pickled)
-        surroundings.enter()
-        serve(requests, replies)
+    def _send_warm_ups(self, child: Child) -> None:
+        for pickled in self._warm_ups:
+            if pickled not in child.warm_ups:
+                child.warm_ups.add(pickled)
+                child.send(pickled)
 
 
 class ForkLauncher(Launcher):
-    """Forks each process from a server. The server kills them all if this process ends."""
+    """Forks each worker from a server. The server kills them all if this process ends."""
 
-    def __init__(self, serve: Serve, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
         self._socket, theirs = socket.socketpair()
         with theirs:
-            self._server = start_python(_serve_forks, environment, theirs.fileno())
+            self._server = self._start_python("run_fork_server", stdin=theirs.fileno())
         self._control = Connection(os.dup(self._socket.fileno()))
-        self._lock = threading.Lock()
-        self._control.send(serve)
 
     def warm_up(self, function: Callable[[], object]) -> None:
         with self._lock, suppress(OSError):
             self._control.send(("warm up", pickle.dumps(function)))
 
-    def start(self, surroundings: Surroundings, output: int) -> Child:
+    def start(self, reuse: object = None) -> Child:
         ours, theirs = socket.socketpair()
-        with ours, theirs, self._lock:
-            self._control.send(("fork", surroundings))
-            for descriptor in (theirs.fileno(), output):
+        with ours, theirs, Output() as output, self._lock:
+            self._control.send(("fork", None))
+            for descriptor in (theirs.fileno(), output.descriptor):
                 send_handle(self._control, descriptor, self._server.pid)
             pid = self._control.recv()
             return Child(
                 pid,
-                *_streams(ours.fileno())[::-1],
-                lambda: bool(self._ask("has ended", pid)),
-                lambda: self._ask("wait", pid),
+                os.fdopen(os.dup(ours.fileno()), "wb"),
+                os.fdopen(os.dup(ours.fileno()), "rb"),
+                output,
+                has_ended=lambda: bool(self._ask("has ended", pid)),
+                kill=partial(system.kill_group, pid),
+                wait=lambda: self._ask("wait", pid),
             )
 
     @property
@@ -235,8 +282,7 @@ class ForkLauncher(Launcher):
         try:
             self._server.communicate(timeout=_SECONDS_TO_CLEAR_UP)
         except subprocess.TimeoutExpired:  # it is still warming up
-            kill_descendants(self._server.pid)
-            self._server.kill()
+            system.kill_group(self._server.pid)
             self._server.communicate()
 
     def _ask(self, request: str, pid: int) -> int:
@@ -246,83 +292,8 @@ class ForkLauncher(Launcher):
         return -signal.SIGKILL  # the server has died, and its children with it
 
 
-def _streams(descriptor: int) -> tuple[IO[bytes], IO[bytes]]:
-    return os.fdopen(os.dup(descriptor), "rb"), os.fdopen(os.dup(descriptor), "wb")
-
-
-def _serve_forks(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """The fork server. It adopts its children's orphans, so that it can kill those too."""
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    replies.close()
-    _point_output_at(os.open(os.devnull, os.O_WRONLY))  # so that it does not keep a pipe open
-    control, living, done = Connection(requests.fileno()), 0, set()
-    with suppress(EOFError, OSError):
-        serve = control.recv()
-        while True:
-            request, argument = control.recv()
-            if request == "warm up" and argument not in done:
-                done.add(argument)
-                run_warm_up(argument)
-                gc.freeze()  # otherwise a child's collector would copy every page
-            elif request == "fork":
-                living += 1
-                control.send(_fork(serve, argument, control))
-            elif request == "has ended":  # without reaping it, so that its pid is not reused
-                flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
-                control.send(os.waitid(os.P_PID, argument, flags) is not None)
-            elif request == "wait":
-                status, living = os.waitpid(argument, 0)[1], living - 1
-                if not living:
-                    _kill_all()
-                control.send(os.waitstatus_to_exitcode(status))
-    _kill_all()
-
-
-def _kill_all() -> None:
-    with suppress(ChildProcessError):
-        while True:
-            if not os.waitpid(-1, os.WNOHANG)[0]:
-                kill_descendants(os.getpid())
-
-
-def _fork(serve: Serve, surroundings: Surroundings, control: "Connection[Any, Any]") -> int:
-    channel, stderr = recv_handle(control), recv_handle(control)
-    if (pid := os.fork()) == 0:
-        try:
-            os.setsid()
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-            os.dup2(0, control.fileno())  # this closes it, but keeps its number in use
-            os.set_inheritable(channel, False)
-            _point_output_at(stderr)
-            requests, replies = _streams(channel)
-            with reporting_errors(replies):
-                surroundings.enter()
-                serve(requests, replies)
-        finally:
-            os._exit(0)
-    os.close(channel)
-    os.close(stderr)
-    return pid
-
-
-def _point_output_at(descriptor: int) -> None:
-    os.dup2(descriptor, 1)
-    os.dup2(descriptor, _STDERR)
-    os.close(descriptor)
-
-
-def _prctl(option: int, value: int) -> None:
-    ctypes.CDLL(None).prctl(option, value)
-
-
-@dataclass
-class _Kept:
-    launcher: Launcher
-    users: int = 0
-    timer: threading.Timer | None = None
-
-
-_kept: dict[object, _Kept] = {}
+_launchers: dict[tuple[object, ...], Launcher] = {}
+_lock = threading.Lock()
 
 
 def surroundings() -> Surroundings:
@@ -333,7 +304,11 @@ def surroundings() -> Surroundings:
             "Loading a bot starts a run, which loads the bot again. "
             'Put the call under `if __name__ == "__main__":`.'
         )
-    ours = {_DEPTH: str(depth + 1), "YATZY_SIM_CACHE": str(cache_folder())}
+    ours = {
+        _DEPTH: str(depth + 1),
+        "YATZY_SIM_CACHE": str(cache_folder()),
+        "PYTHONIOENCODING": "utf-8",  # for what bots print
+    }
     environment = {**dict.fromkeys(_THREAD_COUNTS, "1"), **os.environ, **ours}
     return Surroundings(os.getcwd(), list(map(str, sys.path)), environment)  # noqa: PTH109
 
@@ -349,30 +324,29 @@ def bot_launcher(
     """
     environment = surroundings().environment | ({"PYTHONHASHSEED": "random"} if second else {})
     settings = frozenset(item for item in environment.items() if item[0].startswith(_READ_AT_START))
-    key = os.getpid(), second, libraries, settings
+    kind = ForkLauncher if system.can_fork() else SpawnLauncher
+    key = os.getpid(), kind, second, libraries, settings
     with _lock:
-        if key not in _kept or not _kept[key].launcher.is_alive:
-            _kept[key] = _Kept(_kind()(serve, environment))
+        if key not in _launchers or not _launchers[key].is_alive:
+            _launchers[key] = kind(environment)
             atexit.register(_close_if_unused, key)
-        kept = _kept[key]
-        kept.users += 1
-        if kept.timer:
-            kept.timer.cancel()
+        launcher = _launchers[key]
+        launcher.users += 1
+        if launcher.idle_timer:
+            launcher.idle_timer.cancel()
     try:
-        yield kept.launcher
+        yield launcher
     finally:
         with _lock:
-            kept.users -= 1
-            kept.timer = threading.Timer(_IDLE_SECONDS, _close_if_unused, [key])
-            kept.timer.daemon = True
-            kept.timer.start()
-
-
-def _kind() -> type[Launcher]:
-    return ForkLauncher if sys.platform == "linux" else Launcher
+            launcher.users -= 1
+            if not launcher.users:
+                launcher.rest()
+                launcher.idle_timer = threading.Timer(_IDLE_SECONDS, _close_if_unused, [key])
+                launcher.idle_timer.daemon = True
+                launcher.idle_timer.start()
 
 
 def _close_if_unused(key: tuple[object, ...]) -> None:
     with _lock:
-        if key[0] == os.getpid() and key in _kept and not _kept[key].users:
-            _kept.pop(key).launcher.close()
+        if key[0] == os.getpid() and key in _launchers and not _launchers[key].users:
+            _launchers.pop(key).close()

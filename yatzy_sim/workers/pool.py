@@ -17,14 +17,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import psutil
 
-from yatzy_sim.bots.errors import ProcessEndedError
+from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host, debugging
-from yatzy_sim.support.system import free_memory
+from yatzy_sim.plugins.sources import Command
+from yatzy_sim.support.system import free_memory, open_file_limit
 from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, warm_up
 from yatzy_sim.workers.copies import copy_works
-from yatzy_sim.workers.launch import Launcher, Surroundings, bot_launcher
-from yatzy_sim.workers.process import BotProcess, Budget, Sink, discard
+from yatzy_sim.workers.launch import ANY_BOT, Launcher, Sink, bot_launcher, discard
+from yatzy_sim.workers.process import BotProcess, Budget
+from yatzy_sim.workers.worker import Surroundings
 
 if TYPE_CHECKING:
     from yatzy_sim.plugins.objects import BotObject
@@ -35,6 +37,7 @@ ENTRANTS_AT_ONCE = 3  # users' bots that are kept loaded, for each core
 
 _USUAL_BYTES = 150_000_000  # of a process, until one is seen to take more
 _SHARE_OF_MEMORY = 0.7
+_FILES_PER_WORKER = 12  # about twice what a worker keeps open, so that other work has room
 
 
 class LocalWorkers:
@@ -93,26 +96,51 @@ class LocalWorkers:
                 self._hosts[index] = self._exits.enter_context(closing(Host(source)))
 
     def call(
-        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
+        self,
+        job: Callable[..., _Result],
+        group: Group,
+        *arguments: Any,
+        fresh: bool = False,
+        is_good: Callable[[_Result], bool] | None = None,
     ) -> _Result:
         """Run `job(context, group, *arguments)`.
 
-        With `fresh`, it runs in new processes that have another hash seed and print nothing.
+        With `fresh`, it runs in other processes, which have another hash seed and print nothing.
+
+        Without fork, a worker may have hosted the same bot before, with other parameter values. If
+        `is_good` is given, a fresh one may have hosted any bot. An earlier bot may have left some
+        trace, so a job that fails there, or whose result is not good, runs again in new workers.
         """
         # A user's object need not be safe for threads.
         lock = nullcontext() if self.live.isdisjoint(group) else self._live_lock
-        try:
-            with lock, self._lend(group, fresh) as processes:
-                if len(group) == 1 and processes:
-                    alone = self.setup.alone(group[0])
-                    result: _Result = processes[group[0]].call(_run_job, job, alone, arguments)
+        may_reuse = not fresh or is_good is not None
+        while True:
+            is_reused = False
+            try:
+                with lock, self._lend(group, fresh, may_reuse) as processes:
+                    is_reused = any(process.is_reused for process in processes.values())
+                    result = self._run(job, group, arguments, processes)
+                if not (is_reused and is_good) or is_good(result):
                     return result
-                context = JobContext(self.setup, self._hosts, processes, self._halt)
-                return job(context, group, *arguments)
-        except ProcessEndedError:
-            if self._halt.is_set():  # we killed the process, so the bot is not to blame
-                raise HaltedError from None
-            raise
+            except StrategyError as error:
+                if isinstance(error, ProcessEndedError) and self._halt.is_set():
+                    raise HaltedError from None  # we killed the process, so the bot is not to blame
+                if not is_reused:
+                    raise
+            may_reuse = False
+
+    def _run(
+        self,
+        job: Callable[..., _Result],
+        group: Group,
+        arguments: tuple[Any, ...],
+        processes: dict[int, BotProcess],
+    ) -> _Result:
+        if len(group) == 1 and processes:
+            alone = self.setup.alone(group[0])
+            result: _Result = processes[group[0]].call(_run_job, job, alone, arguments)
+            return result
+        return job(JobContext(self.setup, self._hosts, processes, self._halt), group, *arguments)
 
     @contextmanager
     def context(self, debugged: Collection[int] = ()) -> Iterator[JobContext]:
@@ -121,7 +149,8 @@ class LocalWorkers:
             entrant = self.setup.entrants[index]
             self._hosts[index] = host = Host(entrant.source)
             self._exits.enter_context(debugging(host, entrant.arguments))
-        with self._lend(tuple(range(len(self.setup.entrants))), fresh=False) as processes:
+        everyone = tuple(range(len(self.setup.entrants)))
+        with self._lend(everyone, fresh=False, may_reuse=False) as processes:
             yield JobContext(self.setup, self._hosts, processes, self._halt)
 
     def close(self) -> None:
@@ -129,11 +158,18 @@ class LocalWorkers:
         self._pool.close()
         self._exits.close()
 
-    def _lend(self, group: Group, fresh: bool) -> AbstractContextManager[dict[int, BotProcess]]:
+    def _lend(
+        self, group: Group, fresh: bool, may_reuse: bool
+    ) -> AbstractContextManager[dict[int, BotProcess]]:
         def start(index: int) -> BotProcess:
+            source, reuse = self.setup.entrants[index].source, None
+            has_variants = sum(one.source is source for one in self.setup.entrants) > 1
+            # What a program has started is sure to end only when its worker does.
+            if may_reuse and (fresh or has_variants) and not isinstance(source, Command):
+                reuse = ANY_BOT if fresh else source
             return BotProcess(
                 self._launcher(fresh),
-                self.setup.entrants[index].source,
+                source,
                 self._timeout,
                 errors=self.setup.errors(index, group),
                 rules=self.setup.rules,
@@ -141,6 +177,7 @@ class LocalWorkers:
                 sink=discard if fresh else self.logs.get(index),
                 budget=None if fresh else self.budgets.get(index),
                 start_in=self._start_in,
+                reuse=reuse,
             )
 
         indexes = [index for index in group if index not in self._hosts]
@@ -191,7 +228,7 @@ class ProcessPool:
     """Lends out each entrant's processes, and closes the longest idle to make room for others."""
 
     def __init__(self, most: int) -> None:
-        self._most = most
+        self._most = min(most, open_file_limit() // _FILES_PER_WORKER)
         self._memory = _SHARE_OF_MEMORY * free_memory()
         self._largest = _USUAL_BYTES
         self._changed = threading.Condition()
@@ -219,6 +256,8 @@ class ProcessPool:
                     self._admit(lent[index])
             yield lent
             reusable = not fresh
+            for process in lent.values() if fresh else []:
+                process.release()
         finally:
             sizes = [_size(process) for process in lent.values()]
             for process in [] if reusable else lent.values():

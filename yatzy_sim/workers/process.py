@@ -7,8 +7,9 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from traceback import FrameSummary
 from typing import Any, TypeVar
@@ -17,68 +18,29 @@ import psutil
 
 from yatzy_sim.bots.error_messages import ErrorWriter, frames_text
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
-from yatzy_sim.bots.heartbeat import GAMES_AT_ONCE, HEARTBEAT_BYTES, STAGE, Heartbeat, Stage
+from yatzy_sim.bots.heartbeat import (
+    GAMES_AT_ONCE,
+    HEARTBEAT_BYTES,
+    STACK_WANTED,
+    STAGE,
+    Heartbeat,
+    Stage,
+)
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.files import Files, add_files
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import Command, Source
+from yatzy_sim.support import system
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import writing_to
-from yatzy_sim.support.system import how_it_ended, kill_group
-from yatzy_sim.workers.launch import Launcher, Surroundings, surroundings
-from yatzy_sim.workers.worker import STACK_SIGNAL, flush_files
-
-# A function that takes what a worker prints. Without one, that goes to our own stderr.
-Sink = Callable[[bytes], None]
-
-_STDERR = 2
-_SECONDS_TO_DRAIN = 0.5
+from yatzy_sim.workers.launch import Launcher, Sink, surroundings, to_stderr
+from yatzy_sim.workers.worker import Assignment, Surroundings, flush_files
 
 _Result = TypeVar("_Result")
 
 _TICK = 0.1
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
-_ESCAPE = re.compile(r"\\(?:x(..)|u(....)|U(.{8}))")
-
-
-def discard(printed: bytes) -> None:
-    """A sink that throws the output away."""
-
-
-class Output:
-    """Carries what one process prints to a sink."""
-
-    def __init__(self, sink: Sink | None) -> None:
-        self._sink = sink
-        self._reader: threading.Thread | None = None
-
-    @contextmanager
-    def descriptor(self) -> Iterator[int]:
-        """The file descriptor that the process is to print to. It is open while that starts."""
-        if self._sink is None:
-            yield _STDERR
-            return
-        if self._sink is discard:
-            writing = os.open(os.devnull, os.O_WRONLY)
-        else:
-            reading, writing = os.pipe()
-            self._reader = threading.Thread(target=_copy, args=(reading, self._sink), daemon=True)
-            self._reader.start()
-        try:
-            yield writing
-        finally:
-            os.close(writing)
-
-    def drain(self) -> None:
-        """After the process has ended, wait for the last of its output."""
-        if self._reader:
-            self._reader.join(_SECONDS_TO_DRAIN)
-
-
-def _copy(descriptor: int, sink: Sink) -> None:
-    while printed := os.read(descriptor, 65_536):
-        sink(printed)
-    os.close(descriptor)
+_ESCAPE = re.compile(r"\\(?:x([89a-f][0-9a-f])|u([0-9a-f]{4})|U(000[0-9a-f]{5}))")
 
 
 class Budget:
@@ -86,27 +48,30 @@ class Budget:
 
     def __init__(self, allowed: float, used: float = 0.0) -> None:
         self.allowed, self.used = allowed, used
-        self._counted: dict[tuple[int, float], float] = {}  # by each process's id and start time
+        self._counted: dict[int, float] = {}  # each process's time, as far as it has been charged
         self._lock = threading.Lock()
 
     @property
     def is_spent(self) -> bool:
         return self.used > self.allowed
 
-    def charge(self, pid: int, awaited: float = 0.0) -> None:
-        """Add the time that a process and its children have used since the last call.
+    def start_counting(self, pid: int) -> None:
+        """Charge a process from now on. What it has used until now went on our own start-up."""
+        self._counted[pid] = _processor_seconds(pid)
 
-        A process that sleeps while its answer is `awaited` is charged for those seconds, because it
-        keeps other bots from using that core.
-        """
-        with suppress(psutil.Error), self._lock:
-            process = psutil.Process(pid)
-            family, key = [process, *process.children(recursive=True)], (pid, process.create_time())
-            total = sum(sum(member.cpu_times()[:4]) for member in family)
-            is_asleep = all(member.status() != psutil.STATUS_RUNNING for member in family)
-            before = self._counted.get(key, 0.0)
-            self._counted[key] = max(total, before)
-            self.used += max(total - before, awaited if is_asleep else 0)
+    def charge(self, pid: int) -> float:
+        """Add the time that a process has used since the last call, and return its total."""
+        total = _processor_seconds(pid)
+        with self._lock:
+            if total > self._counted[pid]:
+                self.used += total - self._counted[pid]
+                self._counted[pid] = total
+        return total
+
+    def charge_sleep(self, seconds: float) -> None:
+        """Add time that a bot has slept in a move, which kept other bots from using its core."""
+        with self._lock:
+            self.used += seconds
 
     def error(self, name: str) -> StrategyError:
         error = ProcessEndedError(
@@ -114,6 +79,15 @@ class Budget:
         )
         error.name, error.kind = name, "budget"
         return error
+
+
+def _processor_seconds(pid: int) -> float:
+    """The processor time that a process and its children have used, or 0 if it has ended."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        family = [process, *process.children(recursive=True)]
+        return sum(sum(member.cpu_times()[:4]) for member in family)
+    return 0.0
 
 
 class BotProcess:
@@ -129,31 +103,36 @@ class BotProcess:
         rules: Rules | None = None,
         files: Files | None = None,
         sink: Sink | None = None,
-        budget: "Budget | None" = None,
+        budget: Budget | None = None,
         start_in: Surroundings | None = None,
+        reuse: object = None,
     ) -> None:
-        """Start the process. Playing needs `errors` and `rules`. `files` gets the bot's files."""
+        """Start the process. Playing needs `errors` and `rules`. `files` gets the bot's files.
+
+        `Launcher.start` explains `reuse`.
+        """
         self.files = {} if files is None else files
-        self._source, self._timeout, self._rules = source, timeout, rules
+        self._launcher, self._source, self._timeout, self._rules = launcher, source, timeout, rules
         self.errors = errors or ErrorWriter(str(source))
-        self._timed_out = False
+        self._is_ready = self._timed_out = False
         self._closed = threading.Event()
         self._closing = threading.Lock()
-        self._status = 0
-        self._output, self._budget = Output(sink), budget
+        self._status, self._stack, self._budget = 0, "", budget
+        start_in = start_in or surroundings()
         try:
-            with self._output.descriptor() as output:
-                self._child = launcher.start(start_in or surroundings(), output)
+            self._child = launcher.start(reuse)
         except (OSError, EOFError) as error:
             raise InputError(
                 f"No process can be started for {self.errors.name}: {error}."
             ) from None
+        self._child.output.sink = sink or to_stderr
+        self.is_reused = self._child.earlier_bots > 0
         with writing_to(Path(tempfile.gettempdir())):
-            self._shared, self._shared_path = tempfile.mkstemp(prefix="yatzy-sim-")
-            os.write(self._shared, bytes(HEARTBEAT_BYTES))
-        self._heartbeat = Heartbeat(mmap.mmap(self._shared, HEARTBEAT_BYTES))
-        self._unsent = pickle.dumps((source, self._shared_path))
-        self._stack = ""
+            self._shared = tempfile.NamedTemporaryFile(buffering=0, prefix="yatzy-sim-")  # noqa: SIM115
+            self._shared.write(bytes(HEARTBEAT_BYTES))
+        self._heartbeat = Heartbeat(mmap.mmap(self._shared.fileno(), HEARTBEAT_BYTES))
+        may_unload = self._child.next_bot is not None
+        self._assignment = Assignment(source, start_in, self._shared.name, timeout, may_unload)
         threading.Thread(target=self._watch, daemon=True).start()
 
     @property
@@ -162,13 +141,53 @@ class BotProcess:
 
     def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run `function(host, *arguments)` in the worker, and return its result."""
+        if not self._is_ready:
+            self._ask(self._assignment)
+            if self._budget:
+                self._budget.start_counting(self.pid)
+            self._is_ready = True
+        result: _Result = self._ask((function, arguments))
+        if self._budget:
+            self._budget.charge(self.pid)
+            if self._budget.is_spent:
+                raise self._budget.error(self.errors.name)
+        return result
+
+    def finish(self) -> None:
+        """Close an idle worker gently: flush the files that its bot writes, and end its program."""
+        with suppress(StrategyError, InputError, WorkerError):
+            if None in self.files.values():
+                self.call(flush_files)
+            if isinstance(self._source, Command):
+                self.call(Host.close)
+        self.release()
+
+    def release(self) -> None:
+        """Close an idle worker. If it may host another bot, its launcher gets it back."""
+        with suppress(StrategyError, WorkerError):
+            if self._is_ready and self._assignment.may_unload and self._ask(None):
+                self.close(keep=True)
+        self.close()
+
+    def close(self, *, keep: bool = False) -> None:
+        with self._closing:
+            if self._closed.is_set():
+                return
+            self._closed.set()
+            if keep:
+                self._launcher.keep(self._child)
+            else:
+                self._status = self._child.close()
+            self._shared.seek(HEARTBEAT_BYTES)
+            self._stack = _stack_text(self._shared.read().decode(errors="replace"))
+            with suppress(OSError):  # the worker has usually deleted it
+                self._shared.close()
+
+    def _ask(self, request: object) -> Any:
+        """Send the worker a request, and return its reply or raise its error."""
         try:
-            with suppress(OSError):  # if it has ended, its last reply may say why
-                self._child.requests.write(self._unsent + pickle.dumps((function, arguments)))
-                self._child.requests.flush()
-            self._unsent = b""
-            reply: _Result
-            reply, news = pickle.load(self._child.replies)
+            self._child.send(request)
+            reply, news = system.interruptible(partial(pickle.load, self._child.replies))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise self._error_for_exit() from None
         except KeyboardInterrupt as interrupt:
@@ -183,69 +202,39 @@ class BotProcess:
             reply.name = reply.name or self.errors.name
         if isinstance(reply, Exception):
             raise reply
-        if self._budget and self._is_over_budget(awaited=0):
-            raise self._budget.error(self.errors.name)
         return reply
-
-    def finish(self) -> None:
-        """Close an idle worker gently: flush the files that its bot writes, and end its program."""
-        with suppress(StrategyError, InputError, WorkerError):
-            if None in self.files.values():
-                self.call(flush_files)
-            if isinstance(self._source, Command):
-                self.call(Host.close)
-        self.close()
-
-    def close(self) -> None:
-        with self._closing:
-            if self._closed.is_set():
-                return
-            self._closed.set()
-            kill_group(self.pid)
-            self._status = self._child.wait()
-            self._output.drain()
-            os.lseek(self._shared, HEARTBEAT_BYTES, os.SEEK_SET)
-            self._stack = _stack_text(os.read(self._shared, 100_000).decode(errors="replace"))
-            os.close(self._shared)
-            for release in (
-                self._child.requests.close,
-                self._child.replies.close,
-                Path(self._shared_path).unlink,
-            ):
-                with suppress(OSError):
-                    release()
 
     def _watch(self) -> None:
         """Time the bot's calls. It counts ticks, so that a laptop's sleep is not a hang."""
-        last, still, cells = b"", 0, self._heartbeat.cells
+        last, still, seconds, cells = b"", 0, None, self._heartbeat.cells
         while not self._closed.wait(_TICK):
-            now = cells.tobytes()
-            still = still + 1 if now == last and cells[STAGE] != Stage.OURS else 0
+            now, is_bots_turn = cells.tobytes(), cells[STAGE] != Stage.OURS
+            still = still + 1 if now == last and is_bots_turn else 0
             last = now
             if still * _TICK >= self._timeout:
                 self._timed_out = True
                 self._ask_for_stack()
-            is_over = self._is_over_budget(0 if cells[STAGE] == Stage.OURS else _TICK)
-            # A call that may be a hang runs on to its timeout, so that it is reported as one.
-            may_hang = still and self._budget and self._timeout <= self._budget.allowed
-            must_end = self._timed_out or (is_over and not may_hang)
+            must_end = self._timed_out
+            if self._budget and self._is_ready:
+                before, seconds = seconds, self._budget.charge(self.pid)
+                if is_bots_turn and seconds == before:
+                    self._budget.charge_sleep(_TICK)
+                # A call that may be a hang runs on to its timeout, so that it is reported as one.
+                may_hang = still and self._timeout <= self._budget.allowed
+                must_end |= self._budget.is_spent and not may_hang
             with self._closing:
                 # The children of a dead worker may hold its pipe open, so they are killed too.
                 if not self._closed.is_set() and (must_end or self._child.has_ended()):
-                    kill_group(self.pid)
+                    self._child.kill()
                     return
 
-    def _is_over_budget(self, awaited: float) -> bool:
-        if self._budget:
-            self._budget.charge(self.pid, awaited)
-        return bool(self._budget and self._budget.is_spent)
-
     def _ask_for_stack(self) -> None:
-        if STACK_SIGNAL and self._heartbeat.cells[STAGE] != Stage.OURS:
-            with suppress(OSError):
-                os.kill(self.pid, STACK_SIGNAL)
+        if self._heartbeat.cells[STAGE] != Stage.OURS:
+            with suppress(OSError, ValueError):
+                self._heartbeat.cells[STACK_WANTED] = 1
+                system.signal_for_stack(self.pid)
                 for _ in range(10):  # on a busy machine it may have to wait for a core
-                    was_written = os.fstat(self._shared).st_size > HEARTBEAT_BYTES
+                    was_written = os.fstat(self._shared.fileno()).st_size > HEARTBEAT_BYTES
                     time.sleep(_TICK / 2)
                     if was_written:
                         return
@@ -255,7 +244,7 @@ class BotProcess:
         self.close()
         if self._budget and self._budget.is_spent and not self._timed_out:
             return self._budget.error(self.errors.name)
-        stage, (verb, cause) = self._heartbeat.cells[STAGE], how_it_ended(self._status)
+        stage, (verb, cause) = self._heartbeat.cells[STAGE], system.how_it_ended(self._status)
         limit, advice = (
             f"took more than {self._timeout:g} s",
             "If it needs longer, raise --timeout.",
@@ -288,8 +277,19 @@ class BotProcess:
         return self.errors.error(asked, 0, action, detail, self._stack).without_game()
 
 
-def _stack_text(dump: str) -> str:
-    """The user's part of a stack dump. `faulthandler` writes the latest call first, in ASCII."""
-    text = _ESCAPE.sub(lambda code: chr(int("".join(code.groups("")), 16)), dump)
-    frames = reversed(_FRAME.findall(text))
-    return frames_text(FrameSummary(file, int(line), name) for file, line, name in frames)
+def _stack_text(dumps: str) -> str:
+    """The user's part of the last stack that `faulthandler` wrote, which is the main thread's."""
+    stacks = [_FRAME.findall(part) for part in dumps.split("(most recent call first)")]
+    frames = []
+    for file, line, name in next((stack for stack in reversed(stacks) if stack), []):
+        # A real backslash is not escaped, so a path may only look as if it had an escape.
+        is_real = os.path.exists(file)  # noqa: PTH110 (Path's own can raise)
+        frames.append(
+            FrameSummary(file if is_real else _unescaped(file), int(line), _unescaped(name))
+        )
+    return frames_text(reversed(frames))
+
+
+def _unescaped(text: str) -> str:
+    """Restore the letters outside ASCII, which `faulthandler` writes as escapes."""
+    return _ESCAPE.sub(lambda code: chr(int("".join(code.groups("")), 16)), text)

@@ -46,6 +46,9 @@ class Repeats:
     near_misses: list[str]  # a warning for each box name that is almost, but not quite, right
     reads: set[str]  # the fields of its views that a bot read, if it played alone
 
+    def is_clean(self) -> bool:
+        return not (self.differing or self.generators)
+
 
 def sample_size(games: int, games_per_second: float | None = None) -> int:
     """How many games to play again: a fiftieth, or a few dozen if that takes about a second."""
@@ -68,7 +71,9 @@ def check_repeats(
     """
     if points is None:
         points = workers.call(play_games, group, games)
-    found = workers.backend.call(play_again, group, games[::-1], points, fresh=True)
+    found = workers.backend.call(
+        play_again, group, games[::-1], points, fresh=True, is_good=Repeats.is_clean
+    )
     # A worker knows its one entrant by the index 0.
     found.differing = [group[player] for player in found.differing]
     return found
