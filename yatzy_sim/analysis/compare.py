@@ -1,7 +1,6 @@
 """Which of two bots is better, and where they play differently."""
 
 import math
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from yatzy_sim.analysis.evaluation import RAW_SCORES
-from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, as_json, kind_text
+from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, as_json
 from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
@@ -292,20 +291,20 @@ def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreeme
 
     workers.run_tasks(partial(lead, leader) for leader in (0, 1) if halves[leader])
     totals[0] += totals[1]
-    grouped: dict[tuple[int, int], list[Cell]] = defaultdict(list)
-    for cell in totals[0].cells():
-        grouped[cell.first, cell.second].append(cell)
-    found = [
-        Disagreement(
-            kind_text(rules, a),
-            f"{kind_text(rules, b)}, but of other faces" if a == b else kind_text(rules, b),
-            sum(cell.points for cell in cells) / games if has_table else None,
-            sum(cell.times for cell in cells) / games,
-            _fork(rules, cells[0].case, has_table),
-        )
-        for (a, b), cells in grouped.items()
-    ]
+    groups = totals[0].grouped(lambda cell: (cell.first, cell.second))
+    found = [_disagreement(rules, cells, games, has_table) for cells in groups]
     return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
+
+
+def _disagreement(rules: Rules, cells: list[Cell], games: int, has_table: bool) -> Disagreement:
+    a, b = cells[0].first, cells[0].second
+    return Disagreement(
+        a_move=str(a),
+        b_move=f"{b}, but of other faces" if a == b else str(b),
+        points=sum(cell.points for cell in cells) / games if has_table else None,
+        times=sum(cell.times for cell in cells) / games,
+        example=_fork(rules, cells[0].case, has_table),
+    )
 
 
 def _fork(rules: Rules, case: Case, has_table: bool) -> Fork:

@@ -1,12 +1,10 @@
-"""What `review` and `compare` share: kinds of move, sums for each pair of kinds, and examples.
+"""What `review` and `compare` share: kinds of move, sums for each pair of kinds, and examples."""
 
-A kind is a number. The shapes of holds come first, and then each box twice: scored, and scratched.
-"""
-
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -32,7 +30,6 @@ _SHAPES = (
     "a set with other dice",
     "every die",
 )
-STOP = len(_SHAPES) - 1
 _CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
 
 
@@ -84,35 +81,35 @@ def as_json(finding: Any) -> dict[str, Any]:
     return content
 
 
+class Kind(NamedTuple):
+    """A kind of move, such as "hold a pair" or "scratch full house"."""
+
+    verb: Literal["hold", "score", "scratch"]
+    what: str  # the shape of the hold, or the box
+
+    def __str__(self) -> str:
+        return "stop rolling" if self == STOP else f"{self.verb} {self.what}"
+
+
+STOP = Kind("hold", "every die")
+
+
+def _all_kinds(rules: Rules) -> list[Kind]:
+    """The shapes of holds, and then each box twice: scored, and scratched."""
+    kinds = [Kind("hold", shape) for shape in _SHAPES]
+    for box in rules.boxes:
+        label = rules.label(box, box.replace("_", " "))
+        kinds += [Kind("score", label), Kind("scratch", label)]
+    return kinds
+
+
 def _kinds_of(decision: Decision, moves: Ints) -> Ints:
-    """[row]: the kind of each move."""
+    """[row]: the index in `_all_kinds` of each move's kind."""
     if decision.kind == "hold":
         return _shapes(decision.rules.dice).take(moves)
     scratched = Views(decision).points[np.arange(len(moves)), moves] == 0
     kinds: Ints = len(_SHAPES) + 2 * moves + scratched
     return kinds
-
-
-def is_hold(kind: int) -> bool:
-    return kind <= STOP
-
-
-def is_scratch(kind: int) -> bool:
-    return not is_hold(kind) and (kind - len(_SHAPES)) % 2 == 1
-
-
-def object_of(rules: Rules, kind: int) -> str:
-    """What is held or filled, such as "a pair" or "full house"."""
-    if is_hold(kind):
-        return _SHAPES[kind]
-    box = rules.boxes[(kind - len(_SHAPES)) // 2]
-    return rules.label(box, box.replace("_", " "))
-
-
-def kind_text(rules: Rules, kind: int) -> str:
-    """A kind as a move, such as "hold a pair" or "scratch yatzy"."""
-    verb = "hold" if is_hold(kind) else "scratch" if is_scratch(kind) else "score"
-    return "stop rolling" if kind == STOP else f"{verb} {object_of(rules, kind)}"
 
 
 @cache
@@ -146,8 +143,8 @@ class Cell(NamedTuple):
     """The sums over all the positions whose two moves are of the kinds `first` and `second`."""
 
     is_marked: bool
-    first: int
-    second: int
+    first: Kind
+    second: Kind
     points: float
     times: int
     case: Case
@@ -160,8 +157,8 @@ class PairTotals:
     """
 
     def __init__(self, rules: Rules) -> None:
-        kinds = len(_SHAPES) + 2 * len(rules.boxes)
-        self._shape = 2, kinds, kinds
+        self._kinds = _all_kinds(rules)
+        self._shape = 2, len(self._kinds), len(self._kinds)
         self._points = np.zeros(np.prod(self._shape))
         self._times = np.zeros(len(self._points), np.int64)
         self._cases: dict[int, Case] = {}
@@ -196,12 +193,16 @@ class PairTotals:
                 self._cases[cell] = case
         return self
 
-    def cells(self) -> Iterator[Cell]:
-        """The cells that have any positions, by the absolute value of their points, most first."""
-        for cell in sorted(self._cases, key=lambda cell: (-abs(self._points[cell]), cell)):
-            marked, first, second = map(int, np.unravel_index(cell, self._shape))
-            sums = float(self._points[cell]), int(self._times[cell])
-            yield Cell(bool(marked), first, second, *sums, self._cases[cell])
+    def grouped(self, key: Callable[[Cell], Hashable]) -> list[list[Cell]]:
+        """The cells that have any positions, grouped by `key`, most points won or lost first."""
+        groups = defaultdict(list)
+        for index in sorted(self._cases, key=lambda index: (-abs(self._points[index]), index)):
+            marked, first, second = np.unravel_index(index, self._shape)
+            kinds = self._kinds[first], self._kinds[second]
+            sums = float(self._points[index]), int(self._times[index])
+            cell = Cell(bool(marked), *kinds, *sums, self._cases[index])
+            groups[key(cell)].append(cell)
+        return list(groups.values())
 
     def _prefers(self, cell: int, points: float, game: int) -> bool:
         kept = self._cases.get(cell)

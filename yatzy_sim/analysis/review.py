@@ -1,22 +1,11 @@
 """Where a bot loses its points, against optimal play."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.analysis.mistakes import (
-    STOP,
-    Case,
-    Cell,
-    ExamplePosition,
-    PairTotals,
-    as_json,
-    is_hold,
-    is_scratch,
-    object_of,
-)
+from yatzy_sim.analysis.mistakes import STOP, Case, Cell, ExamplePosition, PairTotals, as_json
 from yatzy_sim.analysis.single_game import ROUNDING, box_if_stopping
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.moves import Hold, move_words
@@ -284,20 +273,22 @@ class _TotalsWatcher(Regrets):
 
 
 def _habits_in(mistakes: PairTotals, rules: Rules, games: int) -> list[Habit]:
-    """The habits, the costliest first. All the wrong uses of one box are one habit."""
-    grouped: dict[object, list[Cell]] = defaultdict(list)
-    for cell in mistakes.cells():
-        grouped[cell.is_marked, cell.first, is_hold(cell.first) and cell.second].append(cell)
+    """The habits, the costliest first."""
     habits = [
         Habit(
-            _habit_text(rules, cells),
+            _habit_text(cells),
             sum(cell.points for cell in cells) / games,
             sum(cell.times for cell in cells) / games,
             _example(rules, cells[0].case),
         )
-        for cells in grouped.values()
+        for cells in mistakes.grouped(_habit_key)
     ]
     return sorted(habits, key=lambda habit: -habit.loss)
+
+
+def _habit_key(cell: Cell) -> tuple[object, ...]:
+    """What the cells of a habit share. All the wrong uses of one box are one habit."""
+    return cell.is_marked, cell.first, cell.second if cell.first.verb == "hold" else None
 
 
 def _example(rules: Rules, case: Case) -> Example:
@@ -312,31 +303,30 @@ def _example(rules: Rules, case: Case) -> Example:
     )
 
 
-def _habit_text(rules: Rules, cells: list[Cell]) -> str:
+def _habit_text(cells: list[Cell]) -> str:
     top = cells[0]
-    text = _hold_text(rules, top) if is_hold(top.first) else _box_text(rules, cells)
+    text = _hold_text(top) if top.first.verb == "hold" else _box_text(cells)
     return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
 
 
-def _hold_text(rules: Rules, cell: Cell) -> str:
+def _hold_text(cell: Cell) -> str:
     held, best = cell.first, cell.second
-    shape, best_shape = object_of(rules, held), object_of(rules, best)
     if held == STOP:
-        return f"stops rolling when holding {best_shape} is better"
+        return f"stops rolling when holding {best.what} is better"
     if best == STOP:
-        return f"rolls on with {shape} when it should stop and score"
+        return f"rolls on with {held.what} when it should stop and score"
     if held == best:
-        return f"holds {shape}, but of the wrong faces"
-    return f"holds {shape} when holding {best_shape} is better"
+        return f"holds {held.what}, but of the wrong faces"
+    return f"holds {held.what} when holding {best.what} is better"
 
 
-def _box_text(rules: Rules, cells: list[Cell]) -> str:
+def _box_text(cells: list[Cell]) -> str:
     """Describe the wrong uses of one box, and name the better boxes that save the most."""
     top = cells[0]
     better = [cell for cell in cells[:_BOXES_NAMED] if cell.points >= _WORTH_NAMING * top.points]
-    *others, last = dict.fromkeys(object_of(rules, cell.second) for cell in better)
+    *others, last = dict.fromkeys(cell.second.what for cell in better)
     named = f"{', '.join(others)} or {last}" if others else last
-    is_all = {object_of(rules, cell.second) for cell in cells} == {*others, last}
-    verb = "scratches" if is_scratch(top.first) else "uses"
+    is_all = {cell.second.what for cell in cells} == {*others, last}
+    verb = "scratches" if top.first.verb == "scratch" else "uses"
     when = " when" if is_all else ", chiefly when"
-    return f"{verb} {object_of(rules, top.first)}{when} {named} is better"
+    return f"{verb} {top.first.what}{when} {named} is better"
