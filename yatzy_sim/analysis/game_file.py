@@ -7,7 +7,6 @@ Anna: 12556 keep 55 15556 keep 555 35555 fives
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
+from yatzy_sim.plugins.entrant import naming
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import read_text
@@ -81,7 +81,8 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
         if len(line) > MAX_LINE:
             raise InputError(f"{path}, line {number}: A line has at most {MAX_LINE:,} characters.")
     if written and (stated := _RULES.fullmatch(written[0][1])):
-        with _at(path, written.pop(0)[0]):
+        number, _ = written.pop(0)
+        with naming(f"{path}, line {number}"):
             rules = rules_beside(path, _unquoted(stated[1])) if rules is None else rules
     if not written:
         raise InputError(f"{path} has no turn. Write one like: {_EXAMPLE}")
@@ -94,7 +95,7 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
     table = table_if_any(rules, "The moves are not evaluated.")
     game = SingleGame(rules, 0, [True] * len(names), table)
     for turn in turns:
-        with _at(path, turn.line):
+        with naming(f"{path}, line {turn.line}"):
             events = list(_events(rules, turn.text))
             _check_player(game, names, turn.player)
             for event in events:
@@ -103,15 +104,6 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
             if events[-1].kind != "score" and turn is not turns[-1]:
                 raise InputError("The turn has no box. Only the last line may be unfinished.")
     return game, [name or UNNAMED for name in names]
-
-
-@contextmanager
-def _at(path: Path, line: int) -> Iterator[None]:
-    """Put the file and the line number in front of any `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from None
 
 
 def _player_and_rest(rules: Rules, line: str) -> tuple[str, str]:
