@@ -22,7 +22,7 @@ def test_a_replay_gives_the_stored_game(bot):
 
 
 def test_a_replay_shows_each_mistake_with_the_loss_that_advise_gives(cli):
-    first = next(step for step in replay("greedy").steps if step.is_mistake)
+    first = next(step for step in replay("greedy").steps if step.best != step.move)
     assert first.turn == 1
     moves = advise(first.dice, rolls_left=first.rolls_left)
     assert first.best == moves[0].move

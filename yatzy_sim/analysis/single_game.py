@@ -83,11 +83,6 @@ class Step:
     best_points: int | None = None
     value: float | None = None
 
-    @property
-    def is_mistake(self) -> bool:
-        """True if the move lost more than 0.005 points."""
-        return self.loss is not None and self.loss > ROUNDING
-
 
 def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> PlayedMove:
     """Record the move of a decision that has one game, and evaluate it if there is a table."""
