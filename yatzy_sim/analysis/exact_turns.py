@@ -152,30 +152,22 @@ class Forecast(NamedTuple):
     near_misses: list[str]
 
 
-class _ReadsWatcher:
-    """Records the fields that a bot reads, and the sets of filled boxes that it reaches."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.reads: set[str] = set()
-        self.sets: dict[int, None] = {}
-
-    def __call__(self, decision: Decision, moves: Ints) -> None:
-        _check_reads(self.name, decision.reads)
-        self.reads |= decision.reads
-        self.sets |= dict.fromkeys(decision.positions.filled[:_MOST_SETS].tolist())
-
-
 def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
     """Play a few games to see what the bot reads and whether it repeats, then time some turns."""
-    watcher = _ReadsWatcher(context.setup.entrants[group[0]].name)
+    reached: dict[int, None] = {}  # the sets of filled boxes, in the order in which they occur
+
+    def watch(decision: Decision, moves: Ints) -> None:
+        _check_reads(context.setup.entrants[group[0]].name, decision.reads)
+        reached.update(dict.fromkeys(decision.positions.filled[:_MOST_SETS].tolist()))
+
     allow_stand_ins(context.bot(group[0]), context.rules, stand_ins)
-    trial = trial_games(context, group, _TRIAL_SECONDS, None, [watcher])
+    trial = trial_games(context, group, _TRIAL_SECONDS, None, [watch])
+    reads_upper = "upper" in context.reads
     found = _check_repeats(context, group, trial, stand_ins)
 
     # Each step uses new states, so that the bot's caches help no more than in the real run.
-    reads_upper, middle = "upper" in watcher.reads, len(context.rules.boxes) // 2
-    sets = np.array(sorted(watcher.sets, key=lambda filled: abs(filled.bit_count() - middle)))
+    middle = len(context.rules.boxes) // 2
+    sets = np.array(sorted(reached, key=lambda filled: abs(filled.bit_count() - middle)))
     quickest = inf
     for step, some in enumerate(filter(len, np.split(sets[:_MOST_SETS], 2 ** np.arange(8)))):
         states = _class_states(context.rules, reads_upper, some)
