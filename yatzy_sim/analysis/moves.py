@@ -50,7 +50,6 @@ MAX_GAMES_IN_MEMORY = 250_000
 
 _OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".feather", ".gz")
 _CHUNK_ROWS = 1_000_000  # at most; with `all_values`, every ten values count as one more row
-_NONE = -1  # no random action was drawn
 
 
 @dataclass(frozen=True, repr=False)
@@ -207,7 +206,7 @@ class _Explorer:
     def __init__(self, player: engine.Player, share: float, seed: int, games: int) -> None:
         self._player, self._share = player, share
         self._stream = stream_key("explore", seed, 0)
-        self.actions = np.full(games, _NONE)  # the action drawn for each game's latest roll
+        self.explored = np.zeros(games, np.bool_)  # true if a game's latest move was random
 
     def choose(self, decision: Decision) -> Answer:
         own = self._player.choose(decision)
@@ -215,19 +214,16 @@ class _Explorer:
             return own
         engine.legal_moves(decision, own, self.reject_box)  # do not hide an illegal move
         # The decision to stop and the choice of box follow the same roll, so they get one draw.
-        actions = self.actions[decision.rows] = self._draw(decision)
-        drawn, is_own = action_answer(decision, actions.clip(0)), actions == _NONE
-        return np.where(is_own if decision.kind == "box" else is_own[:, None], own, drawn)
+        counters = decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + decision.rolls_made
+        whether, which = uniforms(game_keys(self._stream, decision.games), counters, 2).T
+        explored = self.explored[decision.rows] = whether < self._share
+        counts = legal_actions(decision.rules, decision.positions).cumsum(axis=1)
+        actions = (counts > (which * counts[:, -1])[:, None]).argmax(axis=1)
+        drawn = action_answer(decision, actions)
+        return np.where(explored if decision.kind == "box" else explored[:, None], drawn, own)
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self._player.reject_box(decision, row, box)
-
-    def _draw(self, decision: Decision) -> Ints:
-        counters = decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + decision.rolls_made
-        whether, which = uniforms(game_keys(self._stream, decision.games), counters, 2).T
-        counts = legal_actions(decision.rules, decision.positions).cumsum(axis=1)
-        drawn = (counts > (which * counts[:, -1])[:, None]).argmax(axis=1)
-        return np.where(whether < self._share, drawn, _NONE)
 
 
 class _Moves(NamedTuple):
@@ -317,7 +313,7 @@ class _Recorder:
         else:
             actions = first_box_action(decision.rules) + moves
         rows = decision.rows
-        explored = self._player.actions[rows] != _NONE
+        explored = self._player.explored[rows]
         self._moves.append(_Moves(rows, actions.astype(np.int16), scored[rows], explored))
         self._positions.append(decision.positions)
 
