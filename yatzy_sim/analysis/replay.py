@@ -214,16 +214,17 @@ def replay(
             raise InputError("Choose one of --game and --worst.")
     check_type(entrant, str | None, "entrant", "a name")
     check_type(on_failure, Callable | None, "on_failure", "a function")
-    if file := _game_file(strategies, plugins):
-        if game or seed or worst or entrant:
-            raise InputError(f"{file} is one game with its own dice. Only --rules can go with it.")
-        return _written_game(file, rules)
-    run = _stored_run(strategies, plugins, is_needed=worst is not None or entrant is not None)
-    if run is None:
+    found = _file_or_run(strategies, plugins, needs_run=worst is not None or entrant is not None)
+    if found is None:
         assert not isinstance(strategies, Run)
         setup = _setup(load_rules(rules), seed, enter_all(strategies, plugins))
         return _play_again(setup, game, on_failure)
+    if isinstance(found, Path):
+        if game or seed or worst or entrant:
+            raise InputError(f"{found} is one game with its own dice. Only --rules can go with it.")
+        return _written_game(found, rules)
 
+    run = found
     has_other_rules = rules is not None and load_rules(rules) != run.rules
     if has_other_rules or (is_seed_given and seed != run.seed):
         raise InputError(
@@ -235,6 +236,28 @@ def replay(
     setup = _setup(run.rules, run.seed, stored.entrants(numbers[0]))
     games = [stored.check(_play_again(setup, number, on_failure)) for number in numbers]
     return games[0] if worst is None else Replays(stored.name, stored.ranked_by, games)
+
+
+def _file_or_run(given: object, plugins: Folders, *, needs_run: bool) -> Path | Run | None:
+    """The game file or the stored run that is given, or None if bots are given.
+
+    A game file is any file, or any name ending in .txt, that is not a bot. A name of both a bot and
+    a run means the bot, unless a run is needed.
+    """
+    if isinstance(given, list | tuple) and len(given) == 1:
+        given = given[0]
+    if isinstance(given, Run):
+        return given
+    path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    is_file = os.path.isfile(path) or re.fullmatch(r"(?i)[^:=]*\.txt", path)  # noqa: PTH113
+    if is_file and not path.lower().endswith(".py") and not Registry(plugins).knows(path):
+        return Path(path)
+    is_run = path and os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (is_file() can raise)
+    if is_run and (needs_run or not Registry(plugins).knows(path)):
+        return load_run(path)
+    if needs_run:
+        raise InputError("--worst and --entrant are for a stored run. Name its folder, and no bot.")
+    return None
 
 
 def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
@@ -291,40 +314,11 @@ def _is_traced() -> bool:
     return bool(sys.gettrace() or (monitoring and monitoring.get_tool(monitoring.DEBUGGER_ID)))
 
 
-def _stored_run(given: object, plugins: Folders, *, is_needed: bool) -> Run | None:
-    """The run that is given, if any. A name of both a bot and a run means the bot."""
-    if isinstance(given := _only(given), Run):
-        return given
-    path = _path(given)
-    is_run = path and os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (is_file() can raise)
-    if is_run and (is_needed or not Registry(plugins).knows(path)):
-        return load_run(path)
-    if is_needed:
-        raise InputError("--worst and --entrant are for a stored run. Name its folder, and no bot.")
-    return None
-
-
-def _game_file(given: object, plugins: Folders) -> Path | None:
-    """The game file that is given, if any: a file or a name ending in .txt that is not a bot."""
-    path = _path(given)
-    is_file = os.path.isfile(path) or re.fullmatch(r"(?i)[^:=]*\.txt", path)  # noqa: PTH113
-    is_game = is_file and not path.lower().endswith(".py") and not Registry(plugins).knows(path)
-    return Path(path) if is_game else None
-
-
 def _written_game(file: Path, rules: RulesLike) -> Replay:
     game, names = read_game(file, rules)
     seats, (totals, bonuses) = list(range(len(names))), _scores(game.cards)
     result = Replay(game.rules, None, None, names, seats, totals, bonuses, game.played)
     return replace(result, file=str(file), finished=not game.decision)
-
-
-def _only(given: object) -> object:
-    return given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
-
-
-def _path(given: object) -> str:
-    return os.fspath(one) if isinstance(one := _only(given), str | os.PathLike) else ""
 
 
 class _RunGames:
