@@ -18,7 +18,7 @@ def test_a_users_file_that_is_named_like_a_draft_stays(cli, write, words):
 
 def test_another_machines_draft_stays_until_it_is_old(cli, monkeypatch):
     draft = leave_a_draft(".")
-    monkeypatch.setattr("platform.node", lambda: "another-machine")
+    monkeypatch.setattr("socket.gethostname", lambda: "another-machine")
     cli("moves", "greedy", "-n", 1, "--rules", "yacht", "--out", "first.parquet")
     assert draft.exists()
     os.utime(draft, (0, 0))
