@@ -1,6 +1,5 @@
 """Tools that many tests share. The shared bots are in bot_files.py."""
 
-import shlex
 import subprocess
 import sys
 import time
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from yatzy_sim.support.text import shell_words
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
@@ -74,7 +75,7 @@ def run_script(path, *words, **options):
 
 
 def python_command(file):
-    return shlex.join([sys.executable, "-S", file])
+    return shell_words(sys.executable, "-S", file)
 
 
 def leave_a_draft(folder):

@@ -1,5 +1,4 @@
 import json
-import shlex
 
 import numpy as np
 import pytest
@@ -8,6 +7,7 @@ from helpers import SMALL_RULES
 
 from yatzy_sim import StrategyError, advise, compare, evaluate, exact, moves
 from yatzy_sim.analysis.compare import half_width, looks, verdict_on
+from yatzy_sim.support.system import split_command
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_a_planted_difference_is_found_and_evaluated_whatever_the_jobs(cli, writ
         advice = advise(case.dice, rolls_left=case.rolls_left, card=case.card, rules=rules)
         values = {str(move): move.value for move in advice}
         assert case.points == pytest.approx(values[case.a_move] - values[case.b_move], abs=1e-4)
-        assert case.b_move in cli(*shlex.split(case.command)[1:]).stdout
+        assert case.b_move in cli(*split_command(case.command)[1:]).stdout
     found = sum(kind.points for kind in result.disagreements)
     old, new = (moves(bot, games=result.games, rules=rules).query("turn == 1") for bot in bots)
     assert found == pytest.approx((new["loss"].sum() - old["loss"].sum()) / result.games)

@@ -1,11 +1,11 @@
 import json
-import shlex
 
 import numpy as np
 import pytest
 from helpers import SMALL_RULES
 
 from yatzy_sim import States, ValueStrategy, View, advise, replay, review, solve, tournament
+from yatzy_sim.support.system import split_command
 
 
 def slow(*values):
@@ -46,7 +46,7 @@ def test_each_example_is_a_real_position_with_a_better_move(cli):
         case = habit.example
         moves = advise(case.dice, rolls_left=case.rolls_left, card=case.card)
         assert {str(move): move.loss for move in moves}[case.better] == pytest.approx(0, abs=1e-4)
-        assert case.better in cli(*shlex.split(case.command)[1:]).stdout.splitlines()[1]
+        assert case.better in cli(*split_command(case.command)[1:]).stdout.splitlines()[1]
         assert case.upper_total == View.of(case.dice, card=case.card).upper_total
         assert case.better.startswith("hold") or any(
             text in habit.habit

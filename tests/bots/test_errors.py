@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import sys
 
 import numpy as np
@@ -9,6 +8,7 @@ from bot_files import HighDice, keep_high
 from helpers import run_command
 
 from yatzy_sim import BatchStrategy, StrategyError, best_boxes, evaluate, replay
+from yatzy_sim.support.system import split_command
 
 
 class HighBatch(BatchStrategy):
@@ -187,7 +187,7 @@ def test_the_command_in_an_error_reproduces_it(cli, write, bot):
     message = cli("tournament", write("my bots/bot.py", bot), "--seed", 3, status=1).stderr
     assert "oops" in message and 'bot.py", line' in message and "yatzy_sim" not in message
     (command,) = (line for line in message.splitlines() if line.startswith("See the game: "))
-    again = cli(*shlex.split(command)[4:], status=1)
+    again = cli(*split_command(command)[4:], status=1)
     assert again.stderr in message and "turn  dice" in again.stdout
 
 

@@ -17,8 +17,10 @@ def in_shell(line):
     return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
-def test_results_that_cannot_be_printed():
-    result = in_shell("y list > /dev/full")
+def test_results_that_cannot_be_printed(write):
+    with Path(write("full.txt", "")).open() as unwritable:
+        streams = {"stdout": unwritable, "stderr": subprocess.PIPE, "text": True}
+        result = subprocess.run([*COMMAND, "list"], **streams)
     assert result.returncode == 2 and result.stderr.startswith("Error: Cannot print the results")
 
 
@@ -42,14 +44,12 @@ def test_numba_switched_off_gets_one_line():
 
 def test_advice_reserves_no_memory_for_the_policy_cache(write):
     def script():
-        import resource
-
         import psutil
 
         advise("12345", rolls_left=1, rules="yacht")
         room = psutil.Process().memory_info().vms + 400_000_000
-        resource.setrlimit(resource.RLIMIT_AS, (room, room))
         print(advise("22555", rolls_left=0)[0])
+        assert psutil.Process().memory_info().vms < room
 
     assert run_script(write("tight.py", script)) == "score full_house\n"
 

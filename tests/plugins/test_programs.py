@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -47,6 +46,8 @@ from yatzy_sim.lineup.entering import enter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.strategies import Random
 from yatzy_sim.support.arguments import JobOptions
+from yatzy_sim.support.system import split_command
+from yatzy_sim.support.text import shell_words
 from yatzy_sim.workers.context import play_games
 from yatzy_sim.workers.jobs import Workers
 
@@ -100,7 +101,7 @@ def test_a_question_has_the_facts_of_a_view(rules):
 @needs_cc
 def test_one_policy_gives_the_same_rows_in_python_javascript_and_c():
     subprocess.run(["cc", "-o", "bot", ROOT / "tests/programs/keep_high.c"], check=True)
-    scripts = [f"exec:node {shlex.quote(str(path))}" for path in ROOT.glob("experiments/*.js")]
+    scripts = [f"exec:node {shell_words(path)}" for path in ROOT.glob("experiments/*.js")]
     bots = [ROOT / "experiments/keep_high.py", "exec:./bot", *scripts]
     python, *others = (rows_of(bot, games=300, rules="yahtzee") for bot in bots)
     assert list(map(python.equals, others)) == [True] * 3
@@ -109,7 +110,7 @@ def test_one_policy_gives_the_same_rows_in_python_javascript_and_c():
 @needs_node
 def test_the_javascript_starter_plays_as_the_python_one(cli):
     cli("new", "my-bot")
-    command = shlex.split(cli("new", "my bot", "--language", "JavaScript").stdout.splitlines()[1])
+    command = split_command(cli("new", "my bot", "--language", "JavaScript").stdout.splitlines()[1])
     assert rows_of(command[-1], games=50).equals(rows_of("my_bot.py", games=50))
 
 
@@ -137,7 +138,7 @@ def test_a_program_works_wherever_a_bot_does(write, write_program):
 
 def test_a_command_file_from_windows_is_read_and_its_whole_folder_is_the_bot(write):
     write("Anna B/my bot.py", keep_high_program)
-    command = python_command("my bot.py").replace("'my bot.py'", "\u201cmy bot.py\u201d")
+    command = python_command("my bot.py").replace(shell_words("my bot.py"), "\u201cmy bot.py\u201d")
     Path("Anna B/COMMAND.TXT").write_text(f"# mine\r\n\r\n exec:{command} \r\n", "utf-16")
     assert tournament("Anna B", games=2, out="run").summary()["name"].tolist() == ["Anna B"]
     assert replay("Anna B").total == replay("run").total
@@ -209,7 +210,7 @@ def failure_of(program):
 def test_a_program_that_does_not_exist():
     failure = failure_of("exec:no-such-program")
     assert failure.kind == "load"
-    assert "no-such-program cannot be started: No such file" in failure.message
+    assert "no-such-program cannot be started: " in failure.message
 
 
 @pytest.mark.parametrize(
@@ -328,4 +329,4 @@ def test_evaluate_ends_what_a_program_has_started(write_program):
 def test_the_hint_for_two_programs_of_one_name_can_be_pasted(cli, write_program):
     bots = [write_program(name, keep_high_program) for name in ("a/bot.py", "b/bot.py")]
     hint = cli("tournament", *bots, status=2).stderr.partition("as in: ")[2]
-    cli("tournament", *shlex.split(hint), "-n", 1)
+    cli("tournament", *split_command(hint), "-n", 1)

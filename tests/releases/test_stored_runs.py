@@ -1,7 +1,6 @@
 """Runs stored by earlier releases. Next to each is what that release printed with --json."""
 
 import json
-import shlex
 import shutil
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from helpers import ROOT, snapshot, stored_rows
 from releases.interface import differences
 
 from yatzy_sim import load_run
+from yatzy_sim.support.system import split_command
 
 STORED = ROOT / "tests" / "stored_runs"
 RUNS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
@@ -55,6 +55,6 @@ def test_it_reports(cli, run):
 def test_it_extends_to_the_rows_of_a_new_run(cli, run):
     before, manifest = snapshot(Path(run, "games")), load_run(run).manifest
     for out in (run, "afresh"):
-        cli(*shlex.split(manifest.command("--games", 80, "--out", out))[1:])
+        cli(*split_command(manifest.command("--games", 80, "--out", out))[1:])
     pd.testing.assert_frame_equal(stored_rows(run), stored_rows("afresh"))
     assert load_run(run).finished and before.items() <= snapshot(run).items()

@@ -5,7 +5,6 @@ import json
 import math
 import os
 import random
-import shlex
 import shutil
 import time
 from pathlib import Path
@@ -50,6 +49,7 @@ from yatzy_sim import (
     write_feedback,
 )
 from yatzy_sim.runs.store import Store
+from yatzy_sim.support.system import split_command
 
 SYNTAX_ERROR = "def f(:"
 
@@ -189,7 +189,7 @@ def games_of(run="run"):
 class TestAWholeClass:
     """One command plays all the bots above. The tests share its results."""
 
-    COMMAND = shlex.split(
+    COMMAND = split_command(
         "tournament class/ -n 200 --rules small.toml --out run"
         " --keep-going --timeout 3 --budget 5 --csv marks.csv"
     )
@@ -251,7 +251,7 @@ class TestAWholeClass:
         assert failures["loop"].command.endswith("--timeout 3")
         assert "--budget 5" in failures["slow"].command
         for name in ("rare", "illegal", "syntax"):
-            shown = cli(*shlex.split(failures[name].command)[1:], status=1).output
+            shown = cli(*split_command(failures[name].command)[1:], status=1).output
             assert failures[name].reason.partition(": ")[2] in shown
 
     def test_the_csv_has_a_row_for_everyone(self):

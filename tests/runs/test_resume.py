@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import shlex
 import shutil
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
 from yatzy_sim.runs.store import gaps, joined, shared
 from yatzy_sim.strategies import Greedy
+from yatzy_sim.support.system import split_command
 
 BOTS = ["greedy", "bonus-pace"]
 GAMES = 40_000  # enough for several parts
@@ -120,7 +120,7 @@ def test_a_damaged_part_is_noticed_and_replayed(cli, finished_run, undisturbed, 
     with pytest.raises(InputError, match=f"{part.name} is damaged") as error:
         load_run("run")
     suggested = str(error.value).partition("by: yatzy-sim")[2]
-    assert "played again" in cli(*shlex.split(suggested)).stderr
+    assert "played again" in cli(*split_command(suggested)).stderr
     pd.testing.assert_frame_equal(stored_rows("run"), undisturbed)
 
 

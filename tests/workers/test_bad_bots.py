@@ -15,7 +15,10 @@ from bot_files import HighDice, before_each_box, before_each_hold, keep_high, on
 from helpers import parts_of, slow_case, start_command, stored_rows, wait_until
 
 from yatzy_sim import replay, tournament
+from yatzy_sim.support.system import IS_WINDOWS
 from yatzy_sim.workers import launch as launchers
+
+SEGFAULT = "Access violation" if IS_WINDOWS else "Segmentation fault"
 
 
 def loop_forever():
@@ -35,7 +38,7 @@ def end_the_process():
 
 
 def segfault():
-    ctypes.string_at(0)
+    ctypes.c_int.from_address(8).value = 1
 
 
 @pytest.mark.parametrize("jobs", [1, slow_case(2)])
@@ -46,7 +49,7 @@ def segfault():
         slow_case(block_every_thread, "took more than 1 s over one call", "10**10**10"),
         (exit_python, "tried to exit", "sys.exit(0)"),
         (end_the_process, "ended its worker (exit status 0)", None),
-        (segfault, "crashed its worker (Segmentation fault", "ctypes.string_at(0)"),
+        (segfault, f"crashed its worker ({SEGFAULT}", "from_address(8)"),
     ],
 )
 def test_a_bad_bot_is_named_with_its_game(cli, write, misbehave, expected, line, jobs):
@@ -109,7 +112,7 @@ def is_gone(process):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_stopping_leaves_no_worker(write, stop):
     def starts_children_and_hangs():
         for new_session in (False, True):
@@ -124,11 +127,11 @@ def test_stopping_leaves_no_worker(write, stop):
     with start_command("tournament", *words, "--out", "run") as command:
         wait_until(lambda: parts_of("run") and Path("stuck").exists())
         workers = psutil.Process(command.pid).children(recursive=True)
-        command.send_signal(stop)
+        command.send_signal(getattr(signal, stop))
         message = command.communicate(timeout=30)[1]
     wait_until(lambda: all(map(is_gone, workers)), 30)
     assert len(workers) >= 4 and "Traceback" not in message and len(stored_rows("run")) > 0
-    if stop != signal.SIGKILL:
+    if stop != "SIGKILL":
         assert command.returncode == 130
         assert "yatzy-sim tournament greedy bot.py --games 1000000000 --seed 0 --out run" in message
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import psutil
 import pytest
 from bot_files import before_each_box
 from helpers import slow_case
@@ -15,7 +16,7 @@ def count_the_workers(view):
     """Note how many of the processes that have played are still alive."""
     if view.turn == 1:
         Path(f"{os.getpid()}.pid").touch()
-        alive = sum(Path("/proc", path.stem).exists() for path in Path().glob("*.pid"))
+        alive = sum(psutil.pid_exists(int(path.stem)) for path in Path().glob("*.pid"))
         Path(f"{alive}.alive").touch()
 
 

@@ -19,7 +19,7 @@ from yatzy_sim.support.runtime import (
     log,
     stop_on_signals,
 )
-from yatzy_sim.support.system import IS_WINDOWS
+from yatzy_sim.support.system import CLOSED_PIPE_ERRORS, is_windows_console
 from yatzy_sim.support.version import VERSION
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ class _DeferredErrorStream(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            if not isinstance(error, BrokenPipeError):  # as after `| head`, which is no failure
+            if error.errno not in CLOSED_PIPE_ERRORS:  # as after `| head`, which is no failure
                 self.failure = error
             return len(memoryview(data))
 
@@ -152,14 +152,13 @@ def _open_streams() -> _DeferredErrorStream | None:
     os.close(unused)
     sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
     sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
-    if IS_WINDOWS:  # its console needs the streams that Python has made for it
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a character
+    if not is_windows_console(sys.stderr):
+        sys.stderr = _as_text(_DeferredErrorStream(2, "w", closefd=False), sys.stderr.encoding)
+    if is_windows_console(sys.stdout):
         return None
     results = _DeferredErrorStream(os.dup(1), "w")
     os.dup2(2, 1)
     sys.stdout = _as_text(results, sys.stdout.encoding)
-    sys.stderr = _as_text(_DeferredErrorStream(2, "w", closefd=False), sys.stderr.encoding)
     return results
 
 

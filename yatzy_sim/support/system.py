@@ -3,6 +3,7 @@
 psutil is imported inside functions, because every command loads this module.
 """
 
+import errno
 import faulthandler
 import os
 import re
@@ -24,6 +25,8 @@ IS_WINDOWS = sys.platform == "win32"
 
 # On Windows, two processes can share a temporary file only if both open it with these flags.
 TEMPORARY_FILE_FLAGS = getattr(os, "O_TEMPORARY", 0) | getattr(os, "O_BINARY", 0)
+
+CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
 
 # For cgroups v2 and v1: the folder, the file with the memory limit, and the key in memory.stat for
 # the memory that cannot be reclaimed.
@@ -96,6 +99,11 @@ def portable_path(path: Path) -> tuple[type[Path], tuple[str]]:
 
 
 # Shells
+
+
+def is_windows_console(stream: IO[str]) -> bool:
+    """True for a stream that only Python's own console class can write Unicode to."""
+    return IS_WINDOWS and stream.isatty() and getattr(stream, "encoding", "") == "utf-8"
 
 
 def quote_for_shell(word: str) -> str:
