@@ -160,14 +160,14 @@ class QuestionTree:
     """The cached holds, or the cached boxes. It grows as needed, and is emptied when it is full."""
 
     def __init__(self, rules: Rules) -> None:
-        self._rules = rules.scoring, rules.bonus_threshold
+        self._scoring = rules.scoring
         self._edges: Ints = np.zeros((2**10, 2), np.int64)
         self._count = 0
 
     def find(self, at: Positions) -> Ints:
         """[row]: the move, or a negative number that identifies the missing branch."""
         found = np.empty(len(at.hand), np.int64)
-        kernels.find_moves(*self._rules, self._edges, at, found)
+        kernels.find_moves(self._scoring, self._edges, at, found)
         return found
 
     def add(self, at: Positions, asked: bytes, moves: Ints) -> None:
@@ -175,7 +175,7 @@ class QuestionTree:
         self._make_room(len(asked))
         questions, on_path = np.frombuffer(asked, np.uint8), np.empty(kernels.QUESTIONS, np.bool_)
         self._count = kernels.add_moves(
-            *self._rules, self._edges, self._count, at, questions, moves, on_path
+            self._scoring, self._edges, self._count, at, questions, moves, on_path
         )
 
     def _make_room(self, more: int) -> None:

@@ -21,10 +21,10 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
-def _answer(scoring: Scoring, threshold: int, at: Positions, row: int, question: int) -> int:
+def _answer(scoring: Scoring, at: Positions, row: int, question: int) -> int:
     filled = plain_int(at.filled[row])
     if question >= NEEDS_MORE_THAN:
-        return plain_int(threshold - at.upper[row] > question - NEEDS_MORE_THAN)
+        return plain_int(scoring.bonus_threshold - at.upper[row] > question - NEEDS_MORE_THAN)
     if question >= OPTION:
         legal, pay = options_at(scoring, at, row)
         return (legal >> question - OPTION & 1) << plain_int(pay)
@@ -39,7 +39,7 @@ def _answer(scoring: Scoring, threshold: int, at: Positions, row: int, question:
     if question == LIVE:
         return plain_int(at.live[row])
     if question == NEEDED:
-        return plain_int(max(threshold - at.upper[row], 0))
+        return plain_int(max(scoring.bonus_threshold - at.upper[row], 0))
     if question == UPPER_ROOM:
         return filled & scoring.upper_boxes
     return turns_played(filled) + 1
@@ -56,17 +56,17 @@ def _find(edges: Ints, key: int) -> np.uint64:
 
 
 @inlined
-def _key(scoring: Scoring, threshold: int, at: Positions, row: int, node: int) -> int:
-    return node // QUESTIONS << 32 | _answer(scoring, threshold, at, row, node % QUESTIONS)
+def _key(scoring: Scoring, at: Positions, row: int, node: int) -> int:
+    return node // QUESTIONS << 32 | _answer(scoring, at, row, node % QUESTIONS)
 
 
 @kernel
-def find_moves(scoring: Scoring, threshold: int, edges: Ints, at: Positions, found: Ints) -> None:
+def find_moves(scoring: Scoring, edges: Ints, at: Positions, found: Ints) -> None:
     """Find each position's move. If a branch is missing, give the negative of its key instead."""
     for row in range(len(found)):
         node = plain_int(_ROOT)
         while node % QUESTIONS != END:
-            key = _key(scoring, threshold, at, row, node)
+            key = _key(scoring, at, row, node)
             slot = _find(edges, key)
             node = edges[slot, 1]
             found[row] = node // QUESTIONS if edges[slot, 0] else -key
@@ -81,7 +81,6 @@ def _is_answered(on_path: Bools, question: int) -> bool:
 @kernel
 def add_moves(
     scoring: Scoring,
-    threshold: int,
     edges: Ints,
     count: int,
     at: Positions,
@@ -100,7 +99,7 @@ def add_moves(
         node = plain_int(_ROOT)
         while node % QUESTIONS != END:
             on_path[node % QUESTIONS] = True
-            key = _key(scoring, threshold, at, row, node)
+            key = _key(scoring, at, row, node)
             slot = _find(edges, key)
             if not edges[slot, 0]:
                 while _is_answered(on_path, asked[index]):

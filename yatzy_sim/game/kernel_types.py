@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from yatzy_sim.support.arrays import Bools, Ints, Lists
 
 Keys = NDArray[np.uint64]
+State = tuple[int, int, bool]  # `filled`, `upper` and `live`, as in `Positions`
 
 # The roll counter numbers the rolls of a game: turn * 256 + the rolls already made in that turn. A
 # roll's dice depend only on the game's key and this counter, and not on earlier moves.
@@ -45,6 +46,8 @@ class Scoring(NamedTuple):
     joker_box: int  # the Yatzy box's mask if the rules have jokers, else 0
     extra_box: int  # the Yatzy box's mask if the rules have extra Yatzys, else 0
     extra_yatzy: int
+    bonus_threshold: int
+    bonus_points: int
     forced_joker: bool
     forced_order: bool
     saved_rolls: bool

@@ -3,6 +3,8 @@
 Each kernel writes its results into arrays that its caller has allocated.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from yatzy_sim.game.kernel_types import (
@@ -13,6 +15,7 @@ from yatzy_sim.game.kernel_types import (
     Positions,
     RollState,
     Scoring,
+    State,
 )
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Bools, Floats, Ints
@@ -233,8 +236,16 @@ def options_at(scoring: Scoring, at: Positions, row: int | np.uint64) -> tuple[i
 
 
 @inlined
-def first_box(boxes: int) -> np.uint64:
-    return np.uint64(lowest_bit(boxes))
+def state_of(at: Positions, row: int) -> State:
+    return at.filled[row], at.upper[row], at.live[row]
+
+
+@inlined
+def boxes_in(mask: int) -> Iterator[np.uint64]:
+    """The boxes of a mask, from the top of the score sheet down."""
+    while mask:
+        yield np.uint64(lowest_bit(mask))
+        mask &= mask - 1
 
 
 @inlined
@@ -243,10 +254,9 @@ def extra_points(scoring: Scoring, live: bool, hand: int) -> int:
 
 
 @inlined
-def after_writing(
-    scoring: Scoring, filled: int, upper: int, live: bool, box: np.uint64, points: int
-) -> tuple[int, int, bool]:
-    """The new `filled`, `upper` and `live` after writing `points` in `box`."""
+def after_writing(scoring: Scoring, state: State, box: np.uint64, points: int) -> State:
+    """The state after writing `points` in `box`."""
+    filled, upper, live = state
     bit = 1 << int(np.int64(box))
     return (
         filled | bit,
@@ -310,7 +320,7 @@ def end_turn(
         gained[row] += extra_points(scoring, at.live[row], at.hand[row])
     for row in range(len(boxes)):
         after.filled[row], after.upper[row], after.live[row] = after_writing(
-            scoring, at.filled[row], at.upper[row], at.live[row], boxes[row], written[row]
+            scoring, state_of(at, row), boxes[row], written[row]
         )
         after.rolls_left[row] = at.rolls_left[row] * scoring.saved_rolls
 

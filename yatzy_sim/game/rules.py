@@ -210,6 +210,8 @@ class Rules:
             joker_box=yatzy_box if self.joker != "none" else 0,
             extra_box=yatzy_box if self.extra_yatzy else 0,
             extra_yatzy=self.extra_yatzy,
+            bonus_threshold=self.bonus_threshold,
+            bonus_points=self.bonus_points,
             forced_joker=self.joker == "forced",
             forced_order=self.forced_order,
             saved_rolls=self.saved_rolls,

@@ -8,15 +8,16 @@ import numpy as np
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import (
     after_writing,
+    boxes_in,
     extra_points,
-    first_box,
     options,
     options_at,
+    state_of,
     usable_boxes,
 )
 from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
-from yatzy_sim.solver.lookup_kernels import find_row, find_state
+from yatzy_sim.solver.lookup_kernels import find_state
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,
@@ -24,6 +25,7 @@ from yatzy_sim.solver.plan_kernels import (
     fetch_entries,
     most_saved,
     roll_once_more,
+    slot_states,
     stops_change,
     store_block,
     take_best_entries,
@@ -62,9 +64,7 @@ def value_boxes(
     for row, hand in enumerate(at.hand):
         legal, variant = options_at(scoring, at, row)
         saved, paid = _ending(scoring, at, row, hand, at.rolls_left[row])
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
+        for box in boxes_in(legal):
             values[row, holds + box] = endings[row, saved, paid, table.entry_of[variant, hand, box]]
 
 
@@ -90,10 +90,9 @@ def _load_stops(
             legal, variant = options(scoring, at.filled[first + lane], hand, rolls_left)
             saved, paid = _ending(scoring, at, first + lane, hand, rolls_left)
             best = np.float32(-np.inf)
-            while legal:
-                entry = table.entry_of[variant, hand, first_box(legal)]
+            for box in boxes_in(legal):
+                entry = table.entry_of[variant, hand, box]
                 best = max(best, endings[first + lane, saved, paid, entry])
-                legal &= legal - 1
             space.stop[hand, lane] = best
 
 
@@ -154,9 +153,8 @@ def _evaluate_squares(
     for hand in range(len(means.stop)):
         legal, variant = options(scoring, block[0], hand, saved)
         best, variance = broadcast(-1), broadcast(0)
-        while legal:
-            entry = table.entry_of[variant, hand, first_box(legal)]
-            legal &= legal - 1
+        for box in boxes_in(legal):
+            entry = table.entry_of[variant, hand, box]
             variance = if_greater(
                 load(means.entries, entry), best, load(squares.entries, entry), variance
             )
@@ -188,26 +186,23 @@ def solve_variances(
 ) -> None:
     """Like `solve_states`, but also track mean squares, to get each state's variance."""
     for filled in sets:
-        _, lowest, width = find_row(scoring, table, filled, False, 0)
-        for live in range(2 if filled & scoring.extra_box else 1):
-            for first_upper in range(lowest, lowest + width, WIDTH):
-                block = filled, first_upper, live == 1
-                for rolls in range(most_saved(scoring, filled) + scoring.rolls):
-                    if stops_change(scoring, rolls):
-                        _evaluate_squares(scoring, table, means, squares, block, rolls, variances)
-                    if rolls:
-                        _follow_choices(lattice, means, squares)
-                    else:
-                        take_stops(lattice, means.stop, means.work)
-                        take_stops(lattice, squares.stop, squares.work)
-                    average_holds(lattice, means.work)
-                    average_holds(lattice, squares.work)
-                    saved = rolls + 1 - scoring.rolls
-                    if saved >= 0:
-                        lanes = squares.choice[0]
-                        for lane in range(WIDTH):
-                            lanes[lane] = max(squares.work[-1, lane] - means.work[-1, lane] ** 2, 0)
-                        store_block(scoring, table, block, saved, lanes, variances)
+        for block in slot_states(scoring, table, filled, WIDTH):
+            for rolls in range(most_saved(scoring, filled) + scoring.rolls):
+                if stops_change(scoring, rolls):
+                    _evaluate_squares(scoring, table, means, squares, block, rolls, variances)
+                if rolls:
+                    _follow_choices(lattice, means, squares)
+                else:
+                    take_stops(lattice, means.stop, means.work)
+                    take_stops(lattice, squares.stop, squares.work)
+                average_holds(lattice, means.work)
+                average_holds(lattice, squares.work)
+                saved = rolls + 1 - scoring.rolls
+                if saved >= 0:
+                    lanes = squares.choice[0]
+                    for lane in range(WIDTH):
+                        lanes[lane] = max(squares.work[-1, lane] - means.work[-1, lane] ** 2, 0)
+                    store_block(scoring, table, block, saved, lanes, variances)
 
 
 @inlined
@@ -236,18 +231,16 @@ def evaluate_odds(
     `unsettled` is added to the player's own variance, which counts as 0 if `variances` is empty.
     """
     for row in range(len(endings)):
-        filled, upper, live = at.filled[row], at.upper[row], at.live[row]
+        state = state_of(at, row)
+        filled, _, live = state
         for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
-            usable = usable_boxes(scoring, filled)
             fetched, margin, variance = (-1, 0, False), 0.0, 0.0
-            while usable:
-                box = first_box(usable)
-                usable &= usable - 1
+            for box in boxes_in(usable_boxes(scoring, filled)):
                 for entry in possible_entries(scoring, table, at, row, box, rolling):
                     points = table.entry_points[np.uint64(entry)]
-                    state = after_writing(scoring, filled, upper, live, box, points)
-                    if state != fetched:
-                        index, fetched = find_state(scoring, table, state, saved), state
+                    later = after_writing(scoring, state, box, points)
+                    if later != fetched:
+                        index, fetched = find_state(scoring, table, later, saved), later
                         margin = table.values[index] - needed[row]
                         variance = unsettled[row] + (variances[index] if len(variances) else 0)
                     endings[row, saved, 0, np.uint64(entry)] = _odds(margin + points, variance)

@@ -14,7 +14,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.solver import goal_kernels, target_kernels as kernels, turn_kernels
+from yatzy_sim.solver import goal_kernels, target_kernels, turn_kernels
 from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
 from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -129,7 +129,7 @@ class TargetTable:
     def state_chances(self, between_turns: Positions, firsts: Ints, count: int) -> Floats:
         """[row, k]: the best chance of at least `firsts[row] + k` more points."""
         found = np.empty((len(firsts), count), np.float32)
-        kernels.read_chances(*self._arrays, between_turns, firsts.astype(np.int64), found)
+        target_kernels.read_chances(*self._arrays, between_turns, firsts.astype(np.int64), found)
         found /= SURE
         return found
 
@@ -144,7 +144,7 @@ class TargetTable:
 
         def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
             weights = self._weigh_targets(rivals, rows) if rivals else _ONE_TARGET
-            kernels.evaluate_chances(
+            target_kernels.evaluate_chances(
                 *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, endings
             )
 
@@ -158,7 +158,7 @@ class TargetTable:
         misses = np.full(shape, 0.5, np.float32)  # a tie is half a win
         for at, behind in rivals:
             firsts = behind[rows].astype(np.int64) - 1
-            kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
+            target_kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
         weights = np.zeros_like(misses)
         np.subtract(misses.ravel()[2:], misses.ravel()[:-2], out=weights.ravel()[:-2])
         return weights

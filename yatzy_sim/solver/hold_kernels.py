@@ -3,7 +3,7 @@
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
-from yatzy_sim.game.kernels import first_box, options
+from yatzy_sim.game.kernels import boxes_in, options
 from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import find_block, find_column, find_row
@@ -126,9 +126,7 @@ def _choose_boxes(scoring: Scoring, table: TableArrays, space: Workspace, filled
     for hand in range(len(space.stop)):
         legal, variant = options(scoring, filled, hand, 0)
         best, chosen = broadcast(-1), broadcast(0)
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
+        for box in boxes_in(legal):
             value = load(space.entries, table.entry_of[variant, hand, box])
             best, chosen = larger(best, value), if_greater(value, best, broadcast(box), chosen)
         store(space.choice, hand, chosen)

@@ -185,8 +185,6 @@ class TargetArrays(NamedTuple):
 
     chances: Floats
     rows: Ints  # [slot]: (index of its first chance, chances for each state)
-    threshold: int
-    bonus: int
 
 
 def bytes_by_turns(rules: Rules) -> Ints:
@@ -199,7 +197,7 @@ def lay_out_targets(rules: Rules, turns: int, chances: Floats) -> TargetArrays:
     lengths = _row_lengths(rules) * (_turns_left(rules) <= turns)
     sizes = state_counts(rules) * lengths
     rows = frozen(np.column_stack([sizes.cumsum() - sizes, lengths]))
-    return TargetArrays(chances, rows, rules.bonus_threshold, rules.bonus_points)
+    return TargetArrays(chances, rows)
 
 
 def blank_chances(rules: Rules, turns: int) -> Floats:

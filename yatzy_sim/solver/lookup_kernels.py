@@ -2,8 +2,15 @@
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import after_writing, extra_points, first_box, options_at, usable_boxes
+from yatzy_sim.game.kernel_types import Positions, Scoring, State
+from yatzy_sim.game.kernels import (
+    after_writing,
+    boxes_in,
+    extra_points,
+    options_at,
+    state_of,
+    usable_boxes,
+)
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
@@ -44,12 +51,15 @@ def find_block(
 
 
 @inlined
-def find_state(
-    scoring: Scoring, table: TableArrays, state: tuple[int, int, bool], saved: int
-) -> np.uint64:
+def find_state(scoring: Scoring, table: TableArrays, state: State, saved: int) -> np.uint64:
     filled, upper, live = state
     start, lowest, width = find_row(scoring, table, filled, live, saved)
     return np.uint64(start + find_column(upper, lowest, width))
+
+
+@inlined
+def box_entries(table: TableArrays, box: np.uint64) -> range:
+    return range(table.first_entry[box], table.first_entry[box + np.uint64(1)])
 
 
 @inlined
@@ -57,7 +67,7 @@ def _box_value(
     scoring: Scoring, table: TableArrays, at: Positions, row: int, variant: np.uint8, box: np.uint64
 ) -> np.float32:
     points = scoring.points[variant, at.hand[row], box]
-    state = after_writing(scoring, at.filled[row], at.upper[row], at.live[row], box, points)
+    state = after_writing(scoring, state_of(at, row), box, points)
     later = table.values[find_state(scoring, table, state, at.rolls_left[row])]
     # Add in the same order as `evaluate_stops`, so that the two agree to the last bit.
     extra = np.float32(extra_points(scoring, at.live[row], at.hand[row]))
@@ -69,9 +79,7 @@ def value_boxes(scoring: Scoring, table: TableArrays, at: Positions, values: Flo
     """Fill in `values[row, box]` for the legal boxes."""
     for row in range(len(values)):
         legal, variant = options_at(scoring, at, row)
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
+        for box in boxes_in(legal):
             values[row, box] = _box_value(scoring, table, at, row, variant, box)
 
 
@@ -81,9 +89,7 @@ def choose_boxes(scoring: Scoring, table: TableArrays, at: Positions, boxes: Int
     for row in range(len(boxes)):
         legal, variant = options_at(scoring, at, row)
         best, chosen = np.float32(-np.inf), np.uint64(0)
-        while legal:
-            box = first_box(legal)
-            legal &= legal - 1
+        for box in boxes_in(legal):
             value = _box_value(scoring, table, at, row, variant, box)
             best, chosen = max(best, value), box if value > best else chosen
         boxes[row] = chosen
@@ -92,8 +98,7 @@ def choose_boxes(scoring: Scoring, table: TableArrays, at: Positions, boxes: Int
 @kernel
 def find_states(scoring: Scoring, table: TableArrays, at: Positions, indices: Ints) -> None:
     for row in range(len(indices)):
-        state = at.filled[row], at.upper[row], at.live[row]
-        indices[row] = find_state(scoring, table, state, at.rolls_left[row])
+        indices[row] = find_state(scoring, table, state_of(at, row), at.rolls_left[row])
 
 
 @kernel
@@ -106,17 +111,14 @@ def mark_wanted(
     """
     any_wanted = False
     for row in range(len(at.hand)):
-        filled, upper, live = at.filled[row], at.upper[row], at.live[row]
-        index = find_state(scoring, table, (filled, upper, live), plain_int(0))
+        state = state_of(at, row)
+        index = find_state(scoring, table, state, plain_int(0))
         for saved in range(covered[index], at.rolls_left[row] * scoring.saved_rolls + 1):
-            covered[index], usable = saved + 1, usable_boxes(scoring, filled)
-            while usable:
-                box = first_box(usable)
-                usable &= usable - 1
-                for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
-                    points = table.entry_points[entry]
-                    state = after_writing(scoring, filled, upper, live, box, points)
-                    later = find_state(scoring, table, state, saved)
+            covered[index] = saved + 1
+            for box in boxes_in(usable_boxes(scoring, at.filled[row])):
+                for entry in box_entries(table, box):
+                    after = after_writing(scoring, state, box, table.entry_points[entry])
+                    later = find_state(scoring, table, after, saved)
                     if status[later] == UNKNOWN:
                         status[later], any_wanted = WANTED, True
     return any_wanted

@@ -3,15 +3,16 @@
 A plan covers one block: sixteen neighbouring upper totals, one in each lane.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import Lattice, Scoring
+from yatzy_sim.game.kernel_types import Lattice, Scoring, State
 from yatzy_sim.game.kernels import (
     after_writing,
+    boxes_in,
     extra_points,
-    first_box,
     options,
     turns_played,
     usable_boxes,
@@ -28,12 +29,12 @@ from yatzy_sim.solver.lane_kernels import (
     where,
 )
 from yatzy_sim.solver.layout import TableArrays
-from yatzy_sim.solver.lookup_kernels import find_row
+from yatzy_sim.solver.lookup_kernels import box_entries, find_row
 from yatzy_sim.solver.turn_kernels import average_holds, larger, largest, maximise_holds, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
-Block = tuple[int, int, bool]  # the filled boxes, the first lane's upper total, extra Yatzy live
+Block = State  # a block is known by the state of its first lane
 
 
 class Workspace(NamedTuple):
@@ -84,15 +85,11 @@ def fetch_entries(
     entries: Floats,
 ) -> None:
     """Set each entry to `weight` times its points, plus the next state's item in `values`."""
-    filled, first_upper, live = block
-    usable = usable_boxes(scoring, filled)
-    while usable:
-        box = first_box(usable)
-        usable &= usable - 1
+    for box in boxes_in(usable_boxes(scoring, block[0])):
         later, fetched = broadcast(0), (-1, 0, False)
-        for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
+        for entry in box_entries(table, box):
             points = table.entry_points[entry]
-            state = after_writing(scoring, filled, first_upper, live, box, points)
+            state = after_writing(scoring, block, box, points)
             if state != fetched:  # all entries of a lower box lead to the same state
                 start, lowest, width = find_row(scoring, table, state[0], state[2], saved)
                 later, fetched = load_row(values, start, state[1] - lowest, width), state
@@ -126,9 +123,8 @@ def best_legal_entry(
 ) -> Lanes:
     legal, variant = options(scoring, filled, hand, rolls_left)
     best = broadcast(-np.inf)
-    while legal:
-        best = larger(best, load(space.entries, table.entry_of[variant, hand, first_box(legal)]))
-        legal &= legal - 1
+    for box in boxes_in(legal):
+        best = larger(best, load(space.entries, table.entry_of[variant, hand, box]))
     return best
 
 
@@ -189,6 +185,15 @@ def store_block(
         values[start + block[1] - lowest + lane] = lanes[lane]
 
 
+@inlined
+def slot_states(scoring: Scoring, table: TableArrays, filled: int, step: int) -> Iterator[State]:
+    """The states with these `filled` boxes, at every `step` upper totals."""
+    _, lowest, width = find_row(scoring, table, filled, False, 0)
+    for live in range(2 if filled & scoring.extra_box else 1):
+        for upper in range(lowest, lowest + width, step):
+            yield filled, upper, live == 1
+
+
 @kernel
 def solve_states(
     scoring: Scoring,
@@ -204,13 +209,9 @@ def solve_states(
     time therefore gives the value for every number of saved rolls in a single loop.
     """
     for filled in sets:
-        _, lowest, width = find_row(scoring, table, filled, False, 0)
-        for live in range(2 if filled & scoring.extra_box else 1):
-            for first_upper in range(lowest, lowest + width, WIDTH):
-                block = filled, first_upper, live == 1
-                for rolls in range(1, most_saved(scoring, filled) + scoring.rolls + 1):
-                    add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
-                    if rolls >= scoring.rolls:
-                        store_block(
-                            scoring, table, block, rolls - scoring.rolls, space.work[-1], values
-                        )
+        for block in slot_states(scoring, table, filled, WIDTH):
+            for rolls in range(1, most_saved(scoring, filled) + scoring.rolls + 1):
+                add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
+                saved = rolls - scoring.rolls
+                if saved >= 0:
+                    store_block(scoring, table, block, saved, space.work[-1], values)

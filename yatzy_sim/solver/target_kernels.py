@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
-from yatzy_sim.game.kernels import after_writing, first_box, usable_boxes
+from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring, State
+from yatzy_sim.game.kernels import after_writing, boxes_in, state_of, usable_boxes
 from yatzy_sim.solver.goal_kernels import possible_entries
 from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
 from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays
-from yatzy_sim.solver.lookup_kernels import find_row, find_slot, find_state
+from yatzy_sim.solver.lookup_kernels import box_entries, find_slot, find_state
 from yatzy_sim.solver.plan_kernels import (
     Workspace,
     best_legal_entry,
@@ -15,13 +15,12 @@ from yatzy_sim.solver.plan_kernels import (
     load_row,
     most_saved,
     roll_once_more,
+    slot_states,
     stops_change,
     take_best_entries,
 )
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
-
-State = tuple[int, int, bool]  # the filled boxes, the upper total, extra Yatzy live
 
 
 @inlined
@@ -35,12 +34,10 @@ def _find_chances(
 
 
 @inlined
-def _write(
-    scoring: Scoring, targets: TargetArrays, state: State, box: np.uint64, points: int
-) -> tuple[State, int]:
+def _write(scoring: Scoring, state: State, box: np.uint64, points: int) -> tuple[State, int]:
     """The state after writing `points` in `box`, and the points gained, including any bonus."""
-    later = after_writing(scoring, state[0], state[1], state[2], box, points)
-    return later, points + targets.bonus * (state[1] < targets.threshold <= later[1])
+    later = after_writing(scoring, state, box, points)
+    return later, points + scoring.bonus_points * (state[1] < scoring.bonus_threshold <= later[1])
 
 
 @kernel
@@ -54,12 +51,9 @@ def _fetch_chances(
     first: int,
 ) -> None:
     """Set each entry to its chances of reaching the sixteen targets from `first` up."""
-    usable = usable_boxes(scoring, state[0])
-    while usable:
-        box = first_box(usable)
-        usable &= usable - 1
-        for entry in range(table.first_entry[box], table.first_entry[box + np.uint64(1)]):
-            later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
+    for box in boxes_in(usable_boxes(scoring, state[0])):
+        for entry in box_entries(table, box):
+            later, gain = _write(scoring, state, box, table.entry_points[entry])
             start, length = _find_chances(scoring, table, targets, later, saved)
             store(space.entries, entry, load_row(targets.chances, start, first - gain, length))
 
@@ -106,15 +100,12 @@ def solve_chances(
 ) -> None:
     """Solve the slots of these `sets` of boxes. Slots with one more box must be solved already."""
     for filled in sets:
-        _, lowest, width = find_row(scoring, table, filled, False, 0)
         clear_entries(space)
-        for live in range(2 if filled & scoring.extra_box else 1):
-            for upper in range(lowest, lowest + width):
-                state = filled, upper, live == 1
-                for first in range(0, targets.rows[find_slot(scoring, filled), 1], WIDTH):
-                    _solve_block(scoring, lattice, table, targets, space, state, first, chances)
-                    if not space.work[-1, WIDTH - 1]:  # all higher targets are impossible too
-                        break
+        for state in slot_states(scoring, table, filled, 1):
+            for first in range(0, targets.rows[find_slot(scoring, filled), 1], WIDTH):
+                _solve_block(scoring, lattice, table, targets, space, state, first, chances)
+                if not space.work[-1, WIDTH - 1]:  # all higher targets are impossible too
+                    break
 
 
 @kernel
@@ -128,7 +119,7 @@ def read_chances(
 ) -> None:
     """Fill `found[row, k]` with the state's chance of at least `firsts[row] + k` more points."""
     for row, line in enumerate(found):
-        state = at.filled[row], at.upper[row], at.live[row]
+        state = state_of(at, row)
         start, length = _find_chances(scoring, table, targets, state, at.rolls_left[row])
         for k in range(len(line)):
             line[k] = targets.chances[np.uint64(start + min(max(firsts[row] + k, 0), length - 1))]
@@ -145,7 +136,7 @@ def multiply_misses(
 ) -> None:
     """Multiply `misses[row, block, lane]` by the chances of missing targets from `firsts` on."""
     for row, blocks in enumerate(misses):
-        state = at.filled[row], at.upper[row], at.live[row]
+        state = state_of(at, row)
         start, length = _find_chances(scoring, table, targets, state, at.rolls_left[row])
         for block in range(min(len(blocks), -((firsts[row] - length) // WIDTH))):
             reached = load_row(targets.chances, start, firsts[row] + block * WIDTH, length)
@@ -188,13 +179,10 @@ def evaluate_chances(
     If `weights` is not empty, use a weighted sum over the targets from `needed` up.
     """
     for row in range(len(endings)):
-        state = at.filled[row], at.upper[row], at.live[row]
-        usable = usable_boxes(scoring, state[0])
-        while usable:
-            box = first_box(usable)
-            usable &= usable - 1
+        state = state_of(at, row)
+        for box in boxes_in(usable_boxes(scoring, state[0])):
             for entry in possible_entries(scoring, table, at, row, box, rolling):
-                later, gain = _write(scoring, targets, state, box, table.entry_points[entry])
+                later, gain = _write(scoring, state, box, table.entry_points[entry])
                 for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
                     start, length = _find_chances(scoring, table, targets, later, saved)
                     for paid in range(1 + at.live[row]):

@@ -13,7 +13,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
-from yatzy_sim.solver import hold_kernels, hold_kernels as kernels, lookup_kernels
+from yatzy_sim.solver import hold_kernels, lookup_kernels
 from yatzy_sim.solver.hold_kernels import FIELD_BITS
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays, blank_values, check_listable, lay_out, states_at
@@ -238,12 +238,12 @@ class PolicyCache:
 
     def _moves(self, at: Positions) -> Ints:
         numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
-        kernels.find_blocks(self._rules.scoring, self._table, self._blocks, at, numbers, lanes)
+        hold_kernels.find_blocks(self._rules.scoring, self._table, self._blocks, at, numbers, lanes)
         plans, unplanned = np.empty_like(numbers), np.empty(len(lanes), np.intp)
-        while count := kernels.find_plans(self._plan_of, numbers, plans, unplanned):
+        while count := hold_kernels.find_plans(self._plan_of, numbers, plans, unplanned):
             self._write(at, numbers, unplanned[:count])
         moves = np.empty(len(numbers), np.uint16)
-        kernels.read_moves(self._plans, plans, lanes, at.hand, moves)
+        hold_kernels.read_moves(self._plans, plans, lanes, at.hand, moves)
         return moves
 
     def _write(self, at: Positions, numbers: Ints, rows: Ints) -> None:
@@ -261,7 +261,7 @@ class PolicyCache:
                 states = take_rows(at, rows[firsts[needed]])
                 first = self._next_plan[shard]
                 plans = self._plans[first : first + len(states.hand)]
-                kernels.write_plans(
+                hold_kernels.write_plans(
                     scoring, hands.lattice, self._table, space, hands.pattern_of, states, plans
                 )
                 self._next_plan[shard] += len(plans)
