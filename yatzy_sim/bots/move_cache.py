@@ -18,8 +18,8 @@ from yatzy_sim.bots.heartbeat import MAX_ROWS
 from yatzy_sim.bots.players import PlainPlayer, parts_of
 from yatzy_sim.bots.stand_ins import Asked, BonusNeeded, Open, Options, StandIn, real
 from yatzy_sim.bots.strategy import Bot, begin_play, cached_during_play
-from yatzy_sim.bots.view import Notes, View, ViewColumns, view_at
-from yatzy_sim.bots.views import POSITION, Views
+from yatzy_sim.bots.view import View, ViewColumns, view_at
+from yatzy_sim.bots.views import POSITION
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import move_text
@@ -191,10 +191,10 @@ class WatchedColumns(ViewColumns):
 
     def __init__(self, decision: Decision, asked: Asked, *, stand_ins: bool) -> None:
         """All decisions share one `asked`, because a bot's own cache may keep an old stand-in."""
-        super().__init__(Views(replace(decision, cards=None)), Notes())
+        super().__init__(replace(decision, cards=None))
         self.asked, self.stand_ins, self.trace = asked, stand_ins, bytearray()
         self.boxes = {box: index for index, box in enumerate(self.rules.boxes)}
-        self._reads, self._toolkit_reads = decision.reads, set[str]()
+        self._toolkit_reads: set[str] = set()
 
     def __iter__(self) -> Iterator[View]:
         asked, trace, toolkit_reads = self.asked, self.trace, self._toolkit_reads
@@ -205,7 +205,7 @@ class WatchedColumns(ViewColumns):
                 asked[kernels.ROLLS_LEFT] = None
             yield view
             while toolkit_reads:
-                self._reads.add(part := toolkit_reads.pop())
+                self.decision.reads.add(part := toolkit_reads.pop())
                 asked[_TOOLKIT_QUESTIONS[part]] = None
             trace.extend(asked)
             trace.append(kernels.END)

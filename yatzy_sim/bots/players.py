@@ -65,17 +65,13 @@ class PlainPlayer(BotPlayer[Strategy]):
         return np.concatenate([self.ask(part, self.columns(part), choose) for part in parts])
 
     def columns(self, decision: Decision) -> ViewColumns:
-        return ViewColumns(Views(decision), self.notes)
+        return ViewColumns(decision, self.notes)
 
     def ask(self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]) -> Ints:
-        """Call `choose` on each view of `columns`, and return the moves."""
-        answers = self._ask_each(decision, columns, choose)
-        return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
+        """Call `choose` on each view of `columns`, and return the moves.
 
-    def _ask_each(
-        self, decision: Decision, columns: ViewColumns, choose: Callable[[View], Any]
-    ) -> list[Any]:
-        """Collect the raw answers. This is a plain bot's hot loop, so checks are done later."""
+        This is a plain bot's hot loop, so the answers are checked only after it.
+        """
         cells = self.heartbeat.cells
         answers: list[Any] = []
         self.heartbeat.ask(decision, at_once=False)
@@ -92,56 +88,50 @@ class PlainPlayer(BotPlayer[Strategy]):
             raise self.errors.exception(decision, cells[ROW], error) from None
         finally:
             self.heartbeat.enter(Stage.OURS)
-        return answers
+        return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
 
 
 class BatchPlayer(BotPlayer[BatchStrategy]):
     """Calls a `BatchStrategy` with at most `batch_size` rows at a time."""
 
     def choose(self, decision: Decision) -> Answer:
-        if decision.kind == "hold":
-            return self._ask_all(decision, self.bot.choose_holds, "b", (decision.rules.dice,))
-        return self._ask_all(decision, self.bot.choose_boxes, "iu", ())
-
-    def _ask_all(
-        self,
-        decision: Decision,
-        choose: Callable[[Views], Any],
-        kinds: str,
-        columns: tuple[int, ...],
-    ) -> NDArray[Any]:
         answers: list[NDArray[Any]] = []
         for part in parts_of(decision, self.bot.batch_size):
             try:
-                given = self._ask(part, choose)
+                given = self._ask(part)
                 answer = np.asarray(given)
             except BaseException as error:
-                raise self._locate_error(part, choose, error) from None
-            shape = (len(part), *columns)
+                raise self._locate_error(part, error) from None
+            if part.kind == "hold":
+                method, wanted, kinds = "choose_holds", "a bool", "b"
+                shape: tuple[int, ...] = len(part), part.rules.dice
+            else:
+                method, wanted, kinds = "choose_boxes", "an integer", "iu"
+                shape = (len(part),)
             if answer.shape != shape or answer.dtype.kind not in kinds:
-                wanted = f"{'a bool' if columns else 'an integer'} array of shape {shape}"
-                method = "choose_holds" if columns else "choose_boxes"
-                problem = f"{method} returned {array_text(given)}, but must return {wanted}."
+                problem = (
+                    f"{method} returned {array_text(given)}, "
+                    f"but must return {wanted} array of shape {shape}."
+                )
                 raise self.errors.error(part, 0, "made an illegal move", problem)
             # A bot may hand back the same buffer each time.
             answers.append(answer if part is decision else answer.copy())
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
-    def _ask(self, decision: Decision, choose: Callable[[Views], Any]) -> Any:
+    def _ask(self, decision: Decision) -> Any:
+        choose = self.bot.choose_holds if decision.kind == "hold" else self.bot.choose_boxes
         self.heartbeat.ask(decision, at_once=True)
         try:
             return choose(Views(decision))
         finally:
             self.heartbeat.enter(Stage.OURS)
 
-    def _locate_error(
-        self, decision: Decision, choose: Callable[[Views], Any], error: BaseException
-    ) -> BaseException:
+    def _locate_error(self, decision: Decision, error: BaseException) -> BaseException:
         """Return the error for an exception, narrowed down to one game if possible."""
 
         def failure_in(part: Decision) -> Exception | SystemExit | None:
             try:
-                self._ask(part, choose)
+                self._ask(part)
             except (Exception, SystemExit) as again:
                 return again if type(again) is type(error) else None
             return None

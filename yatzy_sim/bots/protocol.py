@@ -9,20 +9,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from yatzy_sim.bots import players
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
-from yatzy_sim.bots.players import (
-    BotPlayer,
-    as_answer,
-    error_of_many,
-    narrow_down,
-    parts_of,
-    read_moves,
-)
 from yatzy_sim.bots.program import Program, ProgramEndedError
 from yatzy_sim.bots.protocol_kernels import WORD, Pieces, write_json
 from yatzy_sim.bots.strategy import cached_during_play
-from yatzy_sim.bots.view import Notes, ViewColumns
+from yatzy_sim.bots.view import ViewColumns
 from yatzy_sim.bots.views import Views, decision_of
 from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.rules import Rules
@@ -44,37 +37,35 @@ _ANSWERS = msgspec.json.Decoder(
 )
 
 
-class ProgramPlayer(BotPlayer[Program]):
+class ProgramPlayer(players.BotPlayer[Program]):
     """Asks a `Program` for its moves, at most `batch_size` games at a time."""
 
     def choose(self, decision: Decision) -> Answer:
-        moves = np.concatenate(list(map(self._moves, parts_of(decision, self.bot.batch_size))))
-        return as_answer(decision, moves)
+        parts = players.parts_of(decision, self.bot.batch_size)
+        return players.as_answer(decision, np.concatenate([self._moves(part) for part in parts]))
 
     def _moves(self, decision: Decision) -> Ints:
-        views = Views(decision)
         try:
-            answers = self._answers(decision, self._ask(decision, views))
+            answers = self._answers(decision)
         except StrategyError as error:
-            fewest, cause = narrow_down(decision, error, self._error_after_restart)
-            raise (error_of_many(fewest, cause) if len(fewest) > 1 else cause) from None
-        return read_moves(decision, ViewColumns(views, Notes()), answers, self.errors, "it")
+            fewest, cause = players.narrow_down(decision, error, self._error_after_restart)
+            raise (players.error_of_many(fewest, cause) if len(fewest) > 1 else cause) from None
+        return players.read_moves(decision, ViewColumns(decision), answers, self.errors, "it")
 
     def _error_after_restart(self, decision: Decision) -> StrategyError | None:
         """Restart the program, ask it these questions, and return its error, if any."""
         self.bot.restart()
-        cached_during_play(self.bot, _Conversation, decision.rules).unsent = greeting(
-            decision.rules
-        )
+        talk = cached_during_play(self.bot, _Conversation, decision.rules)
+        talk.unsent = greeting(decision.rules)
         try:
-            self._answers(decision, self._ask(decision, Views(decision)))
+            self._answers(decision)
         except StrategyError as error:
             return error
         return None
 
-    def _ask(self, decision: Decision, views: Views) -> bytes:
+    def _ask(self, decision: Decision) -> bytes:
         talk = cached_during_play(self.bot, _Conversation, decision.rules)
-        lines, talk.unsent = (talk.unsent, talk.writer.line(views)), b""
+        lines, talk.unsent = (talk.unsent, talk.writer.line(Views(decision))), b""
         self.heartbeat.ask(decision, at_once=True)
         try:
             return self.bot.exchange(lines, MAX_ANSWER_BYTES)
@@ -85,7 +76,8 @@ class ProgramPlayer(BotPlayer[Program]):
         finally:
             self.heartbeat.enter(Stage.OURS)
 
-    def _answers(self, decision: Decision, line: bytes) -> list[Any]:
+    def _answers(self, decision: Decision) -> list[Any]:
+        line = self._ask(decision)
         try:
             answers = _ANSWERS.decode(line)
         except (msgspec.MsgspecError, UnicodeError, RecursionError):

@@ -187,10 +187,8 @@ def _table_for(bot: ValueStrategy, views: Views) -> "GuessedTable":
     """The table of the bot's values, filled in for every state that these turns can end in."""
     from yatzy_sim.solver.value_table import GuessedTable
 
-    table, guess = (
-        cached_during_play(bot, GuessedTable, views.rules),
-        partial(_guess, bot, views.rules),
-    )
+    table = cached_during_play(bot, GuessedTable, views.rules)
+    guess = partial(_guess, bot, views.rules)
     table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MAX_STATES))
     return table
 

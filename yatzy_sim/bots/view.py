@@ -8,14 +8,7 @@ from itertools import compress
 from types import MappingProxyType
 from typing import Any
 
-from yatzy_sim.bots.views import (
-    ReadOnly,
-    Views,
-    choice_keys,
-    decision_of,
-    options_of,
-    score_sheets_of,
-)
+from yatzy_sim.bots.views import ReadOnly, Views, choice_keys, options_of, score_sheets_of
 from yatzy_sim.game.hands import FACES, Dice
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -72,7 +65,7 @@ class View(ReadOnly):
         return view_at(decision_at(load_rules(rules), dice, card, rolls_left, opponents))
 
     def __repr__(self) -> str:
-        if decision_of(self._columns.views).cards is None:
+        if self._columns.decision.cards is None:
             return (  # the whole position, because a bot may use the text as a key
                 f"<View of {self.dice}: rolls_left={self.rolls_left}, open={self.open}, "
                 f"bonus_needed={self.bonus_needed}, extra_yatzy_live={self.extra_yatzy_live}>"
@@ -197,11 +190,11 @@ class Notes:
 class ViewColumns:
     """The arrays of a `Views` as Python lists, converted once for the `View` of every game."""
 
-    def __init__(self, views: Views, notes: Notes) -> None:
-        self.views = views
-        self.notes = notes
-        self.rules = views.rules
-        self.dice = list(map(self.rules.hands.__getitem__, views.hand.tolist()))
+    def __init__(self, decision: Decision, notes: Notes | None = None) -> None:
+        self.decision, self.rules = decision, decision.rules
+        self.views = Views(decision)
+        self.notes = notes or Notes()
+        self.dice = list(map(self.rules.hands.__getitem__, self.views.hand.tolist()))
         self.counts, self._scores = _hand_tables(self.rules)
 
     def __iter__(self) -> Iterator[View]:
@@ -209,8 +202,7 @@ class ViewColumns:
 
     def one_row(self, row: int) -> Decision:
         """The decision of one view, for the toolkit."""
-        decision = decision_of(self.views)
-        return replace(decision, rows=decision.rows[row : row + 1])
+        return replace(self.decision, rows=self.decision.rows[row : row + 1])
 
     def views_of(self, view_class: type[View]) -> Iterator[View]:
         for row, dice in enumerate(self.dice):
@@ -252,13 +244,13 @@ class ViewColumns:
     @lazy
     def game_rows(self) -> list[int]:
         score_sheets_of(self.views, "memory")
-        return list(decision_of(self.views).rows.tolist())
+        return list(self.decision.rows.tolist())
 
 
 def view_at(decision: Decision, row: int = 0) -> View:
     """Make a view for the package's own use. Reading it is not recorded as a read by the bot."""
     alone = replace(decision, rows=decision.rows[row : row + 1], reads=set())
-    return next(iter(ViewColumns(Views(alone), Notes())))
+    return next(iter(ViewColumns(alone)))
 
 
 def as_views(view: View) -> Views:
