@@ -84,13 +84,13 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
 
     def render(self) -> Any:
         """Show the score sheet and the dice, as `render_mode` says."""
-        texts = render(self._episodes, self.render_mode)
+        texts = self._episodes.render(self.render_mode)
         return texts and texts[0]
 
     def _observe(self) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
-        info = _info(self._episodes)
+        info = self._episodes.info()
         first = {key: rows[0] if rows.ndim > 1 else rows.item() for key, rows in info.items()}
         return self._episodes.observations()[0], first
 
@@ -147,12 +147,12 @@ class YatzyVectorEnv(VectorEnv):
 
     def render(self) -> Any:
         """Show the score sheet and the dice of each game, as `render_mode` says."""
-        return render(self._episodes, self.render_mode)
+        return self._episodes.render(self.render_mode)
 
     def _observe(self) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
-        info = _info(self._episodes)
+        info = self._episodes.info()
         present = {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
         return self._episodes.observations(), info | present
 
@@ -240,6 +240,30 @@ class Episodes:
         assert self.batch  # raises ResetNeeded before the first reset
         return self._masks.copy()
 
+    def info(self) -> Info:
+        return {
+            "action_mask": self.masks().view(np.int8),  # `Space.sample` requires int8
+            "game": self.cards.numbers.copy(),
+            "total": self.cards.total(),
+            "illegal": self.illegal,
+        }
+
+    def render(self, mode: str | None) -> tuple[str, ...] | None:
+        """Return a text for each game in the mode "ansi", or print them in the mode "human"."""
+        if mode not in RENDER_MODES:
+            raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
+        texts = [self._text(row) for row in range(len(self.cards.numbers))]
+        if mode == "ansi":
+            return tuple(map(click.unstyle, texts))
+        click.echo("".join(f"{text}\n\n" for text in texts), nl=False)
+        return None
+
+    def _text(self, row: int) -> str:
+        rules, cards = self.rules, self.cards
+        if self.over[row]:
+            return all_sheets(rules, ["final"], [ScoreSheet.of(cards, row)])
+        return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))
+
     def _reseed_if_changed(self, random: np.random.Generator) -> None:
         """If the environment has been given a new generator, take new dice from that."""
         if random is not self._random:
@@ -293,30 +317,3 @@ class Episodes:
         values = evaluate_actions(table, at, actions[rows])
         regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
         return regrets
-
-
-def render(episodes: Episodes, mode: str | None) -> tuple[str, ...] | None:
-    """Return a text for each game in the mode "ansi", or print the texts in the mode "human"."""
-    if mode not in RENDER_MODES:
-        raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
-    texts = [_text(episodes, row) for row in range(len(episodes.cards.numbers))]
-    if mode == "ansi":
-        return tuple(map(click.unstyle, texts))
-    click.echo("".join(f"{text}\n\n" for text in texts), nl=False)
-    return None
-
-
-def _text(episodes: Episodes, row: int) -> str:
-    rules, cards = episodes.rules, episodes.cards
-    if episodes.over[row]:
-        return all_sheets(rules, ["final"], [ScoreSheet.of(cards, row)])
-    return turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))
-
-
-def _info(episodes: Episodes) -> Info:
-    return {
-        "action_mask": episodes.masks().view(np.int8),  # `Space.sample` requires int8
-        "game": episodes.cards.numbers.copy(),
-        "total": episodes.cards.total(),
-        "illegal": episodes.illegal,
-    }
