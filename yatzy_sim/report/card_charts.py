@@ -9,22 +9,8 @@ from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
 from yatzy_sim.game.describe import box_label
-from yatzy_sim.report.canvas import (
-    chart,
-    draw_bars,
-    figure_of,
-    heat_map,
-    mark_value,
-    name_heat_rows,
-    rows_height,
-)
-from yatzy_sim.report.data import (
-    ShownEntrant,
-    histogram,
-    setting_and_selection,
-    shown_entrants,
-    tallies,
-)
+from yatzy_sim.report import canvas, data
+from yatzy_sim.report.data import ShownEntrant
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
 from yatzy_sim.runs.run import Run
@@ -46,18 +32,18 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots, tally = shown_entrants(run), tallies(run)
+    bots, tally = data.shown_entrants(run), data.tallies(run)
     boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
     notes = _notes(run, bots, "Orange is fewer points than the top row, and blue is more.")
-    with chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
+    with canvas.chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
-            draw_bars(ax, boxes, means[0], "{:.1f}".format, bots[0].look.colour)
+            canvas.draw_bars(ax, boxes, means[0], "{:.1f}".format, bots[0].look.colour)
             ax.set_xlabel("Mean points per game")
         else:
             _draw_gaps(ax, means)
             _name_cells(ax, bots, boxes)
             ax.set_xlabel("Points per game: the top row's mean, and the others' difference from it")
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -70,24 +56,24 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, or its rules have no upper boxes.
     """
-    bots, rules = shown_entrants(run), run.rules
+    bots, rules = data.shown_entrants(run), run.rules
     if not rules.upper_faces.any():
         raise InputError(f"{rules.name} has no upper boxes, so there is no upper total to draw.")
-    counts = tallies(run).upper_counts
-    edges, shares = histogram(counts, rules.bonus_threshold)
+    counts, threshold = data.tallies(run).upper_counts, rules.bonus_threshold
+    edges, shares = data.histogram(counts, threshold)
     if rules.bonus_points:
         title = "The upper total and the bonus"
         remarks = [f"bonus {percent(bot.figures.bonus_rate, bot.figures.games)}" for bot in bots]
     else:
         title = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
-    notes = [setting_and_selection(run), histograms_note(bots, edges)]
-    with chart(ax, title, notes, histograms_height(bots)) as ax:
+    notes = [data.setting_and_selection(run), histograms_note(bots, edges)]
+    with canvas.chart(ax, title, notes, histograms_height(bots)) as ax:
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
-            mark_value(ax, rules.bonus_threshold - 0.5, f"bonus from {rules.bonus_threshold}")
-    return figure_of(ax)
+            canvas.mark_value(ax, threshold - 0.5, f"bonus from {threshold}")
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -100,39 +86,39 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots, rates = shown_entrants(run), 100 * tallies(run).scratch_rates
+    bots, rates = data.shown_entrants(run), 100 * data.tallies(run).scratch_rates
     boxes = [box_label(run.rules, box) for box in run.rules.boxes]
     notes = _notes(run, bots, "The darker a cell, the more often the box ends at zero.")
-    with chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
+    with canvas.chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
         if len(bots) == 1:
-            draw_bars(ax, boxes, rates[0], "{:.1f}%".format, bots[0].look.colour)
+            canvas.draw_bars(ax, boxes, rates[0], "{:.1f}%".format, bots[0].look.colour)
         else:
-            heat_map(ax, rates, whole_percent, cmap=SHADES, vmin=0, vmax=100)
+            canvas.heat_map(ax, rates, whole_percent, cmap=SHADES, vmin=0, vmax=100)
             _name_cells(ax, bots, boxes)
         ax.set_xlabel("Games with a zero in the box (%)")
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 def _notes(run: Run, bots: Sequence[ShownEntrant], colours: str) -> list[str]:
     """The lines under the title: a single bot's name, or what a heat map's `colours` mean."""
-    setting = setting_and_selection(run)
+    setting = data.setting_and_selection(run)
     return [bots[0].name, setting] if len(bots) == 1 else [setting, colours]
 
 
 def _height(bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> float:
     if len(bots) == 1:
         return 0.26 * len(boxes) + 1
-    return rows_height(bots, 0.5) + 0.9 + 0.06 * min(_BOX_NAME_WIDTH, max(map(len, boxes)))
+    return canvas.rows_height(bots, 0.5) + 0.9 + 0.06 * min(_BOX_NAME_WIDTH, max(map(len, boxes)))
 
 
 def _draw_gaps(ax: Axes, means: Floats) -> None:
     gaps, best = means - means[0], np.full_like(means, np.nan)
     best[0], gaps[0] = means[0], np.nan
-    heat_map(ax, best, _points_text, cmap=[FAINT])
+    canvas.heat_map(ax, best, _points_text, cmap=[FAINT])
     # The colour scale is nonlinear, because gaps in the bonus are far larger than in the boxes.
     widest = max(float(np.nanmax(abs(gaps))), 1.0)
     signed = partial(_points_text, sign="+")
-    heat_map(ax, gaps, signed, cmap=DIVERGING, norm=AsinhNorm(widest / 4, -widest, widest))
+    canvas.heat_map(ax, gaps, signed, cmap=DIVERGING, norm=AsinhNorm(widest / 4, -widest, widest))
 
 
 def _points_text(points: float, sign: str = "") -> str:
@@ -148,4 +134,4 @@ def _name_cells(ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str]) ->
     if slant == 45:
         for label in ax.get_xticklabels():
             label.set(ha="right", rotation_mode="anchor")
-    name_heat_rows(ax, bots)
+    canvas.name_heat_rows(ax, bots)

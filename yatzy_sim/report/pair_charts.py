@@ -10,25 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 
-from yatzy_sim.report.canvas import (
-    chart,
-    figure_of,
-    heat_map,
-    label_rows,
-    labels_height,
-    mark_value,
-    name_heat_rows,
-    name_rows,
-    note_row,
-    rows_height,
-)
-from yatzy_sim.report.data import (
-    ShownEntrant,
-    check_run,
-    setting_and_selection,
-    shown_entrants,
-    win_chances,
-)
+from yatzy_sim.report import canvas, data
+from yatzy_sim.report.data import ShownEntrant
 from yatzy_sim.report.style import DIVERGING, INK, MUTED, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
 from yatzy_sim.runs.run import Run
@@ -61,28 +44,28 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
     leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
     labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
-        setting_and_selection(run),
+        data.setting_and_selection(run),
         "A dot is one bot's lead over another on the same dice. Error bars and ± are 95% "
         f"intervals. A dot is hollow if its interval includes zero: {TOO_CLOSE}.",
     ]
     if not every_pair:
         notes[0] += " Each bot is compared with the next in the ranking."
-    height = labels_height(labels, minimum=0) + 0.1 * len(pairs) + 1.2
-    with chart(ax, "Which differences are real", notes, height) as ax:
+    height = canvas.labels_height(labels, minimum=0) + 0.1 * len(pairs) + 1.2
+    with canvas.chart(ax, "Which differences are real", notes, height) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
             _draw_lead(ax, row, lead, leader.look.colour)
-        mark_value(ax, 0, "no difference")
-        label_rows(ax, labels, range(len(pairs)))
+        canvas.mark_value(ax, 0, "no difference")
+        canvas.label_rows(ax, labels, range(len(pairs)))
         ax.grid(True, axis="y")
         kind = "Luck-adjusted lead" if run.manifest.luck_adjust else "Lead"
         unit = "points, on a log scale away from zero" if is_log else "points"
         ax.set(xlabel=f"{kind} in mean score ({unit})", ylim=(len(pairs) - 0.4, -0.6))
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 def _bots_to_pair(run: Run) -> list[ShownEntrant]:
-    bots = shown_entrants(run)
+    bots = data.shown_entrants(run)
     if run.manifest.kind == "match":
         raise InputError("This run is a match. plot_win_shares shows who won.")
     if len(bots) < 2:
@@ -98,9 +81,9 @@ def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
     figure = interval(*lead, sign="+")
     if lead.is_too_close:
         verdict = "no game differs" if lead.ci95 == 0 else TOO_CLOSE
-        note_row(ax, row, f"{figure}\n{verdict}", color=MUTED)
+        canvas.note_row(ax, row, f"{figure}\n{verdict}", color=MUTED)
     else:
-        note_row(ax, row, figure, weight="bold")
+        canvas.note_row(ax, row, figure, weight="bold")
 
 
 def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
@@ -131,20 +114,20 @@ def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
     if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
         columns = [str(rank) for rank in range(1, len(bots) + 1)]
         names = [f"{rank}. {name}" for rank, name in zip(columns, names, strict=True)]
-    height = rows_height(bots, 0.55) + 1.5
+    height = canvas.rows_height(bots, 0.55) + 1.5
     notes = [
-        setting_and_selection(run),
+        data.setting_and_selection(run),
         "In one game, where each bot rolls its own dice. Blue is above 50%, and orange is below.",
     ]
-    with chart(ax, "Who beats whom", notes, height) as ax:
-        chances = 100 * win_chances(bots)
-        heat_map(
+    with canvas.chart(ax, "Who beats whom", notes, height) as ax:
+        chances = 100 * data.win_chances(bots)
+        canvas.heat_map(
             ax, chances, lambda win: f"{whole_percent(win)}%", cmap=DIVERGING, vmin=0, vmax=100
         )
         ax.set_xticks(np.arange(len(bots)) + 0.5, columns)
-        name_heat_rows(ax, bots, names)
+        canvas.name_heat_rows(ax, bots, names)
         ax.set_xlabel("The chance that the row's bot outscores the column's")
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -157,33 +140,34 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games, or is not a match.
     """
-    check_run(run)
+    data.check_run(run)
     if run.manifest.kind != "match":
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
-    bots = shown_entrants(run)
+    bots = data.shown_entrants(run)
     block = 1.7 + _SEAT_ROW * len(bots)
     notes = [
-        setting_and_selection(run),
+        data.setting_and_selection(run),
         "A dark bar is a player's share of the wins, and a pale one is its share in one seat. "
         "Error bars and ± are 95% intervals. A tie splits the win.",
     ]
-    with chart(ax, "Who wins", notes, max(0.3 * block * len(bots), rows_height(bots)) + 1.2) as ax:
+    height = max(0.3 * block * len(bots), canvas.rows_height(bots)) + 1.2
+    with canvas.chart(ax, "Who wins", notes, height) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
             colour, wins = bot.look.colour, run.standings.wins[bot.index]
             _share_bar(ax, top, wins, height=0.9, color=colour)
-            note_row(ax, top, _share_text(wins), weight="bold")
+            canvas.note_row(ax, top, _share_text(wins), weight="bold")
             for seat, own in enumerate(wins.by_seat):
                 row = top + 0.85 + _SEAT_ROW * seat
                 _share_bar(ax, row, own, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
-                note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
-        mark_value(ax, 1 / len(bots), "even share")
-        name_rows(ax, [bot.name for bot in bots], tops)
+                canvas.note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
+        canvas.mark_value(ax, 1 / len(bots), "even share")
+        canvas.name_rows(ax, [bot.name for bot in bots], tops)
         ax.set(xlabel="Share of games won", ylim=(block * len(bots) - 0.8, -0.8))
         ax.set_xlim(0, min(1, ax.get_xlim()[1]))
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.locator_params(axis="x", steps=[1, 2, 5, 10])
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:

@@ -8,27 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from yatzy_sim.report.canvas import (
-    chart,
-    draw_curves,
-    figure_of,
-    mark_value,
-    name_rows,
-    note_row,
-    plot_height,
-    rows_height,
-)
-from yatzy_sim.report.data import (
-    ShownEntrant,
-    chances_to_reach,
-    histogram,
-    mean_label,
-    optimum,
-    setting_and_selection,
-    shown_entrants,
-    tallies,
-    wilson_bounds,
-)
+from yatzy_sim.report import canvas, data
+from yatzy_sim.report.data import ShownEntrant
 from yatzy_sim.report.style import FAINT, INK, MUTED, tint
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arguments import shared_arguments
@@ -67,26 +48,26 @@ def plot_means(run: Run, ax: Axes | None = None) -> Figure:
         >>> run = tournament("greedy", games=100, rules="yacht")
         >>> plot_means(run).savefig("means.png")
     """
-    bots, best = shown_entrants(run), optimum(run)
+    bots, best = data.shown_entrants(run), data.optimum(run)
     key = "Markers are means. Error bars (if wide enough to see) and ± are 95% intervals."
     if best is not None:
         key += " The dashed line is the expected score of optimal play."
     if run.standings.pairs:
         key += " Bots whose error bars overlap may still differ: see the paired differences."
-    notes = [setting_and_selection(run), key]
-    with chart(ax, "Mean score", notes, rows_height(bots, 0.48) + 1.2) as ax:
+    notes = [data.setting_and_selection(run), key]
+    with canvas.chart(ax, "Mean score", notes, canvas.rows_height(bots, 0.48) + 1.2) as ax:
         for row, bot in enumerate(bots):
             mean, ci95 = bot.figures.sharpest_mean
             assert mean is not None
             colour, marker, _ = bot.look
             ax.errorbar(mean, row, xerr=ci95, color=colour, marker=marker, markersize=8, lw=2)
-            note_row(ax, row, interval(mean, ci95), weight="bold")
+            canvas.note_row(ax, row, interval(mean, ci95), weight="bold")
         if best is not None:
-            mark_value(ax, best, f"optimum {best:.2f}")
-        name_rows(ax, [bot.name for bot in bots], range(len(bots)))
+            canvas.mark_value(ax, best, f"optimum {best:.2f}")
+        canvas.name_rows(ax, [bot.name for bot in bots], range(len(bots)))
         ax.grid(True, axis="y")
-        ax.set(xlabel=mean_label(run), ylim=(len(bots) - 0.4, -0.6))
-    return figure_of(ax)
+        ax.set(xlabel=data.mean_label(run), ylim=(len(bots) - 0.4, -0.6))
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -99,14 +80,14 @@ def plot_distributions(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots = shown_entrants(run)
-    edges, shares = histogram(np.array([bot.score_counts for bot in bots]))
+    bots = data.shown_entrants(run)
+    edges, shares = data.histogram(np.array([bot.score_counts for bot in bots]))
     medians = [f"median {bot.figures.median:g}" for bot in bots]
-    notes = [setting_and_selection(run), histograms_note(bots, edges)]
-    with chart(ax, "How the scores are spread", notes, histograms_height(bots)) as ax:
+    notes = [data.setting_and_selection(run), histograms_note(bots, edges)]
+    with canvas.chart(ax, "How the scores are spread", notes, histograms_height(bots)) as ax:
         draw_histograms(ax, bots, edges, shares, medians)
         ax.set_xlabel("Final score (points)")
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -119,24 +100,25 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots = shown_entrants(run)
-    chances = chances_to_reach(np.array([bot.score_counts for bot in bots]))
+    bots = data.shown_entrants(run)
+    chances = data.chances_to_reach(np.array([bot.score_counts for bot in bots]))
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
     scores = np.arange(max(0, lowest - 10), chances.shape[1])
     chances = chances[:, scores]
-    lows, highs = wilson_bounds(chances, run.reader.games)
+    lows, highs = data.wilson_bounds(chances, run.reader.games)
     widest = 100 * float((highs - lows).max()) / 2
     notes = [
-        setting_and_selection(run),
+        data.setting_and_selection(run),
         "Error bars are 95% intervals, staggered to avoid overlap. The widest at any score is "
         f"±{widest:.{decimals(widest)}f} percentage points.",
     ]
-    with chart(ax, "The chance of reaching a score", notes, plot_height(bots)) as ax:
-        draw_curves(ax, bots, scores, chances, (lows, highs), _error_bar_indexes(scores, len(bots)))
+    with canvas.chart(ax, "The chance of reaching a score", notes, canvas.plot_height(bots)) as ax:
+        marked = _error_bar_indexes(scores, len(bots))
+        canvas.draw_curves(ax, bots, scores, chances, (lows, highs), marked)
         ax.set(xlabel="Final score (points)", ylabel="Games with at least this score")
         ax.set_ylim(-0.01, 1.02)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 @shared_arguments
@@ -149,22 +131,22 @@ def plot_convergence(run: Run, ax: Axes | None = None) -> Figure:
     Raises:
         InputError: The run has no games.
     """
-    bots, running = shown_entrants(run), tallies(run).running
+    bots, running = data.shown_entrants(run), data.tallies(run).running
     # The intervals of the first few games are so wide that they would flatten all the rest.
     shown = running.games >= (10 if running.games[-1] >= 100 else 1)
     games, means, ci95 = running.games[shown], running.means[:, shown], running.ci95[:, shown]
     notes = [
-        setting_and_selection(run),
+        data.setting_and_selection(run),
         "Lines are running means. Error bars are 95% intervals, staggered to avoid overlap.",
     ]
-    with chart(ax, "How the means settle", notes, plot_height(bots)) as ax:
+    with canvas.chart(ax, "How the means settle", notes, canvas.plot_height(bots)) as ax:
         marked = _error_bar_indexes(np.log(games), len(bots))
-        draw_curves(ax, bots, games, means, (means - ci95, means + ci95), marked)
-        ax.set(xscale="log", xlabel="Games played (log scale)", ylabel=mean_label(run))
+        canvas.draw_curves(ax, bots, games, means, (means - ci95, means + ci95), marked)
+        ax.set(xscale="log", xlabel="Games played (log scale)", ylabel=data.mean_label(run))
         ticks = [10**power for power in range(19) if games[0] <= 10**power <= games[-1]]
         ax.set_xticks(ticks, list(map(_short_count, ticks)))
         ax.xaxis.set_minor_locator(NullLocator())
-    return figure_of(ax)
+    return canvas.figure_of(ax)
 
 
 def _error_bar_indexes(x: Ints | Floats, bots: int) -> Ints:
@@ -182,7 +164,7 @@ def _short_count(count: int) -> str:
 
 
 def histograms_height(bots: Sequence[ShownEntrant]) -> float:
-    return max(rows_height(bots, 0.6), min(2.0 + 0.6 * len(bots), 4.4)) + 1.1
+    return max(canvas.rows_height(bots, 0.6), min(2.0 + 0.6 * len(bots), 4.4)) + 1.1
 
 
 def histograms_note(bots: Sequence[ShownEntrant], edges: Floats) -> str:
@@ -205,9 +187,9 @@ def draw_histograms(
         ax.stairs(heights, edges, baseline=floor, fill=True, fc=tint(colour), ec=colour, lw=1.1)
         if bot is not bots[0]:
             ax.stairs(floor + scale * shares[0], edges, baseline=floor, color=INK, linewidth=0.6)
-        note_row(ax, floor + _NAME_LEVEL, remark, color=MUTED)
+        canvas.note_row(ax, floor + _NAME_LEVEL, remark, color=MUTED)
     _draw_levels(ax, floors, shares.max(), scale)
-    name_rows(ax, [bot.name for bot in bots], floors + _NAME_LEVEL)
+    canvas.name_rows(ax, [bot.name for bot in bots], floors + _NAME_LEVEL)
     ax.set_ylim(-0.03, len(bots))
     ax.margins(x=0.06)
     ax.xaxis.set_major_locator(
