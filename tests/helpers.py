@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from yatzy_sim.support.text import shell_words
@@ -56,6 +57,13 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"the condition was still false after {seconds} s"
         time.sleep(0.02)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE or not process.is_running()
+    except psutil.NoSuchProcess:
+        return True
 
 
 def parts_of(run):

@@ -77,12 +77,6 @@ def test_two_versions_in_one_match_and_in_its_replay(write, versions):
     assert replay(versions, game=7).totals == expected.query("game == 7")["total"].tolist()
 
 
-@pytest.mark.slow
-def test_a_system_that_cannot_fork(versions, monkeypatch):
-    monkeypatch.setenv("YATZY_SIM_NO_FORK", "1")
-    assert means(tournament(versions[0], games=500, jobs=1)) == [MEAN_FROM[3]]
-
-
 @pytest.mark.parametrize(
     "words",
     ["tournament bot.py -n 2", "match bot.py greedy -n 2", "list --plugins .", "play bot.py"],

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 from bot_files import HighDice, before_each_box, before_each_hold, keep_high, on_import
-from helpers import parts_of, slow_case, start_command, stored_rows, wait_until
+from helpers import is_gone, parts_of, slow_case, start_command, stored_rows, wait_until
 
 from yatzy_sim import replay, tournament
 from yatzy_sim.support.system import IS_WINDOWS
@@ -102,13 +102,6 @@ def test_ctrl_c_in_a_replay_shows_the_position_and_the_line(write):
         message = command.communicate(timeout=30)[1]
     assert command.returncode == 130 and "interrupted in game 0, turn 2" in message
     assert "while view.turn == 2" in message and "Dice: " in message
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.slow

@@ -237,7 +237,7 @@ class Episodes:
 
     def masks(self) -> Bools:
         """[row, action]: true if legal. It is a copy, which the caller may change."""
-        assert self.batch  # raises ResetNeeded before the first reset
+        _ = self.batch  # raises ResetNeeded before the first reset
         return self._masks.copy()
 
     def info(self) -> Info:

@@ -163,8 +163,8 @@ class Launcher(ABC):
 class SpawnLauncher(Launcher):
     """Starts workers as new interpreters.
 
-    That takes half a second or more. So one spare is started ahead of time, and a worker that has
-    unloaded its bot is used again where `start` allows it.
+    That takes half a second or more. So a spare is started while the line-up is being loaded, and
+    a worker that has unloaded its bot is used again where `start` allows it.
     """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
@@ -185,7 +185,8 @@ class SpawnLauncher(Launcher):
             if not (child := self._take(reuse)):
                 self._close_waiting(lambda one: one.next_bot is not None)  # to make room
                 child = self._take(None) or self._spawn()
-            if not self._waiting and reuse is None:
+            # In play, each core starts a worker of its own, and a spare would only slow them down.
+            if not self._waiting and not self._warm_ups:
                 self._waiting.append(self._spawn())
             self._send_warm_ups(child)
         child.next_bot = reuse if child.earlier_bots < _MOST_BOTS else None
