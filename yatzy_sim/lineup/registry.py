@@ -35,8 +35,9 @@ from yatzy_sim.support.errors import InputError, choices_for, unknown
 from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.runtime import log
+from yatzy_sim.support.system import can_fork
 from yatzy_sim.support.text import command_line, same_name, shell_words
-from yatzy_sim.workers.launch import Sink, bot_launcher, discard
+from yatzy_sim.workers.launch import ANY_BOT, Sink, bot_launcher, discard
 from yatzy_sim.workers.process import BotProcess
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
@@ -250,11 +251,23 @@ def survey(source: Source, timeout: float, wanted: str | None, sink: Sink | None
 
     The bot that is `wanted` by name is also created, to learn its defaults. "" wants them all.
     """
-    with (
-        bot_launcher() as launcher,
-        closing(BotProcess(launcher, source, timeout, sink=sink)) as process,
-    ):
-        return process.call(_survey, wanted)
+    # Without fork, one worker loads one bot after another, and later checks that they repeat. The
+    # second launcher is the one for that check.
+    reuse: str | None = ANY_BOT
+    with bot_launcher(second=not can_fork()) as launcher:
+        while True:
+            with closing(BotProcess(launcher, source, timeout, sink=sink, reuse=reuse)) as process:
+                try:
+                    bots = process.call(_survey, wanted)
+                except StrategyError:
+                    if not process.is_reused:
+                        raise
+                    reuse = None  # an earlier bot may be to blame, so try a new worker
+                    continue
+                # If a library stayed loaded, we could not see that the next bot imports it too.
+                if all(bot.libraries <= sys.stdlib_module_names for bot in bots):
+                    process.release()
+                return bots
 
 
 def try_creating(source: Source, values: Mapping[str, Value], timeout: float) -> None:

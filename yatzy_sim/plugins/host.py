@@ -13,8 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import psutil
-
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import UnusableBotError
 from yatzy_sim.bots.heartbeat import Heartbeat, Stage
@@ -140,6 +138,7 @@ class Checkpoint:
     def __init__(self, host: Host) -> None:
         self._host, self._folder, self._path = host, Path.cwd(), sys.path[:]
         self._modules, self._threads = dict(sys.modules), threading.active_count()
+        self._environment = dict(os.environ)
         self._sizes = [len(_members(module)) for module in self._modules.values()]
 
     def restore(self) -> None:
@@ -158,7 +157,11 @@ class Checkpoint:
 
         That may be a thread, a process, a compiled library, or data in a library's module.
         """
+        import psutil
+
         self.restore()
+        os.environ.clear()
+        os.environ.update(self._environment)
         consulted.clear()
         self._host.forget_bot()
         gc.collect()

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -29,7 +29,9 @@ from yatzy_sim.solver.tables import table_for, target_table_for
 from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.text import command_line, shell_words
-from yatzy_sim.workers.process import BotProcess
+
+if TYPE_CHECKING:
+    from yatzy_sim.workers.process import BotProcess
 
 # The entrants that play a game together, as indexes into the line-up. It is one entrant in a
 # tournament, and all of them in a match.
@@ -113,7 +115,7 @@ class JobContext:
         self,
         setup: Setup,
         hosts: Mapping[int, Host] = {},
-        processes: Mapping[int, BotProcess] = {},
+        processes: Mapping[int, "BotProcess"] = {},
         halt: threading.Event | None = None,
     ) -> None:
         """Each entrant that plays is in one of this process's `hosts`, or in one of `processes`."""
@@ -190,7 +192,7 @@ class _RemotePlayer:
     """A player whose bot is in another process. Each decision goes there over a pipe."""
 
     def __init__(
-        self, process: BotProcess, values: Mapping[str, Value], errors: ErrorWriter
+        self, process: "BotProcess", values: Mapping[str, Value], errors: ErrorWriter
     ) -> None:
         self._process = process
         self._errors = errors
@@ -211,6 +213,22 @@ def _begin(host: Host, values: Mapping[str, Value], errors: ErrorWriter) -> None
 def _choose(host: Host, decision: Decision) -> Answer:
     assert host.latest_player
     return host.latest_player.choose(decision)
+
+
+def run_alone(
+    host: Host, job: Callable[..., _Result], setup: Setup, arguments: tuple[Any, ...]
+) -> _Result:
+    """Run a job in the worker of its one entrant."""
+    return job(JobContext(setup, {0: host}), (0,), *arguments)
+
+
+def timed(
+    context: JobContext, group: Group, job: Callable[..., _Result], *arguments: Any
+) -> tuple[_Result, float]:
+    """A job that runs another, and returns its result with the seconds that it took."""
+    started = time.perf_counter()
+    result = job(context, group, *arguments)
+    return result, time.perf_counter() - started
 
 
 def play_games(

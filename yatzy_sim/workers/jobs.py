@@ -26,7 +26,7 @@ from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler
-from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, play_games
+from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, timed
 from yatzy_sim.workers.launch import discard
 from yatzy_sim.workers.pool import LocalWorkers
 
@@ -113,7 +113,7 @@ class Workers:
             parallel = Parallel(self.threads, backend="threading", batch_size=1)
             self._parallel = exits.enter_context(parallel)
             exits.callback(self._stop)
-            self.backend.preload(_timed)
+            self.backend.preload(timed)
             self.backend.check_copies()
             self._exits = exits.pop_all()
         return self
@@ -154,7 +154,7 @@ class Workers:
         ) -> None:
             group = backlog.group
             try:
-                result, seconds = self.call(_timed, group, job, games, *backlog.arguments)
+                result, seconds = self.call(timed, group, job, games, *backlog.arguments)
                 backlog.learn(len(games), seconds)
                 if before and chunking.in_order:
                     before.wait()
@@ -299,11 +299,3 @@ class _Backlog:
         enough = max(self._speeds.values()) / _WORTHWHILE_GAIN
         size = min(size for size, reached in self._speeds.items() if reached >= enough)
         return min(size * 8 if size * 2 > max(self._speeds) else size, self._batch_size)
-
-
-def _timed(
-    context: JobContext, group: Group, job: Callable[..., _Result], *arguments: Any
-) -> tuple[_Result, float]:
-    started = time.perf_counter()
-    result = job(context, group, *arguments)
-    return result, time.perf_counter() - started

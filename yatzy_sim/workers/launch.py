@@ -163,14 +163,14 @@ class Launcher(ABC):
 class SpawnLauncher(Launcher):
     """Starts workers as new interpreters.
 
-    That takes half a second or more. So a spare is started while the line-up is being loaded, and
-    a worker that has unloaded its bot is used again where `start` allows it.
+    That takes half a second or more. So the first one starts as soon as there is a warm-up for it,
+    and a worker that has unloaded its bot is used again where `start` allows it.
     """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
         self._warm_ups: dict[bytes, None] = {}
-        self._waiting: list[Child] = []  # the spare, and those that have been kept
+        self._waiting: list[Child] = []  # for a bot
 
     def warm_up(self, function: Callable[[], object]) -> None:
         with self._lock, suppress(OSError):
@@ -185,9 +185,6 @@ class SpawnLauncher(Launcher):
             if not (child := self._take(reuse)):
                 self._close_waiting(lambda one: one.next_bot is not None)  # to make room
                 child = self._take(None) or self._spawn()
-            # In play, each core starts a worker of its own, and a spare would only slow them down.
-            if not self._waiting and not self._warm_ups:
-                self._waiting.append(self._spawn())
             self._send_warm_ups(child)
         child.next_bot = reuse if child.earlier_bots < _MOST_BOTS else None
         return child

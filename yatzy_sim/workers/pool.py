@@ -22,7 +22,7 @@ from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host, debugging
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.support.system import free_memory, open_file_limit
-from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, warm_up
+from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, run_alone, warm_up
 from yatzy_sim.workers.copies import copy_works
 from yatzy_sim.workers.launch import ANY_BOT, Launcher, Sink, bot_launcher, discard
 from yatzy_sim.workers.process import BotProcess, Budget
@@ -138,7 +138,7 @@ class LocalWorkers:
     ) -> _Result:
         if len(group) == 1 and processes:
             alone = self.setup.alone(group[0])
-            result: _Result = processes[group[0]].call(_run_job, job, alone, arguments)
+            result: _Result = processes[group[0]].call(run_alone, job, alone, arguments)
             return result
         return job(JobContext(self.setup, self._hosts, processes, self._halt), group, *arguments)
 
@@ -192,7 +192,7 @@ class LocalWorkers:
                 )
                 kinds = frozenset(entrant.kind for entrant in setup.entrants)
                 launcher.warm_up(partial(warm_up, setup.rules, setup.optimum is not None, kinds))
-                for module in (__name__, *sorted(libraries)):
+                for module in sorted(libraries):
                     launcher.warm_up(partial(import_module, module))
                 self._launchers[fresh] = launcher
             return self._launchers[fresh]
@@ -216,12 +216,6 @@ def _shared_libraries(setup: Setup) -> frozenset[str]:
     """The libraries that every user's bot of a large line-up imports, to be imported only once."""
     libraries = [entrant.libraries for entrant in setup.entrants if not entrant.is_built_in]
     return frozenset.intersection(*libraries) if len(libraries) > ENTRANTS_AT_ONCE else frozenset()
-
-
-def _run_job(
-    host: Host, job: Callable[..., _Result], setup: Setup, arguments: tuple[Any, ...]
-) -> _Result:
-    return job(JobContext(setup, {0: host}), (0,), *arguments)
 
 
 class ProcessPool:
