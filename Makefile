@@ -4,9 +4,9 @@ BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
 SLOW := agreement comparisons coverage learning par peer_values targets to_win soak six_dice
-BENCH := benchmark benchmark_tools benchmark_goals benchmark_environment
+BENCH := benchmark benchmark_tools benchmark_goals benchmark_launchers benchmark_environment
 
-.PHONY: run test test-all lint docs results results-slow bench
+.PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench
 
 run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
@@ -16,6 +16,12 @@ test: $(VENV)/installed-dev
 
 test-all: $(VENV)/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m ""
+
+test-no-fork: $(VENV)/installed-dev
+	YATZY_SIM_NO_FORK=1 $(BIN)/pytest -n 2 --dist worksteal
+
+test-wine:
+	.ci/wine
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -20,7 +20,6 @@ import psutil
 import pytest
 from bot_files import HighDice, before_each_box, hold_from, keep_high
 from helpers import (
-    COMMAND,
     ROOT,
     SMALL_RULES,
     is_gone,
@@ -151,17 +150,6 @@ def test_ctrl_c_stops_a_replay_while_the_bot_thinks(write):
     with pytest.raises(KeyboardInterrupt) as raised:
         replay(write("bot.py", before_each_box(think)))
     assert "time.sleep(999)" in raised.value.__notes__[0]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(IS_WINDOWS, reason="Windows has no ulimit")
-def test_a_large_contest_with_few_open_files(write, small):
-    for number in range(60):
-        write(f"class/{number}.py", keep_high)
-    words = ["tournament", "class", "--rules", small, "-n", "2", "-j", "16", "--out", "run"]
-    command = ["sh", "-c", 'ulimit -n 256; exec "$@"', "sh", *COMMAND, *words, "--timeout", "60"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0 and len(load_run("run").summary()) == 60, result.stderr
 
 
 # Files and folders

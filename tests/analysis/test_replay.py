@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from bot_files import HighDice, hold_from, keep_high
+from bot_files import HighDice, divides_by_zero, hold_from, keep_high
 from helpers import SMALL_RULES, snapshot
 
-from yatzy_sim import InputError, advise, match, replay, tournament
+from yatzy_sim import InputError, StrategyError, advise, match, replay, tournament
 from yatzy_sim.strategies import Greedy
 
 
@@ -148,3 +148,12 @@ def test_no_better_move_is_shown_at_a_cost_of_nothing():
     game = replay("par", game=90)
     assert any(0.001 < step.loss < 0.005 for step in game.steps)
     assert not any(line.endswith(" 0.00") for line in str(game).splitlines())
+
+
+def test_the_game_so_far_of_a_bot_that_fails_can_be_given_as_json(write):
+    seen = []
+    with pytest.raises(StrategyError):
+        replay(
+            write("bot.py", divides_by_zero), on_failure=lambda game: seen.append(game.as_dict())
+        )
+    assert (seen[0]["finished"], seen[0]["total"]) == (False, None) and seen[0]["moves"]

@@ -1,14 +1,15 @@
 """The number of cores and the free memory limit how many workers live at once."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import psutil
 import pytest
-from bot_files import before_each_box
-from helpers import slow_case
+from bot_files import before_each_box, keep_high
+from helpers import COMMAND, SMALL_RULES, slow_case
 
-from yatzy_sim import sweep
+from yatzy_sim import load_run, sweep
 from yatzy_sim.support.system import free_memory
 
 
@@ -27,6 +28,18 @@ def test_a_large_field_plays_a_few_at_a_time(write, monkeypatch, memory, most):
     assert sweep(bot, {"threshold": range(10)}, games=3, jobs=2).finished
     assert len(list(Path().glob("*.pid"))) > 10
     assert max(int(path.stem) for path in Path().glob("*.alive")) <= most
+
+
+@pytest.mark.slow
+def test_a_large_contest_with_few_open_files(write, monkeypatch):
+    monkeypatch.setenv("YATZY_SIM_NO_FORK", "1")
+    small = write("small.toml", SMALL_RULES)
+    for number in range(60):
+        write(f"class/{number}.py", keep_high)
+    words = ["tournament", "class", "--rules", small, "-n", "2", "-j", "16", "--out", "run"]
+    command = ["sh", "-c", 'ulimit -n 256; exec "$@"', "sh", *COMMAND, *words, "--timeout", "60"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0 and len(load_run("run").summary()) == 60, result.stderr
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,8 @@ class Replay(Printable):
         names: The players, in the order given. `seats`, `totals` and `bonuses` have that order too.
         steps: Every move, in the order of play.
         player: The index in `names` of the entrant that was asked for, or 0.
-        finished: False if a game file ends before the game does.
+        finished: False if a game file ends before the game does, or if a bot has failed. After a
+            failure, `totals` and `bonuses` are empty.
     """
 
     rules: Rules
@@ -85,8 +86,9 @@ class Replay(Printable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        totals = self.totals or [None] * len(self.names)
         players = [
-            {"name": name, "seat": seat, "total": self.totals[player], "loss": self.loss(player)}
+            {"name": name, "seat": seat, "total": totals[player], "loss": self.loss(player)}
             for player, (name, seat) in enumerate(zip(self.names, self.seats, strict=True))
         ]
         return {
@@ -94,7 +96,7 @@ class Replay(Printable):
             "seed": self.seed,
             "game": self.game,
             "finished": self.finished,
-            "total": self.total,
+            "total": totals[self.player],
             "players": players,
             "moves": list(map(asdict, self.steps)),
         }
@@ -276,7 +278,8 @@ def _play_again(setup: Setup, game: int, on_failure: OnFailure) -> Replay:
         cards = _play(setup, game, played)
     except StrategyError:
         if on_failure:
-            on_failure(Replay(setup.rules, setup.seed, game, names, seats, [], [], played))
+            so_far = Replay(setup.rules, setup.seed, game, names, seats, [], [], played)
+            on_failure(replace(so_far, finished=False))
         raise
     totals, bonuses = _scores([cards[seat] for seat in seats])
     return Replay(setup.rules, setup.seed, game, names, seats, totals, bonuses, played)
