@@ -86,7 +86,7 @@ class Replay(Printable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        totals = self.totals or [None] * len(self.names)
+        totals: list[int | None] = [*self.totals] or [None] * len(self.names)
         players = [
             {"name": name, "seat": seat, "total": totals[player], "loss": self.loss(player)}
             for player, (name, seat) in enumerate(zip(self.names, self.seats, strict=True))
