@@ -1,7 +1,6 @@
 """Timing a command from the outside, with the peak memory of all its processes."""
 
 import os
-import pty
 import subprocess
 import sys
 import threading
@@ -27,7 +26,7 @@ class Measured(NamedTuple):
 
 def measure(words: Sequence[object], environment: Mapping[str, str], status: int = 0) -> Measured:
     """Run Python with these arguments. Its stderr is a terminal, so that progress bars show."""
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     started = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *map(str, words)],

@@ -162,7 +162,7 @@ def save(path, content):
     """Write text, or the body of a function, to a file. Make its folder if necessary."""
     text = source_of(content) if callable(content) else content
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    path.write_text(textwrap.dedent(text), encoding="utf-8", newline="\n")
 
 
 def _definitions(function, found):

@@ -1,8 +1,10 @@
 """Tools that many tests share. The shared bots are in bot_files.py."""
 
+import ctypes
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +15,8 @@ from yatzy_sim.support.text import shell_words
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
+
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 SMALL_RULES = """
 dice = 3
@@ -57,6 +61,13 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"the condition was still false after {seconds} s"
         time.sleep(0.02)
+
+
+def link(name, target):
+    with suppress(OSError):
+        Path(name).symlink_to(target, Path(name).parent.joinpath(target).is_dir())
+    if not Path(name).is_symlink():
+        pytest.skip("Wine cannot make a symbolic link, and Windows needs a privilege for it")
 
 
 def is_gone(process):

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from experiments.peer_values import largest_difference
 from yatzy_sim import load_rules
 
 
@@ -31,6 +30,8 @@ def test_a_card_as_people_type_it(cli):
 @pytest.mark.slow
 def test_values_agree_with_an_independent_solver():
     """That solver is slow, so only `yahtzee` is checked here. See results/peer_values.md too."""
+    from experiments.peer_values import largest_difference
+
     moves, difference = largest_difference("yahtzee", positions=300)
     assert moves > 3_000 and difference < 0.001
 

@@ -78,7 +78,7 @@ def test_the_command_writes_a_file_that_others_read(cli, write):
     result = cli("moves", *words, "--out", "data/all.parquet", "--all-values", "--json")
     table = pq.read_table("data/all.parquet")
     assert json.loads(result.stdout) == {
-        "file": "data/all.parquet",
+        "file": str(Path("data/all.parquet")),
         "rows": len(table),
         "games": 100,
     }

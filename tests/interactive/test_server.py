@@ -9,13 +9,14 @@ from pathlib import Path
 import psutil
 import pytest
 from bot_files import HighDice
-from helpers import ROOT
+from helpers import ROOT, UNDER_WINE
 
 from yatzy_sim import load_rules, replay
 from yatzy_sim.interactive import web_store as stored_games
 from yatzy_sim.interactive.session import Offer, best_score
 from yatzy_sim.interactive.web import make_app
 from yatzy_sim.lineup.entering import enter_all
+from yatzy_sim.support.system import IS_WINDOWS
 
 ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
 
@@ -284,10 +285,16 @@ def test_the_server_answers_its_own_page_alone(serve, cli):
     assert status("/games", new + " " * 9_000) == 413
     for path in ("/page/../app.py", "/page/%2e%2e/app.py", "/games/.."):
         assert status(path) == 404
-    sockets = psutil.Process(server.process.pid).net_connections()
-    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
     refusal = cli("play", "--web", "--port", server.port, status=2).stderr
-    assert f"Cannot listen on port {server.port}: Address already in use" in refusal
+    assert f"Cannot listen on port {server.port}: " in refusal
+    assert IS_WINDOWS or "Address already in use" in refusal
+
+
+@pytest.mark.skipif(UNDER_WINE, reason="Wine does not list the sockets of a process")
+def test_the_server_listens_on_this_machine_alone(serve):
+    command = psutil.Process(serve().process.pid)
+    sockets = [one for each in (command, *command.children()) for one in each.net_connections()]
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import math
 import os
 import random
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -49,7 +50,7 @@ from yatzy_sim import (
     write_feedback,
 )
 from yatzy_sim.runs.store import Store
-from yatzy_sim.support.system import split_command
+from yatzy_sim.support.system import IS_WINDOWS, split_command
 
 SYNTAX_ERROR = "def f(:"
 
@@ -384,12 +385,13 @@ def test_feedback_has_a_review_or_a_failure_and_only_ones_own_code(write, option
             def choose_box(self, view):
                 bo.secret()  # my own line
 
-    write("class/<b>.py", keep_high)
+    write("class/&lt.py" if IS_WINDOWS else "class/<b>.py", keep_high)
     write("class/anna.py", calls_a_classmates_code)
     write("class/bo.py", crashes_and_has_a_secret)
     pages = write_feedback(tournament("class", **options))
     sound, anna, _ = (page.read_text("utf-8") for page in pages)
-    assert "number 1 of 1" in sound and "The habits that cost most" in sound and "<b>" not in sound
+    assert "number 1 of 1" in sound and "The habits that cost most" in sound
+    assert "<b>" not in sound and ("&amp;lt" if IS_WINDOWS else "&lt;b&gt;") in sound
     assert "ZeroDivisionError" in anna and "my own line" in anna
     assert "the secret" not in anna and str(Path.cwd()) not in anna
 
@@ -421,7 +423,8 @@ def test_submissions_do_not_get_in_each_others_way(write, options):
     write("class/bo/weights.txt", "")
     write("class/cy/unzipped/bot.py", answering(logs_in_its_folder))
     write("class/cy/unzipped/command.txt", python_command("bot.py"))
-    write(os.fsdecode(b"class/b\xe5d.py"), keep_high)
+    # Only Linux allows a name that is not Unicode. The others get a letter that cannot be printed.
+    write("class/b\udce5d.py" if sys.platform == "linux" else "class/b\u200bd.py", keep_high)
     names = {"anna", "statistics", "greedy", "greedy #2", "bo", "cy", "b?d"}
     run = tournament(["class", "greedy"], **options | {"games": 9})
     assert set(run.summary()["name"]) == names and [one.name for one in run.failures] == ["random"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from bot_files import HighDice, before_each_box, before_each_hold, hold_from, on_import
-from helpers import ROOT, run_script, slow_case, snapshot
+from helpers import ROOT, link, run_script, slow_case, snapshot
 
 from yatzy_sim import InputError, load_run, tournament
 
@@ -85,13 +85,13 @@ def test_files_count_through_links(write, change):
     write("a/w.txt", "1")
     write("b/w.txt", "2")
     bot = write("bots/bot.py", on_import(read_weights))
-    Path("bots/data").symlink_to("../a")
+    link("bots/data", Path("../a"))
     tournament(bot, games=2, out="run")
     if change == "content":
         write("a/w.txt", "3")
     else:
         Path("bots/data").unlink()
-        Path("bots/data").symlink_to("../b")
+        link("bots/data", Path("../b"))
     assert_refused_naming("w.txt", bot)
 
 

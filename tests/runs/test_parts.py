@@ -5,12 +5,12 @@ import shutil
 import signal
 from pathlib import Path
 
-import fastparquet
 import pyarrow.parquet as pq
 import pytest
 from bot_files import before_each_box
 from helpers import (
     ROOT,
+    UNDER_WINE,
     leave_a_draft,
     parts_of,
     snapshot,
@@ -112,7 +112,10 @@ def test_a_copy_that_pandas_would_count_gives_a_warning(run_of_50_games, stray):
     assert str(Path(stray).parts[0]) in str(warned[0].message) and len(stored_rows("run")) == 150
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine 8 lacks a system library that fastparquet needs")
 def test_fastparquet_reads_what_pyarrow_does():
+    import fastparquet
+
     for part in parts_of(tournament("greedy", games=70_000).path):
         with part.open("rb") as file:
             theirs = fastparquet.ParquetFile(file).to_pandas()

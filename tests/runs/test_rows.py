@@ -11,7 +11,7 @@ import oracle
 import pandas as pd
 import pytest
 from bot_files import keep_high
-from helpers import run_command, stored_rows
+from helpers import UNDER_WINE, run_command, stored_rows
 
 from yatzy_sim import BatchStrategy, InputError, best_boxes, load_rules, tournament
 from yatzy_sim.lineup.entering import enter
@@ -77,6 +77,7 @@ def test_the_stored_rows_are_the_oracles(write):
     pd.testing.assert_frame_equal(rows, run.games())
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="DuckDB needs the driver that .ci/wine turns off in Wine")
 def test_duckdb_reads_a_run():
     run = tournament(["greedy", "bonus-pace"], games=3_000, out="run")
     means = duckdb.sql(

@@ -148,6 +148,7 @@ def test_a_table_is_cached_checked_and_alike_on_any_cores(write, monkeypatch):
     chance, path = solve_again(1).chance, table_path(rules, "targets-4")
     intact = path.read_bytes()
     assert solve_again(1).seconds is None
+    tables._loaded.clear()  # Windows cannot write to a file that is mapped
     path.write_bytes(intact[:99] + bytes([intact[99] ^ 1]) + intact[100:])
     assert solve_again(3).chance == chance and path.read_bytes() == intact
     tables._loaded.clear()

@@ -45,7 +45,7 @@ def test_the_points_of_a_sweep_share_a_worker_but_no_module(write):
     write("helpers_of_mine/memo.py", "holds = {}")
     run = sweep(write("bot.py", bot), {"threshold": [1, 3, 5, 6]}, games=500, jobs=1)
     assert sorted(means(run)) == sorted(MEAN_FROM.values())
-    assert imports_by_process()[-2] >= 4  # in the worker that plays, and in the one that checks
+    assert len(imports_by_process()) <= 4 and sum(imports_by_process()) >= 11
 
 
 def leave_a_thread():

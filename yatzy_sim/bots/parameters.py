@@ -137,7 +137,9 @@ def values_of(bot: object) -> dict[str, Value]:
 
 
 def value_text(value: object) -> str:
-    """A value as it would be typed on the command line."""
+    """A value as it would be typed on the command line. A path is the same on every system."""
+    if isinstance(value, Path):
+        return value.as_posix()
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -24,6 +24,7 @@ from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, cache
 from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
+from yatzy_sim.support.system import descendants
 
 _COMPILED = (".dll", ".dylib", ".pyd", ".so")
 
@@ -157,8 +158,6 @@ class Checkpoint:
 
         That may be a thread, a process, a compiled library, or data in a library's module.
         """
-        import psutil
-
         self.restore()
         os.environ.clear()
         os.environ.update(self._environment)
@@ -173,7 +172,7 @@ class Checkpoint:
         )
         return (
             threading.active_count() == self._threads
-            and not psutil.Process().children()
+            and not descendants(os.getpid())
             and not any(name.lower().endswith(_COMPILED) for name in self._host.watcher.files)
             and all(callable(value) or type(value) is ModuleType for value in added)  # lazy imports
         )

@@ -13,11 +13,14 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import psutil
 
 _Result = TypeVar("_Result")
 
@@ -183,23 +186,30 @@ def kill_on_exit(process: "subprocess.Popen[bytes]") -> Callable[[], None]:
 
 
 def kill_group(pid: int) -> None:
-    """Kill a child, and whatever it has started."""
-    kill_descendants(pid)
+    """Kill a child, and then whatever it has started, even if that has left its process group."""
+    started = descendants(pid)  # the child goes first, or it would report the end of its program
+    with suppress(OSError):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
     if not IS_WINDOWS:
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-    with suppress(OSError):
-        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    kill_each(started)
 
 
-def kill_descendants(pid: int) -> None:
-    """Kill every descendant of a process, including those that have left its process group."""
+def descendants(pid: int) -> list["psutil.Process"]:
     import psutil
 
     with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                process.kill()
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def kill_each(processes: Iterable["psutil.Process"]) -> None:
+    import psutil
+
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def how_it_ended(status: int) -> tuple[str, str]:

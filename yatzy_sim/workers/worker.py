@@ -25,7 +25,7 @@ from yatzy_sim.plugins.host import Checkpoint, Host, hosting
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.runtime import collect_rarely
-from yatzy_sim.support.system import TEMPORARY_FILE_FLAGS, dumping_stack, kill_descendants
+from yatzy_sim.support.system import TEMPORARY_FILE_FLAGS, descendants, dumping_stack, kill_each
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
@@ -186,7 +186,7 @@ def _kill_all() -> None:
     with suppress(ChildProcessError):
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:
-                kill_descendants(os.getpid())
+                kill_each(descendants(os.getpid()))
 
 
 def _fork(control: "Connection[Any, Any]") -> int:
