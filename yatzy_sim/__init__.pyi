@@ -5,6 +5,7 @@ from .analysis.check import CheckError as CheckError, CheckReport as CheckReport
 from .analysis.compare import Comparison as Comparison, compare as compare
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .analysis.exact import Distribution as Distribution, exact as exact
+from .analysis.house_rules import RulesComparison as RulesComparison, compare_rules as compare_rules
 from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
 from .analysis.review import Review as Review, review as review
@@ -45,11 +46,13 @@ from .report.pair_charts import (
 from .report.score_charts import (
     plot_convergence as plot_convergence,
     plot_distributions as plot_distributions,
+    plot_history as plot_history,
     plot_means as plot_means,
     plot_score_chances as plot_score_chances,
 )
 from .report.sweep_chart import plot_sweep as plot_sweep
 from .runs.api import match as match, tournament as tournament
+from .runs.rerun import Rerun as Rerun, rerun as rerun
 from .runs.run import Run as Run, load_run as load_run, write_csv as write_csv
 from .runs.sweep import sweep as sweep
 from .support.arrays import Bools as Bools, Floats as Floats, Ints as Ints

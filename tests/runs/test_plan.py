@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from yatzy_sim import load_rules
-from yatzy_sim.runs.manifest import ContestRecord, EntrantRecord, Failure, Manifest
+from yatzy_sim.lineup.records import EntrantRecord, Failure
+from yatzy_sim.runs.manifest import ContestRecord, Manifest
 from yatzy_sim.runs.resume import Action, Findings, plan_run
 
 CRASH = Failure("anna", "crash", 7, "It crashed.")

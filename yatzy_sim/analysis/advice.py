@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.hands import Dice
+from yatzy_sim.game.limits import target_score
 from yatzy_sim.game.moves import Hold, Score, move_words
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.state import CardLike
 from yatzy_sim.support.arguments import shared_arguments
+from yatzy_sim.support.text_tables import TextTable, chance_text
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,32 @@ class Move:
         return self.words or self.move
 
 
+class Advice(list[Move]):
+    """A list of moves, best first, from `advise`. A notebook shows it as a table."""
+
+    _target: int | None = None
+
+    def table(self, most: int | None = None) -> TextTable:
+        header = ["move", "expected final score", "cost"]
+        rows = [
+            [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
+            for move in self
+        ]
+        if self._target is not None:
+            header = [
+                "move",
+                f"chance of {self._target}",
+                "mean, if played like optimal from there",
+            ]
+            rows = [
+                [str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in self
+            ]
+        return TextTable(header, rows[:most])
+
+    def _repr_html_(self) -> str:
+        return self.table().as_html()
+
+
 @shared_arguments
 def advise(
     dice: Iterable[int] | str,
@@ -44,7 +72,7 @@ def advise(
     card: CardLike = None,
     rules: RulesLike = None,
     target: int | None = None,
-) -> list[Move]:
+) -> Advice:
     """Evaluate every legal move of a position.
 
     Args:
@@ -54,7 +82,7 @@ def advise(
         target: Rank the moves by their chance of reaching at least this final score.
 
     Returns:
-        The moves, best first.
+        A list of the moves, best first. A notebook shows it as a table.
 
     Raises:
         InputError: No game can reach the position, or the table is too large to build without
@@ -68,7 +96,9 @@ def advise(
         score full_house loses 1.5
     """
     view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules)
-    return list(advice_for(view, target).values())
+    advice = Advice(advice_for(view, target).values())
+    advice._target = None if target is None else target_score(target)
+    return advice
 
 
 def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move]:

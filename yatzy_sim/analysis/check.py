@@ -17,10 +17,10 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision, decision_at
 from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.records import Failure
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.runs.manifest import Failure
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, time_limit
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted, duration_text

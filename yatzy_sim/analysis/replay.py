@@ -20,13 +20,13 @@ from yatzy_sim.game.moves import Score, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_arguments
 from yatzy_sim.game.state import Cards, Decision
-from yatzy_sim.lineup.entering import Lineup, enter_all
+from yatzy_sim.lineup.entering import ChangedBotError, Lineup, enter_all
+from yatzy_sim.lineup.records import MANIFEST
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.runs.leaderboard import player_names
-from yatzy_sim.runs.manifest import MANIFEST
-from yatzy_sim.runs.run import ChangedBotError, Run, load_run, stored_entrant
+from yatzy_sim.runs.run import Run, load_run, recorded_entrant
 from yatzy_sim.runs.store import Cursor
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.arguments import DefaultInt, shared_arguments, whole_number
@@ -199,7 +199,7 @@ def replay(
         table.
 
     Raises:
-        InputError: An argument is wrong, or a stored run's bot has changed.
+        InputError: An argument is wrong, or a run's bot has changed and the run has no copy.
         StrategyError: A bot failed. The message says where, and how to see it again.
 
     Example:
@@ -338,9 +338,9 @@ class _RunGames:
         self._player = index if run.manifest.kind == "match" else 0
 
     def entrants(self, game: int) -> list[Entrant]:
-        """The bots that played the games. A bot that is gone or has changed is an error."""
+        """The bots that played the games. If one has changed, the run must have a copy of it."""
         try:
-            return [stored_entrant(self._run, record, Registry()) for record in self._records]
+            return [recorded_entrant(self._run, record, Registry()) for record in self._records]
         except ChangedBotError as error:
             bots = [record.argument for record in self._records]
             options = "--seed", self._run.seed, "--game", game, *rules_arguments(self._run.rules)

@@ -12,10 +12,9 @@ import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Value, value_text
+from yatzy_sim.lineup.records import EntrantRecord, changed, changes, present_files
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files
-from yatzy_sim.runs.identity import changed, changes, present_files
-from yatzy_sim.runs.manifest import EntrantRecord
 from yatzy_sim.runs.store import locked_folder
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError

@@ -10,7 +10,7 @@ import click
 import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_json
-from yatzy_sim.game.limits import seed_number, target_score
+from yatzy_sim.game.limits import seed_number
 from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import check_unused, check_writable
@@ -53,20 +53,43 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command("rules")
-@click.argument("card", required=False, metavar="[NAME|FILE]")
+@click.argument("card", nargs=-1, metavar="[NAME|FILE]...")
 @options.rules
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="KEY=A,B",
+    callback=options.read_grid,
+    help="Compare the card with versions of it, as in bonus.points=35,100. May be repeated.",
+)
+@options.jobs
 @options.as_json
-def rules_command(card: str | None, rules: str | None, as_json: bool) -> None:
-    """Describe a built-in card or a rules file."""
-    from yatzy_sim.game.describe import rules_text
+def rules_command(
+    card: tuple[str, ...],
+    rules: str | None,
+    vary: dict[str, list[str]],
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Describe a card, or compare several.
 
-    if card and rules and card != rules:
-        log.warning(f"Two cards are named. Showing {card}, and ignoring --rules {rules}.")
-    loaded = yatzy_sim.load_rules(card or rules)
+    Two or more cards, or --vary, give each card's optimum and bonus rate, the opening moves that
+    change, and what it costs to go on playing as on the first card.
+    """
+    from yatzy_sim.game.describe import rules_sections
+
+    if card and rules and rules not in card:
+        log.warning(
+            f"Two cards are named. Showing {', '.join(card)}, and ignoring --rules {rules}."
+        )
+    if card[1:] or vary:
+        options.print_result(yatzy_sim.compare_rules(card or rules, vary=vary, jobs=jobs), as_json)
+        return
+    loaded = yatzy_sim.load_rules(card[0] if card else rules)
     if as_json:
         print_json(loaded.as_dict())
     else:
-        click.echo(rules_text(loaded))
+        click.echo("\n\n".join(map(str, rules_sections(loaded))))
 
 
 @click.command("solve")
@@ -117,24 +140,13 @@ def advise_command(
 
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
     """
-    from yatzy_sim.support.text_tables import TextTable, chance_text
-
     moves = yatzy_sim.advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
         print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
         return
-    header = ["move", "expected final score", "cost"]
-    rows = [
-        [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
-        for move in moves
-    ]
-    if settings["target"] is not None:
-        goal = f"chance of {target_score(settings['target'])}"
-        header = ["move", goal, "mean, if played like optimal from there"]
-        rows = [[str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in moves]
-    click.echo(TextTable(header, rows[:_MOVES_SHOWN]))
-    if len(rows) > _MOVES_SHOWN:
-        click.echo(f"\n--json lists all {len(rows)} moves.")
+    click.echo(moves.table(_MOVES_SHOWN))
+    if len(moves) > _MOVES_SHOWN:
+        click.echo(f"\n--json lists all {len(moves)} moves.")
 
 
 @click.command("play")

@@ -31,6 +31,7 @@ STRATEGY_FAILED, BAD_INPUT, OUR_ERROR = 1, 2, 3
 _COMMANDS = [
     runs.tournament_command,
     runs.report_command,
+    runs.rerun_command,
     game.list_command,
     game.rules_command,
     game.solve_command,
@@ -97,8 +98,9 @@ class _Commands(click.Group):
 def commands() -> None:
     """Write Yatzy bots, play them through millions of seeded games, and learn why they lose.
 
-    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class. Parameters go after it, as in
-    greedy:face_ties=high,box_ties=first. A label goes before it, as in old=v1/bot.py.
+    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class, or RUN@NAME for the bot that a
+    run has stored. Parameters go after it, as in greedy:face_ties=high,box_ties=first. A label goes
+    before it, as in old=v1/bot.py.
     """
 
 

@@ -16,7 +16,7 @@ import yatzy_sim
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import new_folder, remove_if_empty
 from yatzy_sim.support.runtime import log
 
@@ -38,6 +38,19 @@ def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
         return DefaultInt(checked) if isinstance(checked, int) else checked
 
     return callback
+
+
+def read_grid(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """Read options such as `key=a,b,c` as a dict from each key to its values."""
+    grid: dict[str, list[str]] = {}
+    for text in given:
+        key, _, values = text.partition("=")
+        if not values:
+            raise InputError(f"Cannot read {option.opts[0]} {quote(text)}. Write it as key=a,b,c.")
+        grid.setdefault(key, []).extend(values.split(","))
+    return grid
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -121,6 +134,13 @@ stored_run = _together(
         help="The run's folder. An existing run is continued.  [default: new, in results/]",
     ),
     click.option("--report", is_flag=True, help="Also write the charts and report.html."),
+    click.option(
+        "--no-code",
+        "store_code",
+        flag_value=False,
+        default=True,
+        help="Keep no copy of the bots' files in the run.",
+    ),
     workers,
     as_json,
 )
@@ -162,7 +182,7 @@ def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
 
 
 def _failed_run(folder: Path, error: StrategyError) -> dict[str, Any]:
-    from yatzy_sim.runs.manifest import Failure
+    from yatzy_sim.lineup.records import Failure
 
     content: dict[str, Any] = {"run": None, "finished": False, "strategies": [], "failures": []}
     with suppress(InputError), warnings.catch_warnings(action="ignore"):

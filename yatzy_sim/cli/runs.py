@@ -1,4 +1,4 @@
-"""The commands that play and report runs: tournament, match, sweep and report."""
+"""The commands that play and report runs: tournament, match, sweep, rerun and report."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import click
 import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_run, run_folder
-from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.runtime import log
 
 
 @click.command("tournament")
@@ -68,18 +68,6 @@ def match_command(
     print_run(run, as_json=as_json, report=report)
 
 
-def _grid(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, list[str]]:
-    grid: dict[str, list[str]] = {}
-    for text in given:
-        key, _, values = text.partition("=")
-        if not values:
-            raise InputError(f"Cannot read --param {quote(text)}. Write it as key=a,b,c.")
-        grid.setdefault(key, []).extend(values.split(","))
-    return grid
-
-
 @click.command("sweep")
 @click.argument("strategy")
 @click.option(
@@ -87,7 +75,7 @@ def _grid(
     "grid",
     multiple=True,
     metavar="KEY=A,B,C",
-    callback=_grid,
+    callback=options.read_grid,
     help="The values to try. May be repeated.",
 )
 @options.luck_adjust
@@ -108,6 +96,27 @@ def sweep_command(
         return f"The chart is {save_chart(yatzy_sim.plot_sweep(run), run.path, 'sweep')}"
 
     print_run(run, write_chart, as_json=as_json, report=report)
+
+
+@click.command("rerun")
+@click.argument("run")
+@click.option("--out", metavar="DIR", help="The new run's folder.  [default: new, in results/]")
+@options.jobs
+@options.timeout
+@options.scheduler
+@options.as_json
+def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> None:
+    """Play a stored run again, and compare the games.
+
+    The rules and the bots come from the run's folder. This runs the code that is stored there, so
+    use it only on a run that you trust. The exit status is 1 if any game differs.
+    """
+    with options.output_folder(out, "rerun") as folder:
+        result = yatzy_sim.rerun(run, out=folder, **settings)
+    options.print_result(result, as_json)
+    log.info(f"\nThe new run is in {result.run.path}")
+    if not result.same:
+        raise SystemExit(1)
 
 
 @click.command("report")

@@ -2,12 +2,16 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from yatzy_sim.game.hands import faces
-from yatzy_sim.game.rules import USUAL_ROLLS, Rules
+from yatzy_sim.game.limits import USUAL_ROLLS
 from yatzy_sim.game.scoring import ANYTHING, Box
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import TextTable
+from yatzy_sim.support.text_tables import Section, TextTable
+
+if TYPE_CHECKING:
+    from yatzy_sim.game.rules import Rules
 
 _JOKERS = {
     "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
@@ -17,7 +21,7 @@ _JOKERS = {
 }
 
 
-def rules_summary(rules: Rules) -> str:
+def rules_summary(rules: "Rules") -> str:
     """The rules in one line."""
     specials = {
         f"{counted(rules.rolls, 'roll')} a turn": rules.rolls != USUAL_ROLLS,
@@ -33,7 +37,7 @@ def rules_summary(rules: Rules) -> str:
     return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
 
 
-def box_label(rules: Rules, name: str) -> str:
+def box_label(rules: "Rules", name: str) -> str:
     """A box's label, or else its name as a score sheet prints it, such as "Three of a kind"."""
     label = " ".join("Yatzy" if word == "yatzy" else word for word in name.split("_"))
     return rules.label(name, label[:1].upper() + label[1:])
@@ -44,7 +48,7 @@ def box_rule(box: Box) -> str:
     return f"Needs {_needs(box)}. Scores {_payment(box)}."
 
 
-def rules_text(rules: Rules) -> str:
+def rules_sections(rules: "Rules") -> list[Section]:
     """The rules in full: a summary, a table of the boxes, and notes on how turns are played."""
     rows = []
     for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
@@ -54,7 +58,7 @@ def rules_text(rules: Rules) -> str:
         rows.append([title, _needs(box), _payment(box), best])
     table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
     notes = [textwrap.fill(note, 79) for note in _notes(rules)]
-    return "\n".join([f"{rules.name}: {rules_summary(rules)}", "", str(table), "", *notes])
+    return [f"{rules.name}: {rules_summary(rules)}", table, "\n".join(notes)]
 
 
 def _needs(box: Box) -> str:
@@ -73,7 +77,7 @@ def _payment(box: Box) -> str:
     return f"{points}, {box.first_roll} more on the first roll" if box.first_roll else str(points)
 
 
-def _notes(rules: Rules) -> Iterator[str]:
+def _notes(rules: "Rules") -> Iterator[str]:
     rolls, yatzy = counted(rules.rolls, "roll"), rules.label(rules.yatzy_box or "")
     yield f"A turn has {rolls}, and fills one box, for zero if the dice do not fit."
     if rules.saved_rolls:

@@ -12,7 +12,7 @@ MAX_GAMES = 10_000_000_000
 MAX_SEED = 2**64 - 1
 MAX_PLAYERS = 6
 MAX_DICE = 8
-MAX_ROLLS = 6
+USUAL_ROLLS, MAX_ROLLS = 3, 6
 MAX_TARGET = 100_000
 MAX_POINTS = 1_000  # for one box, so that a whole score sheet fits an int16
 

@@ -11,15 +11,16 @@ from typing import Any, Literal
 
 import numpy as np
 
+from yatzy_sim.game.describe import rules_sections
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import Scoring
+from yatzy_sim.game.limits import USUAL_ROLLS
 from yatzy_sim.game.scoring import Box
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
-
-USUAL_ROLLS = 3
+from yatzy_sim.support.text_tables import sections_html
 
 Joker = Literal["none", "forced", "free"]
 
@@ -70,6 +71,9 @@ class Rules:
 
     def __repr__(self) -> str:
         return f"load_rules({self.source!r})"
+
+    def _repr_html_(self) -> str:
+        return sections_html(rules_sections(self))
 
     def __hash__(self) -> int:
         # Bots key caches on the rules at every move, so this has to be quick.

@@ -1,9 +1,11 @@
 """Finding and reading rules files, including the built-in ones."""
 
+import json
 import os
 import re
 import tomllib
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,7 +20,7 @@ from yatzy_sim.support.text import plain_name
 
 MAX_EXTENDS = 16
 
-RulesLike = Rules | str | os.PathLike[str] | None
+RulesLike = Rules | str | os.PathLike[str] | Mapping[str, Any] | None
 
 _RULE_SETS = Path(__file__).with_name("rule_sets")
 
@@ -31,6 +33,8 @@ _BARE_NAME = re.compile(r"[^\W\d][\w -]*\w")
 def load_rules(rules: RulesLike = None) -> Rules:
     """Load a built-in rule set or a rules file, and return it as a `Rules`.
 
+    A dict with the keys of a rules file works too, as does the JSON text of such a dict.
+
     Returns:
         The rules, which any function takes as its `rules` argument.
 
@@ -42,13 +46,35 @@ def load_rules(rules: RulesLike = None) -> Rules:
         >>> rules = load_rules("yahtzee")
         >>> len(rules.boxes), rules.bonus_points
         (13, 35)
+        >>> load_rules({"extends": "yahtzee", "bonus": {"points": 50}}).bonus_points
+        50
     """
     if isinstance(rules, Rules):
         return rules
-    wanted_text = "a card's name, the path of a rules file, or a Rules"
+    if isinstance(rules, Mapping):
+        # As text, the dict can be the rules' `source`, which commands to paste give to --rules.
+        try:
+            rules = json.dumps(dict(rules), default=str)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The rules cannot be read: {error}.") from None
+    wanted_text = "a card's name, the path of a rules file, a dict or a Rules"
     check_type(rules, str | os.PathLike | None, "rules", wanted_text)
     wanted = _default_name() if rules is None else os.fspath(rules)
     return _load(wanted, Path(), ())
+
+
+def varied(rules: Rules, changes: Mapping[str, object]) -> Rules:
+    """The rules with other values for some keys, such as "bonus.points". Its name says which."""
+    content: dict[str, Any] = {}
+    for key, value in changes.items():
+        *tables, last = str(key).split(".")
+        table = content
+        for name in tables:
+            table = table.setdefault(name, {})
+            check_type(table, dict, f"The value of {name}", "a table, since its keys are varied")
+        table[last] = {"true": True, "false": False}.get(str(value).strip().lower(), value)
+    name = ", ".join(f"{key}={value}" for key, value in changes.items())
+    return RulesDocument(content, name).rules(name=name, source=name, parent=rules)
 
 
 def rules_beside(file: Path, wanted: str) -> Rules:
@@ -77,6 +103,12 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
     """Load a name or a path. `children` are the files whose `extends` led here, to find cycles."""
     if plain_name(wanted) in built_in_names():
         return _built_in(plain_name(wanted))
+    if wanted.startswith(('{"', "{}")):
+        try:
+            content = json.loads(wanted)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The rules are not valid JSON: {error}.") from None
+        return _make(content, folder / "house rules", wanted, children)
     path = folder / os.path.expanduser(wanted)  # noqa: PTH111 (Path's own raises for "~nobody")
     problem = None
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises for an overlong name)

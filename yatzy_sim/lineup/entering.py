@@ -1,12 +1,13 @@
 """Making entrants from the names, files, commands and objects that people give.
 
 A text names a bot in one of these ways, each with an optional `label=` in front:
-`name[:key=value,...]`, `file.py[:Class][:key=value,...]`, `exec:COMMAND`, or a program's folder.
+`name[:key=value,...]`, `file.py[:Class][:key=value,...]`, `RUN@NAME[:key=value,...]`,
+`exec:COMMAND`, or a program's folder.
 """
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -17,15 +18,17 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import parameters_of, values_of
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
+from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, changes, read_records
 from yatzy_sim.lineup.registry import Folders, Registry
+from yatzy_sim.lineup.stored_bots import Mirror
 from yatzy_sim.plugins.entrant import Entrant, describe, naming
 from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT
-from yatzy_sim.support.errors import InputError, quote
+from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import read_text, relative_path
 from yatzy_sim.support.system import split_command
-from yatzy_sim.support.text import shell_words
+from yatzy_sim.support.text import same_name, shell_words
 
 MAX_LABEL = 200
 
@@ -47,6 +50,7 @@ class Spec(NamedTuple):
     class_name: str | None
     settings: dict[str, str]
     command: str | None = None
+    run: str | None = None  # the folder of a run; `name` is then all that follows the @
 
 
 def enter_all(
@@ -90,10 +94,11 @@ def enter_one(
         key: entrant.source.folder / path
         for key, path in entrant.values.items()
         if isinstance(path, Path)
+        and not entrant.is_stored
         and not os.path.exists(path)  # noqa: PTH110 (Path's own can raise)
         and os.path.exists(entrant.source.folder / path)  # noqa: PTH110
     }
-    return replace(entrant, located=located)
+    return replace(entrant, located={**entrant.located, **located})
 
 
 def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
@@ -106,7 +111,9 @@ def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
         raise
     if problem := found.description.problem:
         raise InputError(f"{found.name}: {problem}")
-    entrant = replace(found, label=label).with_values(found.read_values(spec.settings))
+    entrant = replace(found, label=label or found.label).with_values(
+        found.read_values(spec.settings)
+    )
     if missing := entrant.description.parameters.keys() - entrant.values.keys():
         key = min(missing)
         example = shell_words(f"{found.target}:{key}=VALUE")
@@ -120,9 +127,70 @@ def _find(spec: Spec, registry: Registry) -> Entrant:
     if spec.command is not None:
         return replace(program_of_command(spec.command), target=EXEC + spec.command)
     name = spec.name or ""
+    if spec.run is not None:
+        return _find_stored(spec.run, name, registry)
     if name and (file := command_file(Path(name))) and not registry.knows(name):
         return replace(program_in_folder(file), target=name)
     return registry.find(name)
+
+
+def _find_stored(run: str, text: str, registry: Registry) -> Entrant:
+    """The bot that is named as `run@text`. Parameters may follow its name, which may hold some."""
+    records = read_records(folder := Path(os.path.expanduser(run)))  # noqa: PTH111 (never raises)
+    named = [one for one in records if f"{text}:".startswith(f"{one.name}:")]
+    named = named or [one for one in records if same_name(text.partition(":")[0], one.name)]
+    if not named:
+        raise InputError(f"{run}: {unknown('entrant', text, (one.name for one in records))}")
+    record = max(named, key=lambda one: len(one.name))
+    settings = text.split(":", record.name.count(":") + 1)[record.name.count(":") + 1 :]
+    entrant = stored_entrant(folder, record, registry)
+    entrant = entrant.with_values(entrant.read_values(_settings("".join(settings))))
+    return replace(entrant, label=None if settings or entrant.is_stored else record.name)
+
+
+def stored_entrant(run: Path, record: EntrantRecord, registry: Registry) -> Entrant:
+    """The bot of a run's record: the run's copy, or if it keeps none, the unchanged original."""
+    if not record.stored:
+        return original_entrant(run, record, registry)
+    # The points of a sweep share one copy.
+    key = repr((run, replace(record.stored, paths={}), record.files))
+    mirror = registry.restored[key] = registry.restored.get(key) or Mirror(run, record)
+    if isinstance(source := mirror.source(), Command):
+        digests = {name: digest for name, digest in record.files.items() if digest}
+        bots = [_program(record.name, source, digests)]
+    else:
+        bots = registry.survey(source, record.stored.class_name)
+    for found in bots:
+        if found.source.class_name == record.stored.class_name:
+            return replace(mirror.as_recorded(found, record), target=f"{run}@{record.name}")
+    raise InputError(f"The copy of {record.name} in {run} has no class {record.stored.class_name}.")
+
+
+def original_entrant(run: Path, record: EntrantRecord, registry: Registry) -> Entrant:
+    """Load the bot that a record names. It is refused if it is gone, changed or was an object."""
+    if record.argument is None and record.failure and record.failure.kind == "load":
+        raise InputError(f"{record.name} could not be loaded in {run}: {record.failure.reason}")
+    if record.argument is None:
+        raise InputError(
+            f"{record.name} played in {run} as an object from Python, which a run cannot store. "
+            "Give the object itself, with the run's seed and rules."
+        )
+    try:
+        entrant = enter_one(record.argument, registry)
+    except RecursionError:
+        raise InputError(f"{run} names {record.name} by a run that leads back to it.") from None
+    except InputError as error:
+        error.__notes__ = [
+            f"{run} has no copy of {record.name}, and names it as {record.argument}."
+        ]
+        raise
+    if change := next(changes(record, entrant), None):
+        raise ChangedBotError(f"{run} has no copy of its bot, and {change}.")
+    return entrant
+
+
+class ChangedBotError(InputError):
+    """A bot has changed since it played in a run that has no copy of it."""
 
 
 def playable(strategy: object) -> Bot:
@@ -155,7 +223,13 @@ def _enter_object(strategy: object, to_vary: bool) -> Entrant:
 
 
 def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
-    """Where bots from different files have the same name, name each after its file."""
+    """Where bots from different files have the same name, name each after its file or its run."""
+    targets = {(one.name, one.target) for one in entrants}
+    clashing = [name for name, count in Counter(name for name, _ in targets).items() if count > 1]
+    entrants = [
+        replace(one, label=one.spec) if one.is_stored and one.name in clashing else one
+        for one in entrants
+    ]
     files: dict[str, set[Path]] = defaultdict(set)
     for entrant in entrants:
         if isinstance(entrant.source, BotFile) and not entrant.label:
@@ -186,13 +260,15 @@ def _label(label: object) -> str:
 
 def read_spec(text: str) -> Spec:
     label, rest = None, text.strip()
-    is_path = _existing_file(rest) or command_file(Path(rest))
+    is_path = _existing_file(rest) or command_file(Path(rest)) or _run_in(rest)
     if not is_path and (labelled := re.fullmatch(r"([^=:]*)=(.*)", rest, re.DOTALL)):
         label, rest = labelled[1].strip(), labelled[2].strip()
     if rest.lower().startswith(EXEC):
         return Spec(label, None, None, None, {}, rest[len(EXEC) :].strip())
     if command_file(Path(rest)):
         return Spec(label, rest, None, None, {})
+    if not _existing_file(rest) and (run := _run_in(rest)):
+        return Spec(label, rest[len(run) + 1 :].strip(), None, None, {}, run=run)
     looks = _LIKE_A_FILE.match(rest)
     file = _existing_file(rest) or (looks[0] if looks else None)
     if file is None:
@@ -209,6 +285,13 @@ def _existing_file(text: str) -> str | None:
     """The start of the text, if that is a real file. Its path may then contain `=` or `:`."""
     starts = (text[: end.end()] for end in _FILE_END.finditer(text))
     return next((start for start in starts if os.path.isfile(start)), None)  # noqa: PTH113
+
+
+def _run_in(text: str) -> str | None:
+    """The start of the text, if that is the folder of a run and an @ follows it."""
+    starts = (text[: at.start()] for at in re.finditer("@", text) if at.start())
+    paths = ((start, os.path.expanduser(Path(start, MANIFEST))) for start in starts)  # noqa: PTH111
+    return next((start for start, path in paths if os.path.isfile(path)), None)  # noqa: PTH113
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -266,7 +349,11 @@ def _words(command: str, where: str) -> tuple[str, ...]:
 
 
 def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> Entrant:
-    source = Command(folder=folder, words=words)
-    description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
     digests = {relative_path(folder, file): file_digest(file) for file in files}
-    return Entrant(description, source, {key: one for key, one in digests.items() if one})
+    source = Command(folder=folder, words=words)
+    return _program(name, source, {key: one for key, one in digests.items() if one})
+
+
+def _program(name: str, source: Command, digests: Mapping[str, str]) -> Entrant:
+    description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
+    return Entrant(description, source, dict(digests))

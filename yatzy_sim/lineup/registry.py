@@ -65,6 +65,9 @@ class Registry:
         self._surveys: dict[tuple[Source, str | None], list[Entrant]] = {}
         self.broken: list[str] = []
         self.shared: set[Path] = set()  # the full paths of contests' folders
+        self.restored: dict[
+            str, Any
+        ] = {}  # the `Mirror` of each stored bot, so that it is made once
 
     @lazy
     def everything(self) -> list[Entrant]:
@@ -91,10 +94,13 @@ class Registry:
                 raise InputError(_what_the_file_is(name))
             elif os.path.isfile(Path(name, "run.json")):  # noqa: PTH113
                 raise InputError(
-                    f"{name} is a stored run, not a bot. Give it to `replay` or `report`."
+                    f"{name} is a stored run, not a bot. Give it to `replay` or `report`, or name "
+                    f"one of its bots as {name}@NAME."
                 )
             elif os.path.isdir(name):  # noqa: PTH112
                 hint = " Only `tournament` and `check` take a folder of bots."
+            elif "@" in name:
+                hint = f" There is no run in the folder {name.partition('@')[0]}."
             elif "," in name:
                 hint = " Put spaces between strategies."
             raise InputError(
@@ -174,7 +180,7 @@ class Registry:
         whole = path.resolve()
         depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
         source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
-        bots = self._survey(source, wanted)
+        bots = self.survey(source, wanted)
         return [
             replace(
                 bot,
@@ -190,13 +196,14 @@ class Registry:
         folders = [*(top.submodule_search_locations or []), top.origin] if top else []
         folder = Path(next(filter(None, folders), "missing")).absolute().parent
         source = Installed(folder=folder, entry_point=entry_point.value, origin=origin)
-        return [
-            replace(bot, origin=origin, target=bot.name) for bot in self._survey(source, wanted)
-        ]
+        return [replace(bot, origin=origin, target=bot.name) for bot in self.survey(source, wanted)]
 
-    def _survey(self, source: Source, wanted: str | None) -> list[Entrant]:
+    def survey(self, source: Source, wanted: str | None) -> list[Entrant]:
+        """An entrant for each bot of a source."""
         if (source, wanted) not in self._surveys:
-            self._surveys[source, wanted] = survey(source, self._timeout, wanted, self._sink)
+            self._surveys[source, wanted] = _survey_in_worker(
+                source, self._timeout, wanted, self._sink
+            )
         return self._surveys[source, wanted]
 
 
@@ -246,7 +253,9 @@ def _has_revision(definition: ast.ClassDef) -> bool:
     return any(line.startswith(("revision:", "revision =")) for line in lines)
 
 
-def survey(source: Source, timeout: float, wanted: str | None, sink: Sink | None) -> list[Entrant]:
+def _survey_in_worker(
+    source: Source, timeout: float, wanted: str | None, sink: Sink | None
+) -> list[Entrant]:
     """Load a source in a worker, and return an entrant for each of its bots.
 
     The bot that is `wanted` by name is also created, to learn its defaults. "" wants them all.

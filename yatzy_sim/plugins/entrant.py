@@ -180,6 +180,7 @@ class Entrant:
     # The real paths of those `Path` parameters whose files lie somewhere else than they say.
     located: Mapping[str, Path] = field(default_factory=dict)
     submission: Path | None = None  # in a contest, the file or folder that was handed in
+    is_stored: bool = False  # true for the copy that a run keeps
 
     @property
     def bot_name(self) -> str:

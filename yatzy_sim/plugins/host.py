@@ -67,6 +67,9 @@ class Host:
         self._bot = self.latest_player = None
 
     def load(self) -> list[type[Bot]]:
+        if self.source.working_folder:
+            os.chdir(self.source.working_folder)
+        sys.path[:0] = map(str, self.source.import_path)
         with self.timed(Stage.IMPORTING):
             return self.source.classes(self.watcher)
 

@@ -46,6 +46,9 @@ class Source(ABC):
     class_name: str = ""
     # The author's modules as they were first loaded, so that an edit cannot disturb a run.
     modules: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
+    # A bot that is restored from a run has these in its temporary folder.
+    working_folder: Path | None = None
+    import_path: tuple[Path, ...] = ()
 
     @abstractmethod
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from yatzy_sim.analysis.review import Review
 from yatzy_sim.analysis.tune import Tuning
 from yatzy_sim.game.describe import box_label
-from yatzy_sim.report.canvas import chart, draw_bars, figure_of, side_legend, titled_figure
+from yatzy_sim.report.canvas import chart, draw_bars, figure_of, heading, side_legend, titled_figure
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, MUTED, house_style, printable
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
@@ -26,15 +26,19 @@ _LOSS = "Points lost per game"
 _MAX_ERROR_BARS = 60
 
 
-def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
+@shared_arguments
+def plot_review(
+    review: Review,
+    axes: Sequence[Axes] | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+) -> Figure:
     """Draw a bot's costliest habits, its loss by turn, and its loss by box chosen.
 
     Args:
         review: What `review` returned.
-        axes: Three axes to draw on. By default, those of a new figure.
-
-    Returns:
-        The figure, which needs no display.
+        axes: Three axes to draw on, which get no title or caption. By default, a new figure's.
 
     Raises:
         InputError: `axes` does not hold three axes.
@@ -46,14 +50,14 @@ def plot_review(review: Review, axes: Sequence[Axes] | None = None) -> Figure:
     for ax in () if axes is None else axes:
         check_type(ax, Axes, "Each of the axes", "the Axes of a matplotlib figure")
     with house_style():
-        habits, turns, boxes = _new_axes(review) if axes is None else axes
+        habits, turns, boxes = _new_axes(review, title, caption) if axes is None else axes
         _draw_habits(habits, review)
         _draw_turns(turns, review)
         _draw_boxes(boxes, review)
     return figure_of(habits)
 
 
-def _new_axes(review: Review) -> list[Axes]:
+def _new_axes(review: Review, title: str | None, caption: bool) -> list[Axes]:
     notes = [
         f"{review.name} loses {interval(review.loss, review.ci95)} points per game against the "
         f"optimum of {review.optimum:.2f}.",
@@ -61,7 +65,9 @@ def _new_axes(review: Review) -> list[Axes]:
     ]
     habits = len(review.worst[:_HABITS_DRAWN])
     heights = [0.42 * max(1, habits), max(2.6, 0.21 * len(review.by_box))]
-    figure = titled_figure("Where the points are lost", notes, sum(heights) + 2.2)
+    figure = titled_figure(
+        *heading("Where the points are lost", notes, title, caption), sum(heights) + 2.2
+    )
     panels = figure.subplot_mosaic("HH;TB", height_ratios=heights, width_ratios=[3, 2])
     return [panels[key] for key in "HTB"]
 
@@ -110,14 +116,13 @@ def _draw_boxes(ax: Axes, review: Review) -> None:
 
 
 @shared_arguments
-def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
+def plot_tuning(
+    tuning: Tuning, ax: Axes | None = None, *, title: str | None = None, caption: bool = True
+) -> Figure:
     """Draw each trial's gain, the best guess as the search goes, and the result in fresh games.
 
     Args:
         tuning: What `tune` returned.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The search was stopped before its first trials.
@@ -132,7 +137,7 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Figure:
         f"{tuning.rules.name}, {counted(trials[0].games, 'game')} per trial, seed {tuning.seed}. "
         "Error bars are 95% intervals.",
     ]
-    with chart(ax, "How the search went", notes, 4.6) as ax:
+    with chart(ax, "How the search went", notes, 4.6, title, caption) as ax:
         ax.axhline(0, color=INK, linewidth=1)
         entries = _draw_guesses(ax, tuning)
         lowest = _lowest_shown(ax, gains)

@@ -25,8 +25,8 @@ Bounds = tuple[Floats, Floats]  # the low and high ends of intervals
 # Lengths are in inches.
 _WIDTH = 9.5
 _MARGIN = 0.2
-_LINE = 0.17
-_NOTE_LETTERS = 112
+_LINE, _TITLE_LINE = 0.17, 0.24
+_NOTE_LETTERS, _TITLE_LETTERS = 112, 70
 _TITLE_LETTERS_PER_INCH = 10
 
 
@@ -44,23 +44,43 @@ def _note_lines(notes: Sequence[str], letters: int) -> list[str]:
     return [line for note in notes for line in textwrap.wrap(printable(note), letters)]
 
 
+def heading(
+    usual_title: str, notes: Sequence[str], title: str | None, caption: bool
+) -> tuple[str, Sequence[str]]:
+    """The title and the notes to show, given the `title` and `caption` that the user asked for."""
+    check_type(title, str | None, "title", "text")
+    lines = textwrap.wrap(printable(usual_title if title is None else title), _TITLE_LETTERS)
+    return "\n".join(lines), notes if caption else []
+
+
 def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
     """A figure with `height` inches of room under its heading. It is not registered with pyplot."""
     lines = _note_lines(notes, _NOTE_LETTERS)
-    heading = _MARGIN + 0.33 + _LINE * len(lines)
-    total = heading + height
+    title_height = 0.06 + _TITLE_LINE * len(title.splitlines())
+    total = _MARGIN + title_height + 0.03 + _LINE * len(lines) + height
     layout = ConstrainedLayoutEngine(w_pad=_MARGIN, h_pad=0.16, rect=(0, 0, 1, height / total))
     figure = _NotebookFigure((_WIDTH, total), layout=layout)
     left = _MARGIN / _WIDTH
     figure.text(left, 1 - _MARGIN / total, title, size=14, weight="bold", va="top")
-    top = 1 - (_MARGIN + 0.3) / total
+    top = 1 - (_MARGIN + title_height) / total
     figure.text(left, top, "\n".join(lines), color=MUTED, va="top", linespacing=1.3)
     return figure
 
 
 @contextmanager
-def chart(ax: Axes | None, title: str, notes: Sequence[str], height: float) -> Iterator[Axes]:
-    """Yield titled axes to draw on in the report's style: `ax`, or those of a new figure."""
+def chart(
+    ax: Axes | None,
+    usual_title: str,
+    notes: Sequence[str],
+    height: float,
+    title: str | None,
+    caption: bool,
+) -> Iterator[Axes]:
+    """Yield titled axes to draw on in the report's style: `ax`, or those of a new figure.
+
+    `title` and `caption` are what the user has asked for.
+    """
+    title, notes = heading(usual_title, notes, title, caption)
     check_type(ax, Axes | None, "ax", "the Axes of a matplotlib figure")
     with house_style():
         if ax is None:

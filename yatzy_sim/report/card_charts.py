@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import ShownEntrant
+from yatzy_sim.report.data import Names, ShownEntrant
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
 from yatzy_sim.runs.run import Run
@@ -23,19 +23,26 @@ _BOX_NAME_WIDTH = 24
 
 
 @shared_arguments
-def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
+def plot_boxes(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw the best bot's mean points in each box and bonus, and how far the others are from them.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
     """
-    bots, tally = data.shown_entrants(run), data.tallies(run)
+    bots = data.shown_entrants(run, names)
+    tally = data.tallies(run, bots)
     boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
-    notes = _notes(run, bots, "Orange is fewer points than the top row, and blue is more.")
-    with canvas.chart(ax, "Where the points come from", notes, _height(bots, boxes)) as ax:
+    notes = _notes(run, names, bots, "Orange is fewer points than the top row, and blue is more.")
+    with canvas.chart(
+        ax, "Where the points come from", notes, _height(bots, boxes), title, caption
+    ) as ax:
         if len(bots) == 1:
             canvas.draw_bars(ax, boxes, means[0], "{:.1f}".format, bots[0].look.colour)
             ax.set_xlabel("Mean points per game")
@@ -47,28 +54,32 @@ def plot_boxes(run: Run, ax: Axes | None = None) -> Figure:
 
 
 @shared_arguments
-def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
+def plot_upper_totals(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw a histogram of each bot's upper total, against the threshold of any bonus.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games, or its rules have no upper boxes.
     """
-    bots, rules = data.shown_entrants(run), run.rules
+    bots, rules = data.shown_entrants(run, names), run.rules
     if not rules.upper_faces.any():
         raise InputError(f"{rules.name} has no upper boxes, so there is no upper total to draw.")
-    counts, threshold = data.tallies(run).upper_counts, rules.bonus_threshold
+    counts, threshold = data.tallies(run, bots).upper_counts, rules.bonus_threshold
     edges, shares = data.histogram(counts, threshold)
     if rules.bonus_points:
-        title = "The upper total and the bonus"
+        usual = "The upper total and the bonus"
         remarks = [f"bonus {percent(bot.figures.bonus_rate, bot.figures.games)}" for bot in bots]
     else:
-        title = "The upper total"
+        usual = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
-    notes = [data.setting_and_selection(run), histograms_note(bots, edges)]
-    with canvas.chart(ax, title, notes, histograms_height(bots)) as ax:
+    notes = [data.setting_and_selection(run, names), histograms_note(bots, edges)]
+    with canvas.chart(ax, usual, notes, histograms_height(bots), title, caption) as ax:
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
@@ -77,19 +88,26 @@ def plot_upper_totals(run: Run, ax: Axes | None = None) -> Figure:
 
 
 @shared_arguments
-def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
+def plot_scratches(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw how often each bot ends with a zero in each box.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
     """
-    bots, rates = data.shown_entrants(run), 100 * data.tallies(run).scratch_rates
+    bots = data.shown_entrants(run, names)
+    rates = 100 * data.tallies(run, bots).scratch_rates
     boxes = [box_label(run.rules, box) for box in run.rules.boxes]
-    notes = _notes(run, bots, "The darker a cell, the more often the box ends at zero.")
-    with canvas.chart(ax, "How often each box is scratched", notes, _height(bots, boxes)) as ax:
+    notes = _notes(run, names, bots, "The darker a cell, the more often the box ends at zero.")
+    with canvas.chart(
+        ax, "How often each box is scratched", notes, _height(bots, boxes), title, caption
+    ) as ax:
         if len(bots) == 1:
             canvas.draw_bars(ax, boxes, rates[0], "{:.1f}%".format, bots[0].look.colour)
         else:
@@ -99,9 +117,9 @@ def plot_scratches(run: Run, ax: Axes | None = None) -> Figure:
     return canvas.figure_of(ax)
 
 
-def _notes(run: Run, bots: Sequence[ShownEntrant], colours: str) -> list[str]:
+def _notes(run: Run, names: Names, bots: Sequence[ShownEntrant], colours: str) -> list[str]:
     """The lines under the title: a single bot's name, or what a heat map's `colours` mean."""
-    setting = data.setting_and_selection(run)
+    setting = data.setting_and_selection(run, names)
     return [bots[0].name, setting] if len(bots) == 1 else [setting, colours]
 
 

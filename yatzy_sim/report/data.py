@@ -1,13 +1,14 @@
 """The entrants that the charts show, and the numbers that they draw."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from yatzy_sim.analysis.exact import Distribution
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.figures import Figures
 from yatzy_sim.runs.leaderboard import player_names
@@ -15,9 +16,11 @@ from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.runs.run import Run
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.statistics import Z95, count_scores, half_interval, win_and_tie
 from yatzy_sim.support.text import counted
+
+Names = Collection[str] | None
 
 _MAX_SHOWN = len(LOOKS)
 _CHECKPOINTS = 200
@@ -39,28 +42,65 @@ def check_run(run: Run) -> None:
     check_type(run, Run, "run", "a Run, as `tournament` and `load_run` return it")
 
 
-def ranked_indexes(run: Run) -> list[int]:
-    """The indexes of the entrants that have games, best first."""
+def ranked_indexes(run: Run, names: Names = None) -> list[int]:
+    """The indexes of the entrants that have games, best first. `names` picks some of them."""
+    check_run(run)
     indexes = [index for index in run.standings.ranking if run.standings.entrants[index].games]
     if not indexes:
         raise InputError(f"{run.path} has no games to draw. {run.shortfall()}")
-    return indexes
+    every = player_names(run.manifest)
+    wanted = _chosen([every[index] for index in indexes], names)
+    return [index for index in indexes if every[index] in wanted]
 
 
-def shown_entrants(run: Run) -> list[ShownEntrant]:
+def _chosen(known: list[str], names: Names) -> list[str]:
+    check_type(names, Collection | None, "names", "a list of the entrants' names")
+    wanted = known if names is None else [names] if isinstance(names, str) else list(names)
+    for name in wanted or [""]:
+        if name not in known:
+            raise InputError(unknown("entrant", name, known))
+    return wanted
+
+
+def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
     """The best twelve, best first. Colours follow the order of entry, so a new seed keeps them."""
-    check_run(run)
-    names, indexes = player_names(run.manifest), ranked_indexes(run)[:_MAX_SHOWN]
+    chosen, everyone = ranked_indexes(run, names), ranked_indexes(run)
+    if names is not None and len(chosen) > _MAX_SHOWN:
+        raise InputError(f"This chart shows at most {_MAX_SHOWN} entrants, not {len(chosen)}.")
+    indexes, every = chosen[:_MAX_SHOWN], player_names(run.manifest)
+    coloured = sorted(everyone if len(everyone) <= _MAX_SHOWN else indexes)
     return [
         ShownEntrant(
-            names[index],
+            every[index],
             index,
-            LOOKS[sorted(indexes).index(index)],
+            LOOKS[coloured.index(index)],
             run.standings.entrants[index],
             run.standings.score_counts[run.reader.present.index(index)],
         )
         for index in indexes
     ]
+
+
+def exact_entrants(results: Sequence[Distribution], names: Names) -> list[ShownEntrant]:
+    """What `exact` has returned, as entrants that have played a million ideal games."""
+    wanted = _chosen([result.name for result in results], names)
+    if len(results) > _MAX_SHOWN:
+        raise InputError(f"This chart shows at most {_MAX_SHOWN} entrants, not {len(results)}.")
+    counts = np.zeros((len(results), 1 + max(max(one.distribution) for one in results)))
+    for row, result in zip(counts, results, strict=True):
+        row[list(result.distribution)] = list(result.distribution.values())
+    bots = [
+        ShownEntrant(
+            one.name,
+            index,
+            LOOKS[index],
+            Figures(name=one.name, mean=one.mean, median=one.median),
+            (counts[index] * 1_000_000).round().astype(np.int64),
+        )
+        for index, one in enumerate(results)
+        if one.name in wanted
+    ]
+    return sorted(bots, key=lambda bot: -results[bot.index].mean)
 
 
 def setting(run: Run) -> str:
@@ -71,10 +111,12 @@ def setting(run: Run) -> str:
     return f"{run.rules.name}, {games}{each}, seed {run.seed}{unfinished}."
 
 
-def setting_and_selection(run: Run) -> str:
+def setting_and_selection(run: Run, names: Names = None) -> str:
     """The `setting`, and which entrants a chart leaves out."""
     played, entered = len(run.reader.present), len(run.manifest.strategies)
     notes = [setting(run)]
+    if names is not None:
+        return notes[0]
     if played > _MAX_SHOWN:
         notes.append(f"The best {_MAX_SHOWN} of {played} entrants.")
     if played < entered:
@@ -135,9 +177,8 @@ class RunningMeans:
 class Tallies:
     """The sums that charts need. Every array has a row for each entrant shown, best first."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, indexes: list[int]) -> None:
         rules, games = run.rules, run.reader.games
-        indexes = [bot.index for bot in shown_entrants(run)]
         extras = {"bonus": rules.bonus_points, "extra_yatzy": rules.extra_yatzy}
         self.sources = [*rules.boxes, *(name for name, points in extras.items() if points)]
         """Everything that adds to the total."""
@@ -158,14 +199,15 @@ class Tallies:
         self.scratch_rates: Floats = zeros[:, : len(rules.boxes)] / games
 
 
-_tallied: WeakKeyDictionary[Run, Tallies] = WeakKeyDictionary()
+_tallied: WeakKeyDictionary[Run, dict[str, Tallies]] = WeakKeyDictionary()
 
 
-def tallies(run: Run) -> Tallies:
-    """A run's tallies, computed once for all its charts."""
-    if run not in _tallied:
-        _tallied[run] = Tallies(run)
-    return _tallied[run]
+def tallies(run: Run, bots: Sequence[ShownEntrant]) -> Tallies:
+    """The tallies of some of a run's bots, computed once for all their charts."""
+    indexes, known = [bot.index for bot in bots], _tallied.setdefault(run, {})
+    if (key := str(indexes)) not in known:
+        known[key] = Tallies(run, indexes)
+    return known[key]
 
 
 def _windows(run: Run, indexes: list[int], columns: list[str]) -> Iterator[Columns]:
@@ -174,7 +216,8 @@ def _windows(run: Run, indexes: list[int], columns: list[str]) -> Iterator[Colum
     folders = {records[index].folder for index in indexes}
     reader = copy(run.reader)
     reader.counted = [folder for folder in reader.counted if folder in folders]
-    rows = [sorted(indexes).index(index) for index in indexes]
+    read = [index for index in reader.present if records[index].folder in folders]
+    rows = [read.index(index) for index in indexes]
     for window in reader.windows(columns):
         yield {name: values[rows] for name, values in window.items()}
 

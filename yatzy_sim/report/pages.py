@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from yatzy_sim.analysis.review import review_entrant
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import value_text
+from yatzy_sim.lineup.records import EntrantRecord
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.report.bot_charts import plot_review
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
@@ -27,19 +28,20 @@ from yatzy_sim.report.pair_charts import plot_differences, plot_win_chances, plo
 from yatzy_sim.report.score_charts import (
     plot_convergence,
     plot_distributions,
+    plot_history,
     plot_means,
     plot_score_chances,
 )
 from yatzy_sim.report.style import save_chart, svg_of
 from yatzy_sim.report.sweep_chart import plot_sweep
 from yatzy_sim.runs.leaderboard import is_league, leaderboard, pair_table, player_names
-from yatzy_sim.runs.manifest import EntrantRecord
-from yatzy_sim.runs.run import Run, load_run, stored_entrant
+from yatzy_sim.runs.run import Run, load_run, recorded_entrant
 from yatzy_sim.runs.store import Log
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import atomic_file, writing_to
 from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import command_line
 from yatzy_sim.support.text_tables import Section, TextTable, interval, percent
 
 _MAX_ROWS = 256  # enough for every entrant, but not for all their pairs
@@ -75,6 +77,14 @@ def _has_pairs(run: Run) -> bool:
     return bool(run.standings.pairs)
 
 
+def _has_versions(run: Run) -> bool:
+    """True for a tournament of several users' bots, unless it is a contest's folder or a sweep."""
+    manifest = run.manifest
+    codes = {record.identity for record in manifest.strategies if not record.is_built_in}
+    is_field = manifest.sweep or (manifest.contest and manifest.contest.has_folder)
+    return _has_pairs(run) and len(codes) > 1 and not is_field
+
+
 # In the order of the page.
 CHARTS = (
     Chart(
@@ -94,6 +104,12 @@ CHARTS = (
         plot_means,
         "Further right is better. Each interval is for one bot's mean, not for a difference. With "
         "few games, luck can carry a mean past the optimum.",
+    ),
+    Chart(
+        plot_history,
+        "The entrants are in the order in which they joined the run, so the versions of a bot go "
+        "from left to right. A gain is real if it is larger than the number after its ±.",
+        _has_versions,
     ),
     Chart(
         plot_differences,
@@ -178,7 +194,13 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
         charts=[_picture(run, chart) for chart in charts if chart.suits(run)],
         bots=_bots(run, colours),
         manifest=run.manifest,
+        rerun=command_line("rerun", run.path) if _can_be_named(run) else None,
     )
+
+
+def _can_be_named(run: Run) -> bool:
+    """True unless one of the bots that have played is a Python object."""
+    return all(run.manifest.strategies[index].argument for index in run.reader.present)
 
 
 def _truncated(section: Section) -> list[Section]:
@@ -215,7 +237,7 @@ def write_feedback(
 ) -> list[Path]:
     """Write a page for each entrant of a tournament into `feedback/` in its folder.
 
-    Each bot replays some of its games for a review, so its code must be available and unchanged.
+    Each bot replays some of its games for a review, so this runs its code, or the run's copy of it.
 
     Args:
         run: A run, or its folder.
@@ -279,7 +301,7 @@ def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, 
     """Review an entrant. Return its chart in base64 and its text, or "" and why it has none."""
     games = min(record.games, _MAX_GAMES_REVIEWED)
     try:
-        entrant = stored_entrant(run, record, Registry(timeout=options.timeout, quiet=True))
+        entrant = recorded_entrant(run, record, Registry(timeout=options.timeout, quiet=True))
         with warnings.catch_warnings(record=True, action="always") as caught:
             review = review_entrant(entrant, run.rules, run.seed, games, options)
     except (InputError, StrategyError, WorkerError) as error:

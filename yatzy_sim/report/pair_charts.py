@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import ShownEntrant
+from yatzy_sim.report.data import Names, ShownEntrant
 from yatzy_sim.report.style import DIVERGING, INK, MUTED, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
 from yatzy_sim.runs.run import Run
@@ -27,31 +27,35 @@ _SEAT_ROW = 0.6  # of the height of a player's own row
 
 
 @shared_arguments
-def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
+def plot_differences(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw how far each bot leads another on the same dice, with the 95% interval of the lead.
 
     Up to four bots are compared in all pairs, and more only with the next in the ranking.
 
-    Returns:
-        The figure, which needs no display.
-
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
-    bots = _bots_to_pair(run)
+    bots = _bots_to_pair(run, names)
     every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
     leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
     labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
-        data.setting_and_selection(run),
+        data.setting_and_selection(run, names),
         "A dot is one bot's lead over another on the same dice. Error bars and ± are 95% "
         f"intervals. A dot is hollow if its interval includes zero: {TOO_CLOSE}.",
     ]
     if not every_pair:
         notes[0] += " Each bot is compared with the next in the ranking."
     height = canvas.labels_height(labels, minimum=0) + 0.1 * len(pairs) + 1.2
-    with canvas.chart(ax, "Which differences are real", notes, height) as ax:
+    with canvas.chart(ax, "Which differences are real", notes, height, title, caption) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
             _draw_lead(ax, row, lead, leader.look.colour)
@@ -64,8 +68,8 @@ def plot_differences(run: Run, ax: Axes | None = None) -> Figure:
     return canvas.figure_of(ax)
 
 
-def _bots_to_pair(run: Run) -> list[ShownEntrant]:
-    bots = data.shown_entrants(run)
+def _bots_to_pair(run: Run, names: Names) -> list[ShownEntrant]:
+    bots = data.shown_entrants(run, names)
     if run.manifest.kind == "match":
         raise InputError("This run is a match. plot_win_shares shows who won.")
     if len(bots) < 2:
@@ -99,43 +103,51 @@ def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
 
 
 @shared_arguments
-def plot_win_chances(run: Run, ax: Axes | None = None) -> Figure:
+def plot_win_chances(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw the chance that one bot outscores another, when each rolls its own dice.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
-    bots = _bots_to_pair(run)
-    names = [bot.name for bot in bots]
-    columns = [wrapped(name, 60 // len(bots)) for name in names]
+    bots = _bots_to_pair(run, names)
+    rows = [bot.name for bot in bots]
+    columns = [wrapped(name, 60 // len(bots)) for name in rows]
     if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
         columns = [str(rank) for rank in range(1, len(bots) + 1)]
-        names = [f"{rank}. {name}" for rank, name in zip(columns, names, strict=True)]
+        rows = [f"{rank}. {name}" for rank, name in zip(columns, rows, strict=True)]
     height = canvas.rows_height(bots, 0.55) + 1.5
     notes = [
-        data.setting_and_selection(run),
+        data.setting_and_selection(run, names),
         "In one game, where each bot rolls its own dice. Blue is above 50%, and orange is below.",
     ]
-    with canvas.chart(ax, "Who beats whom", notes, height) as ax:
+    with canvas.chart(ax, "Who beats whom", notes, height, title, caption) as ax:
         chances = 100 * data.win_chances(bots)
         canvas.heat_map(
             ax, chances, lambda win: f"{whole_percent(win)}%", cmap=DIVERGING, vmin=0, vmax=100
         )
         ax.set_xticks(np.arange(len(bots)) + 0.5, columns)
-        canvas.name_heat_rows(ax, bots, names)
+        canvas.name_heat_rows(ax, bots, rows)
         ax.set_xlabel("The chance that the row's bot outscores the column's")
     return canvas.figure_of(ax)
 
 
 @shared_arguments
-def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
+def plot_win_shares(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw each player's share of a match's wins with its 95% interval, overall and by seat.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games, or is not a match.
@@ -143,15 +155,16 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
     data.check_run(run)
     if run.manifest.kind != "match":
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
-    bots = data.shown_entrants(run)
-    block = 1.7 + _SEAT_ROW * len(bots)
+    bots = data.shown_entrants(run, names)
+    seats = len(run.manifest.strategies)
+    block = 1.7 + _SEAT_ROW * seats
     notes = [
-        data.setting_and_selection(run),
+        data.setting_and_selection(run, names),
         "A dark bar is a player's share of the wins, and a pale one is its share in one seat. "
         "Error bars and ± are 95% intervals. A tie splits the win.",
     ]
     height = max(0.3 * block * len(bots), canvas.rows_height(bots)) + 1.2
-    with canvas.chart(ax, "Who wins", notes, height) as ax:
+    with canvas.chart(ax, "Who wins", notes, height, title, caption) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
             colour, wins = bot.look.colour, run.standings.wins[bot.index]
@@ -161,7 +174,7 @@ def plot_win_shares(run: Run, ax: Axes | None = None) -> Figure:
                 row = top + 0.85 + _SEAT_ROW * seat
                 _share_bar(ax, row, own, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
                 canvas.note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
-        canvas.mark_value(ax, 1 / len(bots), "even share")
+        canvas.mark_value(ax, 1 / seats, "even share")
         canvas.name_rows(ax, [bot.name for bot in bots], tops)
         ax.set(xlabel="Share of games won", ylim=(block * len(bots) - 0.8, -0.8))
         ax.set_xlim(0, min(1, ax.get_xlim()[1]))

@@ -1,24 +1,36 @@
 """Charts of the final scores."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
+from yatzy_sim.analysis.exact import Distribution
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import ShownEntrant
-from yatzy_sim.report.style import FAINT, INK, MUTED, tint
+from yatzy_sim.report.data import Names, ShownEntrant
+from yatzy_sim.report.style import FAINT, INK, LOOKS, MUTED, printable, tint, wrapped
+from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.standings import paired_differences
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import decimals, interval
 
 _MAX_ERROR_BARS = 60
 _MAX_ERROR_BARS_PER_BOT = 12
+_MAX_STEPS_LABELLED, _MAX_NAMES_ACROSS = 8, 40
+_ABOVE: dict[str, Any] = {
+    "xytext": (0, 6),
+    "textcoords": "offset points",
+    "ha": "center",
+    "weight": "bold",
+    "bbox": {"color": "white", "pad": 0.5},
+}
 
 # These two are fractions of the height of a histogram's row.
 _PEAK = 0.88
@@ -32,13 +44,17 @@ _LEVEL_FONT: dict[str, Any] = {
 
 
 @shared_arguments
-def plot_means(run: Run, ax: Axes | None = None) -> Figure:
+def plot_means(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw each bot's mean score with its 95% interval, against the optimum if that is known.
 
     The means are luck-adjusted if the run is.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
@@ -48,14 +64,16 @@ def plot_means(run: Run, ax: Axes | None = None) -> Figure:
         >>> run = tournament("greedy", games=100, rules="yacht")
         >>> plot_means(run).savefig("means.png")
     """
-    bots, best = data.shown_entrants(run), data.optimum(run)
+    bots, best = data.shown_entrants(run, names), data.optimum(run)
     key = "Markers are means. Error bars (if wide enough to see) and ± are 95% intervals."
     if best is not None:
         key += " The dashed line is the expected score of optimal play."
     if run.standings.pairs:
         key += " Bots whose error bars overlap may still differ: see the paired differences."
-    notes = [data.setting_and_selection(run), key]
-    with canvas.chart(ax, "Mean score", notes, canvas.rows_height(bots, 0.48) + 1.2) as ax:
+    notes = [data.setting_and_selection(run, names), key]
+    with canvas.chart(
+        ax, "Mean score", notes, canvas.rows_height(bots, 0.48) + 1.2, title, caption
+    ) as ax:
         for row, bot in enumerate(bots):
             mean, ci95 = bot.figures.sharpest_mean
             assert mean is not None
@@ -71,36 +89,102 @@ def plot_means(run: Run, ax: Axes | None = None) -> Figure:
 
 
 @shared_arguments
-def plot_distributions(run: Run, ax: Axes | None = None) -> Figure:
-    """Draw a histogram of each bot's final scores.
-
-    Returns:
-        The figure, which needs no display.
+def plot_history(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
+    """Draw the mean scores in the order of entry. For the versions of a bot, that is its history.
 
     Raises:
         InputError: The run has no games.
     """
-    bots = data.shown_entrants(run)
+    indexes, every = sorted(data.ranked_indexes(run, names)), player_names(run.manifest)
+    labels, best = [every[index] for index in indexes], data.optimum(run)
+    figures = [run.standings.entrants[index].sharpest_mean for index in indexes]
+    means, margins = np.array(figures, float).T
+    key = "The entrants are in the order in which they joined. Error bars are 95% intervals."
+    has_steps = bool(run.standings.pairs) and 1 < len(labels) <= _MAX_STEPS_LABELLED
+    if has_steps:
+        key += " Under each name is its gain over the one before, on the same dice."
+    notes = [data.setting(run), key]
+    with canvas.chart(ax, "From version to version", notes, 4.8, title, caption) as ax:
+        ax.errorbar(range(len(means)), means, margins, marker="o", color=LOOKS[0].colour, lw=2)
+        if best is not None:
+            ax.axhline(best, color=INK, linestyle=(0, (4, 3)), linewidth=1)
+            canvas.note_row(ax, best, f"optimum\n{best:.2f}")
+        if len(labels) <= _MAX_STEPS_LABELLED:
+            ticks = [wrapped(label, 80 // len(labels)) for label in labels]
+            steps = zip(labels[1:], labels, strict=False) if has_steps else []
+            for index, gain in enumerate(paired_differences(run.standings, steps), 1):
+                ticks[index] += f"\n{interval(*gain, sign='+')}"
+            ax.set_xticks(range(len(ticks)), ticks)
+            for index, (mean, margin) in enumerate(zip(means, np.nan_to_num(margins), strict=True)):
+                ax.annotate(f"{mean:.1f}", (index, mean + margin), **_ABOVE)
+        else:
+            named = range(0, len(labels), -(-len(labels) // _MAX_NAMES_ACROSS))
+            ax.set_xticks(named, [printable(labels[index])[-24:] for index in named], rotation=90)
+        ax.set(ylabel=data.mean_label(run), xlim=(-0.5, len(means) - 0.5))
+        ax.margins(y=0.12)
+        ax.grid(False, axis="x")
+    return canvas.figure_of(ax)
+
+
+@shared_arguments
+def plot_distributions(
+    run: Run | Distribution | Sequence[Distribution],
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
+    """Draw a histogram of each bot's final scores.
+
+    Args:
+        run: A run, or what `exact` has returned, or a list of such exact results.
+
+    Raises:
+        InputError: The run has no games.
+    """
+    if isinstance(run, Run):
+        bots, setting = data.shown_entrants(run, names), data.setting_and_selection(run, names)
+    else:
+        results = list(run) if isinstance(run, list | tuple) and run else [run]
+        for result in results:
+            check_type(result, Distribution, "run", "a Run, or what `exact` returns")
+        exact = cast(list[Distribution], results)
+        bots = data.exact_entrants(exact, names)
+        setting = f"{', '.join(dict.fromkeys(one.rules.name for one in exact))}, computed exactly."
     edges, shares = data.histogram(np.array([bot.score_counts for bot in bots]))
     medians = [f"median {bot.figures.median:g}" for bot in bots]
-    notes = [data.setting_and_selection(run), histograms_note(bots, edges)]
-    with canvas.chart(ax, "How the scores are spread", notes, histograms_height(bots)) as ax:
+    notes = [setting, histograms_note(bots, edges)]
+    with canvas.chart(
+        ax, "How the scores are spread", notes, histograms_height(bots), title, caption
+    ) as ax:
         draw_histograms(ax, bots, edges, shares, medians)
         ax.set_xlabel("Final score (points)")
     return canvas.figure_of(ax)
 
 
 @shared_arguments
-def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
+def plot_score_chances(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw each bot's chance of reaching at least each score, with 95% intervals.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
     """
-    bots = data.shown_entrants(run)
+    bots = data.shown_entrants(run, names)
     chances = data.chances_to_reach(np.array([bot.score_counts for bot in bots]))
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
     scores = np.arange(max(0, lowest - 10), chances.shape[1])
@@ -108,11 +192,13 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
     lows, highs = data.wilson_bounds(chances, run.reader.games)
     widest = 100 * float((highs - lows).max()) / 2
     notes = [
-        data.setting_and_selection(run),
+        data.setting_and_selection(run, names),
         "Error bars are 95% intervals, staggered to avoid overlap. The widest at any score is "
         f"±{widest:.{decimals(widest)}f} percentage points.",
     ]
-    with canvas.chart(ax, "The chance of reaching a score", notes, canvas.plot_height(bots)) as ax:
+    with canvas.chart(
+        ax, "The chance of reaching a score", notes, canvas.plot_height(bots), title, caption
+    ) as ax:
         marked = _error_bar_indexes(scores, len(bots))
         canvas.draw_curves(ax, bots, scores, chances, (lows, highs), marked)
         ax.set(xlabel="Final score (points)", ylabel="Games with at least this score")
@@ -122,24 +208,31 @@ def plot_score_chances(run: Run, ax: Axes | None = None) -> Figure:
 
 
 @shared_arguments
-def plot_convergence(run: Run, ax: Axes | None = None) -> Figure:
+def plot_convergence(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw how each bot's mean settles, and its 95% interval narrows, as games accumulate.
-
-    Returns:
-        The figure, which needs no display.
 
     Raises:
         InputError: The run has no games.
     """
-    bots, running = data.shown_entrants(run), data.tallies(run).running
+    bots = data.shown_entrants(run, names)
+    running = data.tallies(run, bots).running
     # The intervals of the first few games are so wide that they would flatten all the rest.
     shown = running.games >= (10 if running.games[-1] >= 100 else 1)
     games, means, ci95 = running.games[shown], running.means[:, shown], running.ci95[:, shown]
     notes = [
-        data.setting_and_selection(run),
+        data.setting_and_selection(run, names),
         "Lines are running means. Error bars are 95% intervals, staggered to avoid overlap.",
     ]
-    with canvas.chart(ax, "How the means settle", notes, canvas.plot_height(bots)) as ax:
+    with canvas.chart(
+        ax, "How the means settle", notes, canvas.plot_height(bots), title, caption
+    ) as ax:
         marked = _error_bar_indexes(np.log(games), len(bots))
         canvas.draw_curves(ax, bots, games, means, (means - ci95, means + ci95), marked)
         ax.set(xscale="log", xlabel="Games played (log scale)", ylabel=data.mean_label(run))

@@ -17,7 +17,7 @@ from matplotlib.patches import Rectangle
 
 from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
-from yatzy_sim.report.data import check_run, mean_label, ranked_indexes, setting
+from yatzy_sim.report.data import Names, check_run, mean_label, ranked_indexes, setting
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, printable, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
@@ -49,7 +49,7 @@ class Grid:
     too_close: Bools  # true where that interval includes zero
 
 
-def sweep_grid(run: Run) -> Grid:
+def sweep_grid(run: Run, names: Names = None) -> Grid:
     check_run(run)
     if not run.manifest.sweep:
         raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
@@ -57,7 +57,7 @@ def sweep_grid(run: Run) -> Grid:
     across = max(axes, key=lambda key: len(axes[key]))
     down = [key for key in axes if key != across]
     rows = list(product(*(axes[key] for key in down)))
-    ranking, indexes = ranked_indexes(run), {}
+    ranking, indexes = ranked_indexes(run, names), {}
     # A continued run may hold entrants from outside the grid, or two for a cell. The best wins.
     for index in reversed(ranking):
         record = run.manifest.strategies[index]
@@ -89,19 +89,23 @@ def _in_order(values: list[str]) -> list[str]:
 
 
 @shared_arguments
-def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
+def plot_sweep(
+    run: Run,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
+) -> Figure:
     """Draw the mean score at each point of a sweep's grid, and which points are really worse.
 
     Each point is compared with the best on the same dice. The notes give the winner's score on
     fresh games.
 
-    Returns:
-        The figure, which needs no display.
-
     Raises:
         InputError: The run has no games, or is not a sweep.
     """
-    grid = sweep_grid(run)
+    grid = sweep_grid(run, names)
     winner = run.manifest.sweep.winner if run.manifest.sweep else None
     notes = [f"{setting(run)} A grid of {counted(grid.means.size, 'point')}."]
     if winner:
@@ -121,7 +125,7 @@ def plot_sweep(run: Run, ax: Axes | None = None) -> Figure:
             f"The best point is framed. {_RING} is {TOO_CLOSE}: the 95% interval of its difference "
             "from the best, on the same dice, includes zero. The other points are worse."
         )
-    with chart(ax, "Mean score across the grid", notes, height) as ax:
+    with chart(ax, "Mean score across the grid", notes, height, title, caption) as ax:
         draw(ax, grid, mean_label(run))
         ax.set_xlabel(printable(grid.across))
     return figure_of(ax)

@@ -13,6 +13,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import Lineup, enter_all, labelled
 from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.lineup.stored_bots import argument_in
 from yatzy_sim.lineup.submissions import Field, enter_field
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.arguments import (
@@ -51,6 +52,7 @@ def tournament(
     keep_going: bool = False,
     budget: float | None = None,
     replace_changed: bool = False,
+    store_code: bool = True,
 ) -> "Run":
     """Play every bot through the same games, each bot alone, and store the results.
 
@@ -96,7 +98,7 @@ def tournament(
         )
         budget = was.budget if budget is None else budget
         timeout = was.timeout if timeout == DEFAULT_TIMEOUT else timeout
-        strategies = _stored_lineup(Path(out), stored, game_count(games))
+        strategies = _stored_lineup(Path(out), stored, game_count(games), replace_changed)
         if not strategies:
             return load_run(out)
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
@@ -138,20 +140,22 @@ def tournament(
             luck_adjust=luck_adjust,
             contest=contest,
             unloaded=field.unloaded,
+            store_code=store_code,
         )
     return load_run(path)
 
 
 def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
     """The description of the tournament in a folder, or None if the folder has no run."""
-    from yatzy_sim.runs.manifest import MANIFEST, read_manifest
+    from yatzy_sim.lineup.records import MANIFEST
+    from yatzy_sim.runs.manifest import read_manifest
 
     folder = as_path(out, "out")
     if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's own can raise)
         return None
     stored = read_manifest(folder)
     if stored.command_name != "tournament":
-        how = stored.command("--out", folder) or "the call that made it"
+        how = stored.command(folder) or "the call that made it"
         raise InputError(
             f"{folder} holds a different run: it is a {stored.command_name}, not a tournament. "
             f"To continue it: {how}"
@@ -159,7 +163,7 @@ def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
     return stored
 
 
-def _stored_lineup(folder: Path, stored: "Manifest", games: int) -> Lineup:
+def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed: bool) -> Lineup:
     """The entrants of a stored run, except objects from Python that have all their games."""
     from yatzy_sim.runs.parts import find_parts
 
@@ -167,7 +171,8 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int) -> Lineup:
         return stored.contest.lineup
     lineup = {}
     for record in stored.strategies:
-        argument = record.argument or (record.failure and record.submission)
+        argument = record.argument if replace_changed else argument_in(folder, record)
+        argument = argument or (record.submission if record.failure else None)
         if argument and not record.withdrawn:
             lineup[record.name] = argument
         elif (
@@ -214,6 +219,7 @@ def match(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
+    store_code: bool = True,
 ) -> "Run":
     """Play two to six bots against each other, and count the wins.
 
@@ -252,7 +258,7 @@ def match(
     from yatzy_sim.workers.jobs import Workers
 
     with Workers(entrants, rules, seed, options) as workers:
-        path = play_run(workers, "match", games, out)
+        path = play_run(workers, "match", games, out, store_code=store_code)
     return load_run(path)
 
 

@@ -2,8 +2,9 @@
 
 from itertools import pairwise, zip_longest
 
+from yatzy_sim.lineup.records import EntrantRecord
 from yatzy_sim.runs.figures import Figures
-from yatzy_sim.runs.manifest import EntrantRecord, Manifest
+from yatzy_sim.runs.manifest import Manifest
 from yatzy_sim.runs.standings import TOO_CLOSE, Standings, paired_differences
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import (

@@ -11,12 +11,12 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from yatzy_sim.bots.errors import FailureKind, StrategyError
 from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
-from yatzy_sim.plugins.files import Files
+from yatzy_sim.lineup.records import FORMAT_VERSION, MANIFEST, EntrantRecord, Failure
+from yatzy_sim.lineup.stored_bots import argument_in
 from yatzy_sim.runs.figures import Winner
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, timeout_arguments
 from yatzy_sim.support.errors import InputError
@@ -24,76 +24,9 @@ from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION
 
-_MOST_STORED, _MOST_LISTED = 10_000, 300  # characters of a message
-
-FORMAT_VERSION = 2
-MANIFEST = "run.json"
 MATCH_FOLDER = "match"
 
 Kind = Literal["tournament", "match"]
-
-
-@dataclass(frozen=True)
-class Failure:
-    """How an entrant failed. It is one entry of `failures` in `--json`."""
-
-    name: str
-    kind: FailureKind
-    game: int | None
-    message: str
-    command: str | None = None  # a command that shows the failure again
-
-    @classmethod
-    def of(cls, error: StrategyError) -> "Failure":
-        message = str(error).encode(errors="replace").decode()
-        if len(message) > _MOST_STORED:
-            message = f"{message[: _MOST_STORED // 2]}\n...\n{message[-_MOST_STORED // 2 :]}"
-        return cls(error.name, error.kind, error.game, message, error.command)
-
-    def precedence(self) -> tuple[bool, int]:
-        """A sort key: earlier games first. A spent budget is last, since a hang also spends it."""
-        return self.kind == "budget", self.game or 0
-
-    @property
-    def reason(self) -> str:
-        """The first line of the message, without control characters."""
-        line = self.message.partition("\n")[0]
-        shown = "".join(letter if letter.isprintable() else " " for letter in line[:_MOST_LISTED])
-        return f"{shown}..." if len(line) > _MOST_LISTED else shown
-
-    def __str__(self) -> str:
-        lines = [f"{self.name} ({self.kind})", self.reason, self.command]
-        return "\n    ".join(filter(None, lines))
-
-
-@dataclass
-class EntrantRecord:
-    """What a run stores about one entrant."""
-
-    name: str
-    parameters: dict[str, Any]
-    identity: str
-    summary: str
-    argument: str | None  # what names it on a command line; None for an object from Python
-    folder: str  # under games/
-    games: int  # how many it is meant to have
-    games_per_second: float | None = None  # on one core
-    repeatable: bool | None = None  # None until some of its games have been played again
-    code: str | None = None  # `identity` is made from this, `data` and `files`; None in format 1
-    data: str | None = None  # the hash of a bot object's data; version 1.1 stored none
-    files: Files = field(default_factory=dict)
-    written: Files = field(default_factory=dict)  # the files it writes, as it last left them
-    unstamped_parts: list[str] = field(default_factory=list)  # parts that were stored in format 1
-    failure: Failure | None = None
-    used_solver: bool | None = None  # None until it has played
-    seconds: float = 0.0  # how much of its budget it has used
-    submission: str | None = None  # the file or folder that its author handed in
-    withdrawn: bool = False  # true if its submission has left the contest's folder
-
-    @property
-    def is_built_in(self) -> bool:
-        """True for a built-in bot, whose identity is its code (a revision), and not a hash."""
-        return self.identity == self.code
 
 
 def folder_name(number: int, name: str) -> str:
@@ -150,6 +83,7 @@ class Manifest:
         }
     )
     format_version: int = FORMAT_VERSION
+    store_code: bool = True
 
     @property
     def games(self) -> int:
@@ -171,10 +105,10 @@ class Manifest:
         """The records of the entrants whose games are in a folder: one, or all those of a match."""
         return [record for record in self.strategies if record.folder == folder]
 
-    def command(self, *more: object) -> str | None:
-        """The command that plays this run, or None if one of its bots is a Python object."""
+    def command(self, out: Path) -> str | None:
+        """The command that continues this run in `out`, or None if a bot is a Python object."""
         contest = self.contest or ContestRecord()
-        bots = [*(contest.lineup or (record.argument for record in self.strategies))]
+        bots = [*(contest.lineup or (argument_in(out, record) for record in self.strategies))]
         if None in bots:
             return None
         words: list[object] = [self.kind, *bots]
@@ -186,7 +120,7 @@ class Manifest:
         words += ["--games", self.games, "--seed", self.seed]
         if self.luck_adjust:
             words.append("--luck-adjust")
-        return command_line(*words, *contest.options, *more)
+        return command_line(*words, *contest.options, "--out", out)
 
     def write(self, run: Path) -> None:
         content = {
@@ -196,6 +130,7 @@ class Manifest:
             "games": self.games,
             "luck_adjust": self.luck_adjust,
             "optimum": self.optimum,
+            "store_code": self.store_code,
             "strategies": list(map(asdict, self.strategies)),
             "sweep": self.sweep and asdict(self.sweep),
             "contest": self.contest and asdict(self.contest),

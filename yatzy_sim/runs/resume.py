@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yatzy_sim.lineup.records import EntrantRecord, Failure, changed, changes, present_files
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, files_under
-from yatzy_sim.runs.identity import changed, changes, present_files
-from yatzy_sim.runs.manifest import ContestRecord, EntrantRecord, Failure, Manifest, folder_name
+from yatzy_sim.runs.manifest import ContestRecord, Manifest, folder_name
 from yatzy_sim.runs.parts import Part
 from yatzy_sim.runs.store import Cursor, joined
 from yatzy_sim.support.arrays import Ints
@@ -88,6 +88,7 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
     if stored:
         # The format stays the old one until the runner has listed the parts that have no stamp.
         manifest.format_version = stored.format_version
+        manifest.store_code = stored.store_code and asked.store_code
         manifest.optimum = stored.optimum or asked.optimum
         if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
             manifest.sweep = replace(manifest.sweep, winner=stored.sweep.winner)

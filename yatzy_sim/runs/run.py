@@ -13,18 +13,20 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
-from yatzy_sim.lineup.entering import enter_one
+from yatzy_sim.lineup.entering import original_entrant, stored_entrant
+from yatzy_sim.lineup.records import EntrantRecord, Failure
 from yatzy_sim.lineup.registry import Registry
+from yatzy_sim.lineup.stored_bots import is_in_place
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.figures import Figures, figures_json, player_json
-from yatzy_sim.runs.identity import changes
 from yatzy_sim.runs.leaderboard import leaderboard
-from yatzy_sim.runs.manifest import EntrantRecord, Failure, Manifest, read_manifest
+from yatzy_sim.runs.manifest import Manifest, read_manifest
 from yatzy_sim.runs.standings import Standings, compute_standings
 from yatzy_sim.runs.store import Reader, ranges_text
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.files import as_path, atomic_file, check_unused, writing_to
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import Printable, Section
 
 if TYPE_CHECKING:
@@ -173,7 +175,7 @@ class Run(Printable):
         records = self.manifest.strategies
         common = self.reader.games
         basis = f"The figures are for the {common:,} games that its entrants share."
-        command = self.manifest.command("--out", self.path) or "the call that made it"
+        command = self.manifest.command(self.path) or "the call that made it"
         if self.has_all_games and not self.finished:
             return (
                 f"This sweep is unfinished: its winner lacks fresh games. To finish it: {command}"
@@ -220,31 +222,16 @@ class Run(Printable):
         return [figures_json(pair, self.manifest.luck_adjust) for pair in self.standings.pairs]
 
 
-class ChangedBotError(InputError):
-    """A bot has changed since it played in a run."""
-
-
-def stored_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
-    """Load the bot that a record names. It is refused if it is gone, changed or was an object."""
-    if record.argument is None and record.failure and record.failure.kind == "load":
-        raise InputError(
-            f"{record.name} could not be loaded in {run.path}: {record.failure.reason}"
-        )
-    if record.argument is None:
-        raise InputError(
-            f"{record.name} played in {run.path} as an object from Python. Give the object "
-            f"itself, with seed={run.seed} and the run's rules."
-        )
+def recorded_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
+    """The bot of a record: from its own files if they are unchanged, or else the run's copy."""
     if record.submission and run.manifest.contest and run.manifest.contest.has_folder:
         registry.shared.add(Path(record.submission).parent)
-    try:
-        entrant = enter_one(record.argument, registry)
-    except InputError as error:
-        error.add_note(f"{run.path} names it as {record.argument}, from where it was played.")
-        raise
-    if change := next(changes(record, entrant), None):
-        raise ChangedBotError(f"The games of {run.path} cannot be played again: {change}.")
-    return replace(entrant, label=record.name)
+    if record.stored and is_in_place(record):
+        with suppress(InputError):  # a file may have been added to its folder
+            return replace(original_entrant(run.path, record, registry), label=record.name)
+    if record.stored:
+        log.info(f"This is the copy of {record.name} that {run.path} keeps.")
+    return replace(stored_entrant(run.path, record, registry), label=record.name)
 
 
 def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -> Path:

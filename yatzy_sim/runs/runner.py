@@ -9,18 +9,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules_file import rules_arguments
-from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded
-from yatzy_sim.plugins.files import ChangedFileError, add_files
-from yatzy_sim.runs.identity import entrant_record, written_files
-from yatzy_sim.runs.manifest import (
+from yatzy_sim.lineup.records import (
     FORMAT_VERSION,
-    ContestRecord,
     EntrantRecord,
     Failure,
+    entrant_record,
+    written_files,
+)
+from yatzy_sim.lineup.stored_bots import remove_unused, store_bot
+from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded
+from yatzy_sim.plugins.files import ChangedFileError, add_files
+from yatzy_sim.runs.manifest import (
+    MATCH_FOLDER,
+    ContestRecord,
     Kind,
     Manifest,
     SweepRecord,
@@ -64,24 +70,34 @@ _MOST_REFUSALS_TOLD = 8
 def play_run(
     workers: Workers,
     kind: Kind,
-    games: int,
+    games: int | Sequence[int],
     out: Out,
     *,
     luck_adjust: bool = False,
     sweep: SweepRecord | None = None,
     contest: ContestRecord | None = None,
     unloaded: Sequence[Unloaded] = (),
+    store_code: bool = True,
 ) -> Path:
-    """Play the games that the run in `out` lacks, and return its folder."""
-    setup = workers.setup
-    records = [entrant_record(kind, index, one, games) for index, one in enumerate(setup.entrants)]
+    """Play the games that the run in `out` lacks, and return its folder.
+
+    `games` is how many it is to have: one number, or one for each entrant.
+    """
+    setup, counts = workers.setup, repeat(games) if isinstance(games, int) else iter(games)
+    records = [
+        entrant_record(
+            one, MATCH_FOLDER if kind == "match" else folder_name(index, one.name), count
+        )
+        for index, (one, count) in enumerate(zip(setup.entrants, counts, strict=False))
+    ]
     for one in unloaded:
         name, own = one.error.name, str(one.submission) if one.submission else None
-        blank = EntrantRecord(name, {}, "", "", None, folder_name(len(records), name), games)
+        blank = EntrantRecord(name, {}, "", "", None, folder_name(len(records), name), next(counts))
         records.append(replace(blank, failure=Failure.of(one.error), submission=own))
     asked = Manifest(
         kind, setup.rules, setup.seed, luck_adjust, records, setup.optimum, sweep, contest
     )
+    asked.store_code = store_code
 
     workers.backend.preload(play_part)
     start_checker(workers)
@@ -93,9 +109,10 @@ def play_run(
             error.add_note(f"Failed to load: {names}. To play the others, give --keep-going.")
             raise error
         with telling_how_to_continue(asked, store, is_kept=out is not None):
-            runner.play_missing(games)
+            runner.play_missing()
             if contest and contest.replace_changed:
                 runner.replace_changed()
+        remove_unused(store.path, runner.manifest.strategies)
         return store.path
 
 
@@ -190,14 +207,18 @@ class Runner:
             and not any(record.failure for record in one.records)
         ]
 
-    def play_missing(self, games: int) -> None:
-        """Play what the entrants lack of the first `games` games, and check that they repeat."""
+    def play_missing(self) -> None:
+        """Play the games that are asked for and not yet stored, and check that the bots repeat."""
         workers, store, manifest = self._workers, self._store, self.manifest
+        games, wanted = self._asked.games, {one.name: one.games for one in self._asked.strategies}
+        for one in self._playing():
+            self._store_bots(one)
+        store.write_manifest(manifest)
         self._set_budgets()
         work = [
             Work(one.group, missing, (stamp_of(manifest, one.folder),))
             for one in self._playing()
-            if (missing := gaps((part.games for part in one.parts), games))
+            if (missing := gaps((part.games for part in one.parts), wanted[one.records[0].name]))
         ]
         if store.has_games():
             left = sum(len(gap) for one in work for gap in one.games)
@@ -254,7 +275,17 @@ class Runner:
         before = [dict(record.files) for record in stored.records]
         for index, record in zip(stored.group, stored.records, strict=True):
             add_files(record.files, dict(self._workers.backend.files[index]), record.name)
-        return before != [record.files for record in stored.records]
+        is_news = before != [record.files for record in stored.records]
+        if is_news:
+            self._store_bots(stored)
+        return is_news
+
+    def _store_bots(self, stored: StoredGroup) -> None:
+        """Keep a copy of the files that a group's bots are known to use."""
+        entrants = self._workers.setup.members(stored.group)
+        for entrant, record in zip(entrants, stored.records, strict=True):
+            if self.manifest.store_code or record.stored:
+                record.stored = store_bot(self._store.path, record, entrant)
 
     def _note_seconds(self, stored: StoredGroup) -> bool:
         """Add to the record how much of its budget the bot has used. True if it has one."""
@@ -347,6 +378,7 @@ class Runner:
         """
         store, manifest, folder = self._store, self.manifest, self._store.path / REPLACING_FOLDER
         old = {one.name: one for one in self._outdated()}
+        entrants = {entrant.name: entrant for entrant in self._workers.setup.entrants}
         games = max(manifest.games, self._asked.games)
         records = [replace(one, games=games) for one in self._asked.strategies if one.name in old]
         if records:
@@ -354,10 +386,11 @@ class Runner:
             for record in old.values():
                 Log(store.path, record.folder).clear()
             with open_store(folder) as staging:
-                staged = self._staging_runner(staging, replace(self._asked, strategies=records))
+                asked = replace(self._asked, strategies=records, store_code=False)
+                staged = self._staging_runner(staging, asked)
                 new = [one for one in staged.manifest.strategies if one.name in old]
                 try:
-                    staged.play_missing(games)
+                    staged.play_missing()
                 finally:
                     for record in new:
                         old[record.name].failure = record.failure or old[record.name].failure
@@ -367,7 +400,9 @@ class Runner:
                     target = old[record.name].folder
                     store.remove_games(target)
                     index = manifest.strategies.index(old.pop(record.name))
-                    manifest.strategies[index] = replace(record, folder=target)
+                    manifest.strategies[index] = moved = replace(record, folder=target)
+                    if manifest.store_code:
+                        moved.stored = store_bot(store.path, moved, entrants[moved.name])
                     store.write_manifest(manifest)
                     store.take_games(target, staging, record.folder)
         if not old:
@@ -396,7 +431,7 @@ def telling_how_to_continue(asked: Manifest, store: Store, *, is_kept: bool) -> 
         yield
     except (KeyboardInterrupt, InputError, StrategyError) as error:
         note = f"The games that were finished are in {store.path}."
-        command = asked.command("--out", store.path)
+        command = asked.command(store.path)
         if isinstance(error, StrategyError):
             pass  # the bot has to be mended first
         elif not command:

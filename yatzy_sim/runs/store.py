@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from yatzy_sim.runs.manifest import MANIFEST, Manifest, read_manifest
+from yatzy_sim.lineup.records import MANIFEST
+from yatzy_sim.runs.manifest import Manifest, read_manifest
 from yatzy_sim.runs.parquet import ROW_GROUP, Columns, row_groups
 from yatzy_sim.runs.parts import Part, find_parts, part_files, part_name, stray_files
 from yatzy_sim.support.errors import InputError
@@ -182,7 +183,7 @@ class Reader:
             except OSError as error:
                 raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
             if damaged:
-                command = manifest.command("--out", path) or "the call that made the run"
+                command = manifest.command(path) or "the call that made the run"
                 raise InputError(
                     f"{damaged[0]} is damaged. Delete it to read the rest, or have its games "
                     f"played again by: {command}"

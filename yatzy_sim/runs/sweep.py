@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_number
@@ -17,12 +18,11 @@ from yatzy_sim.runs.figures import Winner
 from yatzy_sim.runs.manifest import SweepRecord
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run, telling_how_to_continue
-from yatzy_sim.runs.store import Store, open_store
+from yatzy_sim.runs.store import open_store
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.text import command_line, slug
-from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.jobs import Workers
 
 CONFIRMING_FOLDER = "confirming"
@@ -42,6 +42,7 @@ def sweep(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
+    store_code: bool = True,
 ) -> Run:
     """Play every combination of the values in `grid` on the same dice, and rank them.
 
@@ -87,32 +88,48 @@ def sweep(
     )
 
     with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
-        path = play_run(workers, "tournament", games, out, luck_adjust=luck_adjust, sweep=record)
-    with open_store(path) as store:
-        _confirm_winner(store, workers.setup, options, is_kept=out is not None)
+        path = play_run(
+            workers,
+            "tournament",
+            games,
+            out,
+            luck_adjust=luck_adjust,
+            sweep=record,
+            store_code=store_code,
+        )
+    confirm_winner(path, workers, is_kept=out is not None)
     return load_run(path)
 
 
-def _confirm_winner(store: Store, setup: Setup, options: JobOptions, *, is_kept: bool) -> None:
+def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
     """Have the best point play fresh games of the next seed, in a run inside the sweep's folder."""
-    manifest = store.stored
-    assert manifest and manifest.sweep
-    grid = Run(store.path, manifest)
-    if manifest.sweep.winner or not grid.has_all_games:
-        return
-    best = manifest.strategies[grid.standings.ranking[0]]
-    winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
-    seed, luck_adjust = (setup.seed + 1) % (MAX_SEED + 1), manifest.luck_adjust
-    folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
-    with (
-        telling_how_to_continue(manifest, store, is_kept=is_kept),
-        Workers([winner], setup.rules, seed, options, with_table=luck_adjust) as workers,
-    ):
-        play_run(workers, "tournament", manifest.games, folder, luck_adjust=luck_adjust)
-    (figures,) = load_run(folder).standings.entrants
-    values = {key: value_text(winner.values[key]) for key in manifest.sweep.grid}
-    manifest.sweep.winner = Winner(**vars(figures), seed=seed, values=values)
-    store.write_manifest(manifest)
+    setup, options = played_by.setup, played_by.options
+    with open_store(path) as store:
+        manifest = store.stored
+        assert manifest and manifest.sweep
+        grid = Run(store.path, manifest)
+        if manifest.sweep.winner or not grid.has_all_games:
+            return
+        best = manifest.strategies[grid.standings.ranking[0]]
+        winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
+        seed, luck_adjust = (setup.seed + 1) % (MAX_SEED + 1), manifest.luck_adjust
+        folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
+        with (
+            telling_how_to_continue(manifest, store, is_kept=is_kept),
+            Workers([winner], setup.rules, seed, options, with_table=luck_adjust) as workers,
+        ):
+            play_run(
+                workers,
+                "tournament",
+                manifest.games,
+                folder,
+                luck_adjust=luck_adjust,
+                store_code=False,
+            )
+        (figures,) = load_run(folder).standings.entrants
+        values = {key: value_text(winner.values[key]) for key in manifest.sweep.grid}
+        manifest.sweep.winner = Winner(**vars(figures), seed=seed, values=values)
+        store.write_manifest(manifest)
 
 
 def _axes(base: Entrant, grid: Mapping[str, Iterable[object]]) -> dict[str, list[Value]]:

@@ -54,6 +54,8 @@ _loaded: OrderedDict[Path, Any] = OrderedDict()
 # enough to hide Python's overhead.
 _SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
 
+_BONUS_STEP = 0.25  # points; with less, the rounding of float32 would show in the fourth decimal
+
 TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values changes
 
 _HEADER = struct.Struct("<32sII24x")  # the rules' digest, the format, the values' CRC-32
@@ -191,9 +193,20 @@ def turns_backward(rules: Rules) -> Iterator[Ints]:
     return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
 
 
-def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
-    """The optimal table, and the seconds that solving took."""
+def bonus_chance(rules: Rules, jobs: int) -> float:
+    """The chance of the bonus in optimal play. It is what one more bonus point would be worth."""
+    lower, higher = (
+        float(compute_values(rules, jobs, rules.bonus_points + step)[0][0])
+        for step in (-_BONUS_STEP, _BONUS_STEP)
+    )
+    return min(max((higher - lower) / (2 * _BONUS_STEP), 0.0), 1.0)
+
+
+def compute_values(rules: Rules, jobs: int, bonus: float = 0) -> tuple[Floats, float]:
+    """The optimal table, and the seconds that solving took. `bonus` replaces the bonus's points."""
     values = blank_values(rules)
+    if bonus:
+        values *= bonus / rules.bonus_points
     table = lay_out(rules)._replace(values=read_only(values))
     lattice = hands_of(rules.dice).lattice
 

@@ -23,12 +23,16 @@ SHARED_ARGUMENTS = {
     "strategy": "A bot: its name or file as on the command line, its class, or an instance.",
     "games": "How many games to play. They are numbered from 0.",
     "seed": "The seed of the dice. The same seed always gives the same dice.",
-    "rules": "A card's name, the path of a rules file, or a `Rules`. By default, the usual card.",
+    "rules": "A card's name, a rules file, a dict or a `Rules`. By default, the usual card.",
     "jobs": "How many cores to use. By default, all of them.",
     "luck_adjust": "Also estimate the mean score with the luck of the dice taken out.",
     "timeout": "The most seconds that one call to a user's bot may take.",
     "plugins": "Folders of Python files whose bots can then be given by name.",
     "scheduler": "The address of a Dask scheduler, whose workers then play the games.",
+    "store_code": "Keep a copy of each bot's code and data in the run, so that it can play again.",
+    "title": "A title to use in place of the chart's own.",
+    "caption": "If false, the notes under the title are left out.",
+    "names": "The names of the entrants to draw. By default, all of them, or the best twelve.",
     "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it.",
     "ax": "The matplotlib axes to draw on. By default, those of a new figure.",
 }
@@ -113,7 +117,10 @@ class JobOptions:
 
 
 def shared_arguments(function: _Function) -> _Function:
-    """Add to a function's docstring the shared arguments that its "Args:" section leaves out."""
+    """Add to a function's docstring the shared arguments that its "Args:" section leaves out.
+
+    The function of a chart also gets its "Returns:" section.
+    """
     text = inspect.getdoc(function) or ""
     start, own, rest = re.findall(r"(?s)(.*?)(?:\n\nArgs:\n(.*?))?(\n\n[A-Z]\w+:\n.*|$)", text)[0]
     described = dict(re.findall(r"(?ms)^    (\w+): (.*?)(?=\n    \w|\Z)", own))
@@ -122,5 +129,7 @@ def shared_arguments(function: _Function) -> _Function:
         for name in inspect.signature(function).parameters
         if name in SHARED_ARGUMENTS | described
     ]
+    if function.__name__.startswith("plot_"):
+        lines += ["", "Returns:", "    The figure, which needs no display."]
     function.__doc__ = "\n".join([start, "", "Args:", *lines]) + rest
     return function

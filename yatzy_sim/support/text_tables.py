@@ -90,12 +90,17 @@ class Printable:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return "\n".join(
-            part.as_html()
-            if isinstance(part, TextTable)
-            else f'<p style="white-space: pre-wrap">{html.escape(part)}</p>'
-            for part in self.sections()
-        )
+        return sections_html(self.sections())
+
+
+def sections_html(sections: list[Section]) -> str:
+    """Paragraphs and tables as HTML, for a notebook."""
+    return "\n".join(
+        part.as_html()
+        if isinstance(part, TextTable)
+        else f'<p style="white-space: pre-wrap">{html.escape(part)}</p>'
+        for part in sections
+    )
 
 
 def text_width(text: str) -> int:

@@ -324,7 +324,8 @@ class Payload:
         setup, timeout, content, working_folder, folders = pickle.loads(self._packed)
         self._mirror = Path(tempfile.mkdtemp(prefix="yatzy-sim-bots-")).resolve()
         weakref.finalize(self, shutil.rmtree, self._mirror, ignore_errors=True)
-        for folder in (working_folder, *(path.parent for path in content)):
+        own = filter(None, (entrant.source.working_folder for entrant in setup.entrants))
+        for folder in (working_folder, *own, *(path.parent for path in content)):
             self._mirrored(folder).mkdir(parents=True, exist_ok=True)
         for path, data in content.items():
             self._mirrored(path).write_bytes(data)
@@ -350,7 +351,13 @@ class Payload:
 
     def _moved(self, entrant: Entrant) -> Entrant:
         located = {key: self._mirrored(path) for key, path in entrant.located.items()}
-        source = replace(entrant.source, folder=self._mirrored(entrant.source.folder))
+        source = entrant.source
+        source = replace(
+            source,
+            folder=self._mirrored(source.folder),
+            working_folder=source.working_folder and self._mirrored(source.working_folder),
+            import_path=tuple(map(self._mirrored, source.import_path)),
+        )
         return replace(entrant, source=source, located=located)
 
     def _as_at_home(self, workers: LocalWorkers, index: int) -> Files:

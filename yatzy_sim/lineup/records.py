@@ -1,20 +1,118 @@
-"""Telling whether an entrant is still the bot that played a run's stored games."""
+"""What a run records about an entrant, and telling whether a bot is still the one recorded."""
 
 import ast
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from yatzy_sim.bots.errors import FailureKind, StrategyError
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, file_digest
 from yatzy_sim.plugins.sources import BotFile, Installed
-from yatzy_sim.runs.manifest import MATCH_FOLDER, EntrantRecord, Kind, folder_name
+from yatzy_sim.support.stored_json import read_json
+
+MANIFEST = "run.json"
+FORMAT_VERSION = 3
 
 _SOMEWHERE = "in its code or in data that it uses"
+_MOST_STORED, _MOST_LISTED = 10_000, 300  # characters of a message
 
 
-def entrant_record(kind: Kind, index: int, entrant: Entrant, games: int) -> EntrantRecord:
+@dataclass(frozen=True)
+class Failure:
+    """How an entrant failed. It is one entry of `failures` in `--json`."""
+
+    name: str
+    kind: FailureKind
+    game: int | None
+    message: str
+    command: str | None = None  # a command that shows the failure again
+
+    @classmethod
+    def of(cls, error: StrategyError) -> "Failure":
+        message = str(error).encode(errors="replace").decode()
+        if len(message) > _MOST_STORED:
+            message = f"{message[: _MOST_STORED // 2]}\n...\n{message[-_MOST_STORED // 2 :]}"
+        return cls(error.name, error.kind, error.game, message, error.command)
+
+    def precedence(self) -> tuple[bool, int]:
+        """A sort key: earlier games first. A spent budget is last, since a hang also spends it."""
+        return self.kind == "budget", self.game or 0
+
+    @property
+    def reason(self) -> str:
+        """The first line of the message, without control characters."""
+        line = self.message.partition("\n")[0]
+        shown = "".join(letter if letter.isprintable() else " " for letter in line[:_MOST_LISTED])
+        return f"{shown}..." if len(line) > _MOST_LISTED else shown
+
+    def __str__(self) -> str:
+        lines = [f"{self.name} ({self.kind})", self.reason, self.command]
+        return "\n    ".join(filter(None, lines))
+
+
+@dataclass(frozen=True)
+class StoredBot:
+    """How to load the copy of a bot that a run keeps. The paths are those of the original disk."""
+
+    class_name: str
+    folder: str
+    working_folder: str
+    import_path: list[str]
+    paths: dict[str, str]  # the full path of each `Path` parameter
+    files: list[str]  # those of the record's `files` that are stored
+    # A bot has a Python file, an entry point or a command.
+    file: str | None = None
+    depth: int | None = None  # as in `BotFile`
+    entry_point: str | None = None
+    command: list[str] | None = None
+
+
+@dataclass
+class EntrantRecord:
+    """What a run stores about one entrant."""
+
+    name: str
+    parameters: dict[str, Any]
+    identity: str
+    summary: str
+    argument: str | None  # what names it on a command line; None for an object from Python
+    folder: str  # under games/
+    games: int  # how many it is meant to have
+    games_per_second: float | None = None  # on one core
+    repeatable: bool | None = None  # None until some of its games have been played again
+    code: str | None = None  # `identity` is made from this, `data` and `files`; None in format 1
+    data: str | None = None  # the hash of a bot object's data; version 1.1 stored none
+    files: Files = field(default_factory=dict)
+    written: Files = field(default_factory=dict)  # the files it writes, as it last left them
+    unstamped_parts: list[str] = field(default_factory=list)  # parts that were stored in format 1
+    failure: Failure | None = None
+    used_solver: bool | None = None  # None until it has played
+    seconds: float = 0.0  # how much of its budget it has used
+    submission: str | None = None  # the file or folder that its author handed in
+    withdrawn: bool = False  # true if its submission has left the contest's folder
+    stored: StoredBot | None = None  # None before format 3, and for a bot that is not stored
+
+    @property
+    def is_built_in(self) -> bool:
+        """True for a built-in bot, whose identity is its code (a revision), and not a hash."""
+        return self.identity == self.code
+
+
+@dataclass
+class _Records:
+    strategies: list[EntrantRecord]
+
+
+def read_records(run: Path) -> list[EntrantRecord]:
+    """The records of a run's entrants."""
+    return read_json(run / MANIFEST, _Records, FORMAT_VERSION).strategies
+
+
+def entrant_record(entrant: Entrant, folder: str, games: int) -> EntrantRecord:
     """The record of an entrant that has not played yet."""
     own = entrant.submission or (isinstance(entrant.source, BotFile) and entrant.source)
     return EntrantRecord(
@@ -23,12 +121,12 @@ def entrant_record(kind: Kind, index: int, entrant: Entrant, games: int) -> Entr
         identity=entrant.identity,
         summary=entrant.description.summary,
         argument=entrant.argument,
-        folder=MATCH_FOLDER if kind == "match" else folder_name(index, entrant.name),
+        folder=folder,
         games=games,
         code=entrant.source.code,
         data=entrant.source.data,
         files=dict(entrant.files),
-        submission=str(own) if own else None,
+        submission=str(own) if own and not entrant.is_stored else None,
     )
 
 
