@@ -52,10 +52,10 @@ WIDTH = 100
 TOPICS = {
     "Bot classes": "Strategy BatchStrategy ValueStrategy",
     "What a bot sees": "View Opponent Views Opponents States",
-    "Rule sets": "load_rules Rules",
+    "Rule sets": "load_rules Rules compare_rules RulesComparison",
     "The toolkit": "holds outcomes best_* plan_turn TurnPlan look_up_holds",
     "Optimal play": "advise Move solve Solution TargetSolution",
-    "Tournaments": "tournament match sweep load_run Run write_csv write_feedback",
+    "Tournaments": "tournament match sweep load_run Run rerun Rerun write_csv write_feedback",
     "Judging a bot": "check CheckReport evaluate Evaluation exact Distribution compare Comparison",
     "Improving a bot": "review Review replay Replay Replays tune Tuning moves MoveFile",
     "Charts": "write_report plot_*",

@@ -49,8 +49,9 @@ def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot():
     printed = check_examples("tutorial")
     assert re.search(r"^1\. .*sixes.*\n(.+\n)+\n2\. .*chance", printed, re.M)
     assert re.search(r"^my-bot +greedy +\+34\.", printed, re.M)
-    assert re.search(r"^better is stronger than my-bot, by (19|20|21) ", printed, re.M)
-    gain, ci95 = re.search(r"better gains \+([\d.]+) ± ([\d.]+)", printed).groups()
+    assert re.search(r"^my-bot is stronger than v1, by (19|20|21) ", printed, re.M)
+    assert re.search(r"^v3 .*\nv2 .*\nv1 (.*\n)+v3 is stronger than v1", printed, re.M)
+    gain, ci95 = re.search(r"my-bot gains \+([\d.]+) ± ([\d.]+)", printed).groups()
     assert float(gain) > float(ci95)
     assert re.search(r"^par +my-value +", printed, re.M)
 

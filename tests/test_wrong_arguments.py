@@ -9,7 +9,16 @@ import yatzy_sim
 from yatzy_sim import InputError, States, View, Views, gym
 
 # Any value counts as true or false, so these accept anything.
-FLAGS = {"force", "allow_large", "luck_adjust", "keep_going", "replace_changed", "all_values"}
+FLAGS = {
+    "force",
+    "allow_large",
+    "luck_adjust",
+    "keep_going",
+    "replace_changed",
+    "all_values",
+    "store_code",
+    "caption",
+}
 FUNCTIONS = [name for name in yatzy_sim.__all__ if inspect.isfunction(getattr(yatzy_sim, name))]
 
 
@@ -38,6 +47,7 @@ def right():
         "table": np.zeros((252, 5), bool),
         "run": run,
         "path": run.path,
+        "cards": ["yacht", "yacht"],
         "file": "marks.csv",
         "review": yatzy_sim.review("greedy", **small),
         "tuning": yatzy_sim.tune("greedy", ["face_ties"], trials=1, **small),
@@ -74,7 +84,7 @@ def test_the_message_says_what_was_expected(right):
         (lambda: yatzy_sim.plot_distributions(3), "run must be a Run, .* not 3"),
         (lambda: yatzy_sim.solve("yacht").win_holds(right["view"]), "must be the Views of a Batch"),
         (lambda: yatzy_sim.best_hold(right["views"], sum), "must be the View of a Strategy"),
-        (lambda: yatzy_sim.load_rules({}), "rules must be a card's name"),
+        (lambda: yatzy_sim.load_rules(3), "rules must be a card's name"),
     ]:
         with pytest.raises(InputError, match=expected):
             call()

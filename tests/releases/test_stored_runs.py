@@ -55,6 +55,6 @@ def test_it_reports(cli, run):
 def test_it_extends_to_the_rows_of_a_new_run(cli, run):
     before, manifest = snapshot(Path(run, "games")), load_run(run).manifest
     for out in (run, "afresh"):
-        cli(*split_command(manifest.command("--games", 80, "--out", out))[1:])
+        cli(*split_command(manifest.command(Path(run)))[1:], "--games", 80, "--out", out)
     pd.testing.assert_frame_equal(stored_rows(run), stored_rows("afresh"))
     assert load_run(run).finished and before.items() <= snapshot(run).items()

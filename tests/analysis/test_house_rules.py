@@ -1,0 +1,130 @@
+"""Cards side by side, and rules that are given as a dict."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import SMALL_RULES
+
+from yatzy_sim import (
+    InputError,
+    advise,
+    compare_rules,
+    exact,
+    load_rules,
+    tournament,
+)
+from yatzy_sim.support.system import split_command
+
+FAMILY = {
+    "extends": "scandinavian",
+    "boxes": {
+        "full_house": {"points": 25},
+        "three_of_a_kind": {"points": "all dice"},
+        "small_straight": {"needs": "4 in a row", "points": 15},
+    },
+}
+
+
+@pytest.fixture
+def small(write):
+    return write("small.toml", SMALL_RULES)
+
+
+@pytest.mark.slow
+def test_a_familys_card(cli):
+    printed = json.loads(cli("rules", "scandinavian", json.dumps(FAMILY), "--json").stdout)
+    usual, family = printed["cards"]
+    assert family["expected_score"] == pytest.approx(268.15, abs=0.005)
+    assert family["difference"] == pytest.approx(268.15 - 248.44, abs=0.01)
+    assert usual["bonus_rate"] == pytest.approx(exact("optimal").bonus_rate, abs=3e-4)
+    assert 0 < family["cost_of_not_adapting"] < family["difference"]
+
+
+def test_the_figures_agree_with_exact_evaluation(small):
+    first = load_rules(small)
+    vary = {"boxes.yatzy.points": [20, 90]}
+    base, same, richer = compare_rules(small, vary=vary).cards
+    assert vars(same) == vars(base) | {"name": "boxes.yatzy.points=20"}
+    assert (base.difference, base.openings_changed, base.cost_of_not_adapting) == (0, 0, 0)
+
+    changed = load_rules({"extends": small, "boxes": {"yatzy": {"points": 90}}})
+    best = exact("optimal", rules=changed)
+    assert richer.expected_score == pytest.approx(best.mean, abs=1e-4)
+    assert richer.bonus_rate == pytest.approx(best.bonus_rate, abs=2e-3)
+    # Playing as before gets each Yatzy of the old card, for 70 points more.
+    games = tournament("optimal", rules=small, games=400_000).games()
+    unadapted = (games["total"] + 70 * (games["yatzy"] > 0)).mean()
+    assert richer.cost_of_not_adapting == pytest.approx(best.mean - unadapted, abs=0.25)
+    assert richer.cost_of_not_adapting > 20 * richer.ci95
+
+    assert richer.openings_changed == len(richer.openings) > 0
+    for opening in richer.openings:
+        was, now = (advise(opening.dice, rolls_left=2, rules=one)[0] for one in (first, changed))
+        assert (opening.was, opening.now) == (str(was), str(now)) and was.move != now.move
+
+
+@pytest.mark.parametrize(
+    ("change", "has_cost", "has_openings"),
+    [
+        ("bonus.threshold=15", True, True),
+        ("bonus=false", True, True),
+        ("rolls=2", True, True),
+        ("extra_yatzy=50", True, True),
+        ("rolls=4", False, True),
+        ("saved_rolls=true", False, True),
+        ("forced_order=TRUE", False, True),
+        ("boxes.pair=false", False, True),
+        ("boxes.twos.face=3", False, True),
+        ("dice=4", False, False),
+    ],
+)
+def test_the_cost_is_null_where_the_advice_cannot_be_followed(
+    cli, small, change, has_cost, has_openings
+):
+    _, card = json.loads(cli("rules", small, "--vary", change, "--json").stdout)["cards"]
+    assert (card["cost_of_not_adapting"] is not None) == has_cost
+    assert (card["openings_changed"] is not None) == has_openings
+    assert (card["bonus_rate"] is None) == (change == "bonus=false")
+
+
+def test_the_text_has_a_row_for_each_combination(cli, small):
+    text = cli("rules", small, "--vary", "bonus.points=5,40", "--vary", "rolls=2,3").stdout
+    assert [line.split("  ")[0] for line in text.splitlines()[1:6]] == [
+        "small",
+        *(f"bonus.points={points}, rolls={rolls}" for points in (5, 40) for rolls in (2, 3)),
+    ]
+    assert "The openings that change most on bonus.points=40, rolls=3" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("--vary bonus.pionts=3", "Did you mean 'points'?"),
+        ("--vary bonus.points=many", "Expected a whole number"),
+        ("--vary bonus.points", "Write it as key=a,b,c"),
+        ("--vary bonus=false --vary bonus.points=3", "must be a table"),
+        (f"--vary bonus.points={','.join(map(str, range(40)))}", "2 to 32 cards, not 41"),
+        ("yacht maxi", "yatzy-sim solve --rules maxi"),
+    ],
+)
+def test_a_comparison_that_is_refused(cli, words, expected):
+    assert expected in cli("rules", *words.split(), status=2).stderr
+
+
+def test_a_dict_is_a_card_that_printed_commands_can_name(cli, small):
+    rules = load_rules({"extends": Path(small), "bonus": {"points": 99}})
+    assert rules.bonus_points == 99 and load_rules(rules.as_dict()) == rules
+    run = tournament("greedy", rules=rules, games=5, out="run")
+    command = run.manifest.command(run.path)
+    assert "Continuing run" in cli(*split_command(command)[1:]).stderr
+    with pytest.raises(InputError, match="Did you mean 'dice'"):
+        load_rules({"dise": 5})
+
+
+def test_a_notebook_shows_advice_and_a_card_as_tables():
+    moves = advise("22555", rolls_left=1, rules="yacht")
+    assert isinstance(moves, list) and repr(moves) == repr(list(moves))
+    assert moves._repr_html_().count("<tr>") == len(moves) + 1
+    rules = load_rules({"dice": 2, "boxes": {"<b>": {"needs": "2 alike"}}})
+    assert "&lt;b&gt;" in rules._repr_html_() and "<table>" in rules._repr_html_()

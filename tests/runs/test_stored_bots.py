@@ -1,0 +1,322 @@
+"""A run keeps a copy of its bots, so that it can be played again and they can be named."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from bot_files import (
+    MEAN_FROM,
+    HighDice,
+    before_each_box,
+    hold_from,
+    holding_from,
+    holding_from_tuning,
+    keep_high,
+    keep_high_program,
+    on_import,
+)
+from helpers import ROOT, SMALL_RULES, link, means, python_command, slow_case, snapshot, stored_rows
+
+from yatzy_sim import (
+    InputError,
+    compare,
+    evaluate,
+    load_run,
+    match,
+    replay,
+    rerun,
+    sweep,
+    tournament,
+    write_report,
+)
+from yatzy_sim.lineup import stored_bots
+
+
+@pytest.fixture
+def small(write):
+    return {"rules": write("small.toml", SMALL_RULES), "games": 30}
+
+
+@pytest.fixture
+def move_away(tmp_path, tmp_path_factory, monkeypatch):
+    """Copy "run" to an empty working folder, and delete everything else."""
+
+    def move():
+        elsewhere = tmp_path_factory.mktemp("elsewhere")
+        shutil.copytree("run", elsewhere / "run")
+        monkeypatch.chdir(elsewhere)
+        shutil.rmtree(tmp_path)
+
+    return move
+
+
+@pytest.fixture
+def history(write):
+    """A run of two versions of bot.py, which has been edited once more since."""
+    for name, lowest in (("v1", 3), ("v2", 5)):
+        tournament({name: write("bot.py", holding_from(lowest))}, games=500, out="run")
+    write("bot.py", holding_from(6))
+    return "run"
+
+
+def stored_contents():
+    return sorted(path.read_bytes() for path in Path("run/bots").glob("*"))
+
+
+def edit_stored(**changes):
+    content = json.loads(Path("run/run.json").read_text("utf-8"))
+    record = content["strategies"][0]
+    for key, value in changes.items():
+        (record if key == "files" else record["stored"])[key] = value
+    Path("run/run.json").write_text(json.dumps(content), "utf-8")
+
+
+def test_two_versions_of_one_file_play_again_after_the_run_has_moved(cli, history, move_away):
+    move_away()
+    before = snapshot("run")
+    printed = json.loads(cli("rerun", "run", "--out", "again", "--json").stdout)
+    assert (printed["same"], printed["run"], printed["games"]) == (True, "again", 1000)
+    assert means(load_run("again")) == [MEAN_FROM[3], MEAN_FROM[5]]
+    assert stored_rows("again").equals(stored_rows("run")) and snapshot("run") == before
+    assert "holds a run already" in cli("rerun", "run", "--out", "run", status=2).stderr
+
+
+def test_a_stored_bot_can_be_named_wherever_a_bot_can(cli, history):
+    assert evaluate("run@v1", 500).mean == MEAN_FROM[3]
+    result = compare("run@v2", "bot.py", games=300)
+    assert (result.a, result.b) == ("v2", "keep-high") and result.difference > 0
+    assert replay("run", entrant="v1", game=3).total == stored_rows("run")["total"][3]
+    assert "Choose from: v1, v2" in cli("check", "run@v3", status=2).stderr
+    assert "no run in the folder rnu" in cli("check", "rnu@v1", status=2).stderr
+
+
+def test_a_run_continues_with_its_copies(cli, history):
+    cli("tournament", "--out", "run", "--games", 501)
+    rows = stored_rows("run")
+    assert len(rows) == 1002 and rows["total"][500] == replay("run@v1", game=500).total
+    assert len(stored_contents()) == 2 and rerun("run").same
+
+
+def test_a_stored_bot_keeps_its_parameters_and_takes_others(write):
+    tournament([f"{write('bot.py', keep_high)}:threshold=3", "greedy"], games=2, out="run")
+    name = "keep-high:threshold=3"
+    bots = [f"run@{name}", f"run@{name}:threshold=6", "bot.py:threshold=3", "old=run@greedy"]
+    summary = tournament(bots, games=500).summary()
+    assert summary["name"].tolist() == [f"run@{name}", f"{name}:threshold=6", name, "old"]
+    assert summary["mean"].tolist()[:3] == [MEAN_FROM[3], MEAN_FROM[6], MEAN_FROM[3]]
+
+
+def reads_from_everywhere():
+    from lib.tuning import LOWEST
+
+    class KeepHigh(HighDice):
+        weights: Path
+
+        def choose_hold(self, view):
+            import late
+
+            beside = Path(__file__).with_name("beside.txt").read_text()
+            by_working_folder = Path("bots/data/deep.txt").read_text()
+            Path("bots/moves.log").write_text("written")
+            parts = [late.PART, beside, by_working_folder, (self.weights / "w.txt").read_text()]
+            return hold_from(LOWEST + sum(map(int, parts)), view)
+
+
+def test_code_and_data_are_stored_once_and_restored(write, small, move_away):
+    write("lib/tuning.py", "LOWEST = 1")
+    Path(write("bots/late.py", "")).write_bytes(b"PART = 1\r\n")
+    for name in ("bots/beside.txt", "bots/data/deep.txt", "far/w.txt"):
+        write(name, "1")
+    bot = f"{write('bots/bot.py', reads_from_everywhere)}:weights={Path('far').absolute()}"
+    tournament({"mine": bot}, out="run", **small)
+    assert len(stored_contents()) == 4 and stored_contents().count(b"1") == 1
+    move_away()
+    again = rerun("run", out="again")
+    assert again.same and not Path("bots").exists()
+    shutil.rmtree("run")
+    assert rerun("again").same
+
+
+def test_hidden_outside_and_large_files_are_only_hashed(cli, write, small, monkeypatch):
+    def read_all():
+        for name in ("bots/.env", "bots/.keys/a.txt", "diary.txt", "bots/large.txt"):
+            Path(name).read_text()
+
+    private = {"bots/.env": "1", "bots/.keys/a.txt": "2", "diary.txt": "3"}
+    for name, text in (private | {"bots/large.txt": "4" * 9_000}).items():
+        write(name, text)
+    monkeypatch.setattr(stored_bots, "MAX_STORED_BYTES", 9_000)
+    tournament([write("bots/bot.py", on_import(read_all)), "greedy"], out="run", **small)
+    assert len(stored_contents()) == 1 and rerun("run").same
+
+    Path("bots/.env").unlink()
+    write("diary.txt", "changed")
+    message = cli("rerun", "run", status=2).stderr
+    assert ".env is not stored" in message and "diary.txt is not stored" in message
+    assert "large.txt" not in message and "run@greedy" in message and not Path("results").exists()
+
+
+def test_a_link_does_not_bring_in_a_file_from_outside(write, small):
+    def read_link():
+        Path("bots/link.txt").read_text()
+
+    bot = write("bots/bot.py", on_import(read_link))
+    link("bots/link.txt", Path(write("secret.txt", "secret")).absolute())
+    tournament(bot, out="run", **small)
+    assert b"secret" not in stored_contents()
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda bot, **options: match([bot, "greedy", bot], **options),
+        slow_case(lambda bot, **options: sweep(bot, {"threshold": [1, 5]}, **options)),
+        slow_case(lambda bot, **options: tournament(bot, luck_adjust=True, **options)),
+    ],
+    ids=["match", "sweep", "luck-adjusted"],
+)
+def test_every_kind_of_run_plays_again(write, small, move_away, play):
+    before = play(write("bot.py", keep_high), out="run", **small).as_dict().get("winner")
+    move_away()
+    again = rerun("run")
+    assert (
+        again.same and again.run.finished and stored_rows(again.run.path).equals(stored_rows("run"))
+    )
+    assert not before or again.run.as_dict()["winner"]["mean"] == before["mean"]
+
+
+@pytest.mark.slow
+def test_a_contest_with_a_helper_programs_and_a_failure(write, small, move_away):
+    write("class/anna.py", holding_from_tuning)
+    write("class/bo/bot.py", holding_from_tuning)
+    write("class/tuning.py", "LOWEST = 3")
+    write("class/cy/bot.py", keep_high_program)
+    write("class/cy/command.txt", python_command("bot.py"))
+    write("class/broken.py", "def f(:")
+    program = python_command(Path(write("program.py", keep_high_program)).absolute())
+    tournament(["class", f"exec:{program}"], keep_going=True, out="run", **small)
+    move_away()
+    again = rerun("run")
+    assert again.same and again.left_out == ["broken"] and again.games == 4 * 30
+
+
+def test_entrants_play_again_as_many_games_as_each_has(write, small):
+    tournament("greedy", out="run", **small)
+    tournament("bonus-pace", out="run", **small | {"games": 7})
+    assert stored_rows(rerun("run").run.path).equals(stored_rows("run"))
+
+
+@pytest.mark.filterwarnings("ignore:.*does not repeat")
+def test_games_that_differ_are_named(cli, write, small, monkeypatch):
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from(int(os.environ["LOWEST"]), view)
+
+    monkeypatch.setenv("LOWEST", "5")
+    tournament([write("bot.py", bot), "greedy"], out="run", **small)
+    monkeypatch.setenv("LOWEST", "1")
+    printed = json.loads(cli("rerun", "run", "--out", "again", "--json", status=1).stdout)
+    differs = (stored_rows("run") != stored_rows("again")).any(axis=1)
+    first = int(stored_rows("run")["game"][differs].min())
+    assert not printed["same"]
+    assert printed["differences"] == [{"name": "keep-high", "games": differs.sum(), "first": first}]
+
+
+@pytest.mark.parametrize("problem", ["damaged", "missing"])
+def test_a_bad_stored_file_is_named_and_can_be_stored_again(cli, write, small, problem):
+    tournament(write("bot.py", keep_high), out="run", **small)
+    (copy,) = Path("run/bots").iterdir()
+    copy.write_text("print('edited')") if problem == "damaged" else copy.unlink()
+    before = snapshot(".")
+    for words in (["rerun", "run"], ["check", "run@keep-high"]):
+        message = cli(*words, status=2).stderr
+        assert f"bot.py is {problem}" in message and copy.name in message
+    assert snapshot(".") == before and load_run("run").finished
+    assert tournament(out="run").finished and rerun("run").same
+
+
+def test_a_stored_path_never_leads_outside(write, small, tmp_path):
+    tournament(write("bot.py", keep_high), out="run", **small)
+    (digest,) = os.listdir("run/bots")
+    original, up = Path("run/run.json").read_bytes(), "../" * 40
+    for changes in (
+        {"folder": up + "etc"},
+        {"working_folder": f"/{up}"},
+        {"import_path": [up]},
+        {"paths": {"weights": up}},
+        {"file": "../other.py"},
+        {"depth": 99},
+        {"files": {"bot.py": digest, f"{up}{tmp_path.as_posix()}/written.py": digest}},
+        {"files": {"bot.py": "../run.json"}},
+    ):
+        Path("run/run.json").write_bytes(original)
+        edit_stored(**changes)
+        with pytest.raises(InputError, match=r"run\.json is damaged|does not belong"):
+            evaluate("run@keep-high", 1)
+    assert not Path("written.py").exists()
+
+
+def test_an_absolute_path_to_a_changed_original_is_refused(write, small):
+    file = str(Path(write("w.txt", "5")).absolute())
+
+    def read_original():
+        Path(file).read_text()
+
+    tournament(write("bot.py", on_import(read_original)), out="run", **small)
+    write("w.txt", "1")
+    with pytest.raises(InputError, match=r"reads .*w\.txt, which is outside run"):
+        rerun("run")
+
+
+def test_reading_and_reporting_run_no_code(write, small, monkeypatch):
+    mark = str(Path("ran").absolute())
+
+    def leave_a_mark(view):
+        Path(mark).touch()
+
+    tournament(write("bot.py", before_each_box(leave_a_mark)), out="run", **small)
+    for name in ("ran", "bot.py"):
+        Path(name).unlink()
+    monkeypatch.setattr("yatzy_sim.report.pages.CHARTS", [])
+    monkeypatch.setattr("yatzy_sim.workers.process.BotProcess.__init__", None)
+    assert "yatzy-sim rerun run" in write_report(load_run("run")).read_text("utf-8")
+    assert not Path("ran").exists()
+
+
+def test_with_no_code_the_originals_must_be_unchanged(cli, write, small):
+    words = ["--rules", small["rules"], "-n", 9, "--out", "run"]
+    cli("tournament", f"v1={write('bot.py', keep_high)}", *words, "--no-code")
+    cli("tournament", f"v2={write('other.py', holding_from(1))}", *words)
+    assert not Path("run/bots").exists() and rerun("run").same
+    write("bot.py", holding_from(1))
+    Path("other.py").unlink()
+    message = cli("rerun", "run", status=2).stderr
+    assert "v1 has changed" in message and "There is no file other.py" in message
+
+
+def test_an_object_is_not_stored(small):
+    run = tournament(HighDice(), **small)
+    with pytest.raises(InputError, match="an object from Python, which a run cannot store"):
+        rerun(run)
+
+
+def test_a_replaced_bot_leaves_only_its_new_copy(write, small):
+    for lowest in (5, 1):
+        write("bot.py", holding_from(lowest))
+        tournament("bot.py", out="run", replace_changed=True, **small)
+    assert [content.decode() for content in stored_contents()] == [Path("bot.py").read_text()]
+    Path("bot.py").unlink()
+    assert rerun("run").same
+
+
+@pytest.mark.parametrize("name", ["format-1-file-bot", slow_case("format-2-sweep")])
+def test_an_older_run_plays_again_from_its_unchanged_originals(write, name):
+    shutil.copytree(ROOT / "tests/stored_runs/bots", "bots")
+    shutil.copytree(ROOT / "tests/stored_runs" / name, "run")
+    assert rerun("run").same
+    write("bots/limits.py", "LOWEST = 99")
+    with pytest.raises(InputError, match=r"has no copy of its bot, and .* has changed"):
+        rerun("run")
