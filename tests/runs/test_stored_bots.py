@@ -240,7 +240,7 @@ def test_a_bad_stored_file_is_named_and_can_be_stored_again(cli, write, small, p
 
 def test_a_stored_path_never_leads_outside(write, small, tmp_path):
     tournament(write("bot.py", keep_high), out="run", **small)
-    (digest,) = os.listdir("run/bots")
+    (digest,) = (path.name for path in Path("run/bots").iterdir())
     original, up = Path("run/run.json").read_bytes(), "../" * 40
     for changes in (
         {"folder": up + "etc"},
