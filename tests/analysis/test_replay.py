@@ -76,7 +76,7 @@ def test_a_run_whose_games_cannot_be_shown_is_refused(write, monkeypatch):
                 return hold_from(int(os.environ["LOWEST"]), view)
 
     monkeypatch.setenv("LOWEST", "5")
-    run = tournament(write("bot.py", bot), games=2, seed=1, out="run")
+    run = tournament(write("bot.py", bot), games=2, seed=1, out="run", store_code=False)
     before = snapshot("run")
 
     def refused(expected, **options):

@@ -311,9 +311,10 @@ def test_results_in_a_programs_folder_are_not_part_of_it(cli, write):
     run = json.loads(cli("tournament", ".", *small, "--csv", "marks.csv", "--json").stdout)["run"]
     cli("review", ".", *small)
     cli("moves", ".", *small, "--out", "moves.parquet")
-    cli("replay", run)
+    assert "the copy" not in cli("replay", run).stderr
     write("results/weights.txt", "changed")
-    assert "has changed" in cli("replay", run, status=2).stderr
+    assert "the copy" in cli("replay", run).stderr
+    assert "has changed" in cli("tournament", ".", *small, "--out", run, status=2).stderr
 
 
 def test_evaluate_ends_what_a_program_has_started(write_program):

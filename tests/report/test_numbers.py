@@ -14,7 +14,7 @@ from pytest import approx
 
 import yatzy_sim
 from yatzy_sim.game.describe import box_label as label_on
-from yatzy_sim.report.data import RunningMeans, histogram, tallies
+from yatzy_sim.report.data import RunningMeans, histogram, shown_entrants, tallies
 from yatzy_sim.report.sweep_chart import sweep_grid
 
 Z95 = 1.959964
@@ -214,7 +214,7 @@ def test_running_means_carry_over_from_window_to_window():
 
 def test_tallies_add_up_over_several_windows():
     run = yatzy_sim.tournament(["greedy"], games=130_000, jobs=1)
-    (rows,), tally = best_first(run).values(), tallies(run)
+    (rows,), tally = best_first(run).values(), tallies(run, shown_entrants(run))
     assert tally.source_means[0] == approx(rows[tally.sources].mean().to_numpy())
     assert tally.upper_counts[0].tolist() == np.bincount(rows.upper_total).tolist()
 
@@ -237,7 +237,9 @@ def test_win_shares_overall_and_by_seat(table):
     assert bars == approx([shares.mean() for shares in groups])
     assert spans == approx([2 * Z95 * shares.sem() for shares in groups])
     totals = rows.groupby("player").total.mean()[order]
-    assert tallies(table).source_means.sum(axis=1) == approx(totals.to_numpy())
+    assert tallies(table, shown_entrants(table)).source_means.sum(axis=1) == approx(
+        totals.to_numpy()
+    )
 
 
 def test_a_sweep_s_cells_are_means_with_a_ring_for_each_close_call(swept):

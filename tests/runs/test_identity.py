@@ -283,7 +283,7 @@ def test_a_changed_bot_does_not_continue_a_run_of_format_1(write, released):
         tournament("bots/file_bot.py", games=60, seed=2, out="run")
     write("bots/limits.py", "LOWEST = 4\n")
     tournament("bots/file_bot.py", games=60, seed=2, out="run")
-    assert json.loads(Path("run/run.json").read_text())["format_version"] == 2
+    assert json.loads(Path("run/run.json").read_text())["format_version"] == 3
     assert tournament("bots/file_bot.py", games=70, seed=2, out="run").finished
 
 

@@ -146,7 +146,7 @@ def compare_rules(
         >>> from yatzy_sim import compare_rules
         >>> cards = compare_rules("yacht", vary={"boxes.yatzy.points": [100]}).cards
         >>> [round(card.expected_score, 1) for card in cards]
-        [167.0, 186.1]
+        [167.0, 182.0]
     """
     listed: Any = cards if is_list_like(cards) else [cards]
     loaded, jobs = list(map(load_rules, listed)) or [load_rules()], job_count(jobs)

@@ -53,7 +53,8 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command("rules")
-@click.argument("card", nargs=-1, metavar="[NAME|FILE]...")
+@click.argument("card", required=False, metavar="[NAME|FILE]")
+@click.argument("others", nargs=-1, metavar="[OTHER]...")
 @options.rules
 @click.option(
     "--vary",
@@ -65,7 +66,8 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 @options.jobs
 @options.as_json
 def rules_command(
-    card: tuple[str, ...],
+    card: str | None,
+    others: tuple[str, ...],
     rules: str | None,
     vary: dict[str, list[str]],
     jobs: int | None,
@@ -78,14 +80,13 @@ def rules_command(
     """
     from yatzy_sim.game.describe import rules_sections
 
-    if card and rules and rules not in card:
-        log.warning(
-            f"Two cards are named. Showing {', '.join(card)}, and ignoring --rules {rules}."
-        )
-    if card[1:] or vary:
-        options.print_result(yatzy_sim.compare_rules(card or rules, vary=vary, jobs=jobs), as_json)
+    if card and rules and card != rules:
+        log.warning(f"Two cards are named. Showing {card}, and ignoring --rules {rules}.")
+    loaded = yatzy_sim.load_rules(card or rules)
+    if others or vary:
+        cards: list[Rules | str] = [loaded, *others]
+        options.print_result(yatzy_sim.compare_rules(cards, vary=vary, jobs=jobs), as_json)
         return
-    loaded = yatzy_sim.load_rules(card[0] if card else rules)
     if as_json:
         print_json(loaded.as_dict())
     else:

@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from yatzy_sim.game.describe import rules_sections
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.game.limits import USUAL_ROLLS
@@ -20,7 +19,6 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
-from yatzy_sim.support.text_tables import sections_html
 
 Joker = Literal["none", "forced", "free"]
 
@@ -73,6 +71,9 @@ class Rules:
         return f"load_rules({self.source!r})"
 
     def _repr_html_(self) -> str:
+        from yatzy_sim.game.describe import rules_sections
+        from yatzy_sim.support.text_tables import sections_html
+
         return sections_html(rules_sections(self))
 
     def __hash__(self) -> int:
