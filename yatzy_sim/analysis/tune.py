@@ -21,6 +21,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.records import entrant_record
 from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.runs.manifest import folder_name
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
@@ -202,7 +203,7 @@ def tune(
         "games": str(games),
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }
-    journal = Journal(entrant_record(bot, "", games), settings)
+    journal = Journal(entrant_record(bot, folder_name(0, bot.name), games), settings)
     player = TrialPlayer(workers, seed, games, journal.bot.files)
     with workers, continuing(folder, journal, bot, player.repeats) if folder else nullcontext():
         if journal.trials:
