@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import SMALL_RULES
 
@@ -43,7 +44,7 @@ def test_a_familys_card(cli):
 
 def test_the_figures_agree_with_exact_evaluation(small):
     first = load_rules(small)
-    vary = {"boxes.yatzy.points": [20, 90]}
+    vary = {"boxes.yatzy.points": np.array([20, 90])}
     base, same, richer = compare_rules(small, vary=vary).cards
     assert vars(same) == vars(base) | {"name": "boxes.yatzy.points=20"}
     assert (base.difference, base.openings_changed, base.cost_of_not_adapting) == (0, 0, 0)
@@ -101,6 +102,7 @@ def test_the_text_has_a_row_for_each_combination(cli, small):
     ("words", "expected"),
     [
         ("--vary bonus.pionts=3", "Did you mean 'points'?"),
+        ("--vary boxes.twoz.face=3", "Did you mean 'twos'?"),
         ("--vary bonus.points=many", "Expected a whole number"),
         ("--vary bonus.points", "Write it as key=a,b,c"),
         ("--vary bonus=false --vary bonus.points=3", "must be a table"),
@@ -110,6 +112,11 @@ def test_the_text_has_a_row_for_each_combination(cli, small):
 )
 def test_a_comparison_that_is_refused(cli, words, expected):
     assert expected in cli("rules", *words.split(), status=2).stderr
+
+
+def test_cards_of_one_name_are_told_apart_by_their_files(write):
+    files = [write(name, f'name = "ours"\n{SMALL_RULES}') for name in ("a.toml", "b.toml")]
+    assert [card.name for card in compare_rules(files).cards] == files
 
 
 def test_a_dict_is_a_card_that_printed_commands_can_name(cli, small):

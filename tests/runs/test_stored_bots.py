@@ -89,11 +89,14 @@ def test_a_stored_bot_can_be_named_wherever_a_bot_can(cli, history):
     assert (result.a, result.b) == ("v2", "keep-high") and result.difference > 0
     assert replay("run", entrant="v1", game=3).total == stored_rows("run")["total"][3]
     assert "Choose from: v1, v2" in cli("check", "run@v3", status=2).stderr
+    assert "name one of its bots as run@NAME" in cli("tournament", "run", status=2).stderr
     assert "no run in the folder rnu" in cli("check", "rnu@v1", status=2).stderr
 
 
 def test_a_run_continues_with_its_copies(cli, history):
-    cli("tournament", "--out", "run", "--games", 501)
+    message = cli("tournament", "--out", "run", "--games", 501).stderr
+    assert "v1 plays from the run's copy" in message and "Warning" not in message
+    assert load_run("run").manifest.strategies[0].argument == "v1=bot.py"
     rows = stored_rows("run")
     assert len(rows) == 1002 and rows["total"][500] == replay("run@v1", game=500).total
     assert len(stored_contents()) == 2 and rerun("run").same
@@ -139,17 +142,19 @@ def test_code_and_data_are_stored_once_and_restored(write, small, move_away):
     assert rerun("again").same
 
 
-def test_hidden_outside_and_large_files_are_only_hashed(cli, write, small, monkeypatch):
+def test_hidden_outside_and_large_files_are_only_hashed(cli, write, small, monkeypatch, caplog):
     def read_all():
-        for name in ("bots/.env", "bots/.keys/a.txt", "diary.txt", "bots/large.txt"):
+        for name in private:
             Path(name).read_text()
+        Path("bots/large.txt").read_text()
 
-    private = {"bots/.env": "1", "bots/.keys/a.txt": "2", "diary.txt": "3"}
+    private = {"bots/.env": "1", "bots/.keys/a.txt": "2", "diary.txt": "3", "only_read.py": "5"}
     for name, text in (private | {"bots/large.txt": "4" * 9_000}).items():
         write(name, text)
     monkeypatch.setattr(stored_bots, "MAX_STORED_BYTES", 9_000)
     tournament([write("bots/bot.py", on_import(read_all)), "greedy"], out="run", **small)
-    assert len(stored_contents()) == 1 and rerun("run").same
+    assert len(stored_contents()) == 1 and "no copy of these files of keep-high" in caplog.text
+    assert rerun("run").same
 
     Path("bots/.env").unlink()
     write("diary.txt", "changed")
@@ -200,6 +205,7 @@ def test_a_contest_with_a_helper_programs_and_a_failure(write, small, move_away)
     move_away()
     again = rerun("run")
     assert again.same and again.left_out == ["broken"] and again.games == 4 * 30
+    assert tournament(out="run", games=31).summary()["games"].tolist() == [31] * 4
 
 
 def test_entrants_play_again_as_many_games_as_each_has(write, small):
@@ -259,16 +265,34 @@ def test_a_stored_path_never_leads_outside(write, small, tmp_path):
     assert not Path("written.py").exists()
 
 
-def test_an_absolute_path_to_a_changed_original_is_refused(write, small):
-    file = str(Path(write("w.txt", "5")).absolute())
+def test_a_copy_that_plays_differently_gets_a_warning(write, small):
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from(1 if Path(__file__).with_name("low.flag").exists() else 5, view)
 
-    def read_original():
-        Path(file).read_text()
+    write("low.flag", "")
+    tournament(write("bot.py", bot), out="run", **small)
+    with pytest.warns(UserWarning, match="run@keep-high does not play as it did.*only looks for"):
+        evaluate("run@keep-high", 1)
 
-    tournament(write("bot.py", on_import(read_original)), out="run", **small)
+
+def with_a_file_parameter():
+    class KeepHigh(HighDice):
+        weights: Path = Path("w.txt")
+
+        def choose_hold(self, view):
+            return hold_from(int(self.weights.read_text()), view)
+
+
+def test_a_stored_bot_that_is_given_a_new_file_is_stored_with_it(write, move_away):
+    write("w.txt", "5")
+    tournament({"v1": write("bot.py", with_a_file_parameter)}, games=500, out="run")
     write("w.txt", "1")
-    with pytest.raises(InputError, match=r"reads .*w\.txt, which is outside run"):
-        rerun("run")
+    run = tournament("run@v1:weights=w.txt", games=500, out="run")
+    assert run.summary()["name"].tolist() == ["v1", "v1:weights=w.txt"]
+    move_away()
+    assert means(rerun("run").run) == [MEAN_FROM[5], MEAN_FROM[1]]
 
 
 def test_reading_and_reporting_run_no_code(write, small, monkeypatch):

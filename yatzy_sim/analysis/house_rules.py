@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any, NoReturn
 
@@ -158,6 +158,8 @@ def compare_rules(
     if grid:
         points = (dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
         loaded += [varied(loaded[0], point) for point in points]
+    names = [rules.name for rules in loaded]
+    loaded = [replace(one, name=one.source) if names.count(one.name) > 1 else one for one in loaded]
     for rules in loaded:  # so that a card that cannot be solved is refused before the slow work
         table_for(rules, jobs=jobs)
     return RulesComparison([_figures(loaded[0], rules, jobs) for rules in loaded])

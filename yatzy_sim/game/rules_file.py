@@ -68,11 +68,16 @@ def varied(rules: Rules, changes: Mapping[str, object]) -> Rules:
     content: dict[str, Any] = {}
     for key, value in changes.items():
         *tables, last = str(key).split(".")
+        if tables[:1] == ["boxes"] and tables[1:]:
+            rules.box_number(tables[1])  # a misspelt box would be added as a new one
         table = content
         for name in tables:
             table = table.setdefault(name, {})
             check_type(table, dict, f"The value of {name}", "a table, since its keys are varied")
-        table[last] = {"true": True, "false": False}.get(str(value).strip().lower(), value)
+        given = (
+            value if isinstance(value, list | dict) else str(value)
+        )  # numbers are read from text
+        table[last] = {"true": True, "false": False}.get(str(value).strip().lower(), given)
     name = ", ".join(f"{key}={value}" for key, value in changes.items())
     return RulesDocument(content, name).rules(name=name, source=name, parent=rules)
 

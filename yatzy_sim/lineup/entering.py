@@ -18,9 +18,9 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import parameters_of, values_of
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
-from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, changes, read_records
+from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, changes, read_outline
 from yatzy_sim.lineup.registry import Folders, Registry
-from yatzy_sim.lineup.stored_bots import Mirror
+from yatzy_sim.lineup.stored_bots import Mirror, check_copy
 from yatzy_sim.plugins.entrant import Entrant, describe, naming
 from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
@@ -136,7 +136,8 @@ def _find(spec: Spec, registry: Registry) -> Entrant:
 
 def _find_stored(run: str, text: str, registry: Registry) -> Entrant:
     """The bot that is named as `run@text`. Parameters may follow its name, which may hold some."""
-    records = read_records(folder := Path(os.path.expanduser(run)))  # noqa: PTH111 (never raises)
+    outline = read_outline(folder := Path(os.path.expanduser(run)))  # noqa: PTH111 (never raises)
+    records = outline.strategies
     named = [one for one in records if f"{text}:".startswith(f"{one.name}:")]
     named = named or [one for one in records if same_name(text.partition(":")[0], one.name)]
     if not named:
@@ -144,6 +145,8 @@ def _find_stored(run: str, text: str, registry: Registry) -> Entrant:
     record = max(named, key=lambda one: len(one.name))
     settings = text.split(":", record.name.count(":") + 1)[record.name.count(":") + 1 :]
     entrant = stored_entrant(folder, record, registry)
+    if entrant.is_stored and record.first_scores and not record.failure:
+        check_copy(entrant, record.first_scores, outline, registry.timeout)
     entrant = entrant.with_values(entrant.read_values(_settings("".join(settings))))
     return replace(entrant, label=None if settings or entrant.is_stored else record.name)
 

@@ -95,6 +95,7 @@ class EntrantRecord:
     submission: str | None = None  # the file or folder that its author handed in
     withdrawn: bool = False  # true if its submission has left the contest's folder
     stored: StoredBot | None = None  # None before format 3, and for a bot that is not stored
+    first_scores: list[int] = field(default_factory=list)  # to check the copy, without any bonus
 
     @property
     def is_built_in(self) -> bool:
@@ -103,13 +104,16 @@ class EntrantRecord:
 
 
 @dataclass
-class _Records:
+class RunOutline:
+    """The part of `run.json` that is needed to find and check one of a run's bots."""
+
+    seed: int
+    rules: dict[str, Any]
     strategies: list[EntrantRecord]
 
 
-def read_records(run: Path) -> list[EntrantRecord]:
-    """The records of a run's entrants."""
-    return read_json(run / MANIFEST, _Records, FORMAT_VERSION).strategies
+def read_outline(run: Path) -> RunOutline:
+    return read_json(run / MANIFEST, RunOutline, FORMAT_VERSION)
 
 
 def entrant_record(entrant: Entrant, folder: str, games: int) -> EntrantRecord:

@@ -53,7 +53,7 @@ class Registry:
     def __init__(
         self, folders: Folders = (), timeout: float = DEFAULT_TIMEOUT, *, quiet: bool = False
     ) -> None:
-        self._timeout, self._sink = time_limit(timeout), discard if quiet else None
+        self.timeout, self._sink = time_limit(timeout), discard if quiet else None
         given: Any = folders if is_list_like(folders) else [folders]
         listed = filter(None, os.environ.get("YATZY_SIM_PLUGINS", "").split(os.pathsep))
         named = [as_path(folder, "plugins") for folder in (*given, *listed)]
@@ -202,7 +202,7 @@ class Registry:
         """An entrant for each bot of a source."""
         if (source, wanted) not in self._surveys:
             self._surveys[source, wanted] = _survey_in_worker(
-                source, self._timeout, wanted, self._sink
+                source, self.timeout, wanted, self._sink
             )
         return self._surveys[source, wanted]
 

@@ -12,21 +12,30 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Value
-from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, StoredBot
+from yatzy_sim.game.schema import RulesDocument
+from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, RunOutline, StoredBot
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import file_digest, is_authors
 from yatzy_sim.plugins.sources import BotFile, Command, Installed, Source
+from yatzy_sim.support.arguments import JobOptions
 from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import atomic_file, relative_path, remove_if_empty, writing_to
 
 BOTS_FOLDER = "bots"
 MAX_STORED_BYTES = 100_000_000  # for one bot
+
+COPY_MAY_LACK = (
+    "A run's copy of a bot lacks the files that the bot writes, only looks for, opens from "
+    "compiled code, or had not yet needed. To store such files, name them in a `Path` parameter."
+)
 
 _HASH = re.compile("[0-9a-f]{64}")
 
@@ -41,27 +50,30 @@ def store_bot(run: Path, record: EntrantRecord, entrant: Entrant) -> StoredBot |
         return None
     values = {**entrant.values, **entrant.located}.items()
     paths = {key: value.absolute() for key, value in values if isinstance(value, Path)}
-    own_folders = [path.resolve() for path in (source.folder, *paths.values())]
     stored, room = [], MAX_STORED_BYTES
+    may_store = _storable(source, paths.values())
     for name in sorted(record.files, key=lambda name: name not in source.modules):  # code first
-        path, digest = source.folder / name, record.files[name]
-        if digest and _may_store(name, path, own_folders):
-            size = _store_file(run, digest, source.modules.get(name, path), room)
+        if (digest := record.files[name]) and may_store(name):
+            size = _store_file(run, digest, source.modules.get(name, source.folder / name), room)
             if size is not None:
                 stored.append(name)
                 room -= size
-    code = [Path(os.path.normpath(source.folder / name)) for name in stored if _is_code(name)]
+    used = {name: Path(os.path.normpath(source.folder / name)) for name in record.files}
+    # A restored bot is recorded at its original place, unless it now uses files from elsewhere.
+    is_restored = all(used[name] in _originals for name, one in record.files.items() if one)
+    place = _original if is_restored else Path.as_posix
     import_path = source.import_path or [Path(entry).absolute() for entry in sys.path]
+    code = [used[name] for name in stored if _is_code(name)]
     return StoredBot(
         class_name=source.class_name,
-        folder=_original(source.folder),
-        working_folder=_original(source.working_folder or Path.cwd()),
+        folder=place(source.folder),
+        working_folder=place(source.working_folder or Path.cwd()),
         import_path=[
-            _original(folder)
+            place(folder)
             for folder in import_path
             if is_authors(folder) and any(file.is_relative_to(folder) for file in code)
         ],
-        paths={key: _original(path) for key, path in paths.items()},
+        paths={key: place(path) for key, path in paths.items()},
         files=stored,
         file=source.file if isinstance(source, BotFile) else None,
         depth=source.depth if isinstance(source, BotFile) else None,
@@ -70,16 +82,28 @@ def store_bot(run: Path, record: EntrantRecord, entrant: Entrant) -> StoredBot |
     )
 
 
-def _may_store(name: str, path: Path, own_folders: Iterable[Path]) -> bool:
-    """True for code, and for data that really lies in the bot's folders, unless it is hidden."""
-    if any(part.startswith(".") and part != ".." for part in name.split("/")):
-        return False
-    real = path.resolve()
-    return _is_code(name) or any(
-        real.is_relative_to(folder)
-        and not any(part.startswith(".") for part in (real.name, *real.relative_to(folder).parts))
-        for folder in own_folders
-    )
+def _storable(source: Source, parameters: Iterable[Path]) -> Callable[[str], bool]:
+    """A test of whether a bot's file may be stored: it must really lie in one of the bot's folders.
+
+    For Python files, the folders of the modules that it imports count too. Hidden files never pass.
+    """
+    for_data = {path.resolve() for path in (source.folder, *parameters)}
+    for_code = for_data | {(source.folder / name).resolve().parent for name in source.modules}
+    if isinstance(source, BotFile) and source.depth is not None:
+        for_code.add((source.folder / source.file).parents[source.depth])
+
+    def may_store(name: str) -> bool:
+        real = (source.folder / name).resolve()
+        return not _is_hidden(*name.split("/"), real.name) and any(
+            real.is_relative_to(folder) and not _is_hidden(*real.relative_to(folder).parts)
+            for folder in (for_code if _is_code(name) else for_data)
+        )
+
+    return may_store
+
+
+def _is_hidden(*parts: str) -> bool:
+    return any(part.startswith(".") and part != ".." for part in parts)
 
 
 def _is_code(name: str) -> bool:
@@ -119,6 +143,12 @@ def _original(path: Path) -> str:
     return _originals.get(path, path.as_posix())
 
 
+def unstored_files(record: EntrantRecord) -> list[str]:
+    """The files that a stored bot reads, and of which the run has only the hash."""
+    stored = set(record.stored.files if record.stored else ())
+    return [name for name, digest in record.files.items() if digest and name not in stored]
+
+
 def remove_unused(run: Path, records: Iterable[EntrantRecord]) -> None:
     """Delete the stored files that no entrant uses any more, such as those of a replaced bot."""
     used = {one.files.get(name) for one in records if one.stored for name in one.stored.files}
@@ -148,6 +178,21 @@ def argument_in(run: Path, record: EntrantRecord) -> str | None:
     return record.argument
 
 
+def check_copy(copy: Entrant, scores: list[int], run: RunOutline, timeout: float) -> None:
+    """Warn unless a restored bot plays the run's first games as it did then."""
+    from yatzy_sim.workers.context import play_games
+    from yatzy_sim.workers.jobs import Workers
+
+    rules = RulesDocument(run.rules, MANIFEST).rules(name="", source=MANIFEST)
+    options, games = JobOptions(1, timeout, quiet=True), range(len(scores))
+    with suppress(StrategyError), Workers([copy], rules, run.seed, options) as workers:
+        if workers.backend.call(play_games, (0,), games).sum(axis=(0, 1)).tolist() == scores:
+            return
+    warnings.warn(
+        f"{copy.target} does not play as it did in that run. {COPY_MAY_LACK}", stacklevel=2
+    )
+
+
 class Mirror:
     """A stored bot's files, restored into a temporary folder that lasts until Python exits."""
 
@@ -169,7 +214,7 @@ class Mirror:
         stored, folder = self._stored, self._mirrored(self._stored.folder)
         working_folder = self._mirrored(stored.working_folder)
         if stored.command:
-            return Command(folder=folder, words=tuple(stored.command))
+            return Command(folder=folder, words=tuple(stored.command), first_code=self._record.code)
         if stored.entry_point:
             source: Source = Installed(
                 folder=folder, entry_point=stored.entry_point, origin="a run"
@@ -185,12 +230,6 @@ class Mirror:
     def as_recorded(self, found: Entrant, record: EntrantRecord) -> Entrant:
         """Give the restored bot a record's name, and its parameter values as the defaults."""
         assert record.stored
-        if unknown := set(found.loaded_files.values()) - {None, *record.files.values()}:
-            name = next(name for name, one in found.loaded_files.items() if one in unknown)
-            raise InputError(
-                f"{record.name} reads {os.path.normpath(found.source.folder / name)}, which is "
-                f"outside {self._run} and is not a file that it read there."
-            )
         located = {key: self._mirrored(path) for key, path in record.stored.paths.items()}
         plain = {key: one for key, one in record.parameters.items() if key not in located}
         values: dict[str, Value] = found.read_values(plain)
@@ -218,7 +257,10 @@ class Mirror:
         problem = f"Its file {original} is not stored in the run, and is gone or has changed."
         if name in stored.files:
             places = [copy := self._run / BOTS_FOLDER / digest]
-            problem = f"Its stored {name} is {'damaged' if copy.exists() else 'missing'}: {copy}."
+            problem = (
+                f"Its stored {name} is {'damaged' if copy.exists() else 'missing'}: {copy}. If you "
+                "have the original, continue the run with it, which stores it again."
+            )
         for place in places:
             if file_digest(place) == digest:
                 shutil.copyfile(place, target)

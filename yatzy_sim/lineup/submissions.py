@@ -109,7 +109,8 @@ def folder_of(strategy: StrategyLike, plugins: Folders) -> Path | None:
     """The folder of submissions that a strategy names, or None. The name of a bot comes first."""
     text = os.fspath(strategy) if isinstance(strategy, str | os.PathLike) else ""
     path = os.path.expanduser(text)  # noqa: PTH111 (Path's own can raise)
-    is_folder = os.path.isdir(path) and not Registry(plugins).knows(text)  # noqa: PTH112
+    is_folder = os.path.isdir(path) and not is_result(Path(path))  # noqa: PTH112
+    is_folder = is_folder and not Registry(plugins).knows(text)
     return Path(path) if is_folder else None
 
 

@@ -291,8 +291,13 @@ class Entrant:
 
     @property
     def _changed(self) -> dict[str, Value]:
-        values = self.values.items()
-        return {key: value for key, value in values if value != self._parameters[key].default}
+        # A path that is given to a stored bot names a new file, even if it is spelt as before.
+        return {
+            key: value
+            for key, value in self.values.items()
+            if value != self._parameters[key].default
+            or (self.is_stored and isinstance(self.given.get(key), Path))
+        }
 
     @property
     def _settings(self) -> str:

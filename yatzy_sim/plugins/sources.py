@@ -272,6 +272,7 @@ class Command(Source):
     """A program, given as the words of the command that starts it in the folder."""
 
     words: tuple[str, ...]
+    first_code: str | None = None  # of a run's copy, in whose words the paths may have changed
 
     def __str__(self) -> str:
         return shell_words(*self.words)
@@ -281,7 +282,7 @@ class Command(Source):
 
     @property
     def code(self) -> str:
-        return EXEC + shlex.join(self.words)  # the same on every system
+        return self.first_code or EXEC + shlex.join(self.words)  # the same on every system
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
         return Program(self.words, self.folder)

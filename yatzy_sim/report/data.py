@@ -56,7 +56,9 @@ def ranked_indexes(run: Run, names: Names = None) -> list[int]:
 def _chosen(known: list[str], names: Names) -> list[str]:
     check_type(names, Collection | None, "names", "a list of the entrants' names")
     wanted = known if names is None else [names] if isinstance(names, str) else list(names)
-    for name in wanted or [""]:
+    if not wanted:
+        raise InputError("names must name at least one entrant.")
+    for name in wanted:
         if name not in known:
             raise InputError(unknown("entrant", name, known))
     return wanted

@@ -25,6 +25,7 @@ from yatzy_sim.support.arguments import (
 )
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
+from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import shell_words
 
 if TYPE_CHECKING:
@@ -167,13 +168,19 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed
     """The entrants of a stored run, except objects from Python that have all their games."""
     from yatzy_sim.runs.parts import find_parts
 
-    if stored.contest and stored.contest.has_folder and stored.contest.lineup:
+    gone = [one for one in stored.strategies if not os.path.exists(one.submission or "")]  # noqa: PTH110
+    has_folder = stored.contest and stored.contest.has_folder and gone != stored.strategies
+    if has_folder and stored.contest and stored.contest.lineup:
         return stored.contest.lineup
     lineup = {}
     for record in stored.strategies:
         argument = record.argument if replace_changed else argument_in(folder, record)
         argument = argument or (record.submission if record.failure else None)
+        if record.failure and record.submission and record in gone:
+            continue
         if argument and not record.withdrawn:
+            if record.stored and argument != record.argument:
+                log.info(f"{record.name} plays from the run's copy, not from its present files.")
             lineup[record.name] = argument
         elif (
             stored.is_ranked(record)

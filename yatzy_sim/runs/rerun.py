@@ -1,15 +1,19 @@
 """`rerun`: play a stored run anew from its folder, and compare the games."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.lineup.entering import stored_entrant
 from yatzy_sim.lineup.records import MANIFEST, EntrantRecord
 from yatzy_sim.lineup.registry import Registry
+from yatzy_sim.lineup.stored_bots import COPY_MAY_LACK
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.manifest import ContestRecord
 from yatzy_sim.runs.run import Run, load_run
@@ -76,10 +80,12 @@ class Rerun(Printable):
                 f"  {one.name}: {counted(one.games, 'game')}, starting with game {one.first}"
                 for one in self.differences
             ]
-            lines.append("Such a bot is random, or uses a library or a file that has changed.")
+            lines.append(
+                f"Such a bot may be random, or a library may have changed. {COPY_MAY_LACK}"
+            )
         if self.left_out:
             names = ", ".join(self.left_out)
-            lines.append(f"Left out, as they have failed, have left or have no games: {names}.")
+            lines.append(f"These entrants are not ranked in {path}, and did not play: {names}.")
         return [*self.run.sections(), "\n".join(lines)]
 
 
@@ -125,7 +131,8 @@ def rerun(
     entrants = _entrants(old.path, records, Registry(timeout=timeout))
     contest = manifest.contest and ContestRecord(has_folder=True, timeout=timeout)  # for its logs
     with_table = manifest.optimum is not None and (manifest.luck_adjust or contest is not None)
-    with Workers(entrants, old.rules, old.seed, options, with_table=with_table) as workers:
+    workers = Workers(entrants, old.rules, old.seed, options, with_table=with_table)
+    with _explaining_failures(), workers:
         path = play_run(
             workers,
             manifest.kind,
@@ -149,6 +156,15 @@ def rerun(
         differences=[one for one in mismatches if one.games],
         left_out=[one.name for one in manifest.strategies if one not in records],
     )
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except StrategyError as error:
+        error.add_note(f"The bot did not fail in the stored run. {COPY_MAY_LACK}")
+        raise
 
 
 def _entrants(run: Path, records: list[EntrantRecord], registry: Registry) -> list[Entrant]:

@@ -118,7 +118,8 @@ def _decide(
     if found.changes:
         return Action.REPLACE if contest.replace_changed else Action.REFUSE, record
     record.parameters, record.summary = new.parameters, new.summary
-    record.argument, record.submission = new.argument, new.submission
+    if not (old.stored and f"@{old.name}" in (new.argument or "")):  # keep the way to its original
+        record.argument, record.submission = new.argument, new.submission
     record.games = max(old.games, new.games)
     if found.failure:
         return Action.FAILED, replace(record, failure=found.failure)

@@ -21,7 +21,7 @@ from yatzy_sim.lineup.records import (
     entrant_record,
     written_files,
 )
-from yatzy_sim.lineup.stored_bots import remove_unused, store_bot
+from yatzy_sim.lineup.stored_bots import remove_unused, store_bot, unstored_files
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded
 from yatzy_sim.plugins.files import ChangedFileError, add_files
 from yatzy_sim.runs.manifest import (
@@ -43,7 +43,7 @@ from yatzy_sim.runs.resume import (
     inspect_play,
     plan_run,
 )
-from yatzy_sim.runs.store import Log, Store, delete_run, gaps, open_store
+from yatzy_sim.runs.store import Log, Store, delete_run, gaps, joined, open_store
 from yatzy_sim.support.arguments import timeout_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
@@ -63,7 +63,7 @@ from yatzy_sim.workers.repeatability import (
 REPLACING_FOLDER = "replacing"
 
 _SLOW_SECONDS = 1.0  # a bot whose games take longer on one core is told how to be faster
-_WARM_UP_GAMES = 16
+_WARM_UP_GAMES = _CHECKED_GAMES = 16
 _MOST_REFUSALS_TOLD = 8
 
 
@@ -222,7 +222,7 @@ class Runner:
         ]
         if store.has_games():
             left = sum(len(gap) for one in work for gap in one.games)
-            more = f" It remains a run of {manifest.games:,}." if games < manifest.games else ""
+            more = f" It keeps all its {manifest.games:,} games." if games < manifest.games else ""
             log.info(f"Continuing {store.path}: {counted(left, 'game')} to play.{more}")
 
         workers.run_tasks(self._warm_ups(work))
@@ -238,6 +238,7 @@ class Runner:
                 workers.setup.members(stored.group), stored.records, strict=True
             ):
                 record.written = written_files(record, entrant)
+            self._note_first_scores(stored)
         store.write_manifest(manifest)
         self._advise(games)
 
@@ -286,6 +287,17 @@ class Runner:
         for entrant, record in zip(entrants, stored.records, strict=True):
             if self.manifest.store_code or record.stored:
                 record.stored = store_bot(self._store.path, record, entrant)
+
+    def _note_first_scores(self, stored: StoredGroup) -> None:
+        """Record about a second's worth of games, by which a bot's copy can be checked later."""
+        record = stored.records[0]
+        if record.stored and record.repeatable and len(stored.group) == 1:
+            first = joined(part.games for part in stored.parts)[0]
+            games = range(
+                min(first.stop, _CHECKED_GAMES, max(2, int(record.games_per_second or 0)))
+            )
+            if not first.start:
+                record.first_scores = stored.points(self._workers, games).sum(axis=(0, 1)).tolist()
 
     def _note_seconds(self, stored: StoredGroup) -> bool:
         """Add to the record how much of its budget the bot has used. True if it has one."""
@@ -365,6 +377,12 @@ class Runner:
         alone = [one for one in playing if len(one.group) == 1 and one.group in self._reads]
         note_solitaire((entrants[one.group[0]], self._reads[one.group]) for one in alone)
         if not self._asked.contest:
+            for record in (record for one in alone for record in one.records if record.stored):
+                if names := unstored_files(record):
+                    log.info(
+                        f"The run has no copy of these files of {record.name}, which are hidden, "
+                        f"outside its folder or too large: {', '.join(names[:5])}"
+                    )
             suggest_caching(
                 (entrants[one.group[0]], self._reads[one.group])
                 for one in alone
