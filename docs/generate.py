@@ -196,7 +196,11 @@ def comparable(output: str, options: dict[str, str]) -> str:
 def api_page() -> str:
     """Return api.md: its introduction as it is, and then the reference."""
     topics = {
-        topic: [name for pattern in patterns.split() for name in fnmatch.filter(PUBLIC, pattern)]
+        topic: [
+            name
+            for pattern in patterns.split()
+            for name in [one for one in PUBLIC if fnmatch.fnmatchcase(one, pattern)]
+        ]
         for topic, patterns in TOPICS.items()
     }
     if missing := set(PUBLIC).difference(*topics.values()):

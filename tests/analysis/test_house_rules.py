@@ -15,7 +15,7 @@ from yatzy_sim import (
     load_rules,
     tournament,
 )
-from yatzy_sim.support.system import split_command
+from yatzy_sim.support.text import shell_words
 
 FAMILY = {
     "extends": "scandinavian",
@@ -123,8 +123,9 @@ def test_a_dict_is_a_card_that_printed_commands_can_name(cli, small):
     rules = load_rules({"extends": Path(small), "bonus": {"points": 99}})
     assert rules.bonus_points == 99 and load_rules(rules.as_dict()) == rules
     run = tournament("greedy", rules=rules, games=5, out="run")
-    command = run.manifest.command(run.path)
-    assert "Continuing run" in cli(*split_command(command)[1:]).stderr
+    assert shell_words("--rules", rules.source) in run.manifest.command(run.path)
+    words = ["greedy", "--rules", rules.source, "-n", 6, "--out", "run"]
+    assert "Continuing run" in cli("tournament", *words).stderr
     with pytest.raises(InputError, match="Did you mean 'dice'"):
         load_rules({"dise": 5})
 
