@@ -199,7 +199,8 @@ def api_page() -> str:
         topic: [
             name
             for pattern in patterns.split()
-            for name in [one for one in PUBLIC if fnmatch.fnmatchcase(one, pattern)]
+            for name in PUBLIC
+            if fnmatch.fnmatchcase(name, pattern)
         ]
         for topic, patterns in TOPICS.items()
     }
