@@ -11,7 +11,7 @@ from dataclasses import replace
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
@@ -40,6 +40,9 @@ from yatzy_sim.support.text import command_line, same_name, shell_words
 from yatzy_sim.workers.launch import ANY_BOT, Sink, bot_launcher, discard
 from yatzy_sim.workers.process import BotProcess
 
+if TYPE_CHECKING:
+    from yatzy_sim.lineup.stored_bots import Mirror
+
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -65,9 +68,7 @@ class Registry:
         self._surveys: dict[tuple[Source, str | None], list[Entrant]] = {}
         self.broken: list[str] = []
         self.shared: set[Path] = set()  # the full paths of contests' folders
-        self.restored: dict[
-            str, Any
-        ] = {}  # the `Mirror` of each stored bot, so that it is made once
+        self.restored: dict[str, Mirror] = {}  # so that each stored bot is restored once
 
     @lazy
     def everything(self) -> list[Entrant]:

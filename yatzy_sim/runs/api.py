@@ -29,6 +29,7 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import shell_words
 
 if TYPE_CHECKING:
+    from yatzy_sim.lineup.records import EntrantRecord
     from yatzy_sim.runs.manifest import Manifest
     from yatzy_sim.runs.run import Run
 
@@ -168,15 +169,14 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed
     """The entrants of a stored run, except objects from Python that have all their games."""
     from yatzy_sim.runs.parts import find_parts
 
-    gone = [one for one in stored.strategies if not os.path.exists(one.submission or "")]  # noqa: PTH110
-    has_folder = stored.contest and stored.contest.has_folder and gone != stored.strategies
-    if has_folder and stored.contest and stored.contest.lineup:
-        return stored.contest.lineup
+    contest = stored.contest
+    if contest and contest.has_folder and contest.lineup and any(map(_is_there, stored.strategies)):
+        return contest.lineup
     lineup = {}
     for record in stored.strategies:
         argument = record.argument if replace_changed else argument_in(folder, record)
         argument = argument or (record.submission if record.failure else None)
-        if record.failure and record.submission and record in gone:
+        if record.failure and record.submission and not _is_there(record):
             continue
         if argument and not record.withdrawn:
             if record.stored and argument != record.argument:
@@ -192,6 +192,11 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed
                 "found from the run. Give the object to `tournament`, with the run's settings."
             )
     return lineup
+
+
+def _is_there(record: "EntrantRecord") -> bool:
+    """True if the file or folder that was handed in still exists."""
+    return os.path.exists(record.submission or "")  # noqa: PTH110 (Path's own can raise)
 
 
 def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:

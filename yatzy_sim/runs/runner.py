@@ -293,10 +293,8 @@ class Runner:
         record = stored.records[0]
         if record.stored and record.repeatable and len(stored.group) == 1:
             first = joined(part.games for part in stored.parts)[0]
-            games = range(
-                min(first.stop, _CHECKED_GAMES, max(2, int(record.games_per_second or 0)))
-            )
-            if not first.start:
+            games = first[: min(_CHECKED_GAMES, max(2, int(record.games_per_second or 0)))]
+            if games.start == 0:
                 record.first_scores = stored.points(self._workers, games).sum(axis=(0, 1)).tolist()
 
     def _note_seconds(self, stored: StoredGroup) -> bool:
