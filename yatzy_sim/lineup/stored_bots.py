@@ -4,14 +4,12 @@ Each file is stored as `RUN/bots/HASH`, so equal files are stored once. To play,
 restored into a temporary folder that mirrors the disk they came from, so relative paths still work.
 """
 
-import atexit
 import hashlib
 import os
 import posixpath
 import re
 import shutil
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -27,7 +25,13 @@ from yatzy_sim.plugins.files import file_digest, is_authors
 from yatzy_sim.plugins.sources import BotFile, Command, Installed, Source
 from yatzy_sim.support.arguments import JobOptions
 from yatzy_sim.support.errors import InputError, quote
-from yatzy_sim.support.files import atomic_file, relative_path, remove_if_empty, writing_to
+from yatzy_sim.support.files import (
+    atomic_file,
+    relative_path,
+    remove_if_empty,
+    temporary_folder,
+    writing_to,
+)
 
 BOTS_FOLDER = "bots"
 MAX_STORED_BYTES = 100_000_000  # for one bot
@@ -48,8 +52,7 @@ def store_bot(run: Path, record: EntrantRecord, entrant: Entrant) -> StoredBot |
     source = entrant.source
     if not isinstance(source, BotFile | Installed | Command):
         return None
-    values = {**entrant.values, **entrant.located}.items()
-    paths = {key: value.absolute() for key, value in values if isinstance(value, Path)}
+    paths = {key: path.absolute() for key, path in entrant.paths.items()}
     stored, room = [], MAX_STORED_BYTES
     may_store = _storable(source, paths.values())
     for name in sorted(record.files, key=lambda name: name not in source.modules):  # code first
@@ -199,8 +202,7 @@ class Mirror:
     def __init__(self, run: Path, record: EntrantRecord) -> None:
         assert record.stored
         self._run, self._record, self._stored = run, record, record.stored
-        self._root = Path(tempfile.mkdtemp(prefix="yatzy-sim-")).resolve()
-        atexit.register(shutil.rmtree, self._root, ignore_errors=True)
+        self._root = temporary_folder("yatzy-sim-").resolve()
         with writing_to(self._root):
             for folder in (self._stored.folder, self._stored.working_folder):
                 self._mirrored(folder).mkdir(parents=True, exist_ok=True)

@@ -243,14 +243,18 @@ class Entrant:
         """The keyword arguments that the bot is created with."""
         return {**self.given, **self.located}
 
+    @property
+    def paths(self) -> dict[str, Path]:
+        """Where the file or folder of each `Path` parameter really is."""
+        values = {**self.values, **self.located}
+        return {key: value for key, value in values.items() if isinstance(value, Path)}
+
     @lazy
     def files(self) -> Files:
         """The files that loading it reads, and those that its `Path` parameters name."""
         files = dict(self.loaded_files)
-        for path in {**self.values, **self.located}.values():
-            inside = (
-                list(islice(files_under(path), MAX_FILES + 1)) if isinstance(path, Path) else []
-            )
+        for path in self.paths.values():
+            inside = list(islice(files_under(path), MAX_FILES + 1))
             if len(inside) > MAX_FILES:
                 raise InputError(f"{self.bot_name}: {path} holds more than {MAX_FILES:,} files.")
             for file in inside:

@@ -1,8 +1,5 @@
 """Playing the games that a run lacks into its folder. `play_run` has the steps in order."""
 
-import atexit
-import shutil
-import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -46,7 +43,7 @@ from yatzy_sim.runs.resume import (
 from yatzy_sim.runs.store import Log, Store, delete_run, gaps, joined, open_store
 from yatzy_sim.support.arguments import timeout_arguments
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out, as_path
+from yatzy_sim.support.files import Out, as_path, temporary_folder
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, counted, shell_words
 from yatzy_sim.workers.context import Group, play_games
@@ -101,7 +98,8 @@ def play_run(
 
     workers.backend.preload(play_part)
     start_checker(workers)
-    with open_store(_temporary_folder() if out is None else as_path(out, "out")) as store:
+    path = temporary_folder("yatzy-sim-run-") if out is None else as_path(out, "out")
+    with open_store(path) as store:
         runner = Runner(workers, store, asked)
         runner.resume()
         if unloaded and not (contest and contest.keep_going):
@@ -459,9 +457,3 @@ def telling_how_to_continue(asked: Manifest, store: Store, *, is_kept: bool) -> 
         has_games = isinstance(error, KeyboardInterrupt) or store.has_games()
         error.__notes__ = [note] if is_kept and has_games else []
         raise
-
-
-def _temporary_folder() -> Path:
-    path = tempfile.mkdtemp(prefix="yatzy-sim-run-")
-    atexit.register(shutil.rmtree, path, ignore_errors=True)
-    return Path(path)

@@ -3,12 +3,15 @@
 A draft is the temporary file that an atomic write renames once it is complete.
 """
 
+import atexit
 import errno
 import itertools
 import math
 import os
 import re
+import shutil
 import socket
+import tempfile
 import time
 import zlib
 from collections.abc import Iterator
@@ -185,6 +188,13 @@ def new_folder(parent: Path, kind: str) -> Path:
             except FileExistsError:
                 continue
     return path
+
+
+def temporary_folder(prefix: str) -> Path:
+    """Create a folder that lasts until Python exits."""
+    path = tempfile.mkdtemp(prefix=prefix)
+    atexit.register(shutil.rmtree, path, ignore_errors=True)
+    return Path(path)
 
 
 def cache_folder() -> Path:

@@ -294,8 +294,7 @@ class _PortablePickler(pickle.Pickler):
 
 def _with_full_paths(entrant: Entrant) -> Entrant:
     """An entrant that has all its `Path` parameters located, since only this system can do that."""
-    values = {**entrant.values, **entrant.located}.items()
-    paths = {key: Path(os.path.abspath(one)) for key, one in values if isinstance(one, Path)}  # noqa: PTH100
+    paths = {key: Path(os.path.abspath(path)) for key, path in entrant.paths.items()}  # noqa: PTH100
     return replace(entrant, located=paths)
 
 
