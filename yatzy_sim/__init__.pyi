@@ -11,7 +11,12 @@ from .analysis.replay import Replay as Replay, Replays as Replays, replay as rep
 from .analysis.review import Review as Review, review as review
 from .analysis.tune import Tuning as Tuning, tune as tune
 from .bots.errors import StrategyError as StrategyError
-from .bots.solution import Solution as Solution, TargetSolution as TargetSolution, solve as solve
+from .bots.solution import (
+    Solution as Solution,
+    TargetSolution as TargetSolution,
+    TwoPlayerSolution as TwoPlayerSolution,
+    solve as solve,
+)
 from .bots.strategy import (
     BatchStrategy as BatchStrategy,
     Strategy as Strategy,

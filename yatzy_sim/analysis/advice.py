@@ -1,17 +1,22 @@
 """The value of every legal move in a position."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
 
 from yatzy_sim.bots.solution import solve
-from yatzy_sim.bots.view import View
+from yatzy_sim.bots.view import View, as_views
+from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import target_score
-from yatzy_sim.game.moves import Hold, Score, move_words
+from yatzy_sim.game.moves import Hold, Score, action_of, move_words
 from yatzy_sim.game.rules_file import RulesLike
-from yatzy_sim.game.state import CardLike
+from yatzy_sim.game.typed_positions import CardLike, check_same_round
 from yatzy_sim.support.arguments import shared_arguments
-from yatzy_sim.support.text_tables import TextTable, chance_text
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text_tables import TextTable, chance_text, share_text
+
+_SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the rounding of float32
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Move:
         points: The points that the box would get, or None for a hold.
         chance: With a target, the best chance of reaching it after this move.
         words: The move as a person would say it, with the box's label, and "scratch" for a zero.
+        win: With opponents, the share of the win after this move. A tie counts as a split win.
     """
 
     move: str
@@ -33,6 +39,7 @@ class Move:
     points: int | None
     chance: float | None = None
     words: str = ""
+    win: float | None = None
 
     def __str__(self) -> str:
         return self.words or self.move
@@ -42,23 +49,31 @@ class Advice(list[Move]):
     """A list of moves, best first, from `advise`. A notebook shows it as a table."""
 
     _target: int | None = None
+    exact: bool | None = None  # with opponents: true if the shares of the win are not estimates
+
+    @property
+    def win(self) -> float | None:
+        """With opponents, the share of the win after the best move."""
+        return self[0].win
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        best = {"chance": self[0].chance, "win": self.win, "exact": self.exact}
+        return {"options": list(map(asdict, self)), **best}
 
     def table(self, most: int | None = None) -> TextTable:
-        header = ["move", "expected final score", "cost"]
-        rows = [
-            [str(move), f"{move.value:.2f}", f"{move.loss:.2f}" if move.loss else "best"]
-            for move in self
-        ]
+        rows = [{"move": str(move), **self._figures(move)} for move in self[:most]]
+        return TextTable(list(rows[0]), [list(row.values()) for row in rows])
+
+    def _figures(self, move: Move) -> dict[str, str]:
+        mean = {"mean, if played like optimal from there": f"{move.value:.2f}"}
+        if move.win is not None:
+            kind = "exact" if self.exact else "estimated"
+            return {f"{kind} share of the win": share_text(move.win, bool(self.exact))} | mean
         if self._target is not None:
-            header = [
-                "move",
-                f"chance of {self._target}",
-                "mean, if played like optimal from there",
-            ]
-            rows = [
-                [str(move), chance_text(move.chance or 0), f"{move.value:.2f}"] for move in self
-            ]
-        return TextTable(header, rows[:most])
+            return {f"chance of {self._target}": chance_text(move.chance or 0)} | mean
+        cost = f"{move.loss:.2f}" if move.loss else "best"
+        return {"expected final score": f"{move.value:.2f}", "cost": cost}
 
     def _repr_html_(self) -> str:
         return self.table().as_html()
@@ -72,17 +87,23 @@ def advise(
     card: CardLike = None,
     rules: RulesLike = None,
     target: int | None = None,
+    opponents: Iterable[CardLike] = (),
 ) -> Advice:
     """Evaluate every legal move of a position.
 
     Args:
         dice: The faces, as numbers or as text such as "22555".
         rolls_left: The rolls left in the turn: usually 2 after the first roll, plus any saved ones.
-        card: The filled boxes and their points, as a dict or as text such as "sixes=18".
+        card: The filled boxes and their points, as a dict or as text such as "sixes=18". Or what
+            is left of the sheet, as in `{"open": ["ones", "chance"], "upper": 60, "total": 202}`.
         target: Rank the moves by their chance of reaching at least this final score.
+        opponents: Rank the moves by their share of the win against up to five cards like `card`.
+            One with as many open boxes as `card` moves later in this round. One with a box fewer
+            has moved already.
 
     Returns:
-        A list of the moves, best first. A notebook shows it as a table.
+        A list of the moves, best first. A notebook shows it as a table. With `opponents`, its
+        attribute `win` is the best share of the win, and `exact` is false if that is an estimate.
 
     Raises:
         InputError: No game can reach the position, or the table is too large to build without
@@ -95,9 +116,16 @@ def advise(
         hold 5 5 5 loses 0.0
         score full_house loses 1.5
     """
-    view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules)
-    advice = Advice(advice_for(view, target).values())
-    advice._target = None if target is None else target_score(target)
+    view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules, opponents=opponents)
+    target = None if target is None else target_score(target)
+    moves, shares = advice_for(view, target), None
+    if view.opponents:
+        if target is not None:
+            raise InputError("Play for a target or against opponents, not for both.")
+        shares = win_shares(view, is_patient=True)
+        moves = {move: replace(moves[move], win=win) for move, win in shares.of_move.items()}
+    advice = Advice(moves.values())
+    advice._target, advice.exact = target, shares.is_exact if shares else None
     return advice
 
 
@@ -118,6 +146,32 @@ def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move
             words=move_words(move, view.rules),
         )
     return advice
+
+
+class WinShares(NamedTuple):
+    """The share of the win after each move, best first. Equal moves go by their expected score."""
+
+    of_move: dict[Hold | Score, float]
+    is_exact: bool
+
+
+def win_shares(view: View, *, is_patient: bool = False) -> WinShares:
+    """Evaluate every legal move for the win. A patient caller gets more exact answers."""
+    from yatzy_sim.solver.tables import table_for
+    from yatzy_sim.solver.winning import PATIENT_STEPS, QUICK_STEPS, move_shares
+
+    rules, decision = view.rules, decision_of(as_views(view))
+    assert decision.cards
+    check_same_round(decision.cards, decision.opponents)
+    steps, rolling = PATIENT_STEPS if is_patient else QUICK_STEPS, decision.kind == "hold"
+    shares, is_exact = move_shares(table_for(rules), decision, steps, rolling=rolling)
+    shares[shares > shares.max() - _SHARE_ROUNDING] = shares.max()
+    found = {
+        move_in(view, choice): float(shares[action_of(rules, view.dice, choice)])
+        for choice in solve(rules).move_values(view)
+        if rolling or isinstance(choice, str)
+    }
+    return WinShares(dict(sorted(found.items(), key=lambda move: -move[1])), is_exact)
 
 
 def move_in(view: View, choice: str | Dice) -> Hold | Score:

@@ -15,7 +15,8 @@ from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import Decision, decision_at
+from yatzy_sim.game.state import Decision
+from yatzy_sim.game.typed_positions import decision_at
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.records import Failure
 from yatzy_sim.lineup.registry import Folders

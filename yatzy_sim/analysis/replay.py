@@ -12,7 +12,7 @@ from typing import Any, overload
 import numpy as np
 
 from yatzy_sim.analysis.game_file import read_game
-from yatzy_sim.analysis.single_game import PlayedMove, Step, played_move
+from yatzy_sim.analysis.single_game import PlayedMove, Step, played_move, with_win
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import DEFAULT_SEED, MAX_GAMES, check_player_count, seed_number
@@ -34,11 +34,16 @@ from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, same_name
-from yatzy_sim.support.text_tables import Printable, Section, TextTable
+from yatzy_sim.support.text_tables import Printable, Section, TextTable, share_text
 from yatzy_sim.workers.context import Setup, seating
 from yatzy_sim.workers.pool import open_context
 
 MAX_WORST = 100
+
+_WIN_LEGEND = (
+    '"cost" is in expected points. "win" is the mover\'s share of the win after the move, and ~ '
+    "marks an estimate."
+)
 
 OnFailure = Callable[["Replay"], object] | None
 
@@ -104,35 +109,53 @@ class Replay(Printable):
     def sections(self) -> list[Section]:
         origin = self.file or f"seed {self.seed}, game {self.game}"
         title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
-        results = []
-        for player, total in enumerate(self.totals):
-            bonus = f", with the bonus of {self.bonuses[player]}" if self.bonuses[player] else ""
-            loss = self.loss(player)
-            whose = "The" if self.file else "Its"
-            cost = "" if loss is None else f" {whose} mistakes cost {loss:.1f} expected points."
-            so_far = "" if self.finished else " so far"
-            results.append(f"{self.names[player]} scored {total}{so_far}{bonus}.{cost}")
+        results = [self._result(player) for player in range(len(self.totals))]
+        if any(played.win for played in self._played):
+            results.append(_WIN_LEGEND)
         return [title, self._moves(), "\n".join(results)] if results else [title, self._moves()]
+
+    def _result(self, player: int) -> str:
+        bonus = f", with the bonus of {self.bonuses[player]}" if self.bonuses[player] else ""
+        so_far = "" if self.finished else " so far"
+        text = f"{self.names[player]} scored {self.totals[player]}{so_far}{bonus}."
+        if self.loss(player) is None:
+            return text
+        own = [one for one in self._played if one.seat == self.seats[player] and one.is_mistake]
+        points, shares = (
+            sum(one.loss or 0 for one in own),
+            sum(one.win.loss for one in own if one.win),
+        )
+        of_win = f", and {shares:.1%} of the win" if len(self.names) > 1 else ""
+        whose = "The" if self.file else "Its"
+        return f"{text} {whose} mistakes cost {points:.1f} expected points{of_win}."
 
     def _moves(self) -> TextTable:
         rows, last = [], None
         for played in self._played:
-            turn = player = better = cost = ""
-            if (played.turn, played.seat) != last:
-                turn, player = str(played.turn), self.names[self.seats.index(played.seat)]
+            is_new, last = (played.turn, played.seat) != last, (played.turn, played.seat)
+            row = {"turn": str(played.turn) if is_new else ""}
+            if len(self.names) > 1:
+                row["player"] = self.names[self.seats.index(played.seat)] if is_new else ""
             move = move_words(played.move, self.rules)
             if isinstance(played.move, Score) and played.move.points:
                 move += f" for {played.move.points}"
-            if played.best and played.is_mistake:
-                better, cost = move_words(played.best, self.rules), f"{played.loss:.2f}"
-            rolls = str(played.rolls_left)
-            rows.append([turn, player, faces(played.dice), rolls, move, better, cost])
-            last = played.turn, played.seat
-        header = ["turn", "player", "dice", "rolls", "move", "better", "cost"]
-        if len(self.names) == 1:
-            for row in (header, *rows):
-                del row[1]
-        return TextTable(header, rows, text_columns=len(header) - 1)
+            row |= {"dice": faces(played.dice), "rolls": str(played.rolls_left), "move": move}
+            rows.append(row | self._judgement(played))
+        header = list(rows[0]) if rows else ["turn", "dice", "rolls", "move", "better"]
+        cells = [list(row.values()) for row in rows]
+        return TextTable(header, cells, text_columns=header.index("better") + 1)
+
+    def _judgement(self, played: PlayedMove) -> dict[str, str]:
+        win, best = played.win, played.win.best if played.win else played.best
+        cells = {"better": "", "cost": f"{played.loss:.2f}" if played.loses_points else ""}
+        if best and played.is_mistake:
+            cells["better"] = move_words(best, self.rules)
+        elif played.loses_points:
+            cells["better"] = "(best for the win)"
+        if win:
+            cells["win cost"] = share_text(win.loss, win.is_exact) if played.is_mistake else ""
+            cells["win"] = ("" if win.is_exact else "~") + share_text(win.share, win.is_exact)
+        return cells
 
 
 @dataclass(repr=False)
@@ -196,7 +219,7 @@ def replay(
 
     Returns:
         A `Replay`, or with `worst` a `Replays`. Each move is evaluated if the rules have a value
-        table.
+        table. With several players, it is evaluated by its share of the win too.
 
     Raises:
         InputError: An argument is wrong, or a run's bot has changed and the run has no copy.
@@ -295,7 +318,7 @@ def _play(setup: Setup, game: int, played: list[PlayedMove]) -> list[Cards]:
     table, entrants = table_if_any(setup.rules), setup.entrants
 
     def record(decision: Decision, moves: Ints) -> None:
-        played.append(played_move(decision, moves, table))
+        played.append(with_win(played_move(decision, moves, table), decision))
 
     group = tuple(range(len(entrants)))
     debugged: set[int] = set()
@@ -320,7 +343,8 @@ def _is_traced() -> bool:
 def _written_game(file: Path, rules: RulesLike) -> Replay:
     game, names = read_game(file, rules)
     seats, (totals, bonuses) = list(range(len(names))), _scores(game.cards)
-    result = Replay(game.rules, None, None, names, seats, totals, bonuses, game.played)
+    played = list(map(with_win, game.played, game.answered))
+    result = Replay(game.rules, None, None, names, seats, totals, bonuses, played)
     return replace(result, file=str(file), finished=not game.decision)
 
 

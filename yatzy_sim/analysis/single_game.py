@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import move_in, points_of
+from yatzy_sim.analysis.advice import move_in, points_of, win_shares
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.engine import Batch, Player, legal_moves
@@ -22,6 +22,18 @@ from yatzy_sim.support.errors import InputError
 # A smaller loss would be printed as 0.00, so it does not count as a mistake.
 ROUNDING = 0.005
 
+# The move with the highest mean is a mistake only if it gives up more of the win than this.
+_CLEAR_SHARE = 0.005
+
+
+class WinValue(NamedTuple):
+    """What a move does for the win, in a game of several players."""
+
+    share: float  # after the move
+    loss: float
+    best: Hold | Score
+    is_exact: bool
+
 
 @dataclass(frozen=True)
 class PlayedMove:
@@ -32,13 +44,21 @@ class PlayedMove:
     dice: Dice
     rolls_left: int
     move: Hold | Score
-    best: Hold | Score | None = None  # the same as `move`, unless that is a mistake
+    best: Hold | Score | None = None  # for points; the same as `move`, unless that loses some
     loss: float | None = None
     value: float | None = None
+    win: WinValue | None = None  # see `with_win`
+
+    @property
+    def loses_points(self) -> bool:
+        return self.loss is not None and self.loss > ROUNDING
 
     @property
     def is_mistake(self) -> bool:
-        return self.loss is not None and self.loss > ROUNDING
+        """True if another move is better: for the win if that is known, or else for points."""
+        if self.win is None:
+            return self.loses_points
+        return self.win.loss > (0 if self.loses_points else _CLEAR_SHARE)
 
     def as_step(self) -> "Step":
         return Step(
@@ -52,6 +72,10 @@ class PlayedMove:
             loss=self.loss,
             best_points=points_of(self.best),
             value=self.value,
+            win=self.win and self.win.share,
+            win_loss=self.win and self.win.loss,
+            win_best=self.win and str(self.win.best),
+            exact=self.win and self.win.is_exact,
         )
 
 
@@ -66,10 +90,14 @@ class Step:
         rolls_left: The rolls left before the move.
         move: The move as text, such as "hold 5 5" or "score fives".
         points: The points written in the box, or None for a hold.
-        best: The best move, in the same form as `move`.
+        best: The move with the highest expected score, in the same form as `move`.
         loss: The expected points that the move lost against the best one.
         best_points: The points that the best move would write, or None for a hold.
         value: The expected final score after the move, with optimal play from there on.
+        win: With several players, the mover's share of the win after the move, and otherwise None.
+        win_loss: The share of the win that the move lost against `win_best`.
+        win_best: The best move for the win.
+        exact: True if those shares are exact, and false if they are estimates.
     """
 
     seat: int
@@ -82,6 +110,10 @@ class Step:
     loss: float | None
     best_points: int | None = None
     value: float | None = None
+    win: float | None = None
+    win_loss: float | None = None
+    win_best: str | None = None
+    exact: bool | None = None
 
 
 def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> PlayedMove:
@@ -98,6 +130,21 @@ def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> Pl
     if loss > ROUNDING:
         best = box_if_stopping(numbered_move(view, decision.kind, values.best[0]), view)
     return replace(played, best=best, loss=loss, value=value)
+
+
+def with_win(played: PlayedMove, decision: Decision) -> PlayedMove:
+    """Add what a move does for the win, if the game has opponents and a value table."""
+    if not decision.opponents or played.value is None:
+        return played
+    shares, is_exact = win_shares(view_at(decision))
+    move, (best, top) = played.move, next(iter(shares.items()))
+    if isinstance(move, Hold) and move.stops:
+        share = max(share for other, share in shares.items() if isinstance(other, Score))
+    else:
+        share = shares[move]
+    return replace(
+        played, win=WinValue(share, top - share, best if share < top else move, is_exact)
+    )
 
 
 def numbered_move(view: View, kind: DecisionKind, number: int) -> Hold | Score:

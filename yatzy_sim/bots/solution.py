@@ -2,7 +2,7 @@
 
 import threading
 from itertools import compress
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +26,7 @@ from yatzy_sim.game.moves import action_of, first_box_action, hold_flags
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.support.arguments import job_count, shared_arguments
+from yatzy_sim.support.arguments import job_count, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
 from yatzy_sim.support.errors import InputError
 
@@ -156,6 +156,21 @@ class Solution:
             return self.best_boxes(views)
         return self._win(views, rolling=False) - first_box_action(self.rules)
 
+    def win_chances(self, views: Views) -> Floats:
+        """(n,) an estimate of each game's share of the win, if the best move for the win is made.
+
+        A tie counts as a split win, and the share is 1 in solitaire. `advise` gives the share
+        after each move, and near the end of a game of two players its shares are exact.
+        """
+        from yatzy_sim.solver.winning import estimated_shares
+
+        self._positions(views)
+        if not views.opponents:
+            return np.ones(len(views), np.float32)
+        decision = decision_of(views)
+        shares = estimated_shares(self._table, decision, rolling=decision.kind == "hold")
+        return np.asarray(shares.max(axis=1))
+
     def _chase(self, views: Views, score: ArrayLike, variance: ArrayLike, *, rolling: bool) -> Ints:
         from yatzy_sim.solver.winning import risk_of
 
@@ -260,6 +275,38 @@ class TargetSolution(Solution):
         return self._targets.action_chances(at, needed, rolling=rolling)
 
 
+class TwoPlayerSolution(Solution):
+    """A `Solution` that also has the value of the two-player game, from `solve(players=2)`.
+
+    Its best moves are still those for the mean. `advise` with `opponents` gives moves for the win.
+
+    Example:
+        >>> from yatzy_sim import solve
+        >>> boxes = {"sixes": {"face": 6}, "chance": {"needs": "anything"}}
+        >>> round(solve({"boxes": boxes}, players=2).win, 3)
+        0.495
+    """
+
+    def __init__(
+        self, rules: Rules, table: "ValueTable", win: float, seconds: float | None
+    ) -> None:
+        super().__init__(rules, table)
+        self.seconds = seconds
+        self.win = win
+        """The first player's share of the win if both play perfectly. A tie counts as half."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle without the table, which a worker gets from the cache."""
+        return _unpickled, (self.rules, None, 2)
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.rules.name} for two players: {self.win:.6f}>"
+
+
+@overload
+def solve(rules: RulesLike = None, *, players: Literal[2], **options: Any) -> TwoPlayerSolution: ...
+
+
 @overload
 def solve(rules: RulesLike = None, *, target: int, **options: Any) -> TargetSolution: ...
 
@@ -273,6 +320,7 @@ def solve(
     rules: RulesLike = None,
     *,
     target: int | None = None,
+    players: int = 1,
     force: bool = False,
     allow_large: bool = False,
     jobs: int | None = None,
@@ -282,11 +330,14 @@ def solve(
     Args:
         target: Play for at least this final score instead of the mean. This needs a second,
             larger table, which serves every target.
+        players: With 2, also solve the game of two players who both play for the win. Only a
+            small card fits in memory: `yacht` takes 2.5 GB and some minutes.
         force: Solve again, even if the table is cached.
         allow_large: Build the table even if it takes more than 128 MB.
 
     Returns:
-        A `Solution`, or a `TargetSolution` if a `target` is given.
+        A `Solution`. It is a `TargetSolution` with a `target`, and a `TwoPlayerSolution` with
+        `players=2`.
 
     Raises:
         InputError: The table needs `allow_large`, or is too large to build at all.
@@ -296,9 +347,16 @@ def solve(
         >>> round(solve("yacht").expected_score, 2)
         166.96
     """
-    from yatzy_sim.solver.tables import table_for, target_table_for
+    from yatzy_sim.solver.tables import first_players_share, table_for, target_table_for
 
     rules, jobs = load_rules(rules), None if jobs is None else job_count(jobs)
+    if players != 1 and whole_number(players, "The number of players to solve for", 1, 2) == 2:
+        if target is not None:
+            raise InputError("Solve for a target or for two players, not for both.")
+        share = first_players_share(rules, force=force, allow_large=allow_large, jobs=jobs)
+        return TwoPlayerSolution(
+            rules, table_for(rules, allow_large=allow_large, jobs=jobs), *share
+        )
     if target is None:
         return Solution(rules, table_for(rules, force=force, allow_large=allow_large, jobs=jobs))
     target = target_score(target)
@@ -307,5 +365,5 @@ def solve(
     return TargetSolution(rules, table_for(rules, jobs=jobs), targets, target)
 
 
-def _unpickled(rules: Rules, target: int | None = None) -> Solution:
-    return solve(rules, target=target)
+def _unpickled(rules: Rules, target: int | None = None, players: int = 1) -> Solution:
+    return solve(rules, target=target, players=players)

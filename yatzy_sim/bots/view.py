@@ -12,7 +12,8 @@ from yatzy_sim.bots.views import ReadOnly, Views, choice_keys, options_of, score
 from yatzy_sim.game.hands import FACES, Dice
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import OPEN, CardLike, Decision, decision_at
+from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.game.typed_positions import CardLike, decision_at
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
@@ -52,7 +53,8 @@ class View(ReadOnly):
 
         Args:
             dice: The faces, as numbers or as text such as "22555".
-            card: The filled boxes and their points, as a dict or as text such as "sixes=18".
+            card: The filled boxes and their points, as a dict or as text such as "sixes=18". Or
+                what is left of the sheet, as in "open=ones+chance,upper=60,total=202".
             rolls_left: The rolls left, including saved ones. By default, a turn's rerolls.
             opponents: The other players' score sheets, the next player first.
 

@@ -11,7 +11,8 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Keys, Positions
 from yatzy_sim.game.rules import ALL_REROLLS, Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import CardLike, Cards, Decision, box_options, decision_at, state_at
+from yatzy_sim.game.state import Cards, Decision, box_options
+from yatzy_sim.game.typed_positions import CardLike, decision_at, state_at
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 from yatzy_sim.support.errors import check_type

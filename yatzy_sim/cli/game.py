@@ -1,7 +1,6 @@
 """The commands about the game itself: list, rules, solve, advise and play."""
 
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,12 +94,18 @@ def rules_command(
 
 @click.command("solve")
 @options.target
+@click.option(
+    "--players", default="1", metavar="N", help="With 2, solve the game of two perfect players."
+)
 @options.rules
 @click.option("--force", is_flag=True, help="Solve again, even if the table is cached.")
 @options.jobs
 @options.as_json
 def solve_command(as_json: bool, **settings: Any) -> None:
-    """Build or load a card's optimal table, or its target table."""
+    """Build or load a card's optimal table, or its target table.
+
+    With --players 2, find the first player's share of the win. Only a small card fits in memory.
+    """
     from yatzy_sim.support.text_tables import chance_text
 
     solution = yatzy_sim.solve(allow_large=True, **settings)
@@ -110,6 +115,9 @@ def solve_command(as_json: bool, **settings: Any) -> None:
     if isinstance(solution, yatzy_sim.TargetSolution):
         figures |= {"target": solution.target, "chance": solution.chance}
         finding = f"the best chance of at least {solution.target} is {chance_text(solution.chance)}"
+    if isinstance(solution, yatzy_sim.TwoPlayerSolution):
+        figures["win"] = solution.win
+        finding = f"if both play perfectly, the first of two players wins {solution.win:.4%}"
     if as_json:
         print_json(figures)
     else:
@@ -129,7 +137,15 @@ def solve_command(as_json: bool, **settings: Any) -> None:
     "--card",
     multiple=True,
     metavar="BOX=POINTS,...",
-    help="The filled boxes, as in sixes=18,chance=22.",
+    help="The filled boxes, as in sixes=18,chance=22. Or what is left, as in "
+    "open=ones+chance,upper=60,total=202.",
+)
+@click.option(
+    "--opponent",
+    "opponents",
+    multiple=True,
+    metavar="CARD",
+    help="Play for the win against this card, written as for --card. May be repeated.",
 )
 @options.target
 @options.rules
@@ -143,7 +159,7 @@ def advise_command(
     """
     moves = yatzy_sim.advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
-        print_json({"options": list(map(asdict, moves)), "chance": moves[0].chance})
+        print_json(moves.as_dict())
         return
     click.echo(moves.table(_MOVES_SHOWN))
     if len(moves) > _MOVES_SHOWN:

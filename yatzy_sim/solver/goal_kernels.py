@@ -3,6 +3,8 @@
 When planning for a goal, each lane holds a different game.
 """
 
+import math
+
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
@@ -206,12 +208,14 @@ def solve_variances(
 
 
 @inlined
-def _odds(margin: float, variance: float) -> float:
-    """A score from -1 to 1 that grows with the chance to win, shaped like the normal CDF.
+def _odds(margin: float, variance: float, as_chance: bool) -> float:
+    """The chance to win by the normal distribution, or a score from -1 to 1 of a similar shape.
 
-    It avoids `erf`, whose rounding differs between CPUs. The small linear term keeps play sensible
-    when the game is all but decided.
+    Bots play by the score. It avoids `erf`, whose rounding differs between CPUs, and its small
+    linear term keeps play sensible when the game is all but decided.
     """
+    if as_chance:
+        return math.erfc(-margin / math.sqrt(2 * variance + 0.01)) / 2
     return float(margin / np.sqrt(margin * margin + 2.5 * variance + 0.01) + 1e-5 * margin)
 
 
@@ -223,6 +227,7 @@ def evaluate_odds(
     at: Positions,
     needed: Floats,
     unsettled: Floats,
+    as_chance: bool,
     rolling: bool,
     endings: Floats,
 ) -> None:
@@ -243,7 +248,8 @@ def evaluate_odds(
                         index, fetched = find_state(scoring, table, later, saved), later
                         margin = table.values[index] - needed[row]
                         variance = unsettled[row] + (variances[index] if len(variances) else 0)
-                    endings[row, saved, 0, np.uint64(entry)] = _odds(margin + points, variance)
+                    odds = _odds(margin + points, variance, as_chance)
+                    endings[row, saved, 0, np.uint64(entry)] = odds
                     if live:
                         paid = points + scoring.extra_yatzy
-                        endings[row, saved, 1, entry] = _odds(margin + paid, variance)
+                        endings[row, saved, 1, entry] = _odds(margin + paid, variance, as_chance)

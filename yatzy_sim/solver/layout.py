@@ -208,12 +208,17 @@ def blank_chances(rules: Rules, turns: int) -> Floats:
 
 
 def _row_lengths(rules: Rules) -> Ints:
-    scoring, unfilled = rules.scoring, ~filled_sets(rules)
-    most = _turns_left(rules) * rules.extra_yatzy
+    return most_to_come(rules, filled_sets(rules)) + 2
+
+
+def most_to_come(rules: Rules, filled: Ints) -> Ints:
+    """For each set of filled boxes: a number of further points that no game can exceed."""
+    scoring, unfilled = rules.scoring, ~filled.astype(np.int64)
+    most = (len(rules.boxes) - _turns_played(filled)) * rules.extra_yatzy
     most += (unfilled & scoring.upper_boxes != 0) * rules.bonus_points
     for box, best in enumerate(scoring.points.max(axis=(0, 1)).tolist()):
         most += (unfilled >> box & 1) * best
-    return most + 2
+    return most
 
 
 def _turns_left(rules: Rules) -> Ints:

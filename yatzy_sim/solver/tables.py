@@ -16,11 +16,15 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Sheet
+from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goals import TargetTable
 from yatzy_sim.solver.layout import (
     LARGE_BYTES,
     MAX_FREE_BOXES,
+    VALUE_BYTES,
     blank_chances,
     blank_values,
     bytes_by_turns,
@@ -31,7 +35,7 @@ from yatzy_sim.solver.layout import (
     table_bytes,
 )
 from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
-from yatzy_sim.solver.target_kernels import solve_chances
+from yatzy_sim.solver.target_kernels import new_links, solve_chances
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Floats, Ints, read_only
@@ -44,6 +48,7 @@ from yatzy_sim.support.text import command_line, size_text
 MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
 
 _KEPT_IN_MEMORY = 6
+_SHARE_OF_MEMORY = 0.9  # of what is free, that solving for two players may take
 
 _Table = TypeVar("_Table", ValueTable, TargetTable)
 
@@ -109,6 +114,35 @@ def target_table_for(
     return _from_memory(table_path(rules, f"targets-{last}"), force, load)
 
 
+def first_players_share(
+    rules: Rules, *, force: bool, allow_large: bool, jobs: int | None
+) -> tuple[float, float | None]:
+    """The first player's share of the win if two play perfectly, and the seconds of solving."""
+
+    def compute(cores: int) -> tuple[Floats, float]:
+        new = Sheet(Positions.blank(1), np.zeros(1, np.int64))
+        if not (duel := Duel.within(rules, new, new, most_bytes=_SHARE_OF_MEMORY * free_memory())):
+            raise NoTableError(
+                f"{rules.name} is too large to solve for two players: it needs more than the "
+                f"{size_text(free_memory())} of memory that is free. `advise --opponent` solves "
+                "its endgames exactly, and estimates the rest."
+            )
+        if duel.size > LARGE_BYTES:
+            if not allow_large:
+                raise _not_requested(rules, "two-player table", duel.size, ("--players", "2"))
+            log.info(
+                f"Solving {rules.name} for two players takes {size_text(duel.size)} of memory."
+            )
+        with progress_bar(f"Solving {rules.name} for two", duel.shares, "positions") as advance:
+            solved = duel.solve(cores, advance)
+        return np.array([solved.share], np.float32), solved.seconds
+
+    _check_solvable(rules)
+    path, recipe = table_path(rules, "two-players"), _Recipe("share", VALUE_BYTES, compute)
+    (share,), seconds = _read_or_build(rules, path, recipe, force, allow_large, jobs)
+    return float(share), seconds
+
+
 def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
     """The optimal table, or None if it is too large. Then log `otherwise` and the reason."""
     try:
@@ -151,11 +185,7 @@ def _read_or_build(
         return values, None
     if size > LARGE_BYTES:
         if not allow_large:
-            command = command_line("solve", "--rules", rules.source, *recipe.options)
-            raise NoTableError(
-                f"The {recipe.title} for {rules.name} takes {size_text(size)}, so it is built only "
-                f"on request. Run: {command}"
-            )
+            raise _not_requested(rules, recipe.title, size, recipe.options)
         log.info(f"The {recipe.title} takes {size_text(size)}, in memory and in {cache_folder()}.")
         _check_room(size)
 
@@ -171,6 +201,14 @@ def _read_or_build(
     if (mapped := read_values(rules, path, size)) is None:
         raise InputError(f"{path} changed just after it was written. Solve again.")
     return mapped, seconds
+
+
+def _not_requested(rules: Rules, title: str, size: int, options: tuple[str, ...]) -> NoTableError:
+    command = command_line("solve", "--rules", rules.source, *options)
+    return NoTableError(
+        f"The {title} for {rules.name} takes {size_text(size)}, so it is built only on request. "
+        f"Run: {command}"
+    )
 
 
 def _check_room(size: int) -> None:
@@ -224,8 +262,8 @@ def compute_chances(rules: Rules, turns: int, jobs: int) -> tuple[Floats, float]
     lattice = hands_of(rules.dice).lattice
 
     def solve(sets: Ints) -> None:
-        space = new_workspace(lattice, table)
-        solve_chances(rules.scoring, lattice, table, targets, space, sets, chances)
+        scratch = new_workspace(lattice, table), new_links(rules)
+        solve_chances(rules.scoring, lattice, table, targets, *scratch, sets, chances)
 
     title, layers = f"Solving {rules.name} for targets", list(turns_backward(rules))[:turns]
     return targets.chances, _solve_layers(title, layers, solve, _TARGET_SETS_A_TASK, jobs)

@@ -1,12 +1,18 @@
-"""Solving and reading a target table. It is planned like the optimal table, a target per lane."""
+"""Solving and reading a target table. It is planned like the optimal table, a target per lane.
+
+A state has a row of chances, one for each number of points needed. A turn's row follows from the
+rows of the states in which it can end. `links[saved rolls, entry]` says where those are, as the
+row's start, its length, and by how many columns the entry's points shift it.
+"""
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring, State
 from yatzy_sim.game.kernels import after_writing, boxes_in, state_of, usable_boxes
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.goal_kernels import possible_entries
 from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
-from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays
+from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays, lay_out
 from yatzy_sim.solver.lookup_kernels import box_entries, find_slot, find_state
 from yatzy_sim.solver.plan_kernels import (
     Workspace,
@@ -23,6 +29,12 @@ from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
+def new_links(rules: Rules) -> Ints:
+    """Room for the links of any turn. A length of 0 marks an entry that has no link."""
+    saved_counts = rules.most_rolls_left(len(rules.boxes)) * rules.saved_rolls + 1
+    return np.zeros((saved_counts, len(lay_out(rules).entry_points), 3), np.int64)
+
+
 @inlined
 def _find_chances(
     scoring: Scoring, table: TableArrays, targets: TargetArrays, state: State, saved: int
@@ -34,7 +46,7 @@ def _find_chances(
 
 
 @inlined
-def _write(scoring: Scoring, state: State, box: np.uint64, points: int) -> tuple[State, int]:
+def gain_of(scoring: Scoring, state: State, box: np.uint64, points: int) -> tuple[State, int]:
     """The state after writing `points` in `box`, and the points gained, including any bonus."""
     later = after_writing(scoring, state, box, points)
     return later, points + scoring.bonus_points * (state[1] < scoring.bonus_threshold <= later[1])
@@ -44,48 +56,56 @@ def _write(scoring: Scoring, state: State, box: np.uint64, points: int) -> tuple
 def _fetch_chances(
     scoring: Scoring,
     table: TableArrays,
-    targets: TargetArrays,
     space: Workspace,
-    state: State,
-    saved: int,
+    filled: int,
+    links: Ints,
+    later: Floats,
     first: int,
 ) -> None:
     """Set each entry to its chances of reaching the sixteen targets from `first` up."""
-    for box in boxes_in(usable_boxes(scoring, state[0])):
+    for box in boxes_in(usable_boxes(scoring, filled)):
         for entry in box_entries(table, box):
-            later, gain = _write(scoring, state, box, table.entry_points[entry])
-            start, length = _find_chances(scoring, table, targets, later, saved)
-            store(space.entries, entry, load_row(targets.chances, start, first - gain, length))
+            start, length, shift = links[entry, 0], links[entry, 1], links[entry, 2]
+            store(space.entries, entry, load_row(later, start, first - shift, length))
 
 
 @kernel
-def _solve_block(
+def solve_rows(
     scoring: Scoring,
     lattice: Lattice,
     table: TableArrays,
-    targets: TargetArrays,
     space: Workspace,
     state: State,
-    first: int,
+    links: Ints,
+    later: Floats,
+    rows: tuple[int, int, int, int],
     chances: Floats,
 ) -> None:
-    """Solve a state's sixteen targets from `first` up, for each number of saved rolls."""
-    for rolls in range(most_saved(scoring, state[0]) + scoring.rolls):
-        if stops_change(scoring, rolls):
-            _fetch_chances(scoring, table, targets, space, state, rolls, first)
-            take_best_entries(scoring, table, space, rolls)
-            if state[2]:
-                fewer = first - scoring.extra_yatzy
-                _fetch_chances(scoring, table, targets, space, state, rolls, fewer)
-            for hand in table.yatzys:
-                best = best_legal_entry(scoring, table, space, state[0], hand, rolls)
-                store(space.stop, hand, best)
-        roll_once_more(lattice, space, rolls)
-        saved = rolls + 1 - scoring.rolls
-        if saved >= 0:
-            start, length = _find_chances(scoring, table, targets, state, saved)
-            for lane in range(min(WIDTH, length - first)):
-                chances[start + first + lane] = space.work[-1, lane]
+    """Plan a state's turn from the `later` chances, and write a row for each count of saved rolls.
+
+    `rows` has the start of the first row in `chances`, the step to the next, their number and their
+    length. They must hold zeros.
+    """
+    (filled, _, live), (start, step, count, length) = state, rows
+    clear_entries(space)
+    for first in range(0, length, WIDTH):
+        for rolls in range(count - 1 + scoring.rolls):
+            if stops_change(scoring, rolls):
+                own = links[rolls * scoring.saved_rolls]
+                _fetch_chances(scoring, table, space, filled, own, later, first)
+                take_best_entries(scoring, table, space, rolls)
+                if live:
+                    fewer = first - scoring.extra_yatzy
+                    _fetch_chances(scoring, table, space, filled, own, later, fewer)
+                for hand in table.yatzys:
+                    best = best_legal_entry(scoring, table, space, filled, hand, rolls)
+                    store(space.stop, hand, best)
+            roll_once_more(lattice, space, rolls)
+            saved = rolls + 1 - scoring.rolls
+            for lane in range(min(WIDTH, length - first) if saved >= 0 else 0):
+                chances[start + saved * step + first + lane] = space.work[-1, lane]
+        if not space.work[-1, WIDTH - 1]:  # all higher targets are impossible too
+            break
 
 
 @kernel
@@ -95,17 +115,24 @@ def solve_chances(
     table: TableArrays,
     targets: TargetArrays,
     space: Workspace,
+    links: Ints,
     sets: Ints,
     chances: Floats,
 ) -> None:
     """Solve the slots of these `sets` of boxes. Slots with one more box must be solved already."""
     for filled in sets:
-        clear_entries(space)
+        count = most_saved(scoring, filled) + 1
         for state in slot_states(scoring, table, filled, 1):
-            for first in range(0, targets.rows[find_slot(scoring, filled), 1], WIDTH):
-                _solve_block(scoring, lattice, table, targets, space, state, first, chances)
-                if not space.work[-1, WIDTH - 1]:  # all higher targets are impossible too
-                    break
+            for box in boxes_in(usable_boxes(scoring, filled)):
+                for entry in box_entries(table, box):
+                    later, gain = gain_of(scoring, state, box, table.entry_points[entry])
+                    for saved in range(count + (scoring.rolls - 1) * scoring.saved_rolls):
+                        row = _find_chances(scoring, table, targets, later, saved)
+                        links[saved, entry] = (*row, plain_int(gain))
+            start, length = _find_chances(scoring, table, targets, state, plain_int(0))
+            step = _find_chances(scoring, table, targets, state, plain_int(1))[0] - start
+            rows = start, step, count, length
+            solve_rows(scoring, lattice, table, space, state, links, targets.chances, rows, chances)
 
 
 @kernel
@@ -182,7 +209,7 @@ def evaluate_chances(
         state = state_of(at, row)
         for box in boxes_in(usable_boxes(scoring, state[0])):
             for entry in possible_entries(scoring, table, at, row, box, rolling):
-                later, gain = _write(scoring, state, box, table.entry_points[entry])
+                later, gain = gain_of(scoring, state, box, table.entry_points[entry])
                 for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
                     start, length = _find_chances(scoring, table, targets, later, saved)
                     for paid in range(1 + at.live[row]):

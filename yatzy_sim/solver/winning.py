@@ -1,7 +1,10 @@
-"""Playing to win against opponents, and playing to pass a score.
+"""Playing to win against opponents, and the share of the win that each move leads to.
 
-A game has three stages. Early turns maximise the expected score. Middle turns estimate the chance
-to win from each player's mean and variance. The last turns use a target table.
+For a bot, a game has three stages. Early turns maximise the expected score. Middle turns estimate
+the chance to win from each player's mean and variance. The last turns use a target table.
+
+A share of the win counts a tie as a split win. It is estimated in the same two ways, or for two
+players near the end is solved exactly by `duel`.
 """
 
 from collections.abc import Sequence
@@ -11,15 +14,19 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.moves import action_count
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Cards, Decision, take_rows
+from yatzy_sim.game.state import Cards, Decision, Sheet, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
+from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goals import Rival, best_actions, goal_values, likeliest_actions
 from yatzy_sim.solver.layout import bytes_by_turns
 from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.solver.tables import target_table_for, turns_backward
 from yatzy_sim.solver.value_table import ValueTable, optimal_actions
+from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.statistics import highest_of_normals
 
 # With more states than this, exact variances would take minutes. Each open box is then assumed to
 # have a standard deviation of this share of a box's mean score, as it has in smaller rule sets.
@@ -31,6 +38,10 @@ _ENDGAME_BYTES = 40_000_000
 
 # The middle stage starts when this share of the turns is left. An earlier start gains few wins.
 _MIDDLE_SHARE = 0.35
+
+# The most steps of an exact solve, as `Duel.within` counts them. Under the Scandinavian rules the
+# first covers five boxes each, and is for one position. The second covers four, for whole games.
+PATIENT_STEPS, QUICK_STEPS = 1.5e9, 1.5e8
 
 
 class Risk:
@@ -59,16 +70,23 @@ class Risk:
 
     def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
         """The actions most likely to beat a score with the mean `needed` and this `variance`."""
+        odds = self.odds(at, needed, variance, as_chances=False, rolling=rolling)
+        return best_actions(self._table.rules, odds)[0]
+
+    def odds(
+        self, at: Positions, needed: Floats, variance: Floats, *, as_chances: bool, rolling: bool
+    ) -> Floats:
+        """[row, action]: how likely it is to beat such a score, laid out as by `goal_values`."""
         rules, arrays = self._table.rules, self._table.arrays
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
 
         def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
-            goal = needed[rows], unsettled[rows]
+            goal = needed[rows], unsettled[rows], as_chances
             kernels.evaluate_odds(
                 rules.scoring, arrays, self._variances, some, *goal, rolling, endings
             )
 
-        return best_actions(rules, goal_values(rules, at, evaluate, rolling=rolling))[0]
+        return goal_values(rules, at, evaluate, rolling=rolling)
 
     def _open_boxes(self, at: Positions) -> Floats:
         return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
@@ -83,8 +101,7 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
     """[row]: the action most likely to win against the decision's opponents."""
     cards, rules, rows = decision.cards, table.rules, decision.rows
     assert cards
-    played = [np.bitwise_count(one.positions.filled[rows]) for one in decision.opponents]
-    most_left = len(rules.boxes) - np.min([decision.turns, *played], axis=0)
+    most_left = _most_turns_left(decision)
     is_late = most_left <= endgame_turns(rules)
     is_early = ~is_late & (most_left > _MIDDLE_SHARE * len(rules.boxes))
     actions = np.empty(len(rows), np.intp)
@@ -95,6 +112,13 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
         if wanted.any():
             actions[wanted] = choose(table, cards, decision.opponents, rows[wanted], rolling)
     return actions
+
+
+def _most_turns_left(decision: Decision) -> Ints:
+    """[row]: the most turns that any player has left after the present one."""
+    played = [np.bitwise_count(one.positions.filled[decision.rows]) for one in decision.opponents]
+    most_left: Ints = len(decision.rules.boxes) - np.min([decision.turns, *played], axis=0)
+    return most_left
 
 
 @lru_cache(maxsize=8)
@@ -125,13 +149,76 @@ def _by_outlook(
 def _by_distributions(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    """Maximise the chance to win, weighting each target by how likely it is to be needed."""
+    chances = _endgame_shares(table, cards, opponents, rows, rolling)
+    return likeliest_actions(table, take_rows(cards.positions, rows), chances, rolling=rolling)
+
+
+def _endgame_shares(
+    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+) -> Floats:
+    """[row, action]: the chance of each target, weighted by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
-    totals = [other.total()[rows] for other in opponents]
-    best, at = np.max(totals, axis=0), take_rows(cards.positions, rows)
-    rivals = [
-        Rival(take_rows(other.positions, rows), best - total)
-        for other, total in zip(opponents, totals, strict=True)
-    ]
-    chances = targets.action_chances(at, best - cards.total()[rows], rivals, rolling=rolling)
-    return likeliest_actions(table, at, chances, rolling=rolling)
+    own, others = cards.sheet(rows), [other.sheet(rows) for other in opponents]
+    best = np.max([other.total for other in others], axis=0)
+    rivals = [Rival(other.at, best - other.total) for other in others]
+    return targets.action_chances(own.at, best - own.total, rivals, rolling=rolling)
+
+
+def _normal_shares(
+    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+) -> Floats:
+    """[row, action]: the chance to win if every final score is normally distributed."""
+    mean, variance = highest_of_normals(*outlook(table, opponents, rows))
+    at, needed = take_rows(cards.positions, rows), mean - cards.scored[rows]
+    return risk_of(table).odds(at, needed, variance, as_chances=True, rolling=rolling)
+
+
+def estimated_shares(table: ValueTable, decision: Decision, *, rolling: bool) -> Floats:
+    """[row, action]: an estimate of the share of the win, laid out as by `goal_values`."""
+    assert decision.cards
+    is_late = _most_turns_left(decision) <= endgame_turns(table.rules)
+    shares = np.empty((len(decision), action_count(table.rules)), np.float32)
+    for wanted, estimate in ((~is_late, _normal_shares), (is_late, _endgame_shares)):
+        if wanted.any():
+            rows = decision.rows[wanted]
+            shares[wanted] = estimate(table, decision.cards, decision.opponents, rows, rolling)
+    return np.minimum(shares, 1)
+
+
+def move_shares(
+    table: ValueTable, decision: Decision, most_steps: float, *, rolling: bool
+) -> tuple[Floats, bool]:
+    """[action]: the shares of the win in a decision of one game, and true if they are exact."""
+    assert decision.cards
+    rules, (other, *more) = table.rules, decision.opponents
+    own = decision.cards.sheet(decision.rows)
+    saved = max(int(own.at.rolls_left[0]) - rules.rerolls(), 0)
+    players = _as_key(own, saved), _as_key(other.sheet(decision.rows), None)
+    if more or (known := _exact_endings(rules, *players, most_steps)) is None:
+        return estimated_shares(table, decision, rolling=rolling)[0], False
+
+    def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
+        endings[0] = known[: endings.shape[1]]
+
+    return goal_values(rules, own.at, evaluate, rolling=rolling)[0], True
+
+
+def _as_key(sheet: Sheet, saved: int | None) -> tuple[int, ...]:
+    """A player between turns, in a form that a cache can keep."""
+    at = sheet.at
+    saved = int(at.rolls_left[0]) if saved is None else saved
+    return int(sheet.total[0]), int(at.filled[0]), int(at.upper[0]), int(at.live[0]), 0, saved
+
+
+@lru_cache(maxsize=256)  # the moves of a turn share one solve
+def _exact_endings(
+    rules: Rules, mover: tuple[int, ...], waiting: tuple[int, ...], most_steps: float
+) -> Floats | None:
+    sheets = []
+    for total, *values in (mover, waiting):
+        at = Positions.blank(1)
+        for column, value in zip(at, values, strict=True):
+            column[0] = value
+        sheets.append(Sheet(at, np.array([total])))
+    duel = Duel.within(rules, *sheets, most_steps=most_steps)
+    return duel.solve(job_count(None)).endings if duel else None

@@ -71,6 +71,22 @@ def win_and_tie(a: Ints, b: Ints) -> tuple[float, float]:
     return float(first[1:] @ np.cumsum(second)[:-1]), float(first @ second)
 
 
+def highest_of_normals(means: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of the highest in each row of independent normal variables.
+
+    This is Clark's method, which is exact for two, and treats the highest so far as normal too.
+    """
+    mean, variance = means[:, 0], variances[:, 0]
+    for other, other_variance in zip(means.T[1:], variances.T[1:], strict=True):
+        lead, spread = mean - other, np.sqrt(variance + other_variance + 1e-9)
+        chance = np.vectorize(math.erfc)(-lead / spread / math.sqrt(2)) / 2
+        density = spread * np.exp(-((lead / spread) ** 2) / 2) / math.sqrt(2 * math.pi)
+        above = lead * chance + density  # the highest, measured from `other`
+        square = (lead**2 + variance) * chance + other_variance * (1 - chance) + lead * density
+        mean, variance = other + above, np.maximum(square - above**2, 0)
+    return mean, variance
+
+
 def count_scores(counts: Ints, scores: Ints) -> Ints:
     """Add [series, game] `scores` to the [series, score] histograms, and widen them if needed."""
     counts = np.pad(counts, ((0, 0), (0, max(0, int(scores.max()) + 1 - counts.shape[1]))))

@@ -117,3 +117,13 @@ def chance_text(chance: float) -> str:
     if 0 < chance < 1e-4:
         return f"1 in {1 / chance:,.0f}" if chance > 1e-9 else f"1 in {1 / chance:.1e}"
     return f"{min(chance, 0.99999):.3%}" if 0 < chance < 1 else f"{chance:.0%}"
+
+
+def share_text(share: float, is_exact: bool) -> str:
+    """A share of the win. Only an exact one is ever shown as 0% or 100%."""
+    places = 2 if is_exact else 1
+    if is_exact and share in (0, 1):
+        return f"{share:.0%}"
+    least = 0.01 / 10**places
+    sign = "<" if share < least else ">" if share > 1 - least else ""
+    return f"{sign}{min(max(share, least), 1 - least):.{places}%}"

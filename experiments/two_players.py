@@ -1,0 +1,17 @@
+"""The whole game of two perfect players, on the one built-in card that is small enough."""
+
+from experiments.benchmark import hardware
+from experiments.findings import page, save
+from yatzy_sim import solve
+
+if __name__ == "__main__":
+    solution = solve("yacht", players=2, force=True, allow_large=True)
+    text = (
+        f"If both players of `yacht` play perfectly for the win, the first player's share of the "
+        f"win is {solution.win:.6f}, with a tie as half. The second player is better off, because "
+        "it knows more at each of its turns."
+    )
+    method = (
+        f"`yatzy-sim solve --players 2 --rules yacht` took {solution.seconds:.0f} s. {hardware()}."
+    )
+    save("two_players", page("Two perfect players", "two_players", text, method))

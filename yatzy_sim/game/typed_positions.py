@@ -1,0 +1,264 @@
+"""Positions that a user types in: reading score sheets, and refusing the impossible ones.
+
+A sheet lists its filled boxes, as in "sixes=18,chance=22". Or it says what is left of it, as in
+"open=ones+yatzy,upper=60,total=202", and then the other boxes get some points that add up to that.
+"""
+
+import operator
+import re
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
+from yatzy_sim.game.limits import check_player_count
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import Cards, Decision, DecisionKind
+from yatzy_sim.support.arguments import whole_number
+from yatzy_sim.support.errors import InputError, check_type, quote
+from yatzy_sim.support.text import counted, plain_name
+
+CardLike = Mapping[str, Any] | str | None
+
+_OPEN, _UPPER, _TOTAL, _EXTRA, _SAVED = "open", "upper", "total", "extra_yatzy", "saved_rolls"
+_EXAMPLE = "open=ones+chance,upper=60,total=202"
+
+
+def decision_at(
+    rules: Rules,
+    dice: Iterable[int] | str,
+    card: CardLike,
+    rolls_left: int,
+    opponents: Iterable[CardLike] = (),
+) -> Decision:
+    """The decision of a player who has this score sheet and has just rolled these dice."""
+    hand, cards = rules.hand_number(dice), read_unfinished(rules, card)
+    if cards.positions.rolls_left[0]:
+        raise InputError(f"Count your saved rolls among the rolls left, and leave out {_SAVED}.")
+    turn = turns_played(cards) + 1
+    rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
+    cards.positions.hand[0] = hand
+    cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
+    cards.last_roll_counters[0] = turn * ROLL_COUNTERS_PER_TURN + cards.positions.rolls_left[0]
+    kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
+    others = tuple(read_opponents(rules, opponents))
+    return Decision(rules, kind, cards.positions, np.zeros(1, np.intp), cards, others)
+
+
+def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
+    """The state of a player who has this score sheet and has not rolled yet."""
+    cards = read_unfinished(rules, card)
+    _set_saved_rolls(cards, saved_rolls or cards.positions.rolls_left[0])
+    return cards.positions
+
+
+def turns_played(cards: Cards) -> int:
+    return int(cards.positions.filled[0]).bit_count()
+
+
+def read_unfinished(rules: Rules, card: CardLike) -> Cards:
+    cards = read_card(rules, card)
+    if turns_played(cards) == len(rules.boxes):
+        raise InputError("The card is full, so the game is over and there is no move to make.")
+    return cards
+
+
+def read_opponents(rules: Rules, opponents: Iterable[CardLike]) -> list[Cards]:
+    if not isinstance(opponents, Iterable) or (isinstance(opponents, str | Mapping) and opponents):
+        raise InputError(f"opponents must be a list of cards, not {quote(opponents)}.")
+    others: list[Cards] = []
+    for card in opponents:
+        try:
+            others.append(read_card(rules, card))
+        except InputError as error:
+            raise InputError(f"Opponent {len(others) + 1}: {error}") from None
+    return others
+
+
+def check_same_round(own: Cards, opponents: Sequence[Cards]) -> None:
+    """Refuse opponents who cannot sit at one table with a player who is to move."""
+    check_player_count(1 + len(opponents))
+    left, *theirs = (len(own.rules.boxes) - turns_played(cards) for cards in (own, *opponents))
+    for number, count in enumerate(theirs, 1):
+        if count not in (left, left - 1):
+            raise InputError(
+                f"You have {counted(left, 'open box', 'open boxes')}, but opponent {number} has "
+                f"{count}. An opponent has {left} if it moves after you in this round, and "
+                f"{left - 1} if it has moved already."
+            )
+
+
+def read_card(rules: Rules, card: CardLike) -> Cards:
+    """Read a user's score sheet, and refuse it if no game could lead to it."""
+    entries = list(_entries(card))
+    keys = {_EXTRA} if rules.extra_yatzy else set()
+    keys |= {_SAVED} if rules.saved_rolls else set()
+    if _OPEN not in rules.box_indexes and any(plain_name(name) == _OPEN for name, _ in entries):
+        keys |= {_OPEN, _UPPER, _TOTAL}
+    written: dict[int, int] = {}
+    facts: dict[str, Any] = {}
+    for name, value in entries:
+        if (key := plain_name(name)) in keys:
+            if key in facts:
+                raise InputError(f"{key} is given twice on the card.")
+            facts[key] = value if key == _OPEN else _number(name, value)
+            continue
+        if key in (_UPPER, _TOTAL) and key not in rules.box_indexes:
+            raise InputError(f"{key} goes with a list of the open boxes, as in {_EXAMPLE}")
+        points, box = _number(name, value), rules.box_number(name)
+        if box in written:
+            raise InputError(f"{_label(rules, box)} is given twice on the card.")
+        if points not in (possible := _possible_points(rules, box)):
+            raise InputError(
+                f"{_label(rules, box)}={points} is impossible: "
+                f"that box can hold {', '.join(map(str, possible))}."
+            )
+        written[box] = points
+    extra = facts.get(_EXTRA, 0)
+    if _OPEN in facts:
+        written, extra = _completed(rules, written, facts)
+    cards = _as_cards(rules, written, extra)
+    _set_saved_rolls(cards, facts.get(_SAVED, 0))
+    return cards
+
+
+def _as_cards(rules: Rules, written: dict[int, int], extra: int) -> Cards:
+    if rules.forced_order and sorted(written) != list(range(len(written))):
+        skipped = min(set(range(len(written))) - written.keys())
+        raise InputError(
+            f"{rules.name} is filled from top to bottom, so {_label(rules, max(written))} "
+            f"cannot be filled while {_label(rules, skipped)} is open."
+        )
+    if extra not in _possible_extras(rules, written, len(written)):
+        raise InputError(
+            f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
+            f"at most once a turn, after the Yatzy box has scored."
+        )
+    cards = Cards.blank(rules, np.zeros(1, np.int64))
+    cards.positions.filled[0] = sum(1 << box for box in written)
+    if not rules.can_be_filled(cards.positions.filled)[0]:
+        late = max(written, key=lambda box: rules.definitions[box].from_turn)
+        raise InputError(
+            f"Too few boxes are filled for the boxes that open late: {_label(rules, late)} cannot "
+            f"be used before turn {rules.definitions[late].from_turn}."
+        )
+    cards.written[list(written), 0] = list(written.values())
+    cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
+    cards.positions.live[0] = bool(written.get(_extra_box(rules)))
+    cards.scored[0] = sum(written.values()) + extra
+    return cards
+
+
+def _set_saved_rolls(cards: Cards, saved: int) -> None:
+    rules, played = cards.rules, turns_played(cards)
+    most = rules.most_rolls_left(played) if rules.saved_rolls else 0
+    cards.positions.rolls_left[0] = whole_number(
+        saved, f"Saved rolls in turn {played + 1}", 0, most
+    )
+
+
+def _completed(
+    rules: Rules, known: dict[int, int], facts: dict[str, Any]
+) -> tuple[dict[int, int], int]:
+    """Points for every filled box, and the extra Yatzy points, that give the stated totals."""
+    unfilled = _open_boxes(rules, facts[_OPEN])
+    if both := unfilled & known.keys():
+        raise InputError(f"{_label(rules, min(both))} cannot be both open and filled.")
+    filled = [box for box in range(len(rules.boxes)) if box not in unfilled]
+    uppers = [box for box in filled if rules.upper_faces[box]]
+    lowers = [box for box in filled if box not in uppers]
+    if filled and _TOTAL not in facts:
+        raise InputError(f"Add the score so far to the card, as in {_EXAMPLE}")
+    has_open_upper = any(rules.upper_faces[box] for box in unfilled)
+    if rules.bonus_points and uppers and has_open_upper and _UPPER not in facts:
+        raise InputError(f"Add the points in the upper boxes to the card, as in {_EXAMPLE}")
+    if unfilled and _extra_box(rules) in set(filled) - known.keys():
+        name, best = rules.yatzy_box, _possible_points(rules, _extra_box(rules))[-1]
+        raise InputError(
+            f"A further Yatzy earns extra points only if {name} has scored. "
+            f"Add what that box holds to the card, as in {name}={best} or {name}=0."
+        )
+
+    def choices(boxes: list[int]) -> list[Sequence[int]]:
+        return [[known[box]] if box in known else _possible_points(rules, box) for box in boxes]
+
+    upper_ways, lower_ways = _ways_to_add(choices(uppers)), _ways_to_add(choices(lowers))
+    if _UPPER in facts and facts[_UPPER] not in upper_ways:
+        raise InputError(f"{_UPPER}={facts[_UPPER]} is impossible with the filled upper boxes.")
+    total = facts.get(_TOTAL, 0)
+    for upper in [facts[_UPPER]] if _UPPER in facts else upper_ways:
+        rest = total - upper - rules.bonus_points * (upper >= rules.bonus_threshold)
+        for lower, points in lower_ways.items():
+            written = dict(zip(uppers + lowers, upper_ways[upper] + points, strict=True))
+            extra = facts.get(_EXTRA, rest - lower)
+            if lower + extra == rest and extra in _possible_extras(rules, written, len(filled)):
+                return written, extra
+    raise InputError(
+        f"{_TOTAL}={total} is impossible: the filled boxes cannot add up to that. It is the whole "
+        "score so far, with the upper boxes, and with the bonus once that is earned."
+    )
+
+
+def _open_boxes(rules: Rules, given: Any) -> set[int]:
+    check_type(given, Iterable, _OPEN, "a list of boxes")
+    if isinstance(given, str):
+        is_none = plain_name(given) == "none" and "none" not in rules.box_indexes
+        given = [] if is_none else filter(str.strip, re.split(r"[+,]", given))
+    boxes = [rules.box_number(name) for name in given]
+    if twice := [box for box in boxes if boxes.count(box) > 1]:
+        raise InputError(f"{_label(rules, twice[0])} is given twice on the card.")
+    return set(boxes)
+
+
+def _ways_to_add(choices: list[Sequence[int]]) -> dict[int, tuple[int, ...]]:
+    """Each sum of one number from every list, with one way to make it."""
+    ways: dict[int, tuple[int, ...]] = {0: ()}
+    for numbers in choices:
+        ways = {total + one: (*way, one) for total, way in ways.items() for one in numbers}
+    return ways
+
+
+def _possible_points(rules: Rules, box: int) -> list[int]:
+    return sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
+
+
+def _possible_extras(rules: Rules, written: dict[int, int], turns: int) -> range:
+    if not written.get(_extra_box(rules)):
+        return range(1)
+    return range(0, turns * rules.extra_yatzy, rules.extra_yatzy)
+
+
+def _extra_box(rules: Rules) -> int:
+    """The Yatzy box if the rules have extra Yatzys, and otherwise -1."""
+    return rules.scoring.extra_box.bit_length() - 1
+
+
+def _label(rules: Rules, box: int) -> str:
+    return rules.label(rules.boxes[box])
+
+
+def _entries(card: CardLike) -> Iterable[tuple[str, Any]]:
+    """Names and values from a mapping, or from text such as "sixes=18,full house=22"."""
+    is_empty = isinstance(card, Sized) and not len(card)
+    if not is_empty:
+        check_type(card, Mapping | str | None, "A card", 'a dict, or text such as "sixes=18"')
+    if isinstance(card, Mapping):
+        yield from ((str(name), value) for name, value in card.items())
+    elif isinstance(card, str):
+        # A label may contain a comma, so only a comma after the points ends an entry. The list of
+        # open boxes goes on to the next entry.
+        open_boxes = r"[\s,]*open\s*=[^=]*(?:,|$)"
+        for entry in re.findall(rf"(?si){open_boxes}|.*?=[^,=]*(?:,|$)|.+", card):
+            if entry.strip(", "):
+                yield entry.strip(", ").rpartition("=")[::2]
+
+
+def _number(name: str, value: Any) -> int:
+    try:
+        if name:
+            return int(value) if isinstance(value, str) else operator.index(value)
+    except (TypeError, ValueError):
+        pass
+    entry = (f"{name}={value}" if name else str(value)).strip()
+    raise InputError(f"Cannot read {quote(entry)} on the card. Write it like sixes=18.")
