@@ -11,7 +11,6 @@ from yatzy_sim.analysis.advice import win_shares
 from yatzy_sim.analysis.single_game import Event, SingleGame, with_win
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.game import engine
-from yatzy_sim.game.moves import Hold
 from yatzy_sim.game.state import Decision
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.tables import table_for
@@ -52,7 +51,7 @@ def tenths(players: int, numbers: Ints) -> Floats:
 
 def calibration(players: int, games: int) -> list[str]:
     batches = (np.arange(first, first + BATCH) for first in range(0, games, BATCH))
-    by_turn = sum(Parallel(-1)(delayed(tenths)(players, numbers) for numbers in batches))
+    by_turn = np.sum(Parallel(-1)(delayed(tenths)(players, one) for one in batches), axis=0)
     counts, predicted, real = by_turn.sum(axis=0).T
     rows = [
         [f"{tenth}0% to {tenth + 1}0%".removeprefix("0"), f"{count:,.0f}", f"{a:.1%}", f"{b:.1%}"]
@@ -87,9 +86,7 @@ def given_away(seed: int) -> Sequence[float]:
                 assert win and win.is_exact
                 losses[LAST_TURNS - left] += win.loss
         else:
-            best = next(iter(win_shares(game.view).of_move))
-            is_hold = isinstance(best, Hold)
-            game.take(Event("hold", best.dice) if is_hold else Event("score", box=best.box))
+            game.take(Event.of(next(iter(win_shares(game.view).of_move))))
     return losses
 
 

@@ -45,6 +45,7 @@ from .report.card_charts import (
 from .report.pages import write_feedback as write_feedback, write_report as write_report
 from .report.pair_charts import (
     plot_differences as plot_differences,
+    plot_league as plot_league,
     plot_win_chances as plot_win_chances,
     plot_win_shares as plot_win_shares,
 )
@@ -57,6 +58,7 @@ from .report.score_charts import (
 )
 from .report.sweep_chart import plot_sweep as plot_sweep
 from .runs.api import match as match, tournament as tournament
+from .runs.league import League as League, league as league
 from .runs.rerun import Rerun as Rerun, rerun as rerun
 from .runs.run import Run as Run, load_run as load_run, write_csv as write_csv
 from .runs.sweep import sweep as sweep

@@ -99,7 +99,7 @@ def evaluate(
     seed, rules = seed_number(seed), load_rules(rules)
     optimum = table_for(rules).expected_score if luck_adjust else None
     totals, sums = np.empty(games, np.int32), RunningSums(2)
-    with _context_for(strategy, Setup(rules, seed, (), optimum)) as context:
+    with context_for(strategy, Setup(rules, seed, (), optimum)) as context:
         size = context.batch_size((0,)) if optimum is None else REGRET_BATCH
         for first in range(0, games, size):
             try:
@@ -114,8 +114,14 @@ def evaluate(
 
 
 @contextmanager
-def _context_for(strategy: StrategyLike, setup: Setup) -> Iterator[JobContext]:
-    """A context in which the bot plays in this process, unless it is a program."""
+def context_for(
+    strategy: StrategyLike, setup: Setup, *, is_lasting: bool = False
+) -> Iterator[JobContext]:
+    """A context in which the bot plays in this process, unless it is a program.
+
+    Loading a file changes this process's imports for as long as the context lasts. So if the caller
+    goes on working meanwhile, which `is_lasting` says, a file gets a process of its own too.
+    """
     if isinstance(strategy, Bot | type):
         bot = playable(strategy)
         source = LiveObject(folder=Path(), bot=bot)
@@ -125,6 +131,6 @@ def _context_for(strategy: StrategyLike, setup: Setup) -> Iterator[JobContext]:
     else:
         entrant = enter(strategy)
         # A program runs below a worker, so that whatever it starts ends with that worker.
-        here = () if entrant.kind is BotKind.PROGRAM else (0,)
+        here = () if is_lasting or entrant.kind is BotKind.PROGRAM else (0,)
         with open_context(replace(setup, entrants=(entrant,)), debugged=here) as context:
             yield context

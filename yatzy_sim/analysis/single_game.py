@@ -168,6 +168,10 @@ class Event:
     dice: Dice = ()  # a roll includes the dice that were held
     box: str = ""
 
+    @classmethod
+    def of(cls, move: Hold | Score) -> "Event":
+        return cls("hold", move.dice) if isinstance(move, Hold) else cls("score", box=move.box)
+
 
 class SingleGame:
     """A game that takes one event at a time, and says why if an event is impossible."""
@@ -219,8 +223,7 @@ class SingleGame:
         """Ask a bot for its move, without making it."""
         assert self.decision
         numbers = legal_moves(self.decision, bot.choose(self.decision), bot.reject_box)
-        move = numbered_move(self.view, self.decision.kind, numbers[0])
-        return Event("hold", move.dice) if isinstance(move, Hold) else Event("score", box=move.box)
+        return Event.of(numbered_move(self.view, self.decision.kind, numbers[0]))
 
     def _roll(self, dice: Dice) -> None:
         hand = self.rules.hand_number(dice)

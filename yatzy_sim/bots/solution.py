@@ -331,7 +331,7 @@ def solve(
         target: Play for at least this final score instead of the mean. This needs a second,
             larger table, which serves every target.
         players: With 2, also solve the game of two players who both play for the win. Only a
-            small card fits in memory: `yacht` takes 2.5 GB and some minutes.
+            small card fits in memory: `yacht` takes 1.7 GB and some minutes.
         force: Solve again, even if the table is cached.
         allow_large: Build the table even if it takes more than 128 MB.
 

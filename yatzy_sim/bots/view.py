@@ -152,15 +152,20 @@ class View(ReadOnly):
     @lazy
     def rng(self) -> random.Random:
         """A random generator for this game. It repeats with the seed and never affects the dice."""
-        key, rngs = self._columns.rng_keys[self._row], self._columns.notes.rngs
-        if key not in rngs:
-            rngs[key] = random.Random(key)
-        return rngs[key]
+        key = self._columns.rng_keys[self._row]
+        row, rngs = self._columns.game_rows[self._row], self._columns.notes.rngs
+        if row not in rngs or rngs[row][0] != key:
+            rngs[row] = key, random.Random(key)
+        return rngs[row][1]
 
     @lazy
     def memory(self) -> dict[Any, Any]:
         """A dict for the bot's own notes. Each game has its own."""
-        return self._columns.notes.memories.setdefault(self._columns.game_rows[self._row], {})
+        game = self._columns.games[self._row]
+        row, memories = self._columns.game_rows[self._row], self._columns.notes.memories
+        if row not in memories or memories[row][0] != game:
+            memories[row] = game, {}
+        return memories[row][1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,10 +188,13 @@ class Opponent(Mapping[str, int]):
 
 @dataclass
 class Notes:
-    """The `view.memory` and `view.rng` of each game that has used them."""
+    """The `view.memory` and `view.rng` of each row of a batch that has used them.
 
-    memories: dict[int, dict[Any, Any]] = field(default_factory=dict)
-    rngs: dict[int, random.Random] = field(default_factory=dict)
+    Each is stored with the number or the key of its game, because a row may start another game.
+    """
+
+    memories: dict[int, tuple[int, dict[Any, Any]]] = field(default_factory=dict)
+    rngs: dict[int, tuple[int, random.Random]] = field(default_factory=dict)
 
 
 class ViewColumns:
@@ -244,8 +252,12 @@ class ViewColumns:
         return list(choice_keys(self.views, "rng").tolist())
 
     @lazy
-    def game_rows(self) -> list[int]:
+    def games(self) -> list[int]:
         score_sheets_of(self.views, "memory")
+        return list(self.decision.games.tolist())
+
+    @lazy
+    def game_rows(self) -> list[int]:
         return list(self.decision.rows.tolist())
 
 

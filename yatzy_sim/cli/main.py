@@ -45,6 +45,7 @@ _COMMANDS = [
     bots.tune_command,
     bots.moves_command,
     runs.match_command,
+    runs.league_command,
     game.advise_command,
     game.play_command,
 ]

@@ -122,6 +122,14 @@ luck_adjust = click.option(
 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="The Dask scheduler to play on.")
 
+no_code = click.option(
+    "--no-code",
+    "store_code",
+    flag_value=False,
+    default=True,
+    help="Keep no copy of the bots' files in the run.",
+)
+
 workers = _together(jobs, timeout, plugins, scheduler)
 
 stored_run = _together(
@@ -134,13 +142,7 @@ stored_run = _together(
         help="The run's folder. An existing run is continued.  [default: new, in results/]",
     ),
     click.option("--report", is_flag=True, help="Also write the charts and report.html."),
-    click.option(
-        "--no-code",
-        "store_code",
-        flag_value=False,
-        default=True,
-        help="Keep no copy of the bots' files in the run.",
-    ),
+    no_code,
     workers,
     as_json,
 )

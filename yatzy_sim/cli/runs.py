@@ -1,4 +1,4 @@
-"""The commands that play and report runs: tournament, match, sweep, rerun and report."""
+"""The commands that play and report runs: tournament, match, league, sweep, rerun and report."""
 
 from typing import Any
 
@@ -7,16 +7,24 @@ import click
 import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_run, run_folder
+from yatzy_sim.game.limits import LEAGUE_GAMES
 from yatzy_sim.support.runtime import log
+
+_keep_going = click.option(
+    "--keep-going", is_flag=True, help="List the bots that fail, and play the others."
+)
+_replace_changed = click.option(
+    "--replace-changed", is_flag=True, help="Rerun the changed or failed bots in --out."
+)
 
 
 @click.command("tournament")
 @click.argument("strategies", nargs=-1, metavar="[STRATEGY|FOLDER]...")
 @options.luck_adjust
 @options.stored_run
-@click.option("--keep-going", is_flag=True, help="List the bots that fail, and play the others.")
+@_keep_going
 @click.option("--budget", type=float, metavar="S", help="The CPU seconds that each bot may use.")
-@click.option("--replace-changed", is_flag=True, help="Rerun the changed or failed bots in --out.")
+@_replace_changed
 @click.option("--csv", metavar="FILE", help="Also write the standings for a spreadsheet.")
 @click.option("--feedback", is_flag=True, help="Also write a page for each entrant.")
 def tournament_command(
@@ -66,6 +74,41 @@ def match_command(
     with run_folder(out, "match", as_json) as folder:
         run = yatzy_sim.match(players, out=folder, **settings)
     print_run(run, as_json=as_json, report=report)
+
+
+@click.command("league")
+@click.argument("strategies", nargs=-1, metavar="STRATEGY|FOLDER...")
+@options.games_option(LEAGUE_GAMES, "How many games each pair plays.")
+@options.seed
+@options.rules
+@click.option(
+    "--out",
+    metavar="DIR",
+    help="The league's folder. An existing league is continued.  [default: new, in results/]",
+)
+@_keep_going
+@_replace_changed
+@options.no_code
+@options.workers
+@options.as_json
+def league_command(
+    strategies: tuple[str, ...], out: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Rate up to 64 bots by a match for every pair.
+
+    Each Python file and subfolder of a FOLDER is entered under its own name. To add a bot to the
+    league in --out, name it together with the earlier ones. Only its matches are played.
+    """
+    with options.output_folder(out, "league") as folder:
+        result = yatzy_sim.league(strategies, out=folder, **settings)
+    options.print_result(result, as_json)
+    log.info(f"\nThe league is in {folder}")
+    if result.pairs:
+        from yatzy_sim.report.style import save_chart
+
+        log.info(f"The chart is {save_chart(yatzy_sim.plot_league(result), folder, 'league')}")
+    if result.failures:
+        raise SystemExit(1)
 
 
 @click.command("sweep")

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NoReturn, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
 from yatzy_sim.game import kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import ENDED, Positions, RollState
+from yatzy_sim.game.kernel_types import ENDED, ROLL_COUNTERS_PER_TURN, Positions, RollState
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
@@ -74,6 +74,14 @@ def legal_moves(decision: Decision, answer: Answer, reject: Reject = reject_box)
     return boxes
 
 
+class Start(NamedTuple):
+    """A position for games to start from."""
+
+    sheets: Sequence[Cards]  # of each seat, with one game
+    seat: int = 0  # that is to move
+    roll: Positions | None = None  # its hand and rolls left, if it has rolled already
+
+
 class Batch:
     """Games in progress. Call `decision` and `answer` in turn until no decision is left.
 
@@ -87,6 +95,7 @@ class Batch:
             Cards.blank(rules, numbers, seat, stream_key("choices", seed, seat))
             for seat in range(seats)
         ]
+        self._new_game = Start([Cards.blank(rules, np.zeros(1, np.int64))] * seats)
         self.reseed(seed)
         self._draws = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
@@ -100,6 +109,11 @@ class Batch:
     def ended(self) -> Bools:
         """[row]: true if the game is over."""
         return np.equal(self._steps, ENDED)
+
+    @property
+    def seats_to_move(self) -> Ints:
+        """[row]: the seat whose turn it is. In a game that is over, it is no seat's number."""
+        return self._steps // 2
 
     def decision(self, among: Bools | None = None) -> Decision | None:
         """The next decision, in all games or in those that `among` marks; None if they are over.
@@ -141,24 +155,34 @@ class Batch:
         streams = zip(self._dice_streams, self.cards, strict=True)
         self._dice_keys = [game_keys(stream, cards.numbers) for stream, cards in streams]
 
-    def restart(self, rows: Ints, numbers: Ints) -> None:
+    def restart(self, rows: Ints, numbers: Ints, start: Start | None = None) -> None:
         """Replace the games in `rows`, which must be distinct and sorted, with new ones."""
-        for seat, old in enumerate(self.cards):
-            new = Cards.blank(self.rules, numbers)
-            self.cards[seat] = replace(
+        sheets, first_seat, roll = start or self._new_game
+        for seat, (old, new) in enumerate(zip(self.cards, sheets, strict=True)):
+            turns_played = int(new.positions.filled[0]).bit_count()
+            at = Positions._make(column.repeat(len(rows)) for column in new.positions)
+            counters = np.full(len(rows), turns_played * ROLL_COUNTERS_PER_TURN, np.uint16)
+            self.cards[seat] = cards = replace(
                 old,
                 numbers=with_rows(old.numbers, rows, numbers),
-                positions=_with_rows(old.positions, rows, new.positions),
-                last_roll_counters=with_rows(old.last_roll_counters, rows, new.last_roll_counters),
-                scored=with_rows(old.scored, rows, new.scored),
+                positions=_with_rows(old.positions, rows, at),
+                last_roll_counters=with_rows(old.last_roll_counters, rows, counters),
+                scored=with_rows(old.scored, rows, new.scored.repeat(len(rows))),
                 written=old.written.copy(),  # earlier decisions still read the old array
             )
+            if turns_played:
+                cards.written[:, rows] = new.written
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._steps[rows] = self._first_step
+        self._steps[rows] = 2 * first_seat + self._first_step
         self._offered = None
         self._asked[:] = False
         self._asked[rows] = True
-        self._start_turns(self.cards[0], self._asked)
+        self._start_turns(self.cards[first_seat], self._asked)
+        if roll:  # the arrays of the roll that was just made are not shared with any decision yet
+            cards, rolls_left = self.cards[first_seat], int(roll.rolls_left[0])
+            cards.last_roll_counters[rows] += max(rolls_left - self.rules.rerolls(), 0)
+            cards.positions.hand[rows], cards.positions.rolls_left[rows] = roll.hand, rolls_left
+            self._steps[rows] = 2 * first_seat + (rolls_left == 0)
 
     def _start_turns(self, cards: Cards, starting: Bools) -> None:
         self._roll(kernels.start_turns, cards, starting, self.rules.rolls)

@@ -1,5 +1,6 @@
 """Observations: positions as flat arrays of numbers from 0 to 1. See docs/learning.md."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from yatzy_sim.game.moves import legal_actions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, box_options
-from yatzy_sim.support.arrays import Bools, frozen
+from yatzy_sim.support.arrays import Bools, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type
 
 if TYPE_CHECKING:
@@ -20,13 +21,20 @@ if TYPE_CHECKING:
 
 Observations = NDArray[np.float32]
 
-
-def observation_size(rules: Rules) -> int:
-    return 6 * rules.dice + 6 + 2 * len(rules.boxes) + 3
+_LEAD_SHARE = 0.1  # a lead of this share of all the boxes' points is shown as 0.75
 
 
-def observe(rules: Rules, at: Positions) -> Observations:
-    """[row, column]: the observation of each position."""
+def observation_size(rules: Rules, opponents: int = 0) -> int:
+    return 6 * rules.dice + 6 + 2 * len(rules.boxes) + 3 + opponents * (len(rules.boxes) + 4)
+
+
+def observe(
+    rules: Rules, at: Positions, opponents: Sequence[tuple[Positions, Ints]] = ()
+) -> Observations:
+    """[row, column]: the observation of each position.
+
+    `opponents` has each other player's state and the lead over that player, the next player first.
+    """
     from yatzy_sim.gym.kernels import finish_observations
 
     legal, indices = box_options(rules, at)
@@ -35,7 +43,15 @@ def observe(rules: Rules, at: Positions) -> Observations:
     finish_observations(
         len(rules.boxes), rules.bonus_threshold, most_rolls, at, legal, observations
     )
-    return observations
+    if not opponents:
+        return observations
+    columns = [observations]
+    scale = rules.points.max(axis=0).sum() * _LEAD_SHARE
+    for other, lead in opponents:
+        # The columns from the open boxes on describe a state between turns, too.
+        state = observe(rules, other)[:, -len(rules.boxes) - 3 :]
+        columns += [state, (0.5 + 0.5 * lead / (np.abs(lead) + scale))[:, None]]
+    return np.hstack(columns, dtype=np.float32)
 
 
 def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations, Bools]:

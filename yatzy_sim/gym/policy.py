@@ -1,17 +1,16 @@
 """`PolicyStrategy`: a bot that maps the environment's observations to its actions."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from yatzy_sim.bots.errors import IllegalActionError
 from yatzy_sim.bots.strategy import BatchStrategy
-from yatzy_sim.bots.views import POSITION, Views, positions_of
+from yatzy_sim.bots.views import POSITION, Views, decision_of, positions_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import first_box_action, hold_flags, legal_actions, why_illegal
-from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import take_rows
 from yatzy_sim.gym.observations import Observations, observe
 from yatzy_sim.support.arrays import Bools, Ints, array_text
 
@@ -33,30 +32,55 @@ class PolicyStrategy(BatchStrategy):
 
     batch_size: ClassVar[int] = 8_192  # limits the memory that a network's layers take
 
+    opponent_count: ClassVar[int] = 0
+    """Set it to the number of opponents that the policy was trained with, so that it sees them."""
+
     @abstractmethod
     def choose_actions(self, observations: Observations, masks: Bools) -> Ints:
         """Return (n,) actions, one for each row of `observations`, that are true in `masks`."""
 
     def choose_holds(self, views: Views) -> Bools:
         """The holds that the policy chooses. Where it chooses a box, every die is held."""
-        rules, at = views.rules, positions_of(views, *POSITION)
-        return hold_flags(rules, _ask(self, rules, at, legal_actions(rules, at)))
+        masks = legal_actions(views.rules, positions_of(views))
+        return hold_flags(views.rules, _ask(self, views, masks))
 
     def choose_boxes(self, views: Views) -> Ints:
         """The boxes that the policy chooses."""
-        rules, at = views.rules, positions_of(views, *POSITION)
-        first_box, masks = first_box_action(rules), legal_actions(rules, at)
-        actions = _ask(self, rules, at, masks)
+        first_box, decision = first_box_action(views.rules), decision_of(views)
+        masks = legal_actions(views.rules, decision.positions)
+        actions = _ask(self, views, masks)
         # A random policy that has just stopped rolling may now choose a hold. Asking again with
         # only boxes allowed gives each box the same chance as in the environment.
         if len(rows := np.flatnonzero(actions < first_box)):
             masks[:, :first_box] = False
-            actions[rows] = _ask(self, rules, take_rows(at, rows), masks[rows])
+            again = Views(replace(decision, rows=decision.rows[rows]))
+            actions[rows] = _ask(self, again, masks[rows])
         return actions - first_box
 
 
-def _ask(bot: PolicyStrategy, rules: Rules, at: Positions, masks: Bools) -> Ints:
-    given = bot.choose_actions(observe(rules, at), masks.copy())
+def _opponents(bot: PolicyStrategy, views: Views) -> list[tuple[Positions, Ints]]:
+    """The opponents that the bot sees, as `observe` takes them."""
+    if not bot.opponent_count:
+        return []
+    if len(views.opponents) != bot.opponent_count:
+        raise ValueError(
+            f"opponent_count is {bot.opponent_count}, so the policy can play only in a match of "
+            f"{bot.opponent_count + 1} players, and this game has {len(views.opponents) + 1}."
+        )
+    decision = decision_of(views)
+    sheets = (cards.sheet(decision.rows) for cards in decision.opponents)
+    return [(sheet.at, views.total - sheet.total) for sheet in sheets]
+
+
+def _ask(bot: PolicyStrategy, views: Views, masks: Bools) -> Ints:
+    rules, at = views.rules, positions_of(views, *POSITION)
+    observations = observe(rules, at, _opponents(bot, views))
+    try:
+        given = bot.choose_actions(observations, masks.copy())
+    except Exception as error:
+        if not bot.opponent_count and (count := len(decision_of(views).opponents)):
+            error.add_note(f"If it was trained with opponents, set opponent_count = {count} in it.")
+        raise
     actions, (rows, count) = np.asarray(given), masks.shape
     if actions.shape != (rows,) or actions.dtype.kind not in "iu":
         raise IllegalActionError(

@@ -193,7 +193,7 @@ def original_entrant(run: Path, record: EntrantRecord, registry: Registry) -> En
 
 
 class ChangedBotError(InputError):
-    """A bot has changed since it played in a run that has no copy of it."""
+    """A bot has changed since it played the games that a run has stored."""
 
 
 def playable(strategy: object) -> Bot:

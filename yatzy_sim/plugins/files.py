@@ -135,11 +135,12 @@ def files_under(path: Path) -> Iterator[Path]:
 
 
 def is_result(path: Path) -> bool:
-    """True for a run, tuning, chart, table of standings or file of moves that we have written."""
+    """True for a run, tuning, league, chart, table of standings or file of moves of ours."""
     with suppress(OSError):
         if path.is_dir():
             is_run = (path / "run.json").is_file() and (path / "games").is_dir()
-            return is_run or ((path / "tune.json").is_file() and (path / ".lock").is_file())
+            has_record = (path / "tune.json").is_file() or (path / "league.json").is_file()
+            return is_run or (has_record and (path / ".lock").is_file())
         if path.suffix.lower() in _RESULT_MARKS and path.is_file():
             with path.open("rb") as file:
                 start = file.read(_MARK_WITHIN)

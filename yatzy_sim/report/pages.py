@@ -34,7 +34,7 @@ from yatzy_sim.report.score_charts import (
 )
 from yatzy_sim.report.style import save_chart, svg_of
 from yatzy_sim.report.sweep_chart import plot_sweep
-from yatzy_sim.runs.leaderboard import is_league, leaderboard, pair_table, player_names
+from yatzy_sim.runs.leaderboard import is_crowded, leaderboard, pair_table, player_names
 from yatzy_sim.runs.run import Run, load_run, recorded_entrant
 from yatzy_sim.runs.store import Log
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
@@ -182,7 +182,7 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
     charts = CHARTS if run.reader.games or not run.failures else ()
     colours = {bot.index: bot.look.colour for bot in shown_entrants(run)} if charts else {}
     setting, *sections = leaderboard(run.manifest, run.standings)
-    if is_league(run.manifest, run.standings):
+    if is_crowded(run.manifest, run.standings):
         sections.append(pair_table(run.manifest, run.standings))
     return _write_page(
         run.path / "report.html",

@@ -12,17 +12,19 @@ from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 
 from yatzy_sim.report import canvas, data
 from yatzy_sim.report.data import Names, ShownEntrant
-from yatzy_sim.report.style import DIVERGING, INK, MUTED, whole_percent, wrapped
+from yatzy_sim.report.style import DIVERGING, INK, LOOKS, MUTED, house_style, whole_percent, wrapped
 from yatzy_sim.runs.figures import Wins
+from yatzy_sim.runs.league import League
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.support.arguments import shared_arguments
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text_tables import interval
 
 _MAX_FOR_ALL_PAIRS = 4
 _MAX_LINEAR_RATIO = 30  # of the widest gap to the narrowest, above which a log scale is used
 _MAX_NAMED_COLUMNS = 4
+_MAX_FOR_FIGURES = 14  # a larger league's cells are too small for numbers
 _SEAT_ROW = 0.6  # of the height of a player's own row
 
 
@@ -192,3 +194,49 @@ def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
 def _share_text(wins: Wins) -> str:
     share, ci95 = wins.in_percent
     return interval(share, ci95 or None, unit="%")  # "± 0" would claim too much
+
+
+@shared_arguments
+def plot_league(league: League, *, title: str | None = None, caption: bool = True) -> Figure:
+    """Draw a league's ratings with their 95% intervals, beside each pair's share of the wins.
+
+    Args:
+        league: What `league` returned.
+
+    Raises:
+        InputError: The league has no ratings, because too many of its bots failed.
+    """
+    check_type(league, League, "league", "a League, as `league` returns it")
+    if not league.pairs:
+        raise InputError("The league has no ratings to draw.")
+    bots = league.strategies
+    notes = [
+        f"{league.setting}. Error bars and ± are 95% intervals.",
+        "On the right is each row's share of the wins against each column. Blue is above 50%, and "
+        "orange is below.",
+    ]
+    labels = [wrapped(f"{rank}. {bot.name}") for rank, bot in enumerate(bots, 1)]
+    has_figures, middles = len(bots) <= _MAX_FOR_FIGURES, np.arange(len(bots)) + 0.5
+    height = canvas.labels_height(labels, 0.42) if has_figures else 0.2 * len(bots)
+    with house_style():
+        figure = canvas.titled_figure(
+            *canvas.heading("The league", notes, title, caption), height + 1
+        )
+        ratings, pairs = figure.subplots(1, 2, width_ratios=[1, 1.7])
+        values, margins = np.array([(bot.rating, bot.ci95) for bot in bots]).T
+        ratings.errorbar(values, middles, xerr=margins, fmt="o", color=LOOKS[0].colour, ms=5)
+        for middle, bot in zip(middles, bots, strict=True):
+            canvas.note_row(ratings, middle, interval(bot.rating, bot.ci95, sign="+"), size=9)
+        shown = labels if has_figures else [one.partition("\n")[0] for one in labels]
+        canvas.label_rows(ratings, shown, middles)
+        ratings.grid(True, axis="y")
+        ratings.locator_params(axis="x", nbins=3)
+        ratings.set(xlabel="Rating (Elo)", ylim=(len(bots), 0))
+        ratings.margins(x=0.1)
+        text = whole_percent if has_figures else None
+        style = {"cmap": DIVERGING, "vmin": 0, "vmax": 100, "linewidths": 1.5 * has_figures}
+        canvas.heat_map(pairs, 100 * league.shares(), text, **style)
+        step = math.ceil(len(bots) / _MAX_FOR_FIGURES)
+        pairs.set_xticks(middles[::step], [str(rank + 1) for rank in range(0, len(bots), step)])
+        pairs.set_xlabel("Wins against the bot of this rank (%)")
+    return figure

@@ -258,7 +258,8 @@ def match(
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     entrants = enter_all(strategies, plugins, timeout)
     if not 2 <= len(entrants) <= MAX_PLAYERS:
-        raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.")
+        more = " To rate more bots, use `league`, which plays every pair." if entrants[1:] else ""
+        raise InputError(f"A match takes 2 to {MAX_PLAYERS} players, not {len(entrants)}.{more}")
     # One bot may take several seats, but two bots may not share a name.
     distinct = {(bot.name, bot.identity, *bot.values.items()): bot for bot in entrants}
     check_lineup(list(distinct.values()))

@@ -26,7 +26,7 @@ _FOOTNOTES = {
     "+": "It consulted the optimal table.",
 }
 
-LEAGUE_LEGEND = (
+_RANKING_LEGEND = (
     '± is a 95% interval. "Wins" is against a random opponent who rolls other dice.\n'
     "The lead is measured on the same dice."
 )
@@ -50,8 +50,8 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
     return [title, *ranked, failures] if manifest.failures else [title, *ranked]
 
 
-def is_league(manifest: Manifest, standings: Standings) -> bool:
-    """True if there are too many entrants to list every pair, so a league table is shown."""
+def is_crowded(manifest: Manifest, standings: Standings) -> bool:
+    """True if there are too many entrants to list every pair, so only a ranking is shown."""
     return len(standings.ranking) > _MOST_WITH_PAIRS and not manifest.sweep
 
 
@@ -60,8 +60,8 @@ def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
     if manifest.kind == "match":
         legend = "± is a 95% interval. A tie splits the win."
         return [_match_table(names, standings), legend + footnote]
-    if is_league(manifest, standings):
-        return [league_table(names, standings, manifest.luck_adjust), LEAGUE_LEGEND + footnote]
+    if is_crowded(manifest, standings):
+        return [_ranking_table(names, standings, manifest.luck_adjust), _RANKING_LEGEND + footnote]
 
     sections: list[Section] = [_entrant_table(names, standings, manifest.luck_adjust)]
     legend = (
@@ -159,7 +159,7 @@ def _match_table(names: list[str], standings: Standings) -> TextTable:
     return TextTable(["player", "wins", "mean", *seats], rows)
 
 
-def league_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
+def _ranking_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
     rows, ranks = [], standings.ranks
     played = [one.name for index in ranks if (one := standings.entrants[index]).games]
     leads = paired_differences(standings, pairwise(played))

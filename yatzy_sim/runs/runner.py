@@ -11,6 +11,7 @@ from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules_file import rules_arguments
+from yatzy_sim.lineup.entering import ChangedBotError
 from yatzy_sim.lineup.records import (
     FORMAT_VERSION,
     EntrantRecord,
@@ -161,12 +162,14 @@ class Runner:
     def _plan(self, findings: dict[str, Findings]) -> Plan:
         plan = plan_run(self._store.stored, self._asked, findings)
         if reasons := list(dict.fromkeys(plan.refusals))[:_MOST_REFUSALS_TOLD]:
-            remedy = "Use the same settings to continue it"
+            kind, remedy = InputError, "Use the same settings to continue it"
             if Action.REFUSE in plan.actions.values():
+                command = "league" if self._asked.kind == "match" else "tournament"
                 remedy = (
-                    "To replace those games, delete them or give `tournament` --replace-changed"
+                    f"To replace those games, delete them or give `{command}` --replace-changed"
                 )
-            raise InputError(
+                kind = ChangedBotError
+            raise kind(
                 f"{self._store.path} holds a different run: {'; '.join(reasons)}. It is left as "
                 f"it was. {remedy}. For a new run, choose another --out."
             )
