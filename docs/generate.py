@@ -54,12 +54,13 @@ TOPICS = {
     "What a bot sees": "View Opponent Views Opponents States",
     "Rule sets": "load_rules Rules compare_rules RulesComparison",
     "The toolkit": "holds outcomes best_* plan_turn TurnPlan look_up_holds",
-    "Optimal play": "advise Move solve Solution TargetSolution",
+    "Optimal play": "advise Move solve Solution TargetSolution TwoPlayerSolution",
     "Tournaments": "tournament match sweep load_run Run rerun Rerun write_csv write_feedback",
+    "Leagues": "league League",
     "Judging a bot": "check CheckReport evaluate Evaluation exact Distribution compare Comparison",
     "Improving a bot": "review Review replay Replay Replays tune Tuning moves MoveFile",
     "Charts": "write_report plot_*",
-    "Learning": "PolicyStrategy observe_moves",
+    "Learning": "PolicyStrategy observe_moves aec_env sb3_vec_env",
     "Errors and array types": "InputError StrategyError CheckError Bools Ints Floats",
 }
 

@@ -207,3 +207,47 @@ def best_play(rules, end, gain, best):
         return best(values + [hold_value(state, hold, rolls) for hold in holds(dice) if rolls])
 
     return turn_value((frozenset(), 0, False), 0)
+
+
+def win_shares(rules, dice, rolls_left, mover, waiting, lead):
+    """The mover's share of the win after each hold and box, if both players then play perfectly.
+
+    A player is a card and its saved rolls. The mover's saved rolls are among `rolls_left`. Every
+    value below is an array with a share for each lead.
+    """
+    rolls_a_turn, leads = rules.get("rolls", 3), np.arange(-400, 401)
+
+    def frozen(card):
+        """The same card, with only what the rest of the game depends on."""
+        uppers = [name for name in card if "face" in rules["boxes"][name]]
+        counted = min(upper_total(rules, card), (rules["bonus"] or {}).get("threshold", 0))
+        kept = {name: int(name == yatzy_box(rules) and card[name] > 0) for name in card}
+        return frozenset((kept | dict.fromkeys(sorted(uppers)[:1], counted)).items())
+
+    @cache
+    def turn_value(card, stock, other):
+        if len(card) == len(rules["boxes"]):
+            return (np.sign(leads) + 1) / 2
+        return hold_value(card, (), stock + rolls_a_turn, other)
+
+    @cache
+    def hold_value(card, hold, rolls, other):
+        hands = rolled(hold, rules["dice"])
+        return sum(chance * hand_value(card, hand, rolls - 1, other) for hand, chance in hands)
+
+    @cache
+    def hand_value(card, dice, rolls, other):
+        return np.max(list(move_values(card, dice, rolls, other).values()), axis=0)
+
+    def move_values(card, dice, rolls, other):
+        values = {hold: hold_value(card, hold, rolls, other) for hold in holds(dice) if rolls}
+        before = dict(card)
+        for box, points in options(rules, before, dice, rolls == rolls_a_turn - 1).items():
+            after = before | {box: points}
+            gain = points + extra(rules, before, dice) + bonus(rules, after) - bonus(rules, before)
+            theirs = turn_value(*other, (frozen(after), rolls * rules["saved_rolls"]))
+            values[box] = 1 - theirs.take(-(leads + gain) - leads[0], mode="clip")
+        return values
+
+    values = move_values(frozen(mover), dice, rolls_left, (frozen(waiting[0]), waiting[1]))
+    return {move: shares[lead - leads[0]] for move, shares in values.items()}

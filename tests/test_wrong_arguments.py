@@ -51,6 +51,7 @@ def right():
         "file": "marks.csv",
         "review": yatzy_sim.review("greedy", **small),
         "tuning": yatzy_sim.tune("greedy", ["face_ties"], trials=1, **small),
+        "league": yatzy_sim.league(["greedy", "random"], **small),
         "rows": yatzy_sim.moves("greedy", **small),
     }
 

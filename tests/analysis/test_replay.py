@@ -157,3 +157,18 @@ def test_the_game_so_far_of_a_bot_that_fails_can_be_given_as_json(write):
             write("bot.py", divides_by_zero), on_failure=lambda game: seen.append(game.as_dict())
         )
     assert (seen[0]["finished"], seen[0]["total"]) == (False, None) and seen[0]["moves"]
+
+
+def test_a_gamble_that_is_best_for_the_win_is_no_mistake():
+    game = replay(["to-win", "optimal"], game=1, rules="yacht")
+    gamble, timid = (
+        next(
+            step for step in game.steps if (step.seat, step.turn, step.rolls_left) == (seat, 11, 0)
+        )
+        for seat in (1, 0)
+    )
+    assert gamble.exact and gamble.loss > 5 and gamble.win_loss == 0
+    assert "scratch small_straight (best for the win) 5.37" in " ".join(str(game).split())
+    assert timid.loss == 0 and timid.win_loss > 0.1 and timid.win_best == "score small_straight"
+    assert game.steps[0].exact is False and game.steps[-1].win == 1
+    assert replay("optimal", rules="yacht").steps[0].win is None

@@ -183,7 +183,7 @@ def test_bad_steps_are_refused(count, action, complaint):
         (lambda: gymnasium.make(YATZY, reward="regrets"), "Did you mean 'regret'"),
         (lambda: gymnasium.make(YATZY, rules="maxi", reward="regret"), "solve --rules maxi"),
         (lambda: gymnasium.make(YATZY).reset(seed=-1), "The seed must be"),
-        (lambda: gymnasium.make(YATZY).reset(options={"game": 3}), "takes no options"),
+        (lambda: gymnasium.make(YATZY).reset(options={"game": 3}), "option of reset"),
         (lambda: gymnasium.make(YATZY).render(), "render_mode"),
         (lambda: gymnasium.make_vec(YATZY, 0), "num_envs must be"),
     ],

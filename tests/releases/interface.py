@@ -116,6 +116,8 @@ def samples():
         "Comparison.disagreements[]": comparison.disagreements[0],
         "Tuning": yatzy_sim.tune("greedy", ["face_ties"], trials=2, games=20, rules="yacht"),
         "MoveFile": yatzy_sim.moves("greedy", games=2, rules="yacht", out="sample.parquet"),
+        "League": yatzy_sim.league(["greedy", "random"], games=2, rules="yacht"),
+        "TwoPlayerSolution": yatzy_sim.solve("tiny.toml", players=2),
         "Replays": yatzy_sim.replay(run, worst=2),
     }
 

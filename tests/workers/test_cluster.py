@@ -31,7 +31,17 @@ from helpers import (
     wait_until,
 )
 
-from yatzy_sim import InputError, StrategyError, compare, match, moves, replay, tournament, tune
+from yatzy_sim import (
+    InputError,
+    StrategyError,
+    compare,
+    league,
+    match,
+    moves,
+    replay,
+    tournament,
+    tune,
+)
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -171,7 +181,7 @@ def test_each_bots_modules_are_sent_and_so_is_a_file_that_it_seldom_opens(write,
 
 
 @pytest.mark.slow
-def test_compare_tune_and_moves_give_the_results_of_a_local_run(write, address):
+def test_compare_tune_league_and_moves_give_the_results_of_a_local_run(write, address):
     bot = write("bot.py", keep_high)
     small = {"games": 40, "rules": write("small.toml", SMALL_RULES)}
 
@@ -179,6 +189,7 @@ def test_compare_tune_and_moves_give_the_results_of_a_local_run(write, address):
         return (
             compare(bot, "optimal", **small, **where).as_dict(),
             tune(bot, trials=3, **small, **where).as_dict(),
+            league([bot, "greedy", "optimal"], **small, **where).pairs,
             moves(bot, explore=0.1, **small, **where).to_dict(),
         )
 

@@ -1,12 +1,14 @@
 """Positions that a user types in: reading score sheets, and refusing the impossible ones.
 
 A sheet lists its filled boxes, as in "sixes=18,chance=22". Or it says what is left of it, as in
-"open=ones+yatzy,upper=60,total=202", and then the other boxes get some points that add up to that.
+"open=ones+yatzy,upper=60,total=202", and the other boxes get made-up points. Only the totals matter
+to the rest of the game.
 """
 
 import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -115,10 +117,11 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
                 f"that box can hold {', '.join(map(str, possible))}."
             )
         written[box] = points
-    extra = facts.get(_EXTRA, 0)
     if _OPEN in facts:
-        written, extra = _completed(rules, written, facts)
-    cards = _as_cards(rules, written, extra)
+        written = _completed(rules, written, facts)
+    cards = _as_cards(rules, written, facts.get(_EXTRA, 0))
+    if _TOTAL in facts:
+        cards.scored[0] += facts[_TOTAL] - cards.total()[0]
     _set_saved_rolls(cards, facts.get(_SAVED, 0))
     return cards
 
@@ -158,10 +161,8 @@ def _set_saved_rolls(cards: Cards, saved: int) -> None:
     )
 
 
-def _completed(
-    rules: Rules, known: dict[int, int], facts: dict[str, Any]
-) -> tuple[dict[int, int], int]:
-    """Points for every filled box, and the extra Yatzy points, that give the stated totals."""
+def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> dict[int, int]:
+    """Points for every filled box, which come as near as they can to the stated total."""
     unfilled = _open_boxes(rules, facts[_OPEN])
     if both := unfilled & known.keys():
         raise InputError(f"{_label(rules, min(both))} cannot be both open and filled.")
@@ -187,17 +188,23 @@ def _completed(
     if _UPPER in facts and facts[_UPPER] not in upper_ways:
         raise InputError(f"{_UPPER}={facts[_UPPER]} is impossible with the filled upper boxes.")
     total = facts.get(_TOTAL, 0)
-    for upper in [facts[_UPPER]] if _UPPER in facts else upper_ways:
-        rest = total - upper - rules.bonus_points * (upper >= rules.bonus_threshold)
-        for lower, points in lower_ways.items():
-            written = dict(zip(uppers + lowers, upper_ways[upper] + points, strict=True))
-            extra = facts.get(_EXTRA, rest - lower)
-            if lower + extra == rest and extra in _possible_extras(rules, written, len(filled)):
-                return written, extra
-    raise InputError(
-        f"{_TOTAL}={total} is impossible: the filled boxes cannot add up to that. It is the whole "
-        "score so far, with the upper boxes, and with the bonus once that is earned."
+
+    def with_bonus(upper: int) -> int:
+        return upper + rules.bonus_points * (upper >= rules.bonus_threshold)
+
+    given = [facts[_UPPER]] if _UPPER in facts else list(upper_ways)
+    extras = rules.extra_yatzy * len(filled) if known.get(_extra_box(rules), not unfilled) else 0
+    least = with_bonus(min(given)) + min(lower_ways)
+    most = with_bonus(max(upper_ways)) + max(lower_ways) + extras
+    if not least <= total <= most:
+        raise InputError(
+            f"{_TOTAL}={total} is impossible: this card holds from {least} to {most}. The total is "
+            "the whole score so far, with the upper boxes, and with the bonus once that is earned."
+        )
+    upper, lower = min(
+        product(given, lower_ways), key=lambda sums: abs(with_bonus(sums[0]) + sums[1] - total)
     )
+    return dict(zip(uppers + lowers, upper_ways[upper] + lower_ways[lower], strict=True))
 
 
 def _open_boxes(rules: Rules, given: Any) -> set[int]:

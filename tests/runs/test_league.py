@@ -1,0 +1,118 @@
+import json
+import shutil
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bot_files import before_each_box, divides_by_zero, holding_from, keep_high
+from helpers import ROOT, snapshot
+
+from yatzy_sim import InputError, StrategyError, league, load_run, match, plot_league
+from yatzy_sim.runs.ratings import GROUPS, PairResults, elo_ratings
+
+SMALL = {"games": 60, "rules": "yacht"}
+BOTS = ["random", "greedy", "optimal"]
+
+
+def games_in(folder):
+    return {path: data for path, data in snapshot(folder).items() if path.suffix == ".parquet"}
+
+
+def test_each_pair_plays_an_ordinary_match(cli):
+    printed = json.loads(cli("league", *BOTS, "-n", 60, "--rules", "yacht", "--json").stdout)
+    assert [one["name"] for one in printed["strategies"]] == BOTS[::-1]
+    assert sum(one["rating"] for one in printed["strategies"]) == pytest.approx(0, abs=1e-6)
+    assert {(one["a"], one["b"]) for one in printed["pairs"]} == set(combinations(BOTS, 2))
+    for pair in printed["pairs"]:
+        alone = match([pair["a"], pair["b"]], **SMALL).as_dict()["players"][0]
+        assert (pair["win_share"], pair["ci95"]) == pytest.approx(
+            (alone["win_share"], alone["ci95"])
+        )
+        assert load_run(Path(printed["run"], pair["run"])).finished
+    assert Path(printed["run"], "charts/league.png").stat().st_size > 10_000
+
+
+def test_it_keeps_its_matches_when_it_gains_an_entrant_or_games():
+    league(BOTS[:2], out="club", **SMALL)
+    before = games_in("club")
+    grown = league(BOTS[::-1], out="club", games=80, rules="yacht")
+    assert before and before.items() <= games_in("club").items()
+    assert [pair.games for pair in grown.pairs] == [80] * 3
+    with pytest.raises(InputError, match="holds a league of yacht with seed 0"):
+        league(BOTS, out="club", seed=1, **SMALL)
+
+
+def test_a_stored_league_opens_and_grows():
+    shutil.copytree(ROOT / "tests/stored_runs/league-format-1", "club")
+    stored, before = json.loads(Path("club/league.json").read_text("utf-8")), games_in("club")
+    again = league(BOTS[:2], out="club", games=50, rules="yacht").as_dict()
+    assert again["pairs"] == [pytest.approx(pair) for pair in stored["pairs"]]
+    assert games_in("club") == before
+    assert len(league(BOTS, out="club", games=50, rules="yacht").pairs) == 3
+
+
+def test_failing_bots_are_left_out_with_keep_going(write):
+    def fail_against_a_leader(view):
+        assert view.opponents[0].total < 150
+
+    write("class/late.py", before_each_box(fail_against_a_leader))
+    write("class/zero.py", divides_by_zero)
+    write("class/broken.py", "import nothing_of_the_kind")
+    with pytest.raises(StrategyError) as raised:
+        league(["greedy", "class/zero.py"], out="stopped", **SMALL)
+    assert "--keep-going" in raised.value.__notes__[-1]
+    result = league(["random", "class", "optimal"], keep_going=True, **SMALL)
+    assert {one.name for one in result.failures} == {"late", "zero", "broken"}
+    assert result.strategies == league(["random", "optimal"], **SMALL).strategies
+
+
+def test_a_changed_bot_is_refused_or_replaced(write):
+    bots = ["greedy", write("bot.py", keep_high)]
+    first, before = league(bots, out="club", **SMALL), games_in("club")
+    write("bot.py", holding_from(1))
+    with pytest.raises(InputError, match="`league` --replace-changed"):
+        league(bots, out="club", **SMALL)
+    assert games_in("club") == before
+    replaced = league(bots, out="club", replace_changed=True, **SMALL)
+    assert replaced.pairs == league(bots, **SMALL).pairs != first.pairs
+
+
+def test_too_few_or_too_many_bots_are_refused(cli):
+    many = [f"bonus-pace:patience={number / 100}" for number in range(65)]
+    assert "2 to 64 bots, not 65" in cli("league", *many, status=2).stderr
+    assert "2 to 64 bots, not 1" in cli("league", "greedy", status=2).stderr
+    assert "use `league`" in cli("match", *many[:7], status=2).stderr
+
+
+def results(shares, games, random):
+    """The pairs of players who win these shares. The pairs share their luck, as in a league."""
+    luck = random.random(games)
+    groups = np.arange(games) % GROUPS
+    played = np.bincount(groups, minlength=GROUPS)
+    return [
+        PairResults(a, b, played, np.bincount(groups, luck < share, GROUPS))
+        for (a, b), share in shares.items()
+    ]
+
+
+def test_the_intervals_cover_the_true_ratings():
+    true, random = np.array([-150, -20, 50, 120]), np.random.default_rng(0)
+    shares = {
+        (a, b): 1 / (1 + 10 ** ((true[b] - true[a]) / 400)) for a, b in combinations(range(4), 2)
+    }
+    fits = np.array([elo_ratings(4, results(shares, 2000, random)) for _ in range(300)])
+    assert 0.92 < (np.abs(fits[:, 0] - true) < fits[:, 1]).mean() < 0.98
+
+
+def test_a_bot_that_never_wins_has_a_finite_rating():
+    pairs = results({(0, 1): 0, (0, 2): 0, (1, 2): 0}, 100_000, np.random.default_rng(0))
+    ratings, margins = elo_ratings(3, pairs)
+    assert np.isfinite(ratings + margins).all() and (np.diff(ratings) > 1000).all()
+
+
+def test_the_chart_shows_every_rating_and_share():
+    result = league(BOTS, **SMALL)
+    ratings, pairs = plot_league(result).axes[:2]
+    assert list(ratings.lines[0].get_xdata()) == [one.rating for one in result.strategies]
+    assert pairs.collections[0].get_array()[0, 1] == pytest.approx(100 * result.shares()[0, 1])
