@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
-SLOW := agreement comparisons coverage learning par peer_values targets to_win head_to_head two_players soak six_dice
+SLOW := agreement comparisons coverage learning par peer_values targets to_win head_to_head two_players cheat_sheet soak six_dice
 BENCH := benchmark benchmark_tools benchmark_goals benchmark_launchers benchmark_environment
 
 .PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench

@@ -10,6 +10,7 @@ from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
 from .analysis.review import Review as Review, review as review
 from .analysis.tune import Tuning as Tuning, tune as tune
+from .bots.cheat_sheet import CheatSheet as CheatSheet, load_sheet as load_sheet
 from .bots.errors import StrategyError as StrategyError
 from .bots.solution import (
     Solution as Solution,
@@ -42,6 +43,7 @@ from .report.card_charts import (
     plot_scratches as plot_scratches,
     plot_upper_totals as plot_upper_totals,
 )
+from .report.guide import Guide as Guide, guide as guide
 from .report.pages import write_feedback as write_feedback, write_report as write_report
 from .report.pair_charts import (
     plot_differences as plot_differences,

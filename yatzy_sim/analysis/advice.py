@@ -1,21 +1,30 @@
 """The value of every legal move in a position."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import decision_of
-from yatzy_sim.game.hands import Dice
+from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import target_score
-from yatzy_sim.game.moves import Hold, Score, action_of, move_words
+from yatzy_sim.game.moves import Hold, Score, action_of, first_box_action, move_words
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike
+from yatzy_sim.game.state import take_rows
 from yatzy_sim.game.typed_positions import CardLike, check_same_round
+from yatzy_sim.solver.layout import LARGE_BYTES, table_bytes
+from yatzy_sim.solver.tables import table_for, table_with_bonus_chances
+from yatzy_sim.solver.value_table import optimal_actions
 from yatzy_sim.support.arguments import shared_arguments
+from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import TextTable, chance_text, share_text
 
+_BOXES_SHOWN = 3
 _SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the rounding of float32
 
 
@@ -31,6 +40,9 @@ class Move:
         chance: With a target, the best chance of reaching it after this move.
         words: The move as a person would say it, with the box's label, and "scratch" for a zero.
         win: With opponents, the share of the win after this move. A tie counts as a split win.
+        bonus_chance: The chance of the bonus after this move, with optimal play from there on. It
+            is None if the rules have no bonus, or a table of more than 128 MB.
+        likely_boxes: The chance that the turn then ends in each box, the likeliest first.
     """
 
     move: str
@@ -40,6 +52,8 @@ class Move:
     chance: float | None = None
     words: str = ""
     win: float | None = None
+    bonus_chance: float | None = None
+    likely_boxes: dict[str, float] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
         return self.words or self.move
@@ -48,6 +62,7 @@ class Move:
 class Advice(list[Move]):
     """A list of moves, best first, from `advise`. A notebook shows it as a table."""
 
+    _rules: Rules
     _target: int | None = None
     exact: bool | None = None  # with opponents: true if the shares of the win are not estimates
 
@@ -65,6 +80,18 @@ class Advice(list[Move]):
         rows = [{"move": str(move), **self._figures(move)} for move in self[:most]]
         return TextTable(list(rows[0]), [list(row.values()) for row in rows])
 
+    def reasons(self, most: int | None = None) -> TextTable:
+        """Why the moves differ: what becomes of the turn and of the bonus after each."""
+        has_bonus = self[0].bonus_chance is not None
+        rows = [
+            [str(move), likely_text(move, self._rules), f"{move.bonus_chance or 0:.1%}"][
+                : 2 + has_bonus
+            ]
+            for move in self[:most]
+        ]
+        header = ["move", "likely to end in", "bonus"][: 2 + has_bonus]
+        return TextTable(header, rows, text_columns=2)
+
     def _figures(self, move: Move) -> dict[str, str]:
         mean = {"mean, if played like optimal from there": f"{move.value:.2f}"}
         if move.win is not None:
@@ -76,7 +103,7 @@ class Advice(list[Move]):
         return {"expected final score": f"{move.value:.2f}", "cost": cost}
 
     def _repr_html_(self) -> str:
-        return self.table().as_html()
+        return self.table().as_html() + self.reasons().as_html()
 
 
 @shared_arguments
@@ -118,14 +145,15 @@ def advise(
     """
     view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules, opponents=opponents)
     target = None if target is None else target_score(target)
-    moves, shares = advice_for(view, target), None
+    moves, shares = with_reasons(view, advice_for(view, target)), None
     if view.opponents:
         if target is not None:
             raise InputError("Play for a target or against opponents, not for both.")
         shares = win_shares(view, is_patient=True)
         moves = {move: replace(moves[move], win=win) for move, win in shares.of_move.items()}
     advice = Advice(moves.values())
-    advice._target, advice.exact = target, shares.is_exact if shares else None
+    advice._rules, advice._target = view.rules, target
+    advice.exact = shares.is_exact if shares else None
     return advice
 
 
@@ -148,6 +176,52 @@ def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move
     return advice
 
 
+def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Score, Move]:
+    """Add to each move the boxes that its turn may end in, and the chance of the bonus after it."""
+    rules, hands = view.rules, hands_of(view.rules.dice)
+    table, with_bonus = table_for(rules), None
+    if rules.bonus_points and table_bytes(rules) <= LARGE_BYTES:
+        with_bonus = table_with_bonus_chances(rules)
+    own, first_box = decision_of(as_views(view)).positions, first_box_action(rules)
+    at = take_rows(own, np.zeros(len(hands.hands), np.intp))
+    at.hand[:] = np.arange(len(hands.hands))
+
+    # An outcome is a row with the chance of each box, and then the chance of the bonus.
+    def outcome(hand: int, action: int) -> Floats:
+        if action >= first_box:
+            return np.append(
+                np.eye(len(rules.boxes))[action - first_box], bonus[hand, action - first_box]
+            )
+        rolled, chances = hands.chances(hands.lattice.hold_of[hand, action])
+        return np.asarray(chances @ after_roll[rolled])
+
+    after_roll = outcomes = np.empty(0)
+    for rolls_left in range(view.rolls_left + 1):
+        at.rolls_left[:], after_roll = rolls_left, outcomes
+        with np.errstate(invalid="ignore"):  # an illegal box is worth minus infinity in both
+            bonus = (with_bonus or table).box_values(at) - table.box_values(at)
+        actions = optimal_actions(table, at, rolling=True).tolist()
+        outcomes = np.array(list(map(outcome, range(len(actions)), actions)))
+
+    explained = {}
+    for move, valued in moves.items():
+        action = action_of(rules, view.dice, move.dice if isinstance(move, Hold) else move.box)
+        *chances, of_bonus = outcome(int(own.hand[0]), action).tolist()
+        boxes = sorted(zip(rules.boxes, chances, strict=True), key=lambda box: -box[1])
+        explained[move] = replace(
+            valued,
+            bonus_chance=min(max(round(of_bonus, 4), 0.0), 1.0) if with_bonus else None,
+            likely_boxes={box: chance for box, chance in boxes if chance},
+        )
+    return explained
+
+
+def likely_text(move: Move, rules: Rules) -> str:
+    """The likeliest boxes after a move, as in "fives 62%, full_house 21%"."""
+    boxes = list(move.likely_boxes.items())[:_BOXES_SHOWN]
+    return ", ".join(f"{rules.label(box)} {chance:.0%}" for box, chance in boxes)
+
+
 class WinShares(NamedTuple):
     """The share of the win after each move, best first. Equal moves go by their expected score."""
 
@@ -157,7 +231,6 @@ class WinShares(NamedTuple):
 
 def win_shares(view: View, *, is_patient: bool = False) -> WinShares:
     """Evaluate every legal move for the win. A patient caller gets more exact answers."""
-    from yatzy_sim.solver.tables import table_for
     from yatzy_sim.solver.winning import PATIENT_STEPS, QUICK_STEPS, move_shares
 
     rules, decision = view.rules, decision_of(as_views(view))

@@ -17,7 +17,7 @@ from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, varied
 from yatzy_sim.game.state import Answer, Decision
-from yatzy_sim.solver.tables import bonus_chance, table_for
+from yatzy_sim.solver.tables import bonus_chances, table_for
 from yatzy_sim.solver.value_table import Regrets, ValueTable
 from yatzy_sim.support.arguments import job_count, shared_arguments
 from yatzy_sim.support.arrays import Floats, is_list_like
@@ -173,7 +173,7 @@ def _figures(first: Rules, rules: Rules, jobs: int) -> CardFigures:
         name=rules.name,
         expected_score=score,
         difference=score - table_for(first).expected_score,
-        bonus_rate=bonus_chance(rules, jobs) if rules.bonus_points else None,
+        bonus_rate=float(bonus_chances(rules, jobs)[0]) if rules.bonus_points else None,
         openings_changed=None if openings is None else len(openings),
         openings=openings or [],
         cost_of_not_adapting=cost,

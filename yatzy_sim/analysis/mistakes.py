@@ -19,7 +19,7 @@ from yatzy_sim.game.state import Decision
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.text import command_line, counted
 
-_SHAPES = (
+SHAPES = (
     "nothing",
     "one die",
     "a pair",
@@ -30,7 +30,7 @@ _SHAPES = (
     "a set with other dice",
     "every die",
 )
-_CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
+CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class ExamplePosition:
         ]
 
 
-def _position_of(view: View, game: int) -> ExamplePosition:
+def position_of(view: View, game: int) -> ExamplePosition:
     words = ["advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left]
     if view.card:
         words += ["--card", ",".join(f"{box}={points}" for box, points in view.card.items())]
@@ -77,7 +77,8 @@ def _position_of(view: View, game: int) -> ExamplePosition:
 def as_json(finding: Any) -> dict[str, Any]:
     """A habit or a disagreement as a dict, without its example's remark, which is only printed."""
     content = asdict(finding)
-    del content["example"]["remark"]
+    for example in (content["example"], *content.get("examples", ())):
+        del example["remark"]
     return content
 
 
@@ -96,25 +97,26 @@ STOP = Kind("hold", "every die")
 
 def _all_kinds(rules: Rules) -> list[Kind]:
     """The shapes of holds, and then each box twice: scored, and scratched."""
-    kinds = [Kind("hold", shape) for shape in _SHAPES]
+    kinds = [Kind("hold", shape) for shape in SHAPES]
     for box in rules.boxes:
         label = rules.label(box, box.replace("_", " "))
         kinds += [Kind("score", label), Kind("scratch", label)]
     return kinds
 
 
-def _kinds_of(decision: Decision, moves: Ints) -> Ints:
+def kinds_of(decision: Decision, moves: Ints) -> Ints:
     """[row]: the index in `_all_kinds` of each move's kind."""
     if decision.kind == "hold":
-        return _shapes(decision.rules.dice).take(moves)
+        return hold_shapes(decision.rules.dice).take(moves)
     scratched = Views(decision).points[np.arange(len(moves)), moves] == 0
-    kinds: Ints = len(_SHAPES) + 2 * moves + scratched
+    kinds: Ints = len(SHAPES) + 2 * moves + scratched
     return kinds
 
 
 @cache
-def _shapes(dice: int) -> Ints:
-    return np.array([_SHAPES.index(_shape(hold, dice)) for hold in hands_of(dice).holds])
+def hold_shapes(dice: int) -> Ints:
+    """[hold]: the index of its shape in `SHAPES`."""
+    return np.array([SHAPES.index(_shape(hold, dice)) for hold in hands_of(dice).holds])
 
 
 def _shape(hold: Dice, dice: int) -> str:
@@ -148,6 +150,7 @@ class Cell(NamedTuple):
     points: float
     times: int
     case: Case
+    number: int  # as `PairTotals.cell_indexes` gives it
 
 
 class PairTotals:
@@ -167,13 +170,12 @@ class PairTotals:
         self, decision: Decision, first: Ints, second: Ints, points: Floats, marked: Bools
     ) -> None:
         """Add every row of a decision."""
-        kinds = marked, _kinds_of(decision, first), _kinds_of(decision, second)
-        cells, games = np.ravel_multi_index(kinds, self._shape), decision.games
+        cells, games = self.cell_indexes(decision, first, second, marked), decision.games
         self._points += np.bincount(cells, points, len(self._points))
         self._times += np.bincount(cells, minlength=len(self._times))
 
         # For each cell, find the first row with the best rank by points.
-        clarity = np.minimum(abs(points), _CLEAR_POINTS, dtype=np.float64)
+        clarity = np.minimum(abs(points), CLEAR_POINTS, dtype=np.float64)
         clearest = np.zeros(len(self._points))
         np.maximum.at(clearest, cells, clarity)
         rows = np.flatnonzero(clarity == clearest[cells])
@@ -183,7 +185,11 @@ class PairTotals:
             if self._prefers(cell, gap, game):
                 view = view_at(decision, row)
                 a, b = (numbered_move(view, decision.kind, moves[row]) for moves in (first, second))
-                self._cases[cell] = Case(_position_of(view, game), a, b, gap)
+                self._cases[cell] = Case(position_of(view, game), a, b, gap)
+
+    def cell_indexes(self, decision: Decision, first: Ints, second: Ints, marked: Bools) -> Ints:
+        kinds = marked, kinds_of(decision, first), kinds_of(decision, second)
+        return np.ravel_multi_index(kinds, self._shape)
 
     def __iadd__(self, other: "PairTotals") -> "PairTotals":
         self._points += other._points
@@ -200,7 +206,7 @@ class PairTotals:
             marked, first, second = np.unravel_index(index, self._shape)
             kinds = self._kinds[first], self._kinds[second]
             sums = float(self._points[index]), int(self._times[index])
-            cell = Cell(bool(marked), *kinds, *sums, self._cases[index])
+            cell = Cell(bool(marked), *kinds, *sums, self._cases[index], index)
             groups[key(cell)].append(cell)
         return list(groups.values())
 
@@ -211,4 +217,4 @@ class PairTotals:
 
 def _rank(points: float, game: int) -> tuple[float, int]:
     """Prefer the earliest game with a clear loss, because the largest is usually an outlier."""
-    return -min(abs(points), _CLEAR_POINTS), game
+    return -min(abs(points), CLEAR_POINTS), game

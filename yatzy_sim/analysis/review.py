@@ -1,14 +1,16 @@
 """Where a bot loses its points, against optimal play."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.analysis.mistakes import STOP, Case, Cell, ExamplePosition, PairTotals, as_json
-from yatzy_sim.analysis.single_game import ROUNDING, box_if_stopping
-from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
-from yatzy_sim.game.moves import Hold, move_words
+from yatzy_sim.analysis.habits import ANY_TIME, Habit, bonus_losses, habits_in
+from yatzy_sim.analysis.mistakes import PairTotals, as_json
+from yatzy_sim.analysis.rule_search import Recorder, affordable
+from yatzy_sim.analysis.single_game import ROUNDING
+from yatzy_sim.analysis.suggestions import Suggestion, suggest
+from yatzy_sim.game.limits import DEFAULT_GAMES, HABITS_SHOWN, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
@@ -17,7 +19,7 @@ from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
-from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import half_interval
 from yatzy_sim.support.text import counted
@@ -28,42 +30,7 @@ from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 DECISIONS = ("first_hold", "later_holds", "box")
 
-_HABITS_SHOWN = 5
-_BOXES_NAMED = 3  # the most boxes that a habit's description calls better
-_WORTH_NAMING = 0.25  # such a box must save this share of what the first one saves
-
-
-@dataclass(frozen=True)
-class Example(ExamplePosition):
-    """A position in which a bot made a mistake, with the better move.
-
-    Attributes:
-        move: The move that the bot made.
-        better: The best move in that position.
-        loss: The expected points that this one move lost against the best move.
-    """
-
-    move: str
-    better: str
-    loss: float
-    remark: str  # both moves and the loss, as they are printed
-
-
-@dataclass(frozen=True)
-class Habit:
-    """One kind of mistake, with what it costs and an example.
-
-    Attributes:
-        habit: The mistake in words, as `review` prints it.
-        loss: The points that it costs per game.
-        times: How many times it happens per game.
-        example: One position in which it happened.
-    """
-
-    habit: str
-    loss: float  # points per game
-    times: float  # occurrences per game
-    example: Example
+_SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,6 +49,7 @@ class Review(Printable):
         worst: Every habit, the costliest first.
         bonus_loss: The part of `loss` that the same moves would not lose if there were no bonus,
             or None if the rules have no bonus.
+        suggestions: Up to three rules to put in front of the bot's own.
     """
 
     name: str
@@ -98,6 +66,8 @@ class Review(Printable):
     by_box: dict[str, float]
     worst: list[Habit]
     bonus_loss: float | None = None
+    suggestions: list[Suggestion] = field(default_factory=list)
+    top: int = HABITS_SHOWN  # how many habits are printed
 
     def points_text(self, points: float) -> str:
         """Format a part of the loss. A bot that loses less gets more decimals."""
@@ -105,7 +75,9 @@ class Review(Printable):
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
+        content = vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
+        del content["top"]
+        return content | {"suggestions": list(map(asdict, self.suggestions))}
 
     def sections(self) -> list[Section]:
         bonus = ""
@@ -118,16 +90,34 @@ class Review(Printable):
         )
         if not self.worst:
             return [headline, "It made no mistakes."]
-        ranked = enumerate(self.worst[:_HABITS_SHOWN], 1)
+        ranked = enumerate(self.worst[: self.top], 1)
         habits = [self._habit_lines(rank, habit) for rank, habit in ranked]
         title = "The habits that cost most:"
-        return [headline, title, *habits, "Points lost a game:", self._breakdown()]
+        if len(self.worst) > self.top:
+            habits.append(f"To see more of the {len(self.worst)} habits, use --top.")
+        breakdown: list[Section] = ["Points lost a game:", self._breakdown()]
+        return [headline, title, *habits, *breakdown, *self._suggestion_lines()]
+
+    def _suggestion_lines(self) -> list[str]:
+        if not self.suggestions:
+            return []
+        title = (
+            "Rules to put in front of the bot's own. Paste them in this order at the top of their\n"
+            "methods. Each gain was measured in fresh games, on top of the rules before it."
+        )
+        ranked = enumerate(self.suggestions, 1)
+        return [title, *(f"{rank}. " + "\n".join(one.lines()) for rank, one in ranked)]
 
     def _habit_lines(self, rank: int, habit: Habit) -> str:
         points = self.points_text(habit.loss)
         cost = f"costs {points} points a game, and happens {habit.times:.2g} times a game"
-        example = habit.example.lines(self.rules, habit.example.remark)
-        return "\n   ".join([f"{rank}. {habit.habit}", cost, *example])
+        lines = [f"{rank}. {habit.habit}", cost]
+        share = "" if habit.when == ANY_TIME else f"{habit.when_share:.0%} of "
+        lines.append(f"{share}that is lost {habit.when}")
+        for example in habit.examples:
+            first, *rest = example.lines(self.rules, example.remark)
+            lines += [f"- {first}", *(f"  {line}" for line in rest)]
+        return "\n   ".join(lines)
 
     def _breakdown(self) -> TextTable:
         def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
@@ -155,11 +145,15 @@ def review(
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
+    top: int = HABITS_SHOWN,
 ) -> Review:
     """Play a bot, and evaluate each of its moves against the best one.
 
+    Args:
+        top: How many habits the result prints. Its `worst` always has them all.
+
     Returns:
-        Its losses, by kind of decision, turn, box and habit.
+        Its losses, by kind of decision, turn, box and habit, and rules that would lose less.
 
     Raises:
         InputError: An argument is wrong, or the table is too large to build without a call of
@@ -173,21 +167,30 @@ def review(
         (72.1, 'Holds a pair when holding part of a straight is better')
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    options = JobOptions(jobs, timeout)
-    return review_entrant(enter(strategy, plugins, timeout), rules, seed, games, options)
+    options, top = JobOptions(jobs, timeout), whole_number(top, "The number of habits", 1, 1_000)
+    entrant = enter(strategy, plugins, timeout)
+    return replace(review_entrant(entrant, rules, seed, games, options, suggests=True), top=top)
 
 
 def review_entrant(
-    entrant: Entrant, rules: Rules, seed: int, games: int, options: JobOptions
+    entrant: Entrant,
+    rules: Rules,
+    seed: int,
+    games: int,
+    options: JobOptions,
+    *,
+    suggests: bool = False,
 ) -> Review:
     totals = _Totals(rules)
     with Workers([entrant], rules, seed, options, with_table=True) as workers:
         start_checker(workers)
         # Solving here first keeps the workers from each solving the same table.
-        weighs_bonus = _table_without_bonus(rules, options.jobs) is not None
+        without_bonus = _table_without_bonus(rules, options.jobs)
         work = [Work((0,), [range(games)])]
         workers.map_games(_review_chunk, work, lambda chunk: totals.add(chunk.result))
         warn_about_bot(workers, 0, games)
+        samples = totals.recorder.samples(table_for(rules), rules)
+        suggestions = suggest(workers, samples, games) if suggests and totals.by_turn.any() else []
 
     by_turn = totals.by_turn / games
     loss = float(by_turn.sum())
@@ -204,8 +207,9 @@ def review_entrant(
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
         by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
-        worst=_habits_in(totals.mistakes, rules, games),
-        bonus_loss=totals.bonus_loss / games if weighs_bonus else None,
+        worst=habits_in(totals.mistakes, games, samples, table_for(rules), without_bonus),
+        bonus_loss=totals.bonus_loss / games if without_bonus else None,
+        suggestions=suggestions,
     )
 
 
@@ -216,6 +220,7 @@ class _Totals:
         self.by_turn = np.zeros((len(rules.boxes), len(DECISIONS)))  # [turn - 1, kind of decision]
         self.by_box = np.zeros(len(rules.boxes))
         self.mistakes = PairTotals(rules)  # the move against the best; marked if due to the bonus
+        self.recorder = Recorder(affordable(rules, _SAMPLE_GAMES))
         self.score, self.squared_loss, self.bonus_loss = 0, 0.0, 0.0
 
     def add(self, other: "_Totals") -> None:
@@ -248,6 +253,7 @@ class _TotalsWatcher(Regrets):
 
     def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
         super().note(decision, moves, values)
+        self.totals.recorder(decision, moves)
         totals, losses = self.totals, values.regret.astype(np.float64)
         if decision.kind == "hold":
             kinds = np.minimum(decision.rolls_made, 2) - 1  # their indexes in DECISIONS
@@ -263,70 +269,6 @@ class _TotalsWatcher(Regrets):
 
     def _note_mistakes(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
         """Add mistakes to the totals, with the part of each loss that is due to the bonus."""
-        for_bonus = np.zeros(len(losses))
-        if self._without_bonus:
-            for_bonus = np.maximum(
-                losses - self._without_bonus.evaluate_moves(decision, moves).regret, 0
-            )
+        for_bonus, marked = bonus_losses(self._without_bonus, decision, moves, losses)
         self.totals.bonus_loss += float(for_bonus.sum())
-        self.totals.mistakes.note(decision, moves, best, losses, for_bonus > losses / 2)
-
-
-def _habits_in(mistakes: PairTotals, rules: Rules, games: int) -> list[Habit]:
-    """The habits, the costliest first."""
-    habits = [
-        Habit(
-            _habit_text(cells),
-            sum(cell.points for cell in cells) / games,
-            sum(cell.times for cell in cells) / games,
-            _example(rules, cells[0].case),
-        )
-        for cells in mistakes.grouped(_habit_key)
-    ]
-    return sorted(habits, key=lambda habit: -habit.loss)
-
-
-def _habit_key(cell: Cell) -> tuple[object, ...]:
-    """What the cells of a habit share. All the wrong uses of one box are one habit."""
-    return cell.is_marked, cell.first, cell.second if cell.first.verb == "hold" else None
-
-
-def _example(rules: Rules, case: Case) -> Example:
-    made, better = case.first, box_if_stopping(case.second, case.position.view(rules))
-    loss = f"{case.points:.{1 if case.points >= 1 else 2}f}"
-    return Example(
-        **vars(case.position),
-        move=str(made) if isinstance(made, Hold) else move_words(made),  # a hold lists its dice
-        better=move_words(better),
-        loss=case.points,
-        remark=f"{move_words(better, rules)} beats {move_words(made, rules)} by {loss}",
-    )
-
-
-def _habit_text(cells: list[Cell]) -> str:
-    top = cells[0]
-    text = _hold_text(top) if top.first.verb == "hold" else _box_text(cells)
-    return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
-
-
-def _hold_text(cell: Cell) -> str:
-    held, best = cell.first, cell.second
-    if held == STOP:
-        return f"stops rolling when holding {best.what} is better"
-    if best == STOP:
-        return f"rolls on with {held.what} when it should stop and score"
-    if held == best:
-        return f"holds {held.what}, but of the wrong faces"
-    return f"holds {held.what} when holding {best.what} is better"
-
-
-def _box_text(cells: list[Cell]) -> str:
-    """Describe the wrong uses of one box, and name the better boxes that save the most."""
-    top = cells[0]
-    better = [cell for cell in cells[:_BOXES_NAMED] if cell.points >= _WORTH_NAMING * top.points]
-    *others, last = dict.fromkeys(cell.second.what for cell in better)
-    named = f"{', '.join(others)} or {last}" if others else last
-    is_all = {cell.second.what for cell in cells} == {*others, last}
-    verb = "scratches" if top.first.verb == "scratch" else "uses"
-    when = " when" if is_all else ", chiefly when"
-    return f"{verb} {top.first.what}{when} {named} is better"
+        self.totals.mistakes.note(decision, moves, best, losses, marked)

@@ -15,7 +15,7 @@ from yatzy_sim.analysis.tune_search import Params, Search, Space, read_space
 from yatzy_sim.analysis.tune_trials import Journal, Trial, TrialPlayer, Values, as_texts, continuing
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Parameter, Value, as_json, value_text
-from yatzy_sim.game.limits import MAX_SEED, TRIAL_GAMES, seed_number
+from yatzy_sim.game.limits import TRIAL_GAMES, later_seed, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
@@ -266,7 +266,7 @@ class _Tuner:
         first = len(self._generations) * player.chunk_size
         played = player.play(finalists, range(first, first + (games + 1) // 2), "Playing off")
         winner = finalists[_best_of(played)]
-        player = replace(player, seed=(player.seed + 1) % (MAX_SEED + 1), skips_failures=False)
+        player = replace(player, seed=later_seed(player.seed), skips_failures=False)
         (trial,) = player.play([winner], range(games), "Fresh games")
         assert trial.mean is not None and trial.gain is not None
 

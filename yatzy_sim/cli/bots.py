@@ -7,7 +7,7 @@ import click
 import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import output_folder, print_result
-from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, TRIAL_GAMES
+from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, HABITS_SHOWN, TRIAL_GAMES
 from yatzy_sim.support.arguments import DEFAULT_MAX_MINUTES
 from yatzy_sim.support.files import check_not_a_file
 from yatzy_sim.support.runtime import log
@@ -91,12 +91,15 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @click.option(
     "--out", metavar="DIR", help="Save the chart in DIR/charts.  [default: new, in results/]"
 )
+@click.option(
+    "--top", default=str(HABITS_SHOWN), metavar="N", show_default=True, help="How many habits."
+)
 @options.jobs
 @options.timeout
 @options.plugins
 @options.as_json
 def review_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
-    """Find out where a bot loses its points."""
+    """Find out where a bot loses its points, and what to change."""
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
         result = yatzy_sim.review(strategy, **settings)

@@ -1,4 +1,4 @@
-"""The commands about the game itself: list, rules, solve, advise and play."""
+"""The commands about the game itself: list, rules, solve, advise, guide and play."""
 
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +9,7 @@ import click
 import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.options import print_json
-from yatzy_sim.game.limits import seed_number
+from yatzy_sim.game.limits import SHEET_SIZE, seed_number
 from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import check_unused, check_writable
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from yatzy_sim.game.rules import Rules
     from yatzy_sim.interactive.session import Offer
 
-_MOVES_SHOWN = 6
+_MOVES_SHOWN, _MOVES_EXPLAINED = 6, 3
 _PORT = 6363
 
 
@@ -161,9 +161,32 @@ def advise_command(
     if as_json:
         print_json(moves.as_dict())
         return
-    click.echo(moves.table(_MOVES_SHOWN))
+    click.echo(f"{moves.table(_MOVES_SHOWN)}\n\n{moves.reasons(_MOVES_EXPLAINED)}")
     if len(moves) > _MOVES_SHOWN:
         click.echo(f"\n--json lists all {len(moves)} moves.")
+
+
+@click.command("guide")
+@click.option(
+    "--size",
+    default=str(SHEET_SIZE),
+    metavar="N",
+    show_default=True,
+    help="The most hold rules on the cheat sheet.",
+)
+@options.rules
+@options.seed
+@click.option("--out", metavar="DIR", help="The guide's folder.  [default: new, in results/]")
+@options.jobs
+@options.as_json
+def guide_command(out: str | None, as_json: bool, **settings: Any) -> None:
+    """Write a strategy guide for a card, with a cheat sheet.
+
+    The guide is one page for a browser or a printer. The cheat sheet is also saved as a text file,
+    which you can edit and play as the bot sheet:file=PATH.
+    """
+    with options.output_folder(out, "guide", "*.txt") as folder:
+        options.print_result(yatzy_sim.guide(out=folder, **settings), as_json)
 
 
 @click.command("play")

@@ -47,6 +47,7 @@ _COMMANDS = [
     runs.match_command,
     runs.league_command,
     game.advise_command,
+    game.guide_command,
     game.play_command,
 ]
 

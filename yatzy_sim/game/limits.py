@@ -9,6 +9,8 @@ LEAGUE_GAMES = 10_000
 COMPARE_GAMES = 10_000_000
 DEFAULT_MARGIN = 0.1
 TRIAL_GAMES = 1_000
+HABITS_SHOWN = 5
+SHEET_SIZE = 12
 MAX_GAMES = 10_000_000_000
 MAX_SEED = 2**64 - 1
 MAX_PLAYERS = 6
@@ -34,3 +36,8 @@ def seed_number(seed: object) -> int:
 
 def target_score(target: object) -> int:
     return whole_number(target, "The target", 0, MAX_TARGET)
+
+
+def later_seed(seed: int, steps: int = 1) -> int:
+    """A seed for fresh games, whose dice have nothing to do with those of `seed`."""
+    return (seed + steps) % (MAX_SEED + 1)

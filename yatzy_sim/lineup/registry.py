@@ -18,7 +18,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
-from yatzy_sim.plugins.entrant import Entrant, describe
+from yatzy_sim.plugins.entrant import BUILT_IN, Entrant, describe
 from yatzy_sim.plugins.files import is_authors
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import (
@@ -168,12 +168,13 @@ class Registry:
             return []
         if path.parent == _shipped_folder() and classes and all(map(_has_revision, classes)):
             module = importlib.import_module(f"{BUILT_IN_PACKAGE}.{path.stem}")
-            return [
-                Entrant(description, source, origin="built in", target=description.name)
-                for bot_class in bots_in(module)
-                for description, source in [(describe(bot_class), built_in_source(bot_class))]
-                if source
+            as_file = BotFile(folder=path.parent, file=path.name)
+            bots = [
+                Entrant(describe(one), built_in_source(one) or as_file) for one in bots_in(module)
             ]
+            if wanted and not all(bot.is_built_in for bot in bots):
+                bots = self.in_file(path, wanted)
+            return [replace(bot, origin=BUILT_IN, target=bot.name) for bot in bots]
         return self.in_file(path, wanted)
 
     def in_file(self, path: Path, wanted: str | None = "") -> list[Entrant]:

@@ -36,6 +36,8 @@ from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import relative_path
 from yatzy_sim.support.lazy import lazy
 
+BUILT_IN = "built in"  # the origin of the bots in `strategies/`
+
 
 class BotKind(Enum):
     """How a bot is asked for its moves."""

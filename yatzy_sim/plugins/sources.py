@@ -22,7 +22,7 @@ from types import ModuleType
 from typing import Self
 
 from yatzy_sim.bots.error_messages import users_code
-from yatzy_sim.bots.parameters import Value
+from yatzy_sim.bots.parameters import Value, parameters_of
 from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.plugins.files import FileWatcher, source_digest
@@ -187,10 +187,15 @@ def bots_in(module: ModuleType) -> list[type[Bot]]:
 
 
 def built_in_source(bot_class: type[Bot]) -> BuiltIn | None:
-    """The source of a built-in bot, or None for another class. A built-in bot has a `revision`."""
-    if bot_class.__module__.rpartition(".")[0] != BUILT_IN_PACKAGE or "revision" not in vars(
-        bot_class
-    ):
+    """The source of a bot that its `revision` identifies, or None for any other class.
+
+    A built-in bot that reads a user's file is run as a user's bot is, so that the file is watched,
+    stored in runs and sent to clusters.
+    """
+    is_shipped = bot_class.__module__.rpartition(".")[0] == BUILT_IN_PACKAGE
+    if not is_shipped or "revision" not in vars(bot_class):
+        return None
+    if any(one.kind is Path for one in parameters_of(bot_class).values()):
         return None
     return BuiltIn(
         folder=Path(inspect.getfile(bot_class)).parent,

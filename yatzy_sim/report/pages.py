@@ -184,7 +184,7 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
     setting, *sections = leaderboard(run.manifest, run.standings)
     if is_crowded(run.manifest, run.standings):
         sections.append(pair_table(run.manifest, run.standings))
-    return _write_page(
+    return write_page(
         run.path / "report.html",
         "page",
         kind=run.manifest.command_name,
@@ -262,7 +262,7 @@ def write_feedback(
             result, (chart, message) = _result(run, index), _review(run, record, options)
         name = re.sub(r"[^\w-]+", "-", record.name)[:_LONGEST_FILE_NAME].strip("-")
         path = run.path / "feedback" / f"{record.folder.partition('-')[0]}-{name}.html"
-        page = _write_page(
+        page = write_page(
             path,
             "feedback",
             name=record.name,
@@ -324,7 +324,7 @@ def _own_code_only(message: str, record: EntrantRecord) -> str:
     return text.replace(f"{own.parent}{os.sep}", "") if own else text
 
 
-def _write_page(path: Path, template: str, **content: object) -> Path:
+def write_page(path: Path, template: str, **content: object) -> Path:
     html = _TEMPLATES.get_template(f"{template}.html.jinja").render(content)
     page = html.encode(errors="replace")
     with writing_to(path):
@@ -335,7 +335,7 @@ def _write_page(path: Path, template: str, **content: object) -> Path:
 
 
 def _is_our_page(path: Path) -> bool:
-    """True if `_write_page` wrote this file, and nobody has renamed or edited it since."""
+    """True if `write_page` wrote this file, and nobody has renamed or edited it since."""
     with suppress(OSError):
         page, separator, rest = path.read_bytes().rpartition(b"\n<!--")
         return separator + rest == _signature(path, page)

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from yatzy_sim.bots.parameters import Value, value_text
-from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_SEED, game_count, seed_number
+from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, later_seed, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders, try_creating
@@ -112,7 +112,7 @@ def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
             return
         best = manifest.strategies[grid.standings.ranking[0]]
         winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
-        seed, luck_adjust = (setup.seed + 1) % (MAX_SEED + 1), manifest.luck_adjust
+        seed, luck_adjust = later_seed(setup.seed), manifest.luck_adjust
         folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
         with (
             telling_how_to_continue(manifest, store, is_kept=is_kept),

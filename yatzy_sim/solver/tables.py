@@ -231,13 +231,29 @@ def turns_backward(rules: Rules) -> Iterator[Ints]:
     return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
 
 
-def bonus_chance(rules: Rules, jobs: int) -> float:
-    """The chance of the bonus in optimal play. It is what one more bonus point would be worth."""
+def table_with_bonus_chances(rules: Rules, jobs: int | None = None) -> ValueTable:
+    """The optimal table, with each state's chance of the bonus added to its value."""
+
+    def compute(cores: int) -> tuple[Floats, float]:
+        return table.arrays.values + bonus_chances(rules, cores), 0
+
+    def load(path: Path) -> ValueTable:
+        recipe = _Recipe("table of the bonus", table_bytes(rules), compute)
+        return ValueTable(rules, *_read_or_build(rules, path, recipe, False, False, jobs))
+
+    table = table_for(rules, jobs=jobs)
+    return _from_memory(table_path(rules, "bonus"), False, load)
+
+
+def bonus_chances(rules: Rules, jobs: int) -> Floats:
+    """[state]: the chance of the bonus in optimal play, which is what one more point adds."""
     lower, higher = (
-        float(compute_values(rules, jobs, rules.bonus_points + step)[0][0])
+        compute_values(rules, jobs, rules.bonus_points + step)[0]
         for step in (-_BONUS_STEP, _BONUS_STEP)
     )
-    return min(max((higher - lower) / (2 * _BONUS_STEP), 0.0), 1.0)
+    chances: Floats = higher - lower
+    chances /= 2 * _BONUS_STEP
+    return chances.clip(0, 1, out=chances)
 
 
 def compute_values(rules: Rules, jobs: int, bonus: float = 0) -> tuple[Floats, float]:

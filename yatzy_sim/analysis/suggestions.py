@@ -1,0 +1,133 @@
+"""Rules to put in front of a bot's own: finding them, and measuring them in fresh games."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from yatzy_sim.analysis.rule_search import Found, RuleSearch, Sample, affordable
+from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.sheet_rules import (
+    NO_FIT,
+    Rule,
+    box_patterns,
+    facts_of,
+    hold_patterns,
+)
+from yatzy_sim.bots.views import Views
+from yatzy_sim.game import engine
+from yatzy_sim.game.limits import later_seed
+from yatzy_sim.game.moves import action_answer
+from yatzy_sim.game.state import Answer, Decision, DecisionKind
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.value_table import Regrets
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.statistics import RunningSums
+from yatzy_sim.support.text_tables import interval
+from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.jobs import Chunk, Work, Workers
+
+_MOST_SUGGESTIONS, _MOST_TRIES = 3, 6
+_MOST_FRESH_GAMES = 10_000
+_LEAST_GAIN = 0.05  # points a game
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A rule to put in front of a bot's own, from `review`.
+
+    Attributes:
+        rule: The rule in words.
+        gain: The points a game that it gained in fresh games, on top of the suggestions before it.
+        ci95: Half the width of the gain's 95% interval.
+        method: Where it goes in a `Strategy`: "choose_hold" or "choose_box".
+        code: The lines to paste at the top of that method, below any earlier suggestion.
+    """
+
+    rule: str
+    gain: float
+    ci95: float
+    method: str
+    code: str
+
+    def lines(self) -> list[str]:
+        """Lines to print. The code is indented as it is in a method."""
+        gain = f"   gains {interval(self.gain, self.ci95)} points a game. In {self.method}:"
+        return [self.rule, gain, "", textwrap.indent(self.code, " " * 8)]
+
+
+def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[Suggestion]:
+    """Try the rules that promise most in the samples, and keep those that gain in fresh games."""
+    rules = workers.setup.rules
+    games = min(reviewed, affordable(rules, _MOST_FRESH_GAMES))
+    searches = [
+        RuleSearch(one, (hold_patterns if one.kind == "hold" else box_patterns)(rules), True)
+        for one in samples
+    ]
+    kept: list[Rule] = []
+    tried: list[Rule] = []
+    suggestions, before = [], None
+    while games > 1 and len(kept) < _MOST_SUGGESTIONS and len(tried) < _MOST_TRIES:
+        found: list[Found] = []
+        for search, sample in zip(searches, samples, strict=True):
+            found += search.best([rule for rule in kept if rule.pattern.kind == sample.kind])
+        new = [one for one in found if one.rule not in tried and one.gain > _LEAST_GAIN]
+        if not new:
+            break
+        tried.append(rule := max(new, key=lambda one: one.gain).rule)
+        try:
+            before = _fresh_regrets(workers, games, []) if before is None else before
+            after = _fresh_regrets(workers, games, [*kept, rule])
+        except StrategyError as error:
+            log.warning(f"The suggestions stop here, because the bot failed in a trial. {error}")
+            break
+        (sums := RunningSums(1)).add((before - after)[None])
+        if (gain := sums.mean(0)) > max(ci95 := sums.ci95(0) or 0, _LEAST_GAIN):
+            words, method = rule.sentence(rules), f"choose_{rule.pattern.kind}"
+            suggestions.append(Suggestion(words, gain, ci95, method, rule.code(rules)))
+            kept, before = [*kept, rule], after
+    return suggestions
+
+
+def _fresh_regrets(workers: Workers, games: int, in_front: list[Rule]) -> Floats:
+    """[game]: what the bot loses with these rules in front, on dice that the review did not see."""
+    regrets = np.empty(games)
+
+    def keep(chunk: Chunk[Floats]) -> None:
+        regrets[chunk.games] = chunk.result
+
+    work = [Work((0,), [range(games)], (in_front,))]
+    workers.map_games(_play_with_rules, work, keep, title="Trying a rule")
+    return regrets
+
+
+def _play_with_rules(context: JobContext, group: Group, games: range, rules: list[Rule]) -> Floats:
+    regrets, seed = Regrets(table_for(context.rules), games), later_seed(context.setup.seed)
+    player = _RulesFirst(rules, context.player(group[0]))
+    engine.play(context.rules, [player], seed, np.array(games, np.int64), [regrets])
+    return regrets.sums
+
+
+class _RulesFirst(NamedTuple):
+    """A player who asks a bot only where none of the rules fits, as pasted code would."""
+
+    rules: Sequence[Rule]
+    bot: engine.Player
+
+    def choose(self, decision: Decision) -> Answer:
+        views, actions = Views(replace(decision, reads=set())), np.full(len(decision), NO_FIT)
+        for rule in self._of_kind(decision.kind):
+            actions = np.where(actions == NO_FIT, rule.actions(views, facts_of(views)), actions)
+        answer = action_answer(decision, actions.clip(0))
+        if len(rest := np.flatnonzero(actions == NO_FIT)):
+            answer[rest] = self.bot.choose(replace(decision, rows=decision.rows[rest]))
+        return answer
+
+    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        self.bot.reject_box(decision, row, box)
+
+    def _of_kind(self, kind: DecisionKind) -> list[Rule]:
+        return [rule for rule in self.rules if rule.pattern.kind == kind]
