@@ -18,6 +18,7 @@ Speeds and durations are shown as "...", and paths are relative to the folder. A
 takes these options after the word "output":
 
     lines=8             Show only the first 8 lines.
+    from=Rules          Start at the first line that begins with this word.
     stderr              Show the messages, and not the results.
     varies              Its numbers differ between machines, so compare only its words.
 """
@@ -59,6 +60,7 @@ TOPICS = {
     "Leagues": "league League",
     "Judging a bot": "check CheckReport evaluate Evaluation exact Distribution compare Comparison",
     "Improving a bot": "review Review replay Replay Replays tune Tuning moves MoveFile",
+    "Guides": "guide Guide load_sheet CheatSheet",
     "Charts": "write_report plot_*",
     "Learning": "PolicyStrategy observe_moves aec_env sb3_vec_env",
     "Errors and array types": "InputError StrategyError CheckError Bools Ints Floats",
@@ -144,6 +146,9 @@ def shortened(output: str, language: str, options: dict[str, str]) -> str:
     if language == "json":
         output = json_sample(json.loads(output))
     lines = [line.rstrip() for line in without_timings(output.strip("\n")).splitlines()]
+    if "from" in options:
+        first = next(at for at, line in enumerate(lines) if line.startswith(options["from"]))
+        lines = ["...", *lines[first:]]
     limit = int(options.get("lines", len(lines)))
     if len(lines) > limit:
         lines = [*lines[:limit], "..."]

@@ -48,6 +48,8 @@ def test_the_recipes_for_learning_give_better_and_better_bots():
 def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot():
     printed = check_examples("tutorial")
     assert re.search(r"^1\. .*sixes.*\n(.+\n)+\n2\. .*chance", printed, re.M)
+    suggested = re.search(r"In choose_hold:\n\n((?: {8}.*\n)+)", printed.split("Rules to put")[2])
+    assert read("tutorial").count(suggested[1]) == 2  # in the review, and pasted into the bot
     assert re.search(r"^my-bot +greedy +\+34\.", printed, re.M)
     assert re.search(r"^my-bot is stronger than v1, by (19|20|21) ", printed, re.M)
     assert re.search(r"^v3 .*\nv2 .*\nv1 (.*\n)+v3 is stronger than v1", printed, re.M)

@@ -1,6 +1,7 @@
 """Every public function answers an argument of the wrong kind with a short `InputError`."""
 
 import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,6 +69,8 @@ def assert_refuses_wrong_kinds(function, right):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function(right, name):
+    if name == "load_sheet":
+        Path(right["file"]).write_text("keep every 6")
     assert_refuses_wrong_kinds(getattr(yatzy_sim, name), right)
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from yatzy_sim import load_rules
+from yatzy_sim import advise, load_rules
 
 
 @pytest.mark.parametrize("dice", ["22555", "2 2 5 5 5", "2,2,5,5,5", "2-2-5-5-5", "5, 2, 5, 2, 5"])
@@ -63,3 +63,16 @@ def test_impossible_positions(cli, words, expected):
 
 def test_people_are_told_when_a_box_would_be_scratched(cli):
     assert "scratch small_straight" in cli("advise", "12346", "--rolls-left", 0).stdout
+
+
+def test_each_move_has_its_likely_boxes_and_its_chance_of_the_bonus():
+    card = "open=sixes+chance,upper=45,total=180"  # the bonus needs three sixes
+    moves = {move.move: move for move in advise("12366", rolls_left=1, card=card)}
+    hit, later = 1 - (5 / 6) ** 3, 0.354850  # a six in three dice; three sixes in a whole turn
+    assert moves["hold 6 6"].likely_boxes == pytest.approx({"chance": 1 - hit, "sixes": hit})
+    assert moves["hold 6 6"].bonus_chance == pytest.approx(hit + (1 - hit) * later, abs=1e-3)
+    assert (moves["score sixes"].likely_boxes, moves["score sixes"].bonus_chance) == (
+        {"sixes": 1},
+        0,
+    )
+    assert advise("12366", rolls_left=1, rules="yacht")[0].bonus_chance is None

@@ -1,10 +1,23 @@
 import json
+import textwrap
 
 import numpy as np
 import pytest
+from bot_files import HighDice
 from helpers import SMALL_RULES
 
-from yatzy_sim import States, ValueStrategy, View, advise, replay, review, solve, tournament
+from yatzy_sim import (
+    States,
+    ValueStrategy,
+    View,
+    advise,
+    evaluate,
+    replay,
+    review,
+    solve,
+    tournament,
+)
+from yatzy_sim.strategies import Optimal
 from yatzy_sim.support.system import split_command
 
 
@@ -15,7 +28,7 @@ def slow(*values):
 @pytest.mark.parametrize("rules", ["scandinavian", slow("yahtzee")])
 def test_optimal_loses_nothing(rules):
     result = review("optimal", games=5_000, rules=rules)
-    assert (result.loss, result.worst) == (0, [])
+    assert (result.loss, result.worst, result.suggestions) == (0, [], [])
 
 
 @pytest.mark.parametrize(
@@ -93,3 +106,36 @@ def test_the_bonus_is_blamed_only_where_it_is_the_flaw(write):
 def test_a_good_bots_losses_keep_their_digits():
     result = review("par", games=300)
     assert f"{result.worst[0].loss:.3f} points" in str(result)
+
+
+def test_a_habit_says_when_it_happens_and_its_examples_are_from_there():
+    class Fussy(Optimal):
+        """Perfect, but it throws away two sixes if Sixes is filled."""
+
+        def choose_holds(self, views):
+            kept = super().choose_holds(views)
+            is_pair_of_sixes = (kept.sum(axis=1) == 2) & ((views.dice * kept).sum(axis=1) == 12)
+            return kept & ~(is_pair_of_sixes & ~views.open[:, 5])[:, None]
+
+    habit = review(Fussy, games=300, rules="yacht").worst[0]
+    assert habit.habit == "Holds nothing when holding a pair is better"
+    assert "that pair's upper box is filled" in habit.when or "Sixes is filled" in habit.when
+    assert habit.when_share > 0.95 and habit.example == habit.examples[0]
+    assert len({one.game for one in habit.examples if "sixes" in one.card}) == 3
+
+
+def test_pasted_suggestions_gain_what_the_review_says():
+    result = review(HighDice, games=400, rules="yacht", top=2)
+    assert len(result.suggestions) >= 2 and str(result).count("that is lost") == 2
+    source = "class Better(HighDice):\n"
+    for method in ("choose_hold", "choose_box"):
+        pasted = [one.code for one in result.suggestions if one.method == method]
+        body = "\n".join([*pasted, f"return HighDice.{method}(self, view)"])
+        source += f"    def {method}(self, view):\n{textwrap.indent(body, ' ' * 8)}\n"
+    exec(source, names := {"HighDice": HighDice})
+    before, after = (
+        evaluate(bot, games=400, seed=1, rules="yacht", luck_adjust=True).adjusted_mean
+        for bot in (HighDice, names["Better"])
+    )
+    assert after - before == pytest.approx(sum(one.gain for one in result.suggestions), abs=1e-3)
+    assert after - before > 10

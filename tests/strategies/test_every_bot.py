@@ -18,7 +18,7 @@ from yatzy_sim.workers.context import JobContext, Setup
 BOTS = {
     one.name: getattr(strategies, one.source.class_name)
     for one in Registry().everything
-    if one.origin == "built in"
+    if one.origin == "built in" and one.name != "sheet"  # it needs a file, and has its own tests
 }
 PLAYABLE = [
     (name, card)

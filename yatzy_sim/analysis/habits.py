@@ -39,6 +39,8 @@ _WORTH_NAMING = 0.25  # such a box must save this share of what the first one sa
 # named, the first condition must have this much, and a second must add this much.
 _LEAST_LIFT, _FURTHER_LIFT = 0.1, 0.08
 
+_NEVER_RIGHT = 0.7  # a move counts as never right if this share of its uses belong to one habit
+
 _NOUNS = {"one die": "die", "a pair": "pair", "three or more alike": "set"}
 
 
@@ -135,9 +137,10 @@ class _Evidence:
         is_habit = np.isin(self._cells, [cell.number for cell in cells])
         if not is_habit.any():
             return ANY_TIME, 1.0, []
-        # The habit's positions are set against the others in which the same kind of move was made.
-        similar = np.flatnonzero(self._kinds == self._kinds[is_habit.argmax()])
-        similar, conditions = self._conditions(similar, cells[0])
+        conditions_for = self._about_hold if self._sample.kind == "hold" else self._about_box
+        similar, conditions = conditions_for(is_habit, cells[0])
+        facts, general = self._sample.facts[similar], conditions_of(self.rules, self._sample.kind)
+        conditions |= {one.words: one.holds_for(facts) for one in general}
         costs = self._losses[similar] * is_habit[similar]
         shares = costs / costs.sum()
         lifts = shares - 1 / len(similar)
@@ -155,31 +158,39 @@ class _Evidence:
         typical = similar[met & (self._cells[similar] == cells[0].number)]
         return when, float(shares[met].sum()), list(self._cases(typical))
 
-    def _conditions(self, rows: Ints, cell: Cell) -> tuple[Ints, dict[str, Bools]]:
-        """The rows in which the better move could be made too, and what is true in each."""
-        sample, conditions = self._sample, {}
-        if sample.kind == "hold":
-            hands = hands_of(self.rules.dice)
-            holds = hands.lattice.hold_of[sample.moves.at.hand[rows]]
-            is_better = hold_shapes(hands.dice)[holds] == SHAPES.index(cell.second.what)
-            regrets = np.where(is_better, sample.all_regrets[rows, : holds.shape[1]], np.inf)
-            better = holds[np.arange(len(rows)), regrets.argmin(axis=1)][is_better.any(axis=1)]
-            rows = rows[is_better.any(axis=1)]
-            which = ("the held", "the better") if cell.first == cell.second else ("that", "that")
-            for word, kind, held in zip(
-                which, (cell.first, cell.second), (sample.moves.numbers[rows], better), strict=True
-            ):
-                if kind.what in _NOUNS:
-                    faces = hands.counts[held].argmax(axis=1) + 1
-                    conditions |= self._about_face(f"{word} {_NOUNS[kind.what]}", faces, rows)
-                elif kind == cell.first:
-                    conditions |= _limits("the held dice add up to", hands.counts[held] @ FACES)
-        elif cell.first.verb == "score":
-            points = sample.views.points[rows, sample.moves.numbers[rows]]
-            conditions = _limits("it scores", points)
-        facts = sample.facts[rows]
-        general = conditions_of(self.rules, sample.kind)
-        return rows, conditions | {one.words: one.holds_for(facts) for one in general}
+    def _about_hold(self, is_habit: Bools, cell: Cell) -> tuple[Ints, dict[str, Bools]]:
+        """The rows in which the bot chose between the two kinds of hold, and facts about those."""
+        sample, hands = self._sample, hands_of(self.rules.dice)
+        shapes = [SHAPES.index(kind.what) for kind in (cell.first, cell.second)]
+        rows = np.flatnonzero(np.isin(self._kinds, shapes))
+        holds = hands.lattice.hold_of[sample.moves.at.hand[rows]]
+        has_shape = [hold_shapes(hands.dice)[holds] == shape for shape in shapes]
+        regrets = sample.all_regrets[rows, : holds.shape[1]]
+        held, better = (
+            holds[np.arange(len(rows)), np.where(has, regrets, np.inf).argmin(axis=1)]
+            for has in has_shape
+        )
+        held = np.where(self._kinds[rows] == shapes[0], sample.moves.numbers[rows], held)
+        has_both = has_shape[0].any(axis=1) & has_shape[1].any(axis=1)
+        # Where the bot's move is right shows when it is wrong. Only if it is almost never right,
+        # the rows in which the bot makes the other move have to show that.
+        is_held = has_both & (self._kinds[rows] == shapes[0])
+        used = is_held if is_habit.sum() < _NEVER_RIGHT * is_held.sum() else has_both
+        rows, conditions = rows[used], {}
+        which = ("the held", "the better") if cell.first == cell.second else ("that", "that")
+        for word, shape, hold in zip(which, shapes, (held, better), strict=True):
+            counts = hands.counts[hold[used]]
+            if noun := _NOUNS.get(SHAPES[shape]):
+                conditions |= self._about_face(f"{word} {noun}", counts.argmax(axis=1) + 1, rows)
+            elif hold is held:
+                conditions |= _limits("the held dice add up to", counts @ FACES)
+        return rows, conditions
+
+    def _about_box(self, is_habit: Bools, cell: Cell) -> tuple[Ints, dict[str, Bools]]:
+        """The rows in which the bot used the box in the same way, and facts about its points."""
+        rows = np.flatnonzero(self._kinds == self._kinds[is_habit.argmax()])
+        points = self._sample.views.points[rows, self._sample.moves.numbers[rows]]
+        return rows, _limits("it scores", points)
 
     def _about_face(self, dice: str, faces: Ints, rows: Ints) -> dict[str, Bools]:
         is_open = self._sample.facts[rows] >> FIRST_FACE + faces - 1 & 1 == 1

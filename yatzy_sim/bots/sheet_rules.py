@@ -169,7 +169,8 @@ class Alike(HoldPattern):
             boxes = {box.face: box.name for box in rules.definitions if box.face >= self.lowest}
             listed = ", ".join(f"{face}: {_literal(box)}" for face, box in boxes.items())
             lines, faces = [f"upper = {{{listed}}}"], f"upper if upper[f] in {_usable_code(rules)}"
-        lines.append(f"count, face = max([(view.counts[f], f) for f in {faces}], default=(0, 0))")
+        lines.append(f"sets = [(view.counts[f], f) for f in {faces}]")
+        lines.append("count, face = max(sets, default=(0, 0))")
         return lines, f"count >= {self.least}", "[face] * count"
 
 

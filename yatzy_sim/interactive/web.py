@@ -45,7 +45,7 @@ _Body = TypeVar("_Body")
 
 def serve(offer: Offer, port: int, *, opens_browser: bool) -> NoReturn:
     """Serve the page until the process is stopped."""
-    built_in = enter_all([found.name for found in Registry().shipped()])
+    built_in = enter_all([found.name for found in Registry().shipped() if found.is_built_in])
     others = {bot.name: bot for bot in built_in if bot.name not in offer.bots}
     offer = replace(offer, bots={**offer.bots, **others})
     with (
