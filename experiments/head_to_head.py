@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 
 from experiments.findings import page, save, table, verdict
 from yatzy_sim import Floats, Ints, Views, load_rules, solve
-from yatzy_sim.analysis.advice import win_shares
+from yatzy_sim.analysis.move_values import win_shares
 from yatzy_sim.analysis.single_game import Event, SingleGame, with_win
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.game import engine

@@ -1,11 +1,12 @@
 """The public API. `__init__.py` reads this list, and so do type checkers."""
 
-from .analysis.advice import Move as Move, advise as advise
+from .analysis.advice import advise as advise
 from .analysis.check import CheckError as CheckError, CheckReport as CheckReport, check as check
 from .analysis.compare import Comparison as Comparison, compare as compare
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .analysis.exact import Distribution as Distribution, exact as exact
 from .analysis.house_rules import RulesComparison as RulesComparison, compare_rules as compare_rules
+from .analysis.move_values import Move as Move
 from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
 from .analysis.review import Review as Review, review as review

@@ -8,7 +8,7 @@ from helpers import SMALL_RULES
 from hypothesis import given, settings
 from random_rules import small_rules
 
-from yatzy_sim import InputError, advise, load_rules, replay
+from yatzy_sim import InputError, advise, load_rules, replay, review
 from yatzy_sim.analysis.game_file import game_text
 from yatzy_sim.analysis.single_game import Event, SingleGame
 
@@ -187,3 +187,44 @@ def test_a_line_that_is_too_long_is_refused():
 def test_a_box_cannot_be_named_like_a_comment(write, box):
     with pytest.raises(InputError, match="cannot start with #"):
         load_rules(write("house.toml", f'extends = "yacht"\n[boxes]\n{box}'))
+
+
+def test_only_the_box_is_judged_if_only_the_final_dice_are_given(write):
+    steps = replay(write("g.txt", "Al: FINAL 3 5 5 5 5 fives\nBo: final 11246 chance")).steps
+    assert [(step.move, step.rolls_left) for step in steps] == [
+        ("score fives", 0),
+        ("score chance", 0),
+    ]
+    chance = next(one for one in advise("11246", rolls_left=0) if one.move == "score chance")
+    assert [step.loss for step in steps] == pytest.approx([0, chance.loss])
+    with pytest.raises(InputError, match='line 1: After "final" come only'):
+        replay(write("g.txt", "final 12556 keep 55 35555 fives"))
+
+
+def test_advice_for_the_end_of_a_file(cli, write):
+    file = write("g.txt", "Al: 35555 fives\nBo: 12556 keep 55 22555")
+    assert advise(file) == advise("22555", rolls_left=1, opponents=["fives=20"])
+    assert "Bo, turn 1: 2 2 5 5 5, 1 roll left" in cli("advise", file).stderr
+    assert "whole position" in cli("advise", file, "--rolls-left", 1, status=2).stderr
+    assert "--rolls-left" in cli("advise", "22555", status=2).stderr
+    assert "Add the next roll" in cli("advise", write("g.txt", "35555 fives"), status=2).stderr
+
+
+def test_a_persons_games_are_reviewed_together(cli, write):
+    write("club/a.txt", "rules: yacht\nAl: 11246 chance\nBo: 23456 large straight")
+    write("club/b.txt", "rules: yacht\nBo: final 11226 chance")
+    write("club/c.txt", "rules: classic\nBo: 11246 chance")
+    write("club/notes.txt", "Bring dice.")
+    result = cli("review", "club", "--json")
+    printed, losses = (
+        json.loads(result.stdout),
+        [replay("club/a.txt").loss(1), replay("club/b.txt").loss()],
+    )
+    assert (printed["name"], printed["games"]) == ("Bo", 2)
+    assert [one["loss"] for one in printed["by_game"]] == pytest.approx(losses)
+    assert printed["loss"] == pytest.approx(sum(losses) / 2)
+    assert printed["worst"][0]["example"]["game"] == 2 and "chance" in printed["worst"][0]["habit"]
+    assert "notes.txt" in result.stderr and "1 game of other cards" in result.stderr
+    assert review(["club/a.txt", "club/b.txt"], player="al").games == 1
+    with pytest.raises(InputError, match="Unknown player 'Cy'"):
+        review("club/a.txt", player="Cy")

@@ -126,7 +126,7 @@ def test_a_habit_says_when_it_happens_and_its_examples_are_from_there():
 
 def test_pasted_suggestions_gain_what_the_review_says():
     result = review(HighDice, games=400, rules="yacht", top=2)
-    assert len(result.suggestions) >= 2 and str(result).count("that is lost") == 2
+    assert len(result.suggestions) >= 2 and str(result).count("times a game") == 2
     source = "class Better(HighDice):\n"
     for method in ("choose_hold", "choose_box"):
         pasted = [one.code for one in result.suggestions if one.method == method]
@@ -139,3 +139,18 @@ def test_pasted_suggestions_gain_what_the_review_says():
     )
     assert after - before == pytest.approx(sum(one.gain for one in result.suggestions), abs=1e-3)
     assert after - before > 10
+
+
+def test_a_short_review_has_a_wide_interval_and_no_suggestions():
+    result = review("greedy", games=2, rules="yacht")
+    first, second = (replay("greedy", game=game, rules="yacht").loss() for game in (0, 1))
+    assert result.ci95 == pytest.approx(12.706 * abs(first - second) / 2, 0.01)
+    assert result.suggestions == []
+
+
+def test_a_sheet_gets_lines_for_its_file(write):
+    before = f"sheet:file={write('a.txt', 'keep every 6')}"
+    first, *_ = review(before, games=200, rules="yacht").suggestions
+    after = f"sheet:file={write('b.txt', first.code + chr(10) + 'keep every 6')}"
+    old, new = (review(bot, games=200, seed=1, rules="yacht").loss for bot in (before, after))
+    assert old - new == pytest.approx(first.gain, abs=1e-3)

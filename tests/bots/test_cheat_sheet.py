@@ -30,7 +30,7 @@ ODD = {
     "saved_rolls": True,
     "bonus": {"threshold": 20, "points": 15},
     "boxes": {
-        "fours": {"face": 4, "label": "Fyror & sånt"},
+        "fours": {"face": 4, "label": "Keep = Fyror & sånt"},
         "sixes": {"face": 6},
         "low": {"needs": "total 9 or less", "points": 15, "label": "Low or #1"},
         "odd": {"needs": "4-6-6", "label": 'It\'s "odd" and rare'},
@@ -123,6 +123,7 @@ def test_a_file_as_people_save_it():
         ("keep two pairs if it rains", "'it rains' is no condition"),
         ("keep two pairs if ones is open or twos is open or chance is open", "at most two"),
         ("keep two pairs if ones is open and ones is filled", "about the same thing"),
+        ("keep two pairs if ones or twos is open", 'Write "is open" after each'),
         ("Chance = 2.5", "The par of Chance must be a whole number"),
         ("upper weight = lots", "must be from 0 to 2,000"),
         ("ones = 2", "ones is given twice"),

@@ -158,7 +158,7 @@ def test_an_option_that_is_given_twice_gets_a_warning(cli):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("review game.txt", "If it is a game, review it with: yatzy-sim replay game.txt"),
+        ("exact game.txt", "If it is a game, review it with: yatzy-sim replay game.txt"),
         ("tournament house.toml", "is a rules file"),
         ("check bot.js", "exec:node bot.js"),
         ("replay kept.json", "a game that the page keeps"),

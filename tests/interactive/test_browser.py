@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from bot_files import HighDice
+from bot_files import HighDice, before_each_box, divides_by_zero
+from helpers import SMALL_RULES
 from playwright.sync_api import expect, sync_playwright
 
 from yatzy_sim import replay
@@ -21,6 +22,9 @@ pytestmark = [
 
 expect.set_options(timeout=60_000)
 
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+on_a_phone = pytest.mark.parametrize("page", [PHONE], ids=["phone"], indirect=True)
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -31,9 +35,9 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A page on which no script may fail, and which may ask no other server for anything."""
-    with browser.new_context(reduced_motion="reduce") as context:
+    with browser.new_context(reduced_motion="reduce", **getattr(request, "param", {})) as context:
         context.set_default_timeout(60_000)
         errors, asked = [], set()
         context.on("weberror", lambda error: errors.append(error.error))
@@ -53,6 +57,12 @@ def settle(page):
 def click(page, name, index=0):
     button(page, name).nth(index).click()
     settle(page)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        settle(page)
 
 
 def begin(page, server):
@@ -78,7 +88,7 @@ def assert_ends_like_its_file(page):
     game = saved(page)
     assert game.finished
     assert list(map(int, page.locator(".card .total td").all_inner_texts())) == game.totals
-    assert page.locator(".chart polyline").count() == len(game.totals)
+    assert page.locator(".chart").first.locator("polyline").count() == len(game.totals)
     return game
 
 
@@ -86,7 +96,7 @@ def test_alone_with_the_coach(page, serve):
     begin(page, serve("--seed", 1, "--rules", "yacht"))
     while page.locator(".tray").count():
         click(page, "Coach")
-        best = page.locator(".coach button").first
+        best = page.locator(".coach .hint").first
         is_hold = re.search("Keep|Roll", best.inner_text())
         best.click()
         if is_hold:
@@ -130,8 +140,7 @@ def test_against_a_bot_through_every_mishap(page, serve, write):
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
     server.start()
     Path("broken").touch()
-    click(page, "Try again")
-    click(page, "in Ones")
+    click(page, "Try again")  # it repeats the move
     expect(page.get_by_role("alert")).to_contain_text("a loose screw")
     Path("broken").unlink()
     page.reload()
@@ -173,20 +182,169 @@ def test_two_people_with_their_own_dice(page, serve):
 
 
 def test_maxi_without_its_table_by_keyboard_alone(page, serve):
-    def press(*keys):
-        for key in keys:
-            page.keyboard.press(key)
-            settle(page)
-
     page.goto(serve("--rules", "maxi", "bonus-pace").address)
     expect(button(page, "Start the game")).to_be_focused()
-    press("Enter", "Space", "Tab", "Enter", "6")
+    assert "optimal" not in page.get_by_label("Player 2", exact=True).inner_text()
+    press(page, "Enter", "Space", "Tab", "Enter", "6")
     assert (
         page.get_by_role("button", pressed=True).count() == 3 and not button(page, "Coach").count()
     )
-    press("r", "u")
+    press(page, "r", "u")
     assert "Roll 1 · 2 left" in page.locator(".tray").inner_text()
-    press(*["ArrowDown", "Enter"] * 19)
+    press(page, *["ArrowDown", "Enter"] * 19)
+    assert page.locator("tr", has_text="Saved rolls").locator("td").first.inner_text() == "38"
     assert "Roll 1 · 40 left" in page.locator(".tray").inner_text()
-    press("r", "ArrowUp", "Enter")
+    press(page, "r", "ArrowUp", "Enter")
     assert assert_ends_like_its_file(page).loss() is None
+
+
+def total_of(page, seat=0):
+    return int(page.locator(".card .total td").nth(seat).inner_text())
+
+
+def is_in_view(locator):
+    return locator.evaluate("""element => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
+
+
+def test_nothing_that_was_entered_is_lost_and_no_dead_board_is_shown(page, serve):
+    server = serve("--rules", "yacht", "--seed", 1)
+    begin(page, server)
+    press(page, "5", "r", "1", "5", "2")
+    before = page.locator(".dice").aria_snapshot()
+    server.kill()
+    server.start()
+    page.reload()
+    settle(page)
+    assert page.locator(".dice").aria_snapshot() == before and before.count("[pressed]") == 2
+
+    server.kill()
+    page.get_by_role("link", name="Games").click()
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
+    assert not page.locator(".card").count()
+    server.words = ("--rules", "classic")
+    server.start()
+    button(page, "Try again").click()
+    expect(page.get_by_label("Card", exact=True)).to_have_value("classic")
+    page.get_by_label("Player 1", exact=True).fill("👩‍👩‍👧 Berg")
+    page.reload()
+    click(page, "Start the game")
+    assert "👩‍👩‍👧 Berg" in page.locator(".tray h2").inner_text()
+
+
+def test_real_dice_can_be_corrected_without_harm(page, serve, write):
+    two = "extra_yatzy = 100\njoker = 'free'\n[boxes]\nsixes = { face = 6 }\n"
+    rules = write("two.toml", f"{two}yatzy = {{ needs = '5 alike', points = 50 }}")
+    begin(page, serve("--rules", rules, "--own-dice"))
+    press(page, *"66666", "Enter")
+    click(page, "in Yatzy")
+    press(page, *"12345", "Enter")
+    click(page, "Undo")
+    press(page, *"1266")
+    page.reload()
+    settle(page)
+    press(page, "6", "Enter")  # this takes the roll, and does not press Undo again
+    assert (dice_on(page), total_of(page)) == ([1, 2, 6, 6, 6], 50)
+    press(page, *"345", "r", *"66666", "Enter")  # the whole hand, with the dice that were held
+    expect(page.locator(".tray")).to_contain_text("100 extra points. These dice are a joker")
+    click(page, "in Sixes")
+    expect(page.locator("header")).to_contain_text("Best 180")
+
+    button(page, "Undo").dblclick()
+    expect(button(page, "Enter 2 dice")).to_be_visible()
+    settle(page)
+    assert "Best" not in page.locator("header").inner_text()
+    press(page, *"16", "Enter", "ArrowDown", "Enter")
+    expect(page.get_by_text("74 is your best score")).to_be_visible()
+    row = page.locator(".standings td").all_inner_texts()
+    optimum = re.search(r"is the ([\d.]+) that", page.locator(".ending").inner_text())[1]
+    parts = [float(figure.replace("\u2212", "-")) for figure in (optimum, *row[1:])]
+    assert sum(parts) == pytest.approx(int(row[0]))
+
+
+@on_a_phone
+def test_the_coach_by_keyboard_keeps_what_is_chosen_in_view(page, serve):
+    begin(page, serve("--rules", "yacht", "--seed", 1))
+    press(page, "c", "ArrowDown")
+    second = page.locator(".coach .hint").nth(1).locator(".small-dice").get_attribute("aria-label")
+    press(page, "Enter")
+    held = re.findall(r"shows (\d)\" \[pressed", page.locator(".dice").aria_snapshot())
+    assert (" ".join(held), total_of(page)) == (second, 0)
+    expect(page.locator(".tray")).to_contain_text("used the coach, so no best score")
+    for _ in range(14):
+        press(page, "ArrowDown")
+        assert is_in_view(page.locator(":focus"))
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "Enter")  # the box is out of sight, so this only shows it
+    assert total_of(page) == 0 and is_in_view(page.locator(".card :focus"))
+    press(page, "Escape")
+    assert not page.locator(".coach").count()
+    assert min(link.bounding_box()["height"] for link in page.get_by_role("link").all()) >= 44
+
+
+@on_a_phone
+def test_by_touch_against_bots_and_then_progress_and_practice(page, serve, write):
+    def tap(locator):
+        page.wait_for_timeout(400)  # a quicker tap would count as the second half of a double tap
+        locator.tap()
+
+    names = "--human", "Alexander", "--human", "Alexandra"
+    begin(
+        page,
+        serve(
+            "--rules", write("small.toml", SMALL_RULES), "--seed", 3, *names, "optimal", "greedy"
+        ),
+    )
+    assert len(set(page.locator(".short").all_inner_texts())) == 4
+    tap(button(page, "Coach"))
+    expect(page.locator(".coach .hint").first).to_contain_text("%")
+    for turn in range(8):
+        tap(page.locator(".card .open").last)
+        settle(page)
+        if turn % 2:  # the bots have moved, at last to end the game
+            assert (
+                is_in_view(line := page.locator(".bots-moves")) and "greedy: " in line.inner_text()
+            )
+    expect(page.locator(".ending")).to_contain_text("Alexander used the coach")
+    assert page.locator(".wins polyline").count() == 4
+    alexandra = total_of(page, 1)
+    expect(page.locator("header")).to_contain_text(f"Best {alexandra}")
+
+    tap(page.get_by_role("link", name="Games"))
+    expect(page.locator(".kept li")).to_contain_text(
+        re.compile(f"Alexandra {alexandra}.*Decisions")
+    )
+    tap(page.get_by_role("link", name="Progress"))
+    expect(page.locator(".habits li").first).to_contain_text("points a game")
+    tap(page.get_by_role("link", name="Practise"))
+    expect(page.locator(".card")).to_be_visible()
+    first, seen = page.locator(".playing").inner_text(), []
+    for _ in range(3):
+        tap(page.locator(".card .open").last)  # as in the game, where it was a mistake
+        expect(page.locator(".answer")).to_contain_text(re.compile("come back.*Best: .*bonus"))
+        tap(button(page, "Next"))
+        expect(page.locator(".answer")).to_have_count(0)
+        seen.append(page.locator(".playing").inner_text())
+    assert first in seen[1:] and first != seen[0]
+
+
+def test_a_broken_bot_is_repaired_or_left_out(page, serve, write):
+    begin(page, serve(write("bot.py", divides_by_zero), "--rules", "yacht"))
+    click(page, "in Chance")
+    expect(page.get_by_role("alert")).to_contain_text("ZeroDivisionError")
+    write("bot.py", before_each_box(fail_in_the_second_turn))
+    click(page, "Try again")
+    assert "Round 2/" in page.locator("header").inner_text()
+    click(page, "in Ones")
+    expect(page.get_by_role("alert")).to_contain_text("the second turn")
+    total = total_of(page)
+    click(page, "Go on without the bot")
+    assert page.locator(".card .total td").all_inner_texts() == [str(total)]
+    assert "Round 3/" in page.locator("header").inner_text()
+
+
+def fail_in_the_second_turn(view):
+    if view.turn == 2:
+        raise ValueError("the second turn")

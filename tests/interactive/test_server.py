@@ -8,12 +8,14 @@ from pathlib import Path
 
 import psutil
 import pytest
-from bot_files import HighDice
-from helpers import ROOT, UNDER_WINE
+from bot_files import HighDice, before_each_box
+from helpers import ROOT, UNDER_WINE, wait_until
 
-from yatzy_sim import load_rules, replay
+from yatzy_sim import load_rules, replay, review
+from yatzy_sim.cli.game import _offer
 from yatzy_sim.interactive import web_store as stored_games
-from yatzy_sim.interactive.session import Offer, best_score
+from yatzy_sim.interactive.best_scores import best_score
+from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web import make_app
 from yatzy_sim.lineup.entering import enter_all
 from yatzy_sim.support.system import IS_WINDOWS
@@ -108,7 +110,7 @@ def test_the_coach_sets_no_best_score(site, help_, is_kept):
     before = game.facts()
     if help_:
         after = game.send(help_).json
-        assert after["helped"] and (help_ == "hints") == (after["players"] == before["players"])
+        assert after["helped"] and (help_ == "hints") == (after["turn"] == before["turn"])
     ending = game.play_on().json["ending"]
     anna = ending["results"][0]
     assert best_score(YACHT) == (anna["total"] if is_kept else None)
@@ -242,7 +244,9 @@ def test_the_games_are_limited_and_a_damaged_one_hides_no_other(site, monkeypatc
     assert "room for 2 games" in game.start(ANNA).json["error"]
     Path(f"games/{keys[0]}.json").write_text("{")
     assert "is damaged" in game.client.get(f"/games/{keys[0]}").json["error"]
-    assert [one["key"] for one in game.client.get("/lobby").json["games"]] == keys[1:]
+    assert [
+        one["key"] for one in game.client.get("/lobby").json["games"] if one["is_damaged"]
+    ] == keys[:1]
     game.client.delete(f"/games/{keys[1]}")
     assert game.client.get(f"/games/{keys[1]}").status_code == 404
 
@@ -305,3 +309,112 @@ def test_stopping_the_server_gives_the_status_of_any_stopped_command(serve):
         assert connection.getresponse().status == 200
     server.process.terminate()
     assert server.process.wait() == 130
+
+
+def test_a_slow_bot_keeps_no_other_game_waiting(site, write):
+    def wait_to_be_let_go(view):
+        Path("thinking").touch()
+        while not Path("go").exists():
+            time.sleep(0.02)
+
+    game = site(write("bot.py", before_each_box(wait_to_be_let_go)))
+    slow = f"/games/{game.start(bot('keep-high'), ANNA).json['key']}"
+    with ThreadPoolExecutor() as threads:
+        other_tab = game.client.application.test_client()
+        answer = threads.submit(other_tab.post, slow, json={"version": 0, "action": "bots"})
+        try:
+            wait_until(Path("thinking").exists)
+            game.start(ANNA)
+            assert game.play_on(1).json["turn"]["round"] == 2 and not answer.done()
+            assert len(game.client.get("/lobby").json["games"]) == 2
+        finally:
+            Path("go").touch()
+    assert answer.result().json["turn"]["seat"] == 1
+
+
+def test_the_people_keep_their_dice_when_a_bot_is_left_out(site):
+    game = site("greedy", seed=5)
+    game.start(bot("greedy"), ANNA)
+    dice = game.send("bots").json["turn"]["dice"]
+    assert "Only a bot that is to move" in game.send("drop_bot").json["error"]
+    game.send(kind="score", box="chance")
+    (anna,) = game.send("drop_bot").json["players"]
+    assert (anna["last"]["dice"], anna["total"]) == (dice, sum(dice))
+    assert game.play_on().json["ending"]["wins"] is None
+
+
+def test_an_older_game_does_not_claim_a_record_that_has_been_beaten(site):
+    endings = {}
+    for seed in (1, 2):
+        game = site(seed=seed)
+        game.start(ANNA)
+        endings[game.play_on().json["players"][0]["total"]] = game
+    (_, lower), (best, higher) = sorted(endings.items())
+    assert lower.facts()["ending"]["best_note"] == f"Your best is {best}."
+    assert higher.facts()["ending"]["best_note"] == f"{best} is your best score on this card."
+
+
+@pytest.mark.parametrize(
+    "damage", [{"seats": []}, {"rules_content": {}}, {"events": [{"kind": "roll"}]}]
+)
+def test_a_game_with_impossible_content_is_listed_as_damaged(site, damage):
+    game = site()
+    file = Path("games", game.start(ANNA).json["key"] + ".json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | damage | {"summary": None}))
+    assert game.client.get(game.path).status_code == 400
+    assert [one["is_damaged"] for one in game.client.get("/lobby").json["games"]] == [True]
+
+
+def test_the_coach_and_the_ending_know_the_chance_of_winning(site):
+    game = site("optimal", seed=2)
+    game.start(ANNA, bot("optimal"))
+    hints = game.send("hints").json["hints"]
+    assert [one["win"] for one in hints] == sorted((one["win"] for one in hints), reverse=True)
+    assert 0.3 < hints[0]["win"] < 0.7 and min(one["loss"] for one in hints) == 0
+    anna, other = game.play_on().json["ending"]["wins"]
+    assert (anna[0], anna[-1], len(anna)) == (0.5, 0, 25)
+    assert [a + b for a, b in zip(anna, other, strict=True)] == pytest.approx([1] * 25)
+
+
+def test_progress_and_practice_come_from_the_finished_games(site):
+    game = site(seed=1)
+    game.start(ANNA)
+    assert game.client.get("/progress").json == {"choices": []}
+    assert "Finish that game" in game.client.get(f"/practice{game.path[6:]}/0").json["error"]
+    (result,) = game.play_on().json["ending"]["results"]
+    progress = game.client.get("/progress").json
+    assert [(one["total"], one["cost"]) for one in progress["games"]] == [
+        (result["total"], pytest.approx(result["cost"]))
+    ]
+    assert review("games").loss == pytest.approx(result["cost"])
+    assert replay(next(Path("games").glob("*.json"))).total == result["total"]
+
+    path, worst = f"/practice/{progress['practice'][0]}", result["worst"][0]
+    assert game.client.get(path).json["turn"]["dice"] == worst["dice"]
+    wrong = game.client.post(path, json={"kind": "score", "box": worst["move"]["box"]}).json[
+        "verdict"
+    ]
+    assert not wrong["is_right"] and wrong["moves"][1]["loss"] == pytest.approx(worst["loss"], 1e-4)
+    best = wrong["moves"][0]
+    answer = {"kind": "hold", "dice": best["hold"]} if "hold" in best else {"kind": "score", **best}
+    assert game.client.post(path, json=answer).json["verdict"]["is_right"]
+
+
+def test_the_guide_is_written_when_it_is_first_asked_for():
+    rules = {
+        "sixes": load_rules({"name": "only sixes", "dice": 2, "boxes": {"sixes": {"face": 6}}})
+    }
+    games = stored_games.StoredGames(Path("games"), {})
+    client = make_app(Offer(rules, {}, []), games, 80).test_client()
+    with client.get("/guide?card=sixes") as first:
+        assert "Writing the guide" in first.text
+    wait_until(
+        lambda: "How to play only sixes" in client.get("/guide?card=sixes", buffered=True).text
+    )
+    assert client.get("/guide?card=sixes.toml").status_code == 404
+
+
+def test_a_card_with_a_built_in_name_hides_no_card(write):
+    rules = write("my/yahtzee.toml", 'extends = "yacht"')
+    offered = _offer((), (), False, None, rules, None, ()).rule_sets
+    assert next(iter(offered)) == "yahtzee (yahtzee.toml)" and offered["yahtzee"].extra_yatzy

@@ -226,7 +226,11 @@ def routes():
 def differences(released, present, path=""):
     """Yield each incompatible change: a removal, a change, or a new required argument."""
     if not (isinstance(released, dict) and isinstance(present, dict)):
-        if released != present:
+        is_now_optional = (path.rpartition("/")[2], released) in (
+            ("required", True),
+            ("default", None),
+        )
+        if released != present and not (is_now_optional and present in (False, "None")):
             yield f"{path} was {released!r}, and is {present!r}"
         return
     for key in released:

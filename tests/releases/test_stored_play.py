@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 
 from yatzy_sim import load_rules
-from yatzy_sim.interactive.session import best_score
+from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.web_store import StoredGames
 from yatzy_sim.support.files import data_folder
 
@@ -25,6 +25,7 @@ def test_a_best_score_is_found():
 
 def test_a_game_of_the_page_opens_where_it_was_left():
     with closing(StoredGames(data_folder() / "games", {})) as games:
-        (key,) = games.records()
+        ((key, _, record),) = games.listing()
+        assert record.summary.card == "yacht" and record.summary.costs
         with games.open(key) as session:
             assert session.text() == (STORED / "game.txt").read_text("utf-8")

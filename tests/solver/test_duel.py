@@ -10,7 +10,7 @@ from hypothesis import given, settings, strategies as st
 from random_rules import small_rules
 
 from yatzy_sim import InputError, View, Views, advise, solve
-from yatzy_sim.analysis.advice import win_shares
+from yatzy_sim.analysis.move_values import win_shares
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.game.moves import Hold
 
@@ -158,3 +158,11 @@ def test_what_is_left_of_a_card_can_be_written_in_several_ways():
     assert all(one == first for one in others)
     view = View.of("11156", card=cards[0])
     assert (view.open, view.upper_total, view.total) == (("ones", "chance", "yatzy"), 60, 202)
+
+
+def test_the_last_turn_of_many_players_is_exact_and_splits_a_tie():
+    others = ["open=none,total=206", "open=none,total=206", "open=none,total=150"]
+    advice = advise("12346", rolls_left=1, card="open=chance,total=190", opponents=others)
+    shares = {move.move: move.win for move in advice}
+    assert advice.exact and advice[0].bonus_chance is None
+    assert (shares["score chance"], shares["hold 2 3 4 6"]) == pytest.approx((1 / 3, 16 / 18))

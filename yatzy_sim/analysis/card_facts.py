@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import Move, advice_for
 from yatzy_sim.analysis.mistakes import SHAPES, hold_shapes
+from yatzy_sim.analysis.move_values import Move, advice_for
 from yatzy_sim.analysis.rule_search import affordable
 from yatzy_sim.analysis.sheet_learning import Follower
 from yatzy_sim.bots.toolkit import holds, outcomes, plan_turn
@@ -123,7 +123,8 @@ class OptimalGames:
     @property
     def stages(self) -> tuple[int, int]:
         """The turns that count as halfway and as late."""
-        return len(self._states) // 2 + 1, max(len(self._states) - 1, 1)
+        halfway = (len(self._states) + 1) // 2 + (len(self._states) == 2)
+        return halfway, min(max(len(self._states) - 1, halfway + 1), len(self._states))
 
     def box_values(self) -> list[BoxValue]:
         """The boxes in the order in which to scratch them at first: the cheapest comes first."""

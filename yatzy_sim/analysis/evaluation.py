@@ -130,6 +130,7 @@ def context_for(
             yield JobContext(replace(setup, entrants=(entrant,)), {0: host})
     else:
         entrant = enter(strategy)
+        Setup.prepare(setup.rules, setup.seed, [entrant])
         # A program runs below a worker, so that whatever it starts ends with that worker.
         here = () if is_lasting or entrant.kind is BotKind.PROGRAM else (0,)
         with open_context(replace(setup, entrants=(entrant,)), debugged=here) as context:

@@ -2,33 +2,40 @@
 
 rules: scandinavian
 Anna: 12556 keep 55 15556 keep 555 35555 fives
+Anna: final 23456 large straight
 """
 
 import json
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from yatzy_sim.analysis.game_record import Record, Seat
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
+from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import naming
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import read_text
-from yatzy_sim.support.text import counted, plain_name
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.text import counted, is_printable, plain_name
 
 UNNAMED = "you"
 MAX_LINE = 4_000
 
 _QUOTED = r'"(?:[^"\\]|\\["\\])*"'
 _RULES = re.compile(rf"(?i)rules\s*+[:=]\s*+({_QUOTED}|[^#]*?)\s*+(?:#.*)?")
-_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=\d)")
+_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=\d|(?i:final))")
+_FINAL = re.compile(r"(?i)^final\s*+(?=\d)")
 _TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*\d)")  # as in "1. Anna: 12556 ..."
 _WORD = re.compile(r"[^\s,;]+")
 _DICE = re.compile(r"[\d-]+")
@@ -68,13 +75,59 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str]]:
-    """Read a game file, and return the game and its players. `rules` overrides the file's."""
-    if (text := read_text(path)).lstrip().startswith('{"'):
-        raise InputError(
-            f"{path} is JSON, not a game file. If it is a game that the page keeps, open it with "
-            "`yatzy-sim play --web`, and download its game file there."
+class WrittenGame(NamedTuple):
+    """A game that people have played, and the file that it is from."""
+
+    file: str
+    game: SingleGame
+    seats: list[Seat]
+
+
+def is_game_file(given: object, plugins: Folders = ()) -> bool:
+    """True for any file, or any name that ends in .txt, that is not a bot."""
+    path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    is_file = os.path.isfile(path) or re.fullmatch(r"(?i)[^:=]*\.txt", path)  # noqa: PTH113
+    return bool(is_file) and not path.lower().endswith(".py") and not Registry(plugins).knows(path)
+
+
+def read_games(paths: Sequence[Path], rules: RulesLike) -> list[WrittenGame]:
+    """Read files and folders of games, and keep those of one card: `rules`, or the commonest."""
+    games: list[WrittenGame] = []
+    for path in paths:
+        for file in (
+            sorted([*path.glob("*.[tT][xX][tT]"), *path.glob("*.json")])
+            if path.is_dir()
+            else [path]
+        ):
+            try:
+                games.append(read_game(file, None if file.suffix == ".json" else rules))
+            except InputError as error:
+                if file == path:
+                    raise
+                log.warning(f"Skipping a file that is no game. {error}")
+    cards = Counter(one.game.rules for one in games)
+    card = load_rules(rules) if rules is not None or not games else cards.most_common(1)[0][0]
+    if not cards[card]:
+        raise InputError(f"There is no game of {card.name} in {', '.join(map(str, paths))}.")
+    if others := len(games) - cards[card]:
+        log.warning(
+            f"Leaving out {counted(others, 'game')} of other cards. Choose one with --rules."
         )
+    return [one for one in games if one.game.rules == card]
+
+
+def read_game(path: Path, rules: RulesLike = None) -> WrittenGame:
+    """Read a game file, or a game that the page keeps. `rules` overrides a game file's own."""
+    if path.suffix == ".json":
+        record = Record.read(path)
+        with naming(str(path)):
+            own = record.rules()
+            if rules is not None and load_rules(rules) != own:
+                raise InputError(f"It was played under {own.name}. Leave out --rules.")
+            game = record.replayed(own, table_if_any(own, "The moves are not evaluated."))
+        return WrittenGame(str(path), game, record.seats)
+    if (text := read_text(path)).lstrip().startswith("{"):
+        raise InputError(f"{path} is JSON. If it is a game that the page keeps, name it *.json.")
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     written = [(number, line) for number, line in lines if line and not line.startswith("#")]
     for number, line in written:
@@ -103,11 +156,11 @@ def read_game(path: Path, rules: RulesLike = None) -> tuple[SingleGame, list[str
                 game.take(event)
             if events[-1].kind != "score" and turn is not turns[-1]:
                 raise InputError("The turn has no box. Only the last line may be unfinished.")
-    return game, [name or UNNAMED for name in names]
+    return WrittenGame(str(path), game, [Seat(name or UNNAMED) for name in names])
 
 
 def _player_and_rest(rules: Rules, line: str) -> tuple[str, str]:
-    starts_with_a_roll = re.match(rf"(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)", line)
+    starts_with_a_roll = re.match(rf"(?i)(final\s*)?(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)", line)
     if starts_with_a_roll or not (named := _PLAYER.match(line)):
         return "", line
     return " ".join(_unquoted(named[1]).split()), line[named.end() :]
@@ -124,7 +177,7 @@ def _first_round(turns: Sequence[_Turn]) -> list[str]:
 
 
 def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
-    if not player.isprintable():
+    if not is_printable(player):
         raise InputError(f"The name {quote(player)} cannot be printed.")
     if len(names) > 1 and not player:
         raise InputError("The game has several players, so the line must start with a name.")
@@ -140,14 +193,17 @@ def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
 def _check_roll(game: SingleGame, event: Event) -> None:
     if event.kind == "roll" and game.decision and not game.awaits_roll:
         raise InputError("Every die was kept, so no roll can follow.")
-    if event.kind != "roll" and game.awaits_roll:
+    if event.kind in ("hold", "score") and game.awaits_roll:
         raise _bad_keep(game.rules)
 
 
 def _events(rules: Rules, text: str) -> Iterator[Event]:
     if _RULES.fullmatch(text):
         raise InputError("The rules are named once, before the first turn.")
+    text, is_final = _FINAL.subn("", text)
     words, box = _words_and_box(rules, " ".join(text.split()))
+    if is_final and set(words) & set(_KEEP):
+        raise InputError('After "final" come only the last dice and the box: final 35555 fives')
     parts: list[list[str]] = [[]]
     for word in words:
         if word in _KEEP:
@@ -158,7 +214,7 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
         raise InputError(f"A turn starts with its first roll, as in: {_EXAMPLE}")
     if sum(map(len, parts[0])) >= 2 * rules.dice:
         raise InputError('Between two rolls, say what was kept: "keep 55" or "keep nothing".')
-    yield Event("roll", read_dice("".join(parts[0])))
+    yield Event("final" if is_final else "roll", read_dice("".join(parts[0])))
     for part in parts[1:]:
         yield from _hold_and_roll(rules, part)
     if box:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import advice_for
+from yatzy_sim.analysis.move_values import advice_for
 from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.toolkit import outcomes
 from yatzy_sim.bots.view import View

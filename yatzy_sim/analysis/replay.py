@@ -1,7 +1,6 @@
 """Showing one game move by move: a game of named bots, of a stored run, or from a game file."""
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -11,7 +10,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from yatzy_sim.analysis.game_file import read_game
+from yatzy_sim.analysis.game_file import is_game_file, read_game
 from yatzy_sim.analysis.single_game import PlayedMove, Step, played_move, with_win
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.game.hands import faces
@@ -266,16 +265,14 @@ def replay(
 def _file_or_run(given: object, plugins: Folders, *, needs_run: bool) -> Path | Run | None:
     """The game file or the stored run that is given, or None if bots are given.
 
-    A game file is any file, or any name ending in .txt, that is not a bot. A name of both a bot and
-    a run means the bot, unless a run is needed.
+    A name of both a bot and a run means the bot, unless a run is needed.
     """
     if isinstance(given, list | tuple) and len(given) == 1:
         given = given[0]
     if isinstance(given, Run):
         return given
     path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
-    is_file = os.path.isfile(path) or re.fullmatch(r"(?i)[^:=]*\.txt", path)  # noqa: PTH113
-    if is_file and not path.lower().endswith(".py") and not Registry(plugins).knows(path):
+    if is_game_file(path, plugins):
         return Path(path)
     is_run = path and os.path.isfile(Path(path, MANIFEST))  # noqa: PTH113 (is_file() can raise)
     if is_run and (needs_run or not Registry(plugins).knows(path)):
@@ -341,7 +338,8 @@ def _is_traced() -> bool:
 
 
 def _written_game(file: Path, rules: RulesLike) -> Replay:
-    game, names = read_game(file, rules)
+    _, game, players = read_game(file, rules)
+    names = [player.name for player in players]
     seats, (totals, bonuses) = list(range(len(names))), _scores(game.cards)
     played = list(map(with_win, game.played, game.answered))
     result = Replay(game.rules, None, None, names, seats, totals, bonuses, played)

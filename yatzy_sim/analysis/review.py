@@ -1,13 +1,18 @@
 """Where a bot loses its points, against optimal play."""
 
+import os
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from yatzy_sim.analysis.game_file import UNNAMED, WrittenGame, is_game_file, read_games
 from yatzy_sim.analysis.habits import ANY_TIME, Habit, bonus_losses, habits_in
 from yatzy_sim.analysis.mistakes import PairTotals, as_json
-from yatzy_sim.analysis.rule_search import Recorder, affordable
+from yatzy_sim.analysis.rule_search import Recorder, Sample, affordable
 from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.analysis.suggestions import Suggestion, suggest
 from yatzy_sim.game.limits import DEFAULT_GAMES, HABITS_SHOWN, game_count, seed_number
@@ -15,14 +20,18 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.lineup.entering import StrategyLike, enter
-from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.lineup.records import MANIFEST
+from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.sources import COMMAND_FILE
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.statistics import half_interval
-from yatzy_sim.support.text import counted
+from yatzy_sim.support.errors import InputError, check_type, unknown
+from yatzy_sim.support.runtime import log
+from yatzy_sim.support.statistics import small_sample_ci95
+from yatzy_sim.support.text import counted, plain_name, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Work, Workers
@@ -38,7 +47,8 @@ class Review(Printable):
     """Where a bot loses its points, from `review`. Every loss is in points per game.
 
     Attributes:
-        name: The bot's name. It played `games` games of `seed` under `rules`.
+        name: The bot's name. It played `games` games of `seed` under `rules`. For a person's games,
+            `seed` is None.
         mean: Its mean score.
         optimum: The expected score of optimal play.
         loss: What its moves lost against the best ones.
@@ -50,11 +60,13 @@ class Review(Printable):
         bonus_loss: The part of `loss` that the same moves would not lose if there were no bonus,
             or None if the rules have no bonus.
         suggestions: Up to three rules to put in front of the bot's own.
+        by_game: For a person, the `file`, the `total` and the `loss` of each game, and whether it
+            is `finished`. Examples number the games from 1, in this order.
     """
 
     name: str
     rules: Rules
-    seed: int
+    seed: int | None
     games: int
     mean: float
     optimum: float
@@ -67,7 +79,13 @@ class Review(Printable):
     worst: list[Habit]
     bonus_loss: float | None = None
     suggestions: list[Suggestion] = field(default_factory=list)
+    by_game: list[dict[str, Any]] = field(default_factory=list)
     top: int = HABITS_SHOWN  # how many habits are printed
+
+    @property
+    def setting(self) -> str:
+        seed = "" if self.seed is None else f", seed {self.seed}"
+        return f"{self.rules.name}, {counted(self.games, 'game')}{seed}"
 
     def points_text(self, points: float) -> str:
         """Format a part of the loss. A bot that loses less gets more decimals."""
@@ -83,27 +101,47 @@ class Review(Printable):
         bonus = ""
         if self.bonus_loss and self.worst:
             bonus = f"Neglect of the bonus accounts for {self.points_text(self.bonus_loss)}.\n"
+        subject = "You lose" if self.name.lower() == UNNAMED else f"{self.name} loses"
         headline = (
-            f"{self.name} loses {interval(self.loss, self.ci95)} points a game against the optimum "
+            f"{subject} {interval(self.loss, self.ci95)} points a game against the optimum "
             f"of {self.optimum:.2f}.\n{bonus}"
-            f"{self.rules.name}, {counted(self.games, 'game')}, seed {self.seed}"
+            f"{self.setting}"
         )
         if not self.worst:
-            return [headline, "It made no mistakes."]
+            return [headline, "There were no mistakes.", *self._game_table()]
         ranked = enumerate(self.worst[: self.top], 1)
         habits = [self._habit_lines(rank, habit) for rank, habit in ranked]
         title = "The habits that cost most:"
         if len(self.worst) > self.top:
             habits.append(f"To see more of the {len(self.worst)} habits, use --top.")
         breakdown: list[Section] = ["Points lost a game:", self._breakdown()]
-        return [headline, title, *habits, *breakdown, *self._suggestion_lines()]
+        return [
+            headline,
+            title,
+            *habits,
+            *breakdown,
+            *self._game_table(),
+            *self._suggestion_lines(),
+        ]
+
+    def _game_table(self) -> list[Section]:
+        rows = [
+            [
+                str(number),
+                game["file"] + ("" if game["finished"] else " (unfinished)"),
+                str(game["total"]),
+                f"{game['loss']:.1f}",
+            ]
+            for number, game in enumerate(self.by_game, 1)
+        ]
+        return [TextTable(["game", "file", "score", "lost"], rows, text_columns=2)] if rows else []
 
     def _suggestion_lines(self) -> list[str]:
         if not self.suggestions:
             return []
         title = (
-            "Rules to put in front of the bot's own. Paste them in this order at the top of their\n"
-            "methods. Each gain was measured in fresh games, on top of the rules before it."
+            "Rules to put in front of the bot's own. Paste them at the top, in this order.\n"
+            "Each gain was measured in fresh games, on top of the rules before it."
         )
         ranked = enumerate(self.suggestions, 1)
         return [title, *(f"{rank}. " + "\n".join(one.lines()) for rank, one in ranked)]
@@ -112,8 +150,8 @@ class Review(Printable):
         points = self.points_text(habit.loss)
         cost = f"costs {points} points a game, and happens {habit.times:.2g} times a game"
         lines = [f"{rank}. {habit.habit}", cost]
-        share = "" if habit.when == ANY_TIME else f"{habit.when_share:.0%} of "
-        lines.append(f"{share}that is lost {habit.when}")
+        if habit.when != ANY_TIME:
+            lines.append(f"{habit.when_share:.0%} of that is lost {habit.when}")
         for example in habit.examples:
             first, *rest = example.lines(self.rules, example.remark)
             lines += [f"- {first}", *(f"  {line}" for line in rest)]
@@ -137,7 +175,7 @@ class Review(Printable):
 
 @shared_arguments
 def review(
-    strategy: StrategyLike,
+    strategy: StrategyLike | Sequence[str | os.PathLike[str]],
     *,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
@@ -146,10 +184,14 @@ def review(
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     top: int = HABITS_SHOWN,
+    player: str | None = None,
 ) -> Review:
-    """Play a bot, and evaluate each of its moves against the best one.
+    """Play a bot, and evaluate each of its moves against the best one. Or review a person's games.
 
     Args:
+        strategy: A bot, as a name or file as on the command line, a class or an instance. Or a game
+            file, a folder of them, or a list of those.
+        player: Whose moves to review in game files. By default, the person with the most games.
         top: How many habits the result prints. Its `worst` always has them all.
 
     Returns:
@@ -166,9 +208,17 @@ def review(
         >>> round(result.loss, 1), result.worst[0].habit
         (72.1, 'Holds a pair when holding part of a straight is better')
     """
+    asked_rules = rules
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     options, top = JobOptions(jobs, timeout), whole_number(top, "The number of habits", 1, 1_000)
-    entrant = enter(strategy, plugins, timeout)
+    check_type(player, str | None, "player", "a name")
+    given: list[Any] = [*strategy] if isinstance(strategy, list | tuple) else [strategy]
+    if given and all(_holds_games(one, plugins) for one in given):
+        written = read_games(list(map(Path, given)), asked_rules)
+        return replace(review_games(_seats_of(player, written)), top=top)
+    if len(given) != 1 or player is not None:
+        raise InputError("Name one bot, or else only game files. --player is for game files.")
+    entrant = enter(given[0], plugins, timeout)
     return replace(review_entrant(entrant, rules, seed, games, options, suggests=True), top=top)
 
 
@@ -185,31 +235,80 @@ def review_entrant(
     with Workers([entrant], rules, seed, options, with_table=True) as workers:
         start_checker(workers)
         # Solving here first keeps the workers from each solving the same table.
-        without_bonus = _table_without_bonus(rules, options.jobs)
+        _table_without_bonus(rules, options.jobs)
         work = [Work((0,), [range(games)])]
         workers.map_games(_review_chunk, work, lambda chunk: totals.add(chunk.result))
         warn_about_bot(workers, 0, games)
         samples = totals.recorder.samples(table_for(rules), rules)
         suggestions = suggest(workers, samples, games) if suggests and totals.by_turn.any() else []
 
-    by_turn = totals.by_turn / games
+    return replace(
+        _review_of(totals, entrant.name, rules, games, samples), seed=seed, suggestions=suggestions
+    )
+
+
+def _holds_games(given: object, plugins: Folders) -> bool:
+    """True for a game file, and for a folder that is neither a run nor a program."""
+    if isinstance(given, str | os.PathLike) and os.path.isdir(given):  # noqa: PTH112
+        is_other = any(Path(given, name).exists() for name in (MANIFEST, COMMAND_FILE))
+        return not is_other and not Registry(plugins).knows(os.fspath(given))
+    return is_game_file(given, plugins)
+
+
+def _seats_of(player: str | None, games: list[WrittenGame]) -> list[tuple[WrittenGame, int]]:
+    """The games in which a player has moved, each with that player's seat."""
+    seats = [(one, seat) for one in games for seat in sorted({*one.game.seats})]
+    people = [one.seats[seat].name for one, seat in seats if player or not one.seats[seat].bot]
+    if player is None and people:
+        player = Counter(people).most_common(1)[0][0]
+        if len(set(map(plain_name, people))) > 1:
+            log.info(f"This is {player}. For another player, give --player.")
+    found = [(one, seat) for one, seat in seats if same_name(one.seats[seat].name, player or "")]
+    if not found:
+        raise InputError(unknown("player", player or UNNAMED, dict.fromkeys(people)))
+    return found
+
+
+def review_games(games: Sequence[tuple[WrittenGame, int]]) -> Review:
+    """Review the moves of one seat in each game. A gamble that is best for the win is no habit."""
+    first, seat = games[0]
+    rules, name = first.game.rules, first.seats[seat].name
+    watcher, by_game = _TotalsWatcher(table_for(rules), range(1, len(games) + 1)), []
+    watcher.totals.recorder = Recorder(len(games) + 1)
+    for number, ((file, game, _), seat) in enumerate(games, 1):
+        for index, (decision, moves) in enumerate(zip(game.answered, game.numbers, strict=True)):
+            if decision.cards and decision.cards.seat == seat:
+                watcher.finds_habits = not game.is_gamble(index)
+                cards = replace(decision.cards, numbers=np.array([number]))
+                watcher(replace(decision, cards=cards), moves)
+        total, loss = int(game.cards[seat].total()[0]), float(watcher.sums[number - 1])
+        by_game.append({"file": file, "total": total, "loss": loss, "finished": not game.decision})
+        watcher.totals.score += total
+        watcher.totals.squared_loss += loss**2
+    samples = watcher.totals.recorder.samples(watcher.table, rules)
+    return replace(_review_of(watcher.totals, name, rules, len(games), samples), by_game=by_game)
+
+
+def _review_of(
+    totals: "_Totals", name: str, rules: Rules, games: int, samples: list[Sample]
+) -> Review:
+    by_turn, without_bonus = totals.by_turn / games, _table_without_bonus(rules)
     loss = float(by_turn.sum())
     return Review(
-        name=entrant.name,
+        name=name,
         rules=rules,
-        seed=seed,
+        seed=None,
         games=games,
         mean=totals.score / games,
         optimum=table_for(rules).expected_score,
         loss=loss,
-        ci95=float(half_interval(games, games * loss, totals.squared_loss)) if games > 1 else None,
+        ci95=small_sample_ci95(games, games * loss, totals.squared_loss) if games > 1 else None,
         by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
         by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
         worst=habits_in(totals.mistakes, games, samples, table_for(rules), without_bonus),
         bonus_loss=totals.bonus_loss / games if without_bonus else None,
-        suggestions=suggestions,
     )
 
 
@@ -249,11 +348,11 @@ class _TotalsWatcher(Regrets):
     def __init__(self, table: ValueTable, games: range) -> None:
         super().__init__(table, games)
         self.totals = _Totals(table.rules)
+        self.finds_habits = True
         self._without_bonus = _table_without_bonus(table.rules)
 
     def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
         super().note(decision, moves, values)
-        self.totals.recorder(decision, moves)
         totals, losses = self.totals, values.regret.astype(np.float64)
         if decision.kind == "hold":
             kinds = np.minimum(decision.rolls_made, 2) - 1  # their indexes in DECISIONS
@@ -263,6 +362,9 @@ class _TotalsWatcher(Regrets):
         cells = (decision.turns.astype(np.intp) - 1) * len(DECISIONS) + kinds
         sums = np.bincount(cells, losses, totals.by_turn.size)
         totals.by_turn += sums.reshape(totals.by_turn.shape)
+        if not self.finds_habits:
+            return
+        totals.recorder(decision, moves)
         if (wrong := np.flatnonzero(losses > ROUNDING)).size:
             mistakes = replace(decision, rows=decision.rows[wrong])
             self._note_mistakes(mistakes, moves[wrong], values.best[wrong], losses[wrong])

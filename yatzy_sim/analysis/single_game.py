@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.advice import move_in, points_of, win_shares
+from yatzy_sim.analysis.move_values import move_in, points_of, win_shares
 from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.engine import Batch, Player, legal_moves
@@ -48,6 +48,7 @@ class PlayedMove:
     loss: float | None = None
     value: float | None = None
     win: WinValue | None = None  # see `with_win`
+    event: int = 0  # in a `SingleGame`, the index of the event that made it
 
     @property
     def loses_points(self) -> bool:
@@ -162,9 +163,12 @@ def box_if_stopping(best: Hold | Score, view: View) -> Hold | Score:
 
 @dataclass(frozen=True)
 class Event:
-    """A roll of real dice, a hold or a choice of box, as it is entered and stored."""
+    """A roll of real dice, a hold or a choice of box, as it is entered and stored.
 
-    kind: Literal["roll", "hold", "score"]
+    A "final" event gives the dice that a turn ended with, when its rolls and holds are not known.
+    """
+
+    kind: Literal["roll", "final", "hold", "score"]
     dice: Dice = ()  # a roll includes the dice that were held
     box: str = ""
 
@@ -177,13 +181,26 @@ class SingleGame:
     """A game that takes one event at a time, and says why if an event is impossible."""
 
     def __init__(
-        self, rules: Rules, seed: int, own_dice: Sequence[bool], table: ValueTable | None
+        self,
+        rules: Rules,
+        seed: int,
+        own_dice: Sequence[bool],
+        table: ValueTable | None,
+        dice_seats: Sequence[int] | None = None,
     ) -> None:
-        """A seat with `own_dice` enters its rolls, and the other seats get the dice of `seed`."""
+        """A seat with `own_dice` enters its rolls, and the other seats get the dice of `seed`.
+
+        If a player has left, the others keep their dice: those of the `dice_seats`.
+        """
         self.rules, self.table, self._own_dice = rules, table, own_dice
         self._batch = Batch(rules, seed, np.zeros(1, np.int64), len(own_dice))
+        if dice_seats:
+            self._batch.reseed(seed, dice_seats)
+            self._batch.restart(np.zeros(1, np.intp), np.zeros(1, np.int64))
+        self._judged: dict[int, PlayedMove] = {}
         self.decision = self._batch.decision()  # the next one, or None once the game is over
         self.answered: list[Decision] = []
+        self.numbers: list[Ints] = []  # the engine's numbers of the moves
         self.played: list[PlayedMove] = []
         self.seats: list[int] = []  # the seat of each event so far
         self.held: Dice = ()  # the dice that were kept out of this roll
@@ -208,11 +225,13 @@ class SingleGame:
         """Play one event. If it is impossible, nothing changes."""
         if not self.decision:
             raise InputError("The game is over: every box is filled.")
-        if self.awaits_roll != (event.kind == "roll"):
+        if self.awaits_roll != (event.kind in ("roll", "final")):
             raise InputError("Enter the roll first." if self.awaits_roll else "No roll is due.")
         seat = self.seat
         if event.kind == "roll":
             self._roll(read_dice(event.dice))
+        elif event.kind == "final":
+            self._skip_to(read_dice(event.dice))
         elif event.kind == "hold":
             self._hold(read_dice(event.dice))
         else:
@@ -224,6 +243,27 @@ class SingleGame:
         assert self.decision
         numbers = legal_moves(self.decision, bot.choose(self.decision), bot.reject_box)
         return Event.of(numbered_move(self.view, self.decision.kind, numbers[0]))
+
+    def judged(self, index: int) -> PlayedMove:
+        """One of the moves played, with what it does for the win."""
+        if index not in self._judged:
+            self._judged[index] = with_win(self.played[index], self.answered[index])
+        return self._judged[index]
+
+    def is_gamble(self, index: int) -> bool:
+        """True if a move gives up points, but is the best for the win."""
+        return self.played[index].loses_points and not self.judged(index).is_mistake
+
+    def _skip_to(self, dice: Dice) -> None:
+        """Use up the turn's own rolls, unrecorded, and end with these dice."""
+        self._roll(dice)
+        count = len(self.played)
+        for _ in range(self.rules.rerolls()):
+            self._hold(())
+            self._roll(dice)
+        if self.view.rolls_left:
+            self._hold(dice)
+        del self.played[count:], self.answered[count:], self.numbers[count:]
 
     def _roll(self, dice: Dice) -> None:
         hand = self.rules.hand_number(dice)
@@ -258,6 +298,8 @@ class SingleGame:
     def _answer(self, answer: Answer) -> None:
         assert self.decision
         moves = self._batch.answer(self.decision, answer)
-        self.played.append(played_move(self.decision, moves, self.table))
+        played = played_move(self.decision, moves, self.table)
+        self.played.append(replace(played, event=len(self.seats)))
         self.answered.append(self.decision)
+        self.numbers.append(moves)
         self.decision = self._batch.decision()

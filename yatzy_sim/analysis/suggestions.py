@@ -31,7 +31,7 @@ from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Chunk, Work, Workers
 
 _MOST_SUGGESTIONS, _MOST_TRIES = 3, 6
-_MOST_FRESH_GAMES = 10_000
+_FEWEST_GAMES, _MOST_FRESH_GAMES = 100, 10_000
 _LEAST_GAIN = 0.05  # points a game
 
 
@@ -43,7 +43,8 @@ class Suggestion:
         rule: The rule in words.
         gain: The points a game that it gained in fresh games, on top of the suggestions before it.
         ci95: Half the width of the gain's 95% interval.
-        method: Where it goes in a `Strategy`: "choose_hold" or "choose_box".
+        method: Where it goes in a `Strategy`: "choose_hold" or "choose_box". For the bot `sheet`,
+            it is "the sheet".
         code: The lines to paste at the top of that method, below any earlier suggestion.
     """
 
@@ -63,6 +64,10 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
     """Try the rules that promise most in the samples, and keep those that gain in fresh games."""
     rules = workers.setup.rules
     games = min(reviewed, affordable(rules, _MOST_FRESH_GAMES))
+    if games < _FEWEST_GAMES:
+        return []
+    is_sheet = bool(workers.setup.entrants[0].sheet_file)  # which has no rules for boxes
+    samples = [one for one in samples if one.kind == "hold" or not is_sheet]
     searches = [
         RuleSearch(one, (hold_patterns if one.kind == "hold" else box_patterns)(rules), True)
         for one in samples
@@ -70,7 +75,7 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
     kept: list[Rule] = []
     tried: list[Rule] = []
     suggestions, before = [], None
-    while games > 1 and len(kept) < _MOST_SUGGESTIONS and len(tried) < _MOST_TRIES:
+    while len(kept) < _MOST_SUGGESTIONS and len(tried) < _MOST_TRIES:
         found: list[Found] = []
         for search, sample in zip(searches, samples, strict=True):
             found += search.best([rule for rule in kept if rule.pattern.kind == sample.kind])
@@ -87,7 +92,8 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
         (sums := RunningSums(1)).add((before - after)[None])
         if (gain := sums.mean(0)) > max(ci95 := sums.ci95(0) or 0, _LEAST_GAIN):
             words, method = rule.sentence(rules), f"choose_{rule.pattern.kind}"
-            suggestions.append(Suggestion(words, gain, ci95, method, rule.code(rules)))
+            paste = ("the sheet", words) if is_sheet else (method, rule.code(rules))
+            suggestions.append(Suggestion(words, gain, ci95, *paste))
             kept, before = [*kept, rule], after
     return suggestions
 

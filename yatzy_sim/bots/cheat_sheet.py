@@ -9,7 +9,6 @@ import numpy as np
 
 from yatzy_sim.bots import sheet_kernels as kernels
 from yatzy_sim.bots.sheet_rules import (
-    PAIRS,
     Alike,
     Condition,
     Faces,
@@ -34,7 +33,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.scoring import read_need, ways_to_meet
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints
-from yatzy_sim.support.errors import InputError, did_you_mean, quote
+from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import as_path, read_text
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
@@ -42,6 +41,16 @@ from yatzy_sim.support.text import counted, plain_name
 MAX_RULES = 60
 MAX_NUMBER = 2_000
 
+_RULE = re.compile(r"(?i)(?:\d+[.)]|[-*])? ?((?:keep|hold|stop) .*?)\.?")
+_SYNONYMS = {
+    "^hold ": "keep ",
+    ",(?= )": "",
+    "\u2013": "-",
+    " of a kind$": " alike",
+    "^keep (two|2) pairs": "keep 2+2 alike",
+    "^keep (three|3) pairs": "keep 2+2+2 alike",
+    r"^(keep \d or more) 6s": r"\1 alike of 6s or higher",
+}
 _WEIGHTS = ("upper weight", "bonus weight")
 _EXAMPLES = (
     '"keep 2 or more alike of 4s or higher whose upper box is open", "keep the commonest face", '
@@ -176,9 +185,8 @@ def load_sheet(file: str | os.PathLike[str], rules: RulesLike = None) -> CheatSh
     for number, line in enumerate(read_text(path).split("\n"), 1):
         line = " ".join((line if has_hash else line.partition("#")[0]).split())
         try:
-            if found := re.fullmatch(
-                r"(?i)(?:\d+[.)]|[-*])? ?((?:keep|hold|stop) [^=]*?)\.?", line
-            ):
+            is_par = plain_name(line.rpartition("=")[0]) in rules.box_indexes
+            if not is_par and (found := _RULE.fullmatch(line)):
                 hold_rules.append(_read_rule(rules, found[1].lower()))
                 if len(hold_rules) > MAX_RULES:
                     raise InputError(f"A sheet has at most {MAX_RULES} rules.")
@@ -214,8 +222,8 @@ def _read_number(rules: Rules, line: str, numbers: dict[str, float]) -> None:
 
 
 def _read_rule(rules: Rules, text: str) -> Rule:
-    pattern, *tail = re.split(r",? if ", re.sub("^hold ", "keep ", text), maxsplit=1)
-    rule = Rule(_read_pattern(rules, pattern.replace(",", "")))
+    pattern, *tail = re.split(r",? if ", text, maxsplit=1)
+    rule = Rule(_read_pattern(rules, pattern))
     if not tail:
         return rule
     # Each condition ends in a known word, so an "and" in a box's label does not split it.
@@ -233,18 +241,21 @@ def _read_rule(rules: Rules, text: str) -> Rule:
 def _read_condition(rules: Rules, text: str) -> Condition:
     known = {plain_name(one.words): one for one in conditions_of(rules)}
     if plain_name(text) not in known and (found := re.fullmatch(r"(.+) is (open|filled)", text)):
+        if re.search(" (or|and) ", found[1]) and plain_name(found[1]) not in rules.box_indexes:
+            raise InputError(f'Write "is {found[2]}" after each of the two boxes.')
         text = f"{box_label(rules, rules.boxes[rules.box_number(found[1])])} is {found[2]}"
     if condition := known.get(plain_name(text)):
         return condition
-    words = [one.words for one in known.values()]
-    hint = did_you_mean(text, words) or f'Write one like "{words[0]}" or "{words[-2]}".'
-    raise InputError(f"{quote(text)} is no condition on {rules.name}. {hint}")
+    by_kind = {re.sub(r"\d+ turns? \w+", "", one.words): one.words for one in known.values()}
+    first, second, *_ = words = list(by_kind.values())
+    examples = '", "'.join([first, second, *words[2 * len(rules.boxes) :]])
+    raise InputError(f'{quote(text)} is no condition on {rules.name}. Write one like "{examples}".')
 
 
 def _read_pattern(rules: Rules, text: str) -> HoldPattern:
-    for need, words in PAIRS.items():
-        text = text.replace(f"keep {words}", f"keep {need}")
-    text = re.sub(r"^(keep \d or more) 6s", r"\1 alike of 6s or higher", text)
+    typed = text
+    for synonym, usual in _SYNONYMS.items():
+        text = re.sub(synonym, usual, text) if not text.startswith("stop") else text
 
     def alike(least: str, lowest: str, is_open: str) -> HoldPattern:
         return Alike(int(least or 1), int(lowest or 1), bool(is_open))
@@ -275,6 +286,6 @@ def _read_pattern(rules: Rules, text: str) -> HoldPattern:
         if found := re.fullmatch(form, text):
             pattern = make(*found.groups(""))
             if pattern is None or hold_table(pattern, rules).max() < 0:
-                raise InputError(f"No roll on {rules.name} fits {quote(text)}.")
+                raise InputError(f"No roll on {rules.name} fits {quote(typed)}.")
             return pattern
-    raise InputError(f"Cannot read {quote(text)}. Write a pattern like {_EXAMPLES}.")
+    raise InputError(f"Cannot read {quote(typed)}. Write a pattern like {_EXAMPLES}.")

@@ -24,7 +24,7 @@ from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.text import counted
 
 NO_FIT = -1
-PAIRS = {"2+2 alike": "two pairs", "2+2+2 alike": "three pairs"}
+_PAIRS = {"2+2 alike": "two pairs", "2+2+2 alike": "three pairs"}
 
 _FACE_SETS = 2 ** len(FACES)
 
@@ -183,7 +183,7 @@ class Groups(HoldPattern):
 
     def words(self, rules: Rules) -> str:
         groups = f"{'+'.join(map(str, self.sizes))} alike"
-        words = f"keep {PAIRS.get(groups, groups)}"
+        words = f"keep {_PAIRS.get(groups, groups)}"
         return f"{words} worth {self.worth} or more" if self.worth else words
 
     def keep(self, rules: Rules, dice: Dice, open_faces: Dice) -> Dice | None:

@@ -84,7 +84,9 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 
 
 @click.command("review")
-@click.argument("strategy")
+@click.argument("strategy", metavar="STRATEGY|GAME_FILE|FOLDER")
+@click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
+@click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
 @options.games
 @options.seed
 @options.rules
@@ -98,11 +100,13 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @options.timeout
 @options.plugins
 @options.as_json
-def review_command(strategy: str, out: str | None, as_json: bool, **settings: Any) -> None:
-    """Find out where a bot loses its points, and what to change."""
+def review_command(
+    strategy: str, others: tuple[str, ...], out: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Find out where a bot or a person loses points."""
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
-        result = yatzy_sim.review(strategy, **settings)
+        result = yatzy_sim.review([strategy, *others], **settings)
         print_result(result, as_json)
 
         from yatzy_sim.report.style import save_chart

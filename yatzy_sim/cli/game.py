@@ -126,10 +126,9 @@ def solve_command(as_json: bool, **settings: Any) -> None:
 
 
 @click.command("advise")
-@click.argument("dice", nargs=-1, required=True, metavar="DICE")
+@click.argument("dice", nargs=-1, required=True, metavar="DICE|GAME_FILE")
 @click.option(
     "--rolls-left",
-    required=True,
     metavar="N",
     help="Usually 2 after the first roll, plus any saved rolls.",
 )
@@ -155,7 +154,8 @@ def advise_command(
 ) -> None:
     """Evaluate every legal move in a position.
 
-    DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5.
+    DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5, and need --rolls-left. A
+    GAME_FILE that ends in mid-turn gives the whole position.
     """
     moves = yatzy_sim.advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
@@ -231,12 +231,18 @@ def _offer(
 ) -> "Offer":
     """Turn the options of `play` into the rule sets, bots and seats that a game can start with."""
     from yatzy_sim.analysis.game_file import UNNAMED
+    from yatzy_sim.analysis.game_record import Seat
     from yatzy_sim.game.rules_file import built_in_names
-    from yatzy_sim.interactive.session import Offer, Seat, person
+    from yatzy_sim.interactive.session import Offer, person
     from yatzy_sim.lineup.entering import enter_all
 
     rule_sets: dict[str, Rules] = {}
     for loaded in map(yatzy_sim.load_rules, [rules, *built_in_names()]):
+        if (own := rule_sets.get(loaded.name)) and own != loaded:  # the user's card has this name
+            rule_sets = {
+                f"{own.name} ({Path(own.source).name})": rule_sets.pop(own.name),
+                **rule_sets,
+            }
         rule_sets.setdefault(loaded.name, loaded)
     chosen, named = None if seed is None else seed_number(seed), enter_all(opponents, plugins)
     seats = [*map(person, people or [UNNAMED]), *(Seat(bot.name, bot.name) for bot in named)]

@@ -13,7 +13,7 @@ from yatzy_sim.support.text_tables import Section, TextTable
 if TYPE_CHECKING:
     from yatzy_sim.game.rules import Rules
 
-_JOKERS = {
+JOKERS = {
     "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
     "which pays in full; else in an upper box, for zero",
     "free": "may go in any open box, and a lower box pays in full "
@@ -88,5 +88,5 @@ def _notes(rules: "Rules") -> Iterator[str]:
         yield f"An upper total of {rules.bonus_threshold} earns a bonus of {rules.bonus_points}."
     if rules.extra_yatzy:
         yield f"Once {yatzy} has scored, each further Yatzy earns {rules.extra_yatzy} points."
-    if rules.joker in _JOKERS:
-        yield f"Once {yatzy} is filled, a Yatzy is a joker. It {_JOKERS[rules.joker]}."
+    if rules.joker in JOKERS:
+        yield f"Once {yatzy} is filled, a Yatzy is a joker. It {JOKERS[rules.joker]}."

@@ -149,9 +149,10 @@ class Batch:
         at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
         self.cards[cards.seat] = cards.moved(at, cards.last_roll_counters, cards.scored)
 
-    def reseed(self, seed: int) -> None:
-        """Take all the dice that are still to be rolled from another seed."""
-        self._dice_streams = [stream_key("dice", seed, cards.seat) for cards in self.cards]
+    def reseed(self, seed: int, seats: Sequence[int] | None = None) -> None:
+        """Take all the dice that are still to be rolled from another seed, or other `seats`."""
+        seats = seats or range(len(self.cards))
+        self._dice_streams = [stream_key("dice", seed, seat) for seat in seats]
         streams = zip(self._dice_streams, self.cards, strict=True)
         self._dice_keys = [game_keys(stream, cards.numbers) for stream, cards in streams]
 

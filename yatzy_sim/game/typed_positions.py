@@ -55,6 +55,12 @@ def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
     return cards.positions
 
 
+def omits_upper(card: CardLike) -> bool:
+    """True for a card that says what is left, but not what its upper boxes hold."""
+    keys = {plain_name(name) for name, _ in _entries(card)}
+    return _TOTAL in keys and _UPPER not in keys
+
+
 def turns_played(cards: Cards) -> int:
     return int(cards.positions.filled[0]).bit_count()
 
@@ -106,6 +112,8 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
                 raise InputError(f"{key} is given twice on the card.")
             facts[key] = value if key == _OPEN else _number(name, value)
             continue
+        if key == _SAVED and key not in rules.box_indexes:
+            raise InputError(f"Rolls cannot be saved on {rules.name}, so leave out {_SAVED}.")
         if key in (_UPPER, _TOTAL) and key not in rules.box_indexes:
             raise InputError(f"{key} goes with a list of the open boxes, as in {_EXAMPLE}")
         points, box = _number(name, value), rules.box_number(name)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from yatzy_sim.analysis.game_file import UNNAMED
-from yatzy_sim.analysis.single_game import PlayedMove
+from yatzy_sim.analysis.single_game import PlayedMove, SingleGame
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards
+from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.session import Session
 
 _WORST_MOVES = 3
@@ -79,7 +82,7 @@ def outcome_of(session: Session) -> Outcome:
     table = session.game.table
     optimum = table.expected_score if table else None
     results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
-    return Outcome(_verdict(results), _best_note(session, results), optimum, results)
+    return Outcome(_verdict(results), _best_note(session), optimum, results)
 
 
 def _result(session: Session, seat: int, optimum: float | None) -> Result:
@@ -90,10 +93,8 @@ def _result(session: Session, seat: int, optimum: float | None) -> Result:
         asked = (decision.cards for decision in game.answered if decision.kind == "box")
         totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == seat]
         return Result(*facts, cost=None, luck=None, worst=[], course=[*totals, total])
-    own = _merge_stops([played for played in game.played if played.seat == seat])
-    cost = sum(played.loss or 0 for played in own)
-    mistakes = [played for played in own if (played.loss or 0) > _SMALLEST_SHOWN]
-    mistakes.sort(key=lambda played: -(played.loss or 0))
+    own = [played for played in game.played if played.seat == seat]
+    cost, mistakes = sum(played.loss or 0 for played in own), worst_moves(game, seat)
     course = [optimum, *(played.value or 0 for played in own if isinstance(played.move, Score))]
     return Result(*facts, cost, total - optimum + cost, mistakes[:_WORST_MOVES], course)
 
@@ -108,16 +109,37 @@ def _verdict(results: list[Result]) -> str:
     return "You win!" if last.lower() == UNNAMED else f"{last} wins."
 
 
-def _best_note(session: Session, results: list[Result]) -> str:
-    totals = [result.total for result in results if not result.is_bot]
-    best = session.record.best_before
-    if not totals:
-        return ""
-    if best is not None and max(totals) <= best:
-        return f"Your best is {best}."
-    if session.record.helped:
-        return "A game with the coach's help sets no best score."
-    return f"{max(totals)} is your best score on this card."
+def _best_note(session: Session) -> str:
+    people = [seat.name for seat in session.record.seats if not seat.bot]
+    best, sentences = best_score(session.rules), []
+    if best is not None and people:
+        is_best = best == session.counted_score
+        sentences.append(
+            f"{best} is your best score on this card." if is_best else f"Your best is {best}."
+        )
+    for name in people:
+        if kinds := session.record.helps.get(name):
+            sentences.append(
+                f"{subject(name)} used {' and '.join(kinds)}, which sets no best score."
+            )
+    return " ".join(sentences)
+
+
+def win_chances(game: SingleGame) -> list[list[float]]:
+    """[seat][turns played]: each player's share of the win through a finished game.
+
+    The player who has just moved is evaluated, and the others share the rest as they did before.
+    """
+    rows = [np.full(len(game.cards), 1 / len(game.cards))]
+    for index, played in enumerate(game.played):
+        if isinstance(played.move, Score) and (win := game.judged(index).win):
+            row = rows[-1] + 1e-9
+            row *= (1 - win.share) / (row.sum() - row[played.seat])
+            row[played.seat] = win.share
+            rows.append(row)
+    totals = np.array([cards.total()[0] for cards in game.cards])
+    rows[-1] = (totals == totals.max()) / np.sum(totals == totals.max())
+    return list(np.transpose(rows).tolist())
 
 
 def score_sentence(result: Result) -> str:
@@ -130,13 +152,18 @@ def subject(name: str) -> str:
     return name.capitalize() if name == UNNAMED else name
 
 
-def _merge_stops(moves: list[PlayedMove]) -> list[PlayedMove]:
-    """Merge each early stop with the box that follows it, because to a person they are one move."""
+def worst_moves(game: SingleGame, seat: int) -> list[PlayedMove]:
+    """A player's mistakes, the costliest first. A gamble that is best for the win is not one."""
     merged: list[PlayedMove] = []
-    for played in moves:
-        if isinstance(played.move, Score) and played.rolls_left:
+    for index, played in enumerate(game.played):
+        if played.seat != seat:
+            continue
+        if game.is_gamble(index):
+            played = replace(played, best=played.move, loss=0.0)
+        if isinstance(played.move, Score) and played.rolls_left:  # to a person, stopping is no move
             stop = merged.pop()
-            best = stop.best if stop.is_mistake else played.best
+            best = stop.best if stop.loses_points else played.best
             played = replace(played, best=best, loss=(stop.loss or 0) + (played.loss or 0))
         merged.append(played)
-    return merged
+    mistakes = [played for played in merged if (played.loss or 0) > _SMALLEST_SHOWN]
+    return sorted(mistakes, key=lambda played: -(played.loss or 0))

@@ -76,12 +76,13 @@ def final_screen(rules: Rules, outcome: Outcome) -> str:
 def _review_lines(rules: Rules, result: Result, optimum: float | None) -> list[str]:
     if result.cost is None:
         return []
+    luck = result.total - round(optimum or 0, 1) + round(result.cost, 1)  # so the lines add up
     whose = "your" if result.name == UNNAMED else "the"
     flawless = f"{subject(result.name)} made no mistakes."
     lines = [
         f"{optimum:8.1f}  optimal play scores on average",
         f"{-result.cost:+z8.1f}  {whose} decisions cost",
-        f"{result.luck:+z8.1f}  luck gave",
+        f"{luck:+z8.1f}  luck gave",
         "",
         f"{whose.capitalize()} worst moves:" if result.worst else flawless,
     ]

@@ -1,93 +1,40 @@
-"""A game of people and bots: its settings, what has happened in it, and best scores."""
+"""A game of people and bots in progress, and what a new one may have."""
 
 import math
-import random
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from yatzy_sim.analysis.advice import Move, advice_for
 from yatzy_sim.analysis.game_file import game_text
-from yatzy_sim.analysis.single_game import Event, SingleGame
+from yatzy_sim.analysis.game_record import Help, Record, Seat, Summary
+from yatzy_sim.analysis.move_values import Move, advice_for, win_shares
+from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.engine import Player
-from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import built_in_names
-from yatzy_sim.game.schema import MAX_NAME, RulesDocument
-from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.game.schema import MAX_NAME
+from yatzy_sim.interactive.best_scores import keep_score
+from yatzy_sim.lineup.registry import Registry
+from yatzy_sim.plugins.entrant import BotKind, Entrant
+from yatzy_sim.plugins.sources import BotFile
+from yatzy_sim.solver.layout import LARGE_BYTES, is_within
+from yatzy_sim.solver.tables import is_at_hand, table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.files import atomic_file, data_folder, relative_path, write_own_text
-from yatzy_sim.support.runtime import log
-from yatzy_sim.support.text import plain_name
+from yatzy_sim.support.files import relative_path, write_own_text
+from yatzy_sim.support.text import is_printable
 from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.pool import open_context
-
-FORMAT_VERSION = 1  # of a stored `Record`
-
-
-@dataclass(frozen=True)
-class Seat:
-    """A person, or the bot of this name."""
-
-    name: str
-    bot: str | None = None
-
-
-@dataclass
-class Record:
-    """A game's settings, and what has happened in it."""
-
-    rules_content: dict[str, Any]
-    rules_source: str  # a built-in name, or an absolute path
-    seats: list[Seat]
-    seed: int
-    own_dice: bool
-    file: str | None = None  # the game file in which the game is also saved
-    saved: str = ""  # the text that was last written to that file
-    events: list[Event] = field(default_factory=list)
-    helped: bool = False  # true if anybody has had a hint or undone a move
-    best_before: int | None = None  # the best score when the game ended
-    version: int = 0  # rises with every change, so that a stale page's move can be refused
-    format_version: int = FORMAT_VERSION
-
-    @classmethod
-    def new(cls, rules: Rules, seats: Sequence[Seat], seed: int | None, own_dice: bool) -> "Record":
-        check_player_count(len(seats))
-        source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
-        seed = random.randrange(1_000_000) if seed is None else seed
-        return cls(rules.as_dict(), str(source), _with_unique_names(seats), seed, own_dice)
-
-    @property
-    def names(self) -> list[str]:
-        return [seat.name for seat in self.seats]
-
-    def rules(self) -> Rules:
-        source = self.rules_source
-        return RulesDocument(self.rules_content, source).rules(name=source, source=source)
 
 
 def person(name: str) -> Seat:
     name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+    if not 0 < len(name) <= MAX_NAME or not is_printable(name):
         raise InputError(
             f"Enter a name of 1 to {MAX_NAME} printable characters, not {quote(name)}."
         )
     return Seat(name)
-
-
-def _with_unique_names(seats: Sequence[Seat]) -> list[Seat]:
-    """The seats, with a number added to each name that an earlier seat has too."""
-    named: dict[str, Seat] = {}
-    for seat in seats:
-        names = (seat.name, *(f"{seat.name} {count}" for count in range(2, MAX_PLAYERS + 1)))
-        name = next(name for name in names if plain_name(name) not in named)
-        named[plain_name(name)] = Seat(name, seat.bot)
-    return list(named.values())
 
 
 @dataclass(frozen=True)
@@ -126,7 +73,7 @@ class Session:
         self._players: dict[int, Player] = {}
         self._exits = ExitStack()
         self.save_failure = ""
-        self.game = self._replayed()
+        self.game = record.replayed(self.rules, self._table)
 
     @property
     def is_bots_turn(self) -> bool:
@@ -141,6 +88,8 @@ class Session:
         game = self.game
         if self.is_bots_turn:
             raise InputError(f"It is the turn of {self.record.names[game.seat]}.")
+        if event.kind == "final":
+            raise InputError("Enter each roll.")
         if event.kind == "hold" and len(event.dice) == self.rules.dice:
             raise InputError("To keep every die, choose a box.")
         if event.kind == "roll" and len(event.dice) + len(game.held) == self.rules.dice:
@@ -162,21 +111,64 @@ class Session:
         if (last := self._last_human_event()) is None:
             raise InputError("There is nothing to undo.")
         self.close()  # a bot may remember the moves that are taken back
+        if self.record.own_dice:  # it shows no dice in advance, and is needed to correct typing
+            keep_score(self.rules, self.record, None)
+        else:
+            self._note_help(self.game.seats[last], "undo")
         del self.record.events[last:]
-        self.record.helped = True
         self.record.version += 1
-        self.game = self._replayed()
+        self.game = self.record.replayed(self.rules, self._table)
+
+    def drop_bot(self) -> None:
+        """Take the bot whose turn it is out of the game, as if it had never been in it."""
+        record, game = self.record, self.game
+        if not self.is_bots_turn or len(record.seats) == 1:
+            raise InputError("Only a bot that is to move can be left out, if another player stays.")
+        self.close()
+        events = zip(record.events, game.seats, strict=True)
+        record.events = [event for event, seat in events if seat != game.seat]
+        record.dice_seats = record.dice_seats or list(range(len(record.seats)))
+        del record.seats[game.seat], record.dice_seats[game.seat]
+        record.version += 1
+        self.game = record.replayed(self.rules, self._table)
 
     def hints(self) -> dict[Hold | Score, Move]:
-        """The moves of the person who is to play, best first."""
+        """The moves of the person who is to play, best first: for the win if there are rivals."""
         if not self._table:
             raise InputError(
                 "There are no hints without this card's table. `yatzy-sim solve` builds it."
             )
         if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
             raise InputError("There is no move to choose yet.")
-        self.record.helped = True
-        return advice_for(self.game.view)
+        self._note_help(self.game.seat, "the coach")
+        moves = advice_for(view := self.game.view)
+        if not view.opponents:
+            return moves
+        shares = win_shares(view).of_move
+        return {move: replace(moves[move], win=share) for move, share in shares.items()}
+
+    @property
+    def counted_score(self) -> int | None:
+        """The highest final score of a person who has had no help."""
+        seats = zip(self.record.seats, self.game.cards, strict=True)
+        unhelped = (
+            cards for seat, cards in seats if not seat.bot and seat.name not in self.record.helps
+        )
+        return (
+            None
+            if self.game.decision
+            else max((int(one.total()[0]) for one in unhelped), default=None)
+        )
+
+    def summary(self) -> Summary:
+        game, costs = self.game, [0.0] * len(self.record.seats)
+        for played in game.played:
+            costs[played.seat] += played.loss or 0
+        totals, turn = (
+            [int(cards.total()[0]) for cards in game.cards],
+            game.decision and game.view.turn,
+        )
+        return Summary(self.rules.name, turn, totals, costs if game.table else None)
 
     def text(self, folder: Path | None = None) -> str:
         """The game as a game file. With `folder`, a rules file's path is relative to it."""
@@ -187,10 +179,8 @@ class Session:
 
     def save(self) -> None:
         """Write the game file, if one is wanted, and keep a best score that has been earned."""
-        if not self.game.decision and not self.record.helped:
-            for seat, cards in zip(self.record.seats, self.game.cards, strict=True):
-                if not seat.bot:
-                    keep_best_score(self.rules, int(cards.total()[0]))
+        if (score := self.counted_score) is not None:
+            keep_score(self.rules, self.record, score)
         if self.record.file:
             path, self.save_failure = Path(self.record.file), ""
             try:
@@ -208,7 +198,7 @@ class Session:
         for name in bots.values():
             if name not in self._entrants:
                 raise InputError(f"{name} plays here. Start `play` again, and name that bot.")
-        entrants = [self._entrants[name] for name in bots.values()]
+        entrants = [_as_it_is_now(self._entrants[name]) for name in bots.values()]
         setup = Setup.prepare(self.rules, self.record.seed, entrants)
         context = self._exits.enter_context(open_context(setup, self._timeout))
         self._players = {seat: context.player(index) for index, seat in enumerate(bots)}
@@ -223,16 +213,12 @@ class Session:
     def _take(self, event: Event) -> None:
         self.game.take(event)
         self.record.events.append(event)
-        if not self.game.decision:
-            self.record.best_before = best_score(self.rules)
         self.record.version += 1
 
-    def _replayed(self) -> SingleGame:
-        own_dice = [self.record.own_dice and not seat.bot for seat in self.record.seats]
-        game = SingleGame(self.rules, self.record.seed, own_dice, self._table)
-        for event in self.record.events:
-            game.take(event)
-        return game
+    def _note_help(self, seat: int, kind: Help) -> None:
+        self.record.helped = True
+        if kind not in (kinds := self.record.helps.setdefault(self.record.names[seat], [])):
+            kinds.append(kind)
 
     def _last_human_event(self) -> int | None:
         """The index of the last event that a person entered."""
@@ -242,23 +228,18 @@ class Session:
         )
 
 
-def best_score(rules: Rules) -> int | None:
-    try:
-        return int(_best_score_file(rules).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
-        return None
+def can_play(bot: Entrant, rules: Rules) -> bool:
+    """False if the bot needs a table that is too large to build unasked."""
+    if bot.kind is BotKind.VALUE and not is_within(rules, LARGE_BYTES):
+        return False
+    if bot.description.needs_target_table and not is_at_hand(rules, for_targets=True):
+        return False
+    return not bot.description.needs_table or is_at_hand(rules)
 
 
-def keep_best_score(rules: Rules, score: int) -> None:
-    best, path = best_score(rules), _best_score_file(rules)
-    if best is None or score > best:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_file(path) as file:
-                file.write(b"%d\n" % score)
-        except OSError as error:
-            log.warning(f"Cannot keep the best score in {path.parent}: {error.strerror}.")
-
-
-def _best_score_file(rules: Rules) -> Path:
-    return data_folder() / f"best-{rules.digest[:24]}.txt"
+def _as_it_is_now(bot: Entrant) -> Entrant:
+    """The bot with the code that its file has now, so that a repair needs no restart."""
+    if not isinstance(bot.source, BotFile) or bot.is_stored:
+        return bot
+    found = Registry().find_in_file(str(bot.source), bot.source.class_name)
+    return replace(found.with_values(bot.given), label=bot.name)

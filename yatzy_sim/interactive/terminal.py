@@ -9,9 +9,10 @@ from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import read_dice
+from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
 from yatzy_sim.interactive.screens import all_sheets, final_screen, turn_screen
-from yatzy_sim.interactive.session import Session, best_score
+from yatzy_sim.interactive.session import Session
 from yatzy_sim.support.errors import InputError, did_you_mean, quote
 from yatzy_sim.support.text import counted, plain_name
 
@@ -63,6 +64,9 @@ class TerminalGame:
                 raise EOFError
             case "?" | "h" | "hint":
                 best, *others = list(session.hints().values())[:_HINTS]
+                if best.win is not None:
+                    wins = (f"{move} wins {move.win or 0:.1%}" for move in (best, *others))
+                    return f"Hint: {'; '.join(wins)}."
                 costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
                 return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
             case "c" | "cards":

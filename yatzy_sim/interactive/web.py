@@ -14,10 +14,12 @@ from flask import Flask, Response, abort, request
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
+from yatzy_sim.analysis.game_record import Seat
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.interactive.session import Offer, Seat
+from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web_facts import game_facts, hint_facts, lobby_facts
+from yatzy_sim.interactive.web_learning import Guides, practice_facts, progress_facts
 from yatzy_sim.interactive.web_store import NoSuchGameError, StoredGames
 from yatzy_sim.lineup.entering import enter_all
 from yatzy_sim.lineup.registry import Registry
@@ -89,7 +91,7 @@ class _NewGame:
 @dataclass(frozen=True)
 class _Change:
     version: int  # of the game, as the page shows it
-    action: Literal["event", "undo", "hints", "bots"]
+    action: Literal["event", "undo", "hints", "bots", "drop_bot"]
     event: Event | None = None
 
 
@@ -97,6 +99,7 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
     for suffix, kind in _FILE_TYPES.items():  # Windows may have wrong ones in its registry
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__, static_folder="page", static_url_path="/page")
+    guides = Guides()
     _guard(app, port)
     _explain_errors(app)
 
@@ -106,7 +109,7 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
 
     @app.get("/lobby")
     def lobby() -> Response:
-        return _json(lobby_facts(offer, games.records()))
+        return _json(lobby_facts(offer, games.listing()))
 
     @app.post("/games")
     def start() -> Response:
@@ -131,12 +134,14 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
                     hints = {"hints": hint_facts(session)}
                 case _Change(action="bots"):
                     session.let_bots_play()
+                case _Change(action="drop_bot"):
+                    session.drop_bot()
                 case _Change(event=Event() as event):
                     session.take(event)
                 case _:
                     raise InputError("The request has no event.")
-            facts = game_facts(session) | hints
-        return _json(facts | {"warning": session.save_failure})
+            games.store(key, session)  # first, so that the answer has any new best score
+            return _json(game_facts(session) | hints | {"warning": session.save_failure})
 
     @app.delete("/games/<key>")
     def delete(key: str) -> Response:
@@ -147,6 +152,25 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
     def game_file(key: str) -> Response:
         with games.open(key) as session:
             return Response(session.text(), mimetype="text/plain")
+
+    @app.get("/progress")
+    def progress() -> Response:
+        return _json(progress_facts(games.listing(), request.args.get("of", "")))
+
+    @app.route("/practice/<key>/<int:event>", methods=["GET", "POST"])
+    def practice(key: str, event: int) -> Response:
+        answer = _body(Event) if request.method == "POST" else None
+        return _json(practice_facts(games.record(key), event, answer))
+
+    @app.get("/guide")
+    def guide() -> Response:
+        """The guide for a game's card, or for a card that is offered."""
+        key, card = request.args.get("game"), request.args.get("card", "")
+        rules = games.record(key).rules() if key else offer.rule_sets.get(card) or abort(404)
+        if not (page := guides.page(rules)):
+            return app.send_static_file("writing.html")
+        policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+        return Response(page.read_bytes(), headers={"Content-Security-Policy": policy})
 
     return app
 
@@ -162,7 +186,9 @@ def _guard(app: Flask, port: int) -> None:
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            if name not in response.headers or name == "Cache-Control":
+                response.headers[name] = value
         return response
 
 

@@ -1,32 +1,41 @@
 """The JSON that the page gets. It has no game logic, and never sees an unfinished game's seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from yatzy_sim.analysis.single_game import PlayedMove
-from yatzy_sim.game.describe import box_label, box_rule, rules_summary
+from yatzy_sim.analysis.single_game import PlayedMove, SingleGame
+from yatzy_sim.bots.view import View
+from yatzy_sim.game.describe import JOKERS, box_label, box_rule, rules_summary
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
-from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
-from yatzy_sim.interactive.session import Offer, Record, Session, best_score
+from yatzy_sim.interactive.best_scores import best_score
+from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of, win_chances
+from yatzy_sim.interactive.session import Offer, Session, can_play
+from yatzy_sim.interactive.web_store import Listed
+from yatzy_sim.solver.tables import is_at_hand
 
 Facts = dict[str, Any]
 
 _HINTS = 4
 
 
-def lobby_facts(offer: Offer, records: Mapping[str, Record]) -> Facts:
+def lobby_facts(offer: Offer, listing: Sequence[Listed]) -> Facts:
     return {
         "cards": {name: rules_summary(rules) for name, rules in offer.rule_sets.items()},
         "bots": {name: bot.description.summary for name, bot in offer.bots.items()},
+        "bots_for": {
+            card: [name for name, bot in offer.bots.items() if can_play(bot, rules)]
+            for card, rules in offer.rule_sets.items()
+        },
+        "guides": [card for card, rules in offer.rule_sets.items() if is_at_hand(rules)],
         "seats": offer.seats,
         "own_dice": offer.own_dice,
         "max_players": MAX_PLAYERS,
         "max_name": MAX_NAME,
-        "games": [_listed(key, record) for key, record in records.items()],
+        "games": list(map(_listed, listing)),
     }
 
 
@@ -47,6 +56,7 @@ def game_facts(session: Session) -> Facts:
         "dice": rules.dice,
         "bonus": rules.bonus_points and [rules.bonus_points, rules.bonus_threshold],
         "has_extra_yatzy": bool(rules.extra_yatzy),
+        "has_saved_rolls": rules.saved_rolls,
         "own_dice": record.own_dice,
         "best": best_score(rules),
         "helped": record.helped,
@@ -55,7 +65,11 @@ def game_facts(session: Session) -> Facts:
         "players": [
             asdict(seat)
             | asdict(ScoreSheet.of(cards))
-            | {"last": _last_turn(rules, game.played, index)}
+            | {
+                "last": _last_turn(rules, game.played, index),
+                "saved_rolls": _saved_rolls(game, index),
+                "help": record.helps.get(seat.name, []),
+            }
             for index, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
         ],
         "turn": _turn(session) if game.decision else None,
@@ -64,21 +78,21 @@ def game_facts(session: Session) -> Facts:
 
 
 def hint_facts(session: Session) -> list[Facts]:
+    """The best few moves. With opponents they go by the win, and include the best for points."""
+    hints = list(session.hints().items())
+    for_points = min(hints, key=lambda hint: hint[1].loss)
+    shown = hints[:_HINTS] if for_points in hints[:_HINTS] else [*hints[: _HINTS - 1], for_points]
     return [
-        _move(session.rules, move) | {"value": hint.value, "loss": hint.loss}
-        for move, hint in list(session.hints().items())[:_HINTS]
+        move_facts(session.rules, move) | {"value": hint.value, "loss": hint.loss, "win": hint.win}
+        for move, hint in shown
     ]
 
 
-def _listed(key: str, record: Record) -> Facts:
-    rounds = sum(event.kind == "score" for event in record.events) // len(record.seats)
-    is_over = rounds == len(record.rules_content["boxes"])
-    return {
-        "key": key,
-        "card": record.rules_content["name"],
-        "names": record.names,
-        "round": None if is_over else rounds + 1,
-    }
+def _listed(game: Listed) -> Facts:
+    facts, record = {"key": game.key, "date": game.date, "is_damaged": not game.record}, game.record
+    if not record or not record.summary:
+        return facts | {"card": "", "names": [], "round": None}
+    return facts | asdict(record.summary) | {"names": record.names, "seats": record.seats}
 
 
 def _turn(session: Session) -> Facts:
@@ -93,7 +107,25 @@ def _turn(session: Session) -> Facts:
         "held": game.held,
         "dice": game.view.dice if is_rolled else None,
         "options": dict(game.view.options) if is_rolled else {},
+        "note": _yatzy_note(game.view) if is_rolled else "",
     }
+
+
+def _yatzy_note(view: View) -> str:
+    """What the rules say about a further Yatzy, if that is what the dice show."""
+    rules, notes = view.rules, []
+    if len(set(view.dice)) == 1 and rules.yatzy_box in view.card:
+        if view.extra_yatzy_live:
+            notes.append(f"This Yatzy earns {rules.extra_yatzy} extra points.")
+        if rules.joker in JOKERS:
+            notes.append(f"These dice are a joker. It {JOKERS[rules.joker]}.")
+    return " ".join(notes)
+
+
+def _saved_rolls(game: SingleGame, seat: int) -> int:
+    """The rolls that a player had saved when their last turn ended."""
+    boxes = [one for one in game.played if one.seat == seat and isinstance(one.move, Score)]
+    return boxes[-1].rolls_left * game.rules.saved_rolls if boxes else 0
 
 
 def _last_turn(rules: Rules, played: Sequence[PlayedMove], seat: int) -> Facts | None:
@@ -104,7 +136,7 @@ def _last_turn(rules: Rules, played: Sequence[PlayedMove], seat: int) -> Facts |
     last = scored[-1]
     moves = [one.move for one in own if one.turn == last.turn]
     holds = [move.dice for move in moves if isinstance(move, Hold) and not move.stops]
-    return _move(rules, last.move) | {"dice": last.dice, "holds": holds}
+    return move_facts(rules, last.move) | {"dice": last.dice, "holds": holds}
 
 
 def _ending(session: Session) -> Facts:
@@ -114,16 +146,17 @@ def _ending(session: Session) -> Facts:
         for result in outcome.results
     ]
     seed = None if record.own_dice else str(record.seed)
-    return vars(outcome) | {"results": results, "seed": seed}
+    wins = win_chances(session.game) if outcome.optimum is not None and results[1:] else None
+    return vars(outcome) | {"results": results, "seed": seed, "wins": wins}
 
 
 def _mistake(rules: Rules, played: PlayedMove) -> Facts:
     assert played.best
-    moves = {"move": _move(rules, played.move), "best": _move(rules, played.best)}
+    moves = {"move": move_facts(rules, played.move), "best": move_facts(rules, played.best)}
     return asdict(played.as_step()) | moves
 
 
-def _move(rules: Rules, move: Hold | Score) -> Facts:
+def move_facts(rules: Rules, move: Hold | Score) -> Facts:
     if isinstance(move, Hold):
         return {"hold": move.dice}
     return {"box": move.box, "label": box_label(rules, move.box), "points": move.points}

@@ -1,89 +1,128 @@
 """Stores each of the page's games in a file, so that it survives a restart of the server."""
 
 import secrets
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
 from filelock import FileLock
 
-from yatzy_sim.interactive.session import FORMAT_VERSION, Record, Session
+from yatzy_sim.analysis.game_record import Record
+from yatzy_sim.interactive.session import Session
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import check_writable, writing_to
-from yatzy_sim.support.stored_json import read_json, write_json
+from yatzy_sim.support.stored_json import write_json
 
 MAX_GAMES = 100
 BOT_SECONDS = 30.0  # for one move
+
+_IDLE_SESSIONS = 3  # are kept, so that their bots stay loaded
 
 
 class NoSuchGameError(InputError):
     """A game has been deleted, or never existed."""
 
 
+class Listed(NamedTuple):
+    """A stored game. Its record has a summary, or is None if the file is damaged."""
+
+    key: str
+    date: float  # in seconds since 1970
+    record: Record | None
+
+
 class StoredGames:
-    """A folder of games. Every request reads the files, so several servers can share them."""
+    """A folder of games. Every request reads the files, so several servers can share them.
+
+    Each game has its own lock, so that a slow bot keeps no other game waiting.
+    """
 
     def __init__(self, folder: Path, bots: Mapping[str, Entrant]) -> None:
-        check_writable(folder)
+        check_writable(folder / ".locks")
         self._folder, self._bots = folder, bots
-        self._lock = FileLock(folder / ".lock")
-        self._latest: Session | None = None  # kept, so that its bots stay loaded
+        self._idle: dict[str, Session] = {}  # the least recently used first
+        self._idle_lock = threading.Lock()
 
-    def records(self) -> dict[str, Record]:
-        """The games that can be read, the most recently played first."""
+    def listing(self) -> list[Listed]:
+        """Every game, the newest first."""
         found = []
         for key, file in self._files().items():
-            with suppress(InputError, OSError):
-                found.append(
-                    (file.stat().st_mtime_ns, key, read_json(file, Record, FORMAT_VERSION))
-                )
-        return {key: record for _, key, record in sorted(found, reverse=True)}
+            with suppress(OSError):  # it may have been deleted just now
+                date = file.stat().st_mtime
+                try:
+                    record = Record.read(file)
+                    record.summary = record.summary or Session(record, {}).summary()
+                    found.append(Listed(key, record.started or date, record))
+                except InputError:
+                    found.append(Listed(key, date, None))
+        return sorted(found, key=lambda one: -one.date)
+
+    def record(self, key: str) -> Record:
+        if not (file := self._files().get(key)):
+            raise NoSuchGameError("That game is not here. It may have been deleted.")
+        return Record.read(file)
 
     def add(self, record: Record) -> str:
         """Keep a new game if it can be played, and return its key."""
-        with self._lock:
-            if len(self.records()) >= MAX_GAMES:
-                raise InputError(f"There is room for {MAX_GAMES} games. Delete an old one.")
-            session, key = self._session(record), secrets.token_hex(8)
-            session.start_bots()
-            self._write(key, session)
+        if len(self._files()) >= MAX_GAMES:
+            raise InputError(f"There is room for {MAX_GAMES} games. Delete an old one.")
+        session, key = Session(record, self._bots, BOT_SECONDS), secrets.token_hex(8)
+        session.start_bots()
+        self.store(key, session)
+        self._put_aside(key, session)
         return key
 
     @contextmanager
     def open(self, key: str) -> Iterator[Session]:
-        """Lock a game and yield its session. Any change to it is stored, even after an error."""
-        with self._lock:
-            if not (file := self._files().get(key)):
-                raise NoSuchGameError("That game is not here. It may have been deleted.")
-            session = self._session(read_json(file, Record, FORMAT_VERSION))
-            before = msgspec.json.encode(session.record)
+        """Lock a game and yield its session. After an error, the game is stored."""
+        self.record(key)  # so that only the key of a real game names a lock
+        with self._lock(key):
+            record = self.record(key)
+            with self._idle_lock:
+                session = self._idle.pop(key, None)
+            if not session or session.record != record:
+                if session:
+                    session.close()
+                session = Session(record, self._bots, BOT_SECONDS)
             try:
                 yield session
+            except Exception:
+                self.store(key, session)  # a bot that fails may have made some moves
+                raise
             finally:
-                if msgspec.json.encode(session.record) != before:
-                    self._write(key, session)
+                self._put_aside(key, session)
+
+    def store(self, key: str, session: Session) -> None:
+        """Write a game that is new or open, unless its file has it as it is."""
+        file = self._folder / f"{key}.json"
+        if not file.exists() or Record.read(file) != session.record:
+            session.save()
+            session.record.summary = session.summary()
+            write_json(file, asdict(session.record))
 
     def delete(self, key: str) -> None:
-        with self._lock, writing_to(self._folder):
-            if file := self._files().get(key):
-                file.unlink()
+        if file := self._files().get(key):
+            with self._lock(key) as lock, writing_to(self._folder):
+                file.unlink(missing_ok=True)
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
 
     def close(self) -> None:
-        if self._latest:
-            self._latest.close()
+        for session in list(self._idle.values()):
+            session.close()
 
     def _files(self) -> dict[str, Path]:
         return {file.stem: file for file in self._folder.glob("*.json")}
 
-    def _write(self, key: str, session: Session) -> None:
-        session.save()
-        write_json(self._folder / f"{key}.json", asdict(session.record))
+    def _lock(self, key: str) -> FileLock:
+        return FileLock(self._folder / ".locks" / key)
 
-    def _session(self, record: Record) -> Session:
-        if not self._latest or self._latest.record != record:
-            self.close()
-            self._latest = Session(record, self._bots, BOT_SECONDS)
-        return self._latest
+    def _put_aside(self, key: str, session: Session) -> None:
+        with self._idle_lock:
+            self._idle[key] = session
+            if len(self._idle) > _IDLE_SESSIONS:
+                self._idle.pop(next(iter(self._idle))).close()

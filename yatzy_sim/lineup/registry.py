@@ -227,7 +227,10 @@ def _what_the_file_is(file: str) -> str:
         return f"{file} is a rules file, not a bot. Give it as {shell_words('--rules', file)}."
     if suffix == ".txt":
         command = command_line("replay", file)
-        return f"{file} is a text file, not a bot. If it is a game, review it with: {command}"
+        return (
+            f"{file} is a text file, not a bot. If it is a cheat sheet, name it as "
+            f"{shell_words(f'sheet:file={file}')}. If it is a game, review it with: {command}"
+        )
     return (
         f"{file} is not a Python file. If it is a program, name the command that starts it, as in "
         '"exec:node bot.js". If it is a game file, give it to `replay`.'

@@ -226,6 +226,11 @@ class Entrant:
         return isinstance(self.source, BuiltIn)
 
     @property
+    def sheet_file(self) -> Path | None:
+        """The cheat sheet that it follows, if it is the built-in bot `sheet`."""
+        return self.paths.get("file") if self.origin == BUILT_IN else None
+
+    @property
     def plays_on_thread(self) -> bool:
         """True for a built-in batch bot, which needs no worker process.
 

@@ -61,7 +61,7 @@ def _new_axes(review: Review, title: str | None, caption: bool) -> list[Axes]:
     notes = [
         f"{review.name} loses {interval(review.loss, review.ci95)} points per game against the "
         f"optimum of {review.optimum:.2f}.",
-        f"{review.rules.name}, {counted(review.games, 'game')}, seed {review.seed}.",
+        f"{review.setting}.",
     ]
     habits = len(review.worst[:_HABITS_DRAWN])
     heights = [0.42 * max(1, habits), max(2.6, 0.21 * len(review.by_box))]

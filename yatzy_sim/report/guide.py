@@ -189,7 +189,7 @@ def _rule_gains(sheet: CheatSheet, seed: int, jobs: int) -> list[float]:
     return [means[0] - mean for mean in means[1:]]
 
 
-class YourSheet(BatchStrategy):
+class TheSheet(BatchStrategy):
     """A sheet in memory as a bot."""
 
     def __init__(self, sheet: CheatSheet) -> None:
@@ -205,7 +205,7 @@ class YourSheet(BatchStrategy):
 def _mean_of(sheet: CheatSheet, seed: int, jobs: int) -> tuple[float, float]:
     """The sheet's mean score, and half the width of its 95% interval."""
     try:
-        bot = YourSheet(sheet)
+        bot = TheSheet(sheet)
         return exact(bot, rules=sheet.rules, jobs=jobs, max_minutes=_MOST_MINUTES).mean, 0.0
     except InputError:
         log.info(f"{sheet.rules.name} is too large for an exact mean, so the sheet's is sampled.")

@@ -3,6 +3,7 @@
 A league's folder has `league.json`, and under `matches/` an ordinary run for each pair.
 """
 
+import dataclasses
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
@@ -22,7 +23,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import ChangedBotError, Lineup
 from yatzy_sim.lineup.records import Failure
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.lineup.submissions import enter_field
+from yatzy_sim.lineup.submissions import Field, enter_field
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.api import check_lineup
 from yatzy_sim.runs.manifest import MATCH_FOLDER
@@ -111,8 +112,9 @@ class League(Printable):
 
     @property
     def setting(self) -> str:
-        games = min((pair.games for pair in self.pairs), default=0)
-        return f"{self.rules.name}, {counted(games, 'game')} for each pair, seed {self.seed}"
+        fewest, *more = sorted({pair.games for pair in self.pairs}) or [0]
+        games = f"{fewest:,} to {more[-1]:,} games" if more else counted(fewest, "game")
+        return f"{self.rules.name}, {games} for each pair, seed {self.seed}"
 
     def shares(self) -> Floats:
         """[a, b]: one bot's share of the wins against another, in the order of the ratings."""
@@ -161,6 +163,7 @@ class _Settings:
     rules: str
     rules_digest: str
     seed: int
+    strategies: list[Rating] = dataclasses.field(default_factory=list)
 
 
 @shared_arguments
@@ -222,7 +225,7 @@ def league(
     path = temporary_folder("yatzy-sim-league-") if out is None else as_path(out, "out")
     settings = _Settings(rules.name, rules.digest, seed)
     failures = {one.error.name: Failure.of(one.error) for one in field.unloaded}
-    with locked_folder(path, "league", LEAGUE_FILE, partial(_check_settings, settings)):
+    with locked_folder(path, "league", LEAGUE_FILE, partial(_check_settings, settings, field)):
         header = {"format_version": FORMAT_VERSION, **asdict(settings)}
         with Workers([], rules, seed, options) as workers, _each_warning_once():
             write_json(path / LEAGUE_FILE, header)
@@ -234,7 +237,7 @@ def league(
                             _play(workers, pair, games, folder, replace_changed, store_code)
                     except (StrategyError, InputError, KeyboardInterrupt) as error:
                         if not (keep_going and isinstance(error, StrategyError) and error.name):
-                            error.__notes__ = [_how_to_continue(error, path)] if out else []
+                            error.__notes__ = _how_to_continue(error, path) if out else []
                             raise
                         failures[error.name] = Failure.of(error)
                     advance(1)
@@ -245,12 +248,17 @@ def league(
     return result
 
 
-def _check_settings(asked: _Settings, path: Path) -> None:
+def _check_settings(asked: _Settings, field: Field, path: Path) -> None:
     stored = read_json(path / LEAGUE_FILE, _Settings, FORMAT_VERSION)
     if (stored.rules_digest, stored.seed) != (asked.rules_digest, asked.seed):
         raise InputError(
             f"{path} holds a league of {stored.rules} with seed {stored.seed}. Give the same "
             "rules and seed to continue it, or choose another --out."
+        )
+    named = {one.name for one in field.entrants} | {one.error.name for one in field.unloaded}
+    if absent := [one.name for one in stored.strategies if one.name not in named]:
+        log.warning(
+            f"Not named, and so not rated now: {', '.join(absent)}. Their matches are kept."
         )
 
 
@@ -287,11 +295,12 @@ def _play(
             play_run(workers, "match", games, folder, store_code=store_code)
 
 
-def _how_to_continue(error: BaseException, path: Path) -> str:
+def _how_to_continue(error: BaseException, path: Path) -> list[str]:
     again = f"repeat the command with {shell_words('--out', path)}"
     if isinstance(error, StrategyError):
-        return f"To rate the other bots without it, {again} --keep-going"
-    return f"The finished games are kept. To continue, {again}"
+        return [f"To rate the other bots without it, {again} --keep-going"]
+    is_refusal = isinstance(error, ChangedBotError)
+    return [] if is_refusal else [f"The finished games are kept. To continue, {again}"]
 
 
 @contextmanager

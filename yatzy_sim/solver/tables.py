@@ -6,7 +6,6 @@ import struct
 import threading
 import time
 import zlib
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -52,8 +51,8 @@ _SHARE_OF_MEMORY = 0.9  # of what is free, that solving for two players may take
 
 _Table = TypeVar("_Table", ValueTable, TargetTable)
 
-_lock = threading.Lock()
-_loaded: OrderedDict[Path, Any] = OrderedDict()
+_locks: dict[Path, threading.Lock] = {}
+_loaded: dict[Path, Any] = {}  # the least recently used first
 
 # Sets of boxes for each task: few enough to balance the cores and react to Ctrl-C quickly, and
 # enough to hide Python's overhead.
@@ -143,6 +142,15 @@ def first_players_share(
     return float(share), seconds
 
 
+def is_at_hand(rules: Rules, *, for_targets: bool = False) -> bool:
+    """True if a table is in the cache, or is small enough to be built without a request."""
+    if not is_within(rules, MAX_TABLE_BYTES):
+        return False
+    size = bytes_by_turns(rules)[-1] if for_targets else table_bytes(rules)
+    kind = f"targets-{len(rules.boxes)}" if for_targets else "table"
+    return size <= LARGE_BYTES or table_path(rules, kind).is_file()
+
+
 def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
     """The optimal table, or None if it is too large. Then log `otherwise` and the reason."""
     try:
@@ -164,15 +172,15 @@ def _check_solvable(rules: Rules) -> None:
 
 
 def _from_memory(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
-    with _lock:
-        if force:
-            _loaded.pop(path, None)  # Windows cannot replace a file that is mapped
-        if path not in _loaded:
-            _loaded[path] = load(path)
-        _loaded.move_to_end(path)
-        if len(_loaded) > _KEPT_IN_MEMORY:
-            _loaded.popitem(last=False)
-        return cast(_Table, _loaded[path])
+    with _locks.setdefault(path, threading.Lock()):  # solving one table keeps no other waiting
+        table = _loaded.pop(path, None)
+        if force or table is None:
+            del table  # Windows cannot replace a file that is mapped
+            table = load(path)
+        _loaded[path] = table
+    for oldest in list(_loaded)[:-_KEPT_IN_MEMORY]:
+        _loaded.pop(oldest, None)
+    return cast(_Table, table)
 
 
 def _read_or_build(

@@ -20,7 +20,7 @@ from yatzy_sim.game.state import Cards, Decision, Sheet, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
 from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goals import Rival, best_actions, goal_values, likeliest_actions
-from yatzy_sim.solver.layout import bytes_by_turns
+from yatzy_sim.solver.layout import bytes_by_turns, lay_out
 from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.solver.tables import target_table_for, turns_backward
 from yatzy_sim.solver.value_table import ValueTable, optimal_actions
@@ -192,15 +192,32 @@ def move_shares(
     assert decision.cards
     rules, (other, *more) = table.rules, decision.opponents
     own = decision.cards.sheet(decision.rows)
-    saved = max(int(own.at.rolls_left[0]) - rules.rerolls(), 0)
-    players = _as_key(own, saved), _as_key(other.sheet(decision.rows), None)
-    if more or (known := _exact_endings(rules, *players, most_steps)) is None:
+    if more and not _most_turns_left(decision)[0]:
+        known: Floats | None = _last_endings(decision)
+    else:
+        saved = max(int(own.at.rolls_left[0]) - rules.rerolls(), 0)
+        players = _as_key(own, saved), _as_key(other.sheet(decision.rows), None)
+        known = None if more else _exact_endings(rules, *players, most_steps)
+    if known is None:
         return estimated_shares(table, decision, rolling=rolling)[0], False
 
     def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
         endings[0] = known[: endings.shape[1]]
 
     return goal_values(rules, own.at, evaluate, rolling=rolling)[0], True
+
+
+def _last_endings(decision: Decision) -> Floats:
+    """The share of the win after each way to end the last turn of a game."""
+    assert decision.cards
+    rules, table, (row,) = decision.rules, lay_out(decision.rules), decision.rows
+    points, is_upper = table.entry_points, rules.upper_faces.repeat(np.diff(table.first_entry)) > 0
+    has_bonus = decision.positions.upper[0] + points * is_upper >= rules.bonus_threshold
+    extras = np.arange(table.lives)[:, None] * rules.extra_yatzy
+    totals = decision.cards.scored[row] + points + has_bonus * rules.bonus_points + extras
+    others = np.array([cards.total()[row] for cards in decision.opponents])
+    ties = np.sum(totals[None, :, :, None] == others, axis=3)
+    return np.asarray((totals >= others.max()) / (1 + ties))
 
 
 def _as_key(sheet: Sheet, saved: int | None) -> tuple[int, ...]:

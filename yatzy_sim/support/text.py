@@ -17,6 +17,11 @@ def same_name(a: str, b: str) -> bool:
     return plain_name(a).replace("_", "") == plain_name(b).replace("_", "")
 
 
+def is_printable(text: str) -> bool:
+    """True if text has no control characters, apart from those that join emoji and letters."""
+    return re.sub("[\u200c\u200d\U000e0020-\U000e007f]", "", text).isprintable()
+
+
 def name_words(name: str) -> list[str]:
     """The words of a name: `MCTSBot`, `MCTS_Bot` and `MCTS bot` each have two."""
     return re.split(r"[\s_-]|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)

@@ -21,7 +21,7 @@ from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules, rules_arguments
 from yatzy_sim.game.state import Answer, Cards, Decision
-from yatzy_sim.plugins.entrant import BUILT_IN, BotKind, Entrant
+from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
 from yatzy_sim.solver.layout import check_listable
@@ -69,12 +69,10 @@ class Setup:
         for entrant in entrants:
             if entrant.kind is BotKind.VALUE:
                 check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
-            if (
-                entrant.origin == BUILT_IN and entrant.paths
-            ):  # `sheet`: refuse a mistake in its file
+            if entrant.sheet_file:  # so that a mistake in it is refused, and is no failure in play
                 from yatzy_sim.bots.cheat_sheet import load_sheet
 
-                load_sheet(entrant.paths["file"], rules)
+                load_sheet(entrant.sheet_file, rules)
             if entrant.description.needs_target_table:
                 target_table_for(rules, jobs=jobs)
         if not with_table and not any(entrant.description.needs_table for entrant in entrants):

@@ -1,10 +1,10 @@
 // The score card: a column for each player, and a preview in each box that the dice may go in.
 
 import { make } from "./dom.js";
-import { badge, playerName, signed } from "./pieces.js";
+import { badge, playerName } from "./pieces.js";
 
 export function card(game) {
-  const { boxes, players, turn, bonus, has_extra_yatzy } = game.facts;
+  const { boxes, players, turn, bonus, has_extra_yatzy, has_saved_rolls } = game.facts;
   const cell = (tag, place) => `${tag}.${place === turn?.seat && players[1] ? "current" : ""}`;
   const sums = (look, title, figure) =>
     make(
@@ -19,6 +19,7 @@ export function card(game) {
       { scope: "col", title: player.name },
       badge(place),
       make("span.name", {}, playerName(player)),
+      make("span.short", { "aria-hidden": "true" }, shortName(players, player)),
     ),
   );
   const rows = (upper) =>
@@ -40,6 +41,7 @@ export function card(game) {
       rows(false),
       has_extra_yatzy && sums("sum", "Extra Yatzys", (player) => player.extra_yatzy),
       sums("total", "Total", (player) => player.total),
+      has_saved_rolls && sums("sum", "Saved rolls", (player) => player.saved_rolls),
     ),
   );
   return make("section.card.panel", {}, table);
@@ -78,5 +80,18 @@ function pointsIn(boxes, box) {
 function bonusFigure({ bonus, lead, pace }) {
   if (lead == null) return make(`span.${bonus ? "" : "muted"}`, { title: pace }, bonus);
   const attributes = { title: pace, role: "img", "aria-label": pace };
-  return make(`span.lead.${lead < 0 ? "behind" : "ahead"}`, attributes, lead ? signed(lead) : "±0");
+  const side = lead < 0 ? "behind" : "ahead";
+  return make(`span.lead.${side}`, attributes, lead ? `${Math.abs(lead)} ${side}` : "on pace");
+}
+
+/** A name for a narrow column. If another starts the same way, it shows where they first differ. */
+function shortName(players, player) {
+  const letters = (one) =>
+    [...new Intl.Segmenter().segment(playerName(one))].map((at) => at.segment);
+  const [own, others] = [letters(player), players.filter((one) => one !== player).map(letters)];
+  const shared = (other) => [...own, null].findIndex((letter, at) => letter !== other[at]);
+  const differs = Math.min(Math.max(0, ...others.map(shared)), own.length - 1);
+  if (own.length <= 5) return own.join("");
+  if (differs < 4) return `${own.slice(0, 4).join("")}…`;
+  return `${own.slice(0, 2).join("")}…${own.slice(differs, differs + 2).join("")}`;
 }

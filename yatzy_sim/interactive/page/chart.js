@@ -1,37 +1,39 @@
-// A line for each player through the game, each ending in its seat's badge.
+// A line chart. With several lines, each is a player's and ends in that seat's badge.
 
 import { make } from "./dom.js";
-import { playerName } from "./pieces.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BADGE] = [250, 34, 34, 14, 36, 9];
 
-export function chart(results, optimum) {
+/** `lines` have a `name` and `values`. The axis below counts from `first`, once in `every` values. */
+export function chart(lines, { label, first = 0, every = 1, lowest, ticks, dashed }) {
   const width = Math.max(Math.min(innerWidth - 56, 500), 260); // about its size on the screen, so that type stays legible
-  const values = results.flatMap((result) => result.course);
-  const rounds = results[0].course.length - 1;
-  const ticks = roundTicks(Math.min(...values), Math.max(...values));
-  const x = (round) => LEFT + ((width - LEFT - RIGHT) * round) / rounds;
+  const values = lines.flatMap((line) => line.values);
+  const last = lines[0].values.length - 1;
+  ticks ??= roundTicks(lowest ?? Math.min(...values), Math.max(...values));
+  const x = (step) => LEFT + (width - LEFT - RIGHT) * (last ? step / last : 0.5);
   const y = (value) =>
     TOP + ((HEIGHT - TOP - BOTTOM) * (ticks.at(-1) - value)) / (ticks.at(-1) - ticks[0]);
   const across = (look, value) =>
-    make(`line.${look}`, { x1: x(0), x2: x(rounds), y1: y(value), y2: y(value) });
-  const ends = spreadOut(results.map((result) => y(result.total)));
-  const line = (result, place) =>
+    make(`line.${look}`, { x1: LEFT, x2: width - RIGHT, y1: y(value), y2: y(value) });
+  const ends = spreadOut(lines.map((line) => y(line.values.at(-1))));
+  const badge = (value, place) => [
+    make("line", { x1: x(last), y1: y(value), x2: x(last) + 20, y2: ends[place] }),
+    make("circle", { cx: x(last) + 20, cy: ends[place], r: BADGE }),
+    make("text", { x: x(last) + 20, y: ends[place] }, place + 1),
+  ];
+  const dot = (value, step) => make("circle", { cx: x(step), cy: y(value), r: 3 });
+  const drawn = ({ values }, place) =>
     make(
       `g.seat-${place}`,
       {},
-      make("polyline", {
-        points: result.course.map((value, round) => `${x(round)},${y(value)}`).join(" "),
-      }),
-      make("line", { x1: x(rounds), y1: y(result.total), x2: x(rounds) + 20, y2: ends[place] }),
-      make("circle", { cx: x(rounds) + 20, cy: ends[place], r: BADGE }),
-      make("text", { x: x(rounds) + 20, y: ends[place] }, place + 1),
+      make("polyline", { points: values.map((value, step) => `${x(step)},${y(value)}`).join(" ") }),
+      lines.length > 1 ? badge(values.at(-1), place) : values.map(dot),
     );
-  const words = results.map(
-    (result) => `${playerName(result)}: ${result.course.map(Math.round).join(", ")}.`,
-  );
-  const marked = [...Array(rounds + 1).keys()].filter(
-    (round) => rounds < 8 || round % (rounds % 3 ? 5 : 3) === 0,
+  const words = lines.map((line) => `${line.name}: ${line.values.map(Math.round).join(", ")}.`);
+  const count = last / every;
+  const gap = count < 8 ? 1 : count % 3 || count > 21 ? 5 * Math.ceil(count / 40) : 3;
+  const marked = Array.from({ length: count + 1 }, (_, step) => first + step).filter(
+    (number) => number % gap === 0,
   );
   return make(
     "svg.chart",
@@ -40,14 +42,12 @@ export function chart(results, optimum) {
       across("grid", tick),
       make("text.tick", { x: LEFT - 6, y: y(tick) }, tick),
     ]),
-    marked.map((round) => make("text", { x: x(round), y: HEIGHT - BOTTOM + 12 }, round)),
-    make(
-      "text",
-      { x: x(rounds / 2), y: HEIGHT - 8 },
-      `Rounds played${optimum ? " (dashed: the optimal average)" : ""}`,
+    marked.map((number) =>
+      make("text", { x: x((number - first) * every), y: HEIGHT - BOTTOM + 12 }, number),
     ),
-    optimum && across("optimum", optimum),
-    results.map(line),
+    make("text", { x: width / 2, y: HEIGHT - 8 }, label),
+    dashed && across("optimum", dashed),
+    lines.map(drawn),
   );
 }
 

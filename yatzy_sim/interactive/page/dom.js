@@ -33,8 +33,8 @@ export function say(text) {
   document.getElementById("spoken").textContent = text;
 }
 
-/** Show a problem above the screen, with a way to try again if there is one. No text clears it. */
-export function complain(text, retry) {
+/** Show a problem above the screen, with a button for each of the `choices`. No text clears it. */
+export function complain(text, choices = {}) {
   const [first, ...details] = text?.split("\n") ?? [];
   const parts = [
     make(
@@ -43,7 +43,9 @@ export function complain(text, retry) {
       make("p", {}, first),
       details.length > 0 && make("pre", {}, details.join("\n")),
     ),
-    make("button", { onclick: retry ?? (() => complain()) }, retry ? "Try again" : "Close"),
+    ...Object.entries(Object.keys(choices).length ? choices : { Close: () => complain() }).map(
+      ([words, onclick]) => make("button", { onclick }, words),
+    ),
   ];
   document.getElementById("problem").replaceChildren(...(text ? parts : []));
 }

@@ -2,11 +2,15 @@
 
 import { chart } from "./chart.js";
 import { counted, make } from "./dom.js";
+import { botsMoves } from "./news.js";
 import { badge, moveWords, playerName, signed, smallDice } from "./pieces.js";
 import { undo } from "./tray.js";
 
 export function ending(game) {
-  const { verdict, best_note, optimum, results, seed } = game.facts.ending;
+  const { verdict, best_note, optimum, results, seed, wins } = game.facts.ending;
+  const lines = (values) =>
+    results.map((result, place) => ({ name: playerName(result), values: values(result, place) }));
+  const label = "Rounds played";
   const ranked = [...results.entries()].sort(([, a], [, b]) => b.total - a.total);
   const reviewed = ranked.filter(([, result]) => !result.is_bot || result.worst.length);
   const note = optimum
@@ -20,16 +24,31 @@ export function ending(game) {
       {},
       make("h2.verdict", { tabindex: -1, "data-first": true }, verdict),
       best_note && make("p", {}, best_note),
+      botsMoves(game.facts.players, 0),
       standings(ranked, optimum),
       make("p.muted", {}, note, seed && ` For the same dice again: --seed ${seed}`),
       make("div.buttons", {}, make("a.primary", { href: "#" }, "New game"), undo(game)),
+      optimum && make("p", {}, make("a", { href: "#progress" }, "Progress and practice")),
     ),
     make(
       "section.panel",
       {},
       make("h2", {}, optimum ? "The final score to expect" : "The score so far"),
-      chart(results, optimum),
+      chart(
+        lines((result) => result.course),
+        { label: optimum ? `${label} (dashed: the optimal average)` : label, dashed: optimum },
+      ),
     ),
+    wins &&
+      make(
+        "section.panel.wins",
+        {},
+        make("h2", {}, "The chance of winning, in percent"),
+        chart(
+          lines((_, place) => wins[place].map((share) => 100 * share)),
+          { label, every: results.length, ticks: [0, 25, 50, 75, 100] },
+        ),
+      ),
     optimum &&
       reviewed.length > 0 &&
       make("section.panel", {}, make("h2", {}, "The worst moves"), reviewed.map(worstMoves)),
@@ -39,10 +58,9 @@ export function ending(game) {
 function standings(ranked, optimum) {
   const titles = ["Player", "Score", ...(optimum ? ["Decisions", "Luck"] : [])];
   const row = ([place, result]) => {
-    const figures = [
-      result.total,
-      ...(optimum ? [signed(-result.cost, 1), signed(result.luck, 1)] : []),
-    ];
+    // The luck is found from the rounded figures, so that they add up to the score.
+    const luck = optimum && result.total - optimum.toFixed(1) + Number(result.cost.toFixed(1));
+    const figures = [result.total, ...(optimum ? [signed(-result.cost, 1), signed(luck, 1)] : [])];
     const name = make("span.player", {}, badge(place), make("span.name", {}, playerName(result)));
     return make(
       "tr",

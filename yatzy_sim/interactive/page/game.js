@@ -4,22 +4,30 @@ import { card } from "./card.js";
 import { complain, counted, make, say, show } from "./dom.js";
 import { ending } from "./ending.js";
 import { news } from "./news.js";
-import { moveWords, playerName } from "./pieces.js";
-import { ask } from "./requests.js";
+import { guideLink, header, moveWords, playerName } from "./pieces.js";
+import { Screen, recall, remember } from "./screen.js";
 import { tray } from "./tray.js";
 
 const DOUBLE_TAP_MS = 350;
+const WAITS = {
+  load: "Loading the game. A card's first game solves perfect play, which can take a minute.",
+  bots: "A bot is thinking. It gets 30 seconds for a move.",
+  hints: "The coach is working out the chances…",
+  event: "Judging the game…",
+};
 
-export class Game {
+export class Game extends Screen {
   facts = null;
   dice = []; // { face, held, isNew }, in their places on the table
   typed = []; // the faces of a real roll, as far as they are entered
   isStuck = false;
   #busy = false;
-  #left = false;
   #sentAt = 0;
+  #undosWaiting = 0;
 
   constructor(key) {
+    super();
+    this.key = key;
     this.path = `/games/${encodeURIComponent(key)}`;
   }
 
@@ -27,10 +35,20 @@ export class Game {
     return Boolean(this.facts.turn && this.facts.players[this.facts.turn.seat].bot);
   }
 
-  /** How many real dice the player is to enter now. */
+  get hasChart() {
+    return Boolean(this.facts?.ending);
+  }
+
+  /** How many real dice the player has just rolled, and is to enter. */
   get toEnter() {
     const { turn, dice } = this.facts;
     return turn && !turn.dice && !this.isBotsTurn ? dice - turn.held.length : 0;
+  }
+
+  /** How many more faces make a roll: the dice that were rolled, or else the whole hand. */
+  get missing() {
+    const { length } = this.typed;
+    return (length > this.toEnter ? this.facts.dice : this.toEnter) - length;
   }
 
   get canRoll() {
@@ -43,16 +61,12 @@ export class Game {
 
   /** Show what another tab has done meanwhile. */
   async catchUp() {
-    const facts = await ask(this.path).catch(() => null);
+    const facts = await this.ask(this.path).catch(() => null);
     if (facts?.version > this.facts?.version && !this.#busy) await this.load();
   }
 
-  leave() {
-    this.#left = true;
-  }
-
   toggle(place) {
-    if (!this.dice[place] || !this.facts.turn.rolls_left) return;
+    if (this.#busy || !this.dice[place] || !this.facts.turn.rolls_left) return;
     this.dice[place].held = !this.dice[place].held;
     this.draw();
     say(this.#situation());
@@ -67,14 +81,17 @@ export class Game {
 
   type(face) {
     if (!face) this.typed.pop();
-    else if (this.typed.length < this.toEnter) this.typed.push(face);
+    else if (this.typed.length < this.facts.dice) this.typed.push(face);
+    else return complain(`There are only ${this.facts.dice} dice. Erase one to change it.`);
+    complain();
+    // Enter must now take the roll, and not press whatever had the focus before.
+    if (!document.activeElement.closest(".keypad")) document.activeElement.blur();
     this.draw();
     say(this.typed.join(" "));
   }
 
   enterRoll(click) {
-    if (this.typed.length !== this.toEnter) return;
-    this.send(click, "event", { kind: "roll", dice: this.typed });
+    if (!this.missing) this.send(click, "event", { kind: "roll", dice: this.typed });
   }
 
   roll(click) {
@@ -84,6 +101,17 @@ export class Game {
 
   score(click, box) {
     this.send(click, "event", { kind: "score", box });
+  }
+
+  /** Every click counts, however quick. */
+  undo() {
+    if (this.#busy) this.#undosWaiting += 1;
+    else this.#request({ version: this.facts.version, action: "undo" });
+  }
+
+  closeCoach() {
+    delete this.facts.hints;
+    this.draw();
   }
 
   /** Ask the server for something, unless this is the second half of a double click. */
@@ -96,15 +124,19 @@ export class Game {
   }
 
   press(event) {
-    const key = event.key.toLowerCase();
+    const [key, focused] = [event.key.toLowerCase(), document.activeElement];
     const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}" i]:enabled`);
     const step = { arrowdown: 1, arrowup: -1 }[key];
-    const boxes = [...document.querySelectorAll(".card button")];
-    if (button && (key !== "enter" || !document.activeElement.matches("a, button:not(.die)"))) {
+    const choices = [...document.querySelectorAll(".coach .hint, .card button")];
+    if (["enter", " "].includes(key) && focused.matches(".card button") && !isInView(focused)) {
+      bringIntoView(focused);
+    } else if (button && (key !== "enter" || !focused.matches("a, button:not(.die)"))) {
       button.click();
-    } else if (step && boxes.length) {
-      const at = boxes.indexOf(document.activeElement);
-      boxes.at(at < 0 ? Math.min(step, 0) : (at + step) % boxes.length).focus();
+    } else if (step && choices.length) {
+      const at = choices.indexOf(focused);
+      const chosen = choices.at(at < 0 ? Math.min(step, 0) : (at + step) % choices.length);
+      chosen.focus({ preventScroll: true });
+      bringIntoView(chosen);
     } else {
       return;
     }
@@ -116,58 +148,12 @@ export class Game {
     const table = facts.turn ? [tray(this), card(this), news(facts)] : [ending(this), card(this)];
     show(this.#header(), make(`div.${facts.turn ? "playing" : "ended"}`, {}, table));
     for (const die of this.dice) die.isNew = false;
-  }
-
-  /** Send a wish, or with none fetch the game. Then let the bots move, if it is their turn. */
-  async #request(wish) {
-    this.#setBusy(true);
-    complain();
-    this.isStuck = false;
-    try {
-      this.#accept(await ask(this.path, wish));
-      if (this.isBotsTurn && !this.#left) {
-        wish = { version: this.facts.version, action: "bots" };
-        this.#accept(await ask(this.path, wish));
-      }
-    } catch (error) {
-      await this.#explain(error, wish);
-    }
-    this.#setBusy(false);
-  }
-
-  async #explain(error, wish) {
-    if (this.#left) return;
-    if (error.status === 409) await this.load();
-    else if (error.status && wish)
-      await ask(this.path).then(
-        (facts) => this.#accept(facts),
-        () => {},
-      );
-    const canRetry = !error.status || (this.facts && this.isBotsTurn);
-    this.isStuck = Boolean(canRetry);
-    if (this.facts) this.draw();
-    else show(make("p.lobby", {}, make("a", { href: "#" }, "To your games")));
-    complain(error.message, canRetry ? () => this.load() : null);
-  }
-
-  #accept(facts) {
-    if (this.#left) return;
-    const isNew = facts.version !== this.facts?.version;
-    this.facts = facts;
-    if (isNew) {
-      this.#layDice();
-      this.typed = [];
-      // The focus must not rest on a box, where the next Enter would score the new dice.
-      if (document.activeElement.closest(".card")) document.activeElement.blur();
-      say(this.#situation());
-    }
-    this.draw();
-    if (facts.hints) document.querySelector(".coach button").focus();
-    if (facts.warning) complain(facts.warning);
+    const entered = { version: facts.version, dice: this.dice, typed: this.typed };
+    remember(`turn ${this.key}`, facts.turn && entered);
   }
 
   /** Lay out a new roll, with the dice that were held still held, and where they were. */
-  #layDice() {
+  layDice() {
     const { turn } = this.facts;
     const [held, rolled] = [[...(turn?.held ?? [])], [...(turn?.dice ?? [])]];
     if (!turn?.dice) {
@@ -186,6 +172,81 @@ export class Game {
     );
   }
 
+  /** Send a wish, or with none fetch the game. Then let the bots move, if it is their turn. */
+  async #request(wish, isRepeat = false) {
+    this.#setBusy(true);
+    complain();
+    this.isStuck = false;
+    try {
+      do {
+        const wait = WAITS[wish?.action] ?? WAITS.load;
+        this.#accept(await this.ask(this.path, { body: wish, wait }));
+      } while ((wish = this.#nextWish()));
+    } catch (error) {
+      await this.#explain(error, wish, isRepeat);
+    }
+    this.#undosWaiting = 0;
+    this.#setBusy(false);
+  }
+
+  #nextWish() {
+    if (this.hasLeft) return null;
+    const { version, can_undo } = this.facts;
+    if (can_undo && this.#undosWaiting-- > 0) return { version, action: "undo" };
+    this.#undosWaiting = 0;
+    return this.isBotsTurn ? { version, action: "bots" } : null;
+  }
+
+  async #explain(error, wish, isRepeat) {
+    if (this.hasLeft) return;
+    if (!this.facts || error.status === 404) {
+      this.facts = null;
+      return this.fail(error);
+    }
+    if (error.status === 409) {
+      await this.load();
+      // A move that is repeated may have arrived the first time, which is no problem.
+      if (!isRepeat && !this.isStuck) complain(error.message);
+      return;
+    }
+    if (error.status)
+      await this.ask(this.path).then(
+        (facts) => this.#accept(facts),
+        () => {},
+      );
+    const choices = {};
+    if (!error.status) {
+      choices["Try again"] = () => this.#request(wish, true);
+    } else if (this.isBotsTurn) {
+      choices["Try again"] = () => this.load();
+      if (this.facts.players.length > 1)
+        choices["Go on without the bot"] = (click) => this.send(click, "drop_bot");
+    }
+    this.isStuck = "Try again" in choices;
+    this.draw();
+    complain(error.message, choices);
+  }
+
+  #accept(facts) {
+    if (this.hasLeft) return;
+    const [isFirst, isNew] = [!this.facts, facts.version !== this.facts?.version];
+    this.facts = facts;
+    if (isNew) {
+      const entered = isFirst && recall(`turn ${this.key}`);
+      this.layDice();
+      this.typed = [];
+      if (entered?.version === facts.version)
+        [this.dice, this.typed] = [entered.dice, entered.typed];
+      // The focus must not rest on a box, where the next Enter would score the new dice.
+      if (document.activeElement.closest(".card, .coach")) document.activeElement.blur();
+      say(this.#situation());
+    }
+    this.draw();
+    if (isNew && facts.ending) scrollTo(0, 0);
+    if (facts.hints) document.querySelector(".coach .hint").focus();
+    if (facts.warning) complain(facts.warning);
+  }
+
   #situation() {
     const { turn, players, ending } = this.facts;
     if (!turn) return ending.verdict;
@@ -198,34 +259,17 @@ export class Game {
   }
 
   #header() {
-    const { card, turn, boxes, best } = this.facts;
-    const fact = (name, value) => make("span", {}, make("span.muted", {}, `${name} `), value);
-    return make(
-      "header",
-      {},
-      make("h1", {}, card),
-      make(
-        "p",
-        {},
-        turn && fact("Round", `${turn.round}/${boxes.length}`),
-        best != null && fact("Best", best),
-      ),
-      make(
-        "nav",
-        {},
-        make(
-          "a",
-          { href: `${this.path}/game.txt`, download: "yatzy-game.txt", "data-key": "save" },
-          "Save",
-        ),
-        make("a", { href: "#", "data-key": "games" }, "Games"),
-      ),
-    );
+    const { card, turn, boxes, best, has_table } = this.facts;
+    const save = { href: `${this.path}/game.txt`, download: "yatzy-game.txt", "data-key": "save" };
+    return header(card, { Round: turn && `${turn.round}/${boxes.length}`, Best: best }, [
+      has_table && guideLink({ game: this.key }, "Guide"),
+      make("a", save, "Save"),
+    ]);
   }
 
   #setBusy(busy) {
     this.#busy = busy;
-    document.querySelector("main").ariaBusy = busy;
+    if (!this.hasLeft) document.querySelector("main").ariaBusy = busy;
   }
 }
 
@@ -233,4 +277,18 @@ function takeFrom(faces, face) {
   const place = faces.indexOf(face);
   if (place >= 0) faces.splice(place, 1);
   return place >= 0;
+}
+
+function isInView(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}
+
+/** Scroll to an element. In a narrow window, the tray covers the bottom of the card. */
+function bringIntoView(element) {
+  const tray = document.querySelector(".tray");
+  const isOverCard = !tray.contains(element) && getComputedStyle(tray).position === "sticky";
+  const above = document.getElementById("problem").offsetHeight;
+  element.style.scrollMargin = `${above + 8}px 0 ${isOverCard * tray.offsetHeight + 8}px`;
+  element.scrollIntoView({ block: "nearest" });
 }

@@ -1,141 +1,196 @@
 // Before a game: choosing the card and the players, or going on with a game that is kept.
 
 import { complain, make, show } from "./dom.js";
-import { badge, playerName } from "./pieces.js";
-import { ask } from "./requests.js";
+import { badge, dateWords, guideLink, menu, playerName } from "./pieces.js";
+import { Screen, recall, remember } from "./screen.js";
 
-let choice = null; // kept, so that the next game starts from the last one's players
+const SETTING_UP =
+  "Setting the table. A card's first game solves perfect play, which can take a minute.";
 
-export async function showLobby() {
-  try {
-    const lobby = await ask("/lobby");
-    choice ??= {
-      card: Object.keys(lobby.cards)[0],
-      seats: lobby.seats.map((seat) => ({ ...seat, name: playerName(seat) })),
-      own_dice: lobby.own_dice,
-    };
+export class Lobby extends Screen {
+  async load() {
+    try {
+      this.#accept(await this.ask("/lobby", { wait: "Reading your games…" }));
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Show what a restarted server offers. Return true if that differs from what was shown. */
+  async catchUp() {
+    const facts = await this.ask("/lobby").catch(() => null);
+    if (!facts || JSON.stringify(facts) === JSON.stringify(this.facts)) return false;
+    const isOtherOffer = this.offer !== offerIn(facts);
+    this.#accept(facts);
+    return isOtherOffer;
+  }
+
+  #accept(facts) {
+    if (this.hasLeft) return;
+    const kept = recall("lobby");
+    [this.facts, this.offer] = [facts, offerIn(facts)];
+    this.choice = kept?.offer === this.offer ? kept.choice : defaultChoice(facts);
     complain();
-    if (!location.hash) draw(lobby);
-  } catch (error) {
-    complain(error.message, showLobby);
+    this.#draw();
   }
-}
 
-function draw(lobby) {
-  const title = make("h1", {}, make("img", { src: "/page/icon.svg", alt: "" }), "Yatzy");
-  show(make("div.lobby", {}, title, newGame(lobby), lobby.games.length > 0 && keptGames(lobby)));
-}
-
-function newGame(lobby) {
-  const changing = (change) => (event) => {
-    change(event.target);
-    draw(lobby);
-  };
-  const adding = (text, seat) => {
-    const disabled = choice.seats.length >= lobby.max_players;
-    const onclick = changing(() => choice.seats.push(seat));
-    return make("button", { type: "button", "data-key": text, disabled, onclick }, `+ ${text}`);
-  };
-  const [bot] = Object.keys(lobby.bots);
-  const cards = menu(lobby.cards, choice.card, {
-    id: "card",
-    "data-key": "card",
-    onchange: changing((select) => (choice.card = select.value)),
-  });
-  const ownDice = make("input", {
-    type: "checkbox",
-    checked: choice.own_dice,
-    onchange: (event) => (choice.own_dice = event.target.checked),
-  });
-  return make(
-    "form.panel",
-    { onsubmit: start },
-    make("h2", {}, make("label", { for: "card" }, "Card")),
-    cards,
-    make("p.muted", {}, lobby.cards[choice.card]),
-    make("h2", {}, "Players"),
-    make(
-      "ol.seats",
-      {},
-      choice.seats.map((_, place) => seatRow(lobby, place, changing)),
-    ),
-    make(
-      "div.buttons",
-      {},
-      adding("Person", { name: `Player ${choice.seats.length + 1}`, bot: null }),
-      adding("Bot", { name: bot, bot }),
-    ),
-    make("label.switch", {}, ownDice, "We roll our own dice"),
-    make("button.primary", { "data-first": true }, "Start the game"),
-  );
-}
-
-function seatRow(lobby, place, changing) {
-  const seat = choice.seats[place];
-  const naming = { "data-key": `seat ${place}`, "aria-label": `Player ${place + 1}` };
-  const who = seat.bot
-    ? menu(lobby.bots, seat.bot, {
-        ...naming,
-        onchange: changing((select) => (seat.name = seat.bot = select.value)),
-      })
-    : make("input", {
-        ...naming,
-        value: seat.name,
-        required: true,
-        maxlength: lobby.max_name,
-        autocomplete: "off",
-        oninput: (event) => (seat.name = event.target.value),
-      });
-  const remove = {
-    type: "button",
-    "aria-label": `Remove player ${place + 1}`,
-    disabled: choice.seats.length === 1,
-    onclick: changing(() => choice.seats.splice(place, 1)),
-  };
-  const summary = seat.bot && make("p.muted", {}, lobby.bots[seat.bot]);
-  return make("li", {}, badge(place), who, make("button.quiet", remove, "✕"), summary);
-}
-
-function menu(items, chosen, attributes) {
-  const option = (name) => make("option", { value: name, selected: name === chosen }, name);
-  return make("select", attributes, Object.keys(items).map(option));
-}
-
-async function start(event) {
-  event.preventDefault();
-  const button = event.target.querySelector(".primary");
-  button.disabled = true;
-  button.textContent = "Setting the table…";
-  try {
-    location.hash = (await ask("/games", choice)).key;
-  } catch (error) {
-    complain(error.message);
-    button.disabled = false;
-    button.textContent = "Start the game";
+  #draw() {
+    const title = make("h1", {}, make("img", { src: "/page/icon.svg", alt: "" }), "Yatzy");
+    const bots = this.facts.bots_for[this.choice.card];
+    for (const seat of this.choice.seats)
+      if (seat.bot && !bots.includes(seat.bot)) seat.name = seat.bot = bots[0];
+    show(
+      make("div.lobby", {}, title, this.#newGame(), this.facts.games.length > 0 && this.#kept()),
+    );
   }
-}
 
-function keptGames(lobby) {
-  const row = ({ key, card, names, round }) => {
-    const players = names.map((name) => playerName({ name })).join(", ");
-    const state = `${card} · ${round ? `round ${round}` : "finished"}`;
+  /** A listener that changes the choice, and by default draws it. */
+  #changing(change, draws = true) {
+    return (event) => {
+      change(event.target);
+      remember("lobby", { offer: this.offer, choice: this.choice });
+      if (draws) this.#draw();
+    };
+  }
+
+  #newGame() {
+    const { facts, choice } = this;
+    const adding = (text, seat) => {
+      const disabled = choice.seats.length >= facts.max_players;
+      const onclick = this.#changing(() => choice.seats.push(seat));
+      return make("button", { type: "button", "data-key": text, disabled, onclick }, `+ ${text}`);
+    };
+    const [bot] = facts.bots_for[choice.card];
+    const cards = menu(Object.keys(facts.cards), choice.card, {
+      id: "card",
+      "data-key": "card",
+      onchange: this.#changing((select) => (choice.card = select.value)),
+    });
+    const ownDice = make("input", {
+      type: "checkbox",
+      checked: choice.own_dice,
+      onchange: this.#changing((input) => (choice.own_dice = input.checked), false),
+    });
+    const hasGuide = facts.guides.includes(choice.card);
+    return make(
+      "form.panel",
+      { onsubmit: (event) => this.#start(event) },
+      make("h2", {}, make("label", { for: "card" }, "Card")),
+      cards,
+      make("p.muted", {}, facts.cards[choice.card]),
+      hasGuide && make("p", {}, guideLink({ card: choice.card }, "How to play it well")),
+      make("h2", {}, "Players"),
+      make(
+        "ol.seats",
+        {},
+        choice.seats.map((seat, place) => this.#seatRow(seat, place)),
+      ),
+      make(
+        "div.buttons",
+        {},
+        adding("Person", { name: `Player ${choice.seats.length + 1}`, bot: null }),
+        bot && adding("Bot", { name: bot, bot }),
+      ),
+      make("label.switch", {}, ownDice, "We roll our own dice"),
+      make("button.primary", { "data-first": true }, "Start the game"),
+    );
+  }
+
+  #seatRow(seat, place) {
+    const { facts, choice } = this;
+    const naming = { "data-key": `seat ${place}`, "aria-label": `Player ${place + 1}` };
+    const who = seat.bot
+      ? menu(facts.bots_for[choice.card], seat.bot, {
+          ...naming,
+          onchange: this.#changing((select) => (seat.name = seat.bot = select.value)),
+        })
+      : make("input", {
+          ...naming,
+          value: seat.name,
+          required: true,
+          maxlength: facts.max_name,
+          autocomplete: "off",
+          oninput: this.#changing((input) => (seat.name = input.value), false),
+        });
+    const remove = {
+      type: "button",
+      "aria-label": `Remove player ${place + 1}`,
+      disabled: choice.seats.length === 1,
+      onclick: this.#changing(() => choice.seats.splice(place, 1)),
+    };
+    const summary = seat.bot && make("p.muted", {}, facts.bots[seat.bot]);
+    return make("li", {}, badge(place), who, make("button.quiet", remove, "✕"), summary);
+  }
+
+  async #start(event) {
+    event.preventDefault();
+    event.target.querySelector(".primary").disabled = true;
+    if (await this.catchUp())
+      return complain("The server has been started with other settings. Check them, and start.");
+    try {
+      const { key } = await this.ask("/games", { body: this.choice, wait: SETTING_UP });
+      if (!this.hasLeft) location.hash = key;
+    } catch (error) {
+      if (this.hasLeft) return;
+      this.#draw();
+      complain(error.message);
+    }
+  }
+
+  #kept() {
+    const { games } = this.facts;
+    const hasProgress = games.some((game) => game.costs && !game.round);
+    const progress = hasProgress && make("a", { href: "#progress" }, "Progress and practice");
+    return make(
+      "section.panel",
+      {},
+      make("div.title", {}, make("h2", {}, "Your games"), progress),
+      make(
+        "ul.kept",
+        {},
+        games.map((game) => this.#keptRow(game)),
+      ),
+    );
+  }
+
+  #keptRow({ key, date, is_damaged, card, seats = [], totals, costs, round }) {
+    const scores = seats.map((seat, place) => `${playerName(seat)} ${totals[place]}`).join(", ");
+    const title = is_damaged ? "A damaged game" : scores;
+    const state = [dateWords(date, true), card, round && `round ${round}`].filter(Boolean);
+    const lost = seats.flatMap((seat, place) =>
+      costs && !seat.bot ? costs[place].toFixed(1) : [],
+    );
+    const question = `Delete the game of ${state[0]} (${title})`;
     const onclick = async () => {
-      if (!confirm(`Delete the game of ${players}?`)) return;
-      await ask(`/games/${key}`, undefined, "DELETE").then(showLobby, (error) =>
-        complain(error.message),
+      if (!confirm(`${question}?`)) return;
+      remember(`turn ${key}`, null);
+      await this.ask(`/games/${encodeURIComponent(key)}`, { method: "DELETE" }).then(
+        () => this.load(),
+        (error) => complain(error.message),
       );
     };
     return make(
       "li",
       {},
-      make("a", { href: `#${key}` }, make("strong", {}, players), make("span.muted", {}, state)),
-      make("button.quiet", { "aria-label": `Delete the game of ${players}`, onclick }, "✕"),
+      make(
+        "a",
+        { href: `#${key}` },
+        make("strong", {}, title),
+        make("span.muted", {}, state.join(" · ")),
+        // During a game, the cost would tell a player whether the last move was right.
+        !round && lost.length > 0 && make("span.muted", {}, `Decisions cost ${lost.join(", ")}`),
+      ),
+      make("button.quiet", { "aria-label": question, onclick }, "✕"),
     );
-  };
-  return make(
-    "section.panel",
-    {},
-    make("h2", {}, "Your games"),
-    make("ul.kept", {}, lobby.games.map(row)),
-  );
+  }
+}
+
+/** What the server was started with. A choice that was made from another offer is not kept. */
+function offerIn({ cards, bots, seats, own_dice }) {
+  return JSON.stringify([cards, bots, seats, own_dice]);
+}
+
+function defaultChoice({ cards, seats, own_dice }) {
+  const named = seats.map((seat) => ({ ...seat, name: playerName(seat) }));
+  return { card: Object.keys(cards)[0], seats: named, own_dice };
 }

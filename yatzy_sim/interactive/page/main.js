@@ -1,26 +1,41 @@
-// Choosing the screen. The address names the game, so that a reload comes back to it.
+// Choosing the screen. The address names it, so that a reload comes back to it.
 
-import { complain } from "./dom.js";
+import { complain, show } from "./dom.js";
 import { Game } from "./game.js";
-import { showLobby } from "./lobby.js";
+import { Lobby } from "./lobby.js";
+import { Practice } from "./practice.js";
+import { Progress } from "./progress.js";
 
-let game = null;
+const SCREENS = new Map([
+  ["", Lobby],
+  ["progress", Progress],
+  ["practice", Practice],
+]);
+
+let screen = null;
 
 async function route() {
-  game?.leave();
+  screen?.leave();
   complain();
-  const key = location.hash.slice(1);
-  game = key ? new Game(key) : null;
-  await (game ? game.load() : showLobby());
+  show(); // if the new screen cannot be loaded, the old one must not stay
+  const [name, argument = ""] = location.hash.slice(1).split("/");
+  screen = SCREENS.has(name) ? new (SCREENS.get(name))(argument) : new Game(name);
+  await screen.load();
   scrollTo(0, 0);
 }
 
 addEventListener("hashchange", route);
-addEventListener("focus", () => game?.catchUp());
-addEventListener("resize", () => game?.facts?.ending && game.draw());
+addEventListener("focus", () => screen.catchUp?.());
+addEventListener("resize", () => screen.hasChart && screen.draw());
 addEventListener("keydown", (event) => {
   // A key that is held down must not make move after move.
-  if (game && event.repeat && /^(Enter|[ a-z])$/i.test(event.key)) event.preventDefault();
-  else if (!event.ctrlKey && !event.metaKey && !event.altKey) game?.press(event);
+  if (screen.press && event.repeat && /^(Enter|[ a-z])$/i.test(event.key)) event.preventDefault();
+  else if (!event.ctrlKey && !event.metaKey && !event.altKey) screen.press?.(event);
 });
+// A button that was clicked has the focus without showing it, so Enter would press it again.
+addEventListener(
+  "click",
+  (click) => screen.press && click.detail > 0 && document.activeElement.blur(),
+  { capture: true },
+);
 route();

@@ -3,9 +3,20 @@
 import { make } from "./dom.js";
 import { badge, moveWords, playerName, smallDice } from "./pieces.js";
 
-const TIP =
-  "Click a die to hold it, and a row to score it. With the coach or undo, a game sets no best score.";
-const KEYS = "Keys: a die's number holds it, R rolls, ↑ ↓ and Enter score, C asks, U undoes.";
+const TIP = "Click a die to hold it, and a row to score it. The coach's help sets no best score.";
+const KEYS =
+  "Keys: 1 holds the leftmost die, 2 the next, and so on. R rolls, ↑ ↓ and Enter score, C asks the coach, and U undoes.";
+
+/** One line about the bots that have moved just before a seat's turn. */
+export function botsMoves(players, seat) {
+  const moves = [];
+  for (let back = 1; back <= players.length; back++) {
+    const player = players.at(seat - back);
+    if (!player.bot || !player.last) break;
+    moves.unshift(`${player.name}: ${moveWords(player.last)}`);
+  }
+  return moves.length > 0 && make("p.bots-moves", {}, moves.join(" · "));
+}
 
 export function news({ players, turn }) {
   const places = players.map((_, step) => (turn.seat + step) % players.length).slice(1);

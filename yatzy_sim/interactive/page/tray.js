@@ -1,12 +1,15 @@
 // Where a turn is played: the dice, the buttons and the coach.
 
 import { counted, make } from "./dom.js";
-import { badge, die, moveWords, playerName, signed } from "./pieces.js";
+import { botsMoves } from "./news.js";
+import { badge, die, moveWords, percent, playerName, signed } from "./pieces.js";
 
 export function tray(game) {
-  const { turn, players, hints } = game.facts;
+  const { turn, players, hints, verdict } = game.facts;
   const player = players[turn.seat];
   const rolls = `Roll ${turn.roll} · ${turn.rolls_left ? `${turn.rolls_left} left` : "the last"}`;
+  const help = player.help.length > 0 && `used ${player.help.join(" and ")}, so no best score`;
+  const status = [`Total ${player.total}`, player.pace, help];
   const body = game.isBotsTurn ? waiting(game) : game.toEnter ? entering(game) : choosing(game);
   return make(
     "section.tray",
@@ -18,15 +21,20 @@ export function tray(game) {
       make("span.name", {}, playerName(player)),
       !player.bot && make("span.rolls", {}, rolls),
     ),
+    turn.roll === 1 && botsMoves(players, turn.seat),
+    game.isPractice &&
+      !verdict &&
+      make("p.note", {}, "Which move gives the most points in the end?"),
     body,
+    turn.note && make("p.note", {}, turn.note),
     hints && coach(game),
-    !player.bot &&
-      make("p.pace", {}, [`Total ${player.total}`, player.pace].filter(Boolean).join(" · ")),
+    verdict && game.answer(),
+    !player.bot && make("p.pace", {}, status.filter(Boolean).join(" · ")),
   );
 }
 
 function choosing(game) {
-  const { turn, has_table, own_dice } = game.facts;
+  const { turn, has_table, own_dice, verdict } = game.facts;
   const dice = game.dice.map(({ face, held, isNew }, place) =>
     die(`button.${isNew && !own_dice ? "rolled" : ""}`, face, {
       "aria-label": `Die ${place + 1} shows ${face}`,
@@ -34,7 +42,7 @@ function choosing(game) {
       "aria-disabled": !turn.rolls_left && "true",
       "aria-keyshortcuts": place + 1,
       "data-key": `die ${place}`,
-      "data-first": place === 0,
+      "data-first": place === 0 && !verdict,
       onclick: () => game.toggle(place),
     }),
   );
@@ -44,16 +52,17 @@ function choosing(game) {
   const hints = button("", "Coach", "c", true, (click) => game.send(click, "hints"));
   return [
     make("div.dice", {}, dice),
-    make("div.buttons", {}, roll, has_table && hints, undo(game)),
+    !verdict && make("div.buttons", {}, roll, has_table && hints, !game.isPractice && undo(game)),
   ];
 }
 
 function entering(game) {
-  const { typed, toEnter } = game;
-  const faces = [...game.facts.turn.held, ...typed];
+  const { typed, toEnter, missing } = game;
+  const held = typed.length > toEnter ? [] : game.facts.turn.held; // more faces are the whole hand
+  const faces = [...held, ...typed];
   const label = { role: "img", "aria-label": `The dice so far: ${faces.join(" ") || "none"}` };
   const slots = Array.from({ length: game.facts.dice }, (_, place) =>
-    die(`span.${place < game.facts.turn.held.length ? "held" : ""}`, faces[place]),
+    die(`span.${place < held.length ? "held" : ""}`, faces[place]),
   );
   const keys = [1, 2, 3, 4, 5, 6].map((face) =>
     die("button", face, {
@@ -63,7 +72,6 @@ function entering(game) {
       onclick: () => game.type(face),
     }),
   );
-  const missing = toEnter - typed.length;
   const words = missing ? `Enter ${counted(missing, "die", "dice")}` : "Use these dice";
   return [
     make("div.dice", { ...label, tabindex: -1, "data-first": true }, slots),
@@ -88,7 +96,7 @@ function waiting(game) {
 }
 
 export function undo(game) {
-  return button("", "Undo", "u", game.facts.can_undo, (click) => game.send(click, "undo"));
+  return button("", "Undo", "u", game.facts.can_undo, () => game.undo());
 }
 
 function button(look, words, key, enabled, onclick) {
@@ -97,21 +105,41 @@ function button(look, words, key, enabled, onclick) {
 }
 
 function coach(game) {
+  const { hints } = game.facts;
+  const isForWin = hints[0].win != null;
   const row = (hint, place) => {
     const onclick = (click) => (hint.hold ? game.pick(hint.hold) : game.score(click, hint.box));
+    const cost = place ? signed(-hint.loss, 1) : "best";
     return make(
-      "button",
+      "button.hint",
       { "data-key": `hint ${place}`, onclick },
       make("span", {}, moveWords(hint)),
       make("span", {}, hint.value.toFixed(1)),
-      make("span.loss", {}, place ? signed(-hint.loss, 1) : "best"),
+      make("span.loss", {}, isForWin ? percent(hint.win, 1) : cost),
     );
   };
-  const caption = make("p", {}, "The best moves, with the final score to expect");
+  const figures = isForWin
+    ? "final score to expect and the chance to win"
+    : "final score to expect";
+  const close = { "aria-label": "Close the coach", "aria-keyshortcuts": "Escape" };
+  const forPoints = hints.find((hint) => !hint.loss);
+  const isGamble = isForWin && hints[0].loss >= 0.05;
   return make(
     "div.coach",
     { role: "group", "aria-label": "The coach" },
-    caption,
-    game.facts.hints.map(row),
+    hints.map(row),
+    make(
+      "div.title",
+      {},
+      make("p", {}, `The best moves, with the ${figures}`),
+      make("button.quiet", { ...close, onclick: () => game.closeCoach() }, "✕"),
+    ),
+    isGamble &&
+      make(
+        "p.note",
+        {},
+        "The best move for the win is not the best for points, which is: ",
+        moveWords(forPoints),
+      ),
   );
 }

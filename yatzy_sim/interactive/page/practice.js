@@ -1,0 +1,120 @@
+// Practice: the positions in which a player lost most, one at a time, on the usual table.
+
+import { card } from "./card.js";
+import { complain, make, say, show } from "./dom.js";
+import { Game } from "./game.js";
+import { header, moveWords, percent, signed } from "./pieces.js";
+import { PROGRESS_WAIT } from "./progress.js";
+import { recall, remember } from "./screen.js";
+import { tray } from "./tray.js";
+
+const COMES_BACK_AFTER = 2; // other positions
+
+export class Practice extends Game {
+  isPractice = true;
+  #positions = [];
+  #queue = []; // those that have not been answered rightly yet
+
+  constructor(choice) {
+    super("");
+    this.choice = choice;
+  }
+
+  catchUp() {}
+
+  async load() {
+    try {
+      const progress = await this.ask(`/progress?of=${this.choice}`, { wait: PROGRESS_WAIT });
+      const solved = recall("solved") ?? [];
+      this.#positions = progress.practice ?? [];
+      this.#queue = this.#positions.filter((position) => !solved.includes(position));
+      await this.#next();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  async send(click, action, answer) {
+    if (this.facts.verdict || click.detail > 1) return;
+    const [position] = this.#queue;
+    try {
+      const facts = await this.ask(`/practice/${position}`, { body: answer });
+      if (this.hasLeft || this.facts.verdict) return;
+      this.facts = facts;
+    } catch (error) {
+      return complain(error.message, { "Try again": () => this.send({}, action, answer) });
+    }
+    this.#queue.shift();
+    if (this.facts.verdict.is_right) remember("solved", [...(recall("solved") ?? []), position]);
+    else this.#queue.splice(COMES_BACK_AFTER, 0, position);
+    this.facts.turn.options = {};
+    document.activeElement.blur();
+    complain();
+    this.draw();
+    say(document.querySelector(".answer").textContent);
+  }
+
+  draw() {
+    const left = this.#queue.length;
+    const back = make("a", { href: `#progress/${this.choice}` }, "Progress");
+    const top = header("Practice", { "To do": left }, back);
+    if (this.facts) return show(top, make("div.playing", {}, tray(this), card(this)));
+    const again = () => {
+      const others = (recall("solved") ?? []).filter((one) => !this.#positions.includes(one));
+      remember("solved", others);
+      this.load();
+    };
+    const hasAny = this.#positions.length > 0;
+    const words = hasAny
+      ? "You have got every position right."
+      : "There is no mistake to practise.";
+    const button = make("button.primary", { onclick: again, "data-first": true }, "Start again");
+    show(
+      top,
+      make("div.lobby", {}, make("section.panel", {}, make("p", {}, words), hasAny && button)),
+    );
+  }
+
+  /** The verdict, and the reasons for the best move and for the player's. */
+  answer() {
+    const { is_right, moves } = this.facts.verdict;
+    const row = (move, place) => {
+      const boxes = move.likely_boxes.map(([label, chance]) => `${label} ${percent(chance)}`);
+      return make(
+        "li",
+        {},
+        make("strong", {}, place ? "Yours: " : "Best: ", moveWords(move)),
+        make("strong", {}, place ? signed(-move.loss, 1) : ""),
+        make(
+          "p",
+          {},
+          `Expect ${move.value.toFixed(1)} in the end. `,
+          move.hold && `The turn is likely to end in ${boxes.join(", ")}. `,
+          move.bonus_chance != null && `The chance of the bonus is ${percent(move.bonus_chance)}.`,
+        ),
+      );
+    };
+    const next = () => this.#next().catch((error) => this.fail(error));
+    return make(
+      "div.answer",
+      {},
+      make("h2", {}, is_right ? "Right!" : "Not the best. This position will come back."),
+      make("ul", {}, moves.map(row)),
+      make(
+        "div.buttons",
+        {},
+        make("button.primary", { onclick: next, "data-first": true }, "Next"),
+      ),
+    );
+  }
+
+  async #next() {
+    const facts = this.#queue.length ? await this.ask(`/practice/${this.#queue[0]}`) : null;
+    if (this.hasLeft) return;
+    complain();
+    [this.facts, this.dice] = [facts, []];
+    if (facts) this.layDice();
+    for (const die of this.dice) die.held = false;
+    this.draw();
+  }
+}
