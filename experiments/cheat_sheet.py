@@ -10,8 +10,9 @@ from yatzy_sim import guide, load_rules
 FREE_JOKER = load_rules(
     {"name": "yahtzee with the free joker", "extends": "yahtzee", "joker": "free"}
 )
-SHEETS = [*(("scandinavian", size) for size in (1, 2, 4, 8, 12, 20)), (FREE_JOKER, 8)]
-SAVED = "scandinavian", 12
+USUAL = load_rules("scandinavian")
+SHEETS = [*((USUAL, size) for size in (1, 2, 4, 8, 12, 20)), (FREE_JOKER, 8)]
+SAVED = USUAL, 12
 
 if __name__ == "__main__":
     rows, file = [], RESULTS / "cheat_sheet.txt"

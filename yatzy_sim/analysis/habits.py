@@ -176,7 +176,7 @@ class _Evidence:
         # the rows in which the bot makes the other move have to show that.
         is_held = has_both & (self._kinds[rows] == shapes[0])
         used = is_held if is_habit.sum() < _NEVER_RIGHT * is_held.sum() else has_both
-        rows, conditions = rows[used], {}
+        rows, conditions = rows[used], dict[str, Bools]()
         which = ("the held", "the better") if cell.first == cell.second else ("that", "that")
         for word, shape, hold in zip(which, shapes, (held, better), strict=True):
             counts = hands.counts[hold[used]]

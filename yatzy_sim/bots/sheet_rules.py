@@ -7,7 +7,7 @@ them. Each pattern and condition can give itself in words, and as Python for a p
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress, product
+from itertools import product
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Condition(NamedTuple):
     is_set: bool
 
     def holds_for(self, facts: Ints) -> Bools:
-        return np.equal(facts >> self.bit & 1, self.is_set)
+        return np.asarray(facts >> self.bit & 1 == self.is_set)
 
 
 def conditions_of(rules: Rules, kind: DecisionKind = "hold") -> list[Condition]:
@@ -119,7 +119,7 @@ class HoldPattern(Pattern):
 
     def actions(self, views: Views, facts: Ints) -> Ints:
         faces = facts >> kernels.FIRST_FACE & _FACE_SETS - 1
-        return hold_table(self, views.rules).take(faces * len(views.rules.hands) + views.hand)
+        return np.asarray(hold_table(self, views.rules)[faces, views.hand])
 
 
 @lru_cache(maxsize=1024)
@@ -326,8 +326,8 @@ def _patterns_for(rules: Rules, needs: tuple[str, ...]) -> Iterator[HoldPattern]
             for smaller in product(*([0, *range(2, size + 1)] for size in sizes)):
                 groups = tuple(sorted(filter(None, smaller), reverse=True))
                 if len(groups) > 1:
-                    ways = ways_to_meet(f"{'+'.join(map(str, groups))} alike", hands, False)
-                    sums = _steps(np.array([sum(way) for way in ways]))
+                    kept = ways_to_meet(f"{'+'.join(map(str, groups))} alike", hands, False)
+                    sums = _steps(np.array(list(map(sum, kept))))
                     yield from (Groups(groups, worth) for worth in [0, *sums[1:]])
         elif ways := sorted(ways_to_meet(need, hands, False)):
             size, parts = len(ways[0]), {need: len(ways[0])}
@@ -391,7 +391,7 @@ class Sacrifice(Pattern):
 
 
 def _spare_boxes(rules: Rules) -> list[str]:
-    return list(compress(rules.boxes, rules.points.all(axis=0)))
+    return [box for box, points in zip(rules.boxes, rules.points.T, strict=True) if points.all()]
 
 
 @dataclass(frozen=True)

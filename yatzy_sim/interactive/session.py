@@ -166,7 +166,7 @@ class Session:
             costs[played.seat] += played.loss or 0
         totals, turn = (
             [int(cards.total()[0]) for cards in game.cards],
-            game.decision and game.view.turn,
+            game.view.turn if game.decision else None,
         )
         return Summary(self.rules.name, turn, totals, costs if game.table else None)
 

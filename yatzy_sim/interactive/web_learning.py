@@ -51,7 +51,8 @@ def progress_facts(listing: Sequence[Listed], choice: str) -> Facts:
     if not played:
         return {"choices": []}
     choice = choice if choice in played else next(iter(played))
-    games, recent, positions = [], [], []
+    games, positions = [], []
+    recent: list[tuple[WrittenGame, int]] = []
     for one, record, seat in played[choice]:
         assert record.summary and record.summary.costs
         figures = {"total": record.summary.totals[seat], "cost": record.summary.costs[seat]}

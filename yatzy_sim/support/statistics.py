@@ -23,7 +23,7 @@ def half_interval(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floa
 
 
 def small_sample_ci95(count: int, total: float, squares: float) -> float:
-    """`half_interval` by Student's t, which is wider for a few values. Its quantile is within 2%."""
+    """`half_interval` by Student's t, which is wider for few values. This fit is within 2%."""
     widening = np.polyval([6.7, 1.65, 2.4, Z95], 1 / (count - 1)) / Z95
     return float(widening * half_interval(count, total, squares))
 

@@ -15,7 +15,7 @@ export function botsMoves(players, seat) {
     if (!player.bot || !player.last) break;
     moves.unshift(`${player.name}: ${moveWords(player.last)}`);
   }
-  return moves.length > 0 && make("p.bots-moves", {}, moves.join(" · "));
+  return moves.length > 0 && make("p.bots-moves", {}, `Last turn of ${moves.join(" · ")}`);
 }
 
 export function news({ players, turn }) {
