@@ -85,7 +85,9 @@ class Review(Printable):
     @property
     def setting(self) -> str:
         seed = "" if self.seed is None else f", seed {self.seed}"
-        return f"{self.rules.name}, {counted(self.games, 'game')}{seed}"
+        unfinished = sum(not game["finished"] for game in self.by_game)
+        note = f" ({unfinished} unfinished)" if unfinished else ""
+        return f"{self.rules.name}, {counted(self.games, 'game')}{note}{seed}"
 
     def points_text(self, points: float) -> str:
         """Format a part of the loss. A bot that loses less gets more decimals."""
