@@ -133,6 +133,6 @@ def test_a_dict_is_a_card_that_printed_commands_can_name(cli, small):
 def test_a_notebook_shows_advice_and_a_card_as_tables():
     moves = advise("22555", rolls_left=1, rules="yacht")
     assert isinstance(moves, list) and repr(moves) == repr(list(moves))
-    assert moves._repr_html_().count("<tr>") == len(moves) + 1
+    assert moves._repr_html_().count("<tr>") == 2 * (len(moves) + 1)  # values, and reasons
     rules = load_rules({"dice": 2, "boxes": {"<b>": {"needs": "2 alike"}}})
     assert "&lt;b&gt;" in rules._repr_html_() and "<table>" in rules._repr_html_()

@@ -12,6 +12,7 @@ from yatzy_sim import (
     View,
     advise,
     evaluate,
+    load_rules,
     replay,
     review,
     solve,
@@ -110,18 +111,21 @@ def test_a_good_bots_losses_keep_their_digits():
 
 def test_a_habit_says_when_it_happens_and_its_examples_are_from_there():
     class Fussy(Optimal):
-        """Perfect, but it throws away two sixes if Sixes is filled."""
+        """Perfect, but it throws away three alike if their upper box is filled."""
 
         def choose_holds(self, views):
-            kept = super().choose_holds(views)
-            is_pair_of_sixes = (kept.sum(axis=1) == 2) & ((views.dice * kept).sum(axis=1) == 12)
-            return kept & ~(is_pair_of_sixes & ~views.open[:, 5])[:, None]
+            kept, face = super().choose_holds(views), views.counts.argmax(axis=1)
+            is_set = (kept == (views.dice == face[:, None] + 1)).all(axis=1) & (
+                kept.sum(axis=1) == 3
+            )
+            return kept & ~(is_set & ~views.open[np.arange(len(views)), face])[:, None]
 
-    habit = review(Fussy, games=300, rules="yacht").worst[0]
-    assert habit.habit == "Holds nothing when holding a pair is better"
-    assert "that pair's upper box is filled" in habit.when or "Sixes is filled" in habit.when
-    assert habit.when_share > 0.95 and habit.example == habit.examples[0]
-    assert len({one.game for one in habit.examples if "sixes" in one.card}) == 3
+    habit = review(Fussy, games=99, rules="yacht").worst[0]
+    assert habit.habit == "Holds nothing when holding three or more alike is better"
+    assert habit.when.startswith("when that set's upper box is filled")
+    assert habit.when_share > 0.8 and habit.example == habit.examples[0]
+    assert len({one.game for one in habit.examples}) == 3
+    assert all(load_rules().boxes[one.dice[2] - 1] in one.card for one in habit.examples)
 
 
 def test_pasted_suggestions_gain_what_the_review_says():

@@ -161,7 +161,7 @@ def test_an_option_that_is_given_twice_gets_a_warning(cli):
         ("exact game.txt", "If it is a game, review it with: yatzy-sim replay game.txt"),
         ("tournament house.toml", "is a rules file"),
         ("check bot.js", "exec:node bot.js"),
-        ("replay kept.json", "a game that the page keeps"),
+        ("replay kept.txt", "a game that the page keeps"),
         ("replay long.txt", "line 1: Unknown box 'xxx"),
     ],
 )
@@ -169,7 +169,7 @@ def test_a_file_of_the_wrong_kind_is_named_in_a_short_message(cli, write, words,
     for name in ("game.txt", "house.toml", "bot.js"):
         write(name, "")
     write("long.txt", "12345 " + "x" * 3_000)
-    shutil.copy(next(ROOT.glob("tests/stored_play/data/games/*.json")), "kept.json")
+    shutil.copy(next(ROOT.glob("tests/stored_play/data/games/*.json")), "kept.txt")
     message = cli(*words.split(), status=2).stderr
     assert expected in message and len(message) < 400
 

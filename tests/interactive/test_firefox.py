@@ -4,8 +4,6 @@ import shutil
 
 import pytest
 from helpers import SMALL_RULES, wait_until
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
 
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 DRIVER = shutil.which("geckodriver")
@@ -18,6 +16,8 @@ pytestmark = [
 
 @pytest.fixture
 def firefox():
+    from selenium import webdriver
+
     options = webdriver.FirefoxOptions()
     options.binary_location = FIREFOX
     options.add_argument("-headless")
@@ -29,6 +29,8 @@ def firefox():
 
 
 def test_a_game_by_mouse_and_keyboard_with_a_restart_and_then_practice(firefox, serve, write):
+    from selenium.webdriver import ActionChains, Keys
+
     def find(selector):
         return firefox.find_element("css selector", selector)
 

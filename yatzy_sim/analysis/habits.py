@@ -19,10 +19,10 @@ from yatzy_sim.analysis.mistakes import (
 )
 from yatzy_sim.analysis.rule_search import Sample
 from yatzy_sim.analysis.single_game import ROUNDING, box_if_stopping, numbered_move
-from yatzy_sim.bots.sheet_kernels import FIRST_FACE
 from yatzy_sim.bots.sheet_rules import conditions_of
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.hands import FACES, hands_of
+from yatzy_sim.game.kernel_types import FIRST_FACE
 from yatzy_sim.game.moves import Hold, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yatzy_sim.bots import sheet_kernels as kernels
 from yatzy_sim.bots.sheet_rules import (
     Alike,
     Condition,
@@ -27,6 +26,7 @@ from yatzy_sim.bots.toolkit import best_boxes
 from yatzy_sim.bots.views import Views, check_views, positions_of
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.kernel_types import BONUS_IN_PLAY
 from yatzy_sim.game.moves import hold_flags
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -77,9 +77,11 @@ class CheatSheet:
 
     def holds(self, views: Views) -> Bools:
         """(n, dice) the holds of the first rules that fit, as flags on `views.dice`."""
+        from yatzy_sim.bots.sheet_kernels import choose_holds
+
         self._check(views)
         holds = np.empty(len(views), np.int16)
-        kernels.choose_holds(*self._hold_tables, facts_of(views), positions_of(views).hand, holds)
+        choose_holds(*self._hold_tables, facts_of(views), positions_of(views).hand, holds)
         return hold_flags(self.rules, holds)
 
     def boxes(self, views: Views) -> Ints:
@@ -122,7 +124,7 @@ class CheatSheet:
 
     @lazy
     def _hold_tables(self) -> tuple[Ints, Bools, Ints]:
-        """The rules as `kernels.choose_holds` takes them."""
+        """The rules as `sheet_kernels.choose_holds` takes them."""
         tests = np.zeros((len(self.hold_rules), 2), np.int64)
         tables = np.empty((64, len(self.rules.hands), len(tests)), np.int16)
         for index, (pattern, conditions, either) in enumerate(self.hold_rules):
@@ -155,7 +157,7 @@ class CheatSheet:
 
 def premium_rows(views: Views) -> Ints:
     """[row]: its row in `CheatSheet.premiums`, by the state of the bonus and the hand."""
-    most, in_play = _most_needed(views.rules), facts_of(views) >> kernels.BONUS_IN_PLAY & 1
+    most, in_play = _most_needed(views.rules), facts_of(views) >> BONUS_IN_PLAY & 1
     situations = in_play * (most + 1) + np.minimum(views.bonus_needed, most)
     return np.asarray(situations * len(views.rules.hands) + views.hand)
 

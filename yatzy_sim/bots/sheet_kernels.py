@@ -1,15 +1,16 @@
 """The kernels that play a cheat sheet: what is true of each position, and which rule fits first."""
 
-from yatzy_sim.game.kernel_types import Positions, Scoring
+from yatzy_sim.game.kernel_types import (
+    BONUS_IN_PLAY,
+    FEW_OPEN,
+    FIRST_FACE,
+    LAST_ROLL,
+    MOST_FEW,
+    Positions,
+    Scoring,
+)
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.jit import kernel, plain_int
-
-# The facts of a position are the bits of one number. Bit b is set if box b is open.
-FIRST_FACE = 30  # six bits: the upper box of that face is open
-LAST_ROLL = 36
-BONUS_IN_PLAY = 37
-FEW_OPEN = 38  # bit FEW_OPEN + n is set if at most n boxes are open
-MOST_FEW = 24
 
 
 @kernel

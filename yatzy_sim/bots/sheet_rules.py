@@ -12,10 +12,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.bots import sheet_kernels as kernels
 from yatzy_sim.bots.views import POSITION, Views, positions_of
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.game.hands import FACES, Dice, hands_of
+from yatzy_sim.game.kernel_types import BONUS_IN_PLAY, FEW_OPEN, FIRST_FACE, LAST_ROLL, MOST_FEW
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import ANYTHING, EXACTLY, ways_to_meet
@@ -31,8 +31,10 @@ _FACE_SETS = 2 ** len(FACES)
 
 def facts_of(views: Views) -> Ints:
     """[row]: everything that a condition can ask about, as the bits of one number."""
+    from yatzy_sim.bots.sheet_kernels import list_facts
+
     rules, facts = views.rules, np.empty(len(views), np.int64)
-    kernels.list_facts(rules.scoring, dice_in_play(rules), positions_of(views, *POSITION), facts)
+    list_facts(rules.scoring, dice_in_play(rules), positions_of(views, *POSITION), facts)
     return facts
 
 
@@ -62,16 +64,16 @@ def conditions_of(rules: Rules, kind: DecisionKind = "hold") -> list[Condition]:
         add(bit, words, (f"{_literal(box)} in {field}", f"{_literal(box)} not in {field}"))
     if kind == "hold" and rules.most_rolls_left(len(rules.boxes)) > 1:
         words = "one roll is left", "more than one roll is left"
-        add(kernels.LAST_ROLL, words, ("view.rolls_left == 1", "view.rolls_left > 1"))
+        add(LAST_ROLL, words, ("view.rolls_left == 1", "view.rolls_left > 1"))
     if rules.bonus_points:
         test = f"0 < view.bonus_needed <= view.upper_room * {dice_in_play(rules)} / {rules.dice}"
         words = "the bonus is in play", "the bonus is not in play"
-        add(kernels.BONUS_IN_PLAY, words, (test, f"not {test}"))
-    for count in range(1, min(len(rules.boxes), kernels.MOST_FEW + 1)):
+        add(BONUS_IN_PLAY, words, (test, f"not {test}"))
+    for count in range(1, min(len(rules.boxes), MOST_FEW + 1)):
         turns = counted(count, "turn is", "turns are")
         words = f"at most {turns} left", f"more than {turns} left"
         tests = f"len(view.open) <= {count}", f"len(view.open) > {count}"
-        add(kernels.FEW_OPEN + count, words, tests)
+        add(FEW_OPEN + count, words, tests)
     return conditions
 
 
@@ -118,7 +120,7 @@ class HoldPattern(Pattern):
         raise NotImplementedError
 
     def actions(self, views: Views, facts: Ints) -> Ints:
-        faces = facts >> kernels.FIRST_FACE & _FACE_SETS - 1
+        faces = facts >> FIRST_FACE & _FACE_SETS - 1
         return np.asarray(hold_table(self, views.rules)[faces, views.hand])
 
 

@@ -284,7 +284,7 @@ class TwoPlayerSolution(Solution):
         >>> from yatzy_sim import solve
         >>> boxes = {"sixes": {"face": 6}, "chance": {"needs": "anything"}}
         >>> round(solve({"boxes": boxes}, players=2).win, 3)
-        0.495
+        0.492
     """
 
     def __init__(

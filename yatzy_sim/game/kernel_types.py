@@ -20,6 +20,13 @@ ROLL_COUNTERS_PER_TURN = 256  # more than a turn can have, even with saved rolls
 # A game's next step is 2 * seat for a hold, 2 * seat + 1 for a box, or this if the game is over.
 ENDED = np.uint8(255)
 
+# The facts that a cheat sheet asks about are the bits of one number. Bit b says that box b is open.
+FIRST_FACE = 30  # six bits: the upper box of that face is open
+LAST_ROLL = 36
+BONUS_IN_PLAY = 37
+FEW_OPEN = 38  # bit FEW_OPEN + n is set if at most n boxes are open
+MOST_FEW = 24
+
 
 class Lattice(NamedTuple):
     """Tables that link holds and hands. They are unsigned, so numba skips its negative check."""
