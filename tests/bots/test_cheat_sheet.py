@@ -9,12 +9,12 @@ import pytest
 from helpers import ROOT, means
 
 from yatzy_sim import InputError, Views, evaluate, load_rules, load_sheet, rerun, tournament
+from yatzy_sim.analysis.suggestions import box_patterns
 from yatzy_sim.bots.cheat_sheet import CheatSheet
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.sheet_rules import (
     NO_FIT,
     Rule,
-    box_patterns,
     conditions_of,
     facts_of,
     hold_patterns,

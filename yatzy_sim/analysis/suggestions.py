@@ -11,19 +11,23 @@ from yatzy_sim.analysis.rule_search import Found, RuleSearch, Sample, affordable
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.sheet_rules import (
     NO_FIT,
+    Pattern,
     Rule,
-    box_patterns,
     facts_of,
     hold_patterns,
+    literal,
+    thresholds,
 )
 from yatzy_sim.bots.views import Views
 from yatzy_sim.game import engine
+from yatzy_sim.game.describe import box_label
 from yatzy_sim.game.limits import later_seed
-from yatzy_sim.game.moves import action_answer
+from yatzy_sim.game.moves import action_answer, first_box_action
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Decision, DecisionKind
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import Regrets
-from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text_tables import interval
@@ -137,3 +141,86 @@ class _RulesFirst(NamedTuple):
 
     def _of_kind(self, kind: DecisionKind) -> list[Rule]:
         return [rule for rule in self.rules if rule.pattern.kind == kind]
+
+
+@dataclass(frozen=True)
+class Take(Pattern):
+    """Use a box if it gives at least `least` points."""
+
+    box: str
+    least: int
+
+    def words(self, rules: Rules) -> str:
+        return f"use {box_label(rules, self.box)} when it gives {self.least} or more"
+
+    def actions(self, views: Views, facts: Ints) -> Ints:
+        box = views.rules.boxes.index(self.box)
+        return np.where(
+            views.points[:, box] >= self.least, first_box_action(views.rules) + box, NO_FIT
+        )
+
+    def code(self, rules: Rules) -> tuple[list[str], str, str]:
+        return [], f"view.options.get({literal(self.box)}, 0) >= {self.least}", literal(self.box)
+
+
+@dataclass(frozen=True)
+class Sacrifice(Pattern):
+    """Use a box if no box gives more than `most`, apart from those that take any dice."""
+
+    box: str
+    most: int
+
+    def words(self, rules: Rules) -> str:
+        spare = " or ".join(box_label(rules, box) for box in _spare_boxes(rules))
+        others = f"no box but {spare}" if spare else "no box"
+        return f"use {box_label(rules, self.box)} when {others} gives more than {self.most}"
+
+    def actions(self, views: Views, facts: Ints) -> Ints:
+        rules, box = views.rules, views.rules.boxes.index(self.box)
+        is_poor = ((views.points <= self.most) | rules.points.all(axis=0)).all(axis=1)
+        return np.where(views.legal[:, box] & is_poor, first_box_action(rules) + box, NO_FIT)
+
+    def code(self, rules: Rules) -> tuple[list[str], str, str]:
+        spare, box = ", ".join(map(literal, _spare_boxes(rules))), literal(self.box)
+        others = f" if box not in [{spare}]" if spare else ""
+        lines = [f"points = [view.options[box] for box in view.options{others}]"]
+        return lines, f"{box} in view.options and max(points, default=0) <= {self.most}", box
+
+
+def _spare_boxes(rules: Rules) -> list[str]:
+    return [box for box, points in zip(rules.boxes, rules.points.T, strict=True) if points.all()]
+
+
+@dataclass(frozen=True)
+class TakeUpper(Pattern):
+    """Use the highest upper box whose face shows on at least `least` dice."""
+
+    least: int
+
+    def words(self, rules: Rules) -> str:
+        return f"use the highest upper box whose face is on {self.least} or more dice"
+
+    def actions(self, views: Views, facts: Ints) -> Ints:
+        faces = views.rules.upper_faces
+        fitting = faces * (views.points >= faces * self.least)
+        boxes = first_box_action(views.rules) + fitting.argmax(axis=1)
+        return np.where(fitting.any(axis=1), boxes, NO_FIT)
+
+    def code(self, rules: Rules) -> tuple[list[str], str, str]:
+        upper = sorted((box.face, box.name) for box in rules.definitions if box.face)
+        listed = ", ".join(f"{literal(box)}: {face}" for face, box in reversed(upper))
+        fits = f"view.options.get(box, 0) >= {self.least} * face"
+        lines = [f"upper = {{{listed}}}", f"boxes = [box for box, face in upper.items() if {fits}]"]
+        return lines, "boxes", "boxes[0]"
+
+
+def box_patterns(rules: Rules) -> list[Pattern]:
+    """Patterns that pick a box. A cheat sheet has pars instead."""
+    patterns: list[Pattern] = [
+        TakeUpper(n) for n in range(2, rules.dice) if rules.upper_faces.any()
+    ]
+    limits = thresholds((rules.points * ~rules.points.all(axis=0)).max(axis=1))[1:5]
+    for box, points in zip(rules.boxes, rules.points.T, strict=True):
+        patterns += [Take(box, least) for least in thresholds(points[points > 0])]
+        patterns += [Sacrifice(box, most) for most in [0, *limits]]
+    return patterns

@@ -16,7 +16,6 @@ from yatzy_sim.bots.views import POSITION, Views, positions_of
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import BONUS_IN_PLAY, FEW_OPEN, FIRST_FACE, LAST_ROLL, MOST_FEW
-from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import ANYTHING, EXACTLY, ways_to_meet
 from yatzy_sim.game.state import DecisionKind
@@ -61,7 +60,7 @@ def conditions_of(rules: Rules, kind: DecisionKind = "hold") -> list[Condition]:
     for bit, box in enumerate(rules.boxes):
         label, field = box_label(rules, box), _usable_code(rules)
         words = f"{label} is {yes}", f"{label} is {no}"
-        add(bit, words, (f"{_literal(box)} in {field}", f"{_literal(box)} not in {field}"))
+        add(bit, words, (f"{literal(box)} in {field}", f"{literal(box)} not in {field}"))
     if kind == "hold" and rules.most_rolls_left(len(rules.boxes)) > 1:
         words = "one roll is left", "more than one roll is left"
         add(LAST_ROLL, words, ("view.rolls_left == 1", "view.rolls_left > 1"))
@@ -86,7 +85,8 @@ def _usable_code(rules: Rules) -> str:
     return "view.options" if rules.forced_order else "view.open"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
+    """Text as Python code, in double quotes if they can be had without escapes."""
     return repr(text) if set(text) & set("\"'\\") else f'"{text}"'
 
 
@@ -169,7 +169,7 @@ class Alike(HoldPattern):
         faces, lines = f"range({self.lowest}, 7)", []
         if self.is_open:
             boxes = {box.face: box.name for box in rules.definitions if box.face >= self.lowest}
-            listed = ", ".join(f"{face}: {_literal(box)}" for face, box in boxes.items())
+            listed = ", ".join(f"{face}: {literal(box)}" for face, box in boxes.items())
             lines, faces = [f"upper = {{{listed}}}"], f"upper if upper[f] in {_usable_code(rules)}"
         lines.append(f"sets = [(view.counts[f], f) for f in {faces}]")
         lines.append("count, face = max(sets, default=(0, 0))")
@@ -297,7 +297,7 @@ class Made(HoldPattern):
         return dice if rules.score(self.box, dice) >= self.least else None
 
     def code(self, rules: Rules) -> tuple[list[str], str, str]:
-        test = f"view.rules.score({_literal(self.box)}, view.dice) >= {self.least}"
+        test = f"view.rules.score({literal(self.box)}, view.dice) >= {self.least}"
         return [], test, "list(view.dice)"
 
 
@@ -309,7 +309,7 @@ def hold_patterns(rules: Rules) -> list[HoldPattern]:
         grid = product({False, has_upper}, FACES, range(rules.dice, 0, -1))
         patterns += [Alike(least, lowest, is_open) for is_open, lowest, least in grid]
     for box, points in zip(rules.boxes, rules.points.T, strict=True):
-        steps = _steps(points[points > 0]) if rules.saved_rolls else [1]
+        steps = thresholds(points[points > 0]) if rules.saved_rolls else [1]
         patterns += [Made(box, least) for least in steps if points.min() < least]
     distinct: dict[bytes, HoldPattern] = {}
     for pattern in patterns:
@@ -329,7 +329,7 @@ def _patterns_for(rules: Rules, needs: tuple[str, ...]) -> Iterator[HoldPattern]
                 groups = tuple(sorted(filter(None, smaller), reverse=True))
                 if len(groups) > 1:
                     kept = ways_to_meet(f"{'+'.join(map(str, groups))} alike", hands, False)
-                    sums = _steps(np.array(list(map(sum, kept))))
+                    sums = thresholds(np.array(list(map(sum, kept))))
                     yield from (Groups(groups, worth) for worth in [0, *sums[1:]])
         elif ways := sorted(ways_to_meet(need, hands, False)):
             size, parts = len(ways[0]), {need: len(ways[0])}
@@ -342,93 +342,10 @@ def _patterns_for(rules: Rules, needs: tuple[str, ...]) -> Iterator[HoldPattern]
                 yield from (Part(part, least) for least in range(length, max(length - 3, 1), -1))
 
 
-def _steps(points: Ints) -> list[int]:
+def thresholds(points: Ints) -> list[int]:
     """A few thresholds that divide these points, starting with 1, which all of them reach."""
     distinct = np.unique(points)
     return [1, *distinct[1:][:: len(distinct) // 8 + 1].tolist()]
-
-
-@dataclass(frozen=True)
-class Take(Pattern):
-    """Use a box if it gives at least `least` points."""
-
-    box: str
-    least: int
-
-    def words(self, rules: Rules) -> str:
-        return f"use {box_label(rules, self.box)} when it gives {self.least} or more"
-
-    def actions(self, views: Views, facts: Ints) -> Ints:
-        box = views.rules.boxes.index(self.box)
-        return np.where(
-            views.points[:, box] >= self.least, first_box_action(views.rules) + box, NO_FIT
-        )
-
-    def code(self, rules: Rules) -> tuple[list[str], str, str]:
-        return [], f"view.options.get({_literal(self.box)}, 0) >= {self.least}", _literal(self.box)
-
-
-@dataclass(frozen=True)
-class Sacrifice(Pattern):
-    """Use a box if no box gives more than `most`, apart from those that take any dice."""
-
-    box: str
-    most: int
-
-    def words(self, rules: Rules) -> str:
-        spare = " or ".join(box_label(rules, box) for box in _spare_boxes(rules))
-        others = f"no box but {spare}" if spare else "no box"
-        return f"use {box_label(rules, self.box)} when {others} gives more than {self.most}"
-
-    def actions(self, views: Views, facts: Ints) -> Ints:
-        rules, box = views.rules, views.rules.boxes.index(self.box)
-        is_poor = ((views.points <= self.most) | rules.points.all(axis=0)).all(axis=1)
-        return np.where(views.legal[:, box] & is_poor, first_box_action(rules) + box, NO_FIT)
-
-    def code(self, rules: Rules) -> tuple[list[str], str, str]:
-        spare, box = ", ".join(map(_literal, _spare_boxes(rules))), _literal(self.box)
-        others = f" if box not in [{spare}]" if spare else ""
-        lines = [f"points = [view.options[box] for box in view.options{others}]"]
-        return lines, f"{box} in view.options and max(points, default=0) <= {self.most}", box
-
-
-def _spare_boxes(rules: Rules) -> list[str]:
-    return [box for box, points in zip(rules.boxes, rules.points.T, strict=True) if points.all()]
-
-
-@dataclass(frozen=True)
-class TakeUpper(Pattern):
-    """Use the highest upper box whose face shows on at least `least` dice."""
-
-    least: int
-
-    def words(self, rules: Rules) -> str:
-        return f"use the highest upper box whose face is on {self.least} or more dice"
-
-    def actions(self, views: Views, facts: Ints) -> Ints:
-        faces = views.rules.upper_faces
-        fitting = faces * (views.points >= faces * self.least)
-        boxes = first_box_action(views.rules) + fitting.argmax(axis=1)
-        return np.where(fitting.any(axis=1), boxes, NO_FIT)
-
-    def code(self, rules: Rules) -> tuple[list[str], str, str]:
-        upper = sorted((box.face, box.name) for box in rules.definitions if box.face)
-        listed = ", ".join(f"{_literal(box)}: {face}" for face, box in reversed(upper))
-        fits = f"view.options.get(box, 0) >= {self.least} * face"
-        lines = [f"upper = {{{listed}}}", f"boxes = [box for box, face in upper.items() if {fits}]"]
-        return lines, "boxes", "boxes[0]"
-
-
-def box_patterns(rules: Rules) -> list[Pattern]:
-    """Patterns that pick a box. A cheat sheet has pars instead, so these are for suggestions."""
-    patterns: list[Pattern] = [
-        TakeUpper(n) for n in range(2, rules.dice) if rules.upper_faces.any()
-    ]
-    limits = _steps((rules.points * ~rules.points.all(axis=0)).max(axis=1))[1:5]
-    for box, points in zip(rules.boxes, rules.points.T, strict=True):
-        patterns += [Take(box, least) for least in _steps(points[points > 0])]
-        patterns += [Sacrifice(box, most) for most in [0, *limits]]
-    return patterns
 
 
 class Rule(NamedTuple):
