@@ -409,7 +409,8 @@ def test_the_guide_is_written_when_it_is_first_asked_for():
     with client.get("/guide?card=sixes") as first:
         assert "Writing the guide" in first.text
     wait_until(
-        lambda: "How to play only sixes" in client.get("/guide?card=sixes", buffered=True).text
+        lambda: "How to play only sixes" in client.get("/guide?card=sixes", buffered=True).text,
+        seconds=600,  # it may be the first to compile the kernels of `exact`
     )
     assert client.get("/guide?card=sixes.toml").status_code == 404
 
