@@ -29,7 +29,7 @@ def plans_cached(rules):
     engine.play(
         rules, [player_for(Optimal(), ErrorWriter("optimal"))], 0, np.arange(6_000), [comparer]
     )
-    return np.count_nonzero(comparer.table._policy._plan_of) if comparer.table._policy else 0
+    return np.count_nonzero(comparer.table._policy._plans[:, 0]) if comparer.table._policy else 0
 
 
 @pytest.mark.parametrize(

@@ -175,8 +175,7 @@ def error_of_many(decision: Decision, error: StrategyError) -> StrategyError:
 
 def as_answer(decision: Decision, moves: Ints) -> Answer:
     """Convert the moves of `read_moves` for the engine, which takes a hold as a flag per die."""
-    hands = hands_of(decision.rules.dice)
-    return hands.look_up(hands.patterns, moves) if decision.kind == "hold" else moves
+    return hands_of(decision.rules.dice).flags(moves) if decision.kind == "hold" else moves
 
 
 def read_moves(

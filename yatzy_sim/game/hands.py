@@ -60,7 +60,17 @@ class Hands:
     def kept_dice(self, hands: Ints, holds: Ints) -> Bools:
         """[row, die]: true for the dice of each hand that its hold keeps."""
         patterns = self.pattern_of.take(hands.astype(np.int32) * len(self.holds) + holds)
-        return self.look_up(self.patterns, patterns)
+        return self.flags(patterns)
+
+    def flags(self, patterns: Ints) -> Bools:
+        """[row, die]: `self.patterns[patterns]`, but faster."""
+        from yatzy_sim.game import kernels
+
+        kept = np.empty((len(patterns), self.dice), np.bool_)
+        kernels.unpack_patterns(
+            self.hands[0], patterns.astype(np.uint8), kept.ravel().view(np.uint8)
+        )
+        return kept
 
     def look_up(self, table: Bools, indices: Ints) -> Bools:
         """[row, die]: `table[indices]` for a table of flags on dice, but faster."""

@@ -132,11 +132,21 @@ def number_holds(
     lattice: Lattice, any_hand: tuple[int, ...], hands: Ints, kept: Ints, holds: Ints
 ) -> None:
     """Convert flags on dice to hold numbers. `any_hand` fixes the dice count at compile time."""
-    for row in range(len(hands)):
-        pattern = 0
+    for row in range(len(hands)):  # this vectorises, because the lookup has its own loop
+        pattern = np.uint8(0)
         for die in range(len(any_hand)):
-            pattern |= (kept[np.uint64(row * len(any_hand) + die)] != 0) << die
-        holds[row] = lattice.hold_of[hands[row], np.uint64(pattern)]
+            pattern |= np.uint8((kept[np.uint64(row * len(any_hand) + die)] != 0) << die)
+        holds[row] = pattern
+    for row in range(len(hands)):
+        holds[row] = lattice.hold_of[hands[row], holds[row]]
+
+
+@kernel
+def unpack_patterns(any_hand: tuple[int, ...], patterns: Ints, kept: Ints) -> None:
+    """Convert patterns to a flat array of flags on dice."""
+    for row in range(len(patterns)):
+        for die in range(len(any_hand)):
+            kept[np.uint64(row * len(any_hand) + die)] = patterns[row] >> die & 1
 
 
 @kernel

@@ -11,7 +11,6 @@ from yatzy_sim.game.kernels import (
     state_of,
     usable_boxes,
 )
-from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, lowest_bit, plain_int
@@ -38,16 +37,6 @@ def find_row(
 @inlined
 def find_column(upper: int, lowest: int, width: int) -> int:
     return min(max(upper - lowest, 0), width - 1)
-
-
-@inlined
-def find_block(
-    scoring: Scoring, table: TableArrays, filled: int, upper: int
-) -> tuple[np.uint32, int, int]:
-    """A state's slot, the number of its block within the row, and its lane within the block."""
-    slot = find_slot(scoring, filled)
-    column = find_column(upper, table.rows[slot, 1], table.rows[slot, 2])
-    return slot, column // WIDTH, column % WIDTH
 
 
 @inlined

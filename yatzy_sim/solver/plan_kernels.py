@@ -32,7 +32,7 @@ from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import box_entries, find_row
 from yatzy_sim.solver.turn_kernels import average_holds, larger, largest, maximise_holds, take_stops
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.jit import inlined, kernel, plain_int
+from yatzy_sim.support.jit import inlined, kernel
 
 Block = State  # a block is known by the state of its first lane
 
@@ -152,29 +152,6 @@ def roll_once_more(lattice: Lattice, space: Workspace, rolls_left: int) -> None:
     average_holds(lattice, space.work)
 
 
-@kernel
-def add_roll(
-    scoring: Scoring,
-    lattice: Lattice,
-    table: TableArrays,
-    space: Workspace,
-    block: Block,
-    rolls_left: int,
-    is_maximised: np.bool_,
-) -> None:
-    """Extend a plan to `rolls_left`, updating `space.work` for holds and `space.stop` for hands."""
-    if rolls_left == 1:
-        evaluate_stops(scoring, table, space, block, plain_int(0))
-        take_stops(lattice, space.stop, space.work)
-    elif not is_maximised:
-        maximise_holds(lattice, space.stop, space.work)
-    average_holds(lattice, space.work)
-    # A turn's first roll cannot be saved, so the table has no row for that many rolls.
-    can_be_left = rolls_left < most_saved(scoring, block[0]) + scoring.rolls
-    if can_be_left and stops_change(scoring, rolls_left):
-        evaluate_stops(scoring, table, space, block, rolls_left)
-
-
 @inlined
 def store_block(
     scoring: Scoring, table: TableArrays, block: Block, saved: int, lanes: Floats, values: Floats
@@ -210,8 +187,10 @@ def solve_states(
     """
     for filled in sets:
         for block in slot_states(scoring, table, filled, WIDTH):
-            for rolls in range(1, most_saved(scoring, filled) + scoring.rolls + 1):
-                add_roll(scoring, lattice, table, space, block, rolls, np.bool_(False))
-                saved = rolls - scoring.rolls
+            for rolls_left in range(most_saved(scoring, filled) + scoring.rolls):
+                if stops_change(scoring, rolls_left):
+                    evaluate_stops(scoring, table, space, block, rolls_left)
+                roll_once_more(lattice, space, rolls_left)
+                saved = rolls_left + 1 - scoring.rolls
                 if saved >= 0:
                     store_block(scoring, table, block, saved, space.work[-1], values)

@@ -1,9 +1,7 @@
 """The values of positions and moves, from the optimal table or from a bot's own estimates."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +25,6 @@ _MIN_CACHED_BATCH = 4_096  # games in a batch; a smaller run would rarely reuse 
 REGRET_BATCH = 240_000
 
 MAX_BYTES = 800_000_000
-
-_FIELD_MASK = 2**FIELD_BITS - 1
-_SHARDS = 31  # a prime, so that the slots spread evenly over the shards
 
 
 class MoveValues(NamedTuple):
@@ -71,7 +66,7 @@ class ValueTable:
         """[row, die]: true for the dice to keep. With no roll left, that is every die."""
         hands = hands_of(self.rules.dice)
         if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
-            return hands.look_up(hands.patterns, self._policy.best_patterns(at))
+            return hands.flags(self._policy.best_patterns(at))
         return hands.kept_dice(at.hand, self.evaluate_holds(at, np.empty(0, np.uint16)).best)
 
     def evaluate_holds(self, at: Positions, holds: Ints) -> MoveValues:
@@ -83,8 +78,9 @@ class ValueTable:
         sort_keys.sort()
         value, best_value = np.empty((2, len(holds)), np.float32)
         best, space = at.hand.copy(), new_workspace(lattice, self.arrays)
+        plan = space, at, sort_keys, np.empty(WIDTH, np.intp)
         hold_kernels.evaluate_holds(
-            scoring, lattice, self.arrays, space, at, sort_keys, holds, value, best, best_value
+            scoring, lattice, self.arrays, *plan, holds, value, best, best_value
         )
         return MoveValues(value, best, best_value)
 
@@ -196,74 +192,49 @@ class GuessedTable(ValueTable):
             raise
 
 
-def _plans_by_slot(table: TableArrays) -> Ints:
-    return -(-table.rows[:, 2].astype(np.int64) // WIDTH) * table.lives
-
-
 def can_cache_policy(rules: Rules, table: TableArrays) -> bool:
     """True if the best moves of these rules can be packed into a uint16, and fit in memory."""
-    size = int(_plans_by_slot(table).sum()) * len(rules.hands) * WIDTH * 2
+    size = len(table.values) * len(rules.hands) * 2
     has_one_best_box = not rules.saved_rolls and rules.scoring.paid_rolls_left < 0
-    fits_16_bits = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 16
-    return has_one_best_box and fits_16_bits and size <= MAX_BYTES
+    fits_15_bits = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 15
+    return has_one_best_box and fits_15_bits and size <= MAX_BYTES
 
 
 class PolicyCache:
-    """The plans of the blocks that games have reached so far.
+    """The best moves for every hand, in the states that games have reached so far.
 
-    The slots are divided among shards, each with its own lock, so that threads can plan at once.
+    Threads share it without a lock. Two may plan the same state, and then write the same moves.
     """
 
     def __init__(self, rules: Rules, table: TableArrays) -> None:
         self._rules = rules
         self._table = table
-        self._blocks = -(-int(table.rows[:, 2].max()) // WIDTH)
-        plans = _plans_by_slot(table)
-        sizes = [int(plans[shard::_SHARDS].sum()) for shard in range(_SHARDS)]
-        # Plan 0 means "not planned yet". The system commits memory only as plans are written.
-        self._plans = np.empty((1 + sum(sizes), len(rules.hands), WIDTH), np.uint16)
-        self._plan_of = np.zeros(len(table.rows) * table.lives * self._blocks, np.uint32)
-        self._next_plan = list(accumulate(sizes, initial=1))
-        self._locks = [threading.Lock() for _ in sizes]
+        # The system commits memory only as plans are written.
+        self._plans = np.zeros((len(table.values), len(rules.hands)), np.uint16)
 
     def best_boxes(self, at: Positions) -> Ints:
-        return self._moves(at) & np.uint16(_FIELD_MASK)
+        return self._moves(at, rolling=False)
 
     def best_patterns(self, at: Positions) -> Ints:
         """[row]: the dice to keep, as a bit mask."""
-        patterns: Ints = self._moves(at) >> at.rolls_left.view(np.uint16) * FIELD_BITS & _FIELD_MASK
-        if not at.rolls_left.all():
+        patterns = self._moves(at, rolling=True)
+        if not at.rolls_left.min():
             patterns[at.rolls_left == 0] = 2**self._rules.dice - 1
         return patterns
 
-    def _moves(self, at: Positions) -> Ints:
-        numbers, lanes = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint8)
-        hold_kernels.find_blocks(self._rules.scoring, self._table, self._blocks, at, numbers, lanes)
-        plans, unplanned = np.empty_like(numbers), np.empty(len(lanes), np.intp)
-        while count := hold_kernels.find_plans(self._plan_of, numbers, plans, unplanned):
-            self._write(at, numbers, unplanned[:count])
-        moves = np.empty(len(numbers), np.uint16)
-        hold_kernels.read_moves(self._plans, plans, lanes, at.hand, moves)
+    def _moves(self, at: Positions, *, rolling: bool) -> Ints:
+        states, moves = np.empty(len(at.hand), np.uint32), np.empty(len(at.hand), np.uint16)
+        cache = self._rules.scoring, self._table, self._plans
+        if not hold_kernels.read_moves(*cache, at, rolling, states, moves):
+            rows = np.flatnonzero(moves == hold_kernels.UNPLANNED)
+            self._plan(at, rows[np.unique(states[rows], return_index=True)[1]])
+            moves[rows] = self._moves(take_rows(at, rows), rolling=rolling)
         return moves
 
-    def _write(self, at: Positions, numbers: Ints, rows: Ints) -> None:
-        """Compute the missing plans of these `rows`, starting with shards that are not locked."""
+    def _plan(self, at: Positions, rows: Ints) -> None:
         hands = hands_of(self._rules.dice)
-        scoring, space = self._rules.scoring, new_workspace(hands.lattice, self._table)
-        missing, firsts = np.unique(numbers[rows], return_index=True)
-        shards = missing // (self._table.lives * self._blocks) % _SHARDS
-        waiting = set(shards.tolist())
-        while waiting:
-            shard = min(waiting, key=lambda shard: self._locks[shard].locked())
-            waiting.remove(shard)
-            with self._locks[shard]:
-                needed = (shards == shard) & (self._plan_of[missing] == 0)
-                states = take_rows(at, rows[firsts[needed]])
-                first = self._next_plan[shard]
-                plans = self._plans[first : first + len(states.hand)]
-                hold_kernels.write_plans(
-                    scoring, hands.lattice, self._table, space, hands.pattern_of, states, plans
-                )
-                self._next_plan[shard] += len(plans)
-                # Publish the plans last, because other threads read them without a lock.
-                self._plan_of[missing[needed]] = np.arange(first, first + len(plans))
+        space = new_workspace(hands.lattice, self._table)
+        hold_kernels.write_plans(
+            *(self._rules.scoring, hands.lattice, self._table, space, hands.pattern_of),
+            *(at, rows, np.empty(space.stop.shape, np.uint16), self._plans),
+        )
