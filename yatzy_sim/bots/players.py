@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import compress, repeat
 from numbers import Real
+from operator import getitem
 from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from yatzy_sim.bots.heartbeat import MAX_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play
 from yatzy_sim.bots.view import Notes, View, ViewColumns
 from yatzy_sim.bots.views import Views
-from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.hands import faces, hands_of
 from yatzy_sim.game.state import Answer, Decision
 from yatzy_sim.support.arrays import Ints, array_text, is_list_like
 from yatzy_sim.support.errors import quote, unknown
@@ -184,8 +185,8 @@ def read_moves(
     """Convert answers to bit patterns of held dice, or to box indexes. Errors name `method`."""
     carefully: Callable[[View, Any, str], int | str]
     if decision.kind == "hold":
-        known = map(_patterns_by_hold(decision.rules.dice).__getitem__, columns.dice)
-        quickly, carefully = map(dict.__getitem__, known, answers), _read_hold
+        known = _patterns_by_hold(decision.rules.dice).take(decision.positions.hand).tolist()
+        quickly, carefully = map(getitem, known, answers), _read_hold
     else:
         indexes = {box: index for index, box in enumerate(decision.rules.boxes)}
         quickly, carefully = map(indexes.__getitem__, answers), _read_box
@@ -200,14 +201,16 @@ def read_moves(
 
 
 @cache
-def _patterns_by_hold(dice: int) -> dict[Dice, dict[Dice, int]]:
-    """Hand -> sorted hold -> the pattern of the dice that it keeps."""
+def _patterns_by_hold(dice: int) -> NDArray[np.object_]:
+    """[hand]: a dict from each sorted hold to the pattern of the dice that it keeps."""
     hands = hands_of(dice)
     patterns = list(enumerate(hands.patterns.tolist()))
-    return {
-        hand: {tuple(compress(hand, flags)): pattern for pattern, flags in patterns}
-        for hand in hands.hands
-    }
+    return np.array(
+        [
+            {tuple(compress(hand, flags)): pattern for pattern, flags in patterns}
+            for hand in hands.hands
+        ]
+    )
 
 
 def _read_hold(view: View, hold: Any, method: str) -> int | str:
@@ -218,7 +221,8 @@ def _read_hold(view: View, hold: Any, method: str) -> int | str:
         return _wrong(method, hold, _HOLD_WANTED)
     if not all(map(_is_small_number, hold)):
         return _wrong(method, list(hold), _HOLD_WANTED)
-    pattern = _patterns_by_hold(len(view.dice))[view.dice].get(tuple(sorted(hold)))
+    hand = hands_of(len(view.dice)).number[view.dice]
+    pattern: int | None = _patterns_by_hold(len(view.dice))[hand].get(tuple(sorted(hold)))
     if pattern is not None:
         return pattern
     problem = f"it held {faces(hold[:20])}, but the dice are {faces(view.dice)}."

@@ -72,6 +72,8 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
 
         def __new__(cls, /, *unnamed: Any, **named: Any) -> Self:
             bot = super().__new__(cls)
+            # Once `vars` is called on an object, Python reads its own kind of dict more slowly.
+            object.__setattr__(bot, "__dict__", {})
             _arguments[id(bot)] = unnamed, named
             weakref.finalize(bot, _arguments.pop, id(bot), None)
             return bot

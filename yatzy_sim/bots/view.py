@@ -4,9 +4,12 @@ import random
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, islice
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from yatzy_sim.bots.views import ReadOnly, Views, choice_keys, options_of, score_sheets_of
 from yatzy_sim.game.hands import FACES, Dice
@@ -204,11 +207,24 @@ class ViewColumns:
         self.decision, self.rules = decision, decision.rules
         self.views = Views(decision)
         self.notes = notes or Notes()
-        self.dice = list(map(self.rules.hands.__getitem__, self.views.hand.tolist()))
-        self.counts, self._scores = _hand_tables(self.rules)
+        self.tables = _hand_tables(self.rules)
+        self.counts = self.tables.counts
+        self.dice: list[Dice] = self.tables.dice.take(self.views.hand).tolist()
 
     def __iter__(self) -> Iterator[View]:
-        return self.views_of(View)
+        views = self.views_of(View)
+        return self._with_options(views) if self.decision.kind == "box" else views
+
+    def _with_options(self, views: Iterator[View]) -> Iterator[View]:
+        """If the bot reads the first view's `options`, make all the others', which is faster."""
+        for first in islice(views, 1):
+            yield first
+            if "options" in vars(first):
+                pairs = map(compress, self.scores[1:], self.legal[1:])
+                for view, options in zip(views, map(dict, pairs), strict=True):
+                    view.__dict__["options"] = MappingProxyType(options)
+                    yield view
+        yield from views
 
     def one_row(self, row: int) -> Decision:
         """The decision of one view, for the toolkit."""
@@ -245,7 +261,7 @@ class ViewColumns:
 
     @lazy
     def scores(self) -> list[list[tuple[str, int]]]:
-        return list(map(self._scores.__getitem__, options_of(self.views)[1].tolist()))
+        return list(self.tables.scores.take(options_of(self.views)[1]).tolist())
 
     @lazy
     def rng_keys(self) -> list[int]:
@@ -283,11 +299,20 @@ def _filled_boxes(rules: Rules, points: list[int]) -> Mapping[str, int]:
     return MappingProxyType({box: written for box, written in entries if written != OPEN})
 
 
+class _HandTables(NamedTuple):
+    """The parts of a view that depend only on the dice. The arrays hold Python objects."""
+
+    dice: NDArray[np.object_]  # [hand]: its tuple
+    counts: dict[Dice, Mapping[int, int]]
+    scores: NDArray[np.object_]  # [variant * hands + hand]: a list of each box and its points
+
+
 @lru_cache(maxsize=8)
-def _hand_tables(rules: Rules) -> tuple[dict[Dice, Mapping[int, int]], list[list[tuple[str, int]]]]:
+def _hand_tables(rules: Rules) -> _HandTables:
     counts = {hand: {face: hand.count(face) for face in FACES} for hand in rules.hands}
     lines = rules.scoring.points.reshape(-1, len(rules.boxes)).tolist()
-    return (
+    return _HandTables(
+        np.fromiter(rules.hands, object),
         {hand: MappingProxyType(count) for hand, count in counts.items()},
-        [list(zip(rules.boxes, line, strict=True)) for line in lines],
+        np.fromiter((list(zip(rules.boxes, line, strict=True)) for line in lines), object),
     )
