@@ -19,10 +19,11 @@ from yatzy_sim.game.kernels import (
 )
 from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
-from yatzy_sim.solver.lookup_kernels import find_state
+from yatzy_sim.solver.lookup_kernels import box_entries, find_state
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,
+    clear_entries,
     evaluate_stops,
     fetch_entries,
     most_saved,
@@ -46,6 +47,13 @@ def possible_entries(
         return range(plain_int(table.first_entry[box]), table.first_entry[box + np.uint64(1)])
     entry = plain_int(table.entry_of[options_at(scoring, at, row)[1], at.hand[row], box])
     return range(entry, entry + 1)
+
+
+@inlined
+def possible_saves(scoring: Scoring, at: Positions, row: int, rolling: bool) -> range:
+    """How many rolls the turn can save: any number if `rolling`, else just those that are left."""
+    most = at.rolls_left[row] * scoring.saved_rolls
+    return range(0 if rolling else most, most + 1)
 
 
 @inlined
@@ -83,9 +91,11 @@ def _load_stops(
     """Fill `space.stop` for the games from row `first` on."""
     lanes = min(WIDTH, len(endings) - first)
     for lane in range(lanes):
-        entries = endings[first + lane, rolls_left * scoring.saved_rolls, 0]
-        for entry in range(len(entries)):
-            space.entries[entry, lane] = entries[entry]
+        saved = min(rolls_left, at.rolls_left[first + lane]) * scoring.saved_rolls
+        entries = endings[first + lane, saved, 0]
+        for box in boxes_in(usable_boxes(scoring, at.filled[first + lane])):
+            for entry in box_entries(table, box):
+                space.entries[entry, lane] = entries[entry]
     take_best_entries(scoring, table, space, rolls_left)
     for lane in range(lanes if scoring.joker_box or scoring.extra_box else 0):
         for hand in table.yatzys:
@@ -112,6 +122,7 @@ def value_holds(
     """Fill in `values[row, action]` once for each hold. `at` must be sorted by rolls left."""
     for first in range(0, len(endings), WIDTH):
         end = min(first + WIDTH, len(endings))
+        clear_entries(space)
         for rolls_left in range(at.rolls_left[end - 1]):
             if stops_change(scoring, rolls_left):
                 _load_stops(scoring, table, space, at, endings, first, rolls_left)
@@ -238,7 +249,7 @@ def evaluate_odds(
     for row in range(len(endings)):
         state = state_of(at, row)
         filled, _, live = state
-        for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
+        for saved in possible_saves(scoring, at, row, rolling):
             fetched, margin, variance = (-1, 0, False), 0.0, 0.0
             for box in boxes_in(usable_boxes(scoring, filled)):
                 for entry in possible_entries(scoring, table, at, row, box, rolling):

@@ -66,13 +66,15 @@ def goal_values(rules: Rules, at: Positions, evaluate: EvaluateEndings, *, rolli
     """
     hands, table = hands_of(rules.dice), lay_out(rules, guessed=True)
     space, order = new_workspace(hands.lattice, table), np.argsort(at.rolls_left, kind="stable")
-    saved_counts = int(at.rolls_left.max(initial=0)) * rules.saved_rolls + 1
-    shape = saved_counts, table.lives, len(table.entry_points)
+    saved_counts = at.rolls_left[order] * rules.saved_rolls + 1
+    shape = table.lives, len(table.entry_points)
     values = np.empty((len(order), action_count(rules)), np.float32)
-    size = max(_ENDINGS_AT_ONCE // math.prod(shape), WIDTH)
-    for first in range(0, len(order), size):
-        rows = order[first : first + size]
-        some, endings = take_rows(at, rows), np.full((len(rows), *shape), -np.inf, np.float32)
+    end = len(order)
+    while end:  # the games with the most rolls left come first, and need the most room
+        saved = int(saved_counts[end - 1])
+        size = max(_ENDINGS_AT_ONCE // (saved * math.prod(shape) * WIDTH), 1) * WIDTH
+        rows, end = order[max(end - size, 0) : end], max(end - size, 0)
+        some, endings = take_rows(at, rows), np.empty((len(rows), saved, *shape), np.float32)
         found = np.full((len(rows), values.shape[1]), -np.inf, np.float32)
         evaluate(some, rows, endings)
         goal_kernels.value_boxes(rules.scoring, table, some, endings, found)

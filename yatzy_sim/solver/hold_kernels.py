@@ -22,18 +22,23 @@ from yatzy_sim.solver.lookup_kernels import find_state
 from yatzy_sim.solver.plan_kernels import (
     Workspace,
     clear_entries,
-    roll_once_more,
     stops_change,
     take_best_entries,
 )
-from yatzy_sim.solver.turn_kernels import average_holds, choose_holds, larger, take_stops
+from yatzy_sim.solver.turn_kernels import (
+    average_holds,
+    choose_holds,
+    larger,
+    maximise_holds,
+    take_stops,
+)
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
-# A sort key has a position's rolls left in its high bits, then its state, then its row. Sorting the
-# keys brings together the positions that share a lane, and the lanes that share a plan.
+# Positions are put in order by sorting keys of the form `(state, rolls left, row)`, packed into an
+# int64. The states are then sorted by keys of the form `(most rolls left, index of the first key)`.
 _ROW_BITS = 22
-_STATE_BITS = 32
+_ROLL_BITS = 8
 MAX_ROWS = 2**_ROW_BITS
 
 # The policy cache packs a position's best moves into a uint16, with a field of this many bits for
@@ -72,18 +77,41 @@ def _best_in_lane(
 
 
 @kernel
-def _evaluate_stops(
-    scoring: Scoring, table: TableArrays, space: Workspace, at: Positions, rows: Ints, saved: int
-) -> None:
-    """Fill `space.entries` and `space.stop`, with the state of one of these `rows` in each lane."""
+def _start_plan(
+    scoring: Scoring, table: TableArrays, space: Workspace, at: Positions, rows: Ints
+) -> int:
+    """Give each lane the state of one of the `rows`. Return the number of `space.lookups`."""
     clear_entries(space)
+    count = 0
     for lane, row in enumerate(rows):
         state = state_of(at, row)
         for box in boxes_in(usable_boxes(scoring, state[0])):
             for entry in _distinct_entries(scoring, table, box):
                 later = after_writing(scoring, state, box, table.entry_points[np.uint64(entry)])
-                value = table.values[find_state(scoring, table, later, saved)]
-                space.entries[np.uint64(entry), lane] = value
+                index = find_state(scoring, table, later, plain_int(0))
+                step = find_state(scoring, table, later, plain_int(1)) - index
+                lookup = space.lookups[np.uint64(count)]
+                lookup[0], lookup[1], lookup[2], lookup[3] = entry, lane, index, step
+                count += 1
+    return count
+
+
+@kernel
+def _evaluate_stops(
+    scoring: Scoring,
+    table: TableArrays,
+    space: Workspace,
+    at: Positions,
+    rows: Ints,
+    lookups: int,
+    saved: int,
+) -> None:
+    """Fill `space.entries` and `space.stop` for a plan that `_start_plan` has started."""
+    # A lane's state may be unable to save that many rolls. Its values are then never used.
+    last = np.uint64(len(table.values) - 1)
+    for lookup in space.lookups[:lookups]:  # a short loop lets the CPU overlap its cache misses
+        index = min(lookup[2] + np.uint64(saved) * lookup[3], last)
+        space.entries[lookup[0], lookup[1]] = table.values[index]
     for box in boxes_in(scoring.all_boxes):
         distinct, values = _distinct_entries(scoring, table, box), broadcast(0)
         for entry in range(distinct.start, table.first_entry[box + np.uint64(1)]):
@@ -98,20 +126,44 @@ def _evaluate_stops(
 
 
 @kernel
-def write_sort_keys(scoring: Scoring, table: TableArrays, at: Positions, sort_keys: Ints) -> None:
-    for row in range(len(sort_keys)):
+def write_position_keys(scoring: Scoring, table: TableArrays, at: Positions, keys: Ints) -> None:
+    for row in range(len(keys)):
         state = plain_int(find_state(scoring, table, state_of(at, row), plain_int(0)))
-        sort_keys[row] = (plain_int(at.rolls_left[row]) << _STATE_BITS | state) << _ROW_BITS | row
+        keys[row] = (state << _ROLL_BITS | at.rolls_left[row]) << _ROW_BITS | row
 
 
 @inlined
-def _members(sort_keys: Ints) -> Iterator[tuple[np.uint64, np.uint64]]:
-    """The row and the lane of each position that a plan is for."""
-    lane, state = -1, -1
-    for key in sort_keys:
-        lane += key >> _ROW_BITS != state
-        state = key >> _ROW_BITS
-        yield np.uint64(key % MAX_ROWS), np.uint64(lane)
+def _unpack(key: int) -> tuple[int, int, np.uint64]:
+    """The state, the rolls left and the row in a position's key."""
+    rest = key >> _ROW_BITS
+    return rest >> _ROLL_BITS, rest % 2**_ROLL_BITS, np.uint64(key % MAX_ROWS)
+
+
+@kernel
+def write_state_keys(position_keys: Ints, keys: Ints) -> int:
+    """Write a key for each state among the sorted `position_keys`, and return their number."""
+    count, first = 0, 0
+    for index, key in enumerate(position_keys):
+        state, rolls_left, _ = _unpack(key)
+        if index + 1 == len(position_keys) or _unpack(position_keys[index + 1])[0] != state:
+            keys[count] = rolls_left << _ROW_BITS | first
+            count, first = count + 1, index + 1
+    return count
+
+
+@inlined
+def _positions_with(
+    position_keys: Ints, state_keys: Ints, rolls_left: int
+) -> Iterator[tuple[np.uint64, int]]:
+    """The row and the lane of each position of these states that has this many rolls left."""
+    for lane, state_key in enumerate(state_keys):
+        keys = position_keys[state_key % MAX_ROWS :]
+        for key in keys:
+            state, rolls, row = _unpack(key)
+            if state != _unpack(keys[0])[0] or rolls > rolls_left:
+                break
+            if rolls == rolls_left:
+                yield row, lane
 
 
 @kernel
@@ -121,44 +173,44 @@ def evaluate_holds(
     table: TableArrays,
     space: Workspace,
     at: Positions,
-    sort_keys: Ints,
-    lane_rows: Ints,
+    position_keys: Ints,
+    state_keys: Ints,
     holds: Ints,
     values: Floats,
     best_holds: Ints,
     best_values: Floats,
 ) -> None:
-    """Find the best hold of each position, planning for sixteen different states at once.
+    """Find the best hold of each position, planning for sixteen states at once.
 
-    If `holds` is not empty, also fill in their `values` and the `best_values`. `lane_rows` is
-    scratch space for a row of each lane.
+    A plan grows by one roll at a time, and on its way answers the positions with that many rolls
+    left. If `holds` is not empty, this also fills in their `values` and the `best_values`.
     """
-    end = 0
-    while end < len(sort_keys):
-        first, lanes, rolls_left = end, 0, sort_keys[end] >> _ROW_BITS + _STATE_BITS
-        while lanes < WIDTH and end < len(sort_keys):
-            if sort_keys[end] >> _ROW_BITS + _STATE_BITS != rolls_left:
-                break
-            lane_rows[lanes], state = sort_keys[end] % MAX_ROWS, sort_keys[end] >> _ROW_BITS
-            lanes += 1
-            while end < len(sort_keys) and sort_keys[end] >> _ROW_BITS == state:
-                end += 1
-        if rolls_left == 0:
-            continue
-        for rolls in range(rolls_left + 1):
-            if stops_change(scoring, rolls):
-                _evaluate_stops(scoring, table, space, at, lane_rows[:lanes], rolls)
-            if rolls < rolls_left:
-                roll_once_more(lattice, space, rolls)
-
-        for row, lane in _members(sort_keys[first:end] if len(holds) else sort_keys[:0]):
-            hold = holds[row]
-            values[row] = (space.stop if hold < lattice.hands else space.work)[hold, lane]
-        choose_holds(lattice, space.stop, space.work, space.choice)
-        for row, lane in _members(sort_keys[first:end]):
-            best_holds[row] = space.choice[at.hand[row], lane]
-            if len(holds):
-                best_values[row] = space.work[at.hand[row], lane]
+    for first in range(0, len(state_keys), WIDTH):
+        states = state_keys[first : first + WIDTH]
+        rows = space.rows[: len(states)]
+        for lane, key in enumerate(states):
+            rows[lane] = position_keys[key % MAX_ROWS] % MAX_ROWS
+        lookups = _start_plan(scoring, table, space, at, rows)
+        _evaluate_stops(scoring, table, space, at, rows, lookups, plain_int(0))
+        take_stops(lattice, space.stop, space.work)
+        for rolls_left in range(1, (states[-1] >> _ROW_BITS) + 1):
+            average_holds(lattice, space.work)
+            if stops_change(scoring, rolls_left):
+                _evaluate_stops(scoring, table, space, at, rows, lookups, rolls_left)
+            is_asked = False
+            for row, lane in _positions_with(position_keys, states, rolls_left):
+                is_asked = True
+                if len(holds):
+                    hold = holds[row]
+                    values[row] = (space.stop if hold < lattice.hands else space.work)[hold, lane]
+            if not is_asked:
+                maximise_holds(lattice, space.stop, space.work)
+                continue
+            choose_holds(lattice, space.stop, space.work, space.choice)
+            for row, lane in _positions_with(position_keys, states, rolls_left):
+                best_holds[row] = space.choice[at.hand[row], lane]
+                if len(holds):
+                    best_values[row] = space.work[at.hand[row], lane]
 
 
 @kernel
@@ -223,7 +275,8 @@ def write_plans(
     """
     for first in range(0, len(rows), WIDTH):
         lane_rows = rows[first : first + WIDTH]
-        _evaluate_stops(scoring, table, space, at, lane_rows, plain_int(0))
+        lookups = _start_plan(scoring, table, space, at, lane_rows)
+        _evaluate_stops(scoring, table, space, at, lane_rows, lookups, plain_int(0))
         _choose_boxes(scoring, table, space, at, lane_rows)
         for hand in range(lattice.hands):
             for lane in range(WIDTH):

@@ -44,11 +44,23 @@ class Workspace(NamedTuple):
     stop: Floats  # [hand, lane]: the value of its best box
     work: Floats  # [hold, lane]: its value
     choice: Floats  # [hold, lane]: the number of the best hold within it
+    # The other two are for plans whose lanes have different states.
+    rows: Ints  # [lane]: a position that has its state
+    # The values that the plan reads from the table. For each: its entry, its lane, its index with
+    # no rolls saved, and how much each saved roll adds to that index.
+    lookups: Ints
 
 
 def new_workspace(lattice: Lattice, table: TableArrays) -> Workspace:
-    holds = len(lattice.more)
-    return Workspace(*map(lane_rows, (len(table.entry_points), lattice.hands, holds, holds)))
+    entries, holds = len(table.entry_points), len(lattice.more)
+    return Workspace(
+        entries=lane_rows(entries),
+        stop=lane_rows(lattice.hands),
+        work=lane_rows(holds),
+        choice=lane_rows(holds),
+        rows=np.empty(WIDTH, np.intp),
+        lookups=np.empty((entries * WIDTH, 4), np.uint32),
+    )
 
 
 @inlined

@@ -10,7 +10,7 @@ import numpy as np
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring, State
 from yatzy_sim.game.kernels import after_writing, boxes_in, state_of, usable_boxes
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.solver.goal_kernels import possible_entries
+from yatzy_sim.solver.goal_kernels import possible_entries, possible_saves
 from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
 from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays, lay_out
 from yatzy_sim.solver.lookup_kernels import box_entries, find_slot, find_state
@@ -210,7 +210,7 @@ def evaluate_chances(
         for box in boxes_in(usable_boxes(scoring, state[0])):
             for entry in possible_entries(scoring, table, at, row, box, rolling):
                 later, gain = gain_of(scoring, state, box, table.entry_points[entry])
-                for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
+                for saved in possible_saves(scoring, at, row, rolling):
                     start, length = _find_chances(scoring, table, targets, later, saved)
                     for paid in range(1 + at.live[row]):
                         first = needed[row] - gain - paid * scoring.extra_yatzy

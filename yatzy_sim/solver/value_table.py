@@ -13,7 +13,6 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.solver import hold_kernels, lookup_kernels
 from yatzy_sim.solver.hold_kernels import FIELD_BITS
-from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import TableArrays, blank_values, check_listable, lay_out, states_at
 from yatzy_sim.solver.lookup_kernels import KNOWN, UNKNOWN, WANTED, mark_wanted
 from yatzy_sim.solver.plan_kernels import new_workspace
@@ -73,14 +72,16 @@ class ValueTable:
         """The values of holds. Holding every die ends the turn, and is worth the best box."""
         assert len(at.hand) <= hold_kernels.MAX_ROWS
         scoring, lattice = self.rules.scoring, hands_of(self.rules.dice).lattice
-        sort_keys = np.empty(len(at.hand), np.int64)
-        hold_kernels.write_sort_keys(scoring, self.arrays, at, sort_keys)
-        sort_keys.sort()
+        position_keys, state_keys = np.empty((2, len(at.hand)), np.int64)
+        hold_kernels.write_position_keys(scoring, self.arrays, at, position_keys)
+        position_keys.sort()
+        state_keys = state_keys[: hold_kernels.write_state_keys(position_keys, state_keys)]
+        state_keys.sort()
         value, best_value = np.empty((2, len(holds)), np.float32)
         best, space = at.hand.copy(), new_workspace(lattice, self.arrays)
-        plan = space, at, sort_keys, np.empty(WIDTH, np.intp)
+        keys, results = (position_keys, state_keys), (value, best, best_value)
         hold_kernels.evaluate_holds(
-            scoring, lattice, self.arrays, *plan, holds, value, best, best_value
+            scoring, lattice, self.arrays, space, at, *keys, holds, *results
         )
         return MoveValues(value, best, best_value)
 
