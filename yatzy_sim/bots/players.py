@@ -183,6 +183,7 @@ def read_moves(
     decision: Decision, columns: ViewColumns, answers: list[Any], errors: ErrorWriter, method: str
 ) -> Ints:
     """Convert answers to bit patterns of held dice, or to box indexes. Errors name `method`."""
+    quickly: Iterator[Any]
     carefully: Callable[[View, Any, str], int | str]
     if decision.kind == "hold":
         known = _patterns_by_hold(decision.rules.dice).take(decision.positions.hand).tolist()

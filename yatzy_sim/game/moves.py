@@ -94,8 +94,7 @@ def why_illegal(rules: Rules, at: Positions, row: int, action: int) -> str:
 
 def hold_flags(rules: Rules, actions: Ints) -> Bools:
     """[row, die]: true for the dice that each action keeps. Choosing a box keeps them all."""
-    hands = hands_of(rules.dice)
-    return hands.flags(np.minimum(actions, first_box_action(rules) - 1))
+    return hands_of(rules.dice).flags(np.minimum(actions, first_box_action(rules) - 1))
 
 
 def action_answer(decision: Decision, actions: Ints) -> Answer:

@@ -131,6 +131,7 @@ class Episodes:
 
     def step(self, given: ArrayLike, random: np.random.Generator, player: int = 0) -> Floats:
         """Make a player's moves, and return their rewards. If one is refused, none is made."""
+        batch = self.batch
         before, actions, was_over = self.sheet(player), self._checked(given), self.over
         illegal = ~(self._masks[self._rows, actions] | was_over)
         if illegal.any():
@@ -139,10 +140,10 @@ class Episodes:
         is_moving, is_box = ~(was_over | illegal), actions >= first_box_action(self.rules)
         for seat in range(self.players):
             moving = is_moving & (self.seats[player] == seat) if self.players > 1 else is_moving
-            if (asked := self.batch.decision(moving)) and asked.kind == "hold":
-                self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
-            if asked := self.batch.decision(moving & is_box):
-                self.batch.answer(asked, action_answer(asked, actions[asked.rows]))
+            if (asked := batch.decision(moving)) and asked.kind == "hold":
+                batch.answer(asked, action_answer(asked, actions[asked.rows]))
+            if asked := batch.decision(moving & is_box):
+                batch.answer(asked, action_answer(asked, actions[asked.rows]))
         self.restart_ended(illegal)
         if self._reward == "regret":
             return 0.0 - self._regrets(before.at, actions, illegal, was_over)
@@ -162,6 +163,7 @@ class Episodes:
         while self._bots and self._play_bots(self._bots.players):
             pass
         self.over = self.illegal | self.batch.ended
+        self._seat_sheets = [Sheet(cards.positions, cards.total()) for cards in self.batch.cards]
         self._masks = legal_actions(self.rules, self.sheet(self.player_to_move).at)
         if self.over.any():  # an ended game ignores its action, but sampling needs a legal one
             self._masks[self.over] = np.arange(action_count(self.rules)) == 0
@@ -184,13 +186,12 @@ class Episodes:
 
     def sheet(self, player: int, seats_later: int = 0) -> Sheet:
         """A player's score sheets, or those of whoever sits some seats after that player."""
-        cards = self.batch.cards
         if self.players == 1:
-            return Sheet(cards[0].positions, cards[0].total())
+            return self._seat_sheets[0]
         seats = (self.seats[player] + seats_later) % self.players
-        columns = zip(*(one.positions for one in cards), strict=True)
+        columns = zip(*(one.at for one in self._seat_sheets), strict=True)
         at = Positions._make(np.choose(seats, column) for column in columns)
-        return Sheet(at, np.choose(seats, [one.total() for one in cards]))
+        return Sheet(at, np.choose(seats, [one.total for one in self._seat_sheets]))
 
     def leads(self, player: int) -> Ints:
         """[row]: how many points the player is ahead of the best other player."""
@@ -214,7 +215,7 @@ class Episodes:
         info = {
             "action_mask": self.masks().view(np.int8),  # `Space.sample` requires int8
             "game": self.batch.cards[0].numbers.copy(),
-            "total": self.sheet(0).total,
+            "total": self.sheet(0).total.copy(),
             "illegal": self.illegal,
         }
         return info | {"seat": self.seats[0].copy(), "lead": self.leads(0)} if self._bots else info

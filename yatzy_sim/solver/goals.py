@@ -22,7 +22,8 @@ from yatzy_sim.solver.value_table import ValueTable, action_values, optimal_acti
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 # Takes some positions and their row numbers, and fills in the value of each way to end their turns:
-# `endings[row, saved rolls, 1 if an extra Yatzy is paid, entry]`, for the usable boxes.
+# `endings[row, saved rolls, 1 if an extra Yatzy is paid, entry]`. Only the ends that the turn can
+# have are read.
 EvaluateEndings = Callable[[Positions, Ints, Floats], None]
 
 _ENDINGS_AT_ONCE = 250_000  # so that they fit a core's cache

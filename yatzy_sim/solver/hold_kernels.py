@@ -253,8 +253,8 @@ def _choose_boxes(
         store(space.choice, hand, chosen)
     for lane in range(len(rows) if scoring.joker_box else 0):
         for hand in table.yatzys:
-            _, box = _best_in_lane(scoring, table, space, at.filled[rows[lane]], hand, 0, lane)
-            space.choice[hand, lane] = box
+            _, best_box = _best_in_lane(scoring, table, space, at.filled[rows[lane]], hand, 0, lane)
+            space.choice[hand, lane] = best_box
 
 
 @kernel

@@ -6,7 +6,7 @@ Yatzys are live. Its value is the expected score still to come, with the bonus p
 The optimal table is one flat float32 array. Each set of filled boxes has a slot. A slot has a row
 for each number of saved rolls and each value of `live`, and a row has a column for each upper
 total. Totals that have earned the bonus share the last column, and totals that can no longer earn
-it share the first. A block is sixteen neighbouring columns, which are planned together.
+it share the first. A block is sixteen neighbouring columns, which are solved together.
 
 A target table lists the states in the same order, but has a row of chances for each one: the best
 chance of at least 0, 1, 2, ... more points.

@@ -1,6 +1,7 @@
 """Planning a turn from the optimal table, and solving the table with such plans.
 
-A plan covers one block: sixteen neighbouring upper totals, one in each lane.
+Here a plan covers one block: sixteen neighbouring upper totals, one in each lane. Games are played
+with the plans of `hold_kernels`.
 """
 
 from collections.abc import Iterator

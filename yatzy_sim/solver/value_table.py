@@ -79,9 +79,9 @@ class ValueTable:
         state_keys.sort()
         value, best_value = np.empty((2, len(holds)), np.float32)
         best, space = at.hand.copy(), new_workspace(lattice, self.arrays)
-        keys, results = (position_keys, state_keys), (value, best, best_value)
+        asked = at, position_keys, state_keys, holds
         hold_kernels.evaluate_holds(
-            scoring, lattice, self.arrays, space, at, *keys, holds, *results
+            scoring, lattice, self.arrays, space, *asked, value, best, best_value
         )
         return MoveValues(value, best, best_value)
 
@@ -233,9 +233,9 @@ class PolicyCache:
         return moves
 
     def _plan(self, at: Positions, rows: Ints) -> None:
-        hands = hands_of(self._rules.dice)
-        space = new_workspace(hands.lattice, self._table)
+        scoring, hands, table = self._rules.scoring, hands_of(self._rules.dice), self._table
+        space = new_workspace(hands.lattice, table)
+        packed = np.empty(space.stop.shape, np.uint16)
         hold_kernels.write_plans(
-            *(self._rules.scoring, hands.lattice, self._table, space, hands.pattern_of),
-            *(at, rows, np.empty(space.stop.shape, np.uint16), self._plans),
+            scoring, hands.lattice, table, space, hands.pattern_of, at, rows, packed, self._plans
         )
