@@ -4,9 +4,8 @@ BIN := $(VENV)/bin
 
 QUICK := greedy_baseline optimum odds advice gap headline
 SLOW := agreement comparisons coverage learning par peer_values targets to_win head_to_head two_players cheat_sheet soak six_dice
-BENCH := benchmark benchmark_tools benchmark_goals benchmark_launchers benchmark_environment
 
-.PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench
+.PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench bench-quick
 
 run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
@@ -39,7 +38,10 @@ results-slow: $(VENV)/installed-dev
 	for name in $(SLOW); do $(BIN)/python -m experiments.$$name || exit; done
 
 bench: $(VENV)/installed-dev
-	for name in $(BENCH); do $(BIN)/python -m experiments.$$name || exit; done
+	$(BIN)/python -m experiments.benchmark
+
+bench-quick: $(VENV)/installed-dev
+	$(BIN)/python -m experiments.benchmark --quick
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

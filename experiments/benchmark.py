@@ -1,208 +1,305 @@
-"""Our speed and memory beside yatzy-solver's, taking turns in one run."""
+"""The benchmark: what each kind of bot and each command takes, beside the Rust yatzy-solver.
 
-import platform
+Each section of the page is one function, which measures its work and returns its text. With
+`--quick`, only the headline table is measured, and it is printed instead of saved.
+"""
+
+import json
+import shlex
+import shutil
 import tempfile
-from itertools import product
 from pathlib import Path
 from statistics import median
 
-import psutil
+import click
 from joblib import cpu_count
 
-from experiments import benchmark_work as work
-from experiments.benchmark_chart import draw
-from experiments.benchmark_work import BOTS, FIELD, FIELD_GAMES, SIZES, Benchmark
-from experiments.findings import KEEP_HIGH, RESULTS, page, save, table
+from experiments.benchmark_commands import Commands, check, check_mean, rounded
+from experiments.call_timing import CALL_GAMES
+from experiments.findings import HOUSE_RULES, KEEP_HIGH, page, save, table
+from experiments.measure import hardware
 
-REPEATS = 3
+ROUNDS = 3
 
-RATE, SOLVES, IMPORTS = "times the peer's rate", "peer solves", "pandas imports"
+RULE_LIST = KEEP_HIGH.with_name("rule_list.py")
+KEEP_HIGH_BATCH = KEEP_HIGH.with_name("keep_high_batch.py")
+PAR = KEEP_HIGH.parents[1] / "strategies" / "par.py"
+ROUGH_PAR = "par:patience=0.6,upper_patience=0.3,yatzy_patience=0.2,bonus_patience=0.2,spread=2"
+SAVED_ROLLS = HOUSE_RULES / "saved-rolls.toml"
+ENDGAME = (
+    *("25566", "--rolls-left", 2),
+    *("--card", "open=ones+fives+sixes+full_house+yatzy,upper=27,total=120"),
+    *("--opponent", "open=twos+threes+fours+small_straight+chance,upper=36,total=132"),
+)
+LEAGUE = ["optimal", "to-win", "par", "bonus-pace", "greedy", KEEP_HIGH_BATCH]
 
-# What the work is, its name in the measurements, its games, the target, and the memory in GB.
-RATES = [
-    ("`optimal`", "optimal", work.MANY, 150, 1.5),
-    ("`greedy`", "greedy", work.MANY, 350, 0),
-    ("`bonus-pace`", "bonus-pace", work.MANY, 150, 0),
-    ("`optimal` with saved rolls", "optimal with saved rolls", work.SAVED_GAMES, 2, 0),
-    ("`par`, as a user's file", "par", work.VALUE_GAMES, 80, 1.5),
-    ("`rule-list` with `cache_moves`", "rule-list", work.CACHED_GAMES, 5, 2),
-    ("`keep-high` with `cache_moves`", "cached keep-high", work.CACHED_GAMES, 20, 0),
-]
-# The same, with a yardstick and its unit in place of the games.
-TIMES = [
-    ("`exact optimal`", "exact", "peer solve", SOLVES, 1, 0),
-    ("`exact` of `par`, as a user's file", "exact par", "peer solve", SOLVES, 2, 0),
-    ("`exact` of `rule-list`", "exact rule-list", "peer solve", SOLVES, 15, 0),
-    ("The `maxi` solve, whole command", "maxi", "peer solve", SOLVES, 40, 6),
-    ("The first `make run`, with empty caches", "first run", "peer solve", SOLVES, 4, 0),
-    ("`evaluate`, 1,000 games", "evaluate call", "tournament call", "`tournament` calls", 0.05, 0),
-    ("`--help`", "help", "import pandas", IMPORTS, 1, 0),
-    ("`list`", "list", "import pandas", IMPORTS, 1, 0),
-    ("A misspelt strategy", "usage error", "import pandas", IMPORTS, 1, 0),
-    ("The default tournament, 1,000 games", "small", "import pandas", IMPORTS, 4, 0),
-]
+# For each built-in bot: how many games it plays on a card, and how many if rolls are saved.
+CARD_GAMES = {
+    "greedy": (5_000_000, 5_000_000),
+    "bonus-pace": (3_000_000, 1_000_000),
+    "optimal": (3_000_000, 50_000),
+    "to-win": (200_000, 20_000),
+}
 
 
-class Tables:
-    """The tables of the page, from a run's measurements."""
-
-    def __init__(self, bench: Benchmark) -> None:
-        self.figures, self.peaks = bench.figures, bench.peaks
-
-    def spread(self, name: str, unit: str = " s", digits: str = ".2f") -> str:
-        values = self.figures[name]
-        extremes = f" ({min(values):{digits}} to {max(values):{digits}})" if values[1:] else ""
-        return f"{median(values):{digits}}{unit}{extremes}"
-
-    def targets(self) -> str:
-        took = {name: median(values) for name, values in self.figures.items()}
-        plain = work.PLAIN_GAMES / took["keep-high"] / took["peer keep-high"]
-        rows = [
-            self.row(
-                "The solve alone", "solve", took["peer solve"] / took["solve"], "times as fast", 30
-            ),
-            *(
-                self.row(
-                    f"{what}, {games:,} games",
-                    name,
-                    games / took[name] / took["peer optimal"],
-                    RATE,
-                    *goals,
-                )
-                for what, name, games, *goals in RATES
-            ),
-            self.row(
-                f"`keep-high`, plain Python, {work.PLAIN_GAMES:,} games",
-                "keep-high",
-                plain,
-                "times its rate as the peer's policy",
-                5,
-            ),
-            *(
-                self.row(what, name, took[name] / took[yardstick], unit, *goals)
-                for what, name, yardstick, unit, *goals in TIMES
-            ),
-        ]
-        return table(["Work", "Time", "Peak memory", "Ratio", "Target", "Met"], rows)
-
-    def row(
-        self, what: str, name: str, ratio: float, unit: str, target: float = 0, memory: float = 0
-    ) -> list[str]:
-        at_least = unit.startswith("times")
-        peak = self.peaks["solve command" if name == "solve" else name]
-        met = (ratio >= target if at_least else ratio <= target) and not 0 < memory * 1e9 < peak
-        wanted = f"{'at least' if at_least else 'at most'} {target:g}"
-        goal = [wanted + (f", in {memory:g} GB" if memory else ""), "yes" if met else "**no**"]
-        return [
-            what,
-            self.spread(name, digits=".3f" if name == "evaluate call" else ".2f"),
-            megabytes(peak) if peak else "",
-            f"{ratio:.3g} {unit}",
-            *(goal if target else ["", ""]),
-        ]
-
-    def yardsticks(self) -> str:
-        rows = [
-            ["The peer's `Solver.build`", self.spread("peer solve")],
-            ["The peer's `simulate`, optimal", self.spread("peer optimal", " games/s", ",.0f")],
-            [
-                "The peer's `simulate`, `keep-high` as `policy=`",
-                self.spread("peer keep-high", " games/s", ",.0f"),
-            ],
-            ["The peer's peak memory", megabytes(self.peaks["peer"])],
-            ['`python -c "import pandas"`', self.spread("import pandas")],
-            ["A warm `tournament` call, 1,000 games", self.spread("tournament call")],
-            ["The longest silence of our first run", self.spread("silence")],
-        ]
-        return table(["Yardstick", "Measured"], rows)
-
-    def rate(self, name: str, games: int) -> float:
-        return games / self.figures[name][0]
-
-    def scaling(self) -> list[str]:
-        sizes = []
-        for bot, games in product(BOTS, SIZES):
-            name = f"{bot} {games}"
-            rate, summary = f"{self.rate(name, games):,.0f}", f"{name} summary"
-            playing = self.spread(name), rate, megabytes(self.peaks[name])
-            reading = self.spread(summary), megabytes(self.peaks[summary])
-            sizes.append([f"`{bot}`", f"{games:,}", *playing, *reading])
-        cores = []
-        for bot in BOTS:
-            one, every = (
-                self.rate(f"{bot} {name}", SIZES[-2]) for name in ("on one core", SIZES[-2])
-            )
-            cores.append([f"`{bot}`", f"{one:,.0f}", f"{every:,.0f}", f"{every / one:.2f}"])
-        fields = [
-            [f"{FIELD} {what}", self.spread(name), megabytes(self.peaks[name])]
-            for name, what in (("sweep", "points of a sweep"), ("files", "files"))
-        ]
-        speeds = [
-            [f"`{Path(card).stem}`"]
-            + [
-                f"{found[0]:,.0f}" if (found := self.figures[f"{bot} {card} speed"]) else "refused"
-                for bot in work.CARD_GAMES
-            ]
-            for card in work.CARDS
-        ]
-        return [
-            "## From few games to many",
-            "One run each. The summary is `load_run` and its leaderboard, in a process of its own.",
-            table(
-                ["Bot", "Games", "Time", "Games/s", "Peak memory", "Summary", "Its memory"], sizes
-            ),
-            f"`report` on the last of these runs takes {self.spread('report')} "
-            f"and {megabytes(self.peaks['report'])}.",
-            "## From one core to all",
-            table(["Bot", "Games/s on 1 core", f"On {cpu_count()}", "Gain"], cores),
-            "## Large fields",
-            f"`keep-high`, {FIELD_GAMES} games each.",
-            table(["Entrants", "Time", "Peak memory"], fields),
-            "## Every bot on every card",
-            "Games a second on one core, in the largest chunk of a run of a few seconds. Bots that "
-            "plan are faster in longer runs. `to-win` plays against `optimal`.",
-            table(["Rules", *(f"`{bot}`" for bot in work.CARD_GAMES)], speeds),
-        ]
+def write_bots(folder: Path) -> None:
+    """Write the bots that are small changes to others, as a user's files."""
+    keep_high, rule_list = KEEP_HIGH.read_text("utf-8"), RULE_LIST.read_text("utf-8")
+    files = {
+        "cached.py": f"{keep_high}\n    cache_moves = True\n",
+        "uncached.py": rule_list.replace("cache_moves = True", "cache_moves = False"),
+        # With a float, every trial of a tuning is a different bot.
+        "tunable.py": keep_high.replace("threshold: int = 5", "threshold: float = 4.5"),
+        "par.py": PAR.read_text("utf-8"),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
 
 
-def megabytes(size: int) -> str:
-    return f"{size / 1e6:,.0f} MB"
+def class_of(commands: Commands, size: int) -> Path:
+    """A folder with this many copies of `keep-high`."""
+    folder = commands.scratch / f"class of {size}"
+    folder.mkdir(exist_ok=True)
+    for number in range(size):
+        shutil.copy(KEEP_HIGH, folder / f"bot_{number}.py")
+    return folder
 
 
-def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    vectors = " with AVX-512" if any("avx512f" in line for line in lines) else ""
-    return (
-        f"{cpu_count()} cores of {names[0] if names else platform.processor()}{vectors}, "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}, Python "
-        f"{platform.python_version()}"
+def headline(commands: Commands, rounds: int) -> str:
+    """The table that the README repeats. The peer and our commands take turns in every round."""
+    scratch, solving = commands.scratch, "Solving optimal play"
+    plays = [
+        ("The built-in `optimal`", 20_000_000, "optimal", "optimal"),
+        ("`keep-high` in plain Python", 400_000, "keep-high", KEEP_HIGH),
+        ("`keep-high` with `cache_moves`", 2_000_000, "keep-high", scratch / "cached.py"),
+        ("`keep-high` as a batch bot", 10_000_000, "keep-high", KEEP_HIGH_BATCH),
+        ("`par`, a value bot", 5_000_000, "par", scratch / "par.py"),
+    ]
+    for _, _, bot, spec in plays:
+        commands.tournament("warm-up", 10_000, bot, spec)
+    peers = []
+    for _ in range(rounds):
+        peers.append(peer := json.loads(commands.python("peer", "-m", "experiments.peer_timing")))
+        solved = commands.run(solving, "solve", "--force")
+        commands.seconds[solving][-1] = solved["seconds"]  # without start-up, like the peer's
+        for side in (peer, solved):
+            check("optimal", side["expected_score"], 0.001)
+        for bot in ("optimal", "keep-high"):
+            check_mean(bot, peer[bot])
+        for name, games, bot, spec in plays:
+            commands.tournament(name, games, bot, spec)
+
+    def row(label: str, name: str, peer: str) -> list[str]:
+        theirs = [peer, commands.memory("peer")] if peer else ["", ""]
+        return [label, commands.time(name), commands.rate(name), commands.memory(name), *theirs]
+
+    peer_rates = {
+        bot: f"{rounded(median(peer[bot]['rate'] for peer in peers))} games a second"
+        for bot in ("optimal", "keep-high")
+    }
+    rows = [row(solving, solving, f"{rounded(median(peer['seconds'] for peer in peers))} s")]
+    rows += [
+        row(f"{name}, {games:,} games", name, peer_rates.get(bot, ""))
+        for name, games, bot, _ in plays
+    ]
+    return table(["Work", "Time", "Games a second", "Memory", "yatzy-solver", "Its memory"], rows)
+
+
+def games_table(commands: Commands, names: list[str]) -> str:
+    rows = [[one, commands.time(one), commands.rate(one), commands.memory(one)] for one in names]
+    return table(["Work", "Time", "Games a second", "Memory"], rows)
+
+
+def other_bots(commands: Commands) -> list[str]:
+    def program(script: str) -> str:
+        return f"keep-high=exec:{shlex.join(['node', str(KEEP_HIGH.with_name(script))])}"
+
+    plays = [
+        ("`rule-list` in plain Python", 100_000, "rule-list", commands.scratch / "uncached.py"),
+        ("`rule-list` with `cache_moves`", 1_000_000, "rule-list", RULE_LIST),
+        ("`keep-high` in JavaScript", 100_000, "keep-high", program("keep_high.js")),
+        (
+            "The same, parsing only what it uses",
+            100_000,
+            "keep-high",
+            program("keep_high_picking.js"),
+        ),
+    ]
+    names = []
+    for label, games, bot, spec in plays:
+        names.append(f"{label}, {games:,} games")
+        commands.tournament(names[-1], games, bot, spec)
+    return [
+        "## Longer bots, and programs",
+        "`rule-list` has about twenty lines of rules of thumb, so it is closer to a real bot. "
+        "[A program](../docs/programs.md) gets its questions as JSON.",
+        games_table(commands, names),
+    ]
+
+
+def long_runs(commands: Commands) -> list[str]:
+    names = []
+    for games in (1_000, 100_000, 1_000_000, 100_000_000):
+        names.append(f"`optimal`, {games:,} games")
+        commands.tournament(names[-1], games, "optimal", "optimal")
+    names.append("`report` on that last run")
+    commands.python(names[-1], "-m", "yatzy_sim", "report", commands.out)
+    rows = []
+    for bot, spec, games in (
+        ("greedy", "greedy", 20_000_000),
+        ("optimal", "optimal", 20_000_000),
+        ("keep-high", KEEP_HIGH, 200_000),
+    ):
+        one, every = f"{bot} on one core", f"{bot} on all cores"
+        commands.tournament(one, games, bot, spec, "--jobs", 1)
+        commands.tournament(every, games, bot, spec)
+        gain = commands.seconds[one][0] / commands.seconds[every][0]
+        rows.append(
+            [f"`{bot}`, {games:,} games", commands.rate(one), commands.rate(every), f"{gain:.2f}"]
+        )
+    return [
+        "## Short and long runs",
+        games_table(commands, names),
+        "## More cores",
+        table(["Work", "Games a second on one core", f"On {cpu_count()} cores", "Gain"], rows),
+    ]
+
+
+def other_commands(commands: Commands) -> list[str]:
+    names = []
+
+    def named(name: str) -> str:
+        names.append(name)
+        return name
+
+    commands.run("warm-up", "exact", "optimal", "--rules", "forced")
+    commands.play("warm-up", 1_000, "match", "to-win", "optimal")
+    commands.run("warm-up", "advise", *ENDGAME)
+    commands.write("warm-up", "guide", "--rules", "forced", "--size", 1)
+    commands.run("warm-up", "review", KEEP_HIGH, "--games", 200)
+    commands.play("warm-up", 100, "tournament", "greedy", "bonus-pace", "par", "--luck-adjust")
+
+    advice = commands.run(named("`advise`: an exact endgame, five boxes each"), "advise", *ENDGAME)
+    check("endgame", advice["options"][0]["win"], 0.0001)
+    for bot, spec in (("optimal", "optimal"), ("rule-list", RULE_LIST)):
+        check(bot, commands.run(named(f"`exact` of `{bot}`"), "exact", spec)["mean"], 0.001)
+    check(
+        "keep-high", commands.run(named("`review` of `keep-high`"), "review", KEEP_HIGH)["mean"], 2
     )
+    guide = commands.write(named("`guide`, with a cheat sheet of 12 rules"), "guide", "--size", 12)
+    check("optimal", guide["optimum"], 0.001)
+    name = named(f"`league` of {len(LEAGUE)} bots, 10,000 games for each pair")
+    commands.write(name, "league", *LEAGUE, "--games", 10_000)
+    tuned = commands.write(named("`tune` of `par`, 200 trials"), "tune", ROUGH_PAR, "--trials", 200)
+    if not tuned["gain"] > 0:
+        raise RuntimeError(f"Tuning did not improve a badly tuned bot: {tuned}.")
+    moves = "moves", "optimal", "--games", 200_000, "--out", commands.scratch / "moves.parquet"
+    commands.run(named("`moves optimal`, 200,000 games"), *moves)
+    solved = commands.run(named("`solve --target 301`"), "solve", "--target", 301)
+    check("chance of 301", solved["chance"], 0.0001)
+    commands.play(named("`tournament reach`, 200,000 games"), 200_000, "tournament", "reach")
+    solved = commands.run(named("`solve --rules maxi`"), "solve", "--rules", "maxi")
+    check("maxi", solved["expected_score"], 0.005)
+    rows = [[name, commands.time(name), commands.memory(name)] for name in names]
+    return ["## Other commands", table(["Command", "Time", "Memory"], rows)]
+
+
+def cards(commands: Commands) -> list[str]:
+    rows = []
+    for card in ("scandinavian", "forced", "classic", "yahtzee", "yacht", SAVED_ROLLS, "maxi"):
+        row = [f"`{card}`" if isinstance(card, str) else "`scandinavian` with saved rolls"]
+        for bot, (usual, with_saved_rolls) in CARD_GAMES.items():
+            games = with_saved_rolls if card in (SAVED_ROLLS, "maxi") else usual
+            words = ["match", bot, "optimal"] if bot == "to-win" else ["tournament", bot]
+            commands.play("warm-up", 100, *words, "--rules", card)
+            commands.play(name := f"{bot} on {card}", games, *words, "--rules", card)
+            row.append(commands.rate(name))
+        rows.append(row)
+    return [
+        "## The built-in bots on every card",
+        "Games a second, in runs of up to half a minute. `to-win` plays against `optimal`. Saved "
+        "rolls slow down a bot that plans, because it plans for every roll that it has.",
+        table(["Rules", *(f"`{bot}`" for bot in CARD_GAMES)], rows),
+    ]
+
+
+def short_commands(commands: Commands) -> list[str]:
+    work: dict[str, list[object]] = {
+        "`keep-high`, 1,000 games": ["tournament", KEEP_HIGH, "-n", 1_000],
+        "A contest of 10 such bots": ["tournament", class_of(commands, 10), "-n", 1_000],
+        "A contest of 100 such bots": ["tournament", class_of(commands, 100), "-n", 1_000],
+        "`tune` of such a bot, 40 trials": [
+            "tune",
+            commands.scratch / "tunable.py",
+            "--trials",
+            40,
+        ],
+    }
+    rows = []
+    for label, words in work.items():
+        row = [label]
+        for name, no_fork in ((f"{label}, fork", ""), (f"{label}, no fork", "1")):
+            commands.write(name, *words, environment={"YATZY_SIM_NO_FORK": no_fork})
+            row += [commands.time(name), commands.memory(name)]
+        rows.append(row)
+    for _ in range(ROUNDS):
+        commands.python("help", "-m", "yatzy_sim", "--help")
+    empty = dict.fromkeys(("YATZY_SIM_CACHE", "NUMBA_CACHE_DIR"), str(commands.scratch / "empty"))
+    commands.play("first", 1_000_000, "tournament", environment=empty)
+    return [
+        "## Starting up",
+        f"`yatzy-sim --help` takes {commands.time('help')}. The first `make run` after installing "
+        f"takes {commands.time('first')}, because it compiles the kernels and solves the game.",
+        "Linux starts a bot's worker with `fork`. Windows and macOS start a new Python, which is "
+        "measured here on Linux with `YATZY_SIM_NO_FORK=1`.",
+        table(["Work", "With fork", "Memory", "Without fork", "Memory"], rows),
+    ]
+
+
+def from_python(commands: Commands) -> list[str]:
+    timed = json.loads(commands.python("calls", "-m", "experiments.call_timing"))
+    evaluate, tournament = (rounded(timed["calls"][call]) for call in ("evaluate", "tournament"))
+    rows = [[name, rounded(rate)] for name, rate in timed["steps"].items()]
+    return [
+        "## From Python",
+        f"For {CALL_GAMES:,} games of a batch bot, a call of `evaluate` takes {evaluate} s, and "
+        f"one of `tournament` takes {tournament} s.",
+        "The Gymnasium environment runs on one core. It is timed with random legal actions that "
+        "were drawn beforehand.",
+        table(["Environment", "Steps a second"], rows),
+    ]
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Print only the headline table, from one round.")
+def main(quick: bool) -> None:
+    """Measure speed and memory, and write results/benchmark.md."""
+    with tempfile.TemporaryDirectory() as folder:
+        commands = Commands(Path(folder))
+        write_bots(commands.scratch)
+        if quick:
+            print(f"{hardware()}.\n\n{headline(commands, rounds=1)}")
+            return
+        parts = [
+            f"Everything on this page was measured in one run, on {hardware()}. A time is that "
+            "of the whole command, including start-up and writing the results, and memory is its "
+            "peak. [Performance](../docs/performance.md) gives the method, and ways to speed up "
+            "a bot.",
+            "## Kinds of bots, beside yatzy-solver",
+            "yatzy-solver 1.0.0 is a Rust package that solves and plays the same game. It runs a "
+            "bot of yours as a Python function, and has no faster way. `keep-high` is the README's "
+            f"ten-line bot. Times are medians of {ROUNDS} rounds, with their range in brackets. "
+            "The solves are timed without start-up.",
+            headline(commands, ROUNDS),
+            *other_bots(commands),
+            *long_runs(commands),
+            *other_commands(commands),  # this solves `maxi`, which the next section needs
+            *cards(commands),
+            *short_commands(commands),
+            *from_python(commands),
+        ]
+    save("benchmark", page("The benchmark", "benchmark", *parts))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Benchmark(Path(folder))
-        bench.tournament("warm-up", 1_000, *BOTS, KEEP_HIGH)
-        bench.tournament("warm-up", 1_000, "par", work.RULE_LIST)
-        bench.ours("warm-up", "exact", "optimal", "--rules", "yacht")
-        bench.ours("warm-up", "solve", "--rules", work.SAVED_ROLLS)
-        for _ in range(REPEATS):
-            bench.one_round()
-        bench.once()
-    tables = Tables(bench)
-    rates = {bot: [tables.rate(f"{bot} {games}", games) for games in SIZES] for bot in BOTS}
-    draw(SIZES, rates, median(bench.figures["peer optimal"]), RESULTS / "benchmark.png")
-    method = (
-        f"{hardware()}. The peer is yatzy-solver 1.0.0. Medians of {REPEATS} rounds, with the "
-        "least and the most in brackets. [The method](../docs/performance.md)."
-    )
-    parts = [
-        method,
-        tables.targets(),
-        tables.yardsticks(),
-        "![Games a second](benchmark.png)",
-        *tables.scaling(),
-    ]
-    save("benchmark", page("The benchmark", "benchmark", *parts))
+    main()

@@ -3,8 +3,8 @@
 import shutil
 import time
 
-from experiments.benchmark import hardware
 from experiments.findings import RESULTS, page, save, table
+from experiments.measure import hardware
 from yatzy_sim import guide, load_rules
 
 FREE_JOKER = load_rules(

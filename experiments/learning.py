@@ -9,8 +9,8 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from experiments.benchmark import hardware
 from experiments.findings import RESULTS, page, save, table
+from experiments.measure import hardware
 from experiments.value_network import HIDDEN, Learner, Network, features
 from yatzy_sim import Floats, Ints, Rules, States, Views, evaluate, exact, load_rules, solve
 from yatzy_sim.bots.views import positions_of

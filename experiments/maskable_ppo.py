@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from sb3_contrib import MaskablePPO
 
-from experiments.benchmark import hardware
 from experiments.findings import page, save, table, verdict
+from experiments.measure import hardware
 from yatzy_sim import Bools, Floats, Ints, evaluate, match
 from yatzy_sim.gym import PolicyStrategy, sb3_vec_env
 

@@ -1,6 +1,7 @@
 """Timing a command from the outside, with the peak memory of all its processes."""
 
 import os
+import platform
 import subprocess
 import sys
 import threading
@@ -11,8 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from joblib import cpu_count
 
-_SAMPLE_SECONDS = 0.05
+# Sampling takes time from the command's own cores, so it slows down as the command goes on.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
 
 
 class Measured(NamedTuple):
@@ -20,56 +23,50 @@ class Measured(NamedTuple):
 
     seconds: float
     peak_bytes: int
-    longest_silence: float
     output: str
 
 
-def measure(words: Sequence[object], environment: Mapping[str, str], status: int = 0) -> Measured:
-    """Run Python with these arguments. Its stderr is a terminal, so that progress bars show."""
-    screen, terminal = os.openpty()
+def measure(words: Sequence[object], environment: Mapping[str, str]) -> Measured:
+    """Run Python with these arguments, and raise an error if it fails."""
     started = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *map(str, words)],
         stdout=subprocess.PIPE,
-        stderr=terminal,
-        text=True,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
         cwd=Path(__file__).parents[1],
-        env=os.environ
-        | dict(environment)
-        | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24", "PYTHONDONTWRITEBYTECODE": ""},
+        env=os.environ | dict(environment) | {"PYTHONDONTWRITEBYTECODE": ""},
     )
-    os.close(terminal)
-    signs_of_life, sizes, messages = [started], [0], []
+    sizes, has_ended = [0], threading.Event()
 
-    def listen() -> None:
-        with suppress(OSError):
-            while text := os.read(screen, 4096):
-                signs_of_life.append(time.perf_counter())
-                messages.append(text)
+    def sample_memory() -> None:
+        pause = _SHORTEST_PAUSE
+        while not has_ended.wait(pause):
+            with suppress(psutil.Error):
+                parent = psutil.Process(process.pid)
+                family = [parent, *parent.children(recursive=True)]
+                sizes.append(sum(member.memory_info().rss for member in family))
+            pause = min(1.1 * pause, _LONGEST_PAUSE)
 
-    def weigh() -> None:
-        with suppress(psutil.Error):
-            parent = psutil.Process(process.pid)
-            while process.returncode is None:
-                with suppress(psutil.Error):
-                    family = [parent, *parent.children(recursive=True)]
-                    sizes.append(sum(member.memory_info().rss for member in family))
-                time.sleep(_SAMPLE_SECONDS)
+    sampler = threading.Thread(target=sample_memory, daemon=True)
+    sampler.start()
+    output, messages = process.communicate()
+    seconds = time.perf_counter() - started
+    has_ended.set()
+    sampler.join()
+    if process.returncode:
+        raise RuntimeError(f"{words} failed:\n{messages[-2000:]}")
+    return Measured(seconds, max(sizes), output)
 
-    watchers = [threading.Thread(target=watch) for watch in (listen, weigh)]
-    for watcher in watchers:
-        watcher.start()
-    output, _ = process.communicate()
-    ended = time.perf_counter()
-    for watcher in watchers:
-        watcher.join()
-    os.close(screen)
-    if process.returncode != status:
-        raise RuntimeError(
-            f"{words} failed:\n{b''.join(messages)[-2000:].decode(errors='replace')}"
-        )
-    silences = (
-        later - earlier
-        for earlier, later in zip(signs_of_life, [*signs_of_life[1:], ended], strict=True)
+
+def hardware() -> str:
+    """Describe this machine, for a page that reports times."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    vectors = " with AVX-512" if any("avx512f" in line for line in lines) else ""
+    return (
+        f"{cpu_count()} cores of {names[0] if names else platform.processor()}{vectors}, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}, Python "
+        f"{platform.python_version()}"
     )
-    return Measured(ended - started, max(sizes), max(silences), output)

@@ -1,7 +1,6 @@
 """The peer's side of the benchmark: yatzy-solver's solve, its optimal play, and a Python policy."""
 
 import json
-import sys
 import time
 
 import yatzy_solver
@@ -38,7 +37,7 @@ if __name__ == "__main__":
         "expected_score": solver.state_value("upper 0 | filled -"),
     }
     plays = [("optimal", OPTIMAL_GAMES, None), ("keep-high", POLICY_GAMES, keep_high)]
-    for name, games, policy in [] if "--solve" in sys.argv else plays:
+    for name, games, policy in plays:
         started = time.perf_counter()
         played = solver.simulate(games, policy=policy)
         rate = games / (time.perf_counter() - started)

@@ -1,7 +1,7 @@
 """The whole game of two perfect players, on the one built-in card that is small enough."""
 
-from experiments.benchmark import hardware
 from experiments.findings import page, save
+from experiments.measure import hardware
 from yatzy_sim import solve
 
 if __name__ == "__main__":
