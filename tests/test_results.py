@@ -35,3 +35,9 @@ def test_every_figure_in_the_readme_is_on_the_page_that_it_cites():
             " ".join((RESULTS / page).read_text(encoding="utf-8") for page in pages)
         )
         assert figures_in(paragraph) <= measured, paragraph
+
+
+def test_the_front_page_repeats_the_first_table_of_the_benchmark():
+    benchmark = (RESULTS / "benchmark.md").read_text(encoding="utf-8")
+    table = next(text for text in benchmark.split("\n\n") if text.startswith("|"))
+    assert table in (ROOT / "README.md").read_text(encoding="utf-8")

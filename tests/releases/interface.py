@@ -48,7 +48,12 @@ JSON_COMMANDS = [
     "compare greedy bonus-pace --rules yacht",
     "tune greedy --param face_ties --trials 2 -n 20 --rules yacht",
     "moves greedy -n 2 --rules yacht --out moves.parquet",
+    "league greedy bonus-pace -n 20 --rules yacht",
+    "guide --rules tiny.toml --size 1",
+    "solve --rules tiny.toml --players 2",
+    "advise 22555 --rolls-left 1 --rules yacht --card open=fives --opponent open=ones",
 ]
+TINY_RULES = "dice = 2\n[boxes]\nones = { face = 1 }\n"
 
 
 def signature(function):
@@ -80,7 +85,7 @@ def names():
 
 def samples():
     """An object of every public class, and of the classes that their members hold."""
-    Path("tiny.toml").write_text("dice = 2\n[boxes]\nones = { face = 1 }\n")
+    Path("tiny.toml").write_text(TINY_RULES)
     view = yatzy_sim.View.of("12345", opponents=["ones=1"])
     views = yatzy_sim.Views.of("12345", opponents=["ones=1"])
     review = yatzy_sim.review("greedy", games=20, rules="yacht")
@@ -192,6 +197,7 @@ def shape(value):
 def json_keys():
     shapes = {}
     Path("broken.py").write_text("1 / 0")
+    Path("tiny.toml").write_text(TINY_RULES)
     for line in JSON_COMMANDS:
         result = CliRunner().invoke(commands, [*line.split(), "--json"], catch_exceptions=False)
         content = json.loads(result.stdout)
