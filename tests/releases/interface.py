@@ -51,7 +51,8 @@ JSON_COMMANDS = [
     "league greedy bonus-pace -n 20 --rules yacht",
     "guide --rules tiny.toml --size 1",
     "solve --rules tiny.toml --players 2",
-    "advise 22555 --rolls-left 1 --rules yacht --card open=fives --opponent open=ones",
+    "advise 22555 --rolls-left 1 --rules yacht --card open=fives,total=90"
+    " --opponent open=ones,total=100",
 ]
 TINY_RULES = "dice = 2\n[boxes]\nones = { face = 1 }\n"
 
@@ -205,8 +206,8 @@ def json_keys():
             content["seconds"] = None
         shapes[line] = shape(content)
         if "run" in content:
-            manifest = json.loads(Path(content["run"], "run.json").read_text("utf-8"))
-            shapes[f"run.json of {line}"] = shape(manifest)
+            for stored in sorted(Path(content["run"]).glob("*.json")):
+                shapes[f"{stored.name} of {line}"] = shape(json.loads(stored.read_text("utf-8")))
     return shapes
 
 
