@@ -70,12 +70,21 @@ def test_failing_bots_are_left_out_with_keep_going(write):
 def test_a_changed_bot_is_refused_or_replaced(write):
     bots = ["greedy", write("bot.py", keep_high)]
     first, before = league(bots, out="club", **SMALL), games_in("club")
+    standings = Path("club/league.json").read_bytes()
     write("bot.py", holding_from(1))
     with pytest.raises(InputError, match="`league` --replace-changed"):
         league(bots, out="club", **SMALL)
-    assert games_in("club") == before
+    assert games_in("club") == before and Path("club/league.json").read_bytes() == standings
     replaced = league(bots, out="club", replace_changed=True, **SMALL)
     assert replaced.pairs == league(bots, **SMALL).pairs != first.pairs
+
+
+def test_a_match_with_a_changed_bot_names_no_option_that_it_lacks(cli, write):
+    command = "match", "greedy", write("bot.py", keep_high), "--games", "5", "--out", "duel"
+    cli(*command)
+    write("bot.py", holding_from(1))
+    refusal = cli(*command, status=2).stderr
+    assert "To replace those games, delete them." in refusal and "--replace-changed" not in refusal
 
 
 def test_too_few_or_too_many_bots_are_refused(cli):

@@ -228,7 +228,8 @@ def league(
     with locked_folder(path, "league", LEAGUE_FILE, partial(_check_settings, settings, field)):
         header = {"format_version": FORMAT_VERSION, **asdict(settings)}
         with Workers([], rules, seed, options) as workers, _each_warning_once():
-            write_json(path / LEAGUE_FILE, header)
+            if not (path / LEAGUE_FILE).exists():  # keep the last standings, in case play stops
+                write_json(path / LEAGUE_FILE, header)
             matches = _matches(path, field.entrants)
             with progress_bar("League", len(matches), "matches") as advance:
                 for folder, pair in matches.items():
@@ -299,8 +300,9 @@ def _how_to_continue(error: BaseException, path: Path) -> list[str]:
     again = f"repeat the command with {shell_words('--out', path)}"
     if isinstance(error, StrategyError):
         return [f"To rate the other bots without it, {again} --keep-going"]
-    is_refusal = isinstance(error, ChangedBotError)
-    return [] if is_refusal else [f"The finished games are kept. To continue, {again}"]
+    if isinstance(error, ChangedBotError):
+        return ["To play all of that bot's matches again, give `league` --replace-changed."]
+    return [f"The finished games are kept. To continue, {again}"]
 
 
 @contextmanager

@@ -164,11 +164,9 @@ class Runner:
         if reasons := list(dict.fromkeys(plan.refusals))[:_MOST_REFUSALS_TOLD]:
             kind, remedy = InputError, "Use the same settings to continue it"
             if Action.REFUSE in plan.actions.values():
-                command = "league" if self._asked.kind == "match" else "tournament"
-                remedy = (
-                    f"To replace those games, delete them or give `{command}` --replace-changed"
-                )
-                kind = ChangedBotError
+                kind, remedy = ChangedBotError, "To replace those games, delete them"
+                if self._asked.kind != "match":
+                    remedy += " or give `tournament` --replace-changed"
             raise kind(
                 f"{self._store.path} holds a different run: {'; '.join(reasons)}. It is left as "
                 f"it was. {remedy}. For a new run, choose another --out."
