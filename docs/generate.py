@@ -3,7 +3,8 @@
 Usage: python docs/generate.py [PAGE ...]      such as README, tutorial or api; by default all
 
 The API reference is everything below MARKER in api.md. It comes from the signatures and
-docstrings of the public names, and from the members that are pinned in tests/releases/*.json.
+docstrings of the public names, and from the members that are listed in
+tests/releases/interface.txt.
 
 A page's code blocks are run in order, in one empty folder. The first line of a block decides how:
 
@@ -279,11 +280,12 @@ def class_parts(path: str, cls: type, described: dict[tuple[type, str], str]) ->
 
 
 def pinned_members() -> dict[str, set[str]]:
-    """Return the public members of each class, from the pinned interfaces."""
+    """Return the public members of each class, from the snapshot of the interface."""
     members: dict[str, set[str]] = {}
-    for file in sorted(ROOT.glob("tests/releases/*.json")):
-        for name, own in json.loads(file.read_text("utf-8")).get("members", {}).items():
-            members.setdefault(name, set()).update(own)
+    snapshot = (ROOT / "tests/releases/interface.txt").read_text("utf-8")
+    for line in snapshot.partition("[members]\n")[2].partition("\n\n")[0].splitlines():
+        name, _, member = line.partition("(")[0].rpartition(".")
+        members.setdefault(name, set()).add(member)
     return members
 
 

@@ -82,9 +82,9 @@ def given_away(seed: int) -> Sequence[float]:
             is_judged = game.seat == own_seat and left <= LAST_TURNS
             game.take(game.choice_of(bot))
             if is_judged:
-                win = with_win(game.played[-1], game.answered[-1]).win
-                assert win and win.is_exact
-                losses[LAST_TURNS - left] += win.loss
+                played = with_win(game.played[-1], game.answered[-1])
+                assert played.exact and played.win_loss is not None
+                losses[LAST_TURNS - left] += played.win_loss
         else:
             game.take(Event.of(next(iter(win_shares(game.view).of_move))))
     return losses

@@ -112,6 +112,12 @@ def holding_from_tuning():
             return hold_from(tuning.LOWEST, view)
 
 
+def hold_from_in_game_0(lowest, view):
+    """The holds of `HighDice`, except in the first roll of game 0 of seed 0, which is rare."""
+    is_rare = view.turn == 1 and view.rolls_left == 2 and view.dice == (2, 3, 4, 4, 5)
+    return hold_from(lowest if is_rare else 5, view)
+
+
 def divides_by_zero():
     class KeepHigh(HighDice):
         def choose_box(self, view):

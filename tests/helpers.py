@@ -1,6 +1,7 @@
 """Tools that many tests share. The shared bots are in bot_files.py."""
 
 import ctypes
+import shutil
 import subprocess
 import sys
 import time
@@ -11,12 +12,15 @@ import pandas as pd
 import psutil
 import pytest
 
+from yatzy_sim.interactive.web import make_app
 from yatzy_sim.support.text import shell_words
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "yatzy_sim"]
 
 UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="Git is not installed")
 
 SMALL_RULES = """
 dice = 3
@@ -109,3 +113,13 @@ def leave_a_draft(folder):
     subprocess.run([sys.executable, "-c", code, str(folder)], check=True)
     (draft,) = set(Path(folder).iterdir()) - before
     return draft
+
+
+def page_client(offer, games):
+    """A client of the page's server in this process, which puts the secret before every path."""
+    app = make_app(offer, games, 80, "secret")
+    serve = app.wsgi_app
+    app.wsgi_app = lambda request, reply: serve(
+        request | {"PATH_INFO": f"/secret{request['PATH_INFO']}"}, reply
+    )
+    return app.test_client()

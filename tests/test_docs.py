@@ -83,7 +83,9 @@ def test_only_speeds_and_durations_are_left_out_of_an_output(printed, shown):
 
 
 @pytest.mark.parametrize(
-    "page", [*PAGES.values(), ROOT / "results" / "README.md"], ids=lambda page: page.stem
+    "page",
+    [*PAGES.values(), ROOT / "results" / "README.md", ROOT / "CHANGELOG.md"],
+    ids=lambda page: page.stem,
 )
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text("utf-8")):

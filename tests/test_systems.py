@@ -24,6 +24,7 @@ from helpers import (
     SMALL_RULES,
     is_gone,
     means,
+    page_client,
     parts_of,
     run_command,
     snapshot,
@@ -34,9 +35,8 @@ from packaging.requirements import Requirement
 
 from yatzy_sim import load_rules, load_run, replay, solve, tournament
 from yatzy_sim.interactive.session import Offer
-from yatzy_sim.interactive.web import make_app
 from yatzy_sim.lineup.entering import enter_all
-from yatzy_sim.plugins.files import is_authors
+from yatzy_sim.plugins.files import UsedFiles, is_authors
 from yatzy_sim.solver import tables
 from yatzy_sim.support import files, jit, system
 from yatzy_sim.support.system import IS_WINDOWS, quote_for_shell, split_command
@@ -260,7 +260,7 @@ def test_files_that_may_be_on_two_drives(cli, write):
 def test_the_pages_files_have_their_types_whatever_the_system_says():
     for suffix in (".js", ".css", ".html", ".svg"):
         mimetypes.add_type("text/plain", suffix)
-    client = make_app(Offer({}, {}, []), None, 80).test_client()
+    client = page_client(Offer({}, {}, []), None)
     paths = ["/", "/page/main.js", "/page/base.css", "/page/icon.svg"]
     kinds = [client.get(path, buffered=True).mimetype for path in paths]
     assert kinds == ["text/html", "text/javascript", "text/css", "image/svg+xml"]
@@ -274,7 +274,9 @@ def test_what_a_cluster_is_sent_can_be_loaded_on_any_system(write):
             return hold_from(int(self.weights.read_text()), view)
 
     entrants = enter_all([FromFile(weights=Path(write("data/w.txt", "5")))])
-    packed = pack(Setup(load_rules(), 0, tuple(entrants)), 60, [one.files for one in entrants])
+    packed = pack(
+        Setup(load_rules(), 0, tuple(entrants)), 60, [UsedFiles(one.files) for one in entrants]
+    )
     assert type(Path()).__name__.encode() not in packed
     points, _ = Payload(packed).run(pickle.dumps((play_games, (0,), [range(2)])))
     assert points.sum(axis=(0, 1)).tolist() == [replay(HighDice, game=n).total for n in (0, 1)]

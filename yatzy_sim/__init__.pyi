@@ -61,7 +61,8 @@ from .report.score_charts import (
 )
 from .report.sweep_chart import plot_sweep as plot_sweep
 from .runs.api import match as match, tournament as tournament
-from .runs.league import League as League, league as league
+from .runs.league import league as league
+from .runs.league_standings import League as League
 from .runs.rerun import Rerun as Rerun, rerun as rerun
 from .runs.run import Run as Run, load_run as load_run, write_csv as write_csv
 from .runs.sweep import sweep as sweep

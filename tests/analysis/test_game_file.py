@@ -223,7 +223,9 @@ def test_a_persons_games_are_reviewed_together(cli, write):
     assert (printed["name"], printed["games"]) == ("Bo", 2)
     assert [one["loss"] for one in printed["by_game"]] == pytest.approx(losses)
     assert printed["loss"] == pytest.approx(sum(losses) / 2)
-    assert printed["worst"][0]["example"]["game"] == 2 and "chance" in printed["worst"][0]["habit"]
+    assert (
+        printed["worst"][0]["examples"][0]["game"] == 2 and "chance" in printed["worst"][0]["habit"]
+    )
     assert "notes.txt" in result.stderr and "1 game of other cards" in result.stderr
     assert review(["club/a.txt", "club/b.txt"], player="al").games == 1
     with pytest.raises(InputError, match="Unknown player 'Cy'"):

@@ -1,6 +1,5 @@
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -51,7 +50,7 @@ def test_a_run_gives_the_bot_the_seed_the_rules_and_its_worst_games(cli, write, 
     worst = rows.sort_values(column, key=lambda values: sign * values, kind="stable")[:3]
     result = json.loads(cli("replay", "run", "--worst", 3, "--entrant", "mine", "--json").stdout)
     shown = [[game["game"], game["total"]] for game in result["games"]]
-    assert shown == worst[["game", "total"]].to_numpy().tolist() and result["total"] == shown[0][1]
+    assert shown == worst[["game", "total"]].to_numpy().tolist() and result["name"] == "Mine"
     first = cli("replay", "run", "--game", 299)
     assert first.stdout.startswith("greedy: r, seed 7, game 299") and "--entrant" in first.stderr
 
@@ -135,7 +134,7 @@ def test_holding_every_die_reads_as_stopping(write):
     game = replay(write("bot.py", bot), rules="yacht")
     assert str(game).count("stop rolling") == 12
     assert game.steps[0].move == "hold " + " ".join(map(str, game.steps[0].dice))
-    assert list(map(asdict, game.steps)) == game.as_dict()["moves"]
+    assert [step.as_dict() for step in game.steps] == game.as_dict()["moves"]
 
 
 def test_a_box_has_its_label_in_the_text_and_its_name_in_the_data(write):

@@ -57,7 +57,7 @@ def test_the_parts_add_up(write, bot, rules):
 def test_each_example_is_a_real_position_with_a_better_move(cli):
     result = review("greedy", games=1_500, jobs=2)
     for habit in result.worst[:8]:
-        case = habit.example
+        case = habit.examples[0]
         moves = advise(case.dice, rolls_left=case.rolls_left, card=case.card)
         assert {str(move): move.loss for move in moves}[case.better] == pytest.approx(0, abs=1e-4)
         assert case.better in cli(*split_command(case.command)[1:]).stdout.splitlines()[1]
@@ -73,13 +73,13 @@ def test_each_example_is_a_real_position_with_a_better_move(cli):
         is_scratch = case.move.startswith("scratch")
         assert (case.turn, case.dice, case.move.replace("scratch", "score"), is_scratch) in made
     alone = review("greedy", games=1_500, jobs=1)
-    assert [habit.example for habit in alone.worst] == [habit.example for habit in result.worst]
+    assert [habit.examples for habit in alone.worst] == [habit.examples for habit in result.worst]
 
 
 def test_the_command_prints_json_and_draws_a_chart(cli, tmp_path):
     result = json.loads(cli("review", "greedy", "-n", 100, "--json", "--out", "here").stdout)
     assert {"loss", "by_decision", "by_turn", "worst"} <= result.keys()
-    assert "remark" not in result["worst"][0]["example"]
+    assert "remark" not in result["worst"][0]["examples"][0]
     assert {path.suffix for path in (tmp_path / "here" / "charts").iterdir()} == {".png", ".svg"}
 
 
@@ -123,7 +123,7 @@ def test_a_habit_says_when_it_happens_and_its_examples_are_from_there():
     habit = review(Fussy, games=99, rules="yacht").worst[0]
     assert habit.habit == "Holds nothing when holding three or more alike is better"
     assert habit.when.startswith("when that set's upper box is filled")
-    assert habit.when_share > 0.8 and habit.example == habit.examples[0]
+    assert habit.when_share > 0.8
     assert len({one.game for one in habit.examples}) == 3
     assert all(load_rules().boxes[one.dice[2] - 1] in one.card for one in habit.examples)
 

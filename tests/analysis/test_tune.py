@@ -214,3 +214,10 @@ def test_a_stored_search_is_continued_without_playing_its_trials_again():
     tune("bonus-pace", "patience", trials=12, games=50, rules="yacht", out="here")
     now = read_journal(Path("here")).trials
     assert now[: len(stored)] == stored and {one.first_game for one in now[len(stored) :]} == {50}
+
+
+def test_a_stored_search_of_format_2_is_continued():
+    shutil.copytree(ROOT / "tests" / "stored_runs" / "tuning-format-2", "here")
+    stored = read_journal(Path("here")).trials
+    assert tune("greedy", "face_ties", trials=8, games=20, rules="yacht", out="here").trials == 8
+    assert stored and read_journal(Path("here")).trials[: len(stored)] == stored

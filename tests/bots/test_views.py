@@ -48,7 +48,7 @@ def test_the_fields_of_a_view():
     assert view.card == {"sixes": 24, "yatzy": 50} and view.options["full_house"] == 25
     assert (view.upper_total, view.total, view.bonus_needed, view.upper_room) == (24, 174, 39, 75)
     assert view.extra_yatzy_live
-    assert [(dict(other), other.total) for other in view.opponents] == [({"ones": 3}, 3)]
+    assert [(dict(other.card), other.total) for other in view.opponents] == [({"ones": 3}, 3)]
 
 
 @pytest.mark.parametrize("rules", ["yahtzee", "maxi"])
@@ -197,3 +197,7 @@ def test_a_bot_that_keeps_a_view_plays_like_one_that_keeps_its_total():
 
     both = [totals(Keeper(keep_view=keep), games=2_000) for keep in (True, False)]
     assert both[0] == both[1] and round(np.mean(both[0]), 1) == 138.0
+
+
+def test_an_opponent_who_has_not_moved_is_not_falsy():
+    assert all(View.of("12345", opponents=[{}]).opponents)

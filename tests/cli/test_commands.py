@@ -188,3 +188,9 @@ def test_a_speed_is_shown_only_if_the_run_was_long_enough(write):
 
     assert shown_speed("greedy", 100) == shown_speed(write("bot.py", keep_high), 2) == "-"
     assert float(shown_speed("greedy", 1_000).replace(",", "")) > 0
+
+
+@pytest.mark.parametrize(("flag", "copies"), [([], 1), (["--no-code"], 0)])
+def test_code_is_stored_unless_the_flag_is_given(cli, write, flag, copies):
+    cli("tournament", write("bot.py", keep_high), "-n", 1, "--out", "run", *flag)
+    assert len(list(Path("run/bots").glob("*"))) == copies

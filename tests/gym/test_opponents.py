@@ -1,5 +1,7 @@
 """The environments of several players: against bots, for self-play, and for Stable-Baselines3."""
 
+import copy
+import runpy
 import sys
 import warnings
 from types import SimpleNamespace
@@ -148,3 +150,31 @@ def test_the_adapter_restarts_a_game_in_the_step_that_ends_it(monkeypatch):
         totals |= {info["game"]: info["total"] for info in infos if "game" in info}
     wanted = evaluate(Linear(), games=max(totals) + 1, seed=3, rules="yacht").totals
     assert totals == {game: wanted[game] for game in totals}
+
+
+def counting_its_turns():
+    class Counting(HighDice):
+        def choose_box(self, view):
+            view.memory.setdefault("seen", []).append((view, view.options))
+            assert len(view.memory["seen"]) == view.turn
+            return super().choose_box(view)
+
+
+@pytest.mark.parametrize("kind", ["file", "object"])
+def test_the_copies_of_an_environment_are_independent(write, kind):
+    def play_on(env, boxes):
+        return [env.step(32 + box)[4]["lead"] for box in boxes]
+
+    file = write("counting.py", counting_its_turns)
+    opponent = file if kind == "file" else runpy.run_path(file)["Counting"]()
+    env = gymnasium.make(YATZY, rules="yacht", opponents=[opponent])
+    env.reset(seed=0)
+    play_on(env, range(3))
+    first, second = copy.deepcopy(env), copy.deepcopy(env)
+    leads = play_on(first, range(3, 12))
+    first.reset(seed=1)
+    first.close()
+    assert play_on(env, range(3, 12)) == leads
+    env.close()
+    assert play_on(second, range(3, 12)) == leads
+    second.close()

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 import pytest
 from helpers import start_command
 
@@ -15,7 +17,7 @@ class Server:
         )
         self.address = self.process.stdout.readline().strip()
         assert self.address.startswith("http://127.0.0.1:"), self.process.communicate()[1]
-        self.port = int(self.address.split(":")[2].strip("/"))
+        self.port, self.path = urlsplit(self.address).port, urlsplit(self.address).path
 
     def kill(self):
         self.process.kill()

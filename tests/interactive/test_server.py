@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from bot_files import HighDice, before_each_box
-from helpers import ROOT, UNDER_WINE, wait_until
+from helpers import ROOT, UNDER_WINE, page_client, wait_until
 
 from yatzy_sim import load_rules, replay, review
 from yatzy_sim.cli.game import _offer
@@ -18,6 +18,7 @@ from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web import make_app
 from yatzy_sim.lineup.entering import enter_all
+from yatzy_sim.support.files import data_folder
 from yatzy_sim.support.system import IS_WINDOWS
 
 ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
@@ -30,7 +31,7 @@ class Site:
         bots = {bot.name: bot for bot in enter_all(bots)}
         cards = {name: load_rules(name) for name in ("yacht", "maxi")}
         self.games = stored_games.StoredGames(Path("games").absolute(), bots)
-        self.client = make_app(Offer(cards, bots, [], **settings), self.games, 80).test_client()
+        self.client = page_client(Offer(cards, bots, [], **settings), self.games)
 
     def start(self, *seats, card="yacht", own_dice=False):
         answer = self.client.post(
@@ -276,11 +277,11 @@ def test_the_server_answers_its_own_page_alone(serve, cli):
     def status(path, body=None, **headers):
         with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
             headers = {"Content-Type": "application/json"} | headers
-            connection.request("POST" if body else "GET", path, body, headers)
+            connection.request("POST" if body else "GET", server.path + path[1:], body, headers)
             return connection.getresponse().status
 
     new = json.dumps({"card": "yacht", "seats": [ANNA], "own_dice": False})
-    assert status("/") == status("/games", new, Origin=server.address.rstrip("/")) == 200
+    assert status("/") == status("/games", new, Origin=f"http://127.0.0.1:{server.port}") == 200
     for host in ("example.org", f"example.org:{server.port}", "127.0.0.1:1"):
         assert status("/lobby", Host=host) == 403
     for origin in ("http://example.org", "null", "http://127.0.0.1:1"):
@@ -294,6 +295,28 @@ def test_the_server_answers_its_own_page_alone(serve, cli):
     assert IS_WINDOWS or "Address already in use" in refusal
 
 
+def test_nothing_is_served_without_the_secret(serve):
+    server, other = serve(), serve()
+
+    def status(method, path):
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            connection.request(method, path)
+            return connection.getresponse().status
+
+    assert status("GET", f"{server.path}lobby") == 200
+    for start in ("/", f"{server.path[:-2]}/", "/%C3%A5/", "//"):
+        for path in ("", "lobby", "page/main.js", "progress", "games/0"):
+            assert status("GET", start + path) == status("DELETE", start + path) == 403
+    assert len(server.path) > 32 and other.path == server.path  # so an open page outlasts a restart
+    assert IS_WINDOWS or (data_folder() / "page-secret").stat().st_mode & 0o077 == 0
+
+
+def test_the_address_that_the_browser_is_started_with_works_only_once():
+    client = make_app(Offer({}, {}, []), None, 80, "secret", "ticket").test_client()
+    assert client.get("/ticket").location == "/secret/"
+    assert client.get("/ticket").status_code == 403
+
+
 @pytest.mark.skipif(UNDER_WINE, reason="Wine does not list the sockets of a process")
 def test_the_server_listens_on_this_machine_alone(serve):
     command = psutil.Process(serve().process.pid)
@@ -305,7 +328,7 @@ def test_the_server_listens_on_this_machine_alone(serve):
 def test_stopping_the_server_gives_the_status_of_any_stopped_command(serve):
     server = serve()
     with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
-        connection.request("GET", "/")
+        connection.request("GET", server.path)
         assert connection.getresponse().status == 200
     server.process.terminate()
     assert server.process.wait() == 130
@@ -405,7 +428,7 @@ def test_the_guide_is_written_when_it_is_first_asked_for():
         "sixes": load_rules({"name": "only sixes", "dice": 2, "boxes": {"sixes": {"face": 6}}})
     }
     games = stored_games.StoredGames(Path("games"), {})
-    client = make_app(Offer(rules, {}, []), games, 80).test_client()
+    client = page_client(Offer(rules, {}, []), games)
     with client.get("/guide?card=sixes") as first:
         assert "Writing the guide" in first.text
     wait_until(

@@ -1,6 +1,7 @@
 """The ways to name a bot: a file, a folder of plugins, a package, a script and a notebook."""
 
 import functools
+import importlib
 import json
 import os
 import subprocess
@@ -10,8 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 import pytest
-from bot_files import HighDice, hold_from, keep_high, on_import, source_of
-from helpers import ROOT, run_command, slow_case, stored_rows
+from bot_files import MEAN_FROM, HighDice, hold_from, keep_high, on_import, source_of
+from helpers import ROOT, means, run_command, slow_case, stored_rows
 
 from yatzy_sim import InputError, evaluate, replay, tournament
 from yatzy_sim.lineup.entering import Spec, enter, read_spec
@@ -108,7 +109,7 @@ def test_a_script_without_a_main_guard_plays_and_continues_until_it_changes(writ
     assert all("cache_moves" in line for line in stderr_of(script).splitlines())
     assert_played_on_two_workers(is_object=True)
     assert "0 games to play" in stderr_of(f"# a comment\n{script}")
-    assert "keep-high has changed" in stderr_of(script.replace("return 5", "return 4"))
+    assert "keep-high has changed" in stderr_of(script.replace("return max(", "return min("))
 
 
 @pytest.mark.slow
@@ -235,3 +236,23 @@ def test_a_numba_bot_caches_for_us_and_for_a_plain_import(write):
     bot = write("bot.py", compiled)
     assert tournament(bot, games=1).games()["total"][0] == replay(bot).total
     assert subprocess.run([sys.executable, "-c", "import bot; bot.same(1)"]).returncode == 0
+
+
+def reads_its_weights():
+    class KeepHigh(HighDice):
+        weights: Path = Path("weights.txt")
+
+        def choose_hold(self, view):
+            return hold_from(int(self.weights.read_text()), view)
+
+
+def test_a_default_path_is_looked_for_beside_the_bot_first(write, monkeypatch):
+    for folder, lowest in {"v1": 3, "v2": 6, ".": 1}.items():
+        write(f"{folder}/weights.txt", str(lowest))
+    bots = {name: write(f"{name}/bot.py", reads_its_weights) for name in ("v1", "v2", "v3")}
+    bots["given"] = "v1/bot.py:weights=weights.txt"
+    assert means(tournament(bots, games=500)) == [MEAN_FROM[lowest] for lowest in (3, 6, 1, 1)]
+
+    monkeypatch.syspath_prepend(Path.cwd())
+    bot = importlib.import_module("v2.bot").KeepHigh()
+    assert evaluate(bot, 500).mean == means(tournament(bot, games=500))[0] == MEAN_FROM[6]

@@ -9,7 +9,6 @@ import pickle
 import random
 import sys
 import threading
-import time
 import types
 from dataclasses import dataclass
 from importlib import import_module
@@ -30,8 +29,8 @@ from yatzy_sim import (
     solve,
     sweep,
     tournament,
+    tune,
 )
-from yatzy_sim.lineup.entering import enter
 from yatzy_sim.strategies import Greedy
 
 
@@ -63,14 +62,6 @@ def test_a_bot_may_hold_a_solution():
     assert tournament(with_attributes(solution=solve("yacht")), games=1).finished
 
 
-def test_identity_tells_repeated_objects_apart():
-    a, b = [1], [2]
-    identities = [
-        enter(with_attributes(plan=plan)).identity for plan in ([a, b, a], [a, b, b], [a, b, a])
-    ]
-    assert identities[0] == identities[2] != identities[1]
-
-
 @pytest.fixture
 def importable(monkeypatch, tmp_path):
     """Let tests import from the working folder. Call the result to forget what was imported."""
@@ -90,8 +81,7 @@ def imports_at_the_top():
 
     class KeepHigh(HighDice):
         def choose_hold(self, view):
-            middle.lowest()
-            return super().choose_hold(view)
+            return hold_from(middle.lowest(), view)
 
 
 def imports_during_play():
@@ -99,12 +89,11 @@ def imports_during_play():
         def choose_hold(self, view):
             import middle
 
-            middle.lowest()
-            return super().choose_hold(view)
+            return hold_from(middle.lowest(), view)
 
 
 @pytest.mark.parametrize("bot", [slow_case(imports_at_the_top), imports_during_play])
-def test_identity_follows_the_modules_that_a_bot_uses(write, importable, bot):
+def test_a_change_in_a_module_that_an_object_uses_is_found(write, importable, bot):
     def middle():
         import settings
 
@@ -215,43 +204,75 @@ class Weighted(Strategy):
         return max(view.options, key=lambda box: self.sign * view.options[box])
 
 
-def test_a_sweep_constructs_each_point_with_the_bots_own_arguments():
-    bot, thresholds = Weighted(-1), [3, 5, 6]
-    bot.choose_hold(View.of("56666"))
-    with pytest.warns(UserWarning, match="takes Weighted.noise as it is now"):
-        swept = sweep(bot, {"threshold": thresholds}, games=100)
-    by_hand = tournament([Weighted(-1, threshold=one) for one in thresholds], games=100)
-    assert swept.games().equals(by_hand.games()) and len(set(means(swept))) == 3
+def test_a_bot_with_a_constructor_is_swept_as_a_class_and_not_as_an_instance():
+    swept = sweep(Weighted, {"threshold": [3, 5, 6]}, games=500)
+    assert means(swept) == [MEAN_FROM[5], MEAN_FROM[6], MEAN_FROM[3]]
+    for vary in (lambda bot: sweep(bot, {"threshold": [3, 5]}), tune):
+        with pytest.raises(InputError, match="Pass the class itself: Weighted"):
+            vary(Weighted(-1))
 
 
-def test_a_sweep_refuses_to_guess_which_of_two_values_is_meant():
-    bot = Weighted()
-    bot.kept.add(1)
-    with pytest.raises(InputError, match="makes kept from threshold"), pytest.warns(UserWarning):
-        sweep(bot, {"threshold": [3, 5]})
-
-
-class Noisy(Attributes):
-    threshold: int = 5
-
-    def __init__(self, **values):
-        super().__init__(**values)
-        self.first = self.threshold - random.SystemRandom().random() / 2
-
+class Memoising(HighDice):
     @functools.cached_property
-    def second(self):
-        return self.threshold - random.SystemRandom().random() / 2
+    def lowest(self):
+        return [self.threshold]
 
     def choose_hold(self, view):
-        return [die for die in view.dice if die >= max(self.first, self.second)]
+        return hold_from(self.lowest[0], view)
 
 
-def test_what_is_made_at_random_from_a_swept_parameter_is_made_for_each_point():
-    bot, grid, expected = Noisy(), {"threshold": [1, 5]}, [MEAN_FROM[5], MEAN_FROM[1]]
+def test_each_point_of_a_sweep_computes_its_own_cached_properties():
+    bot = Memoising()
     bot.choose_hold(View.of("56666"))
-    with pytest.warns(UserWarning, match="is made from a parameter of the sweep") as warned:
-        assert means(sweep(bot, grid, games=500)) == expected
-    assert len(warned) == 2 and means(sweep(Noisy, grid, games=500)) == expected
+    assert means(sweep(bot, {"threshold": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
+    bot.lowest[0] = 3
+    with pytest.raises(InputError, match="computes lowest anew, and plays differently"):
+        sweep(bot, {"threshold": [1, 5]})
+
+
+def test_the_points_of_a_sweep_in_this_process_share_no_memo():
+    class Mine(HighDice):
+        def choose_hold(self, view):
+            return self.memo.setdefault(view.dice, super().choose_hold(view))
+
+    bot = Mine()
+    bot.memo, bot.lock = {}, threading.Lock()
+    swept = sweep(bot, {"threshold": [5, 1, 3]}, games=500)
+    assert means(swept) == [MEAN_FROM[5], MEAN_FROM[3], MEAN_FROM[1]]
+
+
+@pytest.mark.parametrize("where", ["mine.py", "site-packages/mine.py"])
+def test_a_cached_table_that_differs_in_one_position_is_played(write, monkeypatch, caplog, where):
+    def bot():
+        @functools.cache
+        def table():
+            return {}
+
+        class Learner(HighDice):
+            def choose_box(self, view):
+                box = table().get((view.turn, view.dice))
+                return box if box in view.options else super().choose_box(view)
+
+    monkeypatch.syspath_prepend(Path(write(where, bot)).parent.absolute())
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    mine = import_module("mine")
+    tournament(mine.Learner(), games=2)
+    assert "plays in this process" not in caplog.text and not mine.table.cache_info().currsize
+    mine.table()[1, (1, 1, 1, 5, 5)] = mine.table()[1, (2, 2, 2, 6, 6)] = "ones"
+    real = evaluate(mine.Learner(), games=4_000).totals.tolist()
+    assert real != evaluate(HighDice(), games=4_000).totals.tolist()
+    assert tournament(mine.Learner(), games=4_000).games()["total"].tolist() == real
+
+
+@pytest.mark.filterwarnings("ignore:.*does not repeat")
+def test_an_object_that_does_not_repeat_cannot_continue_a_run():
+    class Erratic(HighDice):
+        def choose_hold(self, view):
+            return view.dice[: random.randrange(5)]
+
+    tournament(Erratic(), games=20, out="run")
+    with pytest.raises(InputError, match="does not repeat its games, so nothing can show"):
+        tournament(Erratic(), games=30, out="run")
 
 
 @dataclass(slots=True)
@@ -259,8 +280,8 @@ class Slotted(Attributes):
     lowest: int = 5
 
 
-def test_a_sweep_of_an_object_with_slots():
-    assert means(sweep(Slotted(), {"lowest": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
+def test_a_sweep_of_a_class_with_slots():
+    assert means(sweep(Slotted, {"lowest": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
 
 
 @pytest.mark.slow
@@ -318,7 +339,7 @@ def test_weights_in_a_cache_give_the_same_figures_everywhere(caplog, options):
     assert means(tournament(Learner(), games=500)) == [evaluate(Learner(), 500).mean]
     assert means(sweep(Learner(), {"unused": [0, 1]}, games=500)) == [MEAN_FROM[5]] * 2
     assert replay(Learner()).total == evaluate(Learner(), 1).mean
-    assert "may lack the results that" in caplog.text and "weights has cached" in caplog.text
+    assert "a copy would lack what" in caplog.text and "weights has cached" in caplog.text
 
 
 def test_a_copy_that_differs_for_any_other_reason_is_not_played(monkeypatch):
@@ -330,7 +351,7 @@ def test_a_copy_that_differs_for_any_other_reason_is_not_played(monkeypatch):
     assert means(tournament(Patched, games=500)) == [MEAN_FROM[5]]
 
 
-def test_cached_functions_are_not_run_again(caplog):
+def test_cached_functions_are_not_run_again():
     calls = []
 
     @functools.cache
@@ -347,24 +368,7 @@ def test_cached_functions_are_not_run_again(caplog):
     bot = Cached()
     assert [table(number)[0] for number in range(100)][5] == bot.lowest
     assert means(tournament(bot, games=500)) == [MEAN_FROM[5]]
-    assert len(calls) == 101 and "plays in this process" not in caplog.text
-
-
-@pytest.mark.slow
-def test_swapped_argument_names_are_a_change(write):
-    def script():
-        def gain(points, par):
-            return points - par
-
-        class KeepHigh(HighDice):
-            def choose_box(self, view):
-                return max(view.options, key=lambda box: gain(points=view.options[box], par=0))
-
-        print(tournament(KeepHigh, games=2).manifest.strategies[0].identity)
-
-    source = source_of(script)
-    swapped = source.replace("points, par", "par, points").replace("points - par", "par - points")
-    assert run_script(write("script.py", source)) != run_script(write("script.py", swapped))
+    assert len(calls) == 101
 
 
 def test_data_that_changes_one_stored_game_is_a_change():
@@ -415,13 +419,11 @@ def test_an_unchanged_script_continues_its_run_in_every_process(write):
         upper = {"ones", "twos", "threes", "fours", "fives", "sixes"}
         par = dict.fromkeys(upper, 3)
         nested = types.SimpleNamespace(boxes=upper, moods={Mood.BOLD, Mood.SHY})
-        # The bot does not use these variables, although it uses attributes with the same names.
-        threshold = options = time.time()  # noqa: F841
 
         class KeepHigh(HighDice):
             def choose_hold(self, view):
                 assert Mood.BOLD and upper and par and nested
-                return super().choose_hold(view)
+                return hold_from(3 + Mood.SHY.value, view)
 
         print(tournament(KeepHigh, games=2, out="run").finished)
 

@@ -41,7 +41,7 @@ from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.protocol import QuestionWriter
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
-from yatzy_sim.lineup import entering as programs
+from yatzy_sim.lineup import programs
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.strategies import Random
@@ -308,9 +308,8 @@ def test_results_in_a_programs_folder_are_not_part_of_it(cli, write):
     write("command.txt", python_command("bot.py"))
     write("results/weights.txt", "its own")
     small = ["-n", 2, "--rules", write("small.toml", SMALL_RULES)]
-    run = json.loads(cli("tournament", ".", *small, "--csv", "marks.csv", "--json").stdout)["run"]
+    run = json.loads(cli("tournament", ".", *small, "--json").stdout)["run"]
     cli("review", ".", *small)
-    cli("moves", ".", *small, "--out", "moves.parquet")
     assert "the copy" not in cli("replay", run).stderr
     write("results/weights.txt", "changed")
     assert "the copy" in cli("replay", run).stderr

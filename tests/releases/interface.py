@@ -1,31 +1,27 @@
-"""The public interface as plain data: names, signatures, members, options, JSON keys and routes.
+"""What the manual promises, as lines of text: names, members, bots, options and JSON keys.
 
-To pin a release, run this at its commit: python tests/releases/interface.py
+To bring the snapshot in interface.txt up to date, run: python tests/releases/interface.py
 
-A member of a class is public only if a JSON file here lists it, and a new release keeps all the
-members of the earlier ones. To make a member public, first add its name to the JSON file of the
-coming release, as in {"members": {"View": {"new_member": {}}}}. Never edit a released file.
+A line that changes or goes may break a user's program, and then needs an upgrade step in
+CHANGELOG.md. A member of a class is public only if the snapshot lists it, so to make one public,
+first add a line such as `View.new_member` there. It then appears in the API reference too.
 """
 
 import contextlib
 import inspect
 import json
+import re
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 
-import click
 import gymnasium
 from click.testing import CliRunner
 
 import yatzy_sim
 from yatzy_sim import gym, strategies
 from yatzy_sim.cli.main import commands
-from yatzy_sim.interactive.session import Offer
-from yatzy_sim.interactive.web import make_app
-from yatzy_sim.interactive.web_store import StoredGames
 
-RELEASES = sorted(Path(__file__).resolve().parent.glob("*.json"))
+SNAPSHOT = Path(__file__).resolve().with_name("interface.txt")
 
 JSON_COMMANDS = [
     "tournament greedy bonus-pace -n 20 --rules yacht",
@@ -57,31 +53,24 @@ JSON_COMMANDS = [
 TINY_RULES = "dice = 2\n[boxes]\nones = { face = 1 }\n"
 
 
+def pinned(part):
+    """The lines under a heading of the snapshot."""
+    text = SNAPSHOT.read_text("utf-8").partition(f"[{part}]\n")[2]
+    return text.partition("\n\n")[0].splitlines()
+
+
 def signature(function):
-    """Map each parameter to how it is passed, and to its default."""
-    return {
-        name: {
-            "kind": parameter.kind.name,
-            "place": None if parameter.kind is parameter.KEYWORD_ONLY else place,
-            "default": None if parameter.default is parameter.empty else repr(parameter.default),
-        }
-        for place, (name, parameter) in enumerate(inspect.signature(function).parameters.items())
-    }
+    """A function's parameters with their defaults, and without their types."""
+    whole = inspect.signature(function)
+    parameters = [one.replace(annotation=one.empty) for one in whole.parameters.values()]
+    return str(inspect.Signature(parameters))
 
 
 def names():
-    described = {}
-    for name in yatzy_sim.__all__:
-        thing = getattr(yatzy_sim, name)
-        if inspect.isfunction(thing):
-            described[name] = {"signature": signature(thing)}
-        elif inspect.isclass(thing):
-            bases = [base.__name__ for base in thing.__mro__ if base.__module__ == "builtins"]
-            public = [base.__name__ for base in thing.__mro__ if base.__name__ in yatzy_sim.__all__]
-            described[name] = {"bases": dict.fromkeys(bases + public, True)}
-        else:
-            described[name] = {}
-    return described
+    for home in (yatzy_sim, gym):
+        for name in sorted(home.__all__):
+            thing = getattr(home, name)
+            yield name + (signature(thing) if inspect.isfunction(thing) else "")
 
 
 def samples():
@@ -107,7 +96,7 @@ def samples():
         "Run": run,
         "Review": review,
         "Review.worst[]": review.worst[0],
-        "Review.worst[].example": review.worst[0].example,
+        "Review.worst[].examples[]": review.worst[0].examples[0],
         "Distribution": yatzy_sim.exact("greedy", rules="tiny.toml"),
         "Replay": replay,
         "Replay.steps[]": replay.steps[0],
@@ -133,137 +122,66 @@ def samples():
 
 def members():
     """The pinned members that still exist, with the signatures of the methods."""
-    pinned = defaultdict(set)
-    for release in RELEASES:
-        for kind, own in json.loads(release.read_text("utf-8")).get("members", {}).items():
-            pinned[kind].update(own)
-    described = {}
+    public = {line.partition("(")[0] for line in pinned("members")}
     for kind, sample in samples().items():
-        described[kind] = {}
-        for name in sorted(pinned[kind].intersection(dir(sample))):
-            member = getattr(sample, name)
-            is_method = inspect.ismethod(member)
-            described[kind][name] = {"signature": signature(member)} if is_method else {}
-    return described
+        for name in dir(sample):
+            if f"{kind}.{name}" in public:
+                member = getattr(sample, name)
+                yield f"{kind}.{name}{signature(member) if inspect.ismethod(member) else ''}"
 
 
 def built_in_bots():
     listed = json.loads(CliRunner().invoke(commands, ["list", "--json"]).stdout)
-    return {
-        "parameters": {
-            bot["name"]: {parameter["name"]: parameter for parameter in bot["parameters"]}
-            for bot in listed["strategies"]
-        },
-        "classes": {
-            bot["name"]: getattr(strategies, bot["name"].title().replace("-", "")).__name__
-            for bot in listed["strategies"]
-        },
-        "rules": {
-            rules["name"]: yatzy_sim.load_rules(rules["name"]).digest for rules in listed["rules"]
-        },
-    }
+    for bot in listed["strategies"]:
+        bot_class = getattr(strategies, bot["name"].title().replace("-", ""))
+        parameters = (f"{one['name']}={one['default']}" for one in bot["parameters"])
+        yield " ".join([bot["name"], bot_class.__name__, *parameters])
+    for rules in listed["rules"]:
+        yield f"{rules['name']} {yatzy_sim.load_rules(rules['name']).digest}"
 
 
 def options():
-    def describe(parameter):
-        default = parameter.to_info_dict()["default"]
-        return {
-            "required": parameter.required,
-            "repeats": parameter.multiple or parameter.nargs == -1,
-            "is_flag": getattr(parameter, "is_flag", False),
-            "default": default if isinstance(default, str | float) else None,
-        }
-
-    return {
-        name: {
-            spelling: describe(parameter)
-            for place, parameter in enumerate(command.params)
-            for spelling in (
-                parameter.opts if isinstance(parameter, click.Option) else [f"argument {place}"]
-            )
-        }
-        for name, command in {"": commands, **commands.commands}.items()
-    }
+    for name, command in commands.commands.items():
+        for parameter in command.params:
+            default = parameter.to_info_dict()["default"]
+            shown = f" {default}" if isinstance(default, str | float) else ""
+            if parameter.param_type_name == "option":
+                yield f"{name} {' '.join(parameter.opts)}{shown}"
 
 
-def shape(value):
-    """The keys and types of a JSON value. A list is described by its first item."""
-    if isinstance(value, dict):
-        return {"number" if key.isdigit() else key: shape(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return {"[]": shape(value[0])} if value else {}
-    return {} if value is None else {type(value).__name__: {}}
+def keys(value, path=""):
+    """A line for each object in a JSON value, with its keys. A list stands for its first item."""
+    if isinstance(value, list) and value:
+        yield from keys(value[0], f"{path}[]")
+    elif isinstance(value, dict) and not re.search(r"(boxes|by_box|card|labels)$", path):
+        items = {re.sub(r"^\d+$", "N", key): item for key, item in value.items()}
+        yield f"{path or '.'}: {' '.join(items)}"
+        for key, item in items.items():
+            yield from keys(item, f"{path}.{key}")
 
 
 def json_keys():
-    shapes = {}
     Path("broken.py").write_text("1 / 0")
     Path("tiny.toml").write_text(TINY_RULES)
     for line in JSON_COMMANDS:
         result = CliRunner().invoke(commands, [*line.split(), "--json"], catch_exceptions=False)
-        content = json.loads(result.stdout)
-        if "seconds" in content:  # null if the table was cached, and otherwise a number
-            content["seconds"] = None
-        shapes[line] = shape(content)
-        if "run" in content:
-            for stored in sorted(Path(content["run"]).glob("*.json")):
-                shapes[f"{stored.name} of {line}"] = shape(json.loads(stored.read_text("utf-8")))
-    return shapes
+        yield line
+        yield from (f"    {one}" for one in keys(json.loads(result.stdout)))
 
 
 def learning():
-    described = {"observe_moves": signature(gym.observe_moves)}
-    described["choose_actions"] = signature(gym.PolicyStrategy.choose_actions)
+    yield f"PolicyStrategy.choose_actions{signature(gym.PolicyStrategy.choose_actions)}"
     for env in (gymnasium.make("Yatzy-v0"), gymnasium.make_vec("Yatzy-v0", 2)):
         observation, info = env.reset(seed=0)
-        described[type(env).__name__] = {
-            "signature": signature(type(env)),
-            "observation": repr(observation.shape),
-            "info": {key: {} for key in info},
-        }
-    return described
-
-
-def routes():
-    app = make_app(Offer({}, {}, []), StoredGames(Path("games"), {}), port=80)
-    rules = app.url_map.iter_rules()
-    return {f"{method} {rule}": {} for rule in rules for method in sorted(rule.methods)}
-
-
-def differences(released, present, path=""):
-    """Yield each incompatible change: a removal, a change, or a new required argument."""
-    if not (isinstance(released, dict) and isinstance(present, dict)):
-        is_now_optional = (path.rpartition("/")[2], released) in (
-            ("required", True),
-            ("default", None),
-        )
-        if released != present and not (is_now_optional and present in (False, "None")):
-            yield f"{path} was {released!r}, and is {present!r}"
-        return
-    for key in released:
-        if key in present:
-            yield from differences(released[key], present[key], f"{path}/{key}")
-        else:
-            yield f"{path}/{key} is gone"
-    for key in present.keys() - released.keys():
-        if _must_be_given(present[key]):
-            yield f"{path}/{key} is new, and has no default"
-
-
-def _must_be_given(added):
-    if not isinstance(added, dict):
-        return False
-    is_parameter = isinstance(added.get("kind"), str) and not added["kind"].startswith("VAR")
-    return added.get("required") is True or (is_parameter and added["default"] is None)
+        yield f"{type(env).__name__}{signature(type(env))}"
+        yield f"    observation {observation.shape}, info: {' '.join(info)}"
 
 
 PARTS = {
-    part.__name__: part
-    for part in (names, members, built_in_bots, options, json_keys, learning, routes)
+    part.__name__: part for part in (names, members, built_in_bots, options, json_keys, learning)
 }
 
 if __name__ == "__main__":
-    pinned = Path(__file__).resolve().with_name(f"{yatzy_sim.__version__}.json")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        interface = {name: part() for name, part in PARTS.items()}
-    pinned.write_text(json.dumps(interface, indent=1) + "\n", "utf-8")
+        parts = ["\n".join([f"[{name}]", *part()]) for name, part in PARTS.items()]
+    SNAPSHOT.write_text("\n\n".join(parts) + "\n", "utf-8")

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from helpers import ROOT, snapshot, stored_rows
-from releases.interface import differences
 
 from yatzy_sim import load_run
 from yatzy_sim.support.system import split_command
@@ -16,12 +15,12 @@ STORED = ROOT / "tests" / "stored_runs"
 RUNS = sorted(path.parent.name for path in STORED.glob("*/run.json"))
 
 
-def by_index(value):
-    """Turn lists into dicts, so that their items may gain keys too, and round floats."""
-    if isinstance(value, list | dict):
-        items = enumerate(value) if isinstance(value, list) else value.items()
-        return {key: by_index(item) for key, item in items}
-    return round(value, 8) if isinstance(value, float) else value
+def leaves(value, path=()):
+    """Each plain value in some JSON by its path, so that a later release may add keys."""
+    if not isinstance(value, list | dict):
+        return {path: round(value, 8) if isinstance(value, float) else value}
+    items = enumerate(value) if isinstance(value, list) else value.items()
+    return {at: leaf for key, item in items for at, leaf in leaves(item, (*path, key)).items()}
 
 
 @pytest.fixture(params=RUNS)
@@ -34,7 +33,7 @@ def run(request):
 def test_it_opens_whole(run):
     before, stored = snapshot(run), load_run(run)
     printed = json.loads((STORED / f"{run}.json").read_text("utf-8"))
-    assert list(differences(by_index(printed), by_index(stored.as_dict()))) == []
+    assert leaves(printed).items() <= leaves(stored.as_dict()).items()
     assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
     assert before == snapshot(run)
 

@@ -49,7 +49,7 @@ from yatzy_sim import (
     write_csv,
     write_feedback,
 )
-from yatzy_sim.runs.store import Store
+from yatzy_sim.store.folder import Store
 from yatzy_sim.support.system import IS_WINDOWS, split_command
 
 SYNTAX_ERROR = "def f(:"
@@ -529,3 +529,13 @@ def test_a_contest_continues_with_its_own_options(cli, write, options):
     tournament("class", **options)
     content = json.loads(cli("tournament", "--out", "run", "-n", 250, "--json", status=1).stdout)
     assert [(one["name"], one["games"]) for one in content["strategies"]] == [("anna", 250)]
+
+
+def test_an_entrant_that_is_not_entered_again_cuts_nobodys_games_short(write, options):
+    for name in ("week1/anna.py", "week1/bo.py", "week2/anna.py"):
+        write(name, keep_high)
+    tournament(["week1", "greedy"], **options)
+    run = tournament("week2", **options | {"games": 300})
+    assert run.summary()[["name", "games"]].values.tolist() == [["anna", 300]] and run.finished
+    summary = tournament(["week1", "greedy"], **options | {"games": 300}).summary()
+    assert summary["games"].tolist() == [300] * 3

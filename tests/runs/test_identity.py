@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import random
 import runpy
 import shutil
 import sqlite3
@@ -11,10 +12,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from bot_files import HighDice, before_each_box, before_each_hold, hold_from, on_import
+from bot_files import (
+    HighDice,
+    before_each_box,
+    before_each_hold,
+    hold_from,
+    hold_from_in_game_0,
+    on_import,
+)
 from helpers import ROOT, link, run_script, slow_case, snapshot
 
-from yatzy_sim import InputError, load_run, tournament
+from yatzy_sim import InputError, load_run, moves, tournament, tune
 
 
 def assert_refused_naming(file, bot, games=200):
@@ -96,50 +104,156 @@ def test_files_count_through_links(write, change):
 
 
 def test_a_file_that_appears_or_goes(write):
-    def read_all_settings(view):
-        for path in Path().glob("*.cfg"):
-            path.read_text()
-
-    bot = write("bot.py", before_each_box(read_all_settings))
-    write("a.cfg", "a")
-    tournament(bot, games=2, out="run")
-    write("b.cfg", "b")
-    assert_refused_naming("b.cfg", bot)
-    for name in ("a.cfg", "b.cfg"):
-        Path(name).unlink()
-    assert_refused_naming("a.cfg", bot)
-
-
-def test_a_database(write):
-    def store(value):
-        with closing(sqlite3.connect("book.db")) as database:
-            database.execute(f"pragma user_version = {value}")
-
-    def connect():
-        sqlite3.connect("book.db")
-
-    bot = write("bot.py", on_import(connect))
-    store(1)
-    tournament(bot, games=2, out="run")
-    store(2)
-    assert_refused_naming("book.db", bot)
-
-
-def test_a_file_that_compiled_code_opens_shows_in_the_play(write):
-    def reads_with_pyarrow():
-        import pyarrow
-
-        lowest = int(pyarrow.OSFile("w.bin").read())
+    def bot():
+        lowest = 5 - len([path.read_text() for path in Path().glob("*.cfg")])
 
         class KeepHigh(HighDice):
             def choose_hold(self, view):
-                return hold_from(lowest, view)
+                return hold_from_in_game_0(lowest, view)
 
-    bot = write("bot.py", reads_with_pyarrow)
-    write("w.bin", "5")
+    write("a.cfg", "a")
+    tournament(write("bot.py", bot), games=60, out="run")
+    write("b.cfg", "b")
+    assert_refused_naming("b.cfg", "bot.py")
+    for name in ("a.cfg", "b.cfg"):
+        Path(name).unlink()
+    assert_refused_naming("plays its stored games differently", "bot.py")
+
+
+def read_with_pyarrow():
+    import pyarrow
+
+    return int(pyarrow.OSFile("data/w.bin").read())
+
+
+def read_with_sqlite():
+    with closing(sqlite3.connect("data/w.bin")) as database:
+        return database.execute("pragma user_version").fetchone()[0]
+
+
+def read_for_writing_too():
+    with Path("data/w.bin").open("r+") as file:
+        return int(file.read())
+
+
+def look_at_the_size():
+    return Path("data/w.bin").stat().st_size
+
+
+def make_and_read():
+    if not (file := Path("data/w.bin")).exists():
+        file.write_text("5")
+    return int(file.read_text())
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        read_with_pyarrow,
+        read_with_sqlite,
+        slow_case(read_for_writing_too),
+        slow_case(look_at_the_size),
+        make_and_read,
+    ],
+)
+def test_a_change_that_no_hash_shows_is_found_in_one_game(write, monkeypatch, read):
+    def bot():
+        lowest = read()
+
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from_in_game_0(lowest, view)
+
+    def store(lowest):
+        if read is read_with_sqlite:
+            with closing(sqlite3.connect("data/w.bin")) as database:
+                database.execute(f"pragma user_version = {lowest}")
+        else:
+            write("data/w.bin", str(lowest).zfill(lowest))
+
+    Path("data").mkdir()
+    if read is not make_and_read:
+        store(5)
+    for games in (50, 60):
+        tournament(write("bots/bot.py", bot), games=games, out="run")
+    store(1)
+    monkeypatch.setattr("yatzy_sim.runs.resume.CHECK_SECONDS", 0)  # as if the run were very long
+    assert_refused_naming("plays its stored games differently", "bots/bot.py")
+
+
+def test_a_change_far_from_the_bot_is_found_before_games_are_added(write, monkeypatch):
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from_in_game_0(int(os.environ["LOWEST"]), view)
+
+    monkeypatch.setenv("LOWEST", "5")
+    tournament(write("bot.py", bot), games=60, out="run")
+    monkeypatch.setenv("LOWEST", "1")
+    assert_refused_naming("plays its stored games differently", "bot.py")
+
+
+def test_a_bot_that_is_seldom_random_is_not_taken_for_another(write):
+    def bot():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                with Path("calls.txt").open("a") as file:
+                    is_first = view.turn == 1 and view.dice == (2, 3, 4, 4, 5)
+                    calls = file.tell() + file.write("." * is_first)
+                return hold_from_in_game_0([5, 1, 4][calls % 3], view)
+
+    tournament(write("bot.py", bot), games=60, out="run")
+    assert tournament("bot.py", games=61, out="run").finished
+
+
+def test_all_games_are_played_again_only_if_there_is_a_doubt(write, caplog):
+    def keep_a_log(view):
+        with Path("turns.txt").open("a") as log:
+            log.write(".")
+
+    bot = write("bot.py", before_each_box(keep_a_log))
     tournament(bot, games=20, out="run")
-    write("w.bin", "4")
-    assert_refused_naming("w.bin", bot)
+    write("other_bot.py", "")
+    assert tournament(bot, games=21, out="run").finished and "again" not in caplog.text
+    write("notes.txt", "")
+    assert tournament(bot, games=22, out="run").finished
+    assert tournament(bot, games=23, out="run").finished
+    assert caplog.text.count("again") == caplog.text.count("Playing the 21 stored games of") == 1
+
+
+@pytest.mark.slow
+def test_a_tuning_finds_a_change_that_no_hash_shows(write):
+    def bot():
+        lowest = read_with_pyarrow()
+
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from_in_game_0(lowest, view)
+
+    write("data/w.bin", "5")
+    tune(write("bot.py", bot), trials=2, games=60, out="run")
+    write("notes.txt", "")
+    assert tune("bot.py", trials=3, games=60, out="run").trials == 3
+    write("data/w.bin", "1")
+    with pytest.raises(InputError, match="keep-high has changed"):
+        tune("bot.py", trials=4, games=60, out="run")
+
+
+@pytest.mark.filterwarnings("ignore:.*does not repeat")
+def test_a_bot_that_does_not_repeat_is_known_by_its_mean(write):
+    def bot():
+        lowest = read_with_pyarrow()
+
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return [] if random.random() < 0.1 else hold_from(lowest, view)
+
+    write("data/w.bin", "5")
+    tournament(write("bot.py", bot), games=100, out="run")
+    write("notes.txt", "")
+    assert tournament("bot.py", games=110, out="run").finished
+    write("data/w.bin", "1")
+    assert_refused_naming("plays its stored games differently", "bot.py")
 
 
 def test_what_a_bot_writes_is_not_part_of_it(write):
@@ -157,20 +271,6 @@ def test_what_a_bot_writes_is_not_part_of_it(write):
         assert tournament(bot, games=games, out="run").finished
         if games == 4:
             Path("table.cache").unlink()
-
-
-def test_weights_that_the_bot_once_wrote_count_when_it_reads_them(write):
-    def make_and_read_weights():
-        file = Path("w.txt")
-        if not file.exists():
-            file.write_text("1")
-        file.read_text()
-
-    bot = write("bot.py", on_import(make_and_read_weights))
-    for games in (2, 4):
-        tournament(bot, games=games, out="run")
-    write("w.txt", "2")
-    assert_refused_naming("w.txt", bot)
 
 
 def log_to_a_file_that_it_also_reads(open_log):
@@ -220,6 +320,15 @@ def test_a_replaced_file_is_a_change_although_a_backup_has_its_old_content(write
     shutil.copy("data/best.txt", "data/previous.txt")
     write("data/best.txt", "2")
     assert_refused_naming("best.txt", bot)
+
+
+def test_a_file_of_moves_in_a_folder_of_data_counts_like_any_other(write):
+    moves("greedy", games=1, rules="yacht", out="data/moves.parquet")
+    bot = write("bot.py", with_a_folder_of_data)
+    tournament(bot, games=2, out="run")
+    Path("data/moves.parquet").unlink()
+    moves("greedy", games=2, rules="yacht", out="data/moves.parquet")
+    assert_refused_naming("moves.parquet", bot)
 
 
 def test_clutter_a_new_name_and_other_line_ends_change_nothing(write):
@@ -283,17 +392,23 @@ def test_a_changed_bot_does_not_continue_a_run_of_format_1(write, released):
         tournament("bots/file_bot.py", games=60, seed=2, out="run")
     write("bots/limits.py", "LOWEST = 4\n")
     tournament("bots/file_bot.py", games=60, seed=2, out="run")
-    assert json.loads(Path("run/run.json").read_text())["format_version"] == 3
+    assert json.loads(Path("run/run.json").read_text())["format_version"] == 4
     assert tournament("bots/file_bot.py", games=70, seed=2, out="run").finished
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("released", "script"),
-    [("format-2-script-bot", "script.py"), ("tuning-format-1-script-bot", "script_tuning.py")],
+    [
+        ("format-1-script-bot", "script.py"),
+        ("format-2-script-bot", "script.py"),
+        ("tuning-format-1-script-bot", "script_tuning.py"),
+    ],
     indirect=["released"],
 )
-def test_an_object_that_version_1_1_stored_continues_unless_it_has_changed(write, released, script):
+def test_an_object_that_an_earlier_release_stored_continues_unless_it_has_changed(
+    write, released, script
+):
     source, before = Path("bots", script).read_text(), snapshot("run")
     with pytest.raises(AssertionError, match="-bot has changed"):
         run_script(write("changed.py", source.replace("return max(", "return min(")), 5, "run")
@@ -305,12 +420,3 @@ def test_an_object_that_version_1_1_stored_continues_unless_it_has_changed(write
         stored = json.loads(before[Path("run/tune.json")])["trials"]
         now = json.loads(Path("run/tune.json").read_text())["trials"]
         assert now[: len(stored)] == stored != now
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("released", ["format-1-script-bot"], indirect=True)
-def test_a_script_bot_of_format_1_cannot_be_verified(released):
-    before = snapshot("run/games")
-    with pytest.raises(AssertionError, match="can no longer be verified"):
-        run_script("bots/script.py", 60, "run")
-    assert snapshot("run/games") == before and len(load_run("run").games()) == 100

@@ -5,10 +5,28 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bot_files import before_each_box, divides_by_zero, holding_from, keep_high
+from bot_files import (
+    MEAN_FROM,
+    HighDice,
+    before_each_box,
+    divides_by_zero,
+    hold_from,
+    holding_from,
+    keep_high,
+)
 from helpers import ROOT, snapshot
 
-from yatzy_sim import InputError, StrategyError, league, load_run, match, plot_league
+from yatzy_sim import (
+    InputError,
+    StrategyError,
+    evaluate,
+    league,
+    load_run,
+    match,
+    plot_league,
+    rerun,
+    solve,
+)
 from yatzy_sim.runs.ratings import GROUPS, PairResults, elo_ratings
 
 SMALL = {"games": 60, "rules": "yacht"}
@@ -43,8 +61,10 @@ def test_it_keeps_its_matches_when_it_gains_an_entrant_or_games():
         league(BOTS, out="club", seed=1, **SMALL)
 
 
-def test_a_stored_league_opens_and_grows():
-    shutil.copytree(ROOT / "tests/stored_runs/league-format-1", "club")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_league_opens_and_grows(version):
+    shutil.copytree(ROOT / f"tests/stored_runs/league-format-{version}", "club")
+    assert rerun("club").same
     stored, before = json.loads(Path("club/league.json").read_text("utf-8")), games_in("club")
     again = league(BOTS[:2], out="club", games=50, rules="yacht").as_dict()
     assert again["pairs"] == [pytest.approx(pair) for pair in stored["pairs"]]
@@ -77,6 +97,61 @@ def test_a_changed_bot_is_refused_or_replaced(write):
     assert games_in("club") == before and Path("club/league.json").read_bytes() == standings
     replaced = league(bots, out="club", replace_changed=True, **SMALL)
     assert replaced.pairs == league(bots, **SMALL).pairs != first.pairs
+
+
+def fails_against_optimal():
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            assert view.opponents[0].total < 200
+            return hold_from(1, view)
+
+
+def test_old_matches_and_copies_stay_until_all_the_new_games_are_complete(write):
+    bots = [write("bot.py", keep_high), "random", "optimal"]
+    first, before = league(bots, out="club", **SMALL), snapshot("club/matches")
+    write("bot.py", fails_against_optimal)
+    with pytest.raises(StrategyError, match="keep-high raised"):
+        league(bots, out="club", replace_changed=True, **SMALL)
+    assert league(bots, out="club", replace_changed=True, keep_going=True, **SMALL).failures
+    assert snapshot("club/matches") == before and games_in("club/replacing")
+    assert evaluate("club@keep-high", 500).mean == MEAN_FROM[5]
+    write("bot.py", holding_from(3))
+    assert league(bots, out="club", replace_changed=True, **SMALL).pairs != first.pairs
+    assert evaluate("club@keep-high", 500).mean == MEAN_FROM[3]
+    assert len({path.name for path in Path("club").glob("matches/*/bots/*")}) == 1
+    assert not Path("club/replacing").exists()
+
+
+def test_a_league_in_the_folder_of_submissions_is_no_submission(write):
+    write("class/anna.py", keep_high)
+    for _ in range(2):
+        assert not league(["class", "greedy"], out="class/club", **SMALL).failures
+        Path("class/club/.lock").unlink(missing_ok=True)  # as filelock does on Windows
+
+
+def test_rerun_report_and_names_work_on_a_leagues_folder(cli, write):
+    played = league([write("bot.py", holding_from(3)), *BOTS[:2]], out="club", **SMALL)
+    Path("bot.py").unlink()
+    again = rerun("club", out="again")
+    assert again.same and again.games == 3 * 60 and again.run.pairs == played.pairs
+    assert "Every game is the same as in club" in cli("rerun", "club", "--out", "again").stdout
+    assert "holds a run already" in cli("rerun", "again", "--out", "club", status=2).stderr
+    page = Path(cli("report", "club").stdout.strip()).read_text("utf-8")
+    assert "keep-high" in page and "yatzy-sim rerun club" in page and 'id="league"' in page
+    assert evaluate("again@keep-high", 500).mean == MEAN_FROM[3]
+    assert "Choose from: " in cli("check", "club@nobody", status=2).stderr
+
+
+def test_a_bot_that_asks_for_a_missing_table_fails_alone(write):
+    def ask(view):
+        solve("maxi")
+
+    bots = ["random", write("bot.py", before_each_box(ask)), "greedy"]
+    result = league(bots, keep_going=True, **SMALL)
+    assert [one.name for one in result.failures] == ["keep-high"] and len(result.pairs) == 1
+    with pytest.raises(InputError) as raised:
+        league(bots, out="club", **SMALL)
+    assert "without keep-high" in raised.value.__notes__[0]
 
 
 def test_a_match_with_a_changed_bot_names_no_option_that_it_lacks(cli, write):

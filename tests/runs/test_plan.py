@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from yatzy_sim import load_rules
-from yatzy_sim.lineup.records import EntrantRecord, Failure
-from yatzy_sim.runs.manifest import ContestRecord, Manifest
 from yatzy_sim.runs.resume import Action, Findings, plan_run
+from yatzy_sim.store.manifest import ContestRecord, Manifest
+from yatzy_sim.store.records import EntrantRecord, Failure
 
 CRASH = Failure("anna", "crash", 7, "It crashed.")
 NOT_LOADED = Failure("anna", "load", None, "It has a syntax error.")
@@ -53,7 +53,7 @@ def test_what_becomes_of_an_entrant(had_failed, fails_now, found, contest, actio
 
 
 def test_playing_games_again_brings_the_record_up_to_date():
-    stored, asked = run_of(record(code="old", written={"log": "1"})), run_of(record(code="new"))
+    stored, asked = run_of(record(code="old")), run_of(record(code="new"))
     (planned,) = plan_run(stored, asked, {"anna": REPEATED}).manifest.strategies
     assert planned == record(code="new", files={"a.py": "1"}, repeatable=True)
 
@@ -63,6 +63,9 @@ def test_playing_games_again_brings_the_record_up_to_date():
     [
         (None, None, None),
         (Findings(), KEEP_GOING, Action.LEAVE),
+        (Findings(games=50), KEEP_GOING, Action.LEAVE),
+        (Findings(games=49), KEEP_GOING, Action.WITHDRAW),
+        (Findings(games=49), None, Action.LEAVE),
         (Findings(has_left=True), None, Action.LEAVE),
         (Findings(has_left=True), KEEP_GOING, Action.WITHDRAW),
     ],

@@ -20,6 +20,7 @@ from yatzy_sim import (
     tournament,
     write_report,
 )
+from yatzy_sim.strategies import Greedy
 
 
 def state_in_a_dict():
@@ -114,6 +115,30 @@ def test_asking_for_a_box_that_does_not_exist_gives_a_warning(write, ask):
         tournament(write("bot.py", before_each_box(ask)), games=2, rules="yahtzee")
 
 
+def test_a_batch_bot_and_an_object_are_warned_of_a_misspelt_box_too(write):
+    def batch():
+        class Mine(Greedy):
+            def choose_holds(self, views):
+                return views.dice >= (5 if "fullhouse" in views.rules.boxes else 6)
+
+    class Mine(HighDice):
+        def choose_hold(self, view):
+            return view.dice if "fullhouse" in view.open else []
+
+    for bot in (write("bot.py", batch), Mine()):
+        with pytest.warns(UserWarning, match="'fullhouse'.*Did you mean 'full_house'"):
+            tournament(bot, games=2)
+
+
+def test_text_that_is_not_meant_as_a_box_gets_no_warning(write):
+    def ask(view):
+        view.memory["threshold"] = view.memory.get("pair") == "change"
+        return [box for box in view.options if "straight" in box or box.startswith("three")]
+
+    with warnings.catch_warnings(action="error"):
+        assert tournament(write("bot.py", before_each_box(ask)), games=2).finished
+
+
 def test_check_names_such_a_box_too(write, monkeypatch):
     def ask(view):
         return "fullhouse" in view.open
@@ -125,7 +150,7 @@ def test_check_names_such_a_box_too(write, monkeypatch):
 
 def test_a_bot_for_several_rule_sets_gets_no_warning(write):
     def ask(view):
-        return [view.options.get(box) for box in ("two_pairs", "yahtzee", "yatzy")]
+        return view.options.get("two_pairs"), view.options.get("yahtzee"), "yatzy" in view.open
 
     with warnings.catch_warnings(action="error"):
         assert tournament(write("bot.py", before_each_box(ask)), games=2, rules="yahtzee").finished

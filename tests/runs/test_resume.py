@@ -14,7 +14,7 @@ from helpers import SMALL_RULES, parts_of, snapshot, start_command, stored_rows,
 
 from experiments.soak import soak
 from yatzy_sim import InputError, load_run, tournament
-from yatzy_sim.runs.store import gaps, joined, shared
+from yatzy_sim.store.folder import gaps, joined, shared
 from yatzy_sim.strategies import Greedy
 from yatzy_sim.support.system import split_command
 

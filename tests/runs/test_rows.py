@@ -89,7 +89,7 @@ def test_duckdb_reads_a_run():
 def test_the_manifest_describes_the_run():
     tournament("greedy:box_ties=first", games=5, seed=3, out="run")
     manifest = json.loads(Path("run/run.json").read_text())
-    assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (3, 3, 5)
+    assert (manifest["format_version"], manifest["seed"], manifest["games"]) == (4, 3, 5)
     assert manifest["rules"] == load_rules().as_dict() and "yatzy-sim" in manifest["versions"]
     (record,) = manifest["strategies"]
     assert record["parameters"] == {"face_ties": "low", "box_ties": "first"}

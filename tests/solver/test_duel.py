@@ -45,7 +45,7 @@ def test_it_agrees_with_a_plain_recursion_under_every_rule(examples):
     def check(rules, seed):
         game = random_endgame(rules, seed)
         view, (other,) = game.view, game.view.opponents
-        waiting = dict(other), int(game.cards[1 - game.seat].positions.rolls_left[0])
+        waiting = dict(other.card), int(game.cards[1 - game.seat].positions.rolls_left[0])
         waiting = waiting[0], waiting[1] * rules.saved_rolls
         position = view.dice, view.rolls_left, dict(view.card), waiting, view.total - other.total
         shares, is_exact = win_shares(view)

@@ -16,7 +16,6 @@ from yatzy_sim.support.system import free_memory
 def count_the_workers(view):
     """Note how many of the processes that have played are still alive."""
     if view.turn == 1:
-        os.used_by_a_bot = True  # so that this worker hosts no other point
         Path(f"{os.getpid()}.pid").touch()
         alive = sum(psutil.pid_exists(int(path.stem)) for path in Path().glob("*.pid"))
         Path(f"{alive}.alive").touch()

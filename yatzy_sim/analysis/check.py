@@ -18,10 +18,10 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.game.typed_positions import decision_at
 from yatzy_sim.lineup.entering import StrategyLike, enter
-from yatzy_sim.lineup.records import Failure
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.store.records import Failure
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, time_limit
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted, duration_text
@@ -206,7 +206,7 @@ def _check(
             report.games, report.games_per_second = len(trial.games), trial.games_per_second
             found = check_repeats(workers, (0,), trial.games, trial.points)
             report.problems += _repeat_problems(entrant.name, found, report.games)
-            warn_of_faults((), found.near_misses)
+            warn_of_faults(workers.setup, [0])
             if games:
                 work = [Work((0,), [range(report.games, games)])]
                 workers.map_games(play_games, work, lambda chunk: None)

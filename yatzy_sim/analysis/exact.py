@@ -180,7 +180,7 @@ class _ForwardPass:
                 stacklevel=2,
             )
         self._check_time()
-        warn_of_faults((), trial.near_misses)
+        warn_of_faults(workers.setup, [0])
 
     def run(self) -> tuple[Positions, ScoreChances]:
         states = Positions.blank(1)

@@ -149,7 +149,6 @@ class Forecast(NamedTuple):
     seconds_per_class: float  # on one core
     games: int
     changed_games: int  # those of the games that changed in a batch of another size
-    near_misses: list[str]
 
 
 def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
@@ -180,7 +179,7 @@ def forecast(context: JobContext, group: Group, stand_ins: bool) -> Forecast:
         quickest = min(quickest, seconds / len(states.hand))  # a slower step may have compiled
         if step and seconds > _STEP_SECONDS * (1 if step > 2 else 10):
             break
-    return Forecast(reads_upper, quickest, len(trial.games), len(found.games), found.near_misses)
+    return Forecast(reads_upper, quickest, len(trial.games), len(found.games))
 
 
 def _check_repeats(

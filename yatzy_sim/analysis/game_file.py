@@ -62,7 +62,7 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
         words.clear()
 
     for played in game.played:
-        move = played.move
+        move = played.choice
         if isinstance(move, Score):
             words += [_digits(played.dice), game.rules.label(move.box, move.box.replace("_", " "))]
             end_line(played.seat)

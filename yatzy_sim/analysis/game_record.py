@@ -13,6 +13,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.store.migrations import migrate_game
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.stored_json import read_json
 from yatzy_sim.support.text import plain_name
@@ -52,10 +53,9 @@ class Record:
     file: str | None = None  # the game file in which the game is also saved
     saved: str = ""  # the text that was last written to that file
     events: list[Event] = field(default_factory=list)
-    helped: bool = False  # true if anybody has had help
-    helps: dict[str, list[Help]] = field(default_factory=dict)  # by name; 1.1 stored only `helped`
+    helps: dict[str, list[Help]] = field(default_factory=dict)  # by name
     dice_seats: list[int] | None = None  # the seats at the start, if a bot has left since
-    started: float | None = None  # in seconds since 1970; 1.1 did not store it
+    started: float | None = None  # in seconds since 1970
     summary: Summary | None = None
     version: int = 0  # rises with every change, so that a stale page's move can be refused
     format_version: int = FORMAT_VERSION
@@ -70,10 +70,7 @@ class Record:
 
     @classmethod
     def read(cls, path: Path) -> "Record":
-        record = read_json(path, cls, FORMAT_VERSION)
-        if record.helped and not record.helps:
-            record.helps = {name: ["the coach or undo"] for name in record.names}
-        return record
+        return read_json(path, cls, FORMAT_VERSION, migrate_game)
 
     @property
     def names(self) -> list[str]:

@@ -68,19 +68,17 @@ class Habit:
         habit: The mistake in words, as `review` prints it.
         loss: The points that it costs per game.
         times: How many times it happens per game.
-        example: One position in which it happened.
         when: What the positions have in common, such as "when that pair's upper box is filled".
         when_share: The share of the loss that falls in such positions.
-        examples: Up to three such positions. The first is `example`.
+        examples: One to three such positions.
     """
 
     habit: str
     loss: float  # points per game
     times: float  # occurrences per game
-    example: Example
-    when: str = ANY_TIME
-    when_share: float = 1.0
-    examples: list[Example] = field(default_factory=list, hash=False)
+    when: str
+    when_share: float
+    examples: list[Example] = field(hash=False)
 
 
 def bonus_losses(
@@ -108,7 +106,7 @@ def habits_in(
         when, share, cases = of_kind.study(cells)
         examples = [_example(of_kind.rules, case) for case in cases or [cells[0].case]]
         loss, times = sum(cell.points for cell in cells), sum(cell.times for cell in cells)
-        figures = loss / games, times / games, examples[0], when, share, examples
+        figures = loss / games, times / games, when, share, examples
         habits.append(Habit(_habit_text(cells), *figures))
     return sorted(habits, key=lambda habit: -habit.loss)
 

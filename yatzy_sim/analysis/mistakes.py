@@ -77,7 +77,7 @@ def position_of(view: View, game: int) -> ExamplePosition:
 def as_json(finding: Any) -> dict[str, Any]:
     """A habit or a disagreement as a dict, without its example's remark, which is only printed."""
     content = asdict(finding)
-    for example in (content["example"], *content.get("examples", ())):
+    for example in content.get("examples") or [content["example"]]:
         del example["remark"]
     return content
 

@@ -30,9 +30,9 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, Answer, Cards, Decision, take_rows
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import action_values, evaluate_actions
+from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError

@@ -4,31 +4,31 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 
 from yatzy_sim.analysis.game_file import is_game_file, read_game
-from yatzy_sim.analysis.single_game import PlayedMove, Step, played_move, with_win
+from yatzy_sim.analysis.single_game import PlayedMove, played_move, with_win
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.game.hands import faces
-from yatzy_sim.game.limits import DEFAULT_SEED, MAX_GAMES, check_player_count, seed_number
+from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.moves import Score, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_arguments
 from yatzy_sim.game.state import Cards, Decision
-from yatzy_sim.lineup.entering import ChangedBotError, Lineup, enter_all
-from yatzy_sim.lineup.records import MANIFEST
+from yatzy_sim.lineup.entering import ChangedBotError, Lineup, check_plays_as_stored, enter_all
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run, load_run, recorded_entrant
-from yatzy_sim.runs.store import Cursor
 from yatzy_sim.solver.tables import table_if_any
-from yatzy_sim.support.arguments import DefaultInt, shared_arguments, whole_number
+from yatzy_sim.store.folder import Cursor
+from yatzy_sim.store.records import MANIFEST
+from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import log
@@ -68,14 +68,10 @@ class Replay(Printable):
     seats: list[int]
     totals: list[int]
     bonuses: list[int]
-    _played: list[PlayedMove]
-    steps: list[Step] = field(init=False)
+    steps: list[PlayedMove]
     player: int = 0
     file: str | None = None
     finished: bool = True
-
-    def __post_init__(self) -> None:
-        self.steps = [played.as_step() for played in self._played]
 
     @property
     def total(self) -> int:
@@ -102,14 +98,14 @@ class Replay(Printable):
             "finished": self.finished,
             "total": totals[self.player],
             "players": players,
-            "moves": list(map(asdict, self.steps)),
+            "moves": [step.as_dict() for step in self.steps],
         }
 
     def sections(self) -> list[Section]:
         origin = self.file or f"seed {self.seed}, game {self.game}"
         title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
         results = [self._result(player) for player in range(len(self.totals))]
-        if any(played.win for played in self._played):
+        if any(played.win is not None for played in self.steps):
             results.append(_WIN_LEGEND)
         return [title, self._moves(), "\n".join(results)] if results else [title, self._moves()]
 
@@ -119,10 +115,10 @@ class Replay(Printable):
         text = f"{self.names[player]} scored {self.totals[player]}{so_far}{bonus}."
         if self.loss(player) is None:
             return text
-        own = [one for one in self._played if one.seat == self.seats[player] and one.is_mistake]
+        own = [one for one in self.steps if one.seat == self.seats[player] and one.is_mistake]
         points, shares = (
             sum(one.loss or 0 for one in own),
-            sum(one.win.loss for one in own if one.win),
+            sum(one.win_loss or 0 for one in own),
         )
         of_win = f", and {shares:.1%} of the win" if len(self.names) > 1 else ""
         whose = "The" if self.file else "Its"
@@ -130,14 +126,14 @@ class Replay(Printable):
 
     def _moves(self) -> TextTable:
         rows, last = [], None
-        for played in self._played:
+        for played in self.steps:
             is_new, last = (played.turn, played.seat) != last, (played.turn, played.seat)
             row = {"turn": str(played.turn) if is_new else ""}
             if len(self.names) > 1:
                 row["player"] = self.names[self.seats.index(played.seat)] if is_new else ""
-            move = move_words(played.move, self.rules)
-            if isinstance(played.move, Score) and played.move.points:
-                move += f" for {played.move.points}"
+            move = move_words(played.choice, self.rules)
+            if isinstance(played.choice, Score) and played.choice.points:
+                move += f" for {played.choice.points}"
             row |= {"dice": faces(played.dice), "rolls": str(played.rolls_left), "move": move}
             rows.append(row | self._judgement(played))
         header = list(rows[0]) if rows else ["turn", "dice", "rolls", "move", "better"]
@@ -145,15 +141,15 @@ class Replay(Printable):
         return TextTable(header, cells, text_columns=header.index("better") + 1)
 
     def _judgement(self, played: PlayedMove) -> dict[str, str]:
-        win, best = played.win, played.win.best if played.win else played.best
+        best, is_exact = played.win_choice or played.best_choice, bool(played.exact)
         cells = {"better": "", "cost": f"{played.loss:.2f}" if played.loses_points else ""}
         if best and played.is_mistake:
             cells["better"] = move_words(best, self.rules)
         elif played.loses_points:
             cells["better"] = "(best for the win)"
-        if win:
-            cells["win cost"] = share_text(win.loss, win.is_exact) if played.is_mistake else ""
-            cells["win"] = ("" if win.is_exact else "~") + share_text(win.share, win.is_exact)
+        if played.win is not None and played.win_loss is not None:
+            cells["win cost"] = share_text(played.win_loss, is_exact) if played.is_mistake else ""
+            cells["win"] = ("" if is_exact else "~") + share_text(played.win, is_exact)
         return cells
 
 
@@ -172,9 +168,8 @@ class Replays(Printable):
     games: list[Replay]
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints: the worst game, and under `games` all of them."""
-        games = [game.as_dict() for game in self.games]
-        return games[0] | {"by": self.by, "games": games}
+        """What `--json` prints."""
+        return vars(self) | {"games": [game.as_dict() for game in self.games]}
 
     def sections(self) -> list[Section]:
         measure = "lost most by its moves" if self.by == "regret" else "scored least"
@@ -197,7 +192,7 @@ def replay(
     strategies: Lineup | Run,
     *,
     game: int = 0,
-    seed: int = DEFAULT_SEED,
+    seed: int | None = None,
     rules: RulesLike = None,
     plugins: Folders = (),
     on_failure: OnFailure = None,
@@ -211,6 +206,7 @@ def replay(
             labels to those. It can also be a stored run or its folder, which gives the bots, the
             seed and the rules, or the path of a game file.
         game: The number of the game, from 0.
+        seed: The seed of the dice. By default it is 0, or that of the stored run.
         on_failure: If a bot fails, this is called with the game so far before the error is raised.
         worst: Show this many of a stored run's worst games, instead of `game`.
         entrant: The entrant of a stored run whose games to show. By default it is the first one,
@@ -230,8 +226,8 @@ def replay(
         >>> game.total, round(game.loss(), 1), game.steps[0].move
         (79, 71.2, 'hold 4 4')
     """
-    is_seed_given = not isinstance(seed, DefaultInt)
-    game, seed = whole_number(game, "The game", 0, MAX_GAMES - 1), seed_number(seed)
+    game = whole_number(game, "The game", 0, MAX_GAMES - 1)
+    seed = None if seed is None else seed_number(seed)
     if worst is not None:
         worst = whole_number(worst, "The number of worst games", 1, MAX_WORST)
         if game:
@@ -241,7 +237,7 @@ def replay(
     found = _file_or_run(strategies, plugins, needs_run=worst is not None or entrant is not None)
     if found is None:
         assert not isinstance(strategies, Run)
-        setup = _setup(load_rules(rules), seed, enter_all(strategies, plugins))
+        setup = _setup(load_rules(rules), seed or 0, enter_all(strategies, plugins))
         return _play_again(setup, game, on_failure)
     if isinstance(found, Path):
         if game or seed or worst or entrant:
@@ -250,7 +246,7 @@ def replay(
 
     run = found
     has_other_rules = rules is not None and load_rules(rules) != run.rules
-    if has_other_rules or (is_seed_given and seed != run.seed):
+    if has_other_rules or seed not in (None, run.seed):
         raise InputError(
             f"{run.path} was played under {run.rules.name} with seed {run.seed}. "
             "Leave out --rules and --seed, or name the bot itself."
@@ -361,14 +357,19 @@ class _RunGames:
 
     def entrants(self, game: int) -> list[Entrant]:
         """The bots that played the games. If one has changed, the run must have a copy of it."""
+        run, registry = self._run, Registry()
         try:
-            return [recorded_entrant(self._run, record, Registry()) for record in self._records]
+            entrants = [recorded_entrant(run, record, registry) for record in self._records]
         except ChangedBotError as error:
             bots = [record.argument for record in self._records]
             options = "--seed", self._run.seed, "--game", game, *rules_arguments(self._run.rules)
             command = command_line("replay", *bots, *options)
             error.add_note(f"To see how those dice are played now: {command}")
             raise
+        if all(game not in part.games for part in self._parts):  # `check` cannot compare this one
+            for entrant, record in zip(entrants, self._records, strict=True):
+                check_plays_as_stored(entrant, run.path, run.manifest, record, registry)
+        return entrants
 
     def worst(self, count: int) -> list[int]:
         """The games with the most regret or the lowest totals. Ties go to the earlier game."""
@@ -388,9 +389,9 @@ class _RunGames:
         if part := next((part for part in self._parts if game in part.games), None):
             stored = Cursor([part], boxes, len(self._records)).read(range(game, game + 1))
             if any(
-                one.move.points != stored[one.move.box][replayed.seats.index(one.seat), 0]
-                for one in replayed._played
-                if isinstance(one.move, Score)
+                one.choice.points != stored[one.choice.box][replayed.seats.index(one.seat), 0]
+                for one in replayed.steps
+                if isinstance(one.choice, Score)
             ):
                 raise InputError(
                     f"Game {game} of {path} cannot be shown, because it now goes differently. "

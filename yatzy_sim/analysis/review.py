@@ -20,12 +20,12 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.lineup.entering import StrategyLike, enter
-from yatzy_sim.lineup.records import MANIFEST
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import COMMAND_FILE
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
+from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown

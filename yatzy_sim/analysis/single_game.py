@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,30 +25,66 @@ ROUNDING = 0.005
 # The move with the highest mean is a mistake only if it gives up more of the win than this.
 _CLEAR_SHARE = 0.005
 
-
-class WinValue(NamedTuple):
-    """What a move does for the win, in a game of several players."""
-
-    share: float  # after the move
-    loss: float
-    best: Hold | Score
-    is_exact: bool
+_JSON_KEYS = (
+    "seat", "turn", "dice", "rolls_left", "move", "points", "best", "loss", "best_points", "value",
+    "win", "win_loss", "win_best", "exact",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class PlayedMove:
-    """One move of a game and its value. The fields after `move` are None without a value table."""
+    """One move of a game. What is known of its value is None if the rules have no value table.
+
+    Attributes:
+        seat: The seat that moved, from 0.
+        turn: The turn, from 1.
+        dice: The faces before the move.
+        rolls_left: The rolls left before the move.
+        loss: The expected points that the move lost against `best`.
+        value: The expected final score after the move, with optimal play from there on.
+        win: With several players, the mover's share of the win after the move, and otherwise None.
+        win_loss: The share of the win that the move lost against `win_best`.
+        exact: True if those shares are exact, and false if they are estimates.
+    """
 
     seat: int
     turn: int
     dice: Dice
     rolls_left: int
-    move: Hold | Score
-    best: Hold | Score | None = None  # for points; the same as `move`, unless that loses some
+    choice: Hold | Score
+    best_choice: Hold | Score | None = None  # the same as `choice`, unless that loses points
     loss: float | None = None
     value: float | None = None
-    win: WinValue | None = None  # see `with_win`
-    event: int = 0  # in a `SingleGame`, the index of the event that made it
+    win: float | None = None  # `with_win` fills in this field and the next three
+    win_loss: float | None = None
+    win_choice: Hold | Score | None = None
+    exact: bool | None = None
+    event: int = field(default=0, compare=False)  # in a `SingleGame`, the event that made it
+
+    @property
+    def move(self) -> str:
+        """The move as text, such as "hold 5 5" or "score fives"."""
+        return str(self.choice)
+
+    @property
+    def points(self) -> int | None:
+        """The points written in the box, or None for a hold."""
+        return points_of(self.choice)
+
+    @property
+    def best(self) -> str | None:
+        """The move with the highest expected score, in the same form as `move`."""
+        return str(self.best_choice) if self.best_choice else None
+
+    @property
+    def best_points(self) -> int | None:
+        """The points that the best move would write, or None for a hold."""
+        return points_of(self.best_choice)
+
+    @property
+    def win_best(self) -> str | None:
+        """The best move for the win."""
+        return str(self.win_choice) if self.win_choice else None
 
     @property
     def loses_points(self) -> bool:
@@ -57,64 +93,12 @@ class PlayedMove:
     @property
     def is_mistake(self) -> bool:
         """True if another move is better: for the win if that is known, or else for points."""
-        if self.win is None:
+        if self.win_loss is None:
             return self.loses_points
-        return self.win.loss > (0 if self.loses_points else _CLEAR_SHARE)
+        return self.win_loss > (0 if self.loses_points else _CLEAR_SHARE)
 
-    def as_step(self) -> "Step":
-        return Step(
-            self.seat,
-            self.turn,
-            self.dice,
-            self.rolls_left,
-            move=str(self.move),
-            points=points_of(self.move),
-            best=str(self.best) if self.best else None,
-            loss=self.loss,
-            best_points=points_of(self.best),
-            value=self.value,
-            win=self.win and self.win.share,
-            win_loss=self.win and self.win.loss,
-            win_best=self.win and str(self.win.best),
-            exact=self.win and self.win.is_exact,
-        )
-
-
-@dataclass(frozen=True)
-class Step:
-    """One move in `Replay.steps`. The fields from `best` on are None without a value table.
-
-    Attributes:
-        seat: The seat that moved, from 0.
-        turn: The turn, from 1.
-        dice: The faces before the move.
-        rolls_left: The rolls left before the move.
-        move: The move as text, such as "hold 5 5" or "score fives".
-        points: The points written in the box, or None for a hold.
-        best: The move with the highest expected score, in the same form as `move`.
-        loss: The expected points that the move lost against the best one.
-        best_points: The points that the best move would write, or None for a hold.
-        value: The expected final score after the move, with optimal play from there on.
-        win: With several players, the mover's share of the win after the move, and otherwise None.
-        win_loss: The share of the win that the move lost against `win_best`.
-        win_best: The best move for the win.
-        exact: True if those shares are exact, and false if they are estimates.
-    """
-
-    seat: int
-    turn: int
-    dice: Dice
-    rolls_left: int
-    move: str
-    points: int | None
-    best: str | None
-    loss: float | None
-    best_points: int | None = None
-    value: float | None = None
-    win: float | None = None
-    win_loss: float | None = None
-    win_best: str | None = None
-    exact: bool | None = None
+    def as_dict(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _JSON_KEYS}
 
 
 def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> PlayedMove:
@@ -130,7 +114,7 @@ def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> Pl
     best = move
     if loss > ROUNDING:
         best = box_if_stopping(numbered_move(view, decision.kind, values.best[0]), view)
-    return replace(played, best=best, loss=loss, value=value)
+    return replace(played, best_choice=best, loss=loss, value=value)
 
 
 def with_win(played: PlayedMove, decision: Decision) -> PlayedMove:
@@ -138,14 +122,13 @@ def with_win(played: PlayedMove, decision: Decision) -> PlayedMove:
     if not decision.opponents or played.value is None:
         return played
     shares, is_exact = win_shares(view_at(decision))
-    move, (best, top) = played.move, next(iter(shares.items()))
+    move, (best, top) = played.choice, next(iter(shares.items()))
     if isinstance(move, Hold) and move.stops:
         share = max(share for other, share in shares.items() if isinstance(other, Score))
     else:
         share = shares[move]
-    return replace(
-        played, win=WinValue(share, top - share, best if share < top else move, is_exact)
-    )
+    best = best if share < top else move
+    return replace(played, win=share, win_loss=top - share, win_choice=best, exact=is_exact)
 
 
 def numbered_move(view: View, kind: DecisionKind, number: int) -> Hold | Score:

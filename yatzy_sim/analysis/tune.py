@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -19,10 +18,10 @@ from yatzy_sim.game.limits import TRIAL_GAMES, later_seed, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter
-from yatzy_sim.lineup.records import entrant_record
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.runs.manifest import folder_name
 from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.store.manifest import folder_name
+from yatzy_sim.store.records import entrant_record, list_surroundings
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
     JobOptions,
@@ -35,6 +34,7 @@ from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.text import counted, shell_words
 from yatzy_sim.support.text_tables import Printable, Section, interval
+from yatzy_sim.workers.copies import to_vary
 from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
@@ -156,8 +156,8 @@ def tune(
 ) -> Tuning:
     """Search for the parameter values that give a bot the highest mean score.
 
-    Ctrl-C stops the search and returns the best values so far. For an instance, the constructor is
-    called again for each set of values, and what was set or trained since is carried over.
+    Ctrl-C stops the search and returns the best values so far. An instance is copied for each set
+    of values, as in `sweep`. If the bot has an `__init__` of its own, give its class instead.
 
     Args:
         params: What to tune. By default, every number. Give strings such as "risk", "risk=0..2"
@@ -187,10 +187,8 @@ def tune(
     games = whole_number(games, "The number of games in a trial", 1, MAX_TRIAL_GAMES)
     seed, rules = seed_number(seed), load_rules(rules)
     options = JobOptions(jobs, timeout, scheduler)
-    bot = replace(enter(strategy, plugins, timeout, to_vary=True), label=None)
+    bot = to_vary(enter(strategy, plugins, timeout), rules, seed)
     space = read_space(bot, params)
-    for warning in bot.source.sweep_warnings(space):
-        warnings.warn(warning, stacklevel=2)
     usual = MAX_TRIALS if minutes else min(_TRIALS_PER_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
     has_table = table_if_any(rules, RAW_SCORES, jobs) is not None
@@ -204,8 +202,8 @@ def tune(
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }
     journal = Journal(entrant_record(bot, folder_name(0, bot.name), games), settings)
-    player = TrialPlayer(workers, seed, games, journal.bot.files)
-    with workers, continuing(folder, journal, bot, player.repeats) if folder else nullcontext():
+    player = TrialPlayer(workers, seed, games, journal.bot.files, list_surroundings(bot))
+    with workers, continuing(folder, journal, player) if folder else nullcontext():
         if journal.trials:
             log.info(f"Continuing {folder}.")
         start_checker(workers)
@@ -308,7 +306,7 @@ class _Tuner:
             self._stored |= zip(missing, played, strict=False)
             self._journal.trials += played
             if self._folder:
-                self._journal.write(self._folder)
+                self._journal.write(self._folder, self._player.listing)
             self._log_failures(played)
         return [self._stored[key] for key in takewhile(self._stored.__contains__, keys)]
 

@@ -1,23 +1,33 @@
 """Playing the trials of `tune`, and storing them so that a search can be continued."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Value, value_text
-from yatzy_sim.lineup.records import EntrantRecord, changed, changes, present_files
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files
-from yatzy_sim.runs.store import locked_folder
+from yatzy_sim.store.folder import locked_folder
+from yatzy_sim.store.migrations import migrate_tuning
+from yatzy_sim.store.records import (
+    EntrantRecord,
+    Listing,
+    changed,
+    changes,
+    doubt,
+    present_files,
+    surroundings_hash,
+)
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.runtime import log
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.workers.context import Group, Scores, score_games
@@ -26,7 +36,7 @@ from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
 Values = dict[str, Value]
 
 JOURNAL = "tune.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,7 @@ class TrialPlayer:
     seed: int
     chunk_size: int
     files: Files  # the files that the bot has read
+    listing: Listing  # of the files near the bot, before it played
     skips_failures: bool = True  # if false, a candidate's failure is raised
 
     def play(
@@ -82,11 +93,16 @@ class TrialPlayer:
                 trials.append(trial(both.mean(0), both.ci95(0), both.mean(1), both.ci95(1)))
         return trials
 
-    def repeats(self, stored: Trial) -> bool:
-        """True if the bot, as it is now, gets the same mean as it did in a stored trial."""
-        values = self.workers.setup.entrants[0].read_values(stored.values)
-        games = range(stored.first_game, stored.first_game + stored.games)
-        return self.play([values], games, "Playing a stored trial again")[0].mean == stored.mean
+    def repeats(self, stored: Sequence[Trial]) -> bool:
+        """True if the bot, as it is now, gets the same mean in every one of the stored trials."""
+        (bot,) = self.workers.setup.entrants
+        for first, generation in groupby(stored, key=lambda trial: trial.first_game):
+            trials = [trial for trial in generation if not trial.failure]
+            values = [bot.read_values(trial.values) for trial in trials]
+            again = self.play(values, range(first, first + self.chunk_size), "Checking")
+            if [trial.mean for trial in again] != [trial.mean for trial in trials]:
+                return False
+        return True
 
     def _play_all(
         self, entrants: list[Entrant], games: range, title: str, deadline: float
@@ -113,8 +129,8 @@ class TrialPlayer:
             workers.map_games(
                 score_games, work, keep, title=title, chunking=chunking, survives=survives
             )
-        for files in workers.backend.files:
-            add_files(self.files, files, entrants[0].name)
+        for used in workers.backend.used:
+            add_files(self.files, used.hashes, entrants[0].name)
         return [outcomes[index] for index in takewhile(outcomes.__contains__, range(len(entrants)))]
 
 
@@ -127,26 +143,25 @@ class Journal:
     trials: list[Trial] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, listing: Listing) -> None:
+        """Write the file. `listing` is of the files near the bot, before it played."""
+        if self.bot.code and not self.bot.is_built_in:
+            self.bot.surroundings = surroundings_hash(listing, self.bot.files)
         write_json(folder / JOURNAL, asdict(self))
 
 
 @contextmanager
-def continuing(
-    folder: Path, journal: Journal, bot: Entrant, repeats: Callable[[Trial], bool]
-) -> Iterator[None]:
+def continuing(folder: Path, journal: Journal, player: TrialPlayer) -> Iterator[None]:
     """Lock a folder and load its trials into the journal. Refuse a folder of another search."""
     with locked_folder(folder, "tuning", JOURNAL, read_journal):
         if (folder / JOURNAL).exists():
-            stored = read_journal(folder)
+            stored, (bot,) = read_journal(folder), player.workers.setup.entrants
             differences = list(changes(stored.bot, bot))
             for key, asked in journal.settings.items():
                 if stored.settings.get(key) != asked:
                     differences.append(f"it has `{key}` {stored.settings.get(key)}, not {asked}")
-            # An object with other data may only have a fuller cache, so play a trial again to see.
-            is_unsure = not differences and stored.bot.data != bot.source.data
-            if is_unsure and not all(map(repeats, stored.trials[:1])):
-                differences = [changed(stored.bot)]
+            if not differences:
+                differences = _changes_in_play(stored, player)
             if differences:
                 raise InputError(
                     f"{folder} holds a different tuning: {'; '.join(differences)}. It is left as "
@@ -157,5 +172,14 @@ def continuing(
         yield
 
 
+def _changes_in_play(stored: Journal, player: TrialPlayer) -> list[str]:
+    """If the bot may have changed unseen, play the stored trials again to find out."""
+    (bot,) = player.workers.setup.entrants
+    if not (reason := doubt(stored.bot, bot, player.files, player.listing)):
+        return []
+    log.info(f"Playing the stored trials of {bot.name} again, since {reason}.")
+    return [] if player.repeats(stored.trials) else [changed(stored.bot)]
+
+
 def read_journal(folder: Path) -> Journal:
-    return read_json(folder / JOURNAL, Journal, FORMAT_VERSION)
+    return read_json(folder / JOURNAL, Journal, FORMAT_VERSION, migrate_tuning)

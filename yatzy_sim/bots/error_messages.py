@@ -81,6 +81,7 @@ class ErrorWriter:
     def exception(self, decision: Decision, row: int, error: BaseException) -> BaseException:
         """Return the error to raise for an exception from the bot's own code."""
         if isinstance(error, NoTableError):
+            error.name = self.name
             return error
         if isinstance(error, BadAnswerError):
             return self.error(decision, row, error.action, str(error))

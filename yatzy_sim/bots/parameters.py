@@ -6,11 +6,13 @@ import numbers
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Final, Literal, get_args, get_origin
 
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
+from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.text import plain_name
 
 Value = int | float | bool | str | Path
@@ -96,6 +98,16 @@ def parameters_of(bot_class: type) -> Mapping[str, Parameter]:
     return {name: _declared(bot_class, name, kind) for name, kind in kinds.items()}
 
 
+def locate_defaults(bot_class: type) -> None:
+    """Point each relative `Path` default at the file beside the class, if there is such a file."""
+    file = getattr(sys.modules.get(bot_class.__module__), "__file__", None)
+    if file and (folder := Path(file).resolve().parent) != Path.cwd():
+        with suppress(InputError):  # a wrong parameter is reported when the bot is used
+            for name, one in parameters_of(bot_class).items():
+                if isinstance(one.default, Path) and os.path.exists(folder / one.default):  # noqa: PTH110
+                    setattr(bot_class, name, folder / one.default)
+
+
 def _annotations(bot_class: type) -> dict[str, Any]:
     if sys.version_info >= (3, 14):
         import annotationlib
@@ -139,12 +151,12 @@ def values_of(bot: object) -> dict[str, Value]:
 def value_text(value: object) -> str:
     """A value as it would be typed on the command line. A path is the same on every system."""
     if isinstance(value, Path):
-        return value.as_posix()
+        return short_path(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def as_json(value: Value | None) -> object:
-    return value.as_posix() if isinstance(value, Path) else value
+    return short_path(value) if isinstance(value, Path) else value
 
 
 def _is_constant(annotation: object) -> bool:

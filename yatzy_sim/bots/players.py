@@ -1,5 +1,6 @@
 """Players: the adapters through which the engine calls a bot, and which check its answers."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -8,12 +9,12 @@ from functools import cache
 from itertools import compress, repeat
 from numbers import Real
 from operator import getitem
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.bots.error_messages import ErrorWriter, users_code
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import MAX_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play
@@ -40,6 +41,16 @@ class BotPlayer(ABC, Generic[_Bot]):
         self.bot = bot
         self.errors = errors
         self.heartbeat = heartbeat
+        self.notes = Notes()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A player of the same bot, with its own copy of the bot's notes on the games."""
+        import cloudpickle  # unlike `deepcopy`, it can copy a view's read-only mappings
+
+        twin = copy.copy(self)
+        with users_code(f"The view.memory of {self.errors.name} cannot be copied"):
+            twin.notes = cloudpickle.loads(cloudpickle.dumps(self.notes))
+        return twin
 
     @abstractmethod
     def choose(self, decision: Decision) -> Answer:
@@ -51,10 +62,6 @@ class BotPlayer(ABC, Generic[_Bot]):
 
 class PlainPlayer(BotPlayer[Strategy]):
     """Calls a `Strategy` once for each row of a decision."""
-
-    def __init__(self, bot: Strategy, errors: ErrorWriter, heartbeat: Heartbeat) -> None:
-        super().__init__(bot, errors, heartbeat)
-        self.notes = Notes()
 
     def choose(self, decision: Decision) -> Answer:
         return as_answer(decision, self.moves(decision))

@@ -1,7 +1,6 @@
 """The base classes of bots, and the state that is kept for a bot while it plays."""
 
 import threading
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypeVar, cast, dat
 import numpy as np
 
 from yatzy_sim.bots.errors import ImpossibleValueError
-from yatzy_sim.bots.parameters import find_parameter, parameters_of, values_of
+from yatzy_sim.bots.parameters import find_parameter, locate_defaults, parameters_of, values_of
 from yatzy_sim.bots.view import View
 from yatzy_sim.bots.views import POSITION, States, Views, describe_state, positions_of
 from yatzy_sim.game.kernel_types import Positions
@@ -25,10 +24,6 @@ if TYPE_CHECKING:
 PLAYING = "_yatzy_sim_playing"
 
 _Thing = TypeVar("_Thing")
-
-# The constructor arguments of each bot, by `id`. A sweep calls the constructor again with them.
-Arguments = tuple[tuple[Any, ...], dict[str, Any]]
-_arguments: dict[int, Arguments] = {}
 
 _MAX_STATES = 60_000  # per call to `value`, to limit the memory that a neural network needs
 _LARGEST_VALUE = 1e30  # so that no sum in float32 overflows
@@ -49,6 +44,10 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
 
     Reviews, luck adjustment and a match with a larger opponent play more games side by side.
     """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        locate_defaults(cls)
 
     def __init__(self, *unnamed: Never, **values: Any) -> None:
         parameters = parameters_of(type(self))
@@ -74,8 +73,6 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
             bot = super().__new__(cls)
             # Once `vars` is called on an object, Python reads its own kind of dict more slowly.
             object.__setattr__(bot, "__dict__", {})
-            _arguments[id(bot)] = unnamed, named
-            weakref.finalize(bot, _arguments.pop, id(bot), None)
             return bot
 
         def __setattr__(self, name: str, value: object) -> None:
@@ -223,11 +220,6 @@ def name_of(bot_class: type) -> str:
 def summary_of(bot_class: type) -> str:
     """The first paragraph of the class's own docstring, on one line."""
     return " ".join((bot_class.__doc__ or "").strip().split("\n\n")[0].split())
-
-
-def arguments_of(bot: Bot) -> Arguments:
-    """The arguments of the bot's constructor. They are empty for a copied or unpickled bot."""
-    return _arguments.get(id(bot), ((), {}))
 
 
 def set_attribute(bot: Bot, name: str, value: object) -> None:

@@ -13,7 +13,7 @@ from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import Views, check_views, positions_of
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.game.rules import ALL_REROLLS, Rules, read_dice
+from yatzy_sim.game.rules import Rules, read_dice
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
@@ -91,7 +91,7 @@ def plan_turn(
     values: HandValues,
     rules: RulesLike = None,
     *,
-    rolls_left: int = ALL_REROLLS,
+    rolls_left: int | None = None,
     roll_cost: float = 0.0,
 ) -> TurnPlan:
     """Find the best hold for every hand of a turn, given a value for each final hand.
@@ -117,13 +117,14 @@ def plan_turn(
 
     rules = load_rules(rules)
     hands = hands_of(rules.dice)
+    rolls_left = rules.rerolls() if rolls_left is None else rolls_left
     check_type(rolls_left, Integral, "rolls_left", "a whole number")
     check_type(roll_cost, Real, "roll_cost", "a number")
     final = _value_array(values, rules, 1)
     everything = np.arange(len(rules.hands))
     steps = [(final[0], everything)]
     reached = final.copy()
-    for _ in range(rules.rerolls(rolls_left)):
+    for _ in range(rolls_left):
         best = roll_back(rules, final, reached, roll_cost)
         steps.append((reached[0].copy(), best[0]))
     first_hands, chances = hands.chances(hands.number[()])

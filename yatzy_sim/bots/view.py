@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from yatzy_sim.bots.views import ReadOnly, Views, choice_keys, options_of, score_sheets_of
 from yatzy_sim.game.hands import FACES, Dice
-from yatzy_sim.game.rules import ALL_REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, Decision
 from yatzy_sim.game.typed_positions import CardLike, decision_at
@@ -48,7 +48,7 @@ class View(ReadOnly):
         dice: Iterable[int] | str,
         *,
         card: CardLike = None,
-        rolls_left: int = ALL_REROLLS,
+        rolls_left: int | None = None,
         rules: RulesLike = None,
         opponents: Iterable[CardLike] = (),
     ) -> "View":
@@ -75,7 +75,7 @@ class View(ReadOnly):
                 f"<View of {self.dice}: rolls_left={self.rolls_left}, open={self.open}, "
                 f"bonus_needed={self.bonus_needed}, extra_yatzy_live={self.extra_yatzy_live}>"
             )
-        others = [dict(opponent) for opponent in self.opponents]
+        others = [dict(opponent.card) for opponent in self.opponents]
         return (
             f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
             f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
@@ -171,22 +171,13 @@ class View(ReadOnly):
         return memories[row][1]
 
 
-@dataclass(frozen=True, eq=False)
-class Opponent(Mapping[str, int]):
-    """Another player's `card`, `upper_total` and `total`. It is also a mapping, like `card`."""
+@dataclass(frozen=True)
+class Opponent:
+    """Another player's `card`, `upper_total` and `total`, which mean the same as in a `View`."""
 
     card: Mapping[str, int]
     upper_total: int
     total: int
-
-    def __getitem__(self, box: str) -> int:
-        return self.card[box]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.card)
-
-    def __len__(self) -> int:
-        return len(self.card)
 
 
 @dataclass

@@ -9,7 +9,7 @@ import numpy as np
 from yatzy_sim.game.dice import game_keys, uniforms
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Keys, Positions
-from yatzy_sim.game.rules import ALL_REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Cards, Decision, box_options
 from yatzy_sim.game.typed_positions import CardLike, decision_at, state_at
@@ -62,7 +62,7 @@ class Views(_OfDecision):
         dice: Iterable[int] | str,
         *,
         card: CardLike = None,
-        rolls_left: int = ALL_REROLLS,
+        rolls_left: int | None = None,
         rules: RulesLike = None,
         opponents: Iterable[CardLike] = (),
     ) -> "Views":

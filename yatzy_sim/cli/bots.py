@@ -80,7 +80,8 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
     breakpoint() in the bot, and Ctrl-C shows which line it is running.
     """
     so_far = None if as_json else lambda game: click.echo(f"{game}\n")
-    print_result(yatzy_sim.replay(strategies, on_failure=so_far, **settings), as_json)
+    given = options.without_defaults(settings)
+    print_result(yatzy_sim.replay(strategies, on_failure=so_far, **given), as_json)
 
 
 @click.command("review")

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 import yatzy_sim
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
-from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, DefaultInt, job_count, time_limit
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, job_count, time_limit
 from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import new_folder, remove_if_empty
 from yatzy_sim.support.runtime import log
@@ -30,14 +30,13 @@ _RESULTS = Path("results")
 
 
 def _checked(check: Callable[[Any], object]) -> Callable[..., object]:
-    def callback(context: click.Context, option: click.Parameter, value: Any) -> object:
-        checked = None if value is None else check(value)
-        if context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT:
-            return checked
-        # Mark it as a default, because a stored run's setting overrides only defaults.
-        return DefaultInt(checked) if isinstance(checked, int) else checked
+    return lambda context, option, value: None if value is None else check(value)
 
-    return callback
+
+def without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the user has given, so that a stored run can supply the others."""
+    source = click.get_current_context().get_parameter_source
+    return {key: one for key, one in settings.items() if source(key) is not ParameterSource.DEFAULT}
 
 
 def read_grid(
@@ -125,8 +124,8 @@ scheduler = click.option("--scheduler", metavar="ADDRESS", help="The Dask schedu
 no_code = click.option(
     "--no-code",
     "store_code",
-    flag_value=False,
-    default=True,
+    is_flag=True,
+    callback=lambda context, option, is_given: not is_given,
     help="Keep no copy of the bots' files in the run.",
 )
 
@@ -184,7 +183,7 @@ def run_folder(out: str | None, kind: str, as_json: bool) -> Iterator[Path]:
 
 
 def _failed_run(folder: Path, error: StrategyError) -> dict[str, Any]:
-    from yatzy_sim.lineup.records import Failure
+    from yatzy_sim.store.records import Failure
 
     content: dict[str, Any] = {"run": None, "finished": False, "strategies": [], "failures": []}
     with suppress(InputError), warnings.catch_warnings(action="ignore"):

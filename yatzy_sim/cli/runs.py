@@ -47,7 +47,7 @@ def tournament_command(
 
         check_replaceable(csv)
     with run_folder(out, "tournament", as_json) as folder:
-        run = yatzy_sim.tournament(strategies, out=folder, **settings)
+        run = yatzy_sim.tournament(strategies, out=folder, **options.without_defaults(settings))
 
     def write_feedback() -> str:
         pages = yatzy_sim.write_feedback(run, jobs=settings["jobs"], timeout=settings["timeout"])
@@ -143,13 +143,17 @@ def sweep_command(
 
 @click.command("rerun")
 @click.argument("run")
-@click.option("--out", metavar="DIR", help="The new run's folder.  [default: new, in results/]")
+@click.option(
+    "--out",
+    metavar="DIR",
+    help="The new run's folder. An unfinished rerun is continued.  [default: new, in results/]",
+)
 @options.jobs
 @options.timeout
 @options.scheduler
 @options.as_json
 def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> None:
-    """Play a stored run again, and compare the games.
+    """Play a stored run or league again, and compare the games.
 
     The rules and the bots come from the run's folder. This runs the code that is stored there, so
     use it only on a run that you trust. The exit status is 1 if any game differs.
@@ -165,7 +169,5 @@ def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> 
 @click.command("report")
 @click.argument("run")
 def report_command(run: str) -> None:
-    """Draw a stored run's charts and write its report.html."""
-    stored = yatzy_sim.load_run(run)
-
-    click.echo(yatzy_sim.write_report(stored))
+    """Draw the charts of a run or a league, and write its report.html."""
+    click.echo(yatzy_sim.write_report(run))

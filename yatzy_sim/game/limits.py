@@ -1,10 +1,9 @@
 """The defaults and limits of games, seeds, players, dice and points."""
 
-from yatzy_sim.support.arguments import DefaultInt, whole_number
+from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
 
-DEFAULT_GAMES: int = DefaultInt(100_000)
-DEFAULT_SEED: int = DefaultInt(0)
+DEFAULT_GAMES = 100_000
 LEAGUE_GAMES = 10_000
 COMPARE_GAMES = 10_000_000
 DEFAULT_MARGIN = 0.1

@@ -23,13 +23,6 @@ from yatzy_sim.support.text import counted, plain_name
 Joker = Literal["none", "forced", "free"]
 
 
-class _AllRerolls(int):
-    """The type of the default `rolls_left`, which means every roll of a turn but the first."""
-
-
-ALL_REROLLS = _AllRerolls(USUAL_ROLLS - 1)
-
-
 @dataclass(frozen=True, repr=False)
 class Rules:
     """A rule set: the dice, the boxes and how they are played. Get one from `load_rules`.
@@ -138,9 +131,9 @@ class Rules:
         """The label to show for a box. If it has none, `otherwise` if given, or else its name."""
         return dict(self.labels).get(str(box), otherwise or box)
 
-    def rerolls(self, rolls_left: int = ALL_REROLLS) -> int:
-        """Return `rolls_left`, or by default the number of rolls in a turn after the first."""
-        return self.rolls - 1 if rolls_left is ALL_REROLLS else rolls_left
+    def rerolls(self) -> int:
+        """The number of rolls in a turn after the first."""
+        return self.rolls - 1
 
     def most_rolls_left(self, turn: int) -> int:
         """The most rolls that can be left after the first roll of a turn, saved ones included."""

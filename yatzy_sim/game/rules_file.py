@@ -16,6 +16,7 @@ from yatzy_sim.game.schema import MAX_NAME, RulesDocument
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.files import read_text
+from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.text import plain_name
 
 MAX_EXTENDS = 16
@@ -150,7 +151,7 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
 
 def rules_arguments(rules: Rules) -> list[str]:
     """The command-line arguments that select these rules: none for the default rules."""
-    return [] if rules == load_rules() else ["--rules", rules.source]
+    return [] if rules == load_rules() else ["--rules", short_path(rules.source)]
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

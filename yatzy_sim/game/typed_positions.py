@@ -31,7 +31,7 @@ def decision_at(
     rules: Rules,
     dice: Iterable[int] | str,
     card: CardLike,
-    rolls_left: int,
+    rolls_left: int | None,
     opponents: Iterable[CardLike] = (),
 ) -> Decision:
     """The decision of a player who has this score sheet and has just rolled these dice."""
@@ -39,7 +39,8 @@ def decision_at(
     if cards.positions.rolls_left[0]:
         raise InputError(f"Count your saved rolls among the rolls left, and leave out {_SAVED}.")
     turn = turns_played(cards) + 1
-    rolls_left, most = rules.rerolls(rolls_left), rules.most_rolls_left(turn)
+    most = rules.most_rolls_left(turn)
+    rolls_left = rules.rerolls() if rolls_left is None else rolls_left
     cards.positions.hand[0] = hand
     cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
     cards.last_roll_counters[0] = turn * ROLL_COUNTERS_PER_TURN + cards.positions.rolls_left[0]

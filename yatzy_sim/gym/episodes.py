@@ -1,5 +1,6 @@
 """The games behind every environment: their seats, their opponents and their rewards."""
 
+import copy
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +22,7 @@ from yatzy_sim.game.moves import (
     legal_actions,
     why_illegal,
 )
-from yatzy_sim.game.rules import ALL_REROLLS, Rules
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, Sheet, take_rows
 from yatzy_sim.game.typed_positions import (
     check_same_round,
@@ -55,7 +56,9 @@ class Bots:
 
         bots, exits = [bot for _, bot in labelled(strategies)], ExitStack()
         check_player_count(1 + len(bots))
-        self.close = weakref.finalize(self, exits.close)
+        self.players: list[Player] = []
+        self._exits, self._users = exits, {id(self)}
+        self.close = weakref.finalize(self, _leave, exits, self._users, id(self))
         self._contexts = [
             exits.enter_context(context_for(bot, Setup(rules, 0, ()), is_lasting=True))
             for bot in bots
@@ -65,11 +68,22 @@ class Bots:
         return len(self._contexts)
 
     def __deepcopy__(self, memo: object) -> Self:
-        return self  # a process cannot be copied, so the copies of an environment share their bots
+        """A copy with players of its own. It shares the bots, which stop when every copy has."""
+        twin = copy.copy(self)
+        twin.players = copy.deepcopy(self.players)
+        self._users.add(id(twin))
+        twin.close = weakref.finalize(twin, _leave, self._exits, self._users, id(twin))
+        return twin
 
     def begin(self) -> None:
         """Make the players for a new batch of games."""
-        self.players: list[Player] = [context.player(0) for context in self._contexts]
+        self.players = [context.player(0) for context in self._contexts]
+
+
+def _leave(exits: ExitStack, users: set[int], user: int) -> None:
+    users.remove(user)
+    if not users:
+        exits.close()
 
 
 class Episodes:
@@ -294,8 +308,7 @@ def _read_start(rules: Rules, players: int, options: Info | None) -> tuple[Start
         raise InputError(unknown("option of reset", str(strange[0]), START_OPTIONS))
     card, roll = options.get("card"), None
     if "dice" in options:
-        rolls_left = options.get("rolls_left", ALL_REROLLS)
-        roll = decision_at(rules, options["dice"], card, rolls_left).positions
+        roll = decision_at(rules, options["dice"], card, options.get("rolls_left")).positions
     elif "rolls_left" in options:
         raise InputError('The option "rolls_left" needs the option "dice" too.')
     given: Iterable[Any] = options.get("opponents", [card] * (players - 1))

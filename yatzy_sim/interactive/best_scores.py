@@ -5,13 +5,14 @@ from pathlib import Path
 
 from yatzy_sim.analysis.game_record import Record
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.store.migrations import old_best_score
 from yatzy_sim.support.files import atomic_file, data_folder
 from yatzy_sim.support.runtime import log
 
 
 def best_score(rules: Rules) -> int | None:
     folder, scores = _folder(rules), []
-    for file in [folder.with_suffix(".txt"), *folder.glob("*.txt")]:  # 1.1 kept only the first
+    for file in [old_best_score(folder), *folder.glob("*.txt")]:
         with suppress(OSError, ValueError):
             scores.append(int(file.read_text(encoding="utf-8-sig")))
     return max(scores, default=None)

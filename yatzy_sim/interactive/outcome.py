@@ -95,7 +95,7 @@ def _result(session: Session, seat: int, optimum: float | None) -> Result:
         return Result(*facts, cost=None, luck=None, worst=[], course=[*totals, total])
     own = [played for played in game.played if played.seat == seat]
     cost, mistakes = sum(played.loss or 0 for played in own), worst_moves(game, seat)
-    course = [optimum, *(played.value or 0 for played in own if isinstance(played.move, Score))]
+    course = [optimum, *(played.value or 0 for played in own if isinstance(played.choice, Score))]
     return Result(*facts, cost, total - optimum + cost, mistakes[:_WORST_MOVES], course)
 
 
@@ -132,10 +132,10 @@ def win_chances(game: SingleGame) -> list[list[float]]:
     """
     rows = [np.full(len(game.cards), 1 / len(game.cards))]
     for index, played in enumerate(game.played):
-        if isinstance(played.move, Score) and (win := game.judged(index).win):
+        if isinstance(played.choice, Score) and (share := game.judged(index).win) is not None:
             row = rows[-1] + 1e-9
-            row *= (1 - win.share) / (row.sum() - row[played.seat])
-            row[played.seat] = win.share
+            row *= (1 - share) / (row.sum() - row[played.seat])
+            row[played.seat] = share
             rows.append(row)
     totals = np.array([cards.total()[0] for cards in game.cards])
     rows[-1] = (totals == totals.max()) / np.sum(totals == totals.max())
@@ -159,11 +159,13 @@ def worst_moves(game: SingleGame, seat: int) -> list[PlayedMove]:
         if played.seat != seat:
             continue
         if game.is_gamble(index):
-            played = replace(played, best=played.move, loss=0.0)
-        if isinstance(played.move, Score) and played.rolls_left:  # to a person, stopping is no move
+            played = replace(played, best_choice=played.choice, loss=0.0)
+        if (
+            isinstance(played.choice, Score) and played.rolls_left
+        ):  # to a person, stopping is no move
             stop = merged.pop()
-            best = stop.best if stop.loses_points else played.best
-            played = replace(played, best=best, loss=(stop.loss or 0) + (played.loss or 0))
+            best = stop.best_choice if stop.loses_points else played.best_choice
+            played = replace(played, best_choice=best, loss=(stop.loss or 0) + (played.loss or 0))
         merged.append(played)
     mistakes = [played for played in merged if (played.loss or 0) > _SMALLEST_SHOWN]
     return sorted(mistakes, key=lambda played: -(played.loss or 0))

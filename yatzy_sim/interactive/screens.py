@@ -87,9 +87,9 @@ def _review_lines(rules: Rules, result: Result, optimum: float | None) -> list[s
         f"{whose.capitalize()} worst moves:" if result.worst else flawless,
     ]
     for played in result.worst:
-        assert played.best
+        assert played.best_choice
         rolls = counted(played.rolls_left, "roll")
-        move, best = move_words(played.move, rules), move_words(played.best, rules)
+        move, best = move_words(played.choice, rules), move_words(played.best_choice, rules)
         lines.append(f"  Round {played.turn}, {faces(played.dice)}, {rolls} left")
         lines.append(f"      {move} cost {played.loss:.1f}; better: {best}")
     return lines

@@ -22,7 +22,8 @@ from yatzy_sim.plugins.sources import BotFile
 from yatzy_sim.solver.layout import LARGE_BYTES, is_within
 from yatzy_sim.solver.tables import is_at_hand, table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.files import relative_path, write_own_text
+from yatzy_sim.support.files import write_own_text
+from yatzy_sim.support.paths import relative_path
 from yatzy_sim.support.text import is_printable
 from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.pool import open_context
@@ -216,7 +217,6 @@ class Session:
         self.record.version += 1
 
     def _note_help(self, seat: int, kind: Help) -> None:
-        self.record.helped = True
         if kind not in (kinds := self.record.helps.setdefault(self.record.names[seat], [])):
             kinds.append(kind)
 

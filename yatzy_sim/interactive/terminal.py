@@ -109,9 +109,9 @@ class TerminalGame:
         """The opponents' scores. With one or two opponents, also the box that each last filled."""
         game, names = self._session.game, self._record.names
         written = {
-            played.seat: f" ({played.move.points} in {self._rules.label(played.move.box)})"
+            played.seat: f" ({played.choice.points} in {self._rules.label(played.choice.box)})"
             for played in game.played
-            if len(names) <= 3 and isinstance(played.move, Score)
+            if len(names) <= 3 and isinstance(played.choice, Score)
         }
         scores = []
         for index, opponent in enumerate(game.view.opponents, game.seat + 1):

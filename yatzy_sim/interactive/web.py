@@ -1,6 +1,8 @@
-"""The web server of `play --web`: its routes, and the checks that keep other sites out."""
+"""The web server of `play --web`: its routes, and the checks that keep strangers out."""
 
 import mimetypes
+import os
+import secrets
 import socket
 import threading
 import webbrowser
@@ -10,7 +12,8 @@ from typing import Literal, NoReturn, TypeVar
 
 import click
 import msgspec
-from flask import Flask, Response, abort, request
+from filelock import FileLock
+from flask import Blueprint, Flask, Response, abort, request
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
@@ -21,10 +24,9 @@ from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web_facts import game_facts, hint_facts, lobby_facts
 from yatzy_sim.interactive.web_learning import Guides, practice_facts, progress_facts
 from yatzy_sim.interactive.web_store import NoSuchGameError, StoredGames
-from yatzy_sim.lineup.entering import enter_all
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import data_folder
+from yatzy_sim.support.files import data_folder, writing_to
 from yatzy_sim.support.runtime import log
 
 _LOOPBACK = "127.0.0.1"
@@ -32,6 +34,7 @@ MAX_REQUEST_BYTES = 8_192
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -47,27 +50,40 @@ _Body = TypeVar("_Body")
 
 def serve(offer: Offer, port: int, *, opens_browser: bool) -> NoReturn:
     """Serve the page until the process is stopped."""
-    built_in = enter_all([found.name for found in Registry().shipped() if found.is_built_in])
+    shipped = (found for found in Registry().shipped() if found.is_built_in)
+    built_in = [one for one in shipped if one.values.keys() == one.description.parameters.keys()]
     others = {bot.name: bot for bot in built_in if bot.name not in offer.bots}
     offer = replace(offer, bots={**offer.bots, **others})
     with (
         _listen(port) as listener,
         closing(StoredGames(data_folder() / "games", offer.bots)) as games,
     ):
-        port = listener.getsockname()[1]
+        port, secret = listener.getsockname()[1], _page_secret()
+        ticket = secrets.token_urlsafe() if opens_browser else None
         server = create_server(
-            make_app(offer, games, port),
+            make_app(offer, games, port, secret, ticket),
             sockets=[listener],
             max_request_body_size=MAX_REQUEST_BYTES,
             max_request_header_size=4 * MAX_REQUEST_BYTES,  # other sites on localhost set cookies
             threads=8,
         )
-        click.echo(address := f"http://{_LOOPBACK}:{port}/")
+        click.echo(f"http://{_LOOPBACK}:{port}/{secret}/")
         log.info("The game is at that address until you press Ctrl-C. Every move is kept.")
-        if opens_browser:  # on a thread, since a browser in the terminal does not return
+        if ticket:  # on a thread, since a browser in the terminal does not return
+            address = f"http://{_LOOPBACK}:{port}/{ticket}"
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()
     raise KeyboardInterrupt  # waitress returns only because it has caught one
+
+
+def _page_secret() -> str:
+    """The secret in the page's address. It is kept, so that an open page outlasts a restart."""
+    file = data_folder() / "page-secret"
+    with writing_to(file), FileLock(file.with_suffix(".lock")):
+        if not (file.exists() and file.stat().st_size):
+            with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "w") as new:
+                new.write(secrets.token_hex(16))
+        return file.read_text("ascii").strip()
 
 
 def _listen(port: int) -> socket.socket:
@@ -77,7 +93,7 @@ def _listen(port: int) -> socket.socket:
         reason = str(error.strerror).partition(" (")[0]  # Python adds the address in brackets
         raise InputError(
             f"Cannot listen on port {port}: {reason}. If the game is running already, it is at "
-            f"http://{_LOOPBACK}:{port}/. Or choose another --port."
+            "the address that it printed. Or choose another --port."
         ) from None
 
 
@@ -95,33 +111,41 @@ class _Change:
     event: Event | None = None
 
 
-def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
+def make_app(
+    offer: Offer, games: StoredGames, port: int, secret: str, ticket: str | None = None
+) -> Flask:
+    """The server's routes, which all lie under /`secret`/.
+
+    The address /`ticket` leads there once. The browser is started with that address, because other
+    users of the machine can read a process's arguments.
+    """
     for suffix, kind in _FILE_TYPES.items():  # Windows may have wrong ones in its registry
         mimetypes.add_type(kind, suffix)
-    app = Flask(__name__, static_folder="page", static_url_path="/page")
+    app = Flask(__name__, static_folder="page", static_url_path=f"/{secret}/page")
+    routes = Blueprint("routes", __name__, url_prefix=f"/{secret}")
     guides = Guides()
-    _guard(app, port)
+    _guard(app, port, secret, ticket)
     _explain_errors(app)
 
-    @app.get("/")
+    @routes.get("/")
     def page() -> Response:
         return app.send_static_file("index.html")
 
-    @app.get("/lobby")
+    @routes.get("/lobby")
     def lobby() -> Response:
         return _json(lobby_facts(offer, games.listing()))
 
-    @app.post("/games")
+    @routes.post("/games")
     def start() -> Response:
         new = _body(_NewGame)
         return _json({"key": games.add(offer.record(new.card, new.seats, new.own_dice))})
 
-    @app.get("/games/<key>")
+    @routes.get("/games/<key>")
     def show(key: str) -> Response:
         with games.open(key) as session:
             return _json(game_facts(session))
 
-    @app.post("/games/<key>")
+    @routes.post("/games/<key>")
     def change(key: str) -> Response:
         asked, hints = _body(_Change), {}
         with games.open(key) as session:
@@ -143,26 +167,26 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
             games.store(key, session)  # first, so that the answer has any new best score
             return _json(game_facts(session) | hints | {"warning": session.save_failure})
 
-    @app.delete("/games/<key>")
+    @routes.delete("/games/<key>")
     def delete(key: str) -> Response:
         games.delete(key)
         return _json({})
 
-    @app.get("/games/<key>/game.txt")
+    @routes.get("/games/<key>/game.txt")
     def game_file(key: str) -> Response:
         with games.open(key) as session:
             return Response(session.text(), mimetype="text/plain")
 
-    @app.get("/progress")
+    @routes.get("/progress")
     def progress() -> Response:
         return _json(progress_facts(games.listing(), request.args.get("of", "")))
 
-    @app.route("/practice/<key>/<int:event>", methods=["GET", "POST"])
+    @routes.route("/practice/<key>/<int:event>", methods=["GET", "POST"])
     def practice(key: str, event: int) -> Response:
         answer = _body(Event) if request.method == "POST" else None
         return _json(practice_facts(games.record(key), event, answer))
 
-    @app.get("/guide")
+    @routes.get("/guide")
     def guide() -> Response:
         """The guide for a game's card, or for a card that is offered."""
         key, card = request.args.get("game"), request.args.get("card", "")
@@ -172,17 +196,25 @@ def make_app(offer: Offer, games: StoredGames, port: int) -> Flask:
         policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
         return Response(page.read_bytes(), headers={"Content-Security-Policy": policy})
 
+    app.register_blueprint(routes)
     return app
 
 
-def _guard(app: Flask, port: int) -> None:
+def _guard(app: Flask, port: int, secret: str, ticket: str | None) -> None:
+    tickets = {ticket: secret}
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     @app.before_request
-    def refuse_other_sites() -> None:
+    def refuse_strangers() -> Response | None:
         host = request.headers.get("Host", "").lower()
         if host not in hosts or request.headers.get("Origin") not in (None, f"http://{host}"):
             abort(403, "The game answers only its own page.")
+        first = request.path.split("/")[1]
+        if tickets.pop(first, None):
+            return Response(status=303, headers={"Location": f"/{secret}/"})
+        if not secrets.compare_digest(first.encode(), secret.encode()):
+            abort(403, "Use the whole address that `yatzy-sim play --web` has printed.")
+        return None
 
     @app.after_request
     def add_headers(response: Response) -> Response:

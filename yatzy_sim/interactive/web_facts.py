@@ -59,7 +59,7 @@ def game_facts(session: Session) -> Facts:
         "has_saved_rolls": rules.saved_rolls,
         "own_dice": record.own_dice,
         "best": best_score(rules),
-        "helped": record.helped,
+        "helped": bool(record.helps),
         "has_table": bool(game.table),
         "can_undo": session.can_undo,
         "players": [
@@ -124,19 +124,19 @@ def _yatzy_note(view: View) -> str:
 
 def _saved_rolls(game: SingleGame, seat: int) -> int:
     """The rolls that a player had saved when their last turn ended."""
-    boxes = [one for one in game.played if one.seat == seat and isinstance(one.move, Score)]
+    boxes = [one for one in game.played if one.seat == seat and isinstance(one.choice, Score)]
     return boxes[-1].rolls_left * game.rules.saved_rolls if boxes else 0
 
 
 def _last_turn(rules: Rules, played: Sequence[PlayedMove], seat: int) -> Facts | None:
     """The holds and the box of the last turn that a player finished."""
     own = [one for one in played if one.seat == seat]
-    if not (scored := [one for one in own if isinstance(one.move, Score)]):
+    if not (scored := [one for one in own if isinstance(one.choice, Score)]):
         return None
     last = scored[-1]
-    moves = [one.move for one in own if one.turn == last.turn]
+    moves = [one.choice for one in own if one.turn == last.turn]
     holds = [move.dice for move in moves if isinstance(move, Hold) and not move.stops]
-    return move_facts(rules, last.move) | {"dice": last.dice, "holds": holds}
+    return move_facts(rules, last.choice) | {"dice": last.dice, "holds": holds}
 
 
 def _ending(session: Session) -> Facts:
@@ -151,9 +151,12 @@ def _ending(session: Session) -> Facts:
 
 
 def _mistake(rules: Rules, played: PlayedMove) -> Facts:
-    assert played.best
-    moves = {"move": move_facts(rules, played.move), "best": move_facts(rules, played.best)}
-    return asdict(played.as_step()) | moves
+    assert played.best_choice
+    moves = {
+        "move": move_facts(rules, played.choice),
+        "best": move_facts(rules, played.best_choice),
+    }
+    return played.as_dict() | moves
 
 
 def move_facts(rules: Rules, move: Hold | Score) -> Facts:

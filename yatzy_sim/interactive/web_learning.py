@@ -66,7 +66,7 @@ def progress_facts(listing: Sequence[Listed], choice: str) -> Facts:
     habits = [
         {key: vars(habit)[key] for key in ("habit", "loss", "times")}
         | {"when": None if habit.when == ANY_TIME else habit.when}
-        | {"dice": habit.example.dice, "remark": habit.example.remark.replace("_", " ")}
+        | {"dice": habit.examples[0].dice, "remark": habit.examples[0].remark.replace("_", " ")}
         for habit in review_games(recent).worst[:_HABITS]
     ]
     return {
@@ -98,7 +98,7 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
     if answer:
         moves = with_reasons(game.view, advice_for(game.view))
         session.take(answer)
-        best, chosen = next(iter(moves)), game.played[-1].move
+        best, chosen = next(iter(moves)), game.played[-1].choice
         facts["verdict"] = {
             "is_right": moves[chosen].loss < _CLOSE_ENOUGH,
             "moves": [

@@ -1,56 +1,35 @@
-"""Making entrants from the names, files, commands and objects that people give.
-
-A text names a bot in one of these ways, each with an optional `label=` in front:
-`name[:key=value,...]`, `file.py[:Class][:key=value,...]`, `RUN@NAME[:key=value,...]`,
-`exec:COMMAND`, or a program's folder.
-"""
+"""Making entrants from the names, files, commands, objects and stored bots that people give."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import parameters_of, values_of
-from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, Bot, name_of
-from yatzy_sim.lineup.records import MANIFEST, EntrantRecord, changes, read_outline
+from yatzy_sim.lineup.programs import command_file, program_in_folder, program_of_command
 from yatzy_sim.lineup.registry import Folders, Registry
-from yatzy_sim.lineup.stored_bots import Mirror, check_copy
+from yatzy_sim.lineup.restoring import restored_entrant
+from yatzy_sim.lineup.specs import Spec, read_settings, read_spec
 from yatzy_sim.plugins.entrant import Entrant, describe, naming
-from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
-from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, BotFile, Command, built_in_source
-from yatzy_sim.support.arguments import DEFAULT_TIMEOUT
+from yatzy_sim.plugins.files import authors_import_path
+from yatzy_sim.plugins.objects import BotObject
+from yatzy_sim.plugins.sources import EXEC, BotFile, built_in_source
+from yatzy_sim.store.league_file import is_league, matches_of
+from yatzy_sim.store.manifest import Manifest, read_manifest
+from yatzy_sim.store.records import EntrantRecord, Failure, changes
+from yatzy_sim.store.stored_bots import HOW_TO_DECLARE
+from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.files import read_text, relative_path
-from yatzy_sim.support.system import split_command
+from yatzy_sim.support.paths import short_path, without_home
 from yatzy_sim.support.text import same_name, shell_words
 
 MAX_LABEL = 200
 
 StrategyLike = str | os.PathLike[str] | Bot | type[Bot]
 Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike] | StrategyLike
-
-_FILE_END = re.compile(r"\.py(?=:|$)", re.IGNORECASE)
-_LIKE_A_FILE = re.compile(r"(?:[A-Za-z]:(?=[\\/]))?[^:]*\.py(?=:|$)", re.IGNORECASE)
-
-_TYPESET_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
-
-
-class Spec(NamedTuple):
-    """The parts of a text that names a bot."""
-
-    label: str | None
-    name: str | None  # exactly one of name, file and command is set
-    file: str | None
-    class_name: str | None
-    settings: dict[str, str]
-    command: str | None = None
-    run: str | None = None  # the folder of a run; `name` is then all that follows the @
 
 
 def enter_all(
@@ -72,33 +51,22 @@ def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
 
 
 def enter(
-    strategy: StrategyLike,
-    plugins: Folders = (),
-    timeout: float = DEFAULT_TIMEOUT,
-    *,
-    to_vary: bool = False,
+    strategy: StrategyLike, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
 ) -> Entrant:
-    """The entrant for one strategy. Give `to_vary` if other parameter values are to be tried."""
-    return enter_one(strategy, Registry(plugins, timeout), to_vary=to_vary)
+    """The entrant for one strategy."""
+    return enter_one(strategy, Registry(plugins, timeout))
 
 
-def enter_one(
-    strategy: object, registry: Registry, label: str | None = None, *, to_vary: bool = False
-) -> Entrant:
-    if isinstance(strategy, str | os.PathLike):
-        entrant = _enter_named(os.fspath(strategy), registry, label)
-    else:
-        entrant = replace(_enter_object(strategy, to_vary), label=label)
-    # A default path that is not in the working folder may mean a file beside the bot.
-    located = {
-        key: entrant.source.folder / path
-        for key, path in entrant.values.items()
-        if isinstance(path, Path)
-        and not entrant.is_stored
-        and not os.path.exists(path)  # noqa: PTH110 (Path's own can raise)
-        and os.path.exists(entrant.source.folder / path)  # noqa: PTH110
-    }
-    return replace(entrant, located={**entrant.located, **located})
+def enter_one(strategy: object, registry: Registry, label: str | None = None) -> Entrant:
+    if not isinstance(strategy, str | os.PathLike):
+        return replace(_enter_object(strategy), label=label)
+    entrant = _enter_named(os.fspath(strategy), registry, label)
+    if entrant.source.contest_folder and not entrant.is_stored:
+        # A submission's paths start from its own folder, and never from that of the host.
+        own = {key: path for key, path in entrant.paths.items() if key not in entrant.given}
+        located = {key: entrant.source.folder / one for key, one in own.items() if not one.anchor}
+        return replace(entrant, located=located)
+    return entrant
 
 
 def _enter_named(text: str, registry: Registry, label: str | None) -> Entrant:
@@ -125,48 +93,77 @@ def _find(spec: Spec, registry: Registry) -> Entrant:
     if spec.file is not None:
         return registry.find_in_file(spec.file, spec.class_name)
     if spec.command is not None:
-        return replace(program_of_command(spec.command), target=EXEC + spec.command)
+        return replace(program_of_command(spec.command), target=EXEC + without_home(spec.command))
     name = spec.name or ""
     if spec.run is not None:
         return _find_stored(spec.run, name, registry)
-    if name and (file := command_file(Path(name))) and not registry.knows(name):
-        return replace(program_in_folder(file), target=name)
+    if name and (file := command_file(Path(os.path.expanduser(name)))) and not registry.knows(name):  # noqa: PTH111
+        return replace(program_in_folder(file), target=short_path(name))
     return registry.find(name)
 
 
-def _find_stored(run: str, text: str, registry: Registry) -> Entrant:
-    """The bot that is named as `run@text`. Parameters may follow its name, which may hold some."""
-    outline = read_outline(folder := Path(os.path.expanduser(run)))  # noqa: PTH111 (never raises)
-    records = outline.strategies
-    named = [one for one in records if f"{text}:".startswith(f"{one.name}:")]
-    named = named or [one for one in records if same_name(text.partition(":")[0], one.name)]
+def _find_stored(given: str, text: str, registry: Registry) -> Entrant:
+    """The bot that is named `given@text`. Parameters may follow its name, which may hold some."""
+    folder = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own can raise)
+    found: dict[str, tuple[Path, Manifest, EntrantRecord]] = {}
+    for run in matches_of(folder) if is_league(folder) else [folder]:
+        manifest = read_manifest(run)
+        for record in manifest.strategies:
+            found.setdefault(record.name, (run, manifest, record))
+        if text in found:
+            break
+    named = [name for name in found if f"{text}:".startswith(f"{name}:")]
+    named = named or [name for name in found if same_name(text.partition(":")[0], name)]
     if not named:
-        raise InputError(f"{run}: {unknown('entrant', text, (one.name for one in records))}")
-    record = max(named, key=lambda one: len(one.name))
+        raise InputError(f"{given}: {unknown('entrant', text, found)}")
+    run, manifest, record = found[max(named, key=len)]
+    entrant = stored_entrant(run, record, registry)
+    check_plays_as_stored(entrant, run, manifest, record, registry)
+    if entrant.is_stored:
+        entrant = replace(entrant, target=f"{short_path(folder)}@{record.name}")
     settings = text.split(":", record.name.count(":") + 1)[record.name.count(":") + 1 :]
-    entrant = stored_entrant(folder, record, registry)
-    if entrant.is_stored and record.first_scores and not record.failure:
-        check_copy(entrant, record.first_scores, outline, registry.timeout)
-    entrant = entrant.with_values(entrant.read_values(_settings("".join(settings))))
+    entrant = entrant.with_values(entrant.read_values(read_settings("".join(settings))))
     return replace(entrant, label=None if settings or entrant.is_stored else record.name)
 
 
 def stored_entrant(run: Path, record: EntrantRecord, registry: Registry) -> Entrant:
     """The bot of a run's record: the run's copy, or if it keeps none, the unchanged original."""
-    if not record.stored:
-        return original_entrant(run, record, registry)
-    # The points of a sweep share one copy.
-    key = repr((run, replace(record.stored, paths={}), record.files))
-    mirror = registry.restored[key] = registry.restored.get(key) or Mirror(run, record)
-    if isinstance(source := mirror.source(), Command):
-        digests = {name: digest for name, digest in record.files.items() if digest}
-        bots = [_program(record.name, source, digests)]
-    else:
-        bots = registry.survey(source, record.stored.class_name)
-    for found in bots:
-        if found.source.class_name == record.stored.class_name:
-            return replace(mirror.as_recorded(found, record), target=f"{run}@{record.name}")
-    raise InputError(f"The copy of {record.name} in {run} has no class {record.stored.class_name}.")
+    return (restored_entrant if record.stored else original_entrant)(run, record, registry)
+
+
+def check_plays_as_stored(
+    entrant: Entrant, run: Path, manifest: Manifest, record: EntrantRecord, registry: Registry
+) -> None:
+    """Refuse a run's bot unless it plays the run's games as it did then."""
+    if record.is_built_in:
+        return
+    # These imports are slow.
+    from yatzy_sim.lineup.sameness import differing_players
+    from yatzy_sim.store.parts import find_parts
+    from yatzy_sim.workers.jobs import Workers
+
+    def seated(other: EntrantRecord) -> Entrant:
+        """A player of a match. For one that is gone, any bot will do unless ours watches it."""
+        try:
+            return entrant if other is record else stored_entrant(run, other, registry)
+        except (InputError, StrategyError):
+            return registry.find("greedy")
+
+    records, parts = manifest.records_in(record.folder), find_parts(run, manifest, record.folder)[0]
+    players, problem = list(map(seated, records)), "it now plays the run's games differently."
+    options = JobOptions(timeout=registry.timeout, quiet=True)
+    try:
+        with Workers(players, manifest.rules, manifest.seed, options) as workers:
+            group = tuple(range(len(players)))
+            differing = differing_players(workers, group, records, parts)
+        if all(records[player] is not record for player in differing):
+            return
+    except StrategyError as error:
+        problem = f"the run's games now fail. {Failure.of(error).reason}"
+    raise ChangedBotError(
+        f"{short_path(run)}@{record.name} is not the bot that played there: {problem}\n"
+        f"It probably depends on a file that the run has not copied. {HOW_TO_DECLARE}"
+    )
 
 
 def original_entrant(run: Path, record: EntrantRecord, registry: Registry) -> Entrant:
@@ -209,9 +206,7 @@ def playable(strategy: object) -> Bot:
         return strategy if isinstance(strategy, Bot) else bot_class()
 
 
-def _enter_object(strategy: object, to_vary: bool) -> Entrant:
-    from yatzy_sim.plugins.objects import BotObject, Recipe
-
+def _enter_object(strategy: object) -> Entrant:
     bot = playable(strategy)
     bot_class = type(bot)
     description, held = describe(bot_class), describe(bot_class, bot).parameters
@@ -221,8 +216,8 @@ def _enter_object(strategy: object, to_vary: bool) -> Entrant:
     if is_plain and (source := built_in_source(bot_class)):
         entrant = Entrant(description, source, target=description.name)
         return entrant.with_values(entrant.read_values(values_of(bot)))
-    recipe = Recipe.of(bot, is_new=bot is not strategy) if to_vary else None
-    return Entrant(description, BotObject.of(bot, given, recipe), given=given)
+    copied = BotObject.of(bot, given, is_class=bot is not strategy)
+    return Entrant(description, copied, import_path=authors_import_path(), given=given)
 
 
 def named_by_file(entrants: list[Entrant]) -> list[Entrant]:
@@ -259,104 +254,3 @@ def _label(label: object) -> str:
             f"A label must have 1 to {MAX_LABEL} printable characters, not {quote(label)}."
         )
     return label
-
-
-def read_spec(text: str) -> Spec:
-    label, rest = None, text.strip()
-    is_path = _existing_file(rest) or command_file(Path(rest)) or _run_in(rest)
-    if not is_path and (labelled := re.fullmatch(r"([^=:]*)=(.*)", rest, re.DOTALL)):
-        label, rest = labelled[1].strip(), labelled[2].strip()
-    if rest.lower().startswith(EXEC):
-        return Spec(label, None, None, None, {}, rest[len(EXEC) :].strip())
-    if command_file(Path(rest)):
-        return Spec(label, rest, None, None, {})
-    if not _existing_file(rest) and (run := _run_in(rest)):
-        return Spec(label, rest[len(run) + 1 :].strip(), None, None, {}, run=run)
-    looks = _LIKE_A_FILE.match(rest)
-    file = _existing_file(rest) or (looks[0] if looks else None)
-    if file is None:
-        name, _, settings = rest.partition(":")
-        return Spec(label, name.strip(), None, None, _settings(settings))
-    tail = rest[len(file) + 1 :]
-    class_name, _, settings = tail.partition(":")
-    if class_name.strip().isidentifier():
-        return Spec(label, None, file, class_name.strip(), _settings(settings))
-    return Spec(label, None, file, None, _settings(tail))
-
-
-def _existing_file(text: str) -> str | None:
-    """The start of the text, if that is a real file. Its path may then contain `=` or `:`."""
-    starts = (text[: end.end()] for end in _FILE_END.finditer(text))
-    return next((start for start in starts if os.path.isfile(start)), None)  # noqa: PTH113
-
-
-def _run_in(text: str) -> str | None:
-    """The start of the text, if that is the folder of a run and an @ follows it."""
-    starts = (text[: at.start()] for at in re.finditer("@", text) if at.start())
-    paths = ((start, os.path.expanduser(Path(start, MANIFEST))) for start in starts)  # noqa: PTH111
-    return next((start for start, path in paths if os.path.isfile(path)), None)  # noqa: PTH113
-
-
-def _settings(text: str) -> dict[str, str]:
-    settings: dict[str, str] = {}
-    # A comma belongs to a value unless a `key=` follows it.
-    for setting in re.split(r",(?=\s*[\w -]+=)", text) if text.strip() else ():
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"Cannot read the parameter {quote(setting)}. Write it as key=value.")
-        if key.strip() in settings:
-            raise InputError(f"The parameter {key.strip()} is given twice.")
-        settings[key.strip()] = value
-    return settings
-
-
-def command_file(folder: Path) -> Path | None:
-    """A folder's command.txt, in any letter case and with or without .txt; or None."""
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []  # noqa: PTH112, PTH208
-    wanted = (name for name in names if name.lower() in (COMMAND_FILE, Path(COMMAND_FILE).stem))
-    return next((folder / name for name in wanted if (folder / name).is_file()), None)
-
-
-def program_of_command(command: str) -> Entrant:
-    """A program that starts in the working folder. Its files are those that the command names."""
-    words, folder = _words(command, f"{EXEC}{command}"), Path.cwd()
-    files = [folder / word for word in words if os.path.isfile(word)]  # noqa: PTH113
-    return _loaded(Path(files[-1] if files else words[0]).stem, folder, words, files)
-
-
-def program_in_folder(file: Path) -> Entrant:
-    """The program that a command file names. It starts in that folder, and owns the files there."""
-    lines = [line.strip() for line in read_text(file).translate(_TYPESET_QUOTES).split("\n")]
-    commands = [line for line in lines if line and not line.startswith("#")]
-    if len(commands) != 1:
-        raise InputError(
-            f"{file} must have one command, such as `node bot.js`, not {len(commands)}."
-        )
-    folder = file.parent.resolve()
-    files = list(
-        islice((one for one in files_under(folder) if one.suffix != ".log"), MAX_FILES + 1)
-    )
-    if len(files) > MAX_FILES:
-        raise InputError(f"{file.parent} holds more than {MAX_FILES:,} files.")
-    return _loaded(folder.name, folder, _words(commands[0].removeprefix(EXEC), str(file)), files)
-
-
-def _words(command: str, where: str) -> tuple[str, ...]:
-    try:
-        words = split_command(command)
-    except ValueError as error:
-        raise InputError(f"Cannot read the command of {where}: {str(error).lower()}.") from None
-    if not words or not words[0]:
-        raise InputError(f'{where} names no program. Write it as in "{EXEC}node bot.js".')
-    return tuple(words)
-
-
-def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> Entrant:
-    digests = {relative_path(folder, file): file_digest(file) for file in files}
-    source = Command(folder=folder, words=words)
-    return _program(name, source, {key: one for key, one in digests.items() if one})
-
-
-def _program(name: str, source: Command, digests: Mapping[str, str]) -> Entrant:
-    description = replace(describe(Program), name=name, summary=f"The program `{source}`.")
-    return Entrant(description, source, dict(digests))

@@ -11,15 +11,16 @@ from dataclasses import replace
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import Stage
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.plugins.bundle import Bundle
 from yatzy_sim.plugins.entrant import BUILT_IN, Entrant, describe
-from yatzy_sim.plugins.files import is_authors
+from yatzy_sim.plugins.files import authors_import_path, is_authors, is_result
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import (
     BUILT_IN_PACKAGE,
@@ -34,14 +35,11 @@ from yatzy_sim.support.arrays import is_list_like
 from yatzy_sim.support.errors import InputError, choices_for, unknown
 from yatzy_sim.support.files import as_path
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.runtime import log
-from yatzy_sim.support.system import can_fork
 from yatzy_sim.support.text import command_line, same_name, shell_words
-from yatzy_sim.workers.launch import ANY_BOT, Sink, bot_launcher, discard
+from yatzy_sim.workers.launch import Sink, bot_launcher, discard
 from yatzy_sim.workers.process import BotProcess
-
-if TYPE_CHECKING:
-    from yatzy_sim.lineup.stored_bots import Mirror
 
 ENTRY_POINT_GROUP = "yatzy_sim.strategies"
 
@@ -68,7 +66,7 @@ class Registry:
         self._surveys: dict[tuple[Source, str | None], list[Entrant]] = {}
         self.broken: list[str] = []
         self.shared: set[Path] = set()  # the full paths of contests' folders
-        self.restored: dict[str, Mirror] = {}  # so that each stored bot is restored once
+        self.restored: dict[str, Bundle] = {}  # so that each stored bot is restored once
 
     @lazy
     def everything(self) -> list[Entrant]:
@@ -93,9 +91,9 @@ class Registry:
                 hint = f" For the file, write {name}.py."
             elif os.path.isfile(name):  # noqa: PTH113
                 raise InputError(_what_the_file_is(name))
-            elif os.path.isfile(Path(name, "run.json")):  # noqa: PTH113
+            elif is_result(Path(name)):
                 raise InputError(
-                    f"{name} is a stored run, not a bot. Give it to `replay` or `report`, or name "
+                    f"{name} is a folder of results, not a bot. Give it to `report`, or name "
                     f"one of its bots as {name}@NAME."
                 )
             elif os.path.isdir(name):  # noqa: PTH112
@@ -168,12 +166,8 @@ class Registry:
             return []
         if path.parent == _shipped_folder() and classes and all(map(_has_revision, classes)):
             module = importlib.import_module(f"{BUILT_IN_PACKAGE}.{path.stem}")
-            as_file = BotFile(folder=path.parent, file=path.name)
-            bots = [
-                Entrant(describe(one), built_in_source(one) or as_file) for one in bots_in(module)
-            ]
-            if wanted and not all(bot.is_built_in for bot in bots):
-                bots = self.in_file(path, wanted)
+            sources = {one: built_in_source(one) for one in bots_in(module)}
+            bots = [Entrant(describe(one), source) for one, source in sources.items() if source]
             return [replace(bot, origin=BUILT_IN, target=bot.name) for bot in bots]
         return self.in_file(path, wanted)
 
@@ -182,12 +176,12 @@ class Registry:
         whole = path.resolve()
         depths = (depth for depth, folder in enumerate(whole.parents) if folder in self.shared)
         source = BotFile(folder=whole.parent, file=whole.name, depth=next(depths, None))
-        bots = self.survey(source, wanted)
+        bots, typed = self.survey(source, wanted), short_path(path)
         return [
             replace(
                 bot,
                 origin=str(path),
-                target=f"{path}:{bot.source.class_name}" if bots[1:] else str(path),
+                target=f"{typed}:{bot.source.class_name}" if bots[1:] else typed,
             )
             for bot in bots
         ]
@@ -265,23 +259,11 @@ def _survey_in_worker(
 
     The bot that is `wanted` by name is also created, to learn its defaults. "" wants them all.
     """
-    # Without fork, one worker loads one bot after another, and later checks that they repeat. The
-    # second launcher is the one for that check.
-    reuse: str | None = ANY_BOT
-    with bot_launcher(second=not can_fork()) as launcher:
-        while True:
-            with closing(BotProcess(launcher, source, timeout, sink=sink, reuse=reuse)) as process:
-                try:
-                    bots = process.call(_survey, wanted)
-                except StrategyError:
-                    if not process.is_reused:
-                        raise
-                    reuse = None  # an earlier bot may be to blame, so try a new worker
-                    continue
-                # If a library stayed loaded, we could not see that the next bot imports it too.
-                if all(bot.libraries <= sys.stdlib_module_names for bot in bots):
-                    process.release()
-                return bots
+    with (
+        bot_launcher() as launcher,
+        closing(BotProcess(launcher, source, timeout, sink=sink)) as process,
+    ):
+        return process.call(_survey, wanted)
 
 
 def try_creating(source: Source, values: Mapping[str, Value], timeout: float) -> None:
@@ -300,7 +282,6 @@ def _create(host: Host, values: Mapping[str, Value]) -> None:
 def _survey(host: Host, wanted: str | None) -> list[Entrant]:
     before, threads, environment = set(sys.modules), threading.active_count(), dict(os.environ)
     classes = host.load()
-    host.watcher.settle()
     files, modules = dict(host.watcher.files), dict(host.watcher.sources)
     # A library must not be imported early if the bot sets variables for it, or starts threads.
     may_preload = os.environ == environment and threading.active_count() == threads
@@ -311,6 +292,7 @@ def _survey(host: Host, wanted: str | None) -> list[Entrant]:
             replace(host.source, class_name=found.__name__, modules=modules),
             files,
             libraries,
+            authors_import_path(),
         )
         for found in classes
     ]

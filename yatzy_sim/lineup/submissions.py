@@ -16,19 +16,20 @@ from yatzy_sim.lineup.entering import (
     MAX_LABEL,
     Lineup,
     StrategyLike,
-    command_file,
     enter_one,
     labelled,
     named_by_file,
-    read_spec,
 )
+from yatzy_sim.lineup.programs import command_file
 from yatzy_sim.lineup.registry import Folders, Registry
+from yatzy_sim.lineup.specs import read_spec
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import MAX_FILES, files_under, is_result
 from yatzy_sim.plugins.sources import COMMAND_FILE
 from yatzy_sim.support.errors import InputError, NoTableError, WorkerError
+from yatzy_sim.support.paths import short_path, with_relative_paths, without_home
 from yatzy_sim.support.runtime import log
-from yatzy_sim.support.text import command_line
+from yatzy_sim.support.text import command_line, printable
 
 # These are not `StrategyError`s, but a single bot can cause them.
 BOT_CAUSED_ERRORS = NoTableError, UnusableBotError, WorkerError
@@ -37,6 +38,13 @@ MAX_SUBMISSIONS = 256
 
 _LEFT_OUT = ("_", ".", "test_", "conftest.py")
 _NOT_THE_AUTHORS = {"site-packages", "node_modules", "venv"}
+
+
+def as_failure(error: Exception, name: str) -> StrategyError:
+    """One of the `BOT_CAUSED_ERRORS` as a failure of the named bot, so that others may play on."""
+    failure = StrategyError(f"{name} cannot play: {error}")
+    failure.name, failure.kind = name, "exception"
+    return failure
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,15 @@ class Field:
     words: list[str] | None = None  # the line-up on a command line, if it can be typed
 
     def refuse(
-        self, name: str, error: Exception, to_check: object, submission: Path | None
+        self,
+        name: str,
+        error: Exception,
+        to_check: str | os.PathLike[str] | None,
+        submission: Path | None,
     ) -> None:
-        failure = StrategyError(str(error))
+        failure = StrategyError(with_relative_paths(str(error), *filter(None, [submission])))
         failure.name = name
-        failure.command = command_line("check", to_check) if to_check else None
+        failure.command = command_line("check", short_path(to_check)) if to_check else None
         self.unloaded.append(Unloaded(failure, submission))
 
     def refuse_unfit(self, prepare: Callable[[list[Entrant]], object]) -> None:
@@ -94,14 +106,15 @@ def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_go
             spec = read_spec(os.fspath(bot)) if isinstance(bot, str | os.PathLike) else None
             if not (keep_going and spec and spec.file and os.path.isfile(spec.file)):  # noqa: PTH113
                 raise
-            name = label or spec.label or Path(spec.file).with_suffix("").as_posix()
-            entered.refuse(name, error, bot, Path(spec.file).resolve())
+            name = label or spec.label or short_path(Path(spec.file).with_suffix(""))
+            entered.refuse(name, error, str(bot), Path(spec.file).resolve())
     entered.entrants = named_by_file(entered.entrants)
     _number_namesakes(entered)
     texts = [
         os.fspath(bot) for label, bot in given if isinstance(bot, str | os.PathLike) and not label
     ]
-    entered.words = texts if len(texts) == len(given) else None
+    if len(texts) == len(given):
+        entered.words = [without_home(short_path(text)) for text in texts]
     return entered
 
 
@@ -150,8 +163,7 @@ class Submission:
 
     def __init__(self, path: Path, name: str, is_imported: bool = False) -> None:
         self.path, self._is_imported = path, is_imported
-        letters = unicodedata.normalize("NFC", name)[:MAX_LABEL]
-        self.name = "".join(letter if letter.isprintable() else "?" for letter in letters)
+        self.name = printable(unicodedata.normalize("NFC", name)[:MAX_LABEL])
         self.to_check = path if path.is_file() or command_file(path) else path.parent
         """The path to give to `check` to see why it does not load."""
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -33,8 +33,8 @@ from yatzy_sim.bots.strategy import (
 from yatzy_sim.plugins.files import MAX_FILES, Files, file_digest, files_under
 from yatzy_sim.plugins.sources import BuiltIn, Source
 from yatzy_sim.support.errors import InputError, quote
-from yatzy_sim.support.files import relative_path
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.paths import full_path, relative_path
 
 BUILT_IN = "built in"  # the origin of the bots in `strategies/`
 
@@ -173,6 +173,7 @@ class Entrant:
     source: Source
     loaded_files: Files = field(default_factory=dict)  # the files that loading it reads
     libraries: frozenset[str] = frozenset()  # those that may be imported before it is loaded
+    import_path: tuple[Path, ...] = ()  # the author's folders that it imports from
     origin: str = ""  # where it was found, for `list` and for messages
     target: str | None = None  # what names the bot on a command line, if anything does
     given: Mapping[str, Value] = field(default_factory=dict)
@@ -183,6 +184,7 @@ class Entrant:
     located: Mapping[str, Path] = field(default_factory=dict)
     submission: Path | None = None  # in a contest, the file or folder that was handed in
     is_stored: bool = False  # true for the copy that a run keeps
+    withheld: frozenset[Path] = frozenset()  # a copy's files of which its run has only a hash
 
     @property
     def bot_name(self) -> str:
@@ -228,16 +230,16 @@ class Entrant:
     @property
     def sheet_file(self) -> Path | None:
         """The cheat sheet that it follows, if it is the built-in bot `sheet`."""
-        return self.paths.get("file") if self.origin == BUILT_IN else None
+        return self.paths.get("file") if self.is_built_in else None
 
     @property
     def plays_on_thread(self) -> bool:
         """True for a built-in batch bot, which needs no worker process.
 
-        Such a bot never hangs or crashes, and it releases the interpreter lock. A value bot is the
-        exception, because its large table should be freed with its process.
+        Such a bot never hangs or crashes, and it releases the interpreter lock. A value bot needs a
+        worker so that its large table is freed, and a bot with a file so that the file is watched.
         """
-        return self.is_built_in and self.kind is BotKind.BATCH
+        return self.is_built_in and self.kind is BotKind.BATCH and not self.paths
 
     @property
     def values(self) -> dict[str, Value]:
@@ -260,22 +262,26 @@ class Entrant:
     def files(self) -> Files:
         """The files that loading it reads, and those that its `Path` parameters name."""
         files = dict(self.loaded_files)
-        for path in self.paths.values():
+        for path in filterfalse(self.is_around, self.paths.values()):
             inside = list(islice(files_under(path), MAX_FILES + 1))
             if len(inside) > MAX_FILES:
                 raise InputError(f"{self.bot_name}: {path} holds more than {MAX_FILES:,} files.")
             for file in inside:
                 if digest := file_digest(file):
-                    files.setdefault(relative_path(self.source.folder, file.absolute()), digest)
+                    files.setdefault(relative_path(self.source.folder, file), digest)
         return files
+
+    def is_around(self, path: Path) -> bool:
+        """True for a folder such as ".", which holds far more than the data of this bot."""
+        folders = self.source.folder, self.source.working_folder or Path.cwd()
+        return any(folder.is_relative_to(full_path(path).resolve()) for folder in folders)
 
     @property
     def identity(self) -> str:
-        """A hash of the bot's code, data and files. For a built-in bot, it is the revision."""
-        if self.is_built_in:
-            return self.source.code
-        digests = sorted(filter(None, self.files.values()))
-        parts = filter(None, [self.source.code, self.source.data, *digests])
+        """A hash of the bot's code and files. For a built-in bot with no file, its revision."""
+        if self.is_built_in and not self.files:
+            return self.source.identity
+        parts = [self.source.identity, *sorted(filter(None, self.files.values()))]
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def read_values(self, given: Mapping[str, object]) -> dict[str, Value]:
@@ -288,8 +294,9 @@ class Entrant:
                 if isinstance(read, Path) and not os.path.exists(read):  # noqa: PTH110
                     raise InputError(f"{one.name}: there is no file {read}.")
                 values[one.name] = read
-            if isinstance(self.source, BuiltIn):  # its constructor checks the ranges
-                self.source.bot_class(**{**self.given, **values})
+            chosen = {**self.values, **values}
+            if isinstance(self.source, BuiltIn) and chosen.keys() == self._parameters.keys():
+                self.source.bot_class(**chosen)  # its constructor checks the ranges
         return values
 
     def with_values(self, values: Mapping[str, Value]) -> "Entrant":

@@ -1,6 +1,7 @@
 """Telling which files are a bot author's own, and noting those that a bot uses.
 
-A bot counts as changed if one of these files changes, and they are what a cluster is sent.
+A bot counts as changed if one of these files changes, and they are what a cluster is sent. Only
+the files that Python opens can be noted, and not those that compiled code or a program opens.
 """
 
 import glob
@@ -12,15 +13,16 @@ import sysconfig
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.machinery import SourceFileLoader
-from itertools import filterfalse
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from yatzy_sim.bots.errors import UnusableBotError
-from yatzy_sim.support.files import cache_folder, relative_path
+from yatzy_sim.support.files import cache_folder
+from yatzy_sim.support.paths import full_path, relative_path
 from yatzy_sim.support.system import system_folders
 
 MAX_FILES = 10_000
@@ -33,20 +35,13 @@ _INSTALLED = {"site-packages", "dist-packages"}
 _BOOKKEEPING = ("__pycache__", ".egg-info", ".dist-info")
 _CLUTTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 
-# The files that we write have these bytes near their start or their end.
-_RESULT_MARKS = {
-    ".csv": b"rank,name,status,games,mean,ci95",
-    ".parquet": b"yatzy_sim",
-    ".png": b"yatzy-sim",
-    ".svg": b"yatzy-sim",
-}
-_MARK_WITHIN = 2_000  # bytes
+_RESULT_FILES = ("run.json", "league.json", "tune.json")
 
 _REPLACING = os.O_TRUNC | os.O_APPEND | os.O_EXCL | os.O_WRONLY
 _MOST_WRITTEN = MAX_FILES // 10  # a bot may log to a new file in every game
 
 # The audit events that name a file, each with the index of that argument.
-_EVENTS = {"open": 0, "import": 1, "ctypes.dlopen": 0, "sqlite3.connect": 0, "os.rename": 1}
+_EVENTS = {"open": 0, "import": 1, "ctypes.dlopen": 0}
 
 
 class ChangedFileError(UnusableBotError):
@@ -101,6 +96,12 @@ def library_folders() -> list[Path]:
     ]
 
 
+def authors_import_path() -> tuple[Path, ...]:
+    """The folders of `sys.path` that hold no libraries."""
+    folders = dict.fromkeys(full_path(Path(entry)) for entry in sys.path)
+    return tuple(filter(is_authors, folders))
+
+
 def source_digest(source: bytes) -> str:
     """The hash of Python code. Line ends do not count, since git changes them between systems."""
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
@@ -124,28 +125,26 @@ def _digest(path: Path, version: object) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def files_under(path: Path) -> Iterator[Path]:
-    """The file, or all those in the folder, except hidden files, clutter and our own results."""
+def files_under(path: Path, *, with_libraries: bool = True) -> Iterator[Path]:
+    """The file, or all those in the folder, except hidden files, clutter and folders of results."""
+
+    def is_left_out(folder: Path) -> bool:
+        is_library = folder.name == "node_modules" or os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
+        return is_result(folder) or (is_library and not with_libraries)
+
     if path.is_file():
         yield path
     for folder, inner, names in os.walk(path, followlinks=True):
-        inner[:] = [name for name in _visible(inner) if not is_result(Path(folder, name))]
-        files = (Path(folder, name) for name in _visible(names))
-        yield from filterfalse(is_result, files)
+        inner[:] = [name for name in _visible(inner) if not is_left_out(Path(folder, name))]
+        yield from (Path(folder, name) for name in _visible(names))
 
 
-def is_result(path: Path) -> bool:
-    """True for a run, tuning, league, chart, table of standings or file of moves of ours."""
-    with suppress(OSError):
-        if path.is_dir():
-            is_run = (path / "run.json").is_file() and (path / "games").is_dir()
-            has_record = (path / "tune.json").is_file() or (path / "league.json").is_file()
-            return is_run or (has_record and (path / ".lock").is_file())
-        if path.suffix.lower() in _RESULT_MARKS and path.is_file():
-            with path.open("rb") as file:
-                start = file.read(_MARK_WITHIN)
-                file.seek(max(0, path.stat().st_size - _MARK_WITHIN))
-                return _RESULT_MARKS[path.suffix.lower()] in start + file.read()
+def is_result(folder: Path) -> bool:
+    """True for the folder of a run, a league or a tuning, which is known by its JSON file."""
+    for name in _RESULT_FILES:
+        with suppress(OSError, ValueError):
+            if b'"format_version"' in (folder / name).read_bytes():
+                return True
     return False
 
 
@@ -167,6 +166,27 @@ def add_files(known: Files, seen: Mapping[str, str | None], bot: str) -> None:
         raise UnusableBotError(f"{bot} uses more than {MAX_FILES:,} files, which is the limit.")
 
 
+class UsedFile(NamedTuple):
+    """One file that a bot has used, as its worker reports it."""
+
+    name: str
+    digest: str | None
+    is_module: bool
+
+
+@dataclass
+class UsedFiles:
+    """The files that a bot has used so far, and which of them it has imported."""
+
+    hashes: Files = field(default_factory=dict)
+    modules: set[str] = field(default_factory=set)
+
+    def add(self, file: UsedFile, bot: str) -> None:
+        add_files(self.hashes, {file.name: file.digest}, bot)
+        if file.is_module:
+            self.modules.add(file.name)
+
+
 class FileWatcher:
     """Notes the files that one bot imports or opens, by their paths from its `folder`."""
 
@@ -177,17 +197,13 @@ class FileWatcher:
         self.home = home
         self.files: Files = {}
         self.sources: dict[str, bytes] = {}  # the code of its modules, as it was imported
-        self._unreported: list[tuple[str, str | None]] = []
+        self._unreported: list[UsedFile] = []
         self._written: set[str] = set()
-        self._writable: dict[str, Path] = {}  # opened for reading and writing
-        self._busy, self._is_over = threading.local(), False
+        self._busy = threading.local()
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Note the files that this process opens."""
+    def watch_opens(self) -> None:
+        """Note the files that this process opens from now on. This cannot be undone."""
         sys.addaudithook(self._hear)
-        yield
-        self._is_over = True  # a hook cannot be removed
 
     @contextmanager
     def importing(self, sources: Mapping[str, bytes]) -> Iterator[None]:
@@ -203,7 +219,7 @@ class FileWatcher:
                 return usual(loader, module)
             name = relative_path(self.folder, path)
             source = self.sources[name] = sources[name] if name in sources else path.read_bytes()
-            self.note(name, source_digest(source))
+            self._note(name, source_digest(source), is_module=True)
             return compile(source, loader.path, "exec", dont_inherit=True)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
@@ -212,54 +228,40 @@ class FileWatcher:
         finally:
             SourceFileLoader.get_code = usual  # type: ignore[method-assign]
 
-    def note(self, name: str, digest: str | None) -> None:
-        if self.files.get(name, "") not in (None, digest):
-            self.files[name] = digest
-            self._unreported.append((name, digest))
-
-    def settle(self) -> None:
-        """Look at the files that are open for reading and writing, and note those that changed."""
-        self._busy.now = True
-        for name, path in list(self._writable.items()):
-            logs = (Path(f"{path}-{kind}") for kind in ("wal", "journal"))  # SQLite's
-            if any(log.exists() and log.stat().st_size for log in logs) or file_digest(
-                path
-            ) != self.files.get(name, ""):
-                self._written.add(name)
-                self.note(name, None)
-                del self._writable[name]
-        self._busy.now = False
-
-    def news(self) -> list[tuple[str, str | None]]:
+    def news(self) -> list[UsedFile]:
         """The files that have been noted since the last call, in order."""
-        self.settle()
         news, self._unreported = self._unreported, []
         return news
 
+    def _note(self, name: str, digest: str | None, *, is_module: bool = False) -> None:
+        if self.files.get(name, "") is not None and (
+            is_module or self.files.get(name, "") != digest
+        ):
+            self.files[name] = digest
+            self._unreported.append(UsedFile(name, digest, is_module))
+
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or self._is_over or getattr(self._busy, "now", False):
+        if event not in _EVENTS or getattr(self._busy, "now", False):
             return
         self._busy.now = True  # hashing a file opens it too
         with suppress(TypeError, ValueError, OSError):  # the argument may not be a path
-            writable = event == "sqlite3.connect" or (event == "open" and arguments[2] & os.O_RDWR)
-            written = event == "os.rename" or (event == "open" and arguments[2] & _REPLACING)
-            self._use(os.fsdecode(arguments[_EVENTS[event]]), bool(written), bool(writable))
+            flags = arguments[2] if event == "open" else os.O_RDONLY
+            self._use(os.fsdecode(arguments[_EVENTS[event]]), flags)
         self._busy.now = False
 
-    def _use(self, given: str, written: bool, writable: bool) -> None:
+    def _use(self, given: str, flags: int) -> None:
         if not (found := _locate(given, os.getcwd(), self.folder, self.home)):  # noqa: PTH109
             return
         path, name = found
-        if written:
+        if flags & _REPLACING:
             self._written.add(name)
             if name in self.files or len(self._written) <= _MOST_WRITTEN:
-                self.note(name, None)
+                self._note(name, None)
         # A module is not hashed again, because a traceback may read it after an edit.
-        elif not any(name in known for known in (self._written, self._writable, self.sources)):
-            if digest := file_digest(path):
-                self.note(name, digest)
-            if writable and path.name != ":memory:":
-                self._writable[name] = path
+        elif not (flags & os.O_RDWR or name in self._written or name in self.sources) and (
+            digest := file_digest(path)
+        ):
+            self._note(name, digest)
 
 
 @lru_cache(maxsize=MAX_FILES)  # a bot may open a file at every move
@@ -267,8 +269,7 @@ def _locate(given: str, working: str, folder: Path, home: Path | None) -> tuple[
     """The full path and the key of a file, or None if it is not the author's."""
     if given == os.devnull:
         return None
-    is_uri = given.startswith("file:")
-    path = Path(working, given.removeprefix("file:").partition("?")[0] if is_uri else given)
+    path = Path(working, given)
     if ".." in path.parts:  # after a link, ".." leads to the parent of the link's target
         path = path.parent.resolve() / path.name
     return (path, relative_path(folder, path)) if is_authors(path, home) else None

@@ -1,14 +1,11 @@
 """Loading a bot's code and creating the bot, in whichever process it is to play."""
 
-import gc
 import hashlib
 import os
 import sys
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,14 +16,10 @@ from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
 from yatzy_sim.bots.program import Program
-from yatzy_sim.bots.solution import consulted
 from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, caches_moves, end_play
 from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
-from yatzy_sim.support.system import descendants
-
-_COMPILED = (".dll", ".dylib", ".pyd", ".so")
 
 
 class Host:
@@ -37,7 +30,7 @@ class Host:
         self.source = source
         self.heartbeat = heartbeat or Heartbeat()
         self.watcher = FileWatcher(source.folder, source.home)
-        self.latest_player: BotPlayer[Any] | None = None
+        self.players: dict[int, BotPlayer[Any]] = {}  # those that the command asks over its pipe
         self.in_worker = heartbeat is not None
         self._values: Mapping[str, Value] = {}
         self._bot: Bot | None = None
@@ -53,8 +46,7 @@ class Host:
     def player(self, values: Mapping[str, Value], errors: ErrorWriter) -> BotPlayer[Any]:
         """The bot as a player for a new batch of games."""
         errors = replace(errors, in_worker=self.in_worker)
-        player = self.latest_player = player_for(self.bot(values), errors, self.heartbeat)
-        return player
+        return player_for(self.bot(values), errors, self.heartbeat)
 
     def close(self) -> None:
         """End the bot's play. An object can then be changed again, and a program is stopped."""
@@ -62,9 +54,6 @@ class Host:
             end_play(self._bot)
         if isinstance(self._bot, Program):
             self._bot.stop()
-
-    def forget_bot(self) -> None:
-        self._bot = self.latest_player = None
 
     def load(self) -> list[type[Bot]]:
         if self.source.working_folder:
@@ -105,7 +94,7 @@ class Host:
 
     def numba_folder(self) -> Path:
         """A folder for numba's cache that is unique to this code, these values and its files."""
-        read = sorted((name, digest) for name, digest in self.watcher.files.items() if digest)
+        read = sorted(file for file in self.watcher.files.items() if file[1])
         facts = self.source.class_name, sorted(self._values.items()), read
         return cache_folder() / "bots" / hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
 
@@ -120,7 +109,7 @@ def hosting(host: Host) -> Iterator[None]:
 @contextmanager
 def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
     """Create the host's bot in the command's process, and afterwards undo what loading it did."""
-    checkpoint = Checkpoint(host)
+    folder, path, modules = Path.cwd(), sys.path[:], dict(sys.modules)
     # A file imports its own modules, even if the caller has imported some of the same names.
     for name in list(filter(_is_authors_module, list(sys.modules))) if host.source.modules else []:
         del sys.modules[name]
@@ -129,61 +118,24 @@ def debugging(host: Host, values: Mapping[str, Value]) -> Iterator[None]:
             host.bot(values)
             yield
     finally:
-        checkpoint.restore()
+        host.close()
+        added = sys.modules.keys() - modules.keys()
+        for name in [name for name in added if _is_in_home(sys.modules[name], host.source)]:
+            del sys.modules[name]  # the libraries that it has imported stay
+        sys.modules.update(modules)
+        sys.path[:] = path
+        vars(sys.modules["__main__"]).pop("__getattr__", None)
+        os.chdir(folder)
 
 
 def _is_authors_module(name: str) -> bool:
     return name != "__main__" and is_own_module(name)
 
 
-class Checkpoint:
-    """The state of this process before a host loads its bot, and the way back to that state."""
-
-    def __init__(self, host: Host) -> None:
-        self._host, self._folder, self._path = host, Path.cwd(), sys.path[:]
-        self._modules, self._threads = dict(sys.modules), threading.active_count()
-        self._environment = dict(os.environ)
-        self._sizes = [len(_members(module)) for module in self._modules.values()]
-
-    def restore(self) -> None:
-        """Unload the bot and its author's modules. The libraries that it imported stay."""
-        self._host.close()
-        added = sys.modules.keys() - self._modules.keys()
-        for name in [name for name in added if self._is_authors(sys.modules[name])]:
-            del sys.modules[name]
-        sys.modules.update(self._modules)
-        sys.path[:] = self._path
-        vars(sys.modules["__main__"]).pop("__getattr__", None)
-        os.chdir(self._folder)
-
-    def restore_for_another_bot(self) -> bool:
-        """Restore a worker, and return False if the bot is seen to have left something behind.
-
-        That may be a thread, a process, a compiled library, or data in a library's module.
-        """
-        self.restore()
-        os.environ.clear()
-        os.environ.update(self._environment)
-        consulted.clear()
-        self._host.forget_bot()
-        gc.collect()
-        added = (
-            value
-            for module, size in zip(self._modules.values(), self._sizes, strict=True)
-            for name, value in islice(_members(module).items(), size, None)
-            if name != "__warningregistry__"
-        )
-        return (
-            threading.active_count() == self._threads
-            and not descendants(os.getpid())
-            and not any(name.lower().endswith(_COMPILED) for name in self._host.watcher.files)
-            and all(callable(value) or type(value) is ModuleType for value in added)  # lazy imports
-        )
-
-    def _is_authors(self, module: object) -> bool:
-        members = _members(module)
-        places = [members["__file__"]] if members.get("__file__") else members.get("__path__", ())
-        return any(is_authors(Path(place).absolute(), self._host.source.home) for place in places)
+def _is_in_home(module: object, source: Source) -> bool:
+    members = _members(module)
+    places = [members["__file__"]] if members.get("__file__") else members.get("__path__", ())
+    return any(is_authors(Path(place).absolute(), source.home) for place in places)
 
 
 def _members(module: object) -> dict[str, Any]:

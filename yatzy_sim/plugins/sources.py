@@ -11,7 +11,7 @@ import os
 import shlex
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -22,11 +22,12 @@ from types import ModuleType
 from typing import Self
 
 from yatzy_sim.bots.error_messages import users_code
-from yatzy_sim.bots.parameters import Value, parameters_of
+from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.program import Program
-from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.bots.strategy import Bot, name_of
 from yatzy_sim.plugins.files import FileWatcher, source_digest
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.paths import without_home
 from yatzy_sim.support.text import shell_words
 
 BUILT_IN_PACKAGE = "yatzy_sim.strategies"
@@ -46,7 +47,7 @@ class Source(ABC):
     class_name: str = ""
     # The author's modules as they were first loaded, so that an edit cannot disturb a run.
     modules: Mapping[str, bytes] = field(default_factory=dict, repr=False, compare=False)
-    # A bot that is restored from a run has these in its temporary folder.
+    # A bot that is loaded from a `Bundle` has these there.
     working_folder: Path | None = None
     import_path: tuple[Path, ...] = ()
 
@@ -59,9 +60,14 @@ class Source(ABC):
         """Run the code, and return its bots' classes."""
 
     @property
-    def code(self) -> str:
+    def code(self) -> str | None:
         """Text that changes when the bot's code changes. Its other files are hashed separately."""
         return self.class_name
+
+    @property
+    def identity(self) -> str:
+        """Text that tells this bot's code from any other."""
+        return str(self.code)
 
     @property
     def home(self) -> Path | None:
@@ -69,8 +75,8 @@ class Source(ABC):
         return self.folder
 
     @property
-    def data(self) -> str | None:
-        """For a bot object, a hash of the data that it holds, such as its weights."""
+    def contest_folder(self) -> Path | None:
+        """For a submission, the folder of all the submissions."""
         return None
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
@@ -83,9 +89,9 @@ class Source(ABC):
         """The values that `create` really passes to the bot. An object has some already."""
         return values
 
-    def sweep_warnings(self, swept: Collection[str]) -> list[str]:
-        """Warnings for the author before these parameters are varied."""
-        return []
+    def python_code(self) -> list[bytes]:
+        """The source code of the author's modules."""
+        return list(self.modules.values())
 
     def outline(self) -> Self:
         """The source without its code, to send to a process that has loaded it already."""
@@ -104,6 +110,10 @@ class BuiltIn(Source):
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         return [self.bot_class]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.bot_class)
 
     @property
     def bot_class(self) -> type[Bot]:
@@ -131,12 +141,15 @@ class BotFile(Source):
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         path = self.folder / self.file
-        shared = None if self.depth is None else path.parents[self.depth]
         with users_code(f"{self} cannot be loaded"):
             if self.depth:  # a submission in a subfolder runs there, as it did for its author
                 os.chdir(self.folder)
-            module = import_file(path, self.modules.get(self.file) or path.read_bytes(), shared)
-        return bots_in(module)
+            code = self.modules.get(self.file) or path.read_bytes()
+            return bots_in(import_file(path, code, self.contest_folder))
+
+    @property
+    def contest_folder(self) -> Path | None:
+        return None if self.depth is None else (self.folder / self.file).parents[self.depth]
 
     @property
     def code(self) -> str:
@@ -187,18 +200,12 @@ def bots_in(module: ModuleType) -> list[type[Bot]]:
 
 
 def built_in_source(bot_class: type[Bot]) -> BuiltIn | None:
-    """The source of a bot that its `revision` identifies, or None for any other class.
-
-    A built-in bot that reads a user's file is run as a user's bot is, so that the file is watched,
-    stored in runs and sent to clusters.
-    """
+    """The source of a bot that its `revision` identifies, or None for any other class."""
     is_shipped = bot_class.__module__.rpartition(".")[0] == BUILT_IN_PACKAGE
     if not is_shipped or "revision" not in vars(bot_class):
         return None
-    if any(one.kind is Path for one in parameters_of(bot_class).values()):
-        return None
     return BuiltIn(
-        folder=Path(inspect.getfile(bot_class)).parent,
+        folder=Path.cwd(),
         class_name=bot_class.__name__,
         module=bot_class.__module__,
         revision=vars(bot_class)["revision"],
@@ -280,14 +287,15 @@ class Command(Source):
     first_code: str | None = None  # of a run's copy, in whose words the paths may have changed
 
     def __str__(self) -> str:
-        return shell_words(*self.words)
+        return shell_words(*map(without_home, self.words))
 
     def classes(self, watcher: FileWatcher) -> list[type[Bot]]:
         return [Program]
 
     @property
     def code(self) -> str:
-        return self.first_code or EXEC + shlex.join(self.words)  # the same on every system
+        # `shlex` quotes in the same way on every system.
+        return self.first_code or EXEC + without_home(shlex.join(self.words))
 
     def create(self, classes: list[type[Bot]], values: Mapping[str, Value]) -> Bot:
         return Program(self.words, self.folder)

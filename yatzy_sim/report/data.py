@@ -10,11 +10,11 @@ import numpy as np
 
 from yatzy_sim.analysis.exact import Distribution
 from yatzy_sim.report.style import LOOKS, Look
-from yatzy_sim.runs.figures import Figures
 from yatzy_sim.runs.leaderboard import player_names
-from yatzy_sim.runs.parquet import Columns
 from yatzy_sim.runs.run import Run
 from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.store.figures import Figures
+from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.statistics import Z95, count_scores, half_interval, win_and_tie

@@ -19,12 +19,17 @@ from matplotlib.figure import Figure
 from yatzy_sim.analysis.review import review_entrant
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import value_text
-from yatzy_sim.lineup.records import EntrantRecord
+from yatzy_sim.lineup.entering import check_plays_as_stored
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.report.bot_charts import plot_review
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
 from yatzy_sim.report.data import setting, shown_entrants
-from yatzy_sim.report.pair_charts import plot_differences, plot_win_chances, plot_win_shares
+from yatzy_sim.report.pair_charts import (
+    plot_differences,
+    plot_league,
+    plot_win_chances,
+    plot_win_shares,
+)
 from yatzy_sim.report.score_charts import (
     plot_convergence,
     plot_distributions,
@@ -35,11 +40,16 @@ from yatzy_sim.report.score_charts import (
 from yatzy_sim.report.style import save_chart, svg_of
 from yatzy_sim.report.sweep_chart import plot_sweep
 from yatzy_sim.runs.leaderboard import is_crowded, leaderboard, pair_table, player_names
+from yatzy_sim.runs.league_standings import League, load_league
 from yatzy_sim.runs.run import Run, load_run, recorded_entrant
-from yatzy_sim.runs.store import Log
+from yatzy_sim.store.folder import Log
+from yatzy_sim.store.league_file import is_league
+from yatzy_sim.store.manifest import read_manifest
+from yatzy_sim.store.records import EntrantRecord
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, WorkerError
-from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.support.files import as_path, atomic_file, writing_to
+from yatzy_sim.support.paths import follow, short_path, with_relative_paths
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line
 from yatzy_sim.support.text_tables import Section, TextTable, interval, percent
@@ -80,7 +90,7 @@ def _has_pairs(run: Run) -> bool:
 def _has_versions(run: Run) -> bool:
     """True for a tournament of several users' bots, unless it is a contest's folder or a sweep."""
     manifest = run.manifest
-    codes = {record.identity for record in manifest.strategies if not record.is_built_in}
+    codes = {record.identity for record in manifest.strategies if record.identity != record.code}
     is_field = manifest.sweep or (manifest.contest and manifest.contest.has_folder)
     return _has_pairs(run) and len(codes) > 1 and not is_field
 
@@ -156,15 +166,20 @@ CHARTS = (
     ),
 )
 
+_LEAGUE_CAPTION = (
+    "Further right is better. A lead of 100 in rating means about 64% of the wins. The squares "
+    "show what each pair's match really gave."
+)
 
-def write_report(run: Run | str | os.PathLike[str]) -> Path:
-    """Write a run's charts and its `report.html` into its folder.
+
+def write_report(run: Run | League | str | os.PathLike[str]) -> Path:
+    """Write the charts and the `report.html` of a run or a league into its folder.
 
     The page is one self-contained file. It is made from the stored run, so the bots' files are
     not needed. Each chart is also saved in `charts/`, as a PNG and an SVG.
 
     Args:
-        run: A run, or its folder.
+        run: A run or a league, or its folder.
 
     Returns:
         The path of the page.
@@ -177,13 +192,17 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
         >>> write_report(tournament("greedy", games=100, rules="yacht", out="my-run")).name
         'report.html'
     """
-    run = run if isinstance(run, Run) else load_run(run)
+    if not isinstance(run, Run | League):
+        run = load_league(Path(run)) if is_league(as_path(run, "A run")) else load_run(run)
+    if isinstance(run, League):
+        return _write_league_report(run)
     # If every bot failed, the page has no charts but still lists the failures.
     charts = CHARTS if run.reader.games or not run.failures else ()
     colours = {bot.index: bot.look.colour for bot in shown_entrants(run)} if charts else {}
     setting, *sections = leaderboard(run.manifest, run.standings)
     if is_crowded(run.manifest, run.standings):
         sections.append(pair_table(run.manifest, run.standings))
+    named = enumerate(zip(player_names(run.manifest), run.manifest.strategies, strict=True))
     return write_page(
         run.path / "report.html",
         "page",
@@ -191,10 +210,34 @@ def write_report(run: Run | str | os.PathLike[str]) -> Path:
         setting=setting,
         shortfall=run.shortfall(),
         sections=[part for section in sections for part in _truncated(section)],
-        charts=[_picture(run, chart) for chart in charts if chart.suits(run)],
-        bots=_bots(run, colours),
+        charts=[
+            _picture(one.plot(run), run.path, one.name, one.caption)
+            for one in charts
+            if one.suits(run)
+        ],
+        bots=[_bot(name, record, colours.get(index)) for index, (name, record) in named],
         manifest=run.manifest,
-        rerun=command_line("rerun", run.path) if _can_be_named(run) else None,
+        rerun=command_line("rerun", short_path(run.path)) if _can_be_named(run) else None,
+    )
+
+
+def _write_league_report(league: League) -> Path:
+    picture = _picture(plot_league(league), league.path, "league", _LEAGUE_CAPTION)
+    manifests = [read_manifest(league.path / pair.run) for pair in league.pairs]
+    records = {record.name: record for manifest in manifests for record in manifest.strategies}
+    setting, *sections = league.sections()
+    can_be_named = all(record.argument for record in records.values())
+    return write_page(
+        league.path / "report.html",
+        "page",
+        kind="league",
+        setting=setting,
+        shortfall="",
+        sections=sections,
+        charts=[picture],
+        bots=[_bot(one.name, records[one.name], None) for one in league.strategies],
+        manifest=manifests[0],
+        rerun=command_line("rerun", short_path(league.path)) if can_be_named else None,
     )
 
 
@@ -210,25 +253,19 @@ def _truncated(section: Section) -> list[Section]:
     return [replace(section, rows=section.rows[:_MAX_ROWS]), note]
 
 
-def _picture(run: Run, chart: Chart) -> dict[str, str]:
-    svg = save_chart(chart.plot(run), run.path, chart.name).with_suffix(".svg")
-    data = base64.b64encode(svg.read_bytes()).decode()
-    return {"name": chart.name, "caption": chart.caption, "data": data}
+def _picture(figure: Figure, folder: Path, name: str, caption: str) -> dict[str, str]:
+    svg = save_chart(figure, folder, name).with_suffix(".svg")
+    return {"name": name, "caption": caption, "data": base64.b64encode(svg.read_bytes()).decode()}
 
 
-def _bots(run: Run, colours: dict[int, str]) -> list[dict[str, str]]:
-    names = player_names(run.manifest)
-    return [
-        {
-            "name": names[index],
-            "colour": colours.get(index, "transparent"),
-            "summary": record.summary,
-            "parameters": ", ".join(
-                f"{key}={value_text(value)}" for key, value in record.parameters.items()
-            ),
-        }
-        for index, record in enumerate(run.manifest.strategies)
-    ]
+def _bot(name: str, record: EntrantRecord, colour: str | None) -> dict[str, str]:
+    values = (f"{key}={value_text(value)}" for key, value in record.parameters.items())
+    return {
+        "name": name,
+        "colour": colour or "transparent",
+        "summary": record.summary,
+        "parameters": ", ".join(values),
+    }
 
 
 @shared_arguments
@@ -301,7 +338,9 @@ def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, 
     """Review an entrant. Return its chart in base64 and its text, or "" and why it has none."""
     games = min(record.games, _MAX_GAMES_REVIEWED)
     try:
-        entrant = recorded_entrant(run, record, Registry(timeout=options.timeout, quiet=True))
+        registry = Registry(timeout=options.timeout, quiet=True)
+        if (entrant := recorded_entrant(run, record, registry)).is_stored:
+            check_plays_as_stored(entrant, run.path, run.manifest, record, registry)
         with warnings.catch_warnings(record=True, action="always") as caught:
             review = review_entrant(entrant, run.rules, run.seed, games, options)
     except (InputError, StrategyError, WorkerError) as error:
@@ -313,15 +352,14 @@ def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, 
 
 
 def _own_code_only(message: str, record: EntrantRecord) -> str:
-    """Hide traceback frames from outside the submission, and the organiser's folder names."""
-    own = Path(record.submission) if record.submission else None
+    """Hide traceback frames from outside the submission, and the full paths in its output."""
+    own = record.submission_path
 
     def shown(frame: re.Match[str]) -> str:
-        is_own = own and Path(frame[1]).resolve().is_relative_to(own)
+        is_own = own and follow(Path.cwd(), frame[1]).is_relative_to(own)
         return frame[0] if is_own else "  (in a file outside this submission)\n"
 
-    text = _FRAME.sub(shown, message)
-    return text.replace(f"{own.parent}{os.sep}", "") if own else text
+    return with_relative_paths(_FRAME.sub(shown, message), *filter(None, [own]))
 
 
 def write_page(path: Path, template: str, **content: object) -> Path:

@@ -13,10 +13,10 @@ from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 from yatzy_sim.report import canvas, data
 from yatzy_sim.report.data import Names, ShownEntrant
 from yatzy_sim.report.style import DIVERGING, INK, LOOKS, MUTED, house_style, whole_percent, wrapped
-from yatzy_sim.runs.figures import Wins
-from yatzy_sim.runs.league import League
+from yatzy_sim.runs.league_standings import League
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
+from yatzy_sim.store.figures import Wins
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text_tables import interval

@@ -8,17 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from yatzy_sim.game.limits import DEFAULT_GAMES, DEFAULT_SEED, MAX_PLAYERS, game_count, seed_number
+from yatzy_sim.game.limits import DEFAULT_GAMES, MAX_PLAYERS, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import Lineup, enter_all, labelled
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.lineup.stored_bots import argument_in
 from yatzy_sim.lineup.submissions import Field, enter_field
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.store.stored_bots import argument_in
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
-    DefaultInt,
     JobOptions,
     shared_arguments,
     time_limit,
@@ -29,9 +28,9 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import shell_words
 
 if TYPE_CHECKING:
-    from yatzy_sim.lineup.records import EntrantRecord
-    from yatzy_sim.runs.manifest import Manifest
     from yatzy_sim.runs.run import Run
+    from yatzy_sim.store.manifest import Manifest
+    from yatzy_sim.store.records import EntrantRecord
 
 _DEFAULT_LINEUP = ("greedy", "bonus-pace", "optimal")
 
@@ -42,8 +41,8 @@ MAX_ENTRANTS = 256
 def tournament(
     strategies: Lineup = (),
     *,
-    games: int = DEFAULT_GAMES,
-    seed: int = DEFAULT_SEED,
+    games: int | None = None,
+    seed: int | None = None,
     rules: RulesLike = None,
     out: Out = None,
     jobs: int | None = None,
@@ -63,6 +62,8 @@ def tournament(
             as on the command line, a class or an instance. A folder enters every submission in it.
             By default greedy, bonus-pace and optimal play. But if `out` is a stored run, its own
             bots play, with its own settings.
+        games: How many games to play. By default 100,000, or with no bots those of the stored run.
+        seed: The seed of the dice. By default 0, or with no bots that of the stored run.
         out: The run's folder. A run that is there already is continued. By default, a temporary
             folder that lasts until Python exits.
         keep_going: If a bot fails, list it in the run's `failures` and let the others play on.
@@ -87,11 +88,11 @@ def tournament(
     """
     strategies = list(strategies) if isinstance(strategies, Iterator) else strategies
     if not labelled(strategies) and out is not None and (stored := _stored_tournament(out)):
-        from yatzy_sim.runs.manifest import ContestRecord
         from yatzy_sim.runs.run import load_run
+        from yatzy_sim.store.manifest import ContestRecord
 
-        games = stored.games if isinstance(games, DefaultInt) else games
-        seed = stored.seed if isinstance(seed, DefaultInt) else seed
+        games = stored.games if games is None else games
+        seed = stored.seed if seed is None else seed
         rules, luck_adjust = rules or stored.rules, luck_adjust or stored.luck_adjust
         was = stored.contest or ContestRecord()
         keep_going, replace_changed = (
@@ -103,7 +104,8 @@ def tournament(
         strategies = _stored_lineup(Path(out), stored, game_count(games), replace_changed)
         if not strategies:
             return load_run(out)
-    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    games = game_count(DEFAULT_GAMES if games is None else games)
+    seed, rules = seed_number(0 if seed is None else seed), load_rules(rules)
     timeout = time_limit(timeout)
     options = JobOptions(jobs, timeout, scheduler)
     if budget is not None:
@@ -118,9 +120,9 @@ def tournament(
     check_lineup(field.entrants, [one.error.name for one in field.unloaded])
 
     # These imports are slow, so they come after the input has been checked.
-    from yatzy_sim.runs.manifest import ContestRecord
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
+    from yatzy_sim.store.manifest import ContestRecord
     from yatzy_sim.workers.context import Setup
     from yatzy_sim.workers.jobs import Workers
 
@@ -149,8 +151,8 @@ def tournament(
 
 def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
     """The description of the tournament in a folder, or None if the folder has no run."""
-    from yatzy_sim.lineup.records import MANIFEST
-    from yatzy_sim.runs.manifest import read_manifest
+    from yatzy_sim.store.manifest import read_manifest
+    from yatzy_sim.store.records import MANIFEST
 
     folder = as_path(out, "out")
     if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path's own can raise)
@@ -167,7 +169,7 @@ def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
 
 def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed: bool) -> Lineup:
     """The entrants of a stored run, except objects from Python that have all their games."""
-    from yatzy_sim.runs.parts import find_parts
+    from yatzy_sim.store.parts import find_parts
 
     contest = stored.contest
     if contest and contest.has_folder and contest.lineup and any(map(_is_there, stored.strategies)):
@@ -196,7 +198,7 @@ def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed
 
 def _is_there(record: "EntrantRecord") -> bool:
     """True if the file or folder that was handed in still exists."""
-    return os.path.exists(record.submission or "")  # noqa: PTH110 (Path's own can raise)
+    return os.path.exists(record.submission_path or "")  # noqa: PTH110 (Path's own can raise)
 
 
 def _is_table_wanted(field: Field, rules: Rules, jobs: int | None) -> bool:

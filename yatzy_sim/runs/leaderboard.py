@@ -2,10 +2,10 @@
 
 from itertools import pairwise, zip_longest
 
-from yatzy_sim.lineup.records import EntrantRecord
-from yatzy_sim.runs.figures import Figures
-from yatzy_sim.runs.manifest import Manifest
 from yatzy_sim.runs.standings import TOO_CLOSE, Standings, paired_differences
+from yatzy_sim.store.figures import Figures
+from yatzy_sim.store.manifest import Manifest
+from yatzy_sim.store.records import EntrantRecord
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import (
     NO_FIGURE,

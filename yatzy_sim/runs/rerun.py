@@ -11,21 +11,27 @@ import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.lineup.entering import stored_entrant
-from yatzy_sim.lineup.records import MANIFEST, EntrantRecord
 from yatzy_sim.lineup.registry import Registry
-from yatzy_sim.lineup.stored_bots import COPY_MAY_LACK
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.runs.manifest import ContestRecord
+from yatzy_sim.runs.league import each_warning_once
+from yatzy_sim.runs.league_standings import League, load_league, rate
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run
-from yatzy_sim.runs.store import Cursor
 from yatzy_sim.runs.sweep import confirm_winner
+from yatzy_sim.store.folder import Cursor, locked_folder
+from yatzy_sim.store.league_file import LEAGUE_FILE, is_league, read_league
+from yatzy_sim.store.manifest import ContestRecord, read_manifest
+from yatzy_sim.store.records import MANIFEST, EntrantRecord
+from yatzy_sim.store.stored_bots import HOW_TO_DECLARE
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out, as_path
+from yatzy_sim.support.files import Out, as_path, temporary_folder
+from yatzy_sim.support.paths import relative_path
 from yatzy_sim.support.text import command_line, counted
 from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.jobs import Workers
+
+_MAY_LACK = f"It may also depend on a file that the run has not copied. {HOW_TO_DECLARE}"
 
 
 class Mismatch(NamedTuple):
@@ -41,8 +47,8 @@ class Rerun(Printable):
     """The result of `rerun`. It prints as the command's text.
 
     Attributes:
-        run: The new run.
-        original: The run that was played again.
+        run: The new run, or the new league.
+        original: The run or the league that was played again.
         games: How many stored games were compared, over all entrants.
         differences: For each entrant whose games differ: its `name`, how many `games` differ, and
             the `first` of them.
@@ -50,8 +56,8 @@ class Rerun(Printable):
             the contest or have no games.
     """
 
-    run: Run
-    original: Run
+    run: Run | League
+    original: Run | League
     games: int
     differences: list[Mismatch]
     left_out: list[str]
@@ -80,9 +86,7 @@ class Rerun(Printable):
                 f"  {one.name}: {counted(one.games, 'game')}, starting with game {one.first}"
                 for one in self.differences
             ]
-            lines.append(
-                f"Such a bot may be random, or a library may have changed. {COPY_MAY_LACK}"
-            )
+            lines.append(f"Such a bot may be random, or a library may have changed. {_MAY_LACK}")
         if self.left_out:
             names = ", ".join(self.left_out)
             lines.append(f"These entrants are not ranked in {path}, and did not play: {names}.")
@@ -91,7 +95,7 @@ class Rerun(Printable):
 
 @shared_arguments
 def rerun(
-    run: Run | str | os.PathLike[str],
+    run: Run | League | str | os.PathLike[str],
     *,
     out: Out = None,
     jobs: int | None = None,
@@ -103,8 +107,9 @@ def rerun(
     This runs the code in the run's folder, so use it only on a run that you trust.
 
     Args:
-        run: A run, or its folder. It is not changed.
-        out: A new folder for the new run. By default, one that lasts until Python exits.
+        run: A run or a league, or its folder. It is not changed.
+        out: A new folder for the new run, or that of an unfinished rerun, which is continued. By
+            default, a folder that lasts until Python exits.
 
     Returns:
         The new run, and whether its games are the same.
@@ -118,18 +123,61 @@ def rerun(
         >>> rerun(tournament("greedy", games=100, rules="yacht")).same
         True
     """
-    old, options = (
-        run if isinstance(run, Run) else load_run(run),
-        JobOptions(jobs, timeout, scheduler),
-    )
-    if out is not None and os.path.lexists(as_path(out, "out") / MANIFEST):
-        raise InputError(f"{out} holds a run already, and is left as it is. Choose another --out.")
+    options, registry = JobOptions(jobs, timeout, scheduler), Registry(timeout=timeout)
+    old = run.path if isinstance(run, Run | League) else as_path(run, "A run")
+    new = None if out is None else as_path(out, "out")
+    if new is not None:
+        _check_is_free(new, old)
+    if is_league(old):
+        return _rerun_league(load_league(old), new, options, registry)
+    return _rerun_run(load_run(old), new, options, registry)
+
+
+def _check_is_free(new: Path, old: Path) -> None:
+    """Refuse a folder that holds results, unless those are from playing the same ones again."""
+    if is_league(new) or os.path.lexists(new / MANIFEST):
+        stored = read_league(new) if is_league(new) else read_manifest(new)
+        if stored.rerun_of != relative_path(new, old):
+            raise InputError(
+                f"{new} holds a run already, and is left as it is. Choose another --out."
+            )
+
+
+def _rerun_league(old: League, out: Path | None, options: JobOptions, registry: Registry) -> Rerun:
+    """Play again each match that counts for a league's standings, and rate the bots anew."""
+    path = out or temporary_folder("yatzy-sim-league-")
+    record = replace(read_league(old.path), strategies=[], pairs=[], failures=[])
+    record.rerun_of = relative_path(path, old.path)
+    with locked_folder(path, "league", LEAGUE_FILE, read_league), each_warning_once():
+        record.write(path)
+        try:
+            matches = [
+                _rerun_run(load_run(old.path / pair.run), path / pair.run, options, registry)
+                for pair in old.pairs
+            ]
+        except KeyboardInterrupt as error:
+            again = command_line("rerun", old.path, "--out", path)
+            error.__notes__ = [f"The finished games are kept. To continue: {again}"] if out else []
+            raise
+        names, folders = [one.name for one in old.strategies], [one.run.path for one in matches]
+        return Rerun(
+            rate(path, old.rules, record, names, folders),
+            old,
+            games=sum(one.games for one in matches),
+            differences=[difference for one in matches for difference in one.differences],
+            left_out=[one.name for one in old.failures],
+        )
+
+
+def _rerun_run(old: Run, out: Path | None, options: JobOptions, registry: Registry) -> Rerun:
     manifest = old.manifest
     records = [manifest.strategies[index] for index in old.reader.present]
     if not records:
         raise InputError(f"{old.path} has no games to play again.")
-    entrants = _entrants(old.path, records, Registry(timeout=timeout))
-    contest = manifest.contest and ContestRecord(has_folder=True, timeout=timeout)  # for its logs
+    entrants = _entrants(old.path, records, registry)
+    contest = manifest.contest and ContestRecord(
+        has_folder=True, timeout=options.timeout
+    )  # for logs
     with_table = manifest.optimum is not None and (manifest.luck_adjust or contest is not None)
     workers = Workers(entrants, old.rules, old.seed, options, with_table=with_table)
     with _explaining_failures(), workers:
@@ -142,6 +190,7 @@ def rerun(
             sweep=manifest.sweep and replace(manifest.sweep, winner=None),
             contest=contest,
             store_code=manifest.store_code,
+            rerun_of=None if out is None else relative_path(out, old.path),
         )
     if manifest.sweep:
         confirm_winner(path, workers, is_kept=out is not None)
@@ -163,7 +212,9 @@ def _explaining_failures() -> Iterator[None]:
     try:
         yield
     except StrategyError as error:
-        error.add_note(f"The bot did not fail in the stored run. {COPY_MAY_LACK}")
+        error.add_note(
+            f"The bot did not fail in the stored run, so a library may have changed. {_MAY_LACK}"
+        )
         raise
 
 
@@ -195,4 +246,4 @@ def _compare(old: Run, folder: str, new: Run, record: EntrantRecord) -> Mismatch
         if len(differing) and not count:
             first = part.games[differing[0]]
         count += len(differing)
-    return Mismatch(record.name if players == 1 else "the match", count, first)
+    return Mismatch(" v ".join(one.name for one in old.manifest.records_in(folder)), count, first)

@@ -1,33 +1,36 @@
 """Deciding what becomes of a stored run when a command continues it.
 
 First some facts are gathered about each stored entrant, as `Findings`: from its files, and by
-playing a few of its games again. `plan_run` is a pure function from those facts to a `Plan`.
+playing its games again. `plan_run` is a pure function from those facts to a `Plan`.
 `runner.py` then carries the plan out.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from yatzy_sim.lineup.records import EntrantRecord, Failure, changed, changes, present_files
+from yatzy_sim.lineup.sameness import CHECK_SECONDS, differing_players
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import Files, files_under
-from yatzy_sim.runs.manifest import ContestRecord, Manifest, folder_name
-from yatzy_sim.runs.parts import Part
-from yatzy_sim.runs.store import Cursor, joined
-from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.files import relative_path
+from yatzy_sim.plugins.files import Files
+from yatzy_sim.store.folder import joined, stored_points
+from yatzy_sim.store.manifest import ContestRecord, Manifest, folder_name
+from yatzy_sim.store.parts import Part
+from yatzy_sim.store.records import (
+    EntrantRecord,
+    Failure,
+    Listing,
+    changed,
+    changes,
+    doubt,
+    present_files,
+)
 from yatzy_sim.support.runtime import log
-from yatzy_sim.workers.context import Group, play_games
+from yatzy_sim.support.text import counted
+from yatzy_sim.workers.context import Group
 from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.repeatability import Repeats, check_repeats, sample_size, unrepeatable
-
-_FILES_LOOKED_AT = 2_000
 
 
 class Action(Enum):
@@ -47,10 +50,12 @@ class Findings:
     """What is known about an entrant that has stored games."""
 
     changes: Sequence[str] = ()  # how it differs from the bot that played them
+    games: float = math.inf  # how many games it has, if it is not named this time
     has_left: bool = False  # its submission is no longer among the entrants
     failure: Failure | None = None  # how it failed when it played stored games again
     files: Files | None = None  # the files that it uses; None until it has played games again
     repeatable: bool | None = None
+    doubt: str = ""  # why all its games must be played again, although no change is known
 
 
 class Plan(NamedTuple):
@@ -71,7 +76,7 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
     old_records = stored.strategies if stored else []
     wanted = {record.name: record for record in asked.strategies}
     decided = [
-        _decide(old, wanted.get(old.name), findings.get(old.name), asked.contest or ContestRecord())
+        _decide(old, wanted.get(old.name), findings.get(old.name), asked)
         for old in old_records
         if old.name in wanted or old.name in findings
     ]
@@ -86,8 +91,6 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
 
     manifest = replace(asked, strategies=[record for _, record in decided])
     if stored:
-        # The format stays the old one until the runner has listed the parts that have no stamp.
-        manifest.format_version = stored.format_version
         manifest.store_code = stored.store_code and asked.store_code
         manifest.optimum = stored.optimum or asked.optimum
         if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
@@ -102,11 +105,14 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
 
 
 def _decide(
-    old: EntrantRecord, new: EntrantRecord | None, found: Findings | None, contest: ContestRecord
+    old: EntrantRecord, new: EntrantRecord | None, found: Findings | None, asked: Manifest
 ) -> tuple[Action, EntrantRecord]:
     """The action for a stored entrant, and its record from now on. `new` is how it is asked for."""
+    contest = asked.contest or ContestRecord()
     if new is None:
-        if found and found.has_left and contest.has_folder and not old.withdrawn:
+        # The figures use the games that all entrants have, so one with fewer would cut them short.
+        is_out = found and (found.has_left or found.games < asked.games)
+        if is_out and contest.has_folder and not old.withdrawn:
             return Action.WITHDRAW, replace(old, withdrawn=True, failure=None)
         return Action.LEAVE, old
     if found is None:  # it has no games, so it is free to change
@@ -126,8 +132,7 @@ def _decide(
     if found.files is None:
         stays_failed = failed_in_play(old) and contest.keep_going and not contest.replace_changed
         return Action.FAILED if stays_failed else Action.VERIFY, record
-    record.code, record.data, record.files = new.code, new.data, dict(found.files)
-    record.written = {}  # the bot may write these files again, and be killed before that is noted
+    record.code, record.files = new.code, dict(found.files)
     return Action.KEEP, replace(record, repeatable=found.repeatable, failure=None)
 
 
@@ -173,22 +178,22 @@ def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 
 
 def inspect_files(
-    stored: Manifest, entrants: Sequence[Entrant], has_games: Callable[[str], bool]
+    stored: Manifest, entrants: Sequence[Entrant], games_in: Callable[[str], int]
 ) -> dict[str, Findings]:
     """What can be found out about the stored entrants from files alone, without playing."""
     by_name = {entrant.name: entrant for entrant in entrants}
     folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
     findings = {}
     for record in stored.strategies:
-        if not has_games(record.folder):
+        if not (games := games_in(record.folder)):
             continue
         if entrant := by_name.get(record.name):
             findings[record.name] = Findings(list(changes(record, entrant)))
         else:
             # If its file is still in the folder, it has another name now or has become a helper.
-            own = Path(record.submission) if record.submission else None
+            own = record.submission_path
             has_left = own is not None and (own.parent in folders or not own.exists())
-            findings[record.name] = Findings(has_left=has_left)
+            findings[record.name] = Findings(games=games, has_left=has_left)
     return findings
 
 
@@ -199,7 +204,7 @@ class StoredGroup:
     group: Group
     records: list[EntrantRecord]
     parts: list[Part]
-    repeats: Repeats | None = None  # from the latest time that they played stored games again
+    listings: list[Listing]  # of the files near each entrant, before it played
 
     @property
     def folder(self) -> str:
@@ -209,20 +214,12 @@ class StoredGroup:
         """Play a sample of the last stored games again, and compare them with the stored ones."""
         latest = joined(part.games for part in self.parts)[-1]
         games = latest[-sample_size(len(latest), self.records[0].games_per_second) :]
-        self.repeats = check_repeats(workers, self.group, games, self.points(workers, games))
-        return games, self.repeats
-
-    def points(self, workers: Workers, games: range) -> Ints:
-        """The stored points of some games, as [player, box, game]."""
-        boxes = workers.setup.rules.boxes
-        parts = [part for part in self.parts if part.games.stop > games.start]
-        parts.sort(key=lambda part: part.games.start)
-        columns = Cursor(parts, boxes, len(self.group)).read(games)
-        return np.stack([columns[box] for box in boxes], axis=1)
+        points = stored_points(self.parts, workers.setup.rules, len(self.group), games)
+        return games, check_repeats(workers, self.group, games, points)
 
 
 def inspect_play(workers: Workers, stored: StoredGroup) -> dict[str, Findings]:
-    """What can be found out about a group's entrants by playing stored games again."""
+    """What can be found out about a group's entrants by playing a few stored games again."""
     differing: list[int] = []
     erratic: list[int] = []
     has_changed_play = False
@@ -235,43 +232,52 @@ def inspect_play(workers: Workers, stored: StoredGroup) -> dict[str, Findings]:
             erratic, has_changed_play = unrepeatable(workers, twice, games), not twice.differing
 
     findings = {}
-    for index, record in zip(stored.group, stored.records, strict=True):
-        entrant, read = workers.setup.entrants[index], workers.backend.files[index]
+    for index, record, listing in zip(stored.group, stored.records, stored.listings, strict=True):
+        entrant, used = workers.setup.entrants[index], workers.backend.used[index].hashes
         repeatable = record.repeatable
         if index in erratic:
             repeatable = False
         elif repeatable is None and stored.parts and not differing:
             repeatable = True
-        found_changes = list(changes(record, entrant, read)) if stored.parts else []
-        if has_changed_play and index in differing:
-            found_changes.append(changed(record, _likely_cause(entrant, stored.parts[-1])))
-        # An object with other data may be another bot, or the same one with a fuller memo. Version
-        # 1.1 stored no hash of the data, and one of its bots that does not repeat is trusted.
-        is_unsure = record.data != entrant.source.data and (record.data or repeatable is not False)
-        if is_unsure and not found_changes and not _repeats_every_game(workers, stored):
+        found_changes = list(changes(record, entrant, used)) if stored.parts else []
+        if has_changed_play and index in differing and not found_changes:
             found_changes.append(changed(record))
-        files = present_files(record, entrant, read)
-        findings[record.name] = Findings(found_changes, files=files, repeatable=repeatable)
+        if stored.parts and repeatable is False and record.code is None:
+            found_changes.append(
+                f"{record.name} does not repeat its games, so nothing can show that it is the bot "
+                "that played there"
+            )
+        findings[record.name] = Findings(
+            found_changes,
+            files=present_files(record, entrant, used),
+            repeatable=repeatable,
+            doubt=doubt(record, entrant, used, listing) if stored.parts else "",
+        )
     return findings
 
 
-def _repeats_every_game(workers: Workers, stored: StoredGroup) -> bool:
-    log.info(f"Playing the stored games of {stored.records[0].name} again, to see if it changed.")
-    return all(
-        np.array_equal(
-            workers.call(play_games, stored.group, part.games), stored.points(workers, part.games)
-        )
-        for part in stored.parts
-    )
+def inspect_all_games(
+    workers: Workers, stored: StoredGroup, findings: Mapping[str, Findings], games: int
+) -> dict[str, Findings]:
+    """Play a group's stored games again, and return new findings for any bot that has changed.
 
-
-def _likely_cause(entrant: Entrant, last: Part) -> str:
-    """Name the files that are newer than the games, since compiled code can open files unseen."""
-    played, folder = last.path.stat().st_mtime_ns, entrant.source.folder
-    newer = [
-        relative_path(folder, path)
-        for path in islice(files_under(folder), _FILES_LOOKED_AT)
-        if path.exists() and path.stat().st_mtime_ns > played
-    ]
-    cause = f"perhaps through {', '.join(newer[:5])}" if newer else "through a library or a setting"
-    return f"and now plays its stored games differently, {cause}"
+    With a doubt, every game is played. Without one, users' bots still play for a few seconds if
+    they are to get more games, since a library or a distant file may have changed.
+    """
+    own = {record.name: findings[record.name] for record in stored.records}
+    doubted = {name: found.doubt for name, found in own.items() if found.doubt}
+    count = sum(len(part.games) for part in stored.parts)
+    may_mix = count < games and not all(record.is_built_in for record in stored.records)
+    if not (doubted or may_mix) or any(one.changes or one.failure for one in own.values()):
+        return {}
+    for name, reason in list(doubted.items())[:1]:
+        log.info(f"Playing the {counted(count, 'stored game')} of {name} again, since {reason}.")
+    records = [replace(one, repeatable=own[one.name].repeatable) for one in stored.records]
+    seconds = math.inf if doubted else CHECK_SECONDS
+    differing = differing_players(workers, stored.group, records, stored.parts, seconds)
+    # In a match, a bot that is beyond doubt may merely react to one that has changed.
+    to_blame = [player for player in differing if records[player].name in doubted] or differing
+    return {
+        records[player].name: replace(own[records[player].name], changes=[changed(records[player])])
+        for player in to_blame
+    }

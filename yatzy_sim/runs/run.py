@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.parquet as pq
 
 from yatzy_sim.lineup.entering import original_entrant, stored_entrant
-from yatzy_sim.lineup.records import EntrantRecord, Failure
 from yatzy_sim.lineup.registry import Registry
-from yatzy_sim.lineup.stored_bots import is_in_place
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.runs.figures import Figures, figures_json, player_json
 from yatzy_sim.runs.leaderboard import leaderboard
-from yatzy_sim.runs.manifest import Manifest, read_manifest
 from yatzy_sim.runs.standings import Standings, compute_standings
-from yatzy_sim.runs.store import Reader, ranges_text
+from yatzy_sim.store.figures import Figures, figures_json, player_json
+from yatzy_sim.store.folder import Reader, ranges_text
+from yatzy_sim.store.manifest import Manifest, read_manifest
+from yatzy_sim.store.records import EntrantRecord, Failure
+from yatzy_sim.store.stored_bots import is_in_place
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.files import as_path, atomic_file, check_unused, writing_to
 from yatzy_sim.support.lazy import lazy
@@ -224,8 +224,8 @@ class Run(Printable):
 
 def recorded_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
     """The bot of a record: from its own files if they are unchanged, or else the run's copy."""
-    if record.submission and run.manifest.contest and run.manifest.contest.has_folder:
-        registry.shared.add(Path(record.submission).parent)
+    if record.submission_path and run.manifest.contest and run.manifest.contest.has_folder:
+        registry.shared.add(record.submission_path.parent)
     if record.stored and is_in_place(record):
         with suppress(InputError):  # a file may have been added to its folder
             return replace(original_entrant(run.path, record, registry), label=record.name)

@@ -12,17 +12,21 @@ from pathlib import Path
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.lineup.entering import ChangedBotError
-from yatzy_sim.lineup.records import (
-    FORMAT_VERSION,
-    EntrantRecord,
-    Failure,
-    entrant_record,
-    written_files,
-)
-from yatzy_sim.lineup.stored_bots import remove_unused, store_bot, unstored_files
-from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded
+from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Unloaded, as_failure
 from yatzy_sim.plugins.files import ChangedFileError, add_files
-from yatzy_sim.runs.manifest import (
+from yatzy_sim.runs.resume import (
+    Action,
+    Findings,
+    Plan,
+    StoredGroup,
+    failed_in_play,
+    inspect_all_games,
+    inspect_files,
+    inspect_play,
+    plan_run,
+)
+from yatzy_sim.store.folder import Log, Store, delete_run, gaps, open_store
+from yatzy_sim.store.manifest import (
     MATCH_FOLDER,
     ContestRecord,
     Kind,
@@ -30,21 +34,20 @@ from yatzy_sim.runs.manifest import (
     SweepRecord,
     folder_name,
 )
-from yatzy_sim.runs.parts import Part, PlayedPart, play_part, stamp_of
-from yatzy_sim.runs.resume import (
-    Action,
-    Findings,
-    Plan,
-    StoredGroup,
-    failed_in_play,
-    inspect_files,
-    inspect_play,
-    plan_run,
+from yatzy_sim.store.parts import Part, PlayedPart, play_part, stamp_of
+from yatzy_sim.store.records import (
+    EntrantRecord,
+    Failure,
+    Listing,
+    entrant_record,
+    list_surroundings,
+    surroundings_hash,
 )
-from yatzy_sim.runs.store import Log, Store, delete_run, gaps, joined, open_store
+from yatzy_sim.store.stored_bots import copies_note, remove_unused, store_bot
 from yatzy_sim.support.arguments import timeout_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path, temporary_folder
+from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, counted, shell_words
 from yatzy_sim.workers.context import Group, play_games
@@ -61,7 +64,7 @@ from yatzy_sim.workers.repeatability import (
 REPLACING_FOLDER = "replacing"
 
 _SLOW_SECONDS = 1.0  # a bot whose games take longer on one core is told how to be faster
-_WARM_UP_GAMES = _CHECKED_GAMES = 16
+_WARM_UP_GAMES = 16
 _MOST_REFUSALS_TOLD = 8
 
 
@@ -76,6 +79,7 @@ def play_run(
     contest: ContestRecord | None = None,
     unloaded: Sequence[Unloaded] = (),
     store_code: bool = True,
+    rerun_of: str | None = None,
 ) -> Path:
     """Play the games that the run in `out` lacks, and return its folder.
 
@@ -89,13 +93,13 @@ def play_run(
         for index, (one, count) in enumerate(zip(setup.entrants, counts, strict=False))
     ]
     for one in unloaded:
-        name, own = one.error.name, str(one.submission) if one.submission else None
+        name, own = one.error.name, short_path(one.submission) if one.submission else None
         blank = EntrantRecord(name, {}, "", "", None, folder_name(len(records), name), next(counts))
         records.append(replace(blank, failure=Failure.of(one.error), submission=own))
     asked = Manifest(
         kind, setup.rules, setup.seed, luck_adjust, records, setup.optimum, sweep, contest
     )
-    asked.store_code = store_code
+    asked.store_code, asked.rerun_of = store_code, rerun_of
 
     workers.backend.preload(play_part)
     start_checker(workers)
@@ -112,6 +116,11 @@ def play_run(
             if contest and contest.replace_changed:
                 runner.replace_changed()
         remove_unused(store.path, runner.manifest.strategies)
+        played = [
+            one for one in runner.manifest.strategies if one.name in {new.name for new in records}
+        ]
+        if out is not None and (note := copies_note(played, "run")):
+            log.info(note)
         return store.path
 
 
@@ -122,42 +131,53 @@ class Runner:
         self._workers, self._store, self._asked = workers, store, asked
         self._contest = asked.contest or ContestRecord()
         self._manifest_lock = threading.Lock()
+        self._listed: dict[int, Listing] = {}
         self._speeds: dict[Group, float] = {}
         self._reads: dict[Group, set[str]] = defaultdict(set)
 
     def resume(self, *, keeps_logs: bool = True) -> None:
         """Decide what becomes of the stored games. The folder changes only if none is refused."""
         workers, store, stored = self._workers, self._store, self._store.stored
-        findings = inspect_files(stored, workers.setup.entrants, store.has_games) if stored else {}
+        findings = inspect_files(stored, workers.setup.entrants, store.games_in) if stored else {}
         plan = self._plan(findings)
         folders = dict.fromkeys(record.folder for record in plan.manifest.strategies)
         found = {folder: store.find_parts(plan.manifest, folder) for folder in folders}
         self._groups = {
-            group: StoredGroup(group, records, found[records[0].folder][0])
+            group: StoredGroup(group, records, found[records[0].folder][0], self._listings(group))
             for group, records in self._records_by_group(plan).items()
         }
         if keeps_logs and (self._contest.keep_going or self._contest.has_folder):
             for (index,), one in self._groups.items():
                 workers.backend.logs[index] = Log(store.path, one.folder)
-        workers.run_tasks(
-            partial(self._verify, one, findings)
+        unverified = [
+            one
             for one in self._groups.values()
             if plan.actions[one.records[0].name] is Action.VERIFY
-        )
+        ]
+        workers.run_tasks(partial(self._verify, one, findings) for one in unverified)
+        self._plan(findings)  # it may refuse the run before more games are played
+        for one in unverified:
+            with self._noting_failure(one, findings):
+                findings |= inspect_all_games(workers, one, findings, self._asked.games)
 
         self.manifest, self._actions, _ = plan = self._plan(findings)
         for group, records in self._records_by_group(plan).items():
             self._groups[group].records = records
         for record in self.manifest.strategies:
-            if self.manifest.format_version == 1:
-                record.unstamped_parts = [part.path.name for part in found[record.folder][0]]
             if self._actions[record.name] is Action.WITHDRAW:
                 log.info(f"{record.name} has left, so it is no longer ranked. Its games are kept.")
-        self.manifest.format_version = FORMAT_VERSION
         store.write_manifest(self.manifest)
         for one in self._playing():
             for damaged in found[one.folder][1]:
                 store.remove_damaged(damaged)
+
+    def _listings(self, group: Group) -> list[Listing]:
+        """The files near each of a group. The points of a sweep share one listing."""
+        entrants = self._workers.setup.members(group)
+        for one in entrants:
+            if id(one.source) not in self._listed:
+                self._listed[id(one.source)] = list_surroundings(one)
+        return [self._listed[id(one.source)] for one in entrants]
 
     def _plan(self, findings: dict[str, Findings]) -> Plan:
         plan = plan_run(self._store.stored, self._asked, findings)
@@ -186,16 +206,22 @@ class Runner:
         """Play some of a group's stored games again, and add what that shows to the `findings`."""
         record = stored.records[0]
         game = record.failure.game if record.failure and failed_in_play(record) else None
-        try:
+        with self._noting_failure(stored, findings):
             findings |= inspect_play(self._workers, stored)
             if self._contest.keep_going and game is not None and not findings[record.name].changes:
                 # Try the game that it failed in at once, in place of playing up to it.
                 self._workers.call(play_games, stored.group, range(game, game + 1))
+
+    @contextmanager
+    def _noting_failure(self, stored: StoredGroup, findings: dict[str, Findings]) -> Iterator[None]:
+        """With --keep-going, add a failure in playing stored games to the `findings`."""
+        try:
+            yield
         except Exception as error:
             failure = self._failure_of(error, stored.group)
             if not (failure and self._contest.keep_going):
                 raise
-            findings[record.name] = Findings(failure=failure)
+            findings[stored.records[0].name] = Findings(failure=failure)
 
     def _playing(self) -> list[StoredGroup]:
         """The groups that play: those that are not being replaced, and have not failed."""
@@ -233,11 +259,6 @@ class Runner:
         )
         for stored in self._playing():
             self._note_files(stored)
-            for entrant, record in zip(
-                workers.setup.members(stored.group), stored.records, strict=True
-            ):
-                record.written = written_files(record, entrant)
-            self._note_first_scores(stored)
         store.write_manifest(manifest)
         self._advise(games)
 
@@ -274,27 +295,26 @@ class Runner:
         """Add to the records the files that their bots have read. True if any of them is new."""
         before = [dict(record.files) for record in stored.records]
         for index, record in zip(stored.group, stored.records, strict=True):
-            add_files(record.files, dict(self._workers.backend.files[index]), record.name)
+            add_files(record.files, dict(self._workers.backend.used[index].hashes), record.name)
         is_news = before != [record.files for record in stored.records]
         if is_news:
             self._store_bots(stored)
         return is_news
 
     def _store_bots(self, stored: StoredGroup) -> None:
-        """Keep a copy of the files that a group's bots are known to use."""
-        entrants = self._workers.setup.members(stored.group)
-        for entrant, record in zip(entrants, stored.records, strict=True):
-            if self.manifest.store_code or record.stored:
-                record.stored = store_bot(self._store.path, record, entrant)
+        """Record what a group's bots are known to use, and copy the files that are declared."""
+        for index, record, listing in zip(
+            stored.group, stored.records, stored.listings, strict=True
+        ):
+            if record.code and not record.is_built_in:
+                record.surroundings = surroundings_hash(listing, record.files)
+            self._store_bot(record, index)
 
-    def _note_first_scores(self, stored: StoredGroup) -> None:
-        """Record about a second's worth of games, by which a bot's copy can be checked later."""
-        record = stored.records[0]
-        if record.stored and record.repeatable and len(stored.group) == 1:
-            first = joined(part.games for part in stored.parts)[0]
-            games = first[: min(_CHECKED_GAMES, max(2, int(record.games_per_second or 0)))]
-            if games.start == 0:
-                record.first_scores = stored.points(self._workers, games).sum(axis=(0, 1)).tolist()
+    def _store_bot(self, record: EntrantRecord, index: int) -> None:
+        entrant, used = self._workers.setup.entrants[index], self._workers.backend.used[index]
+        record.stored = store_bot(
+            self._store.path, record, entrant, set(used.modules), may_add=self.manifest.store_code
+        )
 
     def _note_seconds(self, stored: StoredGroup) -> bool:
         """Add to the record how much of its budget the bot has used. True if it has one."""
@@ -328,8 +348,7 @@ class Runner:
         """An error as the failure of one of the group, or None if none of them is to blame."""
         entrants, asked = self._workers.setup.members(group), self._asked
         if self._contest.keep_going and isinstance(error, BOT_CAUSED_ERRORS):
-            error = StrategyError(f"{entrants[0].name} cannot play: {error}")
-            error.kind = "exception"
+            error = as_failure(error, entrants[0].name)
         if not isinstance(error, StrategyError):
             return None
         entrant = next((one for one in entrants if one.name == error.name), entrants[0])
@@ -362,24 +381,12 @@ class Runner:
     def _advise(self, games: int) -> None:
         """Warn of the bots' faults, and tell their authors what would suit the bots better."""
         playing, entrants = self._playing(), self._workers.setup.entrants
-        warn_of_faults(
-            (
-                record.name
-                for one in playing
-                for record in one.records
-                if record.repeatable is False
-            ),
-            (warning for one in playing if one.repeats for warning in one.repeats.near_misses),
-        )
+        erratic = [bot.name for one in playing for bot in one.records if bot.repeatable is False]
+        indexes = (index for one in playing for index in one.group)
+        warn_of_faults(self._workers.setup, indexes, erratic)
         alone = [one for one in playing if len(one.group) == 1 and one.group in self._reads]
         note_solitaire((entrants[one.group[0]], self._reads[one.group]) for one in alone)
         if not self._asked.contest:
-            for record in (record for one in alone for record in one.records if record.stored):
-                if names := unstored_files(record):
-                    log.info(
-                        f"The run has no copy of these files of {record.name}, which are hidden, "
-                        f"outside its folder or too large: {', '.join(names[:5])}"
-                    )
             suggest_caching(
                 (entrants[one.group[0]], self._reads[one.group])
                 for one in alone
@@ -393,7 +400,7 @@ class Runner:
         """
         store, manifest, folder = self._store, self.manifest, self._store.path / REPLACING_FOLDER
         old = {one.name: one for one in self._outdated()}
-        entrants = {entrant.name: entrant for entrant in self._workers.setup.entrants}
+        indexes = {one.name: index for index, one in enumerate(self._workers.setup.entrants)}
         games = max(manifest.games, self._asked.games)
         records = [replace(one, games=games) for one in self._asked.strategies if one.name in old]
         if records:
@@ -416,8 +423,7 @@ class Runner:
                     store.remove_games(target)
                     index = manifest.strategies.index(old.pop(record.name))
                     manifest.strategies[index] = moved = replace(record, folder=target)
-                    if manifest.store_code:
-                        moved.stored = store_bot(store.path, moved, entrants[moved.name])
+                    self._store_bot(moved, indexes[moved.name])
                     store.write_manifest(manifest)
                     store.take_games(target, staging, record.folder)
         if not old:

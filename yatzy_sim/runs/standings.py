@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.runs.figures import Figures, Pair, Wins
-from yatzy_sim.runs.store import Reader
+from yatzy_sim.store.figures import Figures, Pair, Wins
+from yatzy_sim.store.folder import Reader
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.statistics import RunningSums, count_scores, median, win_and_tie
 

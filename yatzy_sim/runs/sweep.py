@@ -1,9 +1,7 @@
 """A tournament over a grid of one bot's parameters."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -14,15 +12,16 @@ from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders, try_creating
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.api import MAX_ENTRANTS, check_lineup
-from yatzy_sim.runs.figures import Winner
-from yatzy_sim.runs.manifest import SweepRecord
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run, telling_how_to_continue
-from yatzy_sim.runs.store import open_store
+from yatzy_sim.store.figures import Winner
+from yatzy_sim.store.folder import open_store
+from yatzy_sim.store.manifest import SweepRecord
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.text import command_line, slug
+from yatzy_sim.workers.copies import to_vary
 from yatzy_sim.workers.jobs import Workers
 
 CONFIRMING_FOLDER = "confirming"
@@ -47,8 +46,8 @@ def sweep(
     """Play every combination of the values in `grid` on the same dice, and rank them.
 
     The best of many means is usually too high, so the winner then plays as many fresh games, with
-    the next seed. To sweep an instance, its constructor is called again for each combination, and
-    any attribute that was set or trained since is copied.
+    the next seed. An instance is copied for each combination, and computes its cached properties
+    anew. If the bot has an `__init__` of its own, give its class instead.
 
     Args:
         grid: A dict from each parameter's name to the values to try.
@@ -68,14 +67,12 @@ def sweep(
         'greedy:face_ties=high'
     """
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
-    base = replace(enter(strategy, plugins, timeout, to_vary=True), label=None)
+    base = to_vary(enter(strategy, plugins, timeout), rules, seed)
     axes = _axes(base, grid)
     entrants = [
         base.with_values(dict(zip(axes, point, strict=True))) for point in product(*axes.values())
     ]
     check_lineup(entrants)
-    for warning in base.source.sweep_warnings(axes):
-        warnings.warn(warning, stacklevel=2)
     if base.description.has_constructor:  # a constructor may drop values, so try it first
         unusual = {
             key: values[-1] if values[0] == base.values.get(key) else values[0]

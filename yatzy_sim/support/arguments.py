@@ -40,10 +40,6 @@ SHARED_ARGUMENTS = {
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class DefaultInt(int):
-    """Marks a default value, to tell it apart from the same number passed by the caller."""
-
-
 def whole_number(value: object, what: str, lowest: int, highest: int) -> int:
     """`value` as an int within limits. Text may be written like 1_000_000, 1e6, 1M or 50k."""
     number = _exact_number(value)

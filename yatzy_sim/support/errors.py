@@ -13,6 +13,8 @@ _SHORT.maxlevel = 2
 class InputError(ValueError):
     """An argument or input is wrong, such as a bad name, number, file or folder."""
 
+    name: str = ""  # of the bot whose play has caused it, if one has
+
 
 class NoTableError(InputError):
     """The solver's table is too large to build automatically, or too large to build at all."""
@@ -20,6 +22,8 @@ class NoTableError(InputError):
 
 class WorkerError(RuntimeError):
     """This package's own code failed in a worker process. The message has the traceback."""
+
+    name: str = ""  # of the bot that the worker was hosting
 
 
 def quote(value: object) -> str:

@@ -117,14 +117,6 @@ def as_path(value: object, name: str) -> Path:
     return Path(value)
 
 
-def relative_path(folder: Path, path: Path) -> str:
-    """The way from a folder to a path, with forward slashes. Links are not followed."""
-    try:
-        return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:  # on another drive
-        return path.as_posix()
-
-
 def check_not_a_file(folder: Path) -> None:
     with writing_to(folder):
         if folder.exists() and not folder.is_dir():

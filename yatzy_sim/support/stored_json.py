@@ -10,6 +10,7 @@ import msgspec
 
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.version import VERSION
 
 _Stored = TypeVar("_Stored")
@@ -17,7 +18,7 @@ _Stored = TypeVar("_Stored")
 
 @dataclass
 class _Versioned:
-    format_version: int = 1  # version 1.1 stored the page's games with no number
+    format_version: int = 1
 
 
 def read_json(
@@ -42,12 +43,20 @@ def read_json(
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except KeyError as error:  # as a migration raises it
+        raise InputError(f"{path} is damaged: it lacks the key {error}.") from None
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        msgspec.ValidationError,
+    ) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
     """Write a file whole or not at all."""
-    text = json.dumps(content, indent=2, default=Path.as_posix)
+    text = json.dumps(content, indent=2, default=short_path)
     with writing_to(path.parent), atomic_file(path) as file:
         file.write(text.encode() + b"\n")

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from yatzy_sim.support.system import quote_for_shell
 
@@ -22,6 +23,11 @@ def is_printable(text: str) -> bool:
     return re.sub("[\u200c\u200d\U000e0020-\U000e007f]", "", text).isprintable()
 
 
+def printable(text: str) -> str:
+    """A text, such as a file's name, with a question mark for each letter that cannot be shown."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
 def name_words(name: str) -> list[str]:
     """The words of a name: `MCTSBot`, `MCTS_Bot` and `MCTS bot` each have two."""
     return re.split(r"[\s_-]|(?<=[^\W_A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
@@ -34,6 +40,14 @@ def slug(text: str) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """Some names as in "a, b and c". Those after the first few are only counted."""
+    shown = list(map(printable, names))
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def size_text(size: float) -> str:

@@ -1,3 +1,3 @@
 """The package's version."""
 
-VERSION = "1.2.0"
+VERSION = "2.0.0"

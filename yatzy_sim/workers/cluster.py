@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import pickle
 import shutil
 import sys
@@ -11,28 +10,28 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError, UnusableBotError
-from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.plugins.files import Files, add_files, is_authors
+from yatzy_sim.plugins.bundle import Bundle, Layout
+from yatzy_sim.plugins.files import UsedFile, UsedFiles
 from yatzy_sim.plugins.sources import COMMAND_FILE, Command, Source
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.errors import InputError, check_type
-from yatzy_sim.support.files import relative_path
+from yatzy_sim.support.paths import follow, relative_path
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.system import portable_path
 from yatzy_sim.support.text import size_text
 from yatzy_sim.support.version import VERSION
 from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, trial_games
 from yatzy_sim.workers.copies import plays_alike
-from yatzy_sim.workers.launch import surroundings
 from yatzy_sim.workers.pool import ENTRANTS_AT_ONCE, LocalWorkers
 
 _CONNECT_SECONDS = 4
@@ -156,9 +155,9 @@ class Cluster:
         self._scheduler, self._setup, self._timeout = scheduler, setup, timeout
         self._here = LocalWorkers(setup, timeout, threads=1)
         self._halt, self._send_lock = threading.Event(), threading.Lock()
-        self._sent: list[Files] = []
+        self._sent: list[UsedFiles] = []
         self.threads = scheduler.threads
-        self.files, self.logs, self.budgets = self._here.files, self._here.logs, self._here.budgets
+        self.used, self.logs, self.budgets = self._here.used, self._here.logs, self._here.budgets
 
     def preload(self, job: Callable[..., Any], *, fresh: bool = False) -> None:
         """Do nothing: a Dask worker imports a job's module when it first gets that job."""
@@ -183,18 +182,13 @@ class Cluster:
             self._scheduler.checked.append(source)
 
     def call(
-        self,
-        job: Callable[..., _Result],
-        group: Group,
-        *arguments: Any,
-        fresh: bool = False,
-        is_good: Callable[[_Result], bool] | None = None,
+        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
     ) -> _Result:
         """Run `job(context, group, *arguments)` on a worker. A `fresh` job runs on this machine."""
         import distributed
 
         if fresh or self._here.live.intersection(group):
-            return self._here.call(job, group, *arguments, fresh=fresh, is_good=is_good)
+            return self._here.call(job, group, *arguments, fresh=fresh)
         payload, entrants = self._payload, self._setup.members(group)
         # The job goes as bytes, because a Dask worker dies if it fails to unpickle a task.
         order = pickle.dumps((job, group, arguments))
@@ -218,7 +212,9 @@ class Cluster:
                     raise self._missing_files(group, error) from None
             return result
         for index, entrant, files in zip(group, entrants, read, strict=True):
-            add_files(self.files[index], files, entrant.name)
+            for file in files:
+                name = relative_path(entrant.source.folder, Path(file.name))
+                self.used[index].add(file._replace(name=name), entrant.name)
         return result
 
     def close(self) -> None:
@@ -243,7 +239,7 @@ class Cluster:
 
     def _send(self) -> bool:
         """Send the set-up with the files that are known by now. False if none of them is new."""
-        known = [dict(files) for files in self.files]
+        known = [UsedFiles(dict(one.hashes)) for one in self.used]
         if known == self._sent:
             return False
         self._sent = known
@@ -265,37 +261,46 @@ def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
     }
 
 
-def pack(setup: Setup, timeout: float, used: Sequence[Files]) -> bytes:
+class _Packed(NamedTuple):
+    """The files of the entrants that have one source, such as the points of a sweep."""
+
+    indexes: list[int]
+    layout: Layout
+    content: dict[str, bytes | None]  # None for a file that the bot writes
+    paths: list[dict[str, str]]  # of each entrant: the ways to its `Path` parameters
+
+
+def pack(setup: Setup, timeout: float, used: Sequence[UsedFiles]) -> bytes:
     """Pickle the set-up together with the files that each entrant is known to have `used`."""
-    modules: dict[Path, bytes] = {}
-    paths: set[Path] = set()
-    for entrant, files in zip(setup.entrants, used, strict=True):
-        paths |= {_path(entrant, name) for name in files}
-        modules |= {_path(entrant, name): text for name, text in entrant.source.modules.items()}
-    paths = {path for path in paths - modules.keys() if path.is_file()}
-    if (size := sum(path.stat().st_size for path in paths)) > MAX_PAYLOAD_BYTES:
-        raise InputError(
-            f"The bots' files take {size_text(size)}, and at most "
-            f"{size_text(MAX_PAYLOAD_BYTES)} can be sent to a cluster."
-        )
-    content = {path: path.read_bytes() for path in paths} | modules
-    folders = [
-        folder for folder in (Path(entry).absolute() for entry in sys.path) if is_authors(folder)
-    ]
-    setup = replace(setup, entrants=tuple(map(_with_full_paths, setup.entrants)))
-    _PortablePickler(packed := io.BytesIO()).dump((setup, timeout, content, Path.cwd(), folders))
+    by_source: dict[int, list[int]] = defaultdict(list)
+    for index, entrant in enumerate(setup.entrants):
+        if entrant.files or not entrant.is_built_in:
+            by_source[id(entrant.source)].append(index)
+    packs, size = [], 0
+    for indexes in by_source.values():
+        entrants = setup.members(tuple(indexes))
+        source, content = entrants[0].source, dict[str, bytes | None]()
+        for name in {name for index in indexes for name in used[index].hashes}:
+            content[name] = source.modules.get(name)
+            if content[name] is None and (path := follow(source.folder, name)).is_file():
+                if (size := size + path.stat().st_size) > MAX_PAYLOAD_BYTES:
+                    raise InputError(
+                        f"The bots' files take more than {size_text(MAX_PAYLOAD_BYTES)}, which is "
+                        "the most that can be sent to a cluster."
+                    )
+                content[name] = path.read_bytes()
+        paths = [
+            {key: relative_path(source.folder, path) for key, path in entrant.paths.items()}
+            for entrant in entrants
+        ]
+        packs.append(_Packed(indexes, Layout.of(entrants[0], content), content, paths))
+    _PortablePickler(packed := io.BytesIO()).dump((setup, timeout, packs))
     return packed.getvalue()
 
 
 class _PortablePickler(pickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
         return portable_path(thing) if isinstance(thing, Path) else NotImplemented
-
-
-def _with_full_paths(entrant: Entrant) -> Entrant:
-    """An entrant that has all its `Path` parameters located, since only this system can do that."""
-    paths = {key: Path(os.path.abspath(path)) for key, path in entrant.paths.items()}  # noqa: PTH100
-    return replace(entrant, located=paths)
 
 
 class Payload:
@@ -305,73 +310,46 @@ class Payload:
         self._packed = packed
         self._lock = threading.Lock()
         self._workers: LocalWorkers | None = None
-        self._mirror = Path()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Payload, (self._packed,)
 
-    def run(self, order: bytes) -> tuple[Any, list[Files]]:
-        """Run a job, and return its result with the files that its bots have read."""
+    def run(self, order: bytes) -> tuple[Any, list[list[UsedFile]]]:
+        """Run a job. Return its result, and the files that each bot has used but was not sent."""
         job, group, arguments = pickle.loads(order)
         with self._lock:
             workers = self._workers = self._workers or self._unpack()
         result = workers.call(job, group, *arguments)
-        return result, [self._as_at_home(workers, index) for index in group]
+        return result, [list(self._outside_files(workers, index)) for index in group]
 
     def _unpack(self) -> LocalWorkers:
-        """Write the files into a folder that mirrors the sender's disk, so relative paths work."""
-        setup, timeout, content, working_folder, folders = pickle.loads(self._packed)
-        self._mirror = Path(tempfile.mkdtemp(prefix="yatzy-sim-bots-")).resolve()
-        weakref.finalize(self, shutil.rmtree, self._mirror, ignore_errors=True)
-        own = filter(None, (entrant.source.working_folder for entrant in setup.entrants))
-        for folder in (working_folder, *own, *(path.parent for path in content)):
-            self._mirrored(folder).mkdir(parents=True, exist_ok=True)
-        for path, data in content.items():
-            self._mirrored(path).write_bytes(data)
-            self._mirrored(path).chmod(0o700)  # it may be a program
-        usual = surroundings()
-        start_in = usual._replace(
-            folder=str(self._mirrored(working_folder)),
-            path=[
-                *(str(self._mirrored(folder)) for folder in folders),
-                *map(os.path.abspath, usual.path),
-            ],
-        )
-        entrants = list(map(self._moved, setup.entrants))
+        setup, timeout, packs = pickle.loads(self._packed)
+        self._root = Path(tempfile.mkdtemp(prefix="yatzy-sim-bots-")).resolve()
+        weakref.finalize(self, shutil.rmtree, self._root, ignore_errors=True)
+        entrants = list(setup.entrants)
+        for indexes, layout, content, paths in packs:
+            names = [*content, *(way for ways in paths for way in ways.values())]
+            bundle = Bundle(layout, names, self._root / str(indexes[0]))
+            for name in content:
+                bundle.add(name, content[name])
+            source = bundle.holding(entrants[indexes[0]].source)
+            for index, ways in zip(indexes, paths, strict=True):
+                located = {key: bundle.path(way) for key, way in ways.items()}
+                entrants[index] = replace(entrants[index], source=source, located=located)
         setup = Setup.prepare(
             setup.rules, setup.seed, entrants, with_table=setup.optimum is not None
         )
-        workers = LocalWorkers(setup, timeout, job_count(None), start_in)
+        workers = LocalWorkers(setup, timeout, job_count(None))
         weakref.finalize(self, workers.close)
         return workers
 
-    def _mirrored(self, path: Path) -> Path:
-        return self._mirror / path.relative_to(path.anchor)
-
-    def _moved(self, entrant: Entrant) -> Entrant:
-        located = {key: self._mirrored(path) for key, path in entrant.located.items()}
-        source = entrant.source
-        source = replace(
-            source,
-            folder=self._mirrored(source.folder),
-            working_folder=source.working_folder and self._mirrored(source.working_folder),
-            import_path=tuple(map(self._mirrored, source.import_path)),
-        )
-        return replace(entrant, source=source, located=located)
-
-    def _as_at_home(self, workers: LocalWorkers, index: int) -> Files:
-        """The files that an entrant has read in play, under their names on the sender's disk."""
-        entrant, named = workers.setup.entrants[index], {}
-        for name, digest in dict(workers.files[index]).items() - entrant.files.items():
-            path = _path(entrant, name)
-            inside = path if path.is_relative_to(self._mirror) else self._mirrored(path)
-            named[relative_path(entrant.source.folder, inside)] = digest
-        return named
+    def _outside_files(self, workers: LocalWorkers, index: int) -> Iterator[UsedFile]:
+        """The files of this machine's own that an entrant has read, by their full paths."""
+        for name, digest in dict(workers.used[index].hashes).items():
+            path = follow(workers.setup.entrants[index].source.folder, name)
+            if digest and not path.is_relative_to(self._root):
+                yield UsedFile(path.as_posix(), digest, is_module=False)
 
 
-def run_job(payload: Payload, order: bytes) -> tuple[Any, list[Files]]:
+def run_job(payload: Payload, order: bytes) -> tuple[Any, list[list[UsedFile]]]:
     return payload.run(order)
-
-
-def _path(entrant: Entrant, name: str) -> Path:
-    return Path(os.path.normpath(entrant.source.folder / name))

@@ -4,11 +4,13 @@ A job is a function `job(context, group, *arguments)`. It runs wherever its bots
 the command, in a bot's worker process, or on a cluster. `jobs.py` hands the jobs out.
 """
 
+import copy
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
 
@@ -40,6 +42,8 @@ Group = tuple[int, ...]
 _TRIAL_STEPS = (1, 4, 15, 80, 400, 1_500, 8_000)  # games
 
 _Result = TypeVar("_Result")
+
+_player_keys = itertools.count()
 
 
 class HaltedError(Exception):
@@ -145,7 +149,7 @@ class JobContext:
         """The files that an entrant has used so far."""
         if index in self._hosts:
             return self._hosts[index].watcher.files
-        return self._processes[index].files
+        return self._processes[index].used.hashes
 
     def batch_size(self, group: Group) -> int:
         """How many games the group plays side by side."""
@@ -201,22 +205,39 @@ class _RemotePlayer:
         self._process = process
         self._errors = errors
         process.errors = errors
-        process.call(_begin, values, errors)
+        self._place(Host.player, values, errors)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A player in the same process, with its own copy of the bot's notes on the games."""
+        twin = copy.copy(self)
+        twin._place(_copied_player, self._key)
+        return twin
 
     def choose(self, decision: Decision) -> Answer:
-        return self._process.call(_choose, decision)
+        return self._process.call(_choose, self._key, decision)
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self._errors.reject_box(decision, row, box)
 
+    def _place(self, make: Callable[..., engine.Player], *arguments: Any) -> None:
+        self._key: int = next(_player_keys)
+        self._process.call(_add_player, list(self._process.players), self._key, make, arguments)
+        self._process.players[self._key] = self
 
-def _begin(host: Host, values: Mapping[str, Value], errors: ErrorWriter) -> None:
-    host.player(values, errors)
+
+def _add_player(
+    host: Host, in_use: list[int], key: int, make: Callable[..., Any], arguments: tuple[Any, ...]
+) -> None:
+    """Add a player to the host, and drop those that the command no longer uses."""
+    host.players = {one: host.players[one] for one in in_use} | {key: make(host, *arguments)}
 
 
-def _choose(host: Host, decision: Decision) -> Answer:
-    assert host.latest_player
-    return host.latest_player.choose(decision)
+def _copied_player(host: Host, key: int) -> engine.Player:
+    return copy.deepcopy(host.players[key])
+
+
+def _choose(host: Host, key: int, decision: Decision) -> Answer:
+    return host.players[key].choose(decision)
 
 
 def run_alone(

@@ -2,6 +2,7 @@
 
 On Linux, `ForkLauncher` forks each worker from a server that has done the slow imports and has run
 no user's code, so a worker starts in milliseconds. Elsewhere `SpawnLauncher` starts a new Python.
+A worker hosts one bot with one set of values and then ends, so no bot meets what another has left.
 `multiprocessing` is not used, because it runs the user's script again and cannot start under Dask.
 """
 
@@ -17,7 +18,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
@@ -31,14 +32,11 @@ from yatzy_sim.workers.worker import Surroundings
 # A function that takes what a worker prints.
 Sink = Callable[[bytes], None]
 
-ANY_BOT = "any bot"  # see `Launcher.start`
-
 _MAIN = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from yatzy_sim.workers.worker import main; main(sys.argv[2])"
 )
 _SECONDS_TO_CLEAR_UP, _SECONDS_TO_DRAIN, _IDLE_SECONDS = 0.1, 0.5, 15.0
-_MOST_BOTS = 50  # that one worker hosts in turn, since each may leak some memory
 _DEPTH, _MOST_DEPTH = "YATZY_SIM_DEPTH", 2
 
 # There is a worker for each core already, so libraries get one thread each.
@@ -98,9 +96,6 @@ class Child:
     has_ended: Callable[[], bool]
     kill: Callable[[], None]  # also kills whatever it has started
     wait: Callable[[], int]
-    warm_ups: set[bytes] = field(default_factory=set)  # those that it has been sent
-    earlier_bots: int = 0  # how many it has hosted and unloaded
-    next_bot: object = None  # which bots it may host after the present one: see `Launcher.start`
 
     def send(self, request: object) -> None:
         with suppress(OSError):  # if it has ended, its last reply may say why
@@ -132,20 +127,12 @@ class Launcher(ABC):
         """Run `function` before any later worker loads its bot. Any error in it is ignored."""
 
     @abstractmethod
-    def start(self, reuse: object = None) -> Child:
-        """Return a worker that is waiting for a bot.
-
-        It may be one that was started with the same `reuse` and has been given to `keep`. `reuse`
-        is the source of a bot that plays with many parameter values, or `ANY_BOT`.
-        """
+    def start(self) -> Child:
+        """Return a new worker, which is waiting for its bot."""
 
     @abstractmethod
     def close(self) -> None:
         """Stop any process that the launcher keeps for itself."""
-
-    def keep(self, child: Child) -> None:
-        """Take back a worker that has a `next_bot`, and has unloaded its bot."""
-        child.close()
 
     def rest(self) -> None:  # noqa: B027 (only one kind has something to do)
         """Forget the work that has just ended."""
@@ -163,55 +150,41 @@ class Launcher(ABC):
 class SpawnLauncher(Launcher):
     """Starts workers as new interpreters.
 
-    That takes half a second or more. So the first one starts as soon as there is a warm-up for it,
-    and a worker that has unloaded its bot is used again where `start` allows it.
+    That takes half a second or more, so the next worker is always started ahead of time.
     """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
-        self._warm_ups: dict[bytes, None] = {}
-        self._waiting: list[Child] = []  # for a bot
+        self._warm_ups: list[bytes] = []
+        self._next: Child | None = None
 
     def warm_up(self, function: Callable[[], object]) -> None:
         with self._lock, suppress(OSError):
-            self._warm_ups[pickle.dumps(function)] = None
-            self._waiting = self._waiting or [self._spawn()]
-            for child in self._waiting:
-                self._send_warm_ups(child)
+            self._next = self._next or self._spawn()
+            if (pickled := pickle.dumps(function)) not in self._warm_ups:
+                self._warm_ups.append(pickled)
+                self._next.send(pickled)
 
-    def start(self, reuse: object = None) -> Child:
+    def start(self) -> Child:
         with self._lock:
-            self._close_waiting(lambda one: one.has_ended())
-            if not (child := self._take(reuse)):
-                self._close_waiting(lambda one: one.next_bot is not None)  # to make room
-                child = self._take(None) or self._spawn()
-            self._send_warm_ups(child)
-        child.next_bot = reuse if child.earlier_bots < _MOST_BOTS else None
+            child, self._next = self._next or self._spawn(), None
+            with suppress(OSError):
+                self._next = self._spawn()
         return child
-
-    def keep(self, child: Child) -> None:
-        child.earlier_bots += 1
-        with self._lock:
-            self._waiting.append(child)
 
     def rest(self) -> None:
         with self._lock:
             self._warm_ups.clear()
-            self._close_waiting(lambda child: child.next_bot not in (None, ANY_BOT))
 
     def close(self) -> None:
         with self._lock:
-            self._close_waiting(lambda child: True)
+            if self._next:
+                self._next.close()
+            self._next = None
 
-    def _take(self, reuse: object) -> Child | None:
-        child = next((child for child in self._waiting if child.next_bot is reuse), None)
-        self._waiting = [other for other in self._waiting if other is not child]
-        return child
-
-    def _close_waiting(self, is_unwanted: Callable[[Child], bool]) -> None:
-        for child in list(filter(is_unwanted, self._waiting)):
-            self._waiting.remove(child)
-            child.close()
+    @property
+    def is_alive(self) -> bool:
+        return not (self._next and self._next.has_ended())
 
     def _spawn(self) -> Child:
         with Output() as output:
@@ -228,14 +201,9 @@ class SpawnLauncher(Launcher):
             kill=system.kill_on_exit(process),
             wait=process.wait,
         )
-        self._send_warm_ups(child)
-        return child
-
-    def _send_warm_ups(self, child: Child) -> None:
         for pickled in self._warm_ups:
-            if pickled not in child.warm_ups:
-                child.warm_ups.add(pickled)
-                child.send(pickled)
+            child.send(pickled)
+        return child
 
 
 class ForkLauncher(Launcher):
@@ -252,7 +220,7 @@ class ForkLauncher(Launcher):
         with self._lock, suppress(OSError):
             self._control.send(("warm up", pickle.dumps(function)))
 
-    def start(self, reuse: object = None) -> Child:
+    def start(self) -> Child:
         ours, theirs = socket.socketpair()
         with ours, theirs, Output() as output, self._lock:
             self._control.send(("fork", None))

@@ -13,23 +13,19 @@ from contextlib import (
 )
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import psutil
 
-from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
-from yatzy_sim.plugins.files import Files
+from yatzy_sim.bots.errors import ProcessEndedError
+from yatzy_sim.plugins.files import UsedFiles
 from yatzy_sim.plugins.host import Host, debugging
-from yatzy_sim.plugins.sources import Command
+from yatzy_sim.plugins.objects import BotObject
 from yatzy_sim.support.system import free_memory, open_file_limit
 from yatzy_sim.workers.context import Group, HaltedError, JobContext, Setup, run_alone, warm_up
 from yatzy_sim.workers.copies import copy_works
-from yatzy_sim.workers.launch import ANY_BOT, Launcher, Sink, bot_launcher, discard
+from yatzy_sim.workers.launch import Launcher, Sink, bot_launcher, discard
 from yatzy_sim.workers.process import BotProcess, Budget
-from yatzy_sim.workers.worker import Surroundings
-
-if TYPE_CHECKING:
-    from yatzy_sim.plugins.objects import BotObject
 
 _Result = TypeVar("_Result")
 
@@ -48,21 +44,19 @@ class LocalWorkers:
     thread and asks each worker for its bot's moves.
 
     Attributes:
-        files: For each entrant, the files that it has read so far.
+        used: For each entrant, the files that it has used so far.
         logs: For some entrants, the function that takes what they print, in place of stderr.
         budgets: For some entrants, the processor time that they may use.
         live: The indexes of the bot objects that play in this process: see `check_copies`.
     """
 
-    def __init__(
-        self, setup: Setup, timeout: float, threads: int, start_in: Surroundings | None = None
-    ) -> None:
+    def __init__(self, setup: Setup, timeout: float, threads: int) -> None:
         self.setup, self.threads = setup, threads
-        self.files: list[Files] = [dict(entrant.files) for entrant in setup.entrants]
+        self.used = [UsedFiles(dict(one.files), set(one.source.modules)) for one in setup.entrants]
         self.logs: dict[int, Sink] = {}
         self.budgets: dict[int, Budget] = {}
         self.live: set[int] = set()
-        self._timeout, self._start_in = timeout, start_in
+        self._timeout = timeout
         self._hosts = {
             index: Host(entrant.source)
             for index, entrant in enumerate(setup.entrants)
@@ -87,47 +81,27 @@ class LocalWorkers:
     def check_copies(self) -> None:
         """Decide for each bot object whether workers play a copy, or this process plays it."""
         for index, entrant in enumerate(self.setup.entrants):
-            source = entrant.source
-            in_worker = partial(self.call, fresh=True)
-            if source.data and not copy_works(
-                self.setup, index, cast("BotObject", source), in_worker
-            ):
+            source, in_worker = entrant.source, partial(self.call, fresh=True)
+            if isinstance(source, BotObject) and not copy_works(self.setup, index, in_worker):
                 self.live.add(index)
                 self._hosts[index] = self._exits.enter_context(closing(Host(source)))
 
     def call(
-        self,
-        job: Callable[..., _Result],
-        group: Group,
-        *arguments: Any,
-        fresh: bool = False,
-        is_good: Callable[[_Result], bool] | None = None,
+        self, job: Callable[..., _Result], group: Group, *arguments: Any, fresh: bool = False
     ) -> _Result:
         """Run `job(context, group, *arguments)`.
 
-        With `fresh`, it runs in other processes, which have another hash seed and print nothing.
-
-        Without fork, a worker may have hosted the same bot before, with other parameter values. If
-        `is_good` is given, a fresh one may have hosted any bot. An earlier bot may have left some
-        trace, so a job that fails there, or whose result is not good, runs again in new workers.
+        With `fresh`, it runs in new processes, which have another hash seed and print nothing.
         """
         # A user's object need not be safe for threads.
         lock = nullcontext() if self.live.isdisjoint(group) else self._live_lock
-        may_reuse = not fresh or is_good is not None
-        while True:
-            is_reused = False
-            try:
-                with lock, self._lend(group, fresh, may_reuse) as processes:
-                    is_reused = any(process.is_reused for process in processes.values())
-                    result = self._run(job, group, arguments, processes)
-                if not (is_reused and is_good) or is_good(result):
-                    return result
-            except StrategyError as error:
-                if isinstance(error, ProcessEndedError) and self._halt.is_set():
-                    raise HaltedError from None  # we killed the process, so the bot is not to blame
-                if not is_reused:
-                    raise
-            may_reuse = False
+        try:
+            with lock, self._lend(group, fresh) as processes:
+                return self._run(job, group, arguments, processes)
+        except ProcessEndedError:
+            if self._halt.is_set():
+                raise HaltedError from None  # we killed the process, so the bot is not to blame
+            raise
 
     def _run(
         self,
@@ -150,7 +124,7 @@ class LocalWorkers:
             self._hosts[index] = host = Host(entrant.source)
             self._exits.enter_context(debugging(host, entrant.arguments))
         everyone = tuple(range(len(self.setup.entrants)))
-        with self._lend(everyone, fresh=False, may_reuse=False) as processes:
+        with self._lend(everyone, fresh=False) as processes:
             yield JobContext(self.setup, self._hosts, processes, self._halt)
 
     def close(self) -> None:
@@ -158,26 +132,17 @@ class LocalWorkers:
         self._pool.close()
         self._exits.close()
 
-    def _lend(
-        self, group: Group, fresh: bool, may_reuse: bool
-    ) -> AbstractContextManager[dict[int, BotProcess]]:
+    def _lend(self, group: Group, fresh: bool) -> AbstractContextManager[dict[int, BotProcess]]:
         def start(index: int) -> BotProcess:
-            source, reuse = self.setup.entrants[index].source, None
-            has_variants = sum(one.source is source for one in self.setup.entrants) > 1
-            # What a program has started is sure to end only when its worker does.
-            if may_reuse and (fresh or has_variants) and not isinstance(source, Command):
-                reuse = ANY_BOT if fresh else source
             return BotProcess(
                 self._launcher(fresh),
-                source,
+                self.setup.entrants[index].source,
                 self._timeout,
                 errors=self.setup.errors(index, group),
                 rules=self.setup.rules,
-                files=self.files[index],
+                used=self.used[index],
                 sink=discard if fresh else self.logs.get(index),
                 budget=None if fresh else self.budgets.get(index),
-                start_in=self._start_in,
-                reuse=reuse,
             )
 
         indexes = [index for index in group if index not in self._hosts]
@@ -250,8 +215,6 @@ class ProcessPool:
                     self._admit(lent[index])
             yield lent
             reusable = not fresh
-            for process in lent.values() if fresh else []:
-                process.release()
         finally:
             sizes = [_size(process) for process in lent.values()]
             for process in [] if reusable else lent.values():

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from traceback import FrameSummary
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import psutil
 
@@ -27,16 +28,18 @@ from yatzy_sim.bots.heartbeat import (
     Stage,
 )
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.plugins.files import Files, add_files
+from yatzy_sim.plugins.files import UsedFiles
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import Command, Source
 from yatzy_sim.support import system
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import writing_to
+from yatzy_sim.support.paths import with_relative_paths
 from yatzy_sim.workers.launch import Launcher, Sink, surroundings, to_stderr
-from yatzy_sim.workers.worker import Assignment, Surroundings, flush_files
+from yatzy_sim.workers.worker import Assignment, flush_files
 
 _Result = TypeVar("_Result")
+_Error = TypeVar("_Error", bound=StrategyError | InputError | WorkerError)
 
 _TICK = 0.1
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
@@ -101,38 +104,33 @@ class BotProcess:
         *,
         errors: ErrorWriter | None = None,
         rules: Rules | None = None,
-        files: Files | None = None,
+        used: UsedFiles | None = None,
         sink: Sink | None = None,
         budget: Budget | None = None,
-        start_in: Surroundings | None = None,
-        reuse: object = None,
     ) -> None:
-        """Start the process. Playing needs `errors` and `rules`. `files` gets the bot's files.
-
-        `Launcher.start` explains `reuse`.
-        """
-        self.files = {} if files is None else files
-        self._launcher, self._source, self._timeout, self._rules = launcher, source, timeout, rules
+        """Start the process. Playing needs `errors` and `rules`. `used` gets the bot's files."""
+        self.used = used or UsedFiles()
+        self.players: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        """The players that ask this worker for moves, by their keys in its `Host.players`."""
+        self._source, self._timeout, self._rules = source, timeout, rules
         self.errors = errors or ErrorWriter(str(source))
         self._is_ready = self._timed_out = False
         self._closed = threading.Event()
         self._closing = threading.Lock()
         self._status, self._stack, self._budget = 0, "", budget
-        start_in = start_in or surroundings()
+        start_in = surroundings()
         try:
-            self._child = launcher.start(reuse)
+            self._child = launcher.start()
         except (OSError, EOFError) as error:
             raise InputError(
                 f"No process can be started for {self.errors.name}: {error}."
             ) from None
         self._child.output.sink = sink or to_stderr
-        self.is_reused = self._child.earlier_bots > 0
         with writing_to(Path(tempfile.gettempdir())):
             self._shared = tempfile.NamedTemporaryFile(buffering=0, prefix="yatzy-sim-")  # noqa: SIM115
             self._shared.write(bytes(HEARTBEAT_BYTES))
         self._heartbeat = Heartbeat(mmap.mmap(self._shared.fileno(), HEARTBEAT_BYTES))
-        may_unload = self._child.next_bot is not None
-        self._assignment = Assignment(source, start_in, self._shared.name, timeout, may_unload)
+        self._assignment = Assignment(source, start_in, self._shared.name, timeout)
         threading.Thread(target=self._watch, daemon=True).start()
 
     @property
@@ -156,28 +154,18 @@ class BotProcess:
     def finish(self) -> None:
         """Close an idle worker gently: flush the files that its bot writes, and end its program."""
         with suppress(StrategyError, InputError, WorkerError):
-            if None in self.files.values():
+            if None in self.used.hashes.values():
                 self.call(flush_files)
             if isinstance(self._source, Command):
                 self.call(Host.close)
-        self.release()
-
-    def release(self) -> None:
-        """Close an idle worker. If it may host another bot, its launcher gets it back."""
-        with suppress(StrategyError, WorkerError):
-            if self._is_ready and self._assignment.may_unload and self._ask(None):
-                self.close(keep=True)
         self.close()
 
-    def close(self, *, keep: bool = False) -> None:
+    def close(self) -> None:
         with self._closing:
             if self._closed.is_set():
                 return
             self._closed.set()
-            if keep:
-                self._launcher.keep(self._child)
-            else:
-                self._status = self._child.close()
+            self._status = self._child.close()
             self._shared.seek(HEARTBEAT_BYTES)
             self._stack = _stack_text(self._shared.read().decode(errors="replace"))
             with suppress(OSError):  # the worker has usually deleted it
@@ -189,20 +177,30 @@ class BotProcess:
             self._child.send(request)
             reply, news = system.interruptible(partial(pickle.load, self._child.replies))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            raise self._error_for_exit() from None
+            raise self._blamed(self._error_for_exit()) from None
         except KeyboardInterrupt as interrupt:
             self._ask_for_stack()
             self.close()
             if self._heartbeat.cells[STAGE] == Stage.CHOOSING:
                 interrupt.add_note(str(self._error_in_play("was interrupted")))
             raise
-        for name, digest in sorted(news, key=lambda file: file[1] is not None):
-            add_files(self.files, {name: digest}, self.errors.name)
-        if isinstance(reply, StrategyError):
-            reply.name = reply.name or self.errors.name
-        if isinstance(reply, Exception):
-            raise reply
+        try:
+            for file in sorted(news, key=lambda file: file.digest is not None):
+                self.used.add(file, self.errors.name)
+            if isinstance(reply, Exception):
+                raise reply
+        except (StrategyError, InputError, WorkerError) as error:
+            raise self._blamed(error) from None
         return reply
+
+    def _blamed(self, error: _Error) -> _Error:
+        """Give an error the bot's name, and relative paths, since a run may store its message."""
+        error.name = error.name or self.errors.name
+        relative = partial(with_relative_paths, working=self._source.working_folder)
+        error.args = (relative(str(error), self._source.folder),)
+        if isinstance(error, StrategyError):
+            error.what_happened = relative(error.what_happened, self._source.folder)
+        return error
 
     def _watch(self) -> None:
         """Time the bot's calls. It counts ticks, so that a laptop's sleep is not a hang."""

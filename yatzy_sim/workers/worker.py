@@ -21,7 +21,7 @@ from typing import IO, Any, NamedTuple
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.heartbeat import HEARTBEAT_BYTES, STACK_WANTED, Heartbeat, Stage
-from yatzy_sim.plugins.host import Checkpoint, Host, hosting
+from yatzy_sim.plugins.host import Host, hosting
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.runtime import collect_rarely
@@ -52,7 +52,6 @@ class Assignment(NamedTuple):
     surroundings: Surroundings
     heartbeat_file: str
     timeout: float
-    may_unload: bool  # true if the worker may be asked to unload the bot, and to host another
 
 
 def main(function: str) -> None:
@@ -68,15 +67,12 @@ def main(function: str) -> None:
 
 
 def run_worker(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """Run warm-ups and host bots. An error of our own is sent on, so that no bot gets the blame."""
+    """Run warm-ups, then host a bot. An error of our own is sent on, so the bot gets no blame."""
     try:
-        while True:
-            os.chdir(sys.prefix)  # Windows cannot delete a folder that a process is waiting in
-            order = pickle.load(requests)
-            if isinstance(order, Assignment):
-                _serve(order, requests, replies)
-            else:
-                _warm_up(order)
+        os.chdir(sys.prefix)  # Windows cannot delete a folder that a process is waiting in
+        while not isinstance(order := pickle.load(requests), Assignment):
+            _warm_up(order)
+        _serve(order, requests, replies)
     except Exception:
         error = WorkerError(
             "yatzy-sim itself failed in a worker process. This is not an error in the bot.\n"
@@ -93,19 +89,16 @@ def _warm_up(pickled: bytes) -> None:
 
 
 def _serve(assignment: Assignment, requests: IO[bytes], replies: IO[bytes]) -> None:
-    """Run `function(host, *arguments)` for each request. A request of None unloads the bot."""
+    """Run `function(host, *arguments)` for each request, until the process is killed."""
     assignment.surroundings.enter()
     _become_plain_python()
     with _sharing(assignment) as heartbeat:
         host = Host(assignment.source, heartbeat)
-        checkpoint = Checkpoint(host) if assignment.may_unload else None
-        with host.watcher.watching(), hosting(host):
+        host.watcher.watch_opens()
+        with hosting(host):
             _send(replies, "ready")
-            while request := pickle.load(requests):
-                _send(replies, _result(host, *request), host.watcher.news())
-        with host.timed(Stage.CREATING):  # the bot's destructors may hang
-            is_clean = checkpoint and checkpoint.restore_for_another_bot()
-    _send(replies, is_clean)
+            while True:
+                _send(replies, _result(host, *pickle.load(requests)), host.watcher.news())
 
 
 def _send(replies: IO[bytes], result: object, new_files: object = ()) -> None:
@@ -139,11 +132,10 @@ def _sharing(assignment: Assignment) -> Iterator[Heartbeat]:
     heartbeat = Heartbeat(mmap.mmap(descriptor, HEARTBEAT_BYTES))
     with dumping_stack(descriptor, lambda: heartbeat.cells[STACK_WANTED] > 0, assignment.timeout):
         yield heartbeat
-    os.close(descriptor)
 
 
 def _become_plain_python() -> None:
-    """Undo what a bot could inherit from the fork server or another bot, such as random state."""
+    """Undo what a bot could inherit from the fork server, such as random state."""
     sys.argv[:] = [""]
     sys.breakpointhook = _no_debugger
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for any processes that the bot starts

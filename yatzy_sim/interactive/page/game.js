@@ -28,7 +28,7 @@ export class Game extends Screen {
   constructor(key) {
     super();
     this.key = key;
-    this.path = `/games/${encodeURIComponent(key)}`;
+    this.path = `games/${encodeURIComponent(key)}`;
   }
 
   get isBotsTurn() {

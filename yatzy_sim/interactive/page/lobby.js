@@ -10,7 +10,7 @@ const SETTING_UP =
 export class Lobby extends Screen {
   async load() {
     try {
-      this.#accept(await this.ask("/lobby", { wait: "Reading your games…" }));
+      this.#accept(await this.ask("lobby", { wait: "Reading your games…" }));
     } catch (error) {
       this.fail(error);
     }
@@ -18,7 +18,7 @@ export class Lobby extends Screen {
 
   /** Show what a restarted server offers. Return true if that differs from what was shown. */
   async catchUp() {
-    const facts = await this.ask("/lobby").catch(() => null);
+    const facts = await this.ask("lobby").catch(() => null);
     if (!facts || JSON.stringify(facts) === JSON.stringify(this.facts)) return false;
     const isOtherOffer = this.offer !== offerIn(facts);
     this.#accept(facts);
@@ -128,7 +128,7 @@ export class Lobby extends Screen {
     if (await this.catchUp())
       return complain("The server has been started with other settings. Check them, and start.");
     try {
-      const { key } = await this.ask("/games", { body: this.choice, wait: SETTING_UP });
+      const { key } = await this.ask("games", { body: this.choice, wait: SETTING_UP });
       if (!this.hasLeft) location.hash = key;
     } catch (error) {
       if (this.hasLeft) return;
@@ -164,7 +164,7 @@ export class Lobby extends Screen {
     const onclick = async () => {
       if (!confirm(`${question}?`)) return;
       remember(`turn ${key}`, null);
-      await this.ask(`/games/${encodeURIComponent(key)}`, { method: "DELETE" }).then(
+      await this.ask(`games/${encodeURIComponent(key)}`, { method: "DELETE" }).then(
         () => this.load(),
         (error) => complain(error.message),
       );

@@ -56,7 +56,7 @@ export function menu(names, chosen, attributes) {
 }
 
 export function guideLink(query, words) {
-  return make("a", { href: `/guide?${new URLSearchParams(query)}`, target: "_blank" }, words);
+  return make("a", { href: `guide?${new URLSearchParams(query)}`, target: "_blank" }, words);
 }
 
 /** The line at the top of a screen: its title, its figures by name, and its links. */

@@ -24,7 +24,7 @@ export class Practice extends Game {
 
   async load() {
     try {
-      const progress = await this.ask(`/progress?of=${this.choice}`, { wait: PROGRESS_WAIT });
+      const progress = await this.ask(`progress?of=${this.choice}`, { wait: PROGRESS_WAIT });
       const solved = recall("solved") ?? [];
       this.#positions = progress.practice ?? [];
       this.#queue = this.#positions.filter((position) => !solved.includes(position));
@@ -38,7 +38,7 @@ export class Practice extends Game {
     if (this.facts.verdict || click.detail > 1) return;
     const [position] = this.#queue;
     try {
-      const facts = await this.ask(`/practice/${position}`, { body: answer });
+      const facts = await this.ask(`practice/${position}`, { body: answer });
       if (this.hasLeft || this.facts.verdict) return;
       this.facts = facts;
     } catch (error) {
@@ -109,7 +109,7 @@ export class Practice extends Game {
   }
 
   async #next() {
-    const facts = this.#queue.length ? await this.ask(`/practice/${this.#queue[0]}`) : null;
+    const facts = this.#queue.length ? await this.ask(`practice/${this.#queue[0]}`) : null;
     if (this.hasLeft) return;
     complain();
     [this.facts, this.dice] = [facts, []];

@@ -19,7 +19,7 @@ export class Progress extends Screen {
 
   async load() {
     try {
-      this.facts = await this.ask(`/progress?of=${this.choice}`, { wait: PROGRESS_WAIT });
+      this.facts = await this.ask(`progress?of=${this.choice}`, { wait: PROGRESS_WAIT });
     } catch (error) {
       return this.fail(error);
     }

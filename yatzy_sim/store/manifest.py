@@ -15,15 +15,19 @@ from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
-from yatzy_sim.lineup.records import FORMAT_VERSION, MANIFEST, EntrantRecord, Failure
-from yatzy_sim.lineup.stored_bots import argument_in
-from yatzy_sim.runs.figures import Winner
+from yatzy_sim.store.figures import Winner
+from yatzy_sim.store.league_file import MATCHES_FOLDER, is_league
+from yatzy_sim.store.migrations import migrate_run
+from yatzy_sim.store.records import MANIFEST, EntrantRecord, Failure
+from yatzy_sim.store.stored_bots import argument_in
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, timeout_arguments
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.paths import follow, short_path
 from yatzy_sim.support.stored_json import read_json, write_json
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.support.version import VERSION
 
+FORMAT_VERSION = 4
 MATCH_FOLDER = "match"
 
 Kind = Literal["tournament", "match"]
@@ -82,8 +86,8 @@ class Manifest:
             "numpy": np.__version__,
         }
     )
-    format_version: int = FORMAT_VERSION
     store_code: bool = True
+    rerun_of: str | None = None  # the way to the run that this one plays again
 
     @property
     def games(self) -> int:
@@ -107,6 +111,9 @@ class Manifest:
 
     def command(self, out: Path) -> str | None:
         """The command that continues this run in `out`, or None if a bot is a Python object."""
+        original, out = self.rerun_of and follow(out, self.rerun_of), Path(short_path(out))
+        if original:
+            return command_line("rerun", short_path(original), "--out", out)
         contest = self.contest or ContestRecord()
         bots = [*(contest.lineup or (argument_in(out, record) for record in self.strategies))]
         if None in bots:
@@ -124,17 +131,18 @@ class Manifest:
 
     def write(self, run: Path) -> None:
         content = {
-            "format_version": self.format_version,
+            "format_version": FORMAT_VERSION,
             "kind": self.kind,
             "seed": self.seed,
             "games": self.games,
             "luck_adjust": self.luck_adjust,
             "optimum": self.optimum,
             "store_code": self.store_code,
+            "rerun_of": self.rerun_of,
             "strategies": list(map(asdict, self.strategies)),
             "sweep": self.sweep and asdict(self.sweep),
             "contest": self.contest and asdict(self.contest),
-            "rules_source": self.rules.source,
+            "rules_source": short_path(self.rules.source),
             "rules": self.rules.as_dict(),
             "versions": self.versions,
         }
@@ -155,13 +163,18 @@ def read_manifest(run: Path) -> Manifest:
     """Read the `run.json` of a run's folder."""
     path = run / MANIFEST
     if not os.path.lexists(path):
+        if is_league(run):
+            raise InputError(
+                f"{run} is a league. Each of its matches is a run in {run / MATCHES_FOLDER}."
+            )
         found = f"it has no {MANIFEST}" if os.path.isdir(run) else "there is no such folder"  # noqa: PTH112
         raise InputError(f"{run} is not a run: {found}.")
 
     def with_rules(content: dict[str, Any]) -> dict[str, Any]:
         other = msgspec.convert(content, _OtherKeys)
         document = RulesDocument(other.rules, f"{path} is damaged: rules")
-        return content | {"rules": document.rules(name="", source=other.rules_source)}
+        rules = document.rules(name="", source=other.rules_source)
+        return migrate_run(content, run) | {"rules": rules}
 
     manifest = read_json(path, Manifest, FORMAT_VERSION, with_rules)
     if problem := next(_problems(manifest), None):

@@ -1,8 +1,10 @@
 """A run keeps a copy of its bots, so that it can be played again and they can be named."""
 
+import contextlib
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,27 +13,41 @@ from bot_files import (
     HighDice,
     before_each_box,
     hold_from,
+    hold_from_in_game_0,
     holding_from,
     holding_from_tuning,
     keep_high,
     keep_high_program,
-    on_import,
 )
-from helpers import ROOT, SMALL_RULES, link, means, python_command, slow_case, snapshot, stored_rows
+from helpers import (
+    ROOT,
+    SMALL_RULES,
+    means,
+    needs_git,
+    parts_of,
+    python_command,
+    slow_case,
+    snapshot,
+    stored_rows,
+)
 
 from yatzy_sim import (
     InputError,
     compare,
     evaluate,
+    league,
+    load_rules,
     load_run,
     match,
     replay,
     rerun,
     sweep,
     tournament,
+    write_feedback,
     write_report,
 )
-from yatzy_sim.lineup import stored_bots
+from yatzy_sim.store import stored_bots
+from yatzy_sim.store.folder import Store
 
 
 @pytest.fixture
@@ -111,29 +127,30 @@ def test_a_stored_bot_keeps_its_parameters_and_takes_others(write):
     assert summary["mean"].tolist()[:3] == [MEAN_FROM[3], MEAN_FROM[6], MEAN_FROM[3]]
 
 
-def reads_from_everywhere():
+def uses_files_from_everywhere():
     from lib.tuning import LOWEST
 
     class KeepHigh(HighDice):
+        beside: Path = Path("beside.txt")
         weights: Path
 
         def choose_hold(self, view):
             import late
 
-            beside = Path(__file__).with_name("beside.txt").read_text()
-            by_working_folder = Path("bots/data/deep.txt").read_text()
             Path("bots/moves.log").write_text("written")
-            parts = [late.PART, beside, by_working_folder, (self.weights / "w.txt").read_text()]
+            parts = [late.PART, self.beside.read_text(), self.weights.read_text()]
             return hold_from(LOWEST + sum(map(int, parts)), view)
 
 
-def test_code_and_data_are_stored_once_and_restored(write, small, move_away):
-    write("lib/tuning.py", "LOWEST = 1")
-    Path(write("bots/late.py", "")).write_bytes(b"PART = 1\r\n")
-    for name in ("bots/beside.txt", "bots/data/deep.txt", "far/w.txt"):
+def test_code_and_data_are_stored_once_and_restored(write, small, move_away, monkeypatch):
+    write("work/lib/tuning.py", "LOWEST = 1")
+    Path(write("work/bots/late.py", "")).write_bytes(b"PART = 1\r\n")
+    for name in ("work/bots/beside.txt", "far/w.txt"):
         write(name, "1")
-    bot = f"{write('bots/bot.py', reads_from_everywhere)}:weights={Path('far').absolute()}"
-    tournament({"mine": bot}, out="run", **small)
+    write("work/bots/bot.py", uses_files_from_everywhere)
+    bot, rules = f"bots/bot.py:weights={Path('far/w.txt').absolute()}", load_rules(small["rules"])
+    with contextlib.chdir("work"):
+        tournament({"mine": bot}, out="../run", rules=rules, games=30)
     assert len(stored_contents()) == 4 and stored_contents().count(b"1") == 1
     move_away()
     again = rerun("run", out="again")
@@ -142,35 +159,27 @@ def test_code_and_data_are_stored_once_and_restored(write, small, move_away):
     assert rerun("again").same
 
 
-def test_hidden_outside_and_large_files_are_only_hashed(cli, write, small, monkeypatch, caplog):
-    def read_all():
-        for name in private:
-            Path(name).read_text()
-        Path("bots/large.txt").read_text()
+def test_a_copy_takes_the_files_that_were_not_stored_from_where_they_are(
+    cli, write, small, monkeypatch
+):
+    def bot():
+        Path("diary.txt").read_text()
 
-    private = {"bots/.env": "1", "bots/.keys/a.txt": "2", "diary.txt": "3", "only_read.py": "5"}
-    for name, text in (private | {"bots/large.txt": "4" * 9_000}).items():
-        write(name, text)
+        class KeepHigh(HighDice):
+            large: Path = Path("large.txt")
+
+    write("diary.txt", "3")
+    write("bots/large.txt", "4" * 9_000)
     monkeypatch.setattr(stored_bots, "MAX_STORED_BYTES", 9_000)
-    tournament([write("bots/bot.py", on_import(read_all)), "greedy"], out="run", **small)
-    assert len(stored_contents()) == 1 and "no copy of these files of keep-high" in caplog.text
-    assert rerun("run").same
+    tournament([write("bots/bot.py", bot), "greedy"], out="run", **small)
+    assert len(stored_contents()) == 1
+    with contextlib.chdir("bots"):
+        assert rerun("../run").same
 
-    Path("bots/.env").unlink()
     write("diary.txt", "changed")
     message = cli("rerun", "run", status=2).stderr
-    assert ".env is not stored" in message and "diary.txt is not stored" in message
-    assert "large.txt" not in message and "run@greedy" in message and not Path("results").exists()
-
-
-def test_a_link_does_not_bring_in_a_file_from_outside(write, small):
-    def read_link():
-        Path("bots/link.txt").read_text()
-
-    bot = write("bots/bot.py", on_import(read_link))
-    link("bots/link.txt", Path(write("secret.txt", "secret")).absolute())
-    tournament(bot, out="run", **small)
-    assert b"secret" not in stored_contents()
+    assert "diary.txt is not stored" in message and "large.txt" not in message
+    assert "run@greedy" in message and not Path("results").exists()
 
 
 @pytest.mark.parametrize(
@@ -250,7 +259,7 @@ def test_a_stored_path_never_leads_outside(write, small, tmp_path):
     original, up = Path("run/run.json").read_bytes(), "../" * 40
     for changes in (
         {"folder": up + "etc"},
-        {"working_folder": f"/{up}"},
+        {"working_folder": up},
         {"import_path": [up]},
         {"paths": {"weights": up}},
         {"file": "../other.py"},
@@ -265,16 +274,99 @@ def test_a_stored_path_never_leads_outside(write, small, tmp_path):
     assert not Path("written.py").exists()
 
 
-def test_a_copy_that_plays_differently_gets_a_warning(write, small):
-    def bot():
-        class KeepHigh(HighDice):
-            def choose_hold(self, view):
-                return hold_from(1 if Path(__file__).with_name("low.flag").exists() else 5, view)
+def tuned_if_flagged():
+    class KeepHigh(HighDice):
+        def choose_hold(self, view):
+            return hold_from_in_game_0(1 if Path("tuned.flag").exists() else 5, view)
 
-    write("low.flag", "")
-    tournament(write("bot.py", bot), out="run", **small)
-    with pytest.warns(UserWarning, match="run@keep-high does not play as it did.*only looks for"):
-        evaluate("run@keep-high", 1)
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        tournament,
+        match,
+        slow_case(league),
+        slow_case(lambda bots, **options: match([bots[0], HighDice()], **options)),
+    ],
+    ids=["tournament", "match", "league", "match with an object"],
+)
+def test_a_copy_that_does_not_play_its_stored_games_is_refused(cli, write, play):
+    bots = [write("bot.py", tuned_if_flagged), "greedy"]
+    play(bots, games=40, out="plain")
+    write("tuned.flag", "")
+    play(bots, games=40, out="tuned")
+    assert evaluate("plain@keep-high", 500).mean == MEAN_FROM[5]
+    message = cli("tournament", "tuned@keep-high", status=2).stderr
+    assert "@keep-high is not the bot that played there" in message and "`Path`" in message
+
+
+def test_a_copy_that_does_not_play_its_stored_games_gets_no_review(write):
+    write("tuned.flag", "")
+    run = tournament(write("bot.py", tuned_if_flagged), games=5, out="run")
+    Path("bot.py").unlink()
+    assert "There is no review" in write_feedback(run)[0].read_text("utf-8")
+    with pytest.raises(InputError, match="is not the bot that played there"):
+        replay(run, game=7)
+
+
+@needs_git
+def test_a_run_plays_again_after_git_has_changed_line_ends(write, small):
+    def git(*words):
+        settings = [
+            "-c",
+            "user.name=a",
+            "-c",
+            "user.email=a@example.org",
+            "-c",
+            "core.autocrlf=true",
+        ]
+        subprocess.run(["git", *settings, *words], check=True, capture_output=True)
+
+    write("w.txt", "5\n")
+    tournament(write("bot.py", with_a_file_parameter), out="run", **small)
+    for words in (["init"], ["add", "run"], ["commit", "-m", "A run"], ["clone", ".", "clone"]):
+        git(*words)
+    assert sorted(snapshot("clone/run/bots").values()) == stored_contents()
+    assert rerun("clone/run").same
+
+
+def test_a_run_of_format_3_plays_again_from_the_files_that_it_holds():
+    shutil.copytree(ROOT / "tests/stored_runs/format-3-data-and-sheet", "run")
+    for path in Path("run/bots").iterdir():  # as in a clone on Windows
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert rerun("run").same and evaluate("run@reader", 500).mean == MEAN_FROM[3]
+    assert tournament(out="run", games=60).finished and rerun("run").same
+
+
+def test_a_cheat_sheet_is_known_by_its_file_and_the_revision(write, move_away):
+    write("mine.txt", (ROOT / "results/cheat_sheet.txt").read_text("utf-8"))
+    (record,) = tournament("sheet:file=mine.txt", games=5, out="run").manifest.strategies
+    assert (record.code, list(record.files)) == ("Sheet revision 1", ["mine.txt"])
+    assert stored_contents() == [Path("mine.txt").read_bytes()]
+    write("mine.txt", Path("mine.txt").read_text("utf-8") + "# edited")
+    with pytest.raises(InputError, match=r"has changed.*mine\.txt"):
+        tournament("sheet:file=mine.txt", games=6, out="run")
+    move_away()
+    assert rerun("run").same
+
+
+def test_a_rerun_that_was_interrupted_continues(cli, write, small, monkeypatch, caplog):
+    def add_one_part(store, *arguments):
+        if parts_of("again"):
+            raise KeyboardInterrupt
+        return add(store, *arguments)
+
+    tournament(write("bot.py", keep_high), out="run", **small)
+    tournament("bot.py", out="other", **small)
+    add = Store.add
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as stopped:
+        patch.setattr(Store, "add", add_one_part)
+        rerun("run", out="again", jobs=1)
+    assert stopped.value.__notes__[0].endswith("To continue: yatzy-sim rerun run --out again")
+    before = snapshot("again/games")
+    assert "holds a run already" in cli("rerun", "other", "--out", "again", status=2).stderr
+    assert "Every game is the same as in run: 30" in cli("rerun", "run", "--out", "again").stdout
+    assert before.items() < snapshot("again/games").items()
 
 
 def with_a_file_parameter():
@@ -342,5 +434,8 @@ def test_an_older_run_plays_again_from_its_unchanged_originals(write, name):
     shutil.copytree(ROOT / "tests/stored_runs" / name, "run")
     assert rerun("run").same
     write("bots/limits.py", "LOWEST = 99")
-    with pytest.raises(InputError, match=r"has no copy of its bot, and .* has changed"):
-        rerun("run")
+    if name == "format-1-file-bot":  # it has no hash of that file
+        assert not rerun("run").same
+    else:
+        with pytest.raises(InputError, match=r"has no copy of its bot, and .* has changed"):
+            rerun("run")

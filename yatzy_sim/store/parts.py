@@ -21,10 +21,11 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host
-from yatzy_sim.runs.manifest import Manifest
-from yatzy_sim.runs.parquet import ROW_GROUP, Columns, Footer, encode, first_names, read_footer
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
+from yatzy_sim.store.manifest import Manifest
+from yatzy_sim.store.migrations import unstamped_faults
+from yatzy_sim.store.parquet import ROW_GROUP, Columns, Footer, encode, read_footer
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.workers.context import Group, JobContext
 
@@ -120,6 +121,12 @@ def part_name(games: range, content: bytes) -> str:
     return f"{games[0]:010}-{games[-1]:010}.{zlib.crc32(content):08x}.parquet"
 
 
+def named_games(part: Path) -> range:
+    named = _NAME.fullmatch(part.name)
+    assert named
+    return range(int(named[1]), int(named[2]) + 1)
+
+
 def part_files(run: Path, folder: str) -> list[Path]:
     """The files in an entrant's folder that are named as parts, in the order of their games."""
     files = (run / "games" / folder).glob("*.parquet")
@@ -131,10 +138,9 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
     sound: list[Part] = []
     damaged, wanted = [], stamp_of(manifest, folder)
     for path in part_files(run, folder):
-        named = _NAME.fullmatch(path.name)
-        assert named
-        part, content = Part(path, range(int(named[1]), int(named[2]) + 1)), path.read_bytes()
-        is_whole, footer = zlib.crc32(content) == int(named[3], 16), read_footer(content)
+        part, content = Part(path, named_games(path)), path.read_bytes()
+        is_whole = path.name.endswith(f".{zlib.crc32(content):08x}.parquet")
+        footer = read_footer(content)
         # The stamp comes first: another run's part that was saved over ours fails the checksum too.
         if footer and (stamp := _stamp_in(footer)):
             reasons = stamp_differences(stamp, wanted, part.games)
@@ -181,21 +187,14 @@ def _stamp_in(footer: Footer) -> Stamp | None:
 
 
 def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterator[str]:
-    """Each reason why a part with no stamp cannot be one that this run stored in format 1."""
     records = manifest.records_in(part.path.parent.name)
-    if manifest.format_version > 1 and part.path.name not in records[0].unstamped_parts:
+    if part.path.name not in records[0].unstamped_parts:
         yield "it does not say what played it"
-    if ("regret" in footer.columns) != manifest.luck_adjust:
-        yield f"it was played {'without' if manifest.luck_adjust else 'with'} `luck_adjust`"
     types = column_types(
         manifest.rules, match=manifest.kind == "match", regret=manifest.luck_adjust
     )
-    if footer.columns != ["strategy", *types]:
-        yield "its columns are those of other `rules`, or of another `kind` of run"
-    if footer.rows != len(part.games) * len(records):
-        yield "it holds other games than its name says"
-    if (names := first_names(part.path, len(records))) != [record.name for record in records]:
-        yield f"it was played under the `name` {', '.join(names)}"
+    names = [record.name for record in records]
+    yield from unstamped_faults(*part, footer, ["strategy", *types], names)
 
 
 class PlayedPart(NamedTuple):

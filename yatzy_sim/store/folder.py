@@ -1,5 +1,6 @@
 """A run's folder on disk: locking it, writing to it, and reading its games."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,16 +9,24 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from yatzy_sim.lineup.records import MANIFEST
-from yatzy_sim.runs.manifest import Manifest, read_manifest
-from yatzy_sim.runs.parquet import ROW_GROUP, Columns, row_groups
-from yatzy_sim.runs.parts import Part, find_parts, part_files, part_name, stray_files
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.store.manifest import MATCH_FOLDER, Manifest, read_manifest
+from yatzy_sim.store.parquet import ROW_GROUP, Columns, row_groups
+from yatzy_sim.store.parts import Part, find_parts, named_games, part_files, part_name, stray_files
+from yatzy_sim.store.records import MANIFEST
+from yatzy_sim.store.stored_bots import copy_stored_files, remove_unused
+from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, check_not_a_file, remove_if_empty, writing_to
+from yatzy_sim.support.paths import with_relative_paths
 from yatzy_sim.support.runtime import log
 
 LOCK = ".lock"
-_HARMLESS = (LOCK, ".draft-", ".DS_Store", "Thumbs.db", "desktop.ini")
+_ATTRIBUTES = ".gitattributes"
+_KEEP_BYTES = (
+    b"# Git must not change the line ends of these files, whose hashes are checked.\n* -text\n"
+)
+_HARMLESS = (LOCK, _ATTRIBUTES, ".draft-", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 LOGS = "logs"
 MAX_LOG_BYTES = 100_000
@@ -72,14 +81,21 @@ class Store:
         self.writing = threading.Lock()
         self.is_open = True
 
-    def has_games(self, folder: str = "*") -> bool:
-        return any((self.path / "games").glob(f"{folder}/*.parquet"))
+    def has_games(self) -> bool:
+        return any((self.path / "games").glob("*/*.parquet"))
+
+    def games_in(self, folder: str) -> int:
+        """How many games the parts in a folder hold, by their names."""
+        return sum(len(named_games(path)) for path in part_files(self.path, folder))
 
     def write_manifest(self, manifest: Manifest) -> None:
         with self.writing, writing_to(self.path):
             if self.is_open:  # a thread that outlasts Ctrl-C must not write without the lock
                 (self.path / "games").mkdir(exist_ok=True)
                 manifest.write(self.path)
+                if not os.path.lexists(self.path / _ATTRIBUTES):
+                    with atomic_file(self.path / _ATTRIBUTES) as file:
+                        file.write(_KEEP_BYTES)
 
     def find_parts(self, manifest: Manifest, folder: str) -> tuple[list[Part], list[Path]]:
         """A folder's sound parts and its damaged ones."""
@@ -134,11 +150,29 @@ def delete_run(path: Path) -> None:
     with open_store(path) as store:
         for record in store.stored.strategies if store.stored else ():
             store.remove_games(record.folder)
+        remove_unused(path, [])
+    with suppress(OSError):
+        if (path / _ATTRIBUTES).read_bytes() == _KEEP_BYTES:
+            (path / _ATTRIBUTES).unlink()
     with writing_to(path):
         for name in (MANIFEST, LOCK):
             (path / name).unlink(missing_ok=True)
     remove_if_empty(path / "games")
     remove_if_empty(path)
+
+
+def replace_match(path: Path, staged: Path) -> None:
+    """Replace a stored match with a finished one from another folder, and delete that folder."""
+    with open_store(path) as store, open_store(staged) as new:
+        assert new.stored
+        # The match is sound after each of these steps. At worst it lacks games.
+        with writing_to(path):
+            copy_stored_files(staged, path)
+        store.remove_games(MATCH_FOLDER)
+        store.write_manifest(new.stored)
+        store.take_games(MATCH_FOLDER, new, MATCH_FOLDER)
+        remove_unused(path, new.stored.strategies)
+    delete_run(staged)
 
 
 class Log:
@@ -152,6 +186,7 @@ class Log:
     def __call__(self, printed: bytes) -> None:
         if self._is_full:
             return
+        printed = with_relative_paths(printed.decode(errors="replace")).encode(errors="replace")
         with self._lock, suppress(OSError):
             self.path.parent.mkdir(exist_ok=True)
             with self.path.open("ab") as file:
@@ -249,6 +284,15 @@ class Cursor:
                 games = range(first, first + len(group[names[0]]) // players)
                 yield games, {name: column.reshape(-1, players).T for name, column in group.items()}
                 first = games.stop
+
+
+def stored_points(parts: Iterable[Part], rules: Rules, players: int, games: range) -> Ints:
+    """The points of some of a folder's games, as [player, box, game]."""
+    needed = sorted(
+        (one for one in parts if one.games.stop > games.start), key=lambda one: one.games.start
+    )
+    columns = Cursor(needed, rules.boxes, players).read(games)
+    return np.stack([columns[box] for box in rules.boxes], axis=1)
 
 
 def joined(ranges: Iterable[range]) -> list[range]:

@@ -1,0 +1,142 @@
+"""A league's standings: computing them from its matches, and showing them."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.runs.ratings import GROUPS, PairResults, elo_ratings
+from yatzy_sim.runs.run import load_run
+from yatzy_sim.store.league_file import (
+    LEAGUE_FILE,
+    MATCHES_FOLDER,
+    LeagueRecord,
+    Meeting,
+    Rating,
+    read_league,
+)
+from yatzy_sim.store.manifest import read_manifest
+from yatzy_sim.store.records import Failure
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import counted
+from yatzy_sim.support.text_tables import Printable, Section, TextTable, interval
+
+_LISTS = ("strategies", "pairs", "failures")
+_MOST_IN_PAIR_TABLE = 16
+
+
+@dataclass(frozen=True, repr=False)
+class League(Printable):
+    """The standings of a league, from `league`. It prints as the command's text.
+
+    Attributes:
+        path: Its folder. The matches were played under `rules`, with `seed`.
+        strategies: The ratings, best first. Their mean is 0.
+        pairs: The match of each pair of those bots.
+        failures: The bots that failed, and are not rated.
+    """
+
+    path: Path
+    rules: Rules
+    seed: int
+    strategies: list[Rating]
+    pairs: list[Meeting]
+    failures: list[Failure]
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        lists = {key: list(map(asdict, vars(self)[key])) for key in _LISTS}
+        return {"run": str(self.path), "rules": self.rules.name, "seed": self.seed, **lists}
+
+    @property
+    def setting(self) -> str:
+        fewest, *more = sorted({pair.games for pair in self.pairs}) or [0]
+        games = f"{fewest:,} to {more[-1]:,} games" if more else counted(fewest, "game")
+        return f"{self.rules.name}, {games} for each pair, seed {self.seed}"
+
+    def shares(self) -> Floats:
+        """[a, b]: one bot's share of the wins against another, in the order of the ratings."""
+        names = [one.name for one in self.strategies]
+        shares = np.full((len(names), len(names)), np.nan)
+        for pair in self.pairs:
+            a, b = names.index(pair.a), names.index(pair.b)
+            shares[a, b], shares[b, a] = pair.win_share, 1 - pair.win_share
+        return shares
+
+    def sections(self) -> list[Section]:
+        sections: list[Section] = [self.setting, *self._tables()] if self.pairs else []
+        if not self.pairs:
+            sections.append("Fewer than two bots can play, so there are no ratings.")
+        if self.failures:
+            sections.append("\n  ".join(["Failed:", *map(str, self.failures)]))
+        return sections
+
+    def _tables(self) -> list[Section]:
+        ranks = [str(rank + 1) for rank in range(len(self.strategies))]
+        rows = [
+            [
+                rank,
+                one.name,
+                interval(one.rating, one.ci95, sign="+"),
+                f"{one.win_share:.1%}",
+            ]
+            for rank, one in zip(ranks, self.strategies, strict=True)
+        ]
+        ratings = TextTable(["", "strategy", "rating", "wins"], rows, text_columns=2)
+        legend = "Ratings are on the Elo scale, and ± is a 95% interval. A tie splits the win."
+        if len(rows) > _MOST_IN_PAIR_TABLE:
+            return [ratings, f"{legend}\nThe table of pairs is in the chart, and in {LEAGUE_FILE}."]
+        cells = [
+            [*row[:2], *("" if np.isnan(share) else f"{share:.1%}" for share in shares)]
+            for row, shares in zip(rows, self.shares(), strict=True)
+        ]
+        pairs = TextTable(["", "wins against", *ranks], cells, text_columns=2)
+        return [ratings, pairs, legend]
+
+
+def load_league(path: Path) -> League:
+    """The standings that a league had when it was last played to its end."""
+    record = read_league(path)
+    if not record.pairs:
+        raise InputError(
+            f"The league in {path} has no ratings. To finish it, repeat the command that made it."
+        )
+    rules = read_manifest(path / record.pairs[0].run).rules
+    return League(path, rules, record.seed, record.strategies, record.pairs, record.failures)
+
+
+def rate(
+    path: Path, rules: Rules, record: LeagueRecord, names: list[str], folders: list[Path]
+) -> League:
+    """Rate the named bots by these matches, and store the standings in the league's file."""
+    record.strategies, record.pairs = _standings(names, folders)
+    record.write(path)
+    return League(path, rules, record.seed, record.strategies, record.pairs, record.failures)
+
+
+def _standings(names: list[str], folders: list[Path]) -> tuple[list[Rating], list[Meeting]]:
+    """Read the matches, and return the ratings, best first, and the result of each pair."""
+    if not folders:
+        return [], []
+    results, meetings = [], []
+    for folder in folders:
+        run = load_run(folder)
+        a, b = (record.name for record in run.manifest.strategies)
+        games, wins = np.zeros((2, GROUPS))
+        for window in run.reader.windows(["game", "total"]):
+            groups, (first, second) = window["game"][0] % GROUPS, window["total"]
+            games += np.bincount(groups, minlength=GROUPS)
+            wins += np.bincount(groups, (np.sign(first - second) + 1) / 2, GROUPS)
+        results.append(PairResults(names.index(a), names.index(b), games, wins))
+        share, count = float(wins.sum() / games.sum()), int(games.sum())
+        place = f"{MATCHES_FOLDER}/{folder.name}"
+        meetings.append(Meeting(a, b, share, run.standings.wins[0].ci95, count, place))
+    shares = np.zeros(len(names))
+    for one, meeting in zip(results, meetings, strict=True):
+        shares[[one.a, one.b]] += np.array([meeting.win_share, 1 - meeting.win_share])
+    columns = *elo_ratings(len(names), results), shares / (len(names) - 1)
+    ratings = map(Rating, names, *(column.tolist() for column in columns))
+    return sorted(ratings, key=lambda one: -one.rating), sorted(meetings, key=lambda one: one.run)
