@@ -35,7 +35,7 @@ export class Lobby extends Screen {
   }
 
   #draw() {
-    const title = make("h1", {}, make("img", { src: "/page/icon.svg", alt: "" }), "Yatzy");
+    const title = make("h1", {}, make("img", { src: "page/icon.svg", alt: "" }), "Yatzy");
     const bots = this.facts.bots_for[this.choice.card];
     for (const seat of this.choice.seats)
       if (seat.bot && !bots.includes(seat.bot)) seat.name = seat.bot = bots[0];
