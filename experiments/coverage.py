@@ -1,45 +1,136 @@
-"""Do the 95% intervals cover the exact value 95% of the time?"""
+"""Do the 95% intervals cover the true value, also with few games and with one-sided matches?"""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations, zip_longest
+
+import numpy as np
 
 from experiments.findings import page, save, table, verdict
-from yatzy_sim import exact, tournament
+from yatzy_sim import exact, match, solve, tournament
+from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
+from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.statistics import RunningSums, count_scores, win_and_tie
 
-SEEDS = 600
-GAMES = 1_000
+SAMPLES = 1_000
+MOST_GAMES = 2_000
+LEAST_COVERAGE = 0.93
+
 BOTS = ["bonus-pace", "greedy"]
+MATCHES = [("optimal", "par"), ("optimal", "greedy"), ("random", "greedy"), ("random", "par")]
+LEAGUES = {
+    "three close bots": ["optimal", "par", "bonus-pace"],
+    "the same and a hopeless one": ["optimal", "par", "bonus-pace", "random"],
+    "a bot that seldom wins": ["optimal", "bonus-pace", "greedy", "random"],
+    "two groups, far apart": ["optimal", "par", "random", "random"],
+    "two groups, less far apart": ["optimal", "par", "greedy", "greedy"],
+}
+
+
+def samples(games: int) -> Iterator[slice]:
+    """Stretches of a long run. Games are independent, so each is like a run of another seed."""
+    return (slice(start, start + games) for start in range(0, SAMPLES * games, games))
+
+
+def cells(hits: list[bool]) -> list[str]:
+    return [f"{np.mean(hits):.1%}", verdict(bool(np.mean(hits) >= LEAST_COVERAGE))]
+
+
+def means() -> str:
+    run = tournament(BOTS, games=SAMPLES * 1_000, luck_adjust=True)
+    played, optimum = run.games(), solve().expected_score
+    first, second = (exact(bot).mean for bot in BOTS)
+    rows = []
+    for kind, scores in (("raw", played["total"]), ("luck-adjusted", optimum - played["regret"])):
+        both = np.array([scores[played["strategy"] == bot] for bot in BOTS])
+        for name, series, truth in (
+            ("`bonus-pace`", both[0], first),
+            ("`greedy`", both[1], second),
+            ("their paired difference", both[0] - both[1], first - second),
+        ):
+            for games in (10, 30, 1_000):
+                hits, widths = [], []
+                for sample in samples(games):
+                    (sums := RunningSums(1)).add(series[None, sample])
+                    widths.append(sums.ci95(0) or 0)
+                    hits.append(abs(sums.mean(0) - truth) <= widths[-1])
+                rows.append([f"{name}, {kind}", games, f"± {np.mean(widths):.2f}", *cells(hits)])
+    return table(["Mean score of", "Games", "Mean width", "Covers", "At least 93%"], rows)
+
+
+@cache
+def long_match(a: str, b: str) -> tuple[Floats, float]:
+    """The first bot's share of each game's win, and its true share."""
+    run = match([a, b], games=SAMPLES * MOST_GAMES)
+    totals = np.hstack([window["total"] for window in run.reader.windows(["total"])])
+    win, tie = win_and_tie(*count_scores(np.zeros((2, 1), np.int64), totals))
+    return (np.sign(totals[0] - totals[1]) + 1) / 2, win + tie / 2
+
+
+def shares() -> str:
+    rows = []
+    for a, b in MATCHES:
+        wins, truth = long_match(a, b)
+        for games in (10, 30, 1_000):
+            hits = []
+            for sample in samples(games):
+                (sums := RunningSums(1)).add(wins[None, sample])
+                hits.append(abs(sums.mean(0) - truth) <= (sums.share_ci95(0) or 0))
+            rows.append([f"`{a}` against `{b}`", f"{truth:.4%}", games, *cells(hits)])
+    return table(["Share of the wins of", "True share", "Games", "Covers", "At least 93%"], rows)
+
+
+def results(bots: list[str], sample: slice | None) -> Results:
+    """The results of a league in these games, or else the true shares of very many games."""
+    games, wins = np.zeros((2, len(bots), len(bots), GROUPS))
+    for a, b in combinations(range(len(bots)), 2):
+        won, share = long_match(bots[a], bots[b])
+        if sample:
+            groups = np.arange(len(won[sample])) % GROUPS
+            games[a, b] = np.bincount(groups, minlength=GROUPS)
+            wins[a, b] = np.bincount(groups, won[sample], GROUPS)
+        else:
+            games[a, b], wins[a, b] = 1e9, 1e9 * share
+        games[b, a], wins[b, a] = games[a, b], games[a, b] - wins[a, b]
+    return Results(games, wins)
+
+
+def league_hits(bots: list[str], games: int) -> dict[str, list[bool]]:
+    """For each kind of figure, whether each that the leagues have shown was right."""
+    names, hits = list(map(str, range(len(bots)))), defaultdict(list)
+    true = {one.name: one.rating for one in elo_ratings(names, results(bots, None))}
+    for sample in samples(games):
+        rated = elo_ratings(names, results(bots, sample))
+        middle = np.mean([true[one.name] for one in rated if not one.bound])
+        for one, below in zip_longest(rated, rated[1:]):
+            error = float(true[one.name] - middle - one.rating)
+            if one.bound:
+                hits["bounds"].append((error >= 0) == (one.bound == "at least"))
+            elif one.ci95:  # a bot that is alone in its tier is 0 by definition
+                hits["ratings"].append(abs(error) <= one.ci95)
+            if one.lead is not None:
+                error = true[one.name] - true[below.name] - one.lead
+                hits["leads"].append(abs(error) <= one.lead_ci95 if one.lead_ci95 else error >= 0)
+    return hits
+
+
+def leagues() -> str:
+    rows, kinds = [], ("ratings", "leads", "bounds")
+    for name, bots in LEAGUES.items():
+        for games in (10, 100, MOST_GAMES):
+            hits = league_hits(bots, games)
+            shown = [f"{np.mean(hits[kind]):.1%}" if kind in hits else "-" for kind in kinds]
+            holds = verdict(all(np.mean(one) >= LEAST_COVERAGE for one in hits.values()))
+            rows.append([f"{name}: {', '.join(bots)}", games, *shown, holds])
+    return table(["League of", "Games", "Ratings", "Leads", "Bounds", "At least 93%"], rows)
+
 
 if __name__ == "__main__":
-    first, second = (exact(bot).mean for bot in BOTS)
-    covered: Counter[str] = Counter()
-    widths: dict[str, float] = {}
-    for seed in range(SEEDS):
-        result = tournament(BOTS, games=GAMES, seed=seed, luck_adjust=True).as_dict()
-        (pace, greedy), (pair,) = result["strategies"], result["pairs"]
-        for label, prefix in (("raw", ""), ("luck-adjusted", "adjusted_")):
-            for name, figures, key, truth in (
-                ("`bonus-pace`", pace, "mean", first),
-                ("`greedy`", greedy, "mean", second),
-                ("their paired difference", pair, "difference", first - second),
-            ):
-                row, half = f"{name}, {label}", figures[f"{prefix}ci95"]
-                covered[row] += abs(figures[prefix + key] - truth) <= half
-                widths[row] = widths.get(row, 0) + half / SEEDS
-
-    allowed = 3 * (0.95 * 0.05 / SEEDS) ** 0.5
-    rows = [
-        [
-            row,
-            f"± {widths[row]:.2f}",
-            f"{hits / SEEDS:.1%}",
-            verdict(abs(hits / SEEDS - 0.95) < allowed),
-        ]
-        for row, hits in covered.items()
-    ]
-    narrower = widths["`bonus-pace`, raw"] / widths["`bonus-pace`, luck-adjusted"]
     text = (
-        f"{SEEDS} seeds of {GAMES:,} games each, against the means from `exact`. Taking the luck "
-        f"out makes the interval of `bonus-pace` {narrower:.1f} times narrower."
+        f"Each figure is from {SAMPLES:,} samples of games, so chance moves it by about 0.7 of a "
+        "percentage point. True means are from `exact`. True shares are from the two score "
+        f"distributions of {SAMPLES * MOST_GAMES:,} games, and true ratings are fitted to those."
     )
-    header = ["Interval", "Mean width", "Covers the exact value", f"Within {allowed:.1%} of 95%"]
-    save("coverage", page("Coverage of the intervals", "coverage", text, table(header, rows)))
+    parts = text, means(), shares(), leagues()
+    save("coverage", page("Coverage of the intervals", "coverage", *parts))

@@ -462,3 +462,55 @@ def test_a_scripts_pickles_and_pools_find_its_classes_and_functions(write):
             print(tournament(KeepHigh, games=500, jobs=1).as_dict()["strategies"][0]["mean"])
 
     assert float(run_script(write("script.py", script))) == MEAN_FROM[5]
+
+
+def with_a_memo(place):
+    """A bot's module, whose memo is wrong for any other value of the parameter."""
+    return f"""
+import numpy as np
+from bot_files import HighDice, hold_from
+in_dict, in_array, in_global = {{}}, np.zeros(1), None
+class Memo(HighDice):
+    in_class = None
+    def in_dict(self):
+        return in_dict.setdefault(0, self.threshold)
+    def in_array(self):
+        in_array[0] = in_array[0] or self.threshold
+        return in_array[0]
+    def in_global(self):
+        global in_global
+        in_global = in_global or self.threshold
+        return in_global
+    def in_its_class(self):
+        Memo.in_class = Memo.in_class or self.threshold
+        return Memo.in_class
+    def choose_hold(self, view):
+        return hold_from(self.{place}(), view)
+"""
+
+
+@pytest.mark.parametrize("place", ["in_dict", "in_array", "in_global", "in_its_class"])
+def test_one_call_leaves_no_memo_for_the_next(write, importable, place):
+    write(f"memo_{place}.py", with_a_memo(place))
+    kind = import_module(f"memo_{place}").Memo
+    assert means(tournament(kind(threshold=1), games=500)) == [MEAN_FROM[1]]
+    assert means(sweep(kind, {"threshold": [3, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[3]]
+    (bot := kind()).lock = threading.Lock()
+    with pytest.raises(InputError, match=r"changes a variable outside itself.*cannot be sent"):
+        sweep(bot, {"threshold": [3, 5]}, games=500)
+
+
+def test_a_sweep_reaches_a_method_that_the_bot_holds():
+    class Delegating(HighDice):
+        def choose_hold(self, view):
+            return self.policy(view)
+
+        def high(self, view):
+            return hold_from(self.threshold, view)
+
+    bot = Delegating()
+    bot.policy = bot.high
+    assert means(sweep(bot, {"threshold": [1, 5]}, games=500)) == [MEAN_FROM[5], MEAN_FROM[1]]
+    bot.policy = lambda view: bot.high(view)
+    with pytest.raises(InputError, match="its function policy would still use the old ones"):
+        sweep(bot, {"threshold": [1, 5]})

@@ -16,8 +16,8 @@ import yatzy_sim
 from yatzy_sim.game.describe import box_label as label_on
 from yatzy_sim.report.data import RunningMeans, histogram, shown_entrants, tallies
 from yatzy_sim.report.sweep_chart import sweep_grid
+from yatzy_sim.support.statistics import share_ci95, students_t
 
-Z95 = 1.959964
 
 box_label = partial(label_on, yatzy_sim.load_rules())
 
@@ -35,7 +35,7 @@ def best_first(run):
 def paired(a, b):
     """The mean of one entrant's scores minus another's, and half the width of its interval."""
     gaps = pd.Series(a.score.to_numpy(float) - b.score.to_numpy(float))
-    return gaps.mean(), Z95 * gaps.sem()
+    return gaps.mean(), ci95_of(gaps)
 
 
 def row_names(ax):
@@ -68,7 +68,7 @@ def test_means_and_their_intervals(trio):
     (ax,), bots = yatzy_sim.plot_means(trio).axes, best_first(trio)
     assert row_names(ax) == list(bots)
     for errorbar, rows in zip(ax.containers, bots.values(), strict=True):
-        mean, margin = rows.total.mean(), Z95 * rows.total.sem()
+        mean, margin = rows.total.mean(), ci95_of(rows.total)
         assert whisker(errorbar) == approx((mean - margin, mean + margin))
     assert "optimum 254.59" in [text.get_text() for text in ax.texts]
     assert len(ax.collections) + len(ax.patches) == len(bots)  # a whisker each, and no bar
@@ -146,21 +146,24 @@ def test_chances_of_reaching_each_score(trio):
         assert (chances[0], chances[-1]) == (1, 0)
 
 
-def wilson(share, games):
-    """The two chances from which the share lies 1.96 standard errors away."""
-    spread = Z95**2 / games
-    return sorted(np.roots([1 + spread, -2 * share - spread, share**2]))
+def ci95_of(values):
+    return float(students_t(len(values))) * values.sem()
 
 
-def test_chances_have_wilson_whiskers_that_never_share_a_score(crowd):
+def interval_of(share):
+    margin = share_ci95(30, 30 * share)
+    return np.clip([share - margin, share + margin], 0, 1)
+
+
+def test_chances_have_whiskers_that_never_share_a_score(crowd):
     (ax,), bots = yatzy_sim.plot_score_chances(crowd).axes, list(best_first(crowd).values())[:12]
     drawn = vertical_whiskers(ax)[::-1]
     for whiskers, rows in zip(drawn, bots, strict=True):
-        bounds = [wilson((rows.total >= score).mean(), 30) for score in whiskers[:, 0]]
+        bounds = [interval_of((rows.total >= score).mean()) for score in whiskers[:, 0]]
         assert whiskers[:, 1:] == approx(np.array(bounds), abs=1e-6)
     scores = np.concatenate(drawn)[:, 0]
     assert len(set(scores)) == len(scores)
-    assert f"±{50 * np.ptp(wilson(0.5, 30)):.0f} percentage points" in notes(ax)
+    assert "±18 percentage points" in notes(ax)
 
 
 def test_boxes_are_differences_from_the_best_bot(trio):
@@ -200,7 +203,7 @@ def test_convergence(trio):
         assert means == approx(rows.total.expanding().mean().to_numpy()[games.astype(int) - 1])
         for count, *ends in whiskers:
             first = rows.total.iloc[: int(count)]
-            assert ends == approx(first.mean() + Z95 * first.sem() * np.array([-1, 1]))
+            assert ends == approx(first.mean() + ci95_of(first) * np.array([-1, 1]))
 
 
 def test_running_means_carry_over_from_window_to_window():
@@ -209,7 +212,7 @@ def test_running_means_carry_over_from_window_to_window():
     for window in np.split(scores.to_numpy(), [1, 10, 999]):
         running.add(window[None])
     assert running.means[0] == approx([scores[:games].mean() for games in running.games])
-    assert running.ci95[0, 1:] == approx([Z95 * scores[:n].sem() for n in running.games[1:]])
+    assert running.ci95[0, 1:] == approx([ci95_of(scores[:n]) for n in running.games[1:]])
 
 
 def test_tallies_add_up_over_several_windows():
@@ -235,7 +238,7 @@ def test_win_shares_overall_and_by_seat(table):
     bars = [bar.datavalues[0] for bar in ax.containers if isinstance(bar, BarContainer)]
     spans = [np.ptp(whisker(bar)) for bar in ax.containers if isinstance(bar, ErrorbarContainer)]
     assert bars == approx([shares.mean() for shares in groups])
-    assert spans == approx([2 * Z95 * shares.sem() for shares in groups])
+    assert spans == approx([2 * share_ci95(len(shares), shares.sum(), (shares**2).sum()) for shares in groups])
     totals = rows.groupby("player").total.mean()[order]
     assert tallies(table, shown_entrants(table)).source_means.sum(axis=1) == approx(
         totals.to_numpy()

@@ -15,7 +15,6 @@ import yatzy_sim
 from yatzy_sim.cli.main import commands
 from yatzy_sim.report.pages import CHARTS
 from yatzy_sim.report.style import save_chart
-from yatzy_sim.support.paths import short_path
 from yatzy_sim.support.text import command_line
 
 NAME = "_<script>$x^$ \"Å'日本"
@@ -107,7 +106,7 @@ def test_a_report_needs_only_the_run_and_has_each_chart_that_suits_its_card(odd)
     assert {path.name for path in (odd / "charts").iterdir()} == {
         f"{name}.{kind}" for name in names for kind in ("png", "svg")
     }
-    assert command_line("rerun", short_path(odd)) in page.text
+    assert command_line("rerun", odd) in page.text
 
 
 def test_users_text_stays_text_in_the_page(odd):

@@ -3,7 +3,6 @@ import shutil
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
 import pytest
 from bot_files import (
     MEAN_FROM,
@@ -27,7 +26,6 @@ from yatzy_sim import (
     rerun,
     solve,
 )
-from yatzy_sim.runs.ratings import GROUPS, PairResults, elo_ratings
 
 SMALL = {"games": 60, "rules": "yacht"}
 BOTS = ["random", "greedy", "optimal"]
@@ -169,34 +167,10 @@ def test_too_few_or_too_many_bots_are_refused(cli):
     assert "use `league`" in cli("match", *many[:7], status=2).stderr
 
 
-def results(shares, games, random):
-    """The pairs of players who win these shares. The pairs share their luck, as in a league."""
-    luck = random.random(games)
-    groups = np.arange(games) % GROUPS
-    played = np.bincount(groups, minlength=GROUPS)
-    return [
-        PairResults(a, b, played, np.bincount(groups, luck < share, GROUPS))
-        for (a, b), share in shares.items()
-    ]
-
-
-def test_the_intervals_cover_the_true_ratings():
-    true, random = np.array([-150, -20, 50, 120]), np.random.default_rng(0)
-    shares = {
-        (a, b): 1 / (1 + 10 ** ((true[b] - true[a]) / 400)) for a, b in combinations(range(4), 2)
-    }
-    fits = np.array([elo_ratings(4, results(shares, 2000, random)) for _ in range(300)])
-    assert 0.92 < (np.abs(fits[:, 0] - true) < fits[:, 1]).mean() < 0.98
-
-
-def test_a_bot_that_never_wins_has_a_finite_rating():
-    pairs = results({(0, 1): 0, (0, 2): 0, (1, 2): 0}, 100_000, np.random.default_rng(0))
-    ratings, margins = elo_ratings(3, pairs)
-    assert np.isfinite(ratings + margins).all() and (np.diff(ratings) > 1000).all()
-
-
 def test_the_chart_shows_every_rating_and_share():
     result = league(BOTS, **SMALL)
     ratings, pairs = plot_league(result).axes[:2]
-    assert list(ratings.lines[0].get_xdata()) == [one.rating for one in result.strategies]
+    assert [bar.lines[0].get_xdata()[0] for bar in ratings.containers] == [
+        one.rating for one in result.strategies
+    ]
     assert pairs.collections[0].get_array()[0, 1] == pytest.approx(100 * result.shares()[0, 1])

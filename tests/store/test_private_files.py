@@ -200,3 +200,8 @@ def test_no_full_path_is_stored_or_shown(cli, write, tmp_path, monkeypatch, work
     assert "teacher" not in shown and not holds("teacher", "out")
     assert not holds(tmp_path.name, "out")
     assert rerun("out/run").same and tournament(out="out/run", games=4).finished
+
+
+def test_a_bot_in_a_hidden_folder_is_not_copied(write, small):
+    tournament(write(".private/bot.py", keep_high), **small)
+    assert not holds("class KeepHigh")

@@ -439,3 +439,75 @@ def test_an_older_run_plays_again_from_its_unchanged_originals(write, name):
     else:
         with pytest.raises(InputError, match=r"has no copy of its bot, and .* has changed"):
             rerun("run")
+
+
+@pytest.mark.filterwarnings("ignore:.*does not repeat")
+def test_a_random_opponent_does_not_excuse_a_copy_that_differs_in_a_few_games(write):
+    def seldom_tuned():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                is_tuned = view.turn == 1 and Path("tuned.flag").exists()
+                return hold_from(4 if is_tuned else 5, view)
+
+    write("tuned.flag", "")
+    erratic = "import os\nfrom bot_files import HighDice\nclass Erratic(HighDice):\n"
+    erratic += "    def choose_hold(self, view): return view.dice[: os.urandom(1)[0] % 5]"
+    match([write("bot.py", seldom_tuned), write("erratic.py", erratic)], games=30, out="run")
+    with pytest.raises(InputError, match="is not the bot that played there"):
+        evaluate("run@keep-high", 1)
+
+
+def test_a_copy_plays_although_that_of_its_opponent_fails(write):
+    def needy():
+        class Needy(HighDice):
+            def choose_hold(self, view):
+                return hold_from(Path("five.txt").stat().st_size, view)
+
+    write("five.txt", "12345")
+    match([write("bot.py", keep_high), write("needy.py", needy)], games=5, out="run")
+    assert evaluate("run@keep-high", 500).mean == MEAN_FROM[5]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (folder := tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+def test_a_command_with_the_home_folder_inside_a_word_continues(cli, write, small, home):
+    program = write("bot.py", keep_high_program)
+    command = f"{python_command(program)} --data={home.as_posix()}/w.txt"
+    tournament(f"exec:{command}", out="run", **small)
+    cli("tournament", "--out", "run", "-n", "9")
+    assert not rerun("run").differences
+
+
+def test_a_full_path_names_one_entrant_from_any_folder(write, small, home, monkeypatch):
+    bot = Path(write("bot.py", with_a_file_parameter)).absolute()
+    name = f"{bot}:weights={Path(write('home/w.txt', '5')).absolute()}"
+    small |= {"rules": Path(small["rules"]).absolute(), "out": Path("run").absolute()}
+    tournament(name, **small)
+    monkeypatch.chdir(home)
+    assert tournament(name, **small).summary()["name"].tolist() == ["keep-high:weights=~/w.txt"]
+
+
+@pytest.mark.parametrize(("folder", "working"), [("home/a", "b"), ("shared/a", "home/b")])
+def test_a_file_is_found_again_across_the_edge_of_the_home_folder(
+    write, small, home, monkeypatch, caplog, folder, working
+):
+    def bot():
+        Path(__file__).with_name("t.txt").read_text()
+
+        class KeepHigh(HighDice):
+            pass
+
+    write(f"{folder}/t.txt", "5")
+    file, run = Path(write(f"{folder}/bot.py", bot)).absolute(), Path("runs/deep/run").absolute()
+    small["rules"] = Path(small["rules"]).absolute()
+    Path(working).mkdir()
+    monkeypatch.chdir(working)
+    tournament(file, out=run, **small)
+    assert "/~/" not in caplog.text
+    assert not rerun(run).differences

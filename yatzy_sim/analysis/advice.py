@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.analysis.game_file import is_game_file, read_game
-from yatzy_sim.analysis.move_values import Move, advice_for, win_shares, with_reasons
+from yatzy_sim.analysis.move_values import Move, advice_for, likely_endings, win_shares, with_reasons
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import target_score
@@ -44,7 +44,11 @@ class Advice(list[Move]):
         rows = [{"move": str(move), **self._figures(move)} for move in self[:most]]
         return TextTable(list(rows[0]), [list(row.values()) for row in rows])
 
-    def reasons(self, most: int | None = None) -> TextTable:
+    def tables(self, most: int | None = None) -> list[TextTable]:
+        """The moves' figures and, in play for the mean, the reasons for them."""
+        return [self.table(most), self._reasons(most)] if self[0].likely_boxes else [self.table(most)]
+
+    def _reasons(self, most: int | None) -> TextTable:
         """Why the moves differ: what becomes of the turn and of the bonus after each."""
         has_bonus = self[0].bonus_chance is not None
         rows = [
@@ -53,7 +57,7 @@ class Advice(list[Move]):
             ]
             for move in self[:most]
         ]
-        header = ["move", "likely to end in", "bonus"][: 2 + has_bonus]
+        header = ["move", "likely ending", "bonus"][: 2 + has_bonus]
         return TextTable(header, rows, text_columns=2)
 
     def _figures(self, move: Move) -> dict[str, str]:
@@ -67,7 +71,7 @@ class Advice(list[Move]):
         return {"expected final score": f"{move.value:.2f}", "cost": cost}
 
     def _repr_html_(self) -> str:
-        return self.table().as_html() + self.reasons().as_html()
+        return "".join(table.as_html() for table in self.tables())
 
 
 @shared_arguments
@@ -119,7 +123,9 @@ def advise(
         raise InputError("Say how many rolls are left, as in --rolls-left 2 after the first roll.")
     else:
         view = View.of(dice, card=card, rolls_left=rolls_left, rules=rules, opponents=opponents)
-    moves, shares = with_reasons(view, advice_for(view, target)), None
+    moves, shares = advice_for(view, target), None
+    if target is None and not view.opponents:
+        moves = with_reasons(view, moves)
     if omits_upper(card) and not view.upper_room:  # the bonus is settled, but we cannot tell how
         moves = {move: replace(valued, bonus_chance=None) for move, valued in moves.items()}
     if view.opponents:
@@ -147,6 +153,6 @@ def _last_position(path: Path, rules: RulesLike, *, is_alone: bool) -> View:
 
 
 def _likely_text(move: Move, rules: Rules) -> str:
-    """The likeliest boxes after a move, as in "fives 62%, full_house 21%"."""
-    boxes = list(move.likely_boxes.items())[:_BOXES_SHOWN]
-    return ", ".join(f"{rules.label(box)} {chance:.0%}" for box, chance in boxes)
+    """The likeliest endings after a move, as in "fives 62%, scratch yatzy 21%"."""
+    endings = likely_endings(move, rules)[:_BOXES_SHOWN]
+    return ", ".join(f"{ending} {chance:.0%}" for ending, chance in endings)

@@ -31,7 +31,7 @@ from yatzy_sim.support.arguments import (
 )
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.statistics import RunningSums
+from yatzy_sim.support.statistics import RunningSums, students_t
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
@@ -237,8 +237,7 @@ def half_width(games: int, sd: float, unseen: float, look_count: int) -> float:
     So the sample is treated as having one more game, in which the bots differed by `unseen`.
     """
     z = NormalDist().inv_cdf(1 - _ERROR_RATE / 2 / look_count)
-    students_t = z * (1 + (z**2 + 1) / (4 * (games - 1)))  # to the first order
-    return students_t * math.sqrt(games * sd**2 + unseen**2) / games
+    return float(students_t(games, z)) * math.sqrt(games * sd**2 + unseen**2) / games
 
 
 def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:

@@ -13,7 +13,7 @@ from yatzy_sim.game.moves import Hold, Score, action_of, first_box_action, move_
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.game.typed_positions import check_same_round
 from yatzy_sim.solver.layout import LARGE_BYTES, table_bytes
-from yatzy_sim.solver.tables import table_for, table_with_bonus_chances
+from yatzy_sim.solver.tables import bonus_chances_after, table_for
 from yatzy_sim.solver.value_table import optimal_actions
 from yatzy_sim.support.arrays import Floats
 
@@ -35,6 +35,9 @@ class Move:
         bonus_chance: The chance of the bonus after this move, with optimal play from there on. It
             is None if the rules have no bonus, or a table of more than 128 MB.
         likely_boxes: The chance that the turn then ends in each box, the likeliest first.
+        scratch_chances: The part of each of those chances in which the box gets no points.
+
+    The last three describe play for the mean, so they are empty with a target or with opponents.
     """
 
     move: str
@@ -46,9 +49,19 @@ class Move:
     win: float | None = None
     bonus_chance: float | None = None
     likely_boxes: dict[str, float] = field(default_factory=dict, hash=False)
+    scratch_chances: dict[str, float] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
         return self.words or self.move
+
+
+def likely_endings(move: Move, rules: Rules) -> list[tuple[str, float]]:
+    """The ways in which the turn may end, likeliest first, such as "fives" or "scratch yatzy"."""
+    endings = []
+    for box, chance in move.likely_boxes.items():
+        scratched, label = move.scratch_chances.get(box, 0), rules.label(box)
+        endings += [(label, chance - scratched), (f"scratch {label}", scratched)]
+    return sorted((one for one in endings if one[1] > 0), key=lambda one: -one[1])
 
 
 def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move]:
@@ -73,39 +86,42 @@ def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move
 def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Score, Move]:
     """Add to each move the boxes that its turn may end in, and the chance of the bonus after it."""
     rules, hands = view.rules, hands_of(view.rules.dice)
-    table, with_bonus = table_for(rules), None
-    if rules.bonus_points and table_bytes(rules) <= LARGE_BYTES:
-        with_bonus = table_with_bonus_chances(rules)
+    table, boxes = table_for(rules), len(rules.boxes)
     own, first_box = decision_of(as_views(view)).positions, first_box_action(rules)
     at = take_rows(own, np.zeros(len(hands.hands), np.intp))
     at.hand[:] = np.arange(len(hands.hands))
+    knows_bonus = bool(rules.bonus_points) and table_bytes(rules) <= LARGE_BYTES
 
-    # An outcome is a row with the chance of each box, and then the chance of the bonus.
+    # An outcome has the chance of making each box, of scratching each box, and of the bonus.
     def outcome(hand: int, action: int) -> Floats:
-        if action >= first_box:
-            return np.append(
-                np.eye(len(rules.boxes))[action - first_box], bonus[hand, action - first_box]
-            )
+        if (box := action - first_box) >= 0:
+            ending = np.zeros(2 * boxes + 1)
+            ending[[box + boxes * (points[hand, box] == 0), -1]] = 1, bonus[hand, box]
+            return ending
         rolled, chances = hands.chances(hands.lattice.hold_of[hand, action])
         return np.asarray(chances @ after_roll[rolled])
 
     after_roll = outcomes = np.empty(0)
     for rolls_left in range(view.rolls_left + 1):
         at.rolls_left[:], after_roll = rolls_left, outcomes
-        with np.errstate(invalid="ignore"):  # an illegal box is worth minus infinity in both
-            bonus = (with_bonus or table).box_values(at) - table.box_values(at)
+        points = POINTS
+        bonus = bonus_chances_after(rules, at) if knows_bonus else np.zeros_like(points)
         actions = optimal_actions(table, at, rolling=True).tolist()
         outcomes = np.array(list(map(outcome, range(len(actions)), actions)))
+
+    def by_box(chances: Floats) -> dict[str, float]:
+        order = np.argsort(-chances, kind="stable")
+        return {rules.boxes[box]: float(chances[box]) for box in order if chances[box]}
 
     explained = {}
     for move, valued in moves.items():
         action = action_of(rules, view.dice, move.dice if isinstance(move, Hold) else move.box)
-        *chances, of_bonus = outcome(int(own.hand[0]), action).tolist()
-        boxes = sorted(zip(rules.boxes, chances, strict=True), key=lambda box: -box[1])
+        made, scratched, (of_bonus,) = np.split(outcome(int(own.hand[0]), action), [boxes, -1])
         explained[move] = replace(
             valued,
-            bonus_chance=min(max(round(of_bonus, 4), 0.0), 1.0) if with_bonus else None,
-            likely_boxes={box: chance for box, chance in boxes if chance},
+            bonus_chance=min(max(round(float(of_bonus), 6), 0.0), 1.0) if knows_bonus else None,
+            likely_boxes=by_box(made + scratched),
+            scratch_chances=by_box(scratched),
         )
     return explained
 

@@ -30,7 +30,7 @@ from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_argu
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import log
-from yatzy_sim.support.statistics import small_sample_ci95
+from yatzy_sim.support.statistics import mean_ci95
 from yatzy_sim.support.text import counted, plain_name, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
@@ -304,7 +304,7 @@ def _review_of(
         mean=totals.score / games,
         optimum=table_for(rules).expected_score,
         loss=loss,
-        ci95=small_sample_ci95(games, games * loss, totals.squared_loss) if games > 1 else None,
+        ci95=float(mean_ci95(games, games * loss, totals.squared_loss)) if games > 1 else None,
         by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Final, Literal, get_args, get_origin
 
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
-from yatzy_sim.support.paths import short_path
+from yatzy_sim.support.paths import short_path, without_home
 from yatzy_sim.support.text import plain_name
 
 Value = int | float | bool | str | Path
@@ -151,7 +151,7 @@ def values_of(bot: object) -> dict[str, Value]:
 def value_text(value: object) -> str:
     """A value as it would be typed on the command line. A path is the same on every system."""
     if isinstance(value, Path):
-        return short_path(value)
+        return without_home(value.as_posix())
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

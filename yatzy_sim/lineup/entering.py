@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -142,24 +143,30 @@ def check_plays_as_stored(
     from yatzy_sim.store.parts import find_parts
     from yatzy_sim.workers.jobs import Workers
 
-    def seated(other: EntrantRecord) -> Entrant:
-        """A player of a match. For one that is gone, any bot will do unless ours watches it."""
-        try:
-            return entrant if other is record else stored_entrant(run, other, registry)
-        except (InputError, StrategyError):
-            return registry.find("greedy")
+    def seated(other: EntrantRecord, failed: set[str]) -> Entrant:
+        """A player of a match. For one that cannot play, any bot will do unless ours watches it."""
+        if other is record:
+            return entrant
+        with suppress(InputError, StrategyError):
+            if other.name not in failed:
+                return stored_entrant(run, other, registry)
+        return replace(registry.find("greedy"), label=other.name)
 
     records, parts = manifest.records_in(record.folder), find_parts(run, manifest, record.folder)[0]
-    players, problem = list(map(seated, records)), "it now plays the run's games differently."
-    options = JobOptions(timeout=registry.timeout, quiet=True)
-    try:
-        with Workers(players, manifest.rules, manifest.seed, options) as workers:
-            group = tuple(range(len(players)))
-            differing = differing_players(workers, group, records, parts)
-        if all(records[player] is not record for player in differing):
-            return
-    except StrategyError as error:
-        problem = f"the run's games now fail. {Failure.of(error).reason}"
+    options, failed = JobOptions(timeout=registry.timeout, quiet=True), set[str]()
+    problem = ""
+    while not problem:
+        players = [seated(other, failed) for other in records]
+        try:
+            with Workers(players, manifest.rules, manifest.seed, options) as workers:
+                differing = differing_players(workers, tuple(range(len(players))), records, parts)
+            if all(records[player] is not record for player in differing):
+                return
+            problem = "it now plays the run's games differently."
+        except StrategyError as error:
+            if error.name == entrant.name or error.name in failed:
+                problem = f"the run's games now fail. {Failure.of(error).reason}"
+            failed.add(error.name)
     raise ChangedBotError(
         f"{short_path(run)}@{record.name} is not the bot that played there: {problem}\n"
         f"It probably depends on a file that the run has not copied. {HOW_TO_DECLARE}"

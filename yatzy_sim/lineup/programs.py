@@ -1,6 +1,7 @@
 """Making an entrant of a program, from its command or from its folder."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +13,7 @@ from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, Command, Source
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import read_text
-from yatzy_sim.support.paths import follow, relative_path
+from yatzy_sim.support.paths import relative_path
 from yatzy_sim.support.system import split_command
 
 _LOGS_AND_CHARTS = (".log", ".png", ".svg")  # these are no part of a program
@@ -61,7 +62,8 @@ def _words(command: str, where: str) -> tuple[str, ...]:
 
 def with_home(words: Iterable[str]) -> tuple[str, ...]:
     """The words of a command, with the home folder in place of a ~ that starts a path."""
-    return tuple(str(follow(Path(), word)) if word.startswith("~/") else word for word in words)
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path's own can raise)
+    return tuple(re.sub(r"(?<![\w.~/\\])~(?=[/\\]|$)", lambda _: home, word) for word in words)
 
 
 def _loaded(name: str, folder: Path, words: tuple[str, ...], files: list[Path]) -> Entrant:

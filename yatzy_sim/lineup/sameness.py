@@ -36,29 +36,28 @@ def differing_players(
     Each part is played whole, so that a batch bot gets the batches that it got at first. No part
     starts after `seconds`, or once every player is known to differ.
     """
-    is_random = any(record.repeatable is False for record in records)
+    is_random = np.array([record.repeatable is False for record in records])
     differs, gains = np.zeros(len(group), np.bool_), RunningSums(len(group))
     lock, deadline = threading.Lock(), time.monotonic() + seconds
 
     def play(part: Part) -> None:
-        nonlocal is_random
         points = workers.call(play_games, group, part.games)
         changes = points - stored_points([part], workers.setup.rules, len(group), part.games)
-        if changes.any() and not is_random:  # it may be random so seldom that no sample showed it
+        if changes[~is_random].any():  # it may be random so seldom that no sample showed it
             again = workers.call(play_games, group, part.games)
-            is_random |= not np.array_equal(points, again)
+            is_random[(points != again).any(axis=(1, 2))] = True
         with lock:
             differs[changes.any(axis=(1, 2))] = True
             gains.add(changes.sum(axis=1))
         advance(len(part.games))
 
     def is_due(part: Part) -> bool:
-        return time.monotonic() < deadline and (is_random or not differs.all())
+        return time.monotonic() < deadline and not (differs & ~is_random).all()
 
     with progress_bar("Checking", sum(len(part.games) for part in parts), "games") as advance:
         workers.run_tasks(partial(play, part) for part in takewhile(is_due, parts))
     players: list[int] = np.flatnonzero(differs).tolist()
-    return [player for player in players if not is_random or _has_moved(gains, player)]
+    return [player for player in players if not is_random[player] or _has_moved(gains, player)]
 
 
 def _has_moved(gains: RunningSums, player: int) -> bool:

@@ -46,6 +46,8 @@ class Layout:
     def way_from_working_folder(self, name: str) -> str:
         """The way to one of the bot's files from the folder in which the bot was started."""
         places = self.place(name), self.working_folder
+        if places[0].startswith("~") != places[1].startswith("~"):
+            return places[0]  # no way leads into or out of the home folder without naming it
         return posixpath.relpath(*(_under("/" + "_/" * _MOST_LEVELS_UP, one) for one in places))
 
 

@@ -18,8 +18,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, Self
+
+import numpy as np
 
 from yatzy_sim.bots.error_messages import exception_text, users_code
 from yatzy_sim.bots.parameters import Value
@@ -53,6 +55,7 @@ class Original:
 
     bot: Bot | None
     caches: list[Any] = field(default_factory=list)  # the cached functions that it uses
+    parts: list[Any] = field(default_factory=list)  # the dicts, lists and so on that it may change
     problem: str = ""  # why it cannot be copied whole, if it cannot
     # Whether workers may play the copy, by the digest of the rules.
     copy_works: dict[str, bool] = field(default_factory=dict)
@@ -75,14 +78,14 @@ class BotObject(Source):
         try:
             pickled = _pickled(original)
         except Exception as error:
-            original.problem = f"it cannot be sent to a worker process ({exception_text(error)})"
+            original.problem = _unsendable(error)
         file = getattr(sys.modules.get(type(bot).__module__), "__file__", None)
         return cls(
             folder=Path(file).resolve().parent if file else Path.cwd(),
             class_name=type(bot).__name__,
             values=values,
             is_class=is_class,
-            pickled=pickled,
+            pickled=b"" if original.problem else pickled,
             original=original,
         )
 
@@ -133,14 +136,15 @@ def cached_properties(bot: Bot) -> list[str]:
     return [name for name, kind in kinds.items() if isinstance(kind, functools.cached_property)]
 
 
-def varied(bot: Bot, changes: Mapping[str, Value]) -> Bot:
+def varied(original: Bot, changes: Mapping[str, Value]) -> Bot:
     """A copy of a bot with other parameter values. It computes its cached properties anew."""
-    bot = copy.copy(bot)
+    bot = copy.copy(original)
+    copies = {id(original): bot}  # so that a method that it holds is bound to the copy
     for name in cached_properties(bot):
         del vars(bot)[name]
     for name, value in vars(bot).items():
         with suppress(TypeError):  # what cannot be copied, such as a lock, is shared
-            vars(bot)[name] = copy.deepcopy(value)
+            vars(bot)[name] = copy.deepcopy(value, copies)
     for key, value in changes.items():
         set_attribute(bot, key, value)
     return bot
@@ -161,7 +165,7 @@ def _pickled(original: Original) -> bytes:
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, thing: Any) -> Any:
             if isinstance(thing, CodeType):
-                for name in filter(is_own, _imports(thing)):
+                for name in filter(is_own, _names(thing, "IMPORT_NAME")):
                     original.problem = f"it imports {name} during play, and a copy would do so anew"
                 # cloudpickle drops the file name, which tracebacks need.
                 return marshal.loads, (marshal.dumps(thing),)
@@ -179,7 +183,14 @@ def _pickled(original: Original) -> bytes:
                 if thing.cache_info().currsize:
                     original.problem = f"a copy would lack what {thing.__qualname__} has cached"
                 return _with_empty_cache, (thing.__wrapped__, thing.cache_parameters())
-            return super().reducer_override(thing)
+            if isinstance(thing, type | FunctionType):
+                return super().reducer_override(thing)
+            try:
+                reduce = self.dispatch_table.get(type(thing))
+                return reduce(thing) if reduce else thing.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+            except Exception as error:  # go on, so that all the bot's other parts are found
+                original.problem = _unsendable(error)
+                return object, ()
 
     already = cloudpickle.list_registry_pickle_by_value()
     modules = [
@@ -190,19 +201,36 @@ def _pickled(original: Original) -> bytes:
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        Pickler(pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(original.bot)
+        (pickler := Pickler(pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL)).dump(original.bot)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+    for _, thing in pickler.memo.copy().values():
+        owner = thing if isinstance(thing, type | FunctionType) else type(thing)
+        if isinstance(thing, dict | list | set | np.ndarray):
+            original.parts.append(thing)
+        elif thing is original.bot or is_own(owner.__module__):
+            original.parts.append(_variables(thing))
     return pickled.getvalue()
 
 
-def _imports(code: CodeType) -> Iterator[str]:
-    """The modules that a function imports when it is called."""
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME")
+def _variables(thing: Any) -> Any:
+    """What holds the variables that a class, a function or an object may set."""
+    if isinstance(thing, FunctionType) and any(_names(thing.__code__, "STORE_GLOBAL")):
+        return thing.__globals__
+    return thing if isinstance(thing, type) else getattr(thing, "__dict__", {})
+
+
+def _unsendable(error: Exception) -> str:
+    return f"it cannot be sent to a worker process ({exception_text(error)})"
+
+
+def _names(code: CodeType, operation: str) -> Iterator[str]:
+    """The names on which a function's code does an operation, such as importing them."""
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == operation)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _imports(inner)
+            yield from _names(inner, operation)
 
 
 def _empty_module(name: str) -> ModuleType:

@@ -17,7 +17,7 @@ from yatzy_sim.store.figures import Figures
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.statistics import Z95, count_scores, half_interval, win_and_tie
+from yatzy_sim.support.statistics import count_scores, mean_ci95, share_ci95, win_and_tie
 from yatzy_sim.support.text import counted
 
 Names = Collection[str] | None
@@ -173,7 +173,7 @@ class RunningMeans:
     @property
     def ci95(self) -> Floats:
         """[series, checkpoint]: half the width of its interval, and 0 after a single game."""
-        return half_interval(self.games, *self._sums)
+        return mean_ci95(self.games, *self._sums)
 
 
 class Tallies:
@@ -245,9 +245,7 @@ def chances_to_reach(counts: Ints) -> Floats:
     return np.pad(at_least / at_least[:, :1], ((0, 0), (0, 1)))
 
 
-def wilson_bounds(shares: Floats, games: int) -> tuple[Floats, Floats]:
-    """The bounds of the shares' 95% Wilson intervals, which stay wider than zero at 0 and 1."""
-    prior = Z95**2 / games
-    middle = (shares + prior / 2) / (1 + prior)
-    margin = np.sqrt(prior * shares * (1 - shares) + prior**2 / 4) / (1 + prior)
-    return middle - margin, middle + margin
+def share_bounds(shares: Floats, games: int) -> tuple[Floats, Floats]:
+    """The lower and the upper ends of the shares' 95% intervals."""
+    margins = share_ci95(games, shares * games)
+    return np.maximum(shares - margins, 0), np.minimum(shares + margins, 1)

@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 from yatzy_sim.report import canvas, data
 from yatzy_sim.report.data import Names, ShownEntrant
 from yatzy_sim.report.style import DIVERGING, INK, LOOKS, MUTED, house_style, whole_percent, wrapped
-from yatzy_sim.runs.league_standings import League
+from yatzy_sim.runs.league_standings import League, rating_text
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.store.figures import Wins
@@ -25,6 +25,7 @@ _MAX_FOR_ALL_PAIRS = 4
 _MAX_LINEAR_RATIO = 30  # of the widest gap to the narrowest, above which a log scale is used
 _MAX_NAMED_COLUMNS = 4
 _MAX_FOR_FIGURES = 14  # a larger league's cells are too small for numbers
+_BOUND_MARKERS = {None: "o", "at least": ">", "at most": "<"}
 _SEAT_ROW = 0.6  # of the height of a player's own row
 
 
@@ -192,8 +193,7 @@ def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
 
 
 def _share_text(wins: Wins) -> str:
-    share, ci95 = wins.in_percent
-    return interval(share, ci95 or None, unit="%")  # "± 0" would claim too much
+    return interval(*wins.in_percent, unit="%")
 
 
 @shared_arguments
@@ -215,6 +215,8 @@ def plot_league(league: League, *, title: str | None = None, caption: bool = Tru
         "On the right is each row's share of the wins against each column. Blue is above 50%, and "
         "orange is below.",
     ]
+    if any(bot.bound for bot in bots):
+        notes[0] += " A triangle is a bound, and points to where the rating lies."
     labels = [wrapped(f"{rank}. {bot.name}") for rank, bot in enumerate(bots, 1)]
     has_figures, middles = len(bots) <= _MAX_FOR_FIGURES, np.arange(len(bots)) + 0.5
     height = canvas.labels_height(labels, 0.42) if has_figures else 0.2 * len(bots)
@@ -223,10 +225,10 @@ def plot_league(league: League, *, title: str | None = None, caption: bool = Tru
             *canvas.heading("The league", notes, title, caption), height + 1
         )
         ratings, pairs = figure.subplots(1, 2, width_ratios=[1, 1.7])
-        values, margins = np.array([(bot.rating, bot.ci95) for bot in bots]).T
-        ratings.errorbar(values, middles, xerr=margins, fmt="o", color=LOOKS[0].colour, ms=5)
         for middle, bot in zip(middles, bots, strict=True):
-            canvas.note_row(ratings, middle, interval(bot.rating, bot.ci95, sign="+"), size=9)
+            marker, colour = _BOUND_MARKERS[bot.bound], LOOKS[0].colour
+            ratings.errorbar(bot.rating, middle, xerr=bot.ci95, fmt=marker, color=colour, ms=6)
+            canvas.note_row(ratings, middle, rating_text(bot), size=9)
         shown = labels if has_figures else [one.partition("\n")[0] for one in labels]
         canvas.label_rows(ratings, shown, middles)
         ratings.grid(True, axis="y")

@@ -189,7 +189,7 @@ def plot_score_chances(
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
     scores = np.arange(max(0, lowest - 10), chances.shape[1])
     chances = chances[:, scores]
-    lows, highs = data.wilson_bounds(chances, run.reader.games)
+    lows, highs = data.share_bounds(chances, run.reader.games)
     widest = 100 * float((highs - lows).max()) / 2
     notes = [
         data.setting_and_selection(run, names),

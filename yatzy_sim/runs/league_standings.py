@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.runs.ratings import GROUPS, PairResults, elo_ratings
+from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.runs.run import load_run
+from yatzy_sim.runs.standings import TOO_CLOSE
 from yatzy_sim.store.league_file import (
     LEAGUE_FILE,
     MATCHES_FOLDER,
@@ -34,7 +35,7 @@ class League(Printable):
 
     Attributes:
         path: Its folder. The matches were played under `rules`, with `seed`.
-        strategies: The ratings, best first. Their mean is 0.
+        strategies: The ratings, best first. The mean of those that are not bounds is 0.
         pairs: The match of each pair of those bots.
         failures: The bots that failed, and are not rated.
     """
@@ -49,6 +50,8 @@ class League(Printable):
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         lists = {key: list(map(asdict, vars(self)[key])) for key in _LISTS}
+        for last in lists["strategies"][-1:]:
+            del last["lead"], last["lead_ci95"]
         return {"run": str(self.path), "rules": self.rules.name, "seed": self.seed, **lists}
 
     @property
@@ -77,16 +80,14 @@ class League(Printable):
     def _tables(self) -> list[Section]:
         ranks = [str(rank + 1) for rank in range(len(self.strategies))]
         rows = [
-            [
-                rank,
-                one.name,
-                interval(one.rating, one.ci95, sign="+"),
-                f"{one.win_share:.1%}",
-            ]
+            [rank, one.name, rating_text(one), f"{one.win_share:.1%}", *_lead_cells(one)]
             for rank, one in zip(ranks, self.strategies, strict=True)
         ]
-        ratings = TextTable(["", "strategy", "rating", "wins"], rows, text_columns=2)
+        header = ["", "strategy", "rating", "wins", "lead over next", "more than luck"]
+        ratings = TextTable(header, rows, text_columns=2)
         legend = "Ratings are on the Elo scale, and ± is a 95% interval. A tie splits the win."
+        if any(one.bound for one in self.strategies):
+            legend += "\nWhere one side hardly ever wins, the games give only a bound."
         if len(rows) > _MOST_IN_PAIR_TABLE:
             return [ratings, f"{legend}\nThe table of pairs is in the chart, and in {LEAGUE_FILE}."]
         cells = [
@@ -97,6 +98,19 @@ class League(Printable):
         return [ratings, pairs, legend]
 
 
+def rating_text(bot: Rating) -> str:
+    if bot.bound or not bot.ci95:
+        return f"{bot.bound or ''} {bot.rating:+z.0f}".strip()
+    return interval(bot.rating, bot.ci95, sign="+")
+
+
+def _lead_cells(bot: Rating) -> list[str]:
+    if bot.lead is None:
+        return ["", ""]
+    shown = interval(bot.lead, bot.lead_ci95) if bot.lead_ci95 else f"at least {bot.lead:z.0f}"
+    return [shown, "yes" if bot.lead > (bot.lead_ci95 or 0) else TOO_CLOSE]
+
+
 def load_league(path: Path) -> League:
     """The standings that a league had when it was last played to its end."""
     record = read_league(path)
@@ -105,6 +119,9 @@ def load_league(path: Path) -> League:
             f"The league in {path} has no ratings. To finish it, repeat the command that made it."
         )
     rules = read_manifest(path / record.pairs[0].run).rules
+    if record.strategies[0].lead is None:  # format 1 has no leads or bounds
+        names, folders = [one.name for one in record.strategies], [one.run for one in record.pairs]
+        record.strategies, record.pairs = _standings(names, [path / one for one in folders])
     return League(path, rules, record.seed, record.strategies, record.pairs, record.failures)
 
 
@@ -121,22 +138,16 @@ def _standings(names: list[str], folders: list[Path]) -> tuple[list[Rating], lis
     """Read the matches, and return the ratings, best first, and the result of each pair."""
     if not folders:
         return [], []
-    results, meetings = [], []
+    (games, wins), meetings = np.zeros((2, len(names), len(names), GROUPS)), []
     for folder in folders:
         run = load_run(folder)
-        a, b = (record.name for record in run.manifest.strategies)
-        games, wins = np.zeros((2, GROUPS))
+        a, b = (names.index(record.name) for record in run.manifest.strategies)
         for window in run.reader.windows(["game", "total"]):
             groups, (first, second) = window["game"][0] % GROUPS, window["total"]
-            games += np.bincount(groups, minlength=GROUPS)
-            wins += np.bincount(groups, (np.sign(first - second) + 1) / 2, GROUPS)
-        results.append(PairResults(names.index(a), names.index(b), games, wins))
-        share, count = float(wins.sum() / games.sum()), int(games.sum())
-        place = f"{MATCHES_FOLDER}/{folder.name}"
-        meetings.append(Meeting(a, b, share, run.standings.wins[0].ci95, count, place))
-    shares = np.zeros(len(names))
-    for one, meeting in zip(results, meetings, strict=True):
-        shares[[one.a, one.b]] += np.array([meeting.win_share, 1 - meeting.win_share])
-    columns = *elo_ratings(len(names), results), shares / (len(names) - 1)
-    ratings = map(Rating, names, *(column.tolist() for column in columns))
-    return sorted(ratings, key=lambda one: -one.rating), sorted(meetings, key=lambda one: one.run)
+            games[a, b] += np.bincount(groups, minlength=GROUPS)
+            wins[a, b] += np.bincount(groups, (np.sign(first - second) + 1) / 2, GROUPS)
+        games[b, a], wins[b, a] = games[a, b], games[a, b] - wins[a, b]
+        count, place = int(games[a, b].sum()), f"{MATCHES_FOLDER}/{folder.name}"
+        share, ci95 = float(wins[a, b].sum()) / count, run.standings.wins[0].ci95
+        meetings.append(Meeting(names[a], names[b], share, ci95, count, place))
+    return elo_ratings(names, Results(games, wins)), sorted(meetings, key=lambda one: one.run)

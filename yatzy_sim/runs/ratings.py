@@ -1,13 +1,20 @@
-"""Ratings on the Elo scale, fitted to the results of pairs by the Bradley-Terry model."""
+"""Ratings on the Elo scale, fitted to the results of pairs by the Bradley-Terry model.
+
+If some players hardly ever beat the others, no games say how far behind they are. The players are
+therefore split into tiers, and each tier is fitted on its own. The largest has ordinary ratings,
+and the others have bounds.
+"""
 
 import math
 from collections.abc import Sequence
+from itertools import combinations, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
+from yatzy_sim.store.league_file import Bound, Rating
 from yatzy_sim.support.arrays import Floats
-from yatzy_sim.support.statistics import Z95
+from yatzy_sim.support.statistics import share_ci95, students_t
 
 # All pairs play the same dice, so their results are not independent. Games with different numbers
 # are. The intervals therefore come from groups of games: game g is in group g % GROUPS.
@@ -15,40 +22,120 @@ GROUPS = 1_000
 
 _ELO_PER_LOG_ODDS = 400 / math.log(10)
 _MOST_STEPS = 200
+_FEW_WINS, _FEW_SHARE = 4, 0.01  # one tier has at most so many of the wins against a higher one
 
 
-class PairResults(NamedTuple):
-    """The games of two players, which are given by their indexes."""
+class Results(NamedTuple):
+    """The games of every pair of players."""
 
-    a: int
-    b: int
-    games: Floats  # [group]
-    wins: Floats  # [group]: those of `a`, with a tie as half
+    games: Floats  # [a, b, group]
+    wins: Floats  # [a, b, group]: those of a, with a tie as half
+
+    def among(self, first: Sequence[int], second: Sequence[int]) -> "Results":
+        return Results(self.games[np.ix_(first, second)], self.wins[np.ix_(first, second)])
+
+    @property
+    def shares(self) -> Floats:
+        """[a, b]: a's share of the wins against b, or 0 if they have not met."""
+        return np.asarray(self.wins.sum(axis=2) / np.maximum(self.games.sum(axis=2), 1))
 
 
-def elo_ratings(players: int, pairs: Sequence[PairResults]) -> tuple[Floats, Floats]:
-    """The most likely ratings, with a mean of 0, and half the widths of their 95% intervals.
+class _Tier(NamedTuple):
+    """Players whose distances from each other are known, best first."""
 
-    Each pair is credited with one more game, a tie, so that a player who never wins has a rating.
-    """
-    signs = np.zeros((len(pairs), players))  # `signs @ ratings` is each pair's difference
-    for row, pair in enumerate(pairs):
-        signs[row, [pair.a, pair.b]] = 1, -1
-    games, wins = np.array([(pair.games, pair.wins) for pair in pairs]).swapaxes(0, 1)
-    all_games, all_wins = games.sum(axis=1) + 1, wins.sum(axis=1) + 0.5
+    players: list[int]
+    ratings: Floats  # in log-odds, with a mean of 0
+    covariance: Floats
+    groups: int  # how many groups of games it comes from
 
-    ratings = np.zeros(players)
+    def ci95(self, weights: Floats) -> float:
+        """Half the width, in Elo, of the 95% interval of a weighted sum of the ratings."""
+        error = math.sqrt(max(float(weights @ self.covariance @ weights), 0))
+        # The log of a count of few wins is skewed. This matches the longer side of its interval.
+        return _ELO_PER_LOG_ODDS * float(students_t(self.groups)) * error * (1 + error / 2)
+
+
+def elo_ratings(names: Sequence[str], results: Results) -> list[Rating]:
+    """The ratings of the named players, best first."""
+    tiers = [_fit(players, results) for players in _split(list(range(len(names))), results)]
+    middle = (len(tiers) - 1) / 2
+    main = max(range(len(tiers)), key=lambda one: (len(tiers[one].players), -abs(one - middle)))
+    levels = -np.cumsum([0, *(_least_gap(*pair, results) for pair in pairwise(tiers))])
+    is_duel = len(tiers) == len(names) == 2  # neither bot is then more certain than the other
+    levels -= levels.mean() if is_duel else levels[main]
+
+    shares = results.shares.sum(axis=1) / (len(names) - 1)
+    values = _ELO_PER_LOG_ODDS * np.concatenate(
+        [tier.ratings + level for tier, level in zip(tiers, levels, strict=True)]
+    )
+    leads, ratings = [*(-np.diff(values)).tolist(), None], list[Rating]()
+    for number, tier in enumerate(tiers):
+        side = number - (middle if is_duel else main)
+        bound: Bound = None if side == 0 else "at least" if side < 0 else "at most"
+        picks = np.eye(len(tier.players))
+        for player, own, below in zip_longest(tier.players, picks, picks[1:]):
+            rating = Rating(
+                name=names[player],
+                rating=float(values[len(ratings)]),
+                ci95=None if bound else tier.ci95(own),
+                win_share=float(shares[player]),
+                bound=bound,
+                lead=leads[len(ratings)],
+                lead_ci95=None if below is None else tier.ci95(own - below),
+            )
+            ratings.append(rating)
+    return ratings
+
+
+def _split(players: list[int], results: Results) -> list[list[int]]:
+    """The players in tiers, best first. A tier wins next to nothing against those before it."""
+    order = np.argsort(-results.among(players, players).shares.sum(axis=1), kind="stable")
+    players = [players[index] for index in order]
+    for cut in range(1, len(players)):
+        across = results.among(players[cut:], players[:cut])
+        if across.wins.sum() <= min(_FEW_WINS, math.floor(_FEW_SHARE * across.games.sum())):
+            return _split(players[:cut], results) + _split(players[cut:], results)
+    return [players]
+
+
+def _fit(players: list[int], results: Results) -> _Tier:
+    """The most likely ratings of one tier, from its games alone."""
+    size, own = len(players), results.among(players, players)
+    if size == 1:
+        return _Tier(players, np.zeros(1), np.zeros((1, 1)), GROUPS)
+    first, second = np.array(list(combinations(range(size), 2))).T
+    signs = (
+        np.eye(size)[first] - np.eye(size)[second]
+    )  # `signs @ ratings` is each pair's difference
+    games, wins = own.games[first, second], own.wins[first, second]
+
+    ratings = np.zeros(size)
     for _ in range(_MOST_STEPS):  # Newton's method
         chances = 1 / (1 + np.exp(-signs @ ratings))
-        information = signs.T * (all_games * chances * (1 - chances)) @ signs
+        one_game = chances * (1 - chances)  # its variance
+        information = signs.T * (games.sum(axis=1) * one_game) @ signs
         # Adding a constant to all ratings changes nothing. The added matrix rules that out.
-        inverse = np.linalg.inv(information + 1 / players) - 1 / players
-        step = inverse @ signs.T @ (all_wins - all_games * chances)
+        inverse = np.linalg.inv(information + 1 / size) - 1 / size
+        step = inverse @ signs.T @ (wins.sum(axis=1) - games.sum(axis=1) * chances)
         ratings += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-9:
             break
 
-    # This is the sandwich estimate. The added ties vary as the toss of a coin does.
-    surprises = signs.T @ (wins - games * (wins.sum(axis=1) / games.sum(axis=1))[:, None])
-    covariance = inverse @ (surprises @ surprises.T + signs.T @ signs / 4) @ inverse
-    return _ELO_PER_LOG_ODDS * ratings, _ELO_PER_LOG_ODDS * Z95 * np.sqrt(covariance.diagonal())
+    # This is the sandwich estimate. Each pair gets the variance of one more game, since a few games
+    # may all go the same way.
+    surprises = signs.T @ (wins - games * own.shares[first, second, None])
+    covariance = inverse @ (surprises @ surprises.T + signs.T * one_game @ signs) @ inverse
+    order, groups = np.argsort(-ratings, kind="stable"), int(games.any(axis=0).sum())
+    ranked = [players[index] for index in order]
+    return _Tier(ranked, ratings[order], covariance[np.ix_(order, order)], groups)
+
+
+def _least_gap(upper: _Tier, lower: _Tier, results: Results) -> float:
+    """The least distance between two tiers' means, in log-odds, that explains the few wins."""
+    across = results.among(lower.players, upper.players)
+    # One lucky game may be won against every opponent, so the matches count as a single one.
+    share, games = float(across.shares.mean()), across.games.sum(axis=2).min()
+    highest = min(share + float(share_ci95(games, share * games)), 0.99)
+    gaps = np.linspace(-10, 40, 5001)[:, None, None]
+    chances = 1 / (1 + np.exp(gaps + upper.ratings - lower.ratings[:, None]))
+    return float(gaps[chances.mean(axis=(1, 2)) >= highest].max(initial=-10))

@@ -26,6 +26,7 @@ from yatzy_sim.store.records import (
     doubt,
     present_files,
 )
+from yatzy_sim.support.paths import without_home
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted
 from yatzy_sim.workers.context import Group
@@ -164,6 +165,9 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
     if stored.kind == "match" and names != [record.name for record in asked.strategies]:
         yield f"its players are {', '.join(names)}"
         return
+    renamed = {without_home(name) for name in names} - set(names)
+    if twice := renamed.intersection(record.name for record in asked.strategies):
+        yield f"it has {min(twice)} under a name with the full path, which you can give as RUN@NAME"
     if stored.sweep and (dropped := set(names) - {record.name for record in asked.strategies}):
         yield f"its grid also has {min(dropped)}, and a sweep can only grow"
 

@@ -150,7 +150,7 @@ def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
 
 
 def _wins(shares: RunningSums, row: int) -> Wins:
-    return Wins(shares.count, shares.mean(row) if shares.count else None, shares.ci95(row))
+    return Wins(shares.count, shares.mean(row) if shares.count else None, shares.share_ci95(row))
 
 
 class Difference(NamedTuple):

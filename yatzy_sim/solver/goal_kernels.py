@@ -1,4 +1,4 @@
-"""Kernels for goals that differ from game to game, and for the variance of optimal play.
+"""Kernels for goals that differ from game to game, and for following optimal play.
 
 When planning for a goal, each lane holds a different game.
 """
@@ -151,71 +151,76 @@ def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) 
 
 
 @kernel
-def _evaluate_squares(
+def _follow_boxes(
     scoring: Scoring,
     table: TableArrays,
     means: Workspace,
-    squares: Workspace,
+    other: Workspace,
     block: Block,
     saved: int,
-    variances: Floats,
+    followed: Floats,
 ) -> None:
-    """Fill both workspaces' `stop`: the mean, and the mean square, of each hand's best box."""
+    """Fill both workspaces' `stop`: the mean and what is `followed`, after each best box."""
     evaluate_stops(scoring, table, means, block, saved)
-    fetch_entries(scoring, table, block, saved, variances, 0, squares.entries)
+    fetch_entries(scoring, table, block, saved, followed, 0, other.entries)
     for hand in range(len(means.stop)):
         legal, variant = options(scoring, block[0], hand, saved)
-        best, variance = broadcast(-1), broadcast(0)
+        best, after = broadcast(-1), broadcast(0)
         for box in boxes_in(legal):
             entry = table.entry_of[variant, hand, box]
-            variance = if_greater(
-                load(means.entries, entry), best, load(squares.entries, entry), variance
-            )
+            after = if_greater(load(means.entries, entry), best, load(other.entries, entry), after)
             best = larger(best, load(means.entries, entry))
-        store(squares.stop, hand, variance)
-        for lane in range(WIDTH):
-            squares.stop[hand, lane] += means.stop[hand, lane] * means.stop[hand, lane]
+        store(other.stop, hand, after)
 
 
 @inlined
-def _follow_choices(lattice: Lattice, means: Workspace, squares: Workspace) -> None:
-    """Give each hand the mean square of the hold that is best by its mean."""
+def _follow_holds(lattice: Lattice, means: Workspace, other: Workspace) -> None:
+    """Give each hand the `other` value of the hold that is best by its mean."""
     choose_holds(lattice, means.stop, means.work, means.choice)
-    take_stops(lattice, squares.stop, squares.work)
+    take_stops(lattice, other.stop, other.work)
     for hand in range(lattice.hands):
         for lane in range(WIDTH):
-            squares.work[hand, lane] = squares.work[np.uint32(means.choice[hand, lane]), lane]
+            other.work[hand, lane] = other.work[np.uint32(means.choice[hand, lane]), lane]
 
 
 @kernel
-def solve_variances(
+def follow_optimal_play(
     scoring: Scoring,
     lattice: Lattice,
     table: TableArrays,
     means: Workspace,
-    squares: Workspace,
+    other: Workspace,
     sets: Ints,
-    variances: Floats,
+    is_variance: bool,
+    followed: Floats,
 ) -> None:
-    """Like `solve_states`, but also track mean squares, to get each state's variance."""
+    """Like `solve_states`, but give each state the mean of what is `followed` at the game's end.
+
+    With `is_variance`, give it the variance of its points instead, by following their mean square.
+    """
+    square = np.float32(is_variance)
     for filled in sets:
         for block in slot_states(scoring, table, filled, WIDTH):
             for rolls in range(most_saved(scoring, filled) + scoring.rolls):
                 if stops_change(scoring, rolls):
-                    _evaluate_squares(scoring, table, means, squares, block, rolls, variances)
+                    _follow_boxes(scoring, table, means, other, block, rolls, followed)
+                    for hand in range(len(means.stop) * is_variance):
+                        for lane in range(WIDTH):
+                            stop = means.stop[hand, lane]
+                            other.stop[hand, lane] += stop * stop
                 if rolls:
-                    _follow_choices(lattice, means, squares)
+                    _follow_holds(lattice, means, other)
                 else:
                     take_stops(lattice, means.stop, means.work)
-                    take_stops(lattice, squares.stop, squares.work)
+                    take_stops(lattice, other.stop, other.work)
                 average_holds(lattice, means.work)
-                average_holds(lattice, squares.work)
+                average_holds(lattice, other.work)
                 saved = rolls + 1 - scoring.rolls
                 if saved >= 0:
-                    lanes = squares.choice[0]
+                    lanes, mean = other.choice[0], means.work[-1]
                     for lane in range(WIDTH):
-                        lanes[lane] = max(squares.work[-1, lane] - means.work[-1, lane] ** 2, 0)
-                    store_block(scoring, table, block, saved, lanes, variances)
+                        lanes[lane] = max(other.work[-1, lane] - square * mean[lane] ** 2, 0)
+                    store_block(scoring, table, block, saved, lanes, followed)
 
 
 @inlined

@@ -137,16 +137,18 @@ class TargetTable:
         return found
 
     def action_chances(
-        self, at: Positions, needed: Ints, rivals: Sequence[Rival] = (), *, rolling: bool
+        self, at: Positions, needed: Ints, rivals: Sequence[Rival] = (), *, rolling: bool, halves_ties: bool = False
     ) -> Floats:
         """[row, action]: the best chance of `needed` more points, laid out as by `goal_values`.
 
-        With `rivals` it is the chance of beating them all, and `needed` is the gap to the leader.
-        Each rival is assumed to reach any score with the best chance that it has of that score.
+        With `rivals` it is the share of the win, and `needed` is the gap to the leader. Each rival
+        is assumed to reach any score with the best chance that it has of that score. With
+        `halves_ties` any tie counts as half a win, which is quicker and will do to choose a move.
         """
 
         def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
-            weights = self._weigh_targets(rivals, rows) if rivals else _ONE_TARGET
+            weigh = self._halving_ties if halves_ties or len(rivals) == 1 else self._splitting_ties
+            weights = weigh(rivals, rows) if rivals else _ONE_TARGET
             target_kernels.evaluate_chances(
                 *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, endings
             )
@@ -155,13 +157,34 @@ class TargetTable:
         chances /= SURE
         return chances
 
-    def _weigh_targets(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
-        """[row, block, lane]: what each further point, from a tie up, adds to the win chance."""
-        shape = len(rows), (self.longest_row + 1) // WIDTH + 2, WIDTH  # with a block to spare
-        misses = np.full(shape, 0.5, np.float32)  # a tie is half a win
-        for at, behind in rivals:
-            firsts = behind[rows].astype(np.int64) - 1
-            target_kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
+    def _halving_ties(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
+        """[row, block, lane]: what each further point, from a tie up, adds to the share."""
+        misses = self._misses(rivals, rows, 0.5)
         weights = np.zeros_like(misses)
         np.subtract(misses.ravel()[2:], misses.ravel()[:-2], out=weights.ravel()[:-2])
         return weights
+
+    def _splitting_ties(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
+        """Like `_halving_ties`, but a tie is split among all who share it.
+
+        That is the same as breaking ties by a random number from 0 to 1. Given our number, the
+        chance to win is a polynomial in it, which three of Gauss's points average exactly.
+        """
+        misses = [self._misses([rival], rows, 1) for rival in rivals]
+        steps = [(one.ravel()[:-1], np.diff(one.ravel())) for one in misses]
+        shares = sum(
+            weight / 2 * math.prod(below + (point + 1) / 2 * tied for below, tied in steps)
+            for point, weight in zip(*np.polynomial.legendre.leggauss(3), strict=True)
+        )
+        weights = np.zeros_like(misses[0])
+        weights.ravel()[:-2] = np.diff(shares)
+        return weights
+
+    def _misses(self, rivals: Sequence[Rival], rows: Ints, factor: float) -> Floats:
+        """[row, block, lane]: the chance that all end below each score, from one under a tie."""
+        shape = len(rows), (self.longest_row + 1) // WIDTH + 2, WIDTH  # with a block to spare
+        misses = np.full(shape, factor, np.float32)
+        for at, behind in rivals:
+            firsts = behind[rows].astype(np.int64) - 1
+            target_kernels.multiply_misses(*self._arrays, take_rows(at, rows), firsts, misses)
+        return misses

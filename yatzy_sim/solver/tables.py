@@ -19,6 +19,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Sheet
 from yatzy_sim.solver.duel import Duel
+from yatzy_sim.solver.goal_kernels import follow_optimal_play
 from yatzy_sim.solver.goals import TargetTable
 from yatzy_sim.solver.layout import (
     LARGE_BYTES,
@@ -58,7 +59,7 @@ _loaded: dict[Path, Any] = {}  # the least recently used first
 # enough to hide Python's overhead.
 _SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
 
-_BONUS_STEP = 0.25  # points; with less, the rounding of float32 would show in the fourth decimal
+_BONUS_SCALE = 4096  # a chance is stored as so many more points, which float32 does not round away
 
 TABLE_FORMAT = 1  # raise it when the layout or the meaning of the values changes
 
@@ -239,36 +240,39 @@ def turns_backward(rules: Rules) -> Iterator[Ints]:
     return (sets[turns_played == played] for played in reversed(range(len(rules.boxes))))
 
 
-def table_with_bonus_chances(rules: Rules, jobs: int | None = None) -> ValueTable:
-    """The optimal table, with each state's chance of the bonus added to its value."""
+def bonus_chances_after(rules: Rules, at: Positions) -> Floats:
+    """[row, box]: the chance of the bonus in optimal play after writing there; NaN if not legal."""
 
     def compute(cores: int) -> tuple[Floats, float]:
-        return table.arrays.values + bonus_chances(rules, cores), 0
+        return table.arrays.values + _BONUS_SCALE * bonus_chances(rules, cores), 0
 
     def load(path: Path) -> ValueTable:
         recipe = _Recipe("table of the bonus", table_bytes(rules), compute)
-        return ValueTable(rules, *_read_or_build(rules, path, recipe, False, False, jobs))
+        return ValueTable(rules, *_read_or_build(rules, path, recipe, False, False, None))
 
-    table = table_for(rules, jobs=jobs)
-    return _from_memory(table_path(rules, "bonus"), False, load)
+    table = table_for(rules)
+    with_chances = _from_memory(table_path(rules, "bonus-chances"), False, load)
+    with np.errstate(invalid="ignore"):  # an illegal box is worth minus infinity in both
+        return (with_chances.box_values(at) - table.box_values(at)) / _BONUS_SCALE
 
 
 def bonus_chances(rules: Rules, jobs: int) -> Floats:
-    """[state]: the chance of the bonus in optimal play, which is what one more point adds."""
-    lower, higher = (
-        compute_values(rules, jobs, rules.bonus_points + step)[0]
-        for step in (-_BONUS_STEP, _BONUS_STEP)
-    )
-    chances: Floats = higher - lower
-    chances /= 2 * _BONUS_STEP
-    return chances.clip(0, 1, out=chances)
+    """[state]: the chance of the bonus in optimal play."""
+    chances: Floats = blank_values(rules) / np.float32(rules.bonus_points)
+    table, lattice = table_for(rules, jobs=jobs).arrays, hands_of(rules.dice).lattice
+
+    def solve(sets: Ints) -> None:
+        spaces = new_workspace(lattice, table), new_workspace(lattice, table)
+        follow_optimal_play(rules.scoring, lattice, table, *spaces, sets, False, chances)
+
+    title = f"Solving {rules.name} for the bonus"
+    _solve_layers(title, list(turns_backward(rules)), solve, _SETS_A_TASK, jobs)
+    return chances
 
 
-def compute_values(rules: Rules, jobs: int, bonus: float = 0) -> tuple[Floats, float]:
-    """The optimal table, and the seconds that solving took. `bonus` replaces the bonus's points."""
+def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
+    """The optimal table, and the seconds that solving took."""
     values = blank_values(rules)
-    if bonus:
-        values *= bonus / rules.bonus_points
     table = lay_out(rules)._replace(values=read_only(values))
     lattice = hands_of(rules.dice).lattice
 

@@ -57,8 +57,8 @@ class Risk:
         if exact:
             spaces = new_workspace(lattice, arrays), new_workspace(lattice, arrays)
             for sets in turns_backward(rules):
-                kernels.solve_variances(
-                    rules.scoring, lattice, arrays, *spaces, sets, self._variances
+                kernels.follow_optimal_play(
+                    rules.scoring, lattice, arrays, *spaces, sets, True, self._variances
                 )
         else:
             self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
@@ -149,19 +149,19 @@ def _by_outlook(
 def _by_distributions(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    chances = _endgame_shares(table, cards, opponents, rows, rolling)
+    chances = _endgame_shares(table, cards, opponents, rows, rolling, halves_ties=True)
     return likeliest_actions(table, take_rows(cards.positions, rows), chances, rolling=rolling)
 
 
 def _endgame_shares(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool, *, halves_ties: bool = False
 ) -> Floats:
     """[row, action]: the chance of each target, weighted by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
     own, others = cards.sheet(rows), [other.sheet(rows) for other in opponents]
     best = np.max([other.total for other in others], axis=0)
     rivals = [Rival(other.at, best - other.total) for other in others]
-    return targets.action_chances(own.at, best - own.total, rivals, rolling=rolling)
+    return targets.action_chances(own.at, best - own.total, rivals, rolling=rolling, halves_ties=halves_ties)
 
 
 def _normal_shares(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from yatzy_sim.store.migrations import migrate_league
 from yatzy_sim.store.records import MANIFEST, Failure
@@ -16,6 +17,8 @@ LEAGUE_FILE = "league.json"
 MATCHES_FOLDER = "matches"
 FORMAT_VERSION = 2
 
+Bound = Literal["at least", "at most"] | None
+
 
 @dataclass(frozen=True)
 class Rating:
@@ -24,14 +27,22 @@ class Rating:
     Attributes:
         name: The bot's name.
         rating: Its rating on the Elo scale. A lead of 100 means about 64% of the wins.
-        ci95: Half the width of the rating's 95% interval.
+        ci95: Half the width of the rating's 95% interval, or None if it is a bound.
         win_share: Its mean share of the wins against the other bots.
+        bound: "at least" or "at most" if the bot is so far from the others that the games give only
+            a bound for its rating, or else None.
+        lead: Its lead over the next bot, or None for the last.
+        lead_ci95: Half the width of the lead's 95% interval. It is None if the next bot hardly ever
+            wins against this one, so that `lead` is the least that the lead can be.
     """
 
     name: str
     rating: float
-    ci95: float
+    ci95: float | None
     win_share: float
+    bound: Bound = None
+    lead: float | None = None
+    lead_ci95: float | None = None
 
 
 @dataclass(frozen=True)

@@ -83,11 +83,14 @@ def _shareable(entrant: Entrant, names: Iterable[str]) -> set[str]:
     """
     source, paths = entrant.source, {}
     limit = source.folder if isinstance(source, Command) else source.contest_folder
+    # An installed bot may well lie in a hidden environment, such as `.venv`.
+    working = source.folder if isinstance(source, Installed) else source.working_folder
+    way_in = relative_path(working or Path.cwd(), source.folder)
     for name in names:
         path = follow(source.folder, name)
         real = path.resolve()
-        parts = f"{name}/{relative_path(source.folder, real)}".split("/")
-        is_hidden = any(part.startswith(".") and part != ".." for part in parts)
+        parts = f"{way_in}/{name}/{relative_path(source.folder, real)}".split("/")
+        is_hidden = any(part.startswith(".") and part.strip(".") for part in parts)
         is_outside = limit is not None and not real.is_relative_to(limit)
         if path.is_file() and not (is_hidden or is_outside or path in entrant.withheld):
             paths[name] = {path.parent.resolve() / path.name, real}
@@ -207,6 +210,8 @@ def _original(record: EntrantRecord, name: str, working_folders: Iterable[Path])
     assert record.stored
     place = record.stored.place(name)
     way = place if place.startswith("~/") else record.stored.way_from_working_folder(name)
+    if record.stored.working_folder.startswith("~"):  # other places start above the home folder
+        working_folders = [*working_folders, *follow(Path(), "~").parents]
     paths = (follow(folder, way) for folder in working_folders)
     return next((path for path in paths if file_digest(path) == record.files[name]), None)
 

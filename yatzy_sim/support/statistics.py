@@ -17,15 +17,41 @@ def sample_sd(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
     return np.asarray(np.sqrt(spread / np.maximum(np.subtract(count, 1), 1)))
 
 
-def half_interval(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
+def students_t(count: ArrayLike, z: float = Z95) -> Floats:
+    """What takes the place of the normal quantile `z` for the mean of `count` values.
+
+    It is exact for two and three values. For more it is Fisher's series, which for `Z95` is within
+    0.2% at four values and 0.001% at ten.
+    """
+    freedom, inside = np.maximum(np.subtract(count, 1.0), 1), math.erf(z / math.sqrt(2))
+    terms = [
+        np.polyval([79, 776, 1482, -1920, -945], z**2) / 92160,
+        np.polyval([3, 19, 17, -15], z**2) / 384,
+        np.polyval([5, 16, 3], z**2) / 96,
+        (z**2 + 1) / 4,
+        1,
+    ]
+    series = z * np.polyval(np.array(terms, np.float64), 1 / freedom)
+    series = np.where(freedom == 2, inside * math.sqrt(2 / (1 - inside**2)), series)
+    return np.where(freedom == 1, math.tan(math.pi * inside / 2), series)
+
+
+def mean_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
     """Half the width of the 95% interval of a mean, from the same sums as `sample_sd`."""
-    return np.asarray(Z95 * sample_sd(count, sums, squares) / np.sqrt(count))
+    return np.asarray(students_t(count) * sample_sd(count, sums, squares) / np.sqrt(count))
 
 
-def small_sample_ci95(count: int, total: float, squares: float) -> float:
-    """`half_interval` by Student's t, which is wider for few values. This fit is within 2%."""
-    widening = np.polyval([6.7, 1.65, 2.4, Z95], 1 / (count - 1)) / Z95
-    return float(widening * half_interval(count, total, squares))
+def share_ci95(count: ArrayLike, wins: ArrayLike, squares: ArrayLike | None = None) -> Floats:
+    """Half the width of the 95% interval of a share. `squares` is needed if wins can be split.
+
+    As Agresti and Coull propose, about two wins and two losses are added, so the interval holds
+    near 0 and 1. It is then widened on one side, so that the share itself is in the middle.
+    """
+    more, added = np.add(count, Z95**2), Z95**2 / 2
+    middle = np.add(wins, added) / more
+    variance = np.add(wins if squares is None else squares, added) / more - middle**2
+    shift = np.abs(middle - np.divide(wins, count))
+    return np.asarray(shift + students_t(more) * np.sqrt(variance / more))
 
 
 class RunningSums:
@@ -56,12 +82,12 @@ class RunningSums:
 
     def ci95(self, a: int, minus: int | None = None) -> float | None:
         sd = self.sd(a, minus)
-        return None if sd is None else Z95 * sd / math.sqrt(self.count)
+        return None if sd is None else float(students_t(self.count)) * sd / math.sqrt(self.count)
 
-
-def rate_ci95(rate: float, count: int) -> float:
-    """Half the width of a rate's 95% interval. It is never zero, since it sets the digits shown."""
-    return Z95 * math.sqrt(max(rate * (1 - rate), 1 / count) / count)
+    def share_ci95(self, a: int) -> float | None:
+        """`ci95` for a series of shares, each of which is between 0 and 1."""
+        sums = self._sums[a], self._products[a, a]
+        return None if self.count < 2 else float(share_ci95(self.count, *sums))
 
 
 def median(weights: Ints | Floats) -> float:

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from yatzy_sim.support.statistics import rate_ci95
+from yatzy_sim.support.statistics import share_ci95
 
 NO_FIGURE = "-"
 
@@ -34,7 +34,7 @@ def rate_text(rate: float | None) -> str:
 def percent(rate: float | None, count: int) -> str:
     if rate is None:
         return NO_FIGURE
-    return f"{rate:.{min(2, decimals(100 * rate_ci95(rate, count)))}%}"
+    return f"{rate:.{min(2, decimals(100 * float(share_ci95(count, rate * count))))}%}"
 
 
 @dataclass(frozen=True)

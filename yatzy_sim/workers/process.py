@@ -56,7 +56,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        return self.used > self.allowed
+        return self.used >= self.allowed
 
     def start_counting(self, pid: int) -> None:
         """Charge a process from now on. What it has used until now went on our own start-up."""
