@@ -17,54 +17,10 @@ from yatzy_sim.interactive import web_store as stored_games
 from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.session import Offer
 from yatzy_sim.interactive.web import make_app
-from yatzy_sim.lineup.entering import enter_all
 from yatzy_sim.support.files import data_folder
 from yatzy_sim.support.system import IS_WINDOWS
 
 ANNA, YACHT = {"name": "Anna"}, load_rules("yacht")
-
-
-class Site:
-    """The page's requests, in this process."""
-
-    def __init__(self, *bots, **settings):
-        bots = {bot.name: bot for bot in enter_all(bots)}
-        cards = {name: load_rules(name) for name in ("yacht", "maxi")}
-        self.games = stored_games.StoredGames(Path("games").absolute(), bots)
-        self.client = page_client(Offer(cards, bots, [], **settings), self.games)
-
-    def start(self, *seats, card="yacht", own_dice=False):
-        answer = self.client.post(
-            "/games", json={"card": card, "seats": seats, "own_dice": own_dice}
-        )
-        self.path = f"/games/{answer.json.get('key')}"
-        return answer
-
-    def facts(self):
-        return self.client.get(self.path).json
-
-    def send(self, action="event", **event):
-        change = {"version": self.facts()["version"], "action": action, "event": event or None}
-        return self.client.post(self.path, json=change)
-
-    def play_on(self, turns=99):
-        while turns and (turn := self.facts()["turn"]):
-            assert self.send(kind="score", box=next(iter(turn["options"]))).status_code == 200
-            answer, turns = self.send("bots"), turns - 1
-        return answer
-
-
-@pytest.fixture
-def site():
-    sites = []
-
-    def open_site(*bots, **settings):
-        sites.append(Site(*bots, **settings))
-        return sites[-1]
-
-    yield open_site
-    for one in sites:
-        one.games.close()
 
 
 def bot(name):
@@ -114,7 +70,7 @@ def test_the_coach_sets_no_best_score(site, help_, is_kept):
         assert after["helped"] and (help_ == "hints") == (after["turn"] == before["turn"])
     ending = game.play_on().json["ending"]
     anna = ending["results"][0]
-    assert best_score(YACHT) == (anna["total"] if is_kept else None)
+    assert best_score(YACHT, "Anna") == (anna["total"] if is_kept else None)
     assert ending["verdict"] == "optimal wins."
     assert ending["optimum"] - anna["cost"] + anna["luck"] == pytest.approx(anna["total"])
     assert anna["course"][:: len(YACHT.boxes)] == pytest.approx([ending["optimum"], anna["total"]])
@@ -155,7 +111,8 @@ def test_a_game_waits_for_a_bot_that_fails_or_is_missing(site, write, monkeypatc
     without.path = game.path
     assert "name that bot" in without.play_on(1).json["error"]
     Path("hang").touch()
-    assert "keep-high" in game.send("bots").json["error"]
+    too_slow = game.send("bots").json["error"]
+    assert "keep-high" in too_slow and "--timeout" not in too_slow
     assert "turn of keep-high" in game.send(kind="score", box="chance").json["error"]
     Path("hang").unlink()
     assert game.send("bots").json["turn"]["round"] == 2
@@ -244,7 +201,7 @@ def test_the_games_are_limited_and_a_damaged_one_hides_no_other(site, monkeypatc
     keys = [game.start(ANNA).json["key"] for _ in range(2)]
     assert "room for 2 games" in game.start(ANNA).json["error"]
     Path(f"games/{keys[0]}.json").write_text("{")
-    assert "is damaged" in game.client.get(f"/games/{keys[0]}").json["error"]
+    assert game.client.get(f"/games/{keys[0]}").json["error"].startswith("This game is damaged")
     assert [
         one["key"] for one in game.client.get("/lobby").json["games"] if one["is_damaged"]
     ] == keys[:1]
@@ -256,11 +213,11 @@ def test_a_new_game_has_a_format_version_and_a_later_one_is_refused(site):
     game = site()
     file = Path("games", game.start(ANNA).json["key"] + ".json")
     stored = json.loads(file.read_text())
-    assert stored["format_version"] == 1
-    file.write_text(json.dumps(stored | {"format_version": 2, "seats": "in a new form"}))
+    assert stored["format_version"] == 2
+    file.write_text(json.dumps(stored | {"format_version": 3, "seats": "in a new form"}))
     before, answer = file.read_text(), game.client.get(game.path)
     assert answer.status_code == 400 and file.read_text() == before
-    assert "is in format 2" in answer.json["error"] and "Upgrade yatzy-sim" in answer.json["error"]
+    assert "is in format 3" in answer.json["error"] and "Upgrade yatzy-sim" in answer.json["error"]
 
 
 def test_a_game_that_was_stored_without_a_format_version_opens(site):
@@ -384,7 +341,7 @@ def test_a_game_with_impossible_content_is_listed_as_damaged(site, damage):
     game = site()
     file = Path("games", game.start(ANNA).json["key"] + ".json")
     file.write_text(json.dumps(json.loads(file.read_text()) | damage | {"summary": None}))
-    assert game.client.get(game.path).status_code == 400
+    assert game.client.get(game.path).json["error"].startswith("This game is damaged")
     assert [one["is_damaged"] for one in game.client.get("/lobby").json["games"]] == [True]
 
 
@@ -394,6 +351,7 @@ def test_the_coach_and_the_ending_know_the_chance_of_winning(site):
     hints = game.send("hints").json["hints"]
     assert [one["win"] for one in hints] == sorted((one["win"] for one in hints), reverse=True)
     assert 0.3 < hints[0]["win"] < 0.7 and min(one["loss"] for one in hints) == 0
+    assert hints[0]["win_text"] == f"~{hints[0]['win']:.1%}"
     anna, other = game.play_on().json["ending"]["wins"]
     assert (anna[0], anna[-1], len(anna)) == (0.5, 0, 25)
     assert [a + b for a, b in zip(anna, other, strict=True)] == pytest.approx([1] * 25)

@@ -22,7 +22,7 @@ def test_a_whole_game_against_a_bot(cli):
         "Round 15 of 15",
         "Roll 3",
         "pace for 63",
-        "Hint: ",
+        "Hint (estimated): ",
         "not 7",
         "Did you mean 'sixes'?",
     ):
@@ -123,3 +123,33 @@ def test_a_label_that_is_a_number_does_not_take_the_place_of_a_hold(write):
     early, late = (View.of("12356", rolls_left=left, rules=rules) for left in (1, 0))
     assert read_move("6", early) == read_move("hold 6", early) == Event("hold", (6,))
     assert read_move("6", late) == read_move("score 6", early) == Event("score", box="sixes")
+
+
+@pytest.mark.parametrize("parent", ["yacht", "ours.toml"])
+def test_a_game_with_rules_in_json_can_be_replayed(cli, write, parent):
+    write("ours.toml", 'extends = "yacht"')
+    rules = f'{{"extends":"{parent}",\n"rolls":2}}'
+    cli("play", "--rules", rules, "--save", "sub/g.txt", typed="chance\nq\n")
+    assert replay("sub/g.txt").rules == load_rules(rules)
+
+
+def test_a_best_score_belongs_to_one_person(cli):
+    words = "play", "--rules", '{"dice":2,"boxes":{"chance":{"needs":"anything"}}}', "--own-dice"
+    end = cli(*words, "--human", "Anna", "--human", "Erik", typed="66\nch\n12\nch\n").stdout
+    assert "12 is Anna's best score on this card. 3 is Erik's best" in end
+    assert "Your best is 3." in cli(*words, "--human", "erik", typed="11\nch\n").stdout
+    assert "Best" not in cli(*words, typed="q\n").stdout
+
+
+def test_a_hint_marks_an_estimate_and_no_exact_share(cli):
+    early = cli("play", "greedy", "--rules", "yacht", typed="hint\n").stdout
+    assert re.search(r"Hint \(estimated\): .*? wins ~\d", early)
+    rules = '{"dice":2,"boxes":{"chance":{"needs":"anything"}}}'
+    late = cli("play", "greedy", "--rules", rules, typed="hint\n").stdout
+    assert "Hint: " in late and " wins " in late and "~" not in late
+
+
+def test_the_last_move_includes_an_extra_yatzy(cli):
+    words = "play", "--rules", "yahtzee", "--own-dice", "--human", "Anna", "--human", "Erik"
+    screen = cli(*words, typed="66666\nya\n12346\nones\n66666\nsixes\n").stdout
+    assert "Anna 180 (30 in sixes, and 100 extra)" in screen

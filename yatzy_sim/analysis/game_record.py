@@ -1,8 +1,11 @@
 """The record of a game that people play: its settings and its events. The page stores these."""
 
+import json
+import os
 import random
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -10,17 +13,22 @@ from typing import Any, Literal
 from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count, seed_number
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.rules_file import built_in_names
+from yatzy_sim.game.rules_file import built_in_names, rules_beside
 from yatzy_sim.game.schema import RulesDocument
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.store.migrations import migrate_game
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.paths import relative_path
 from yatzy_sim.support.stored_json import read_json
 from yatzy_sim.support.text import plain_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Help = Literal["the coach", "undo", "the coach or undo"]
+
+
+class DamagedGameError(InputError):
+    """A stored game cannot be parsed, or its content is impossible."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Record:
     """A game's settings, and what has happened in it."""
 
     rules_content: dict[str, Any]
-    rules_source: str  # a built-in name, or an absolute path
+    rules_source: str  # a built-in name, an absolute path, or JSON text
     seats: list[Seat]
     seed: int
     own_dice: bool
@@ -63,14 +71,20 @@ class Record:
     @classmethod
     def new(cls, rules: Rules, seats: Sequence[Seat], seed: int | None, own_dice: bool) -> "Record":
         check_player_count(len(seats))
-        source = rules.source if rules.source in built_in_names() else Path(rules.source).resolve()
+        is_file = rules.source not in built_in_names() and os.path.isfile(rules.source)  # noqa: PTH113
+        source = Path(rules.source).resolve() if is_file else " ".join(rules.source.split())
         seed = random.randrange(1_000_000) if seed is None else seed
         named = _with_unique_names(seats)
         return cls(rules.as_dict(), str(source), named, seed, own_dice, started=time.time())
 
     @classmethod
     def read(cls, path: Path) -> "Record":
-        return read_json(path, cls, FORMAT_VERSION, migrate_game)
+        try:
+            return read_json(path, cls, FORMAT_VERSION, migrate_game)
+        except InputError as error:
+            if str(error).startswith(f"{path} is damaged"):
+                raise DamagedGameError(str(error)) from None
+            raise
 
     @property
     def names(self) -> list[str]:
@@ -78,7 +92,23 @@ class Record:
 
     def rules(self) -> Rules:
         source = self.rules_source
-        return RulesDocument(self.rules_content, source).rules(name=source, source=source)
+        try:
+            return RulesDocument(self.rules_content, source).rules(name=source, source=source)
+        except InputError as error:
+            raise DamagedGameError(f"The stored game is damaged. {error}") from None
+
+    def rules_line(self, folder: Path | None) -> str:
+        """How a game file in `folder`, or with None anywhere, names the game's rules.
+
+        The rules are written out in full if their source does not give them from there.
+        """
+        source = self.rules_source
+        if folder and Path(source).is_absolute():
+            source = relative_path(folder, Path(source))
+        with suppress(InputError):
+            if rules_beside(Path(folder or "/", "game.txt"), source) == self.rules():
+                return source
+        return json.dumps(self.rules_content, ensure_ascii=False, separators=(",", ":"))
 
     def replayed(self, rules: Rules, table: ValueTable | None) -> SingleGame:
         """The game after all its events."""
@@ -91,7 +121,7 @@ class Record:
             for event in self.events:
                 game.take(event)
         except InputError as error:
-            raise InputError(f"The stored game is damaged. {error}") from None
+            raise DamagedGameError(f"The stored game is damaged. {error}") from None
         return game
 
 

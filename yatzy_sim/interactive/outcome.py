@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from yatzy_sim.analysis.game_file import UNNAMED
 from yatzy_sim.analysis.single_game import PlayedMove, SingleGame
 from yatzy_sim.game.moves import Score
@@ -11,6 +9,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards
 from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.session import Session
+from yatzy_sim.support.text import plain_name
 
 _WORST_MOVES = 3
 _SMALLEST_SHOWN = 0.05  # a smaller cost would be shown as 0.0
@@ -73,7 +72,7 @@ class Outcome:
     """A finished game."""
 
     verdict: str
-    best_note: str  # a sentence about the best score
+    best_note: str  # a sentence or two about each person's best score
     optimum: float | None
     results: list[Result]
 
@@ -82,7 +81,7 @@ def outcome_of(session: Session) -> Outcome:
     table = session.game.table
     optimum = table.expected_score if table else None
     results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
-    return Outcome(_verdict(results), _best_note(session), optimum, results)
+    return Outcome(_verdict(results), _best_note(session, results), optimum, results)
 
 
 def _result(session: Session, seat: int, optimum: float | None) -> Result:
@@ -109,37 +108,30 @@ def _verdict(results: list[Result]) -> str:
     return "You win!" if last.lower() == UNNAMED else f"{last} wins."
 
 
-def _best_note(session: Session) -> str:
-    people = [seat.name for seat in session.record.seats if not seat.bot]
-    best, sentences = best_score(session.rules), []
-    if best is not None and people:
-        is_best = best == session.counted_score
-        sentences.append(
-            f"{best} is your best score on this card." if is_best else f"Your best is {best}."
-        )
-    for name in people:
-        if kinds := session.record.helps.get(name):
+def _best_note(session: Session, results: list[Result]) -> str:
+    people, sentences = [result for result in results if not result.is_bot], []
+    for person in people:
+        best, kinds = best_score(session.rules, person.name), session.record.helps.get(person.name)
+        is_you = len(people) == 1 or plain_name(person.name) == UNNAMED
+        whose = "your" if is_you else f"{person.name}'s"
+        if best == person.total and not kinds:
+            sentences.append(f"{best} is {whose} best score on this card.")
+        elif best is not None:
+            sentences.append(f"{'Your' if is_you else whose} best is {best}.")
+        if kinds:
             sentences.append(
-                f"{subject(name)} used {' and '.join(kinds)}, which sets no best score."
+                f"{subject(person.name)} used {' and '.join(kinds)}, which sets no best score."
             )
     return " ".join(sentences)
 
 
-def win_chances(game: SingleGame) -> list[list[float]]:
-    """[seat][turns played]: each player's share of the win through a finished game.
-
-    The player who has just moved is evaluated, and the others share the rest as they did before.
-    """
-    rows = [np.full(len(game.cards), 1 / len(game.cards))]
-    for index, played in enumerate(game.played):
-        if isinstance(played.choice, Score) and (share := game.judged(index).win) is not None:
-            row = rows[-1] + 1e-9
-            row *= (1 - share) / (row.sum() - row[played.seat])
-            row[played.seat] = share
-            rows.append(row)
-    totals = np.array([cards.total()[0] for cards in game.cards])
-    rows[-1] = (totals == totals.max()) / np.sum(totals == totals.max())
-    return list(np.transpose(rows).tolist())
+def last_box(game: SingleGame, seat: int) -> tuple[PlayedMove, int] | None:
+    """The move that ended a player's last turn, and the points that an extra Yatzy added to it."""
+    for played, asked in zip(game.played[::-1], game.answered[::-1], strict=True):
+        if played.seat == seat and isinstance(played.choice, Score) and asked.cards:
+            gained = int(game.cards[seat].scored[0] - asked.cards.scored[0])
+            return played, gained - played.choice.points
+    return None
 
 
 def score_sentence(result: Result) -> str:

@@ -1,5 +1,6 @@
 """The screens of a game in the terminal. Each fits 80 by 24 with every built-in rule set."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
@@ -59,7 +60,7 @@ def all_sheets(rules: Rules, names: Sequence[str], sheets: Sequence[ScoreSheet])
 
 
 def final_screen(rules: Rules, outcome: Outcome) -> str:
-    lines = [click.style(f"{outcome.verdict} {outcome.best_note}", bold=True)]
+    lines = [click.style(textwrap.fill(f"{outcome.verdict} {outcome.best_note}", 79), bold=True)]
     has_opponents = len(outcome.results) > 1
     if has_opponents:
         standing = sorted(outcome.results, key=lambda result: -result.total)

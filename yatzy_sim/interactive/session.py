@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from yatzy_sim.analysis.game_file import game_text
 from yatzy_sim.analysis.game_record import Help, Record, Seat, Summary
@@ -15,7 +16,7 @@ from yatzy_sim.game.engine import Player
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
-from yatzy_sim.interactive.best_scores import keep_score
+from yatzy_sim.interactive.best_scores import keep_scores
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.sources import BotFile
@@ -23,8 +24,8 @@ from yatzy_sim.solver.layout import LARGE_BYTES, is_within
 from yatzy_sim.solver.tables import is_at_hand, table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import write_own_text
-from yatzy_sim.support.paths import relative_path
 from yatzy_sim.support.text import is_printable
+from yatzy_sim.support.text_tables import share_text
 from yatzy_sim.workers.context import Setup
 from yatzy_sim.workers.pool import open_context
 
@@ -60,6 +61,14 @@ class Offer:
         record = Record.new(self.rule_sets[card], named, self.seed, own_dice)
         record.file = str(self.file.absolute()) if self.file else None
         return record
+
+
+class Hint(NamedTuple):
+    """One of the coach's moves."""
+
+    choice: Hold | Score
+    move: Move
+    win_text: str | None  # with opponents, the share of the win. A "~" marks an estimate.
 
 
 class Session:
@@ -101,8 +110,7 @@ class Session:
         """Make the bots' moves until a person is to play. After a failure it can be tried again."""
         try:
             while self.is_bots_turn:
-                self.start_bots()
-                self._take(self.game.choice_of(self._players[self.game.seat]))
+                self._take(self.game.choice_of(self._bot_at(self.game.seat)))
         except StrategyError:
             self.close()
             raise
@@ -113,7 +121,7 @@ class Session:
             raise InputError("There is nothing to undo.")
         self.close()  # a bot may remember the moves that are taken back
         if self.record.own_dice:  # it shows no dice in advance, and is needed to correct typing
-            keep_score(self.rules, self.record, None)
+            keep_scores(self.rules, self.record, None)
         else:
             self._note_help(self.game.seats[last], "undo")
         del self.record.events[last:]
@@ -133,7 +141,7 @@ class Session:
         record.version += 1
         self.game = record.replayed(self.rules, self._table)
 
-    def hints(self) -> dict[Hold | Score, Move]:
+    def hints(self) -> list[Hint]:
         """The moves of the person who is to play, best first: for the win if there are rivals."""
         if not self._table:
             raise InputError(
@@ -144,22 +152,13 @@ class Session:
         self._note_help(self.game.seat, "the coach")
         moves = advice_for(view := self.game.view)
         if not view.opponents:
-            return moves
-        shares = win_shares(view).of_move
-        return {move: replace(moves[move], win=share) for move, share in shares.items()}
-
-    @property
-    def counted_score(self) -> int | None:
-        """The highest final score of a person who has had no help."""
-        seats = zip(self.record.seats, self.game.cards, strict=True)
-        unhelped = (
-            cards for seat, cards in seats if not seat.bot and seat.name not in self.record.helps
-        )
-        return (
-            None
-            if self.game.decision
-            else max((int(one.total()[0]) for one in unhelped), default=None)
-        )
+            return [Hint(choice, move, None) for choice, move in moves.items()]
+        shares, is_exact = win_shares(view)
+        mark = "" if is_exact else "~"
+        return [
+            Hint(choice, replace(moves[choice], win=share), mark + share_text(share, is_exact))
+            for choice, share in shares.items()
+        ]
 
     def summary(self) -> Summary:
         game, costs = self.game, [0.0] * len(self.record.seats)
@@ -173,15 +172,12 @@ class Session:
 
     def text(self, folder: Path | None = None) -> str:
         """The game as a game file. With `folder`, a rules file's path is relative to it."""
-        source = self.record.rules_source
-        if folder and Path(source).is_absolute():
-            source = relative_path(folder, Path(source))
-        return game_text(self.game, self.record.names, source)
+        return game_text(self.game, self.record.names, self.record.rules_line(folder))
 
     def save(self) -> None:
         """Write the game file, if one is wanted, and keep a best score that has been earned."""
-        if (score := self.counted_score) is not None:
-            keep_score(self.rules, self.record, score)
+        if not self.game.decision:
+            keep_scores(self.rules, self.record, self.summary().totals)
         if self.record.file:
             path, self.save_failure = Path(self.record.file), ""
             try:
@@ -193,23 +189,27 @@ class Session:
 
     def start_bots(self) -> None:
         """Start the bots unless they are running, or raise an error if one cannot play."""
-        bots = {index: seat.bot for index, seat in enumerate(self.record.seats) if seat.bot}
-        if self._players or not bots:
-            return
-        for name in bots.values():
-            if name not in self._entrants:
-                raise InputError(f"{name} plays here. Start `play` again, and name that bot.")
-        entrants = [_as_it_is_now(self._entrants[name]) for name in bots.values()]
-        setup = Setup.prepare(self.rules, self.record.seed, entrants)
-        context = self._exits.enter_context(open_context(setup, self._timeout))
-        self._players = {seat: context.player(index) for index, seat in enumerate(bots)}
-        for decision in self.game.answered:  # asking again restores each bot's `view.memory`
-            if decision.cards and decision.cards.seat in bots:
-                self._players[decision.cards.seat].choose(decision)
+        for index, seat in enumerate(self.record.seats):
+            if seat.bot:
+                self._bot_at(index)
 
     def close(self) -> None:
         self._players = {}
         self._exits.close()
+
+    def _bot_at(self, seat: int) -> Player:
+        """A seat's bot. Each starts on its own, so that a failure is that of the bot to move."""
+        if seat not in self._players:
+            if (name := self.record.seats[seat].bot or "") not in self._entrants:
+                raise InputError(f"{name} plays here. Start `play` again, and name that bot.")
+            entrant = _as_it_is_now(self._entrants[name])
+            setup = Setup.prepare(self.rules, self.record.seed, [entrant])
+            player = self._exits.enter_context(open_context(setup, self._timeout)).player(0)
+            for decision in self.game.answered:  # asking again restores the bot's `view.memory`
+                if decision.cards and decision.cards.seat == seat:
+                    player.choose(decision)
+            self._players[seat] = player
+        return self._players[seat]
 
     def _take(self, event: Event) -> None:
         self.game.take(event)

@@ -10,7 +10,7 @@ from yatzy_sim.bots.view import View
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import read_dice
 from yatzy_sim.interactive.best_scores import best_score
-from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of
+from yatzy_sim.interactive.outcome import ScoreSheet, last_box, outcome_of
 from yatzy_sim.interactive.screens import all_sheets, final_screen, turn_screen
 from yatzy_sim.interactive.session import Session
 from yatzy_sim.support.errors import InputError, did_you_mean, quote
@@ -63,12 +63,7 @@ class TerminalGame:
             case "q" | "quit" | "exit":
                 raise EOFError
             case "?" | "h" | "hint":
-                best, *others = list(session.hints().values())[:_HINTS]
-                if best.win is not None:
-                    wins = (f"{move} wins {move.win or 0:.1%}" for move in (best, *others))
-                    return f"Hint: {'; '.join(wins)}."
-                costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
-                return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
+                return self._hint()
             case "c" | "cards":
                 sheets = list(map(ScoreSheet.of, session.game.cards))
                 click.clear()
@@ -84,11 +79,21 @@ class TerminalGame:
                 session.take(read_move(typed, session.game.view))
         return ""
 
+    def _hint(self) -> str:
+        hints = self._session.hints()[:_HINTS]
+        if share := hints[0].win_text:
+            wins = "; ".join(f"{hint.move} wins {hint.win_text}" for hint in hints)
+            return f"Hint{' (estimated)' if '~' in share else ''}: {wins}."
+        best, *others = (hint.move for hint in hints)
+        costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
+        return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
+
     def _screen(self) -> str:
         game = self._session.game
         assert game.decision
         held = game.held if game.awaits_roll else None
-        return "\n".join([turn_screen(game.decision, best_score(self._rules), held), *self._news()])
+        best = best_score(self._rules, self._record.names[game.seat])
+        return "\n".join([turn_screen(game.decision, best, held), *self._news()])
 
     def _help(self) -> str:
         game = self._session.game
@@ -108,16 +113,19 @@ class TerminalGame:
     def _news(self) -> list[str]:
         """The opponents' scores. With one or two opponents, also the box that each last filled."""
         game, names = self._session.game, self._record.names
-        written = {
-            played.seat: f" ({played.choice.points} in {self._rules.label(played.choice.box)})"
-            for played in game.played
-            if len(names) <= 3 and isinstance(played.choice, Score)
-        }
         scores = []
         for index, opponent in enumerate(game.view.opponents, game.seat + 1):
             seat = index % len(names)
-            scores.append(f"{names[seat]} {opponent.total}{written.get(seat, '')}")
+            written = self._last_written(seat) if len(names) <= 3 else ""
+            scores.append(f"{names[seat]} {opponent.total}{written}")
         return ["", *textwrap.wrap(", ".join(scores), 79)]
+
+    def _last_written(self, seat: int) -> str:
+        if not (last := last_box(self._session.game, seat)):
+            return ""
+        move, extra = last[0].choice, f", and {last[1]} extra" if last[1] else ""
+        assert isinstance(move, Score)
+        return f" ({move.points} in {self._rules.label(move.box)}{extra})"
 
 
 def read_move(text: str, view: View) -> Event:

@@ -17,7 +17,7 @@ from flask import Blueprint, Flask, Response, abort, request
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from yatzy_sim.analysis.game_record import Seat
+from yatzy_sim.analysis.game_record import DamagedGameError, Seat
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.interactive.session import Offer
@@ -184,7 +184,10 @@ def make_app(
     @routes.route("/practice/<key>/<int:event>", methods=["GET", "POST"])
     def practice(key: str, event: int) -> Response:
         answer = _body(Event) if request.method == "POST" else None
-        return _json(practice_facts(games.record(key), event, answer))
+        record = games.record(key)
+        if request.args.get("version", record.version, int) != record.version:
+            abort(409, "The game has changed since that position was shown.")
+        return _json(practice_facts(record, event, answer))
 
     @routes.get("/guide")
     def guide() -> Response:
@@ -233,9 +236,19 @@ def _explain_errors(app: Flask) -> None:
     def bad_input(error: InputError) -> tuple[Response, int]:
         return _json({"error": str(error)}), 404 if isinstance(error, NoSuchGameError) else 400
 
+    @app.errorhandler(DamagedGameError)
+    def damaged_game(error: DamagedGameError) -> tuple[Response, int]:
+        log.warning(str(error))
+        words = (
+            "This game is damaged, and cannot be opened. You can delete it in the list of games."
+        )
+        return _json({"error": words}), 400
+
     @app.errorhandler(StrategyError)
     def failed_bot(error: StrategyError) -> tuple[Response, int]:
-        return _json({"error": str(error)}), 502
+        advice = "The page waits no longer, but `play` in the terminal does."
+        words = str(error).replace("If it needs longer, raise --timeout.", advice)
+        return _json({"error": words}), 502
 
 
 def _body(shape: type[_Body]) -> _Body:

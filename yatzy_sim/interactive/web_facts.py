@@ -12,9 +12,10 @@ from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
 from yatzy_sim.interactive.best_scores import best_score
-from yatzy_sim.interactive.outcome import ScoreSheet, outcome_of, win_chances
+from yatzy_sim.interactive.outcome import ScoreSheet, last_box, outcome_of
 from yatzy_sim.interactive.session import Offer, Session, can_play
 from yatzy_sim.interactive.web_store import Listed
+from yatzy_sim.interactive.win_chances import win_chances
 from yatzy_sim.solver.tables import is_at_hand
 
 Facts = dict[str, Any]
@@ -58,7 +59,7 @@ def game_facts(session: Session) -> Facts:
         "has_extra_yatzy": bool(rules.extra_yatzy),
         "has_saved_rolls": rules.saved_rolls,
         "own_dice": record.own_dice,
-        "best": best_score(rules),
+        "best": _best(session),
         "helped": bool(record.helps),
         "has_table": bool(game.table),
         "can_undo": session.can_undo,
@@ -66,7 +67,7 @@ def game_facts(session: Session) -> Facts:
             asdict(seat)
             | asdict(ScoreSheet.of(cards))
             | {
-                "last": _last_turn(rules, game.played, index),
+                "last": _last_turn(game, index),
                 "saved_rolls": _saved_rolls(game, index),
                 "help": record.helps.get(seat.name, []),
             }
@@ -79,20 +80,30 @@ def game_facts(session: Session) -> Facts:
 
 def hint_facts(session: Session) -> list[Facts]:
     """The best few moves. With opponents they go by the win, and include the best for points."""
-    hints = list(session.hints().items())
-    for_points = min(hints, key=lambda hint: hint[1].loss)
+    hints = session.hints()
+    for_points = min(hints, key=lambda hint: hint.move.loss)
     shown = hints[:_HINTS] if for_points in hints[:_HINTS] else [*hints[: _HINTS - 1], for_points]
     return [
-        move_facts(session.rules, move) | {"value": hint.value, "loss": hint.loss, "win": hint.win}
-        for move, hint in shown
+        move_facts(session.rules, choice)
+        | {"value": move.value, "loss": move.loss, "win": move.win, "win_text": win_text}
+        for choice, move, win_text in shown
     ]
+
+
+def _best(session: Session) -> int | None:
+    """The best score of the person who is to play, or of the only person in the game."""
+    people = [seat.name for seat in session.record.seats if not seat.bot]
+    if session.game.decision and not session.is_bots_turn:
+        people = [session.record.names[session.game.seat]]
+    return best_score(session.rules, people[0]) if len(people) == 1 else None
 
 
 def _listed(game: Listed) -> Facts:
     facts, record = {"key": game.key, "date": game.date, "is_damaged": not game.record}, game.record
     if not record or not record.summary:
         return facts | {"card": "", "names": [], "round": None}
-    return facts | asdict(record.summary) | {"names": record.names, "seats": record.seats}
+    players = {"names": record.names, "seats": record.seats, "helped": list(record.helps)}
+    return facts | asdict(record.summary) | players
 
 
 def _turn(session: Session) -> Facts:
@@ -123,26 +134,26 @@ def _yatzy_note(view: View) -> str:
 
 
 def _saved_rolls(game: SingleGame, seat: int) -> int:
-    """The rolls that a player had saved when their last turn ended."""
-    boxes = [one for one in game.played if one.seat == seat and isinstance(one.choice, Score)]
-    return boxes[-1].rolls_left * game.rules.saved_rolls if boxes else 0
+    """The saved rolls that a player still has. A turn uses its own rolls first."""
+    last = last_box(game, seat)
+    saved = last[0].rolls_left * game.rules.saved_rolls if last else 0
+    return min(saved, game.view.rolls_left) if game.decision and game.seat == seat else saved
 
 
-def _last_turn(rules: Rules, played: Sequence[PlayedMove], seat: int) -> Facts | None:
+def _last_turn(game: SingleGame, seat: int) -> Facts | None:
     """The holds and the box of the last turn that a player finished."""
-    own = [one for one in played if one.seat == seat]
-    if not (scored := [one for one in own if isinstance(one.choice, Score)]):
+    if not (found := last_box(game, seat)):
         return None
-    last = scored[-1]
-    moves = [one.choice for one in own if one.turn == last.turn]
+    last, extra = found
+    moves = [one.choice for one in game.played if (one.seat, one.turn) == (seat, last.turn)]
     holds = [move.dice for move in moves if isinstance(move, Hold) and not move.stops]
-    return move_facts(rules, last.choice) | {"dice": last.dice, "holds": holds}
+    return move_facts(game.rules, last.choice) | {"dice": last.dice, "holds": holds, "extra": extra}
 
 
 def _ending(session: Session) -> Facts:
     outcome, record = outcome_of(session), session.record
     results = [
-        vars(result) | {"worst": [_mistake(session.rules, played) for played in result.worst]}
+        vars(result) | {"worst": [mistake_facts(session.rules, played) for played in result.worst]}
         for result in outcome.results
     ]
     seed = None if record.own_dice else str(record.seed)
@@ -150,7 +161,7 @@ def _ending(session: Session) -> Facts:
     return vars(outcome) | {"results": results, "seed": seed, "wins": wins}
 
 
-def _mistake(rules: Rules, played: PlayedMove) -> Facts:
+def mistake_facts(rules: Rules, played: PlayedMove) -> Facts:
     assert played.best_choice
     moves = {
         "move": move_facts(rules, played.choice),

@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from yatzy_sim.analysis.game_file import WrittenGame
-from yatzy_sim.analysis.game_record import Record
-from yatzy_sim.analysis.habits import ANY_TIME
+from yatzy_sim.analysis.game_record import DamagedGameError, Record
+from yatzy_sim.analysis.habits import ANY_TIME, Habit
 from yatzy_sim.analysis.move_values import Move, advice_for, with_reasons
 from yatzy_sim.analysis.review import review_games
 from yatzy_sim.analysis.single_game import Event
@@ -21,7 +22,7 @@ from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.interactive.outcome import worst_moves
 from yatzy_sim.interactive.session import Session
-from yatzy_sim.interactive.web_facts import Facts, game_facts, move_facts
+from yatzy_sim.interactive.web_facts import Facts, game_facts, mistake_facts, move_facts
 from yatzy_sim.interactive.web_store import Listed
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import cache_folder
@@ -31,11 +32,54 @@ from yatzy_sim.support.version import VERSION
 RECENT_GAMES = 20  # that show a player's habits and give the positions to practise
 
 _HABITS, _POSITIONS, _BOXES = 3, 20, 3
+_LEAST_TIMES = 2  # that a mistake is made before it is called a habit
 _CLOSE_ENOUGH = 0.1  # points: an answer that loses less is right
 
 
 def progress_facts(listing: Sequence[Listed], choice: str) -> Facts:
-    """A person's finished games on one card. `choice` is one of the `choices` in the result."""
+    """A person's finished games on one card, or only the `choices` if it is not clear whose.
+
+    `choice` is one of the `choices`, or "KEY:SEAT" for the person and the card of that game.
+    """
+    played = _games_by_person_and_card(listing)
+    for title, own in played.items():
+        if any(choice == f"{one.key}:{seat}" for one, _, seat in own):
+            choice = title
+    people = {plain_name(record.names[seat]) for (_, record, seat), *_ in played.values()}
+    if not choice and len(people) == 1:
+        choice = next(iter(played))
+    if choice not in played:
+        return {"choices": list(played)}
+    games, positions = [], []
+    unhelped: list[tuple[WrittenGame, int]] = []
+    for one, record, seat in played[choice]:
+        assert record.summary and record.summary.costs
+        figures = {"total": record.summary.totals[seat], "cost": record.summary.costs[seat]}
+        is_helped = record.names[seat] in record.helps
+        games.append({"key": one.key, "date": one.date, "is_helped": is_helped, **figures})
+        if len(games) <= RECENT_GAMES:
+            with suppress(DamagedGameError):
+                game = _finished(msgspec.json.encode(record)).game
+                if not is_helped:
+                    unhelped.append((WrittenGame(one.key, game, record.seats), seat))
+                for move in worst_moves(game, seat):
+                    positions.append((-(move.loss or 0), f"{one.key}/{move.event}"))
+    found = review_games(unhelped).worst if unhelped else []
+    habits = [habit for habit in found if round(habit.times * len(unhelped)) >= _LEAST_TIMES]
+    return {
+        "choices": list(played),
+        "choice": choice,
+        "games": games[::-1],
+        "recent": len(unhelped),
+        "habits": [_habit_facts(habit, unhelped) for habit in habits[:_HABITS]],
+        "practice": [position for _, position in sorted(positions)[:_POSITIONS]],
+    }
+
+
+def _games_by_person_and_card(
+    listing: Sequence[Listed],
+) -> dict[str, list[tuple[Listed, Record, int]]]:
+    """The finished games with the person's seat, under a title such as "Anna · yacht"."""
     played: dict[str, list[tuple[Listed, Record, int]]] = {}
     titles: dict[tuple[str, str], str] = {}  # by the person and the rules
     for one in listing:
@@ -48,34 +92,20 @@ def progress_facts(listing: Sequence[Listed], choice: str) -> Facts:
                     if whose not in titles:  # two different cards may have one name
                         titles[whose] = f"{title} ({len(titles) + 1})" if title in played else title
                     played.setdefault(titles[whose], []).append((one, record, seat))
-    if not played:
-        return {"choices": []}
-    choice = choice if choice in played else next(iter(played))
-    games, positions = [], []
-    recent: list[tuple[WrittenGame, int]] = []
-    for one, record, seat in played[choice]:
-        assert record.summary and record.summary.costs
-        figures = {"total": record.summary.totals[seat], "cost": record.summary.costs[seat]}
-        games.append({"key": one.key, "date": one.date, **figures})
-        if len(recent) < RECENT_GAMES:
-            game = _finished(msgspec.json.encode(record)).game
-            recent.append((WrittenGame(one.key, game, record.seats), seat))
-            positions += [
-                (-(move.loss or 0), f"{one.key}/{move.event}") for move in worst_moves(game, seat)
-            ]
-    habits = [
-        {key: vars(habit)[key] for key in ("habit", "loss", "times")}
-        | {"when": None if habit.when == ANY_TIME else habit.when}
-        | {"dice": habit.examples[0].dice, "remark": habit.examples[0].remark.replace("_", " ")}
-        for habit in review_games(recent).worst[:_HABITS]
-    ]
+    return played
+
+
+def _habit_facts(habit: Habit, games: Sequence[tuple[WrittenGame, int]]) -> Facts:
+    example = habit.examples[0]
+    (key, game, _), seat = games[example.game - 1]
+    turn = [one for one in game.played if (one.seat, one.turn) == (seat, example.turn)]
+    move = min(turn, key=lambda one: abs((one.loss or 0) - example.loss))
     return {
-        "choices": list(played),
-        "choice": choice,
-        "games": games[::-1],
-        "recent": len(recent),
-        "habits": habits,
-        "practice": [position for _, position in sorted(positions)[:_POSITIONS]],
+        "habit": habit.habit,
+        "loss": habit.loss,
+        "count": round(habit.times * len(games)),
+        "when": None if habit.when == ANY_TIME else habit.when,
+        "example": mistake_facts(game.rules, move) | {"key": key},
     }
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from yatzy_sim.analysis.game_record import Record
+from yatzy_sim.interactive.best_scores import name_old_score
 from yatzy_sim.interactive.session import Session
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.errors import InputError
@@ -56,6 +57,7 @@ class StoredGames:
                 try:
                     record = Record.read(file)
                     record.summary = record.summary or Session(record, {}).summary()
+                    name_old_score(record)
                     found.append(Listed(key, record.started or date, record))
                 except InputError:
                     found.append(Listed(key, date, None))

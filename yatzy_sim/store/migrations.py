@@ -12,7 +12,9 @@ rewritten only when its run, league, tuning or game is continued.
 | `tune.json`    | 1      | 1.1     | Its bot is recorded as in a run of format 2 or 3.            |
 | `league.json`  | 1      | 1.2     | Only its matches know of `--no-code`.                        |
 | A page's game  | None   | 1.1     | It does not say who was helped, or how.                      |
+|                | 1      | 1.2     | Rules that were given as JSON are recorded as a path.        |
 | A best score   | None   | 1.0     | It is one file, and not a folder with a file for each game.  |
+|                | None   | 1.2     | Each file is a number, and does not say whose score it is.   |
 """
 
 import json
@@ -66,14 +68,25 @@ def migrate_league(content: Content, league: Path) -> Content:
 
 
 def migrate_game(content: Content) -> Content:
-    if content.get("helps") or not content.get("helped"):
+    if content.get("format_version", 1) >= 2:
         return content
-    return content | {"helps": {seat["name"]: ["the coach or undo"] for seat in content["seats"]}}
+    helps = content.get("helps", {})
+    if content.get("helped") and not helps:
+        helps = {seat["name"]: ["the coach or undo"] for seat in content["seats"]}
+    source = re.sub(r'^.*?[/\\](?=\{["}])', "", content["rules_source"], count=1)
+    return content | {"format_version": 2, "helps": helps, "rules_source": source}
 
 
-def old_best_score(folder: Path) -> Path:
-    """The file that held the best score before `folder` held every score."""
-    return folder.with_suffix(".txt")
+def nameless_scores(folder: Path) -> Iterator[int]:
+    """The scores that were stored without a name, in a card's `folder` of scores or beside it."""
+    for file in [folder.with_suffix(".txt"), *folder.glob("*.txt")]:
+        with suppress(OSError, ValueError):
+            yield int(file.read_text(encoding="utf-8-sig"))
+
+
+def nameless_score_file(scores: Path) -> Path:
+    """The file that held a game's score before the file `scores` held each person's."""
+    return scores.with_suffix(".txt")
 
 
 def unstamped_faults(
