@@ -1,79 +1,29 @@
 """Whole games by clicking, in headless Chromium."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 from bot_files import HighDice, before_each_box, divides_by_zero
 from helpers import SMALL_RULES
-from playwright.sync_api import expect, sync_playwright
+from interactive.browsing import (
+    IN_CHROMIUM,
+    begin,
+    button,
+    click,
+    dice_on,
+    is_in_view,
+    on_a_phone,
+    press,
+    settle,
+    tap,
+    total_of,
+)
+from playwright.sync_api import expect
 
 from yatzy_sim import replay
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="the browser tests need Chromium on the PATH"),
-]
-
-expect.set_options(timeout=60_000)
-
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
-on_a_phone = pytest.mark.parametrize("page", [PHONE], ids=["phone"], indirect=True)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        # The browser can look up no host, so that nothing leaves the machine.
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[offline])
-
-
-@pytest.fixture
-def page(browser, request):
-    """A page on which no script may fail, and which may ask no other server for anything."""
-    with browser.new_context(reduced_motion="reduce", **getattr(request, "param", {})) as context:
-        context.set_default_timeout(60_000)
-        errors, asked = [], set()
-        context.on("weberror", lambda error: errors.append(error.error))
-        context.on("request", lambda request: asked.add(request.url.split("/")[2].split(":")[0]))
-        yield context.new_page()
-    assert (errors, asked) == ([], {"127.0.0.1"})
-
-
-def button(page, name):
-    return page.get_by_role("button", name=re.compile(name))
-
-
-def settle(page):
-    page.wait_for_selector('main[aria-busy="false"] .card')
-
-
-def click(page, name, index=0):
-    button(page, name).nth(index).click()
-    settle(page)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def begin(page, server):
-    page.goto(server.address)
-    click(page, "Start the game")
-
-
-def dice_on(page):
-    return [
-        int(name[-1]) for name in re.findall(r"shows \d", page.locator(".dice").aria_snapshot())
-    ]
+pytestmark = IN_CHROMIUM
 
 
 def saved(page):
@@ -198,17 +148,6 @@ def test_maxi_without_its_table_by_keyboard_alone(page, serve):
     assert assert_ends_like_its_file(page).loss() is None
 
 
-def total_of(page, seat=0):
-    return int(page.locator(".card .total td").nth(seat).inner_text())
-
-
-def is_in_view(locator):
-    return locator.evaluate("""element => {
-        const { x, y, width, height } = element.getBoundingClientRect();
-        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-    }""")
-
-
 def test_nothing_that_was_entered_is_lost_and_no_dead_board_is_shown(page, serve):
     server = serve("--rules", "yacht", "--seed", 1)
     begin(page, server)
@@ -286,10 +225,6 @@ def test_the_coach_by_keyboard_keeps_what_is_chosen_in_view(page, serve):
 
 @on_a_phone
 def test_by_touch_against_bots_and_then_progress_and_practice(page, serve, write):
-    def tap(locator):
-        page.wait_for_timeout(400)  # a quicker tap would count as the second half of a double tap
-        locator.tap()
-
     names = "--human", "Alexander", "--human", "Alexandra"
     begin(
         page,
@@ -310,14 +245,15 @@ def test_by_touch_against_bots_and_then_progress_and_practice(page, serve, write
     expect(page.locator(".ending")).to_contain_text("Alexander used the coach")
     assert page.locator(".wins polyline").count() == 4
     alexandra = total_of(page, 1)
-    expect(page.locator("header")).to_contain_text(f"Best {alexandra}")
+    expect(page.locator(".ending")).to_contain_text(f"{alexandra} is Alexandra's best score")
 
     tap(page.get_by_role("link", name="Games"))
     expect(page.locator(".kept li")).to_contain_text(
         re.compile(f"Alexandra {alexandra}.*Decisions")
     )
     tap(page.get_by_role("link", name="Progress"))
-    expect(page.locator(".habits li").first).to_contain_text("points a game")
+    tap(page.get_by_role("link", name="Alexander"))
+    expect(page.get_by_text("Your habits show after a game without help")).to_be_visible()
     tap(page.get_by_role("link", name="Practise"))
     expect(page.locator(".card")).to_be_visible()
     first, seen = page.locator(".playing").inner_text(), []
@@ -340,7 +276,7 @@ def test_a_broken_bot_is_repaired_or_left_out(page, serve, write):
     click(page, "in Ones")
     expect(page.get_by_role("alert")).to_contain_text("the second turn")
     total = total_of(page)
-    click(page, "Go on without the bot")
+    click(page, "Go on without keep-high")
     assert page.locator(".card .total td").all_inner_texts() == [str(total)]
     assert "Round 3/" in page.locator("header").inner_text()
 

@@ -63,7 +63,7 @@ def test_a_game_by_mouse_and_keyboard_with_a_restart_and_then_practice(firefox, 
         press(*"136", Keys.ENTER, Keys.DOWN, Keys.ENTER)
     assert "You\n45" in find(".standings").text and find(".wins polyline")
 
-    find('a[href="#progress"]').click()
+    find('a[href^="#progress"]').click()
     find('a[href^="#practice"]').click()
     find(".card .open button").send_keys(Keys.ENTER)
     wait_until(lambda: "Best: " in find(".answer").text)

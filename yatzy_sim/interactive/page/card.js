@@ -27,11 +27,7 @@ export function card(game) {
   const table = make(
     `table.of-${players.length}`,
     { "aria-label": "The score card" },
-    make(
-      "thead",
-      {},
-      make("tr", {}, make("th", { scope: "col" }, make("span.unseen", {}, "Box")), heads),
-    ),
+    make("thead", {}, make("tr", {}, make("td", {}, rulesButton(game)), heads)),
     make(
       "tbody",
       {},
@@ -45,6 +41,12 @@ export function card(game) {
     ),
   );
   return make("section.card.panel", {}, table);
+}
+
+function rulesButton(game) {
+  const attributes = { "aria-expanded": String(game.showsRules), "data-key": "rules" };
+  const words = game.showsRules ? "Hide scoring" : "Show scoring";
+  return make("button.quiet", { ...attributes, onclick: () => game.toggleRules() }, words);
 }
 
 function boxRow(game, box, cell) {
@@ -67,9 +69,12 @@ function boxRow(game, box, cell) {
     return make(cell("td", place), {}, make(`button.${offer ? "" : "nothing"}`, attributes, offer));
   });
   const title = make("th", { scope: "row", title: box.rule }, box.label);
-  return offer == null
-    ? make("tr", {}, title, cells)
-    : make("tr.open", { onclick: (click) => game.score(click, box.name) }, title, cells);
+  const row =
+    offer == null
+      ? make("tr", {}, title, cells)
+      : make("tr.open", { onclick: (click) => game.score(click, box.name) }, title, cells);
+  const rule = make("tr.rule", {}, make("td", { colspan: players.length + 1 }, box.rule));
+  return [row, game.showsRules && rule];
 }
 
 /** A box may be called anything, even "constructor". */

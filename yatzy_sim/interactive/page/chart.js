@@ -4,8 +4,11 @@ import { make } from "./dom.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BADGE] = [250, 34, 34, 14, 36, 9];
 
-/** `lines` have a `name` and `values`. The axis below counts from `first`, once in `every` values. */
-export function chart(lines, { label, first = 0, every = 1, lowest, ticks, dashed }) {
+/**
+ * `lines` have a `name` and `values`. The axis below counts from `first`, once in `every` values.
+ * A single line may have `points`, each with an `href`, a `title`, and `isApart` to be off the line.
+ */
+export function chart(lines, { label, first = 0, every = 1, lowest, ticks, dashed, points = [] }) {
   const width = Math.max(Math.min(innerWidth - 56, 500), 260); // about its size on the screen, so that type stays legible
   const values = lines.flatMap((line) => line.values);
   const last = lines[0].values.length - 1;
@@ -21,12 +24,23 @@ export function chart(lines, { label, first = 0, every = 1, lowest, ticks, dashe
     make("circle", { cx: x(last) + 20, cy: ends[place], r: BADGE }),
     make("text", { x: x(last) + 20, y: ends[place] }, place + 1),
   ];
-  const dot = (value, step) => make("circle", { cx: x(step), cy: y(value), r: 3 });
+  const dot = (value, step) => {
+    const [at, point] = [{ cx: x(step), cy: y(value) }, points[step]];
+    if (!point) return make("circle", { ...at, r: 3 });
+    return make(
+      "svg:a",
+      { href: point.href },
+      make("title", {}, point.title),
+      make("circle.target", { ...at, r: 14 }),
+      make(`circle.${point.isApart ? "apart" : ""}`, { ...at, r: 4 }),
+    );
+  };
+  const corner = (value, step) => (points[step]?.isApart ? [] : `${x(step)},${y(value)}`);
   const drawn = ({ values }, place) =>
     make(
       `g.seat-${place}`,
       {},
-      make("polyline", { points: values.map((value, step) => `${x(step)},${y(value)}`).join(" ") }),
+      make("polyline", { points: values.flatMap(corner).join(" ") }),
       lines.length > 1 ? badge(values.at(-1), place) : values.map(dot),
     );
   const words = lines.map((line) => `${line.name}: ${line.values.map(Math.round).join(", ")}.`);
@@ -35,9 +49,10 @@ export function chart(lines, { label, first = 0, every = 1, lowest, ticks, dashe
   const marked = Array.from({ length: count + 1 }, (_, step) => first + step).filter(
     (number) => number % gap === 0,
   );
+  const role = points.length ? "group" : "img"; // an image would hide its links
   return make(
     "svg.chart",
-    { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": words.join(" ") },
+    { viewBox: `0 0 ${width} ${HEIGHT}`, role, "aria-label": words.join(" ") },
     ticks.map((tick) => [
       across("grid", tick),
       make("text.tick", { x: LEFT - 6, y: y(tick) }, tick),

@@ -1,12 +1,14 @@
 // Making and showing elements. Text only ever becomes text nodes, so a name cannot be markup.
 
-const SVG_TAGS = new Set(["svg", "g", "line", "polyline", "circle", "text"]);
+import { noteChange } from "./taps.js";
+
+const SVG_TAGS = new Set(["svg", "g", "line", "polyline", "circle", "text", "title", "svg:a"]);
 
 /** An element. `tag` may have classes, as in "p.muted". Attributes like `onclick` are listeners. */
 export function make(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = SVG_TAGS.has(name)
-    ? document.createElementNS("http://www.w3.org/2000/svg", name)
+    ? document.createElementNS("http://www.w3.org/2000/svg", name.replace("svg:", ""))
     : document.createElement(name);
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
@@ -47,6 +49,7 @@ export function complain(text, choices = {}) {
       ([words, onclick]) => make("button", { onclick }, words),
     ),
   ];
+  if (text) noteChange();
   document.getElementById("problem").replaceChildren(...(text ? parts : []));
 }
 

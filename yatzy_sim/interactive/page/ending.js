@@ -28,7 +28,7 @@ export function ending(game) {
       standings(ranked, optimum),
       make("p.muted", {}, note, seed && ` For the same dice again: --seed ${seed}`),
       make("div.buttons", {}, make("a.primary", { href: "#" }, "New game"), undo(game)),
-      optimum && make("p", {}, make("a", { href: "#progress" }, "Progress and practice")),
+      optimum && progressLinks(game),
     ),
     make(
       "section.panel",
@@ -36,14 +36,14 @@ export function ending(game) {
       make("h2", {}, optimum ? "The final score to expect" : "The score so far"),
       chart(
         lines((result) => result.course),
-        { label: optimum ? `${label} (dashed: the optimal average)` : label, dashed: optimum },
+        { label: optimum ? `${label} (dashed: optimal play)` : label, dashed: optimum },
       ),
     ),
     wins &&
       make(
         "section.panel.wins",
         {},
-        make("h2", {}, "The chance of winning, in percent"),
+        make("h2", {}, "The estimated chance of winning, in percent"),
         chart(
           lines((_, place) => wins[place].map((share) => 100 * share)),
           { label, every: results.length, ticks: [0, 25, 50, 75, 100] },
@@ -53,6 +53,15 @@ export function ending(game) {
       reviewed.length > 0 &&
       make("section.panel", {}, make("h2", {}, "The worst moves"), reviewed.map(worstMoves)),
   );
+}
+
+function progressLinks({ key, facts }) {
+  const people = [...facts.players.entries()].filter(([, player]) => !player.bot);
+  const link = ([place, player]) => {
+    const words = `Progress and practice${people[1] ? ` for ${playerName(player)}` : ""}`;
+    return make("li", {}, make("a", { href: `#progress/${key}:${place}` }, words));
+  };
+  return make("ul", {}, people.map(link));
 }
 
 function standings(ranked, optimum) {

@@ -6,9 +6,9 @@ import { ending } from "./ending.js";
 import { news } from "./news.js";
 import { guideLink, header, moveWords, playerName } from "./pieces.js";
 import { Screen, recall, remember } from "./screen.js";
+import { noteChange } from "./taps.js";
 import { tray } from "./tray.js";
 
-const DOUBLE_TAP_MS = 350;
 const WAITS = {
   load: "Loading the game. A card's first game solves perfect play, which can take a minute.",
   bots: "A bot is thinking. It gets 30 seconds for a move.",
@@ -21,8 +21,9 @@ export class Game extends Screen {
   dice = []; // { face, held, isNew }, in their places on the table
   typed = []; // the faces of a real roll, as far as they are entered
   isStuck = false;
+  showsRules = false;
   #busy = false;
-  #sentAt = 0;
+  #keysWaiting = []; // the next real roll, if it is typed while the server is still answering
   #undosWaiting = 0;
 
   constructor(key) {
@@ -53,6 +54,10 @@ export class Game extends Screen {
 
   get canRoll() {
     return this.facts.turn?.rolls_left > 0 && this.dice.some((die) => !die.held);
+  }
+
+  get hold() {
+    return { kind: "hold", dice: this.dice.filter((die) => die.held).map((die) => die.face) };
   }
 
   async load() {
@@ -95,8 +100,7 @@ export class Game extends Screen {
   }
 
   roll(click) {
-    const dice = this.dice.filter((die) => die.held).map((die) => die.face);
-    if (this.canRoll) this.send(click, "event", { kind: "hold", dice });
+    if (this.canRoll) this.send(click, "event", this.hold);
   }
 
   score(click, box) {
@@ -111,15 +115,27 @@ export class Game extends Screen {
 
   closeCoach() {
     delete this.facts.hints;
+    noteChange();
     this.draw();
+  }
+
+  toggleRules() {
+    this.showsRules = !this.showsRules;
+    this.draw();
+  }
+
+  /** A function that gives the move to try again. If other dice are held by then, they count. */
+  toRepeat(event) {
+    const held = String(this.hold.dice);
+    return () => {
+      if (held === String(this.hold.dice)) return event;
+      return event.kind === "hold" && this.canRoll ? this.hold : null;
+    };
   }
 
   /** Ask the server for something, unless this is the second half of a double click. */
   send(click, action, event) {
-    const isTapAgain =
-      click.pointerType === "touch" && click.timeStamp - this.#sentAt < DOUBLE_TAP_MS;
-    if (this.#busy || click.detail > 1 || isTapAgain) return;
-    this.#sentAt = click.timeStamp;
+    if (this.#busy || click.detail > 1) return;
     this.#request({ version: this.facts.version, action, event });
   }
 
@@ -127,8 +143,10 @@ export class Game extends Screen {
     const [key, focused] = [event.key.toLowerCase(), document.activeElement];
     const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}" i]:enabled`);
     const step = { arrowdown: 1, arrowup: -1 }[key];
-    const choices = [...document.querySelectorAll(".coach .hint, .card button")];
-    if (["enter", " "].includes(key) && focused.matches(".card button") && !isInView(focused)) {
+    const choices = [...document.querySelectorAll(".coach .hint, .card .open button")];
+    if (this.#busy && this.facts?.own_dice && /^([1-6]|backspace|enter)$/.test(key)) {
+      this.#keysWaiting.push(key);
+    } else if (["enter", " "].includes(key) && focused.matches(".card .open button") && !isInView(focused)) {
       bringIntoView(focused);
     } else if (button && (key !== "enter" || !focused.matches("a, button:not(.die)"))) {
       button.click();
@@ -183,10 +201,16 @@ export class Game extends Screen {
         this.#accept(await this.ask(this.path, { body: wish, wait }));
       } while ((wish = this.#nextWish()));
     } catch (error) {
+      this.#keysWaiting = [];
       await this.#explain(error, wish, isRepeat);
     }
     this.#undosWaiting = 0;
     this.#setBusy(false);
+    for (const key of this.#keysWaiting.splice(0)) {
+      if (this.hasLeft || this.#busy || !this.toEnter) break;
+      if (key === "enter") this.enterRoll({});
+      else this.type(Number(key) || null);
+    }
   }
 
   #nextWish() {
@@ -215,12 +239,19 @@ export class Game extends Screen {
         () => {},
       );
     const choices = {};
-    if (!error.status) {
+    if (!error.status && wish?.event) {
+      const repeated = this.toRepeat(wish.event);
+      choices["Try again"] = () => {
+        const event = repeated();
+        this.#request(event ? { ...wish, event } : undefined, event === wish.event);
+      };
+    } else if (!error.status) {
       choices["Try again"] = () => this.#request(wish, true);
     } else if (this.isBotsTurn) {
+      const { players, turn } = this.facts;
+      const drop = (click) => this.send(click, "drop_bot");
       choices["Try again"] = () => this.load();
-      if (this.facts.players.length > 1)
-        choices["Go on without the bot"] = (click) => this.send(click, "drop_bot");
+      if (players.length > 1) choices[`Go on without ${players[turn.seat].name}`] = drop;
     }
     this.isStuck = "Try again" in choices;
     this.draw();
@@ -241,6 +272,7 @@ export class Game extends Screen {
       if (document.activeElement.closest(".card, .coach")) document.activeElement.blur();
       say(this.#situation());
     }
+    if (isNew || facts.hints) noteChange();
     this.draw();
     if (isNew && facts.ending) scrollTo(0, 0);
     if (facts.hints) document.querySelector(".coach .hint").focus();
@@ -284,11 +316,13 @@ function isInView(element) {
   return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
 }
 
-/** Scroll to an element. In a narrow window, the tray covers the bottom of the card. */
+/** Scroll to an element. The names cover the top of the card, and the tray may cover its bottom. */
 function bringIntoView(element) {
-  const tray = document.querySelector(".tray");
-  const isOverCard = !tray.contains(element) && getComputedStyle(tray).position === "sticky";
-  const above = document.getElementById("problem").offsetHeight;
-  element.style.scrollMargin = `${above + 8}px 0 ${isOverCard * tray.offsetHeight + 8}px`;
+  const tray = document.querySelector(".tray").getBoundingClientRect();
+  const isOverCard = element.closest(".card")?.getBoundingClientRect().left < tray.right;
+  const above = Math.max(
+    ...["#problem", ".card thead"].map((one) => document.querySelector(one).offsetHeight),
+  );
+  element.style.scrollMargin = `${above + 8}px 0 ${isOverCard * tray.height + 8}px`;
   element.scrollIntoView({ block: "nearest" });
 }

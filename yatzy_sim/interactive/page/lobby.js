@@ -36,12 +36,15 @@ export class Lobby extends Screen {
 
   #draw() {
     const title = make("h1", {}, make("img", { src: "page/icon.svg", alt: "" }), "Yatzy");
-    const bots = this.facts.bots_for[this.choice.card];
-    for (const seat of this.choice.seats)
-      if (seat.bot && !bots.includes(seat.bot)) seat.name = seat.bot = bots[0];
     show(
       make("div.lobby", {}, title, this.#newGame(), this.facts.games.length > 0 && this.#kept()),
     );
+  }
+
+  /** Who takes a seat. The bot that was chosen is kept, but may not be able to play this card. */
+  #seated(seat) {
+    const bots = this.facts.bots_for[this.choice.card];
+    return seat.bot && !bots.includes(seat.bot) ? { name: bots[0], bot: bots[0] } : seat;
   }
 
   /** A listener that changes the choice, and by default draws it. */
@@ -99,8 +102,9 @@ export class Lobby extends Screen {
   #seatRow(seat, place) {
     const { facts, choice } = this;
     const naming = { "data-key": `seat ${place}`, "aria-label": `Player ${place + 1}` };
+    const { bot } = this.#seated(seat);
     const who = seat.bot
-      ? menu(facts.bots_for[choice.card], seat.bot, {
+      ? menu(facts.bots_for[choice.card], bot, {
           ...naming,
           onchange: this.#changing((select) => (seat.name = seat.bot = select.value)),
         })
@@ -118,7 +122,8 @@ export class Lobby extends Screen {
       disabled: choice.seats.length === 1,
       onclick: this.#changing(() => choice.seats.splice(place, 1)),
     };
-    const summary = seat.bot && make("p.muted", {}, facts.bots[seat.bot]);
+    const standsIn = bot !== seat.bot && `It stands in for ${seat.bot} on this card. `;
+    const summary = bot && make("p.muted", {}, standsIn, facts.bots[bot]);
     return make("li", {}, badge(place), who, make("button.quiet", remove, "✕"), summary);
   }
 
@@ -128,7 +133,8 @@ export class Lobby extends Screen {
     if (await this.catchUp())
       return complain("The server has been started with other settings. Check them, and start.");
     try {
-      const { key } = await this.ask("games", { body: this.choice, wait: SETTING_UP });
+      const body = { ...this.choice, seats: this.choice.seats.map((seat) => this.#seated(seat)) };
+      const { key } = await this.ask("games", { body, wait: SETTING_UP });
       if (!this.hasLeft) location.hash = key;
     } catch (error) {
       if (this.hasLeft) return;
@@ -153,12 +159,14 @@ export class Lobby extends Screen {
     );
   }
 
-  #keptRow({ key, date, is_damaged, card, seats = [], totals, costs, round }) {
+  #keptRow({ key, date, is_damaged, card, seats = [], helped, totals, costs, round }) {
     const scores = seats.map((seat, place) => `${playerName(seat)} ${totals[place]}`).join(", ");
     const title = is_damaged ? "A damaged game" : scores;
     const state = [dateWords(date, true), card, round && `round ${round}`].filter(Boolean);
     const lost = seats.flatMap((seat, place) =>
-      costs && !seat.bot ? costs[place].toFixed(1) : [],
+      costs && !seat.bot
+        ? `${costs[place].toFixed(1)}${helped.includes(seat.name) ? " with help" : ""}`
+        : [],
     );
     const question = `Delete the game of ${state[0]} (${title})`;
     const onclick = async () => {

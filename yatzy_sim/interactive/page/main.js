@@ -5,6 +5,7 @@ import { Game } from "./game.js";
 import { Lobby } from "./lobby.js";
 import { Practice } from "./practice.js";
 import { Progress } from "./progress.js";
+import { noteChange } from "./taps.js";
 
 const SCREENS = new Map([
   ["", Lobby],
@@ -21,6 +22,7 @@ async function route() {
   const [name, argument = ""] = location.hash.slice(1).split("/");
   screen = SCREENS.has(name) ? new (SCREENS.get(name))(argument) : new Game(name);
   await screen.load();
+  noteChange();
   scrollTo(0, 0);
 }
 

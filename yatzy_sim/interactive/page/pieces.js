@@ -29,8 +29,9 @@ export function playerName({ name }) {
 }
 
 export function moveWords(move) {
-  if (!move.hold) return move.points ? `${move.points} in ${move.label}` : `Scratch ${move.label}`;
-  return move.hold.length ? ["Keep ", smallDice(move.hold)] : "Roll all the dice";
+  if (move.hold) return move.hold.length ? ["Keep ", smallDice(move.hold)] : "Roll all the dice";
+  const words = move.points ? `${move.points} in ${move.label}` : `Scratch ${move.label}`;
+  return move.extra ? `${words}, and ${move.extra} extra` : words;
 }
 
 export function signed(number, digits = 0) {

@@ -6,9 +6,12 @@ import { Game } from "./game.js";
 import { header, moveWords, percent, signed } from "./pieces.js";
 import { PROGRESS_WAIT } from "./progress.js";
 import { recall, remember } from "./screen.js";
+import { noteChange } from "./taps.js";
 import { tray } from "./tray.js";
 
 const COMES_BACK_AFTER = 2; // other positions
+const GONE = [400, 404, 409]; // the statuses for a position whose game is deleted or has changed
+const SKIPPED = "That position is skipped, since its game has been changed or deleted.";
 
 export class Practice extends Game {
   isPractice = true;
@@ -38,11 +41,19 @@ export class Practice extends Game {
     if (this.facts.verdict || click.detail > 1) return;
     const [position] = this.#queue;
     try {
-      const facts = await this.ask(`practice/${position}`, { body: answer });
+      const path = `practice/${position}?version=${this.facts.version}`;
+      const facts = await this.ask(path, { body: answer });
       if (this.hasLeft || this.facts.verdict) return;
       this.facts = facts;
     } catch (error) {
-      return complain(error.message, { "Try again": () => this.send({}, action, answer) });
+      if (this.hasLeft) return;
+      if (GONE.includes(error.status)) {
+        this.#queue = this.#queue.filter((one) => one !== position);
+        return this.#next(SKIPPED);
+      }
+      const repeated = this.toRepeat(answer);
+      const again = () => (repeated() ? this.send({}, action, repeated()) : complain());
+      return complain(error.message, { "Try again": again });
     }
     this.#queue.shift();
     if (this.facts.verdict.is_right) remember("solved", [...(recall("solved") ?? []), position]);
@@ -50,6 +61,7 @@ export class Practice extends Game {
     this.facts.turn.options = {};
     document.activeElement.blur();
     complain();
+    noteChange();
     this.draw();
     say(document.querySelector(".answer").textContent);
   }
@@ -66,7 +78,7 @@ export class Practice extends Game {
     };
     const hasAny = this.#positions.length > 0;
     const words = hasAny
-      ? "You have got every position right."
+      ? "No position is left to practise."
       : "There is no mistake to practise.";
     const button = make("button.primary", { onclick: again, "data-first": true }, "Start again");
     show(
@@ -94,7 +106,7 @@ export class Practice extends Game {
         ),
       );
     };
-    const next = () => this.#next().catch((error) => this.fail(error));
+    const next = (click) => click.detail > 1 || this.#next();
     return make(
       "div.answer",
       {},
@@ -108,10 +120,21 @@ export class Practice extends Game {
     );
   }
 
-  async #next() {
-    const facts = this.#queue.length ? await this.ask(`practice/${this.#queue[0]}`) : null;
+  /** Show the first position that is still there, under any `notice`. */
+  async #next(notice) {
+    let facts = null;
+    while (!facts && this.#queue.length) {
+      const [position] = this.#queue;
+      try {
+        facts = await this.ask(`practice/${position}`);
+      } catch (error) {
+        if (!GONE.includes(error.status)) return this.fail(error);
+        this.#queue = this.#queue.filter((one) => one !== position);
+      }
+    }
     if (this.hasLeft) return;
-    complain();
+    complain(notice);
+    noteChange();
     [this.facts, this.dice] = [facts, []];
     if (facts) this.layDice();
     for (const die of this.dice) die.held = false;

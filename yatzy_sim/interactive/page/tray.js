@@ -2,7 +2,7 @@
 
 import { counted, make } from "./dom.js";
 import { botsMoves } from "./news.js";
-import { badge, die, moveWords, percent, playerName, signed } from "./pieces.js";
+import { badge, die, moveWords, playerName, signed } from "./pieces.js";
 
 export function tray(game) {
   const { turn, players, hints, verdict } = game.facts;
@@ -115,12 +115,13 @@ function coach(game) {
       { "data-key": `hint ${place}`, onclick },
       make("span", {}, moveWords(hint)),
       make("span", {}, hint.value.toFixed(1)),
-      make("span.loss", {}, isForWin ? percent(hint.win, 1) : cost),
+      make("span.loss", {}, isForWin ? hint.win_text : cost),
     );
   };
-  const figures = isForWin
-    ? "final score to expect and the chance to win"
-    : "final score to expect";
+  const chance = hints[0].win_text?.startsWith("~") ? "estimated chance" : "chance";
+  const title = isForWin
+    ? `Best moves: score to expect, and ${chance} to win`
+    : "The best moves, with the final score to expect";
   const close = { "aria-label": "Close the coach", "aria-keyshortcuts": "Escape" };
   const forPoints = hints.find((hint) => !hint.loss);
   const isGamble = isForWin && hints[0].loss >= 0.05;
@@ -131,7 +132,7 @@ function coach(game) {
     make(
       "div.title",
       {},
-      make("p", {}, `The best moves, with the ${figures}`),
+      make("p", {}, title),
       make("button.quiet", { ...close, onclick: () => game.closeCoach() }, "✕"),
     ),
     isGamble &&
