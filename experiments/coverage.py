@@ -8,17 +8,17 @@ from itertools import combinations, zip_longest
 import numpy as np
 
 from experiments.findings import page, save, table, verdict
-from yatzy_sim import exact, match, solve, tournament
+from yatzy_sim import exact, solve, tournament
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
-from yatzy_sim.support.arrays import Floats
+from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import RunningSums, count_scores, win_and_tie
 
 SAMPLES = 1_000
-MOST_GAMES = 2_000
+MOST_GAMES = 1_000
 LEAST_COVERAGE = 0.93
 
 BOTS = ["bonus-pace", "greedy"]
-MATCHES = [("optimal", "par"), ("optimal", "greedy"), ("random", "greedy"), ("random", "par")]
+MATCHES = [("optimal", "par"), ("optimal", "greedy"), ("greedy", "random"), ("par", "random")]
 LEAGUES = {
     "three close bots": ["optimal", "par", "bonus-pace"],
     "the same and a hopeless one": ["optimal", "par", "bonus-pace", "random"],
@@ -60,10 +60,15 @@ def means() -> str:
 
 
 @cache
+def scores_of(bot: str, seat: int) -> Ints:
+    """A bot's scores with one seat's dice. None of these bots looks at its opponent."""
+    return tournament(bot, games=SAMPLES * MOST_GAMES, seed=seat).games()["total"].to_numpy()
+
+
+@cache
 def long_match(a: str, b: str) -> tuple[Floats, float]:
     """The first bot's share of each game's win, and its true share."""
-    run = match([a, b], games=SAMPLES * MOST_GAMES)
-    totals = np.hstack([window["total"] for window in run.reader.windows(["total"])])
+    totals = np.array([scores_of(a, 0), scores_of(b, 1)])
     win, tie = win_and_tie(*count_scores(np.zeros((2, 1), np.int64), totals))
     return (np.sign(totals[0] - totals[1]) + 1) / 2, win + tie / 2
 

@@ -70,9 +70,49 @@ def test_each_move_has_its_likely_boxes_and_its_chance_of_the_bonus():
     moves = {move.move: move for move in advise("12366", rolls_left=1, card=card)}
     hit, later = 1 - (5 / 6) ** 3, 0.354850  # a six in three dice; three sixes in a whole turn
     assert moves["hold 6 6"].likely_boxes == pytest.approx({"chance": 1 - hit, "sixes": hit})
-    assert moves["hold 6 6"].bonus_chance == pytest.approx(hit + (1 - hit) * later, abs=1e-3)
+    assert moves["hold 6 6"].bonus_chance == pytest.approx(hit + (1 - hit) * later, abs=2e-6)
     assert (moves["score sixes"].likely_boxes, moves["score sixes"].bonus_chance) == (
         {"sixes": 1},
         0,
     )
     assert advise("12366", rolls_left=1, rules="yacht")[0].bonus_chance is None
+
+
+def test_making_a_box_and_scratching_it_are_told_apart(cli):
+    position = {"rolls_left": 1, "rules": "yacht", "card": "open=yatzy+chance,total=100"}
+    move = next(one for one in advise("23466", **position) if one.move == "hold 6 6")
+    made = move.likely_boxes["yatzy"] - move.scratch_chances["yatzy"]
+    assert made == pytest.approx(1 / 216) and "chance" not in move.scratch_chances
+    words = "23466", "--rolls-left", 1, "--rules", "yacht", "--card", position["card"]
+    assert "scratch yatzy" in cli("advise", *words).stdout.partition("likely ending")[2]
+
+
+@pytest.mark.parametrize("goal", [{"target": 171}, {"opponents": ["open=yatzy,total=171"]}])
+def test_reasons_about_the_mean_are_left_out_of_advice_for_another_goal(goal):
+    card = "open=yatzy+chance,total=100"
+    moves = advise("23466", rolls_left=1, rules="yacht", card=card, **goal)
+    assert not any(move.likely_boxes for move in moves) and len(moves.tables()) == 1
+
+
+def test_a_tie_is_split_among_all_who_share_it():
+    waiting = "open=yatzy,total=200"
+    done = "open=none,total=200"
+    misses = 1 - 0.046029  # the chance of no Yatzy in a turn
+    for others, expected in (([done, done, waiting], misses / 4), ([waiting] * 5, misses**5 / 6)):
+        moves = advise("12346", rolls_left=0, card=waiting, opponents=others)
+        assert moves.win == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "chance=0",
+        "open=ones+twos+threes+fours+fives+sixes+one_pair+two_pairs+three_of_a_kind+"
+        "four_of_a_kind+small_straight+large_straight+full_house+chance,total=7",
+        "open=ones,upper=0,total=2",
+    ],
+)
+def test_a_card_that_no_game_can_reach_is_refused(cli, card):
+    assert (
+        "impossible" in cli("advise", "12346", "--rolls-left", 0, "--card", card, status=2).stderr
+    )

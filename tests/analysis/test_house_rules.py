@@ -38,7 +38,7 @@ def test_a_familys_card(cli):
     usual, family = printed["cards"]
     assert family["expected_score"] == pytest.approx(268.15, abs=0.005)
     assert family["difference"] == pytest.approx(268.15 - 248.44, abs=0.01)
-    assert usual["bonus_rate"] == pytest.approx(exact("optimal").bonus_rate, abs=3e-4)
+    assert usual["bonus_rate"] == pytest.approx(exact("optimal").bonus_rate, abs=1e-5)
     assert 0 < family["cost_of_not_adapting"] < family["difference"]
 
 
@@ -52,7 +52,7 @@ def test_the_figures_agree_with_exact_evaluation(small):
     changed = load_rules({"extends": small, "boxes": {"yatzy": {"points": 90}}})
     best = exact("optimal", rules=changed)
     assert richer.expected_score == pytest.approx(best.mean, abs=1e-4)
-    assert richer.bonus_rate == pytest.approx(best.bonus_rate, abs=2e-3)
+    assert richer.bonus_rate == pytest.approx(best.bonus_rate, abs=1e-6)
     # Playing as before gets each Yatzy of the old card, for 70 points more.
     games = tournament("optimal", rules=small, games=400_000).games()
     unadapted = (games["total"] + 70 * (games["yatzy"] > 0)).mean()
@@ -136,3 +136,14 @@ def test_a_notebook_shows_advice_and_a_card_as_tables():
     assert moves._repr_html_().count("<tr>") == 2 * (len(moves) + 1)  # values, and reasons
     rules = load_rules({"dice": 2, "boxes": {"<b>": {"needs": "2 alike"}}})
     assert "&lt;b&gt;" in rules._repr_html_() and "<table>" in rules._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"saved_rolls": True}, {"extra_yatzy": 30, "joker": "forced"}, {"rolls": 1}]
+)
+def test_the_bonus_rate_is_exact_where_one_more_point_changes_the_play(more):
+    boxes = {"twos": {"face": 2}, "sixes": {"face": 6}, "yatzy": {"needs": "3 alike", "points": 20}}
+    rules = {"dice": 3, "bonus": {"threshold": 16, "points": 11}, "boxes": boxes} | more
+    rate = compare_rules([rules], vary={"bonus.points": [10]}).cards[0].bonus_rate
+    assert rate == pytest.approx(exact("optimal", rules=rules).bonus_rate, abs=1e-6)
+    assert more or rate == pytest.approx(0.3379, abs=5e-5)

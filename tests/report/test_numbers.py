@@ -18,7 +18,6 @@ from yatzy_sim.report.data import RunningMeans, histogram, shown_entrants, talli
 from yatzy_sim.report.sweep_chart import sweep_grid
 from yatzy_sim.support.statistics import share_ci95, students_t
 
-
 box_label = partial(label_on, yatzy_sim.load_rules())
 
 
@@ -238,7 +237,9 @@ def test_win_shares_overall_and_by_seat(table):
     bars = [bar.datavalues[0] for bar in ax.containers if isinstance(bar, BarContainer)]
     spans = [np.ptp(whisker(bar)) for bar in ax.containers if isinstance(bar, ErrorbarContainer)]
     assert bars == approx([shares.mean() for shares in groups])
-    assert spans == approx([2 * share_ci95(len(shares), shares.sum(), (shares**2).sum()) for shares in groups])
+    assert spans == approx(
+        [2 * share_ci95(len(shares), shares.sum(), (shares**2).sum()) for shares in groups]
+    )
     totals = rows.groupby("player").total.mean()[order]
     assert tallies(table, shown_entrants(table)).source_means.sum(axis=1) == approx(
         totals.to_numpy()

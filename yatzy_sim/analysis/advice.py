@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from yatzy_sim.analysis.game_file import is_game_file, read_game
-from yatzy_sim.analysis.move_values import Move, advice_for, likely_endings, win_shares, with_reasons
+from yatzy_sim.analysis.move_values import (
+    Move,
+    advice_for,
+    likely_endings,
+    win_shares,
+    with_reasons,
+)
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import target_score
@@ -44,9 +50,13 @@ class Advice(list[Move]):
         rows = [{"move": str(move), **self._figures(move)} for move in self[:most]]
         return TextTable(list(rows[0]), [list(row.values()) for row in rows])
 
-    def tables(self, most: int | None = None) -> list[TextTable]:
+    def tables(self, most: int | None = None, explained: int | None = None) -> list[TextTable]:
         """The moves' figures and, in play for the mean, the reasons for them."""
-        return [self.table(most), self._reasons(most)] if self[0].likely_boxes else [self.table(most)]
+        return (
+            [self.table(most), self._reasons(explained)]
+            if self[0].likely_boxes
+            else [self.table(most)]
+        )
 
     def _reasons(self, most: int | None) -> TextTable:
         """Why the moves differ: what becomes of the turn and of the bonus after each."""
@@ -154,5 +164,5 @@ def _last_position(path: Path, rules: RulesLike, *, is_alone: bool) -> View:
 
 def _likely_text(move: Move, rules: Rules) -> str:
     """The likeliest endings after a move, as in "fives 62%, scratch yatzy 21%"."""
-    endings = likely_endings(move, rules)[:_BOXES_SHOWN]
+    endings = likely_endings(move, rules.label)[:_BOXES_SHOWN]
     return ", ".join(f"{ending} {chance:.0%}" for ending, chance in endings)

@@ -200,14 +200,15 @@ class Odds:
 
 def odds(rules: Rules) -> list[Odds]:
     """The odds of every box. An upper box counts as made with enough dice to keep pace."""
-    found = []
+    found, hands = [], hands_of(rules.dice)
+    rolls, chances = hands.chances(hands.number[()])
     for box, points in zip(rules.definitions, rules.points.T, strict=True):
         least = box.face * min(math.ceil(pace_dice(rules)), rules.dice) or 1
         one_roll, turn = (
-            plan_turn(points >= least, rules, rolls_left=rolls).expected
-            for rolls in (0, rules.rerolls())
+            plan_turn(points >= least, rules, rolls_left=left).expected
+            for left in (0, rules.rerolls())
         )
-        found.append(
-            Odds(box.name, least, one_roll, min(turn, 1), plan_turn(points, rules).expected)
-        )
+        at_once = box.scores(hands, first_roll=True)[rolls]
+        mean = np.maximum(at_once, plan_turn(points, rules).value[-1, rolls]) @ chances
+        found.append(Odds(box.name, least, one_roll, min(turn, 1), float(mean)))
     return found

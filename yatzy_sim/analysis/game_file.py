@@ -19,7 +19,7 @@ from yatzy_sim.analysis.single_game import Event, SingleGame
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Score
-from yatzy_sim.game.rules import Rules, read_dice
+from yatzy_sim.game.rules import Rules, read_dice, with_digits
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import naming
@@ -27,16 +27,16 @@ from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import read_text
 from yatzy_sim.support.runtime import log
-from yatzy_sim.support.text import counted, is_printable, plain_name
+from yatzy_sim.support.text import counted, is_printable, listed, plain_name
 
 UNNAMED = "you"
 MAX_LINE = 4_000
 
 _QUOTED = r'"(?:[^"\\]|\\["\\])*"'
 _RULES = re.compile(rf"(?i)rules\s*+[:=]\s*+({_QUOTED}|[^#]*?)\s*+(?:#.*)?")
-_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=\d|(?i:final))")
-_FINAL = re.compile(r"(?i)^final\s*+(?=\d)")
-_TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*\d)")  # as in "1. Anna: 12556 ..."
+_PLAYER = re.compile(rf"({_QUOTED}|[^#]*?)\s*+:\s*+(?=[\d⚀-⚅]|(?i:final))")
+_FINAL = re.compile(r"(?i)^final\s*+(?=[\d⚀-⚅])")
+_TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*[\d⚀-⚅])")  # as in "1. Anna: 12556 ..."
 _WORD = re.compile(r"[^\s,;]+")
 _DICE = re.compile(r"[\d-]+")
 _LONGEST_BOX = 200  # characters, with any spaces in it
@@ -83,6 +83,41 @@ class WrittenGame(NamedTuple):
     seats: list[Seat]
 
 
+def judges_only_boxes(games: Sequence[tuple[WrittenGame, int]]) -> bool:
+    """True if every turn of the given seat in each game is written with `final`."""
+    return all(one.game.final_turns[seat] == len(_boxes_of(one, seat)) > 0 for one, seat in games)
+
+
+def what_is_missing(games: Sequence[tuple[WrittenGame, int]]) -> list[str]:
+    """Sentences on what these games do not say about the play of the given seat in each."""
+    final = sum(one.game.final_turns[seat] for one, seat in games)
+    turns, notes = sum(len(_boxes_of(one, seat)) for one, seat in games), []
+    if final:
+        where = "" if judges_only_boxes(games) else f" in {final:,} of {counted(turns, 'turn')}"
+        notes.append(
+            f"Only the boxes were judged{where}, because `final` does not say what was held. "
+            "The whole loss is likely to be larger."
+        )
+    if exported := [one.file for one, seat in games if _is_in_sheet_order(one, seat)]:
+        notes.append(
+            f"Is the order of the score sheet really the order of play in {listed(dict.fromkeys(exported))}? If "
+            "not, the losses mean nothing: put the lines in the order in which they were played."
+        )
+    return notes
+
+
+def _boxes_of(written: WrittenGame, seat: int) -> list[str]:
+    moves = (one.choice for one in written.game.played if one.seat == seat)
+    return [move.box for move in moves if isinstance(move, Score)]
+
+
+def _is_in_sheet_order(written: WrittenGame, seat: int) -> bool:
+    """True for a whole game of `final` lines from top to bottom, as apps export a score sheet."""
+    rules = written.game.rules
+    is_ordered = _boxes_of(written, seat) == list(rules.boxes) and not rules.forced_order
+    return is_ordered and written.game.final_turns[seat] == len(rules.boxes) > 1
+
+
 def is_game_file(given: object, plugins: Folders = ()) -> bool:
     """True for any file, or any name that ends in .txt, that is not a bot."""
     path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
@@ -92,6 +127,8 @@ def is_game_file(given: object, plugins: Folders = ()) -> bool:
 
 def read_games(paths: Sequence[Path], rules: RulesLike) -> list[WrittenGame]:
     """Read files and folders of games, and keep those of one card: `rules`, or the commonest."""
+    if len(paths) == 1 and not paths[0].is_dir():
+        return [read_game(paths[0], rules)]
     games: list[WrittenGame] = []
     for path in paths:
         for file in (
@@ -100,7 +137,7 @@ def read_games(paths: Sequence[Path], rules: RulesLike) -> list[WrittenGame]:
             else [path]
         ):
             try:
-                games.append(read_game(file, None if file.suffix == ".json" else rules))
+                games.append(read_game(file, default=rules))
             except InputError as error:
                 if file == path:
                     raise
@@ -116,8 +153,11 @@ def read_games(paths: Sequence[Path], rules: RulesLike) -> list[WrittenGame]:
     return [one for one in games if one.game.rules == card]
 
 
-def read_game(path: Path, rules: RulesLike = None) -> WrittenGame:
-    """Read a game file, or a game that the page keeps. `rules` overrides a game file's own."""
+def read_game(path: Path, rules: RulesLike = None, default: RulesLike = None) -> WrittenGame:
+    """Read a game file, or a game that the page keeps.
+
+    `rules` overrides a game file's own, and `default` is for a file that names none.
+    """
     if path.suffix == ".json":
         record = Record.read(path)
         with naming(str(path)):
@@ -130,16 +170,16 @@ def read_game(path: Path, rules: RulesLike = None) -> WrittenGame:
         raise InputError(f"{path} is JSON. If it is a game that the page keeps, name it *.json.")
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     written = [(number, line) for number, line in lines if line and not line.startswith("#")]
-    for number, line in written:
-        if len(line) > MAX_LINE:
-            raise InputError(f"{path}, line {number}: A line has at most {MAX_LINE:,} characters.")
     if written and (stated := _RULES.fullmatch(written[0][1])):
         number, _ = written.pop(0)
         with naming(f"{path}, line {number}"):
             rules = rules_beside(path, _unquoted(stated[1])) if rules is None else rules
+    for number, line in written:
+        if len(line) > MAX_LINE:
+            raise InputError(f"{path}, line {number}: A turn has at most {MAX_LINE:,} characters.")
     if not written:
         raise InputError(f"{path} has no turn. Write one like: {_EXAMPLE}")
-    rules = load_rules(rules)
+    rules = load_rules(default if rules is None else rules)
     turns = [
         _Turn(number, *_player_and_rest(rules, _TURN_NUMBER.sub("", line)))
         for number, line in written
@@ -160,8 +200,8 @@ def read_game(path: Path, rules: RulesLike = None) -> WrittenGame:
 
 
 def _player_and_rest(rules: Rules, line: str) -> tuple[str, str]:
-    starts_with_a_roll = re.match(rf"(?i)(final\s*)?(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)", line)
-    if starts_with_a_roll or not (named := _PLAYER.match(line)):
+    roll = rf"(?i)(final\s*)?(\d[\s,-]*){{{rules.dice}}}(?![\d\s]*:)"
+    if re.match(roll, with_digits(line)) or not (named := _PLAYER.match(line)):
         return "", line
     return " ".join(_unquoted(named[1]).split()), line[named.end() :]
 
@@ -224,7 +264,7 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
 def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
     """Split a turn into the words about the dice, and the box if there is one."""
     words = list(_WORD.finditer(text.partition("#")[0]))
-    known = list(takewhile(_is_about_dice, (word[0].lower() for word in words)))
+    known = list(takewhile(_is_about_dice, (with_digits(word[0].lower()) for word in words)))
     # A box's name may start with a number or have a #, so each start and each end is tried.
     ends = [len(text), *(mark.start() for mark in re.finditer("#", text))]
     for count, word in enumerate(words[: len(known) + 1]):

@@ -1,5 +1,6 @@
 """The value of every legal move in a position."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.moves import Hold, Score, action_of, first_box_action, move_words
-from yatzy_sim.game.state import take_rows
+from yatzy_sim.game.state import box_options, take_rows
 from yatzy_sim.game.typed_positions import check_same_round
 from yatzy_sim.solver.layout import LARGE_BYTES, table_bytes
 from yatzy_sim.solver.tables import bonus_chances_after, table_for
@@ -55,11 +56,11 @@ class Move:
         return self.words or self.move
 
 
-def likely_endings(move: Move, rules: Rules) -> list[tuple[str, float]]:
+def likely_endings(move: Move, label_of: Callable[[str], str]) -> list[tuple[str, float]]:
     """The ways in which the turn may end, likeliest first, such as "fives" or "scratch yatzy"."""
     endings = []
     for box, chance in move.likely_boxes.items():
-        scratched, label = move.scratch_chances.get(box, 0), rules.label(box)
+        scratched, label = move.scratch_chances.get(box, 0), label_of(box)
         endings += [(label, chance - scratched), (f"scratch {label}", scratched)]
     return sorted((one for one in endings if one[1] > 0), key=lambda one: -one[1])
 
@@ -104,8 +105,8 @@ def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Sco
     after_roll = outcomes = np.empty(0)
     for rolls_left in range(view.rolls_left + 1):
         at.rolls_left[:], after_roll = rolls_left, outcomes
-        points = POINTS
-        bonus = bonus_chances_after(rules, at) if knows_bonus else np.zeros_like(points)
+        points = rules.scoring.points.reshape(-1, boxes)[box_options(rules, at)[1]]
+        bonus = bonus_chances_after(rules, at) if knows_bonus else np.zeros(points.shape)
         actions = optimal_actions(table, at, rolling=True).tolist()
         outcomes = np.array(list(map(outcome, range(len(actions)), actions)))
 

@@ -36,7 +36,8 @@ from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import Out, check_unused, new_file
+from yatzy_sim.support.files import Out
+from yatzy_sim.support.outputs import check_unused, new_file
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.context import Group, JobContext

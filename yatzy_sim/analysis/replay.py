@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 
-from yatzy_sim.analysis.game_file import is_game_file, read_game
+from yatzy_sim.analysis.game_file import is_game_file, read_game, what_is_missing
 from yatzy_sim.analysis.single_game import PlayedMove, played_move, with_win
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.game.hands import faces
@@ -59,6 +59,7 @@ class Replay(Printable):
         player: The index in `names` of the entrant that was asked for, or 0.
         finished: False if a game file ends before the game does, or if a bot has failed. After a
             failure, `totals` and `bonuses` are empty.
+        notes: What a game file leaves unsaid, and what that means for the losses.
     """
 
     rules: Rules
@@ -72,6 +73,7 @@ class Replay(Printable):
     player: int = 0
     file: str | None = None
     finished: bool = True
+    notes: list[str] = field(default_factory=list)
 
     @property
     def total(self) -> int:
@@ -98,6 +100,7 @@ class Replay(Printable):
             "finished": self.finished,
             "total": totals[self.player],
             "players": players,
+            "notes": self.notes,
             "moves": [step.as_dict() for step in self.steps],
         }
 
@@ -105,6 +108,7 @@ class Replay(Printable):
         origin = self.file or f"seed {self.seed}, game {self.game}"
         title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
         results = [self._result(player) for player in range(len(self.totals))]
+        results += self.notes
         if any(played.win is not None for played in self.steps):
             results.append(_WIN_LEGEND)
         return [title, self._moves(), "\n".join(results)] if results else [title, self._moves()]
@@ -334,12 +338,13 @@ def _is_traced() -> bool:
 
 
 def _written_game(file: Path, rules: RulesLike) -> Replay:
-    _, game, players = read_game(file, rules)
+    _, game, players = written = read_game(file, rules)
     names = [player.name for player in players]
     seats, (totals, bonuses) = list(range(len(names))), _scores(game.cards)
     played = list(map(with_win, game.played, game.answered))
     result = Replay(game.rules, None, None, names, seats, totals, bonuses, played)
-    return replace(result, file=str(file), finished=not game.decision)
+    notes = what_is_missing([(written, seat) for seat in seats])
+    return replace(result, file=str(file), finished=not game.decision, notes=notes)
 
 
 class _RunGames:

@@ -9,7 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from yatzy_sim.analysis.game_file import UNNAMED, WrittenGame, is_game_file, read_games
+from yatzy_sim.analysis.game_file import (
+    UNNAMED,
+    WrittenGame,
+    is_game_file,
+    judges_only_boxes,
+    read_games,
+    what_is_missing,
+)
 from yatzy_sim.analysis.habits import ANY_TIME, Habit, bonus_losses, habits_in
 from yatzy_sim.analysis.mistakes import PairTotals, as_json
 from yatzy_sim.analysis.rule_search import Recorder, Sample, affordable
@@ -29,17 +36,19 @@ from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.runtime import log
+from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.statistics import mean_ci95
-from yatzy_sim.support.text import counted, plain_name, same_name
+from yatzy_sim.support.text import counted, duration_text, plain_name, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
-from yatzy_sim.workers.jobs import Work, Workers
+from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 
 DECISIONS = ("first_hold", "later_holds", "box")
 
 _SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
+_SLOW_SECONDS = 30  # a review that takes longer says so
+_TIMED_SECONDS = 1.0  # a shorter chunk says little about a bot's speed
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,6 +71,9 @@ class Review(Printable):
         suggestions: Up to three rules to put in front of the bot's own.
         by_game: For a person, the `file`, the `total` and the `loss` of each game, and whether it
             is `finished`. Examples number the games from 1, in this order.
+        boxes_only: True if no game says what was held, so that the losses are those of boxes alone.
+        notes: What a person's games leave unsaid, and what that means for the losses.
+        interrupted: True if Ctrl-C cut the games or the search for suggestions short.
     """
 
     name: str
@@ -80,6 +92,9 @@ class Review(Printable):
     bonus_loss: float | None = None
     suggestions: list[Suggestion] = field(default_factory=list)
     by_game: list[dict[str, Any]] = field(default_factory=list)
+    boxes_only: bool = False
+    notes: list[str] = field(default_factory=list)
+    interrupted: bool = False
     top: int = HABITS_SHOWN  # how many habits are printed
 
     @property
@@ -87,7 +102,16 @@ class Review(Printable):
         seed = "" if self.seed is None else f", seed {self.seed}"
         unfinished = sum(not game["finished"] for game in self.by_game)
         note = f" ({unfinished} unfinished)" if unfinished else ""
-        return f"{self.rules.name}, {counted(self.games, 'game')}{note}{seed}"
+        stopped = ", interrupted" if self.interrupted else ""
+        return f"{self.rules.name}, {counted(self.games, 'game')}{note}{seed}{stopped}"
+
+    @property
+    def loss_text(self) -> str:
+        """The loss, and what it is measured against."""
+        against = "by the choice of boxes alone"
+        if not self.boxes_only:
+            against = f"against the optimum of {self.optimum:.2f}"
+        return f"{interval(self.loss, self.ci95)} points a game {against}"
 
     def points_text(self, points: float) -> str:
         """Format a part of the loss. A bot that loses less gets more decimals."""
@@ -104,11 +128,7 @@ class Review(Printable):
         if self.bonus_loss and self.worst:
             bonus = f"Neglect of the bonus accounts for {self.points_text(self.bonus_loss)}.\n"
         subject = "You lose" if self.name.lower() == UNNAMED else f"{self.name} loses"
-        headline = (
-            f"{subject} {interval(self.loss, self.ci95)} points a game against the optimum "
-            f"of {self.optimum:.2f}.\n{bonus}"
-            f"{self.setting}"
-        )
+        headline = "\n".join([f"{subject} {self.loss_text}.", *self.notes, bonus + self.setting])
         if not self.worst:
             return [headline, "There were no mistakes.", *self._game_table()]
         ranked = enumerate(self.worst[: self.top], 1)
@@ -165,8 +185,9 @@ class Review(Printable):
             return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
 
         by_box = sorted(self.by_box.items(), key=lambda entry: -entry[1])
+        kinds = ["box"] if self.boxes_only else DECISIONS
         columns = (
-            cells([(kind.replace("_", " "), loss) for kind, loss in self.by_decision.items()]),
+            cells([(kind.replace("_", " "), self.by_decision[kind]) for kind in kinds]),
             cells([(f"turn {turn}", loss) for turn, loss in enumerate(self.by_turn, 1)]),
             cells([(self.rules.label(box), loss) for box, loss in by_box]),
         )
@@ -189,6 +210,8 @@ def review(
     player: str | None = None,
 ) -> Review:
     """Play a bot, and evaluate each of its moves against the best one. Or review a person's games.
+
+    Ctrl-C ends the play, and the games so far are reviewed.
 
     Args:
         strategy: A bot, as a name or file as on the command line, a class or an instance. Or a game
@@ -221,7 +244,7 @@ def review(
     if len(given) != 1 or player is not None:
         raise InputError("Name one bot, or else only game files. --player is for game files.")
     entrant = enter(given[0], plugins, timeout)
-    return replace(review_entrant(entrant, rules, seed, games, options, suggests=True), top=top)
+    return replace(review_entrant(entrant, rules, seed, games, options, is_asked_for=True), top=top)
 
 
 def review_entrant(
@@ -231,22 +254,46 @@ def review_entrant(
     games: int,
     options: JobOptions,
     *,
-    suggests: bool = False,
+    is_asked_for: bool = False,
 ) -> Review:
-    totals = _Totals(rules)
-    with Workers([entrant], rules, seed, options, with_table=True) as workers:
-        start_checker(workers)
-        # Solving here first keeps the workers from each solving the same table.
-        _table_without_bonus(rules, options.jobs)
-        work = [Work((0,), [range(games)])]
-        workers.map_games(_review_chunk, work, lambda chunk: totals.add(chunk.result))
-        warn_about_bot(workers, 0, games)
-        samples = totals.recorder.samples(table_for(rules), rules)
-        suggestions = suggest(workers, samples, games) if suggests and totals.by_turn.any() else []
+    """Review a bot. A review that `is_asked_for` has suggestions, and survives Ctrl-C."""
+    totals, played, suggestions = _Totals(rules), 0, list[Suggestion]()
+    is_timed = is_interrupted = False
 
-    return replace(
-        _review_of(totals, entrant.name, rules, games, samples), seed=seed, suggestions=suggestions
-    )
+    def keep(chunk: "Chunk[_Totals]") -> None:
+        nonlocal played, is_timed
+        totals.add(chunk.result)
+        played += len(chunk.games)
+        if is_asked_for and not is_timed and chunk.seconds > _TIMED_SECONDS:
+            is_timed = True
+            _tell_if_slow(games, played, chunk.seconds / len(chunk.games) / workers.threads)
+
+    try:
+        with Workers([entrant], rules, seed, options, with_table=True) as workers:
+            start_checker(workers)
+            # Solving here first keeps the workers from each solving the same table.
+            _table_without_bonus(rules, options.jobs)
+            work, chunking = [Work((0,), [range(games)])], Chunking(in_order=True)
+            workers.map_games(_review_chunk, work, keep, chunking=chunking)
+            warn_about_bot(workers, 0, games)
+            if is_asked_for and totals.by_turn.any():
+                suggestions = suggest(workers, _samples(totals, rules), games)
+    except KeyboardInterrupt:
+        if not (is_asked_for and played):
+            raise
+        cancel_forced_exit()
+        is_interrupted = True
+        log.info(f"Reviewing the {counted(played, 'game')} so far.")
+    found = _review_of(totals, entrant.name, rules, played)
+    return replace(found, seed=seed, suggestions=suggestions, interrupted=is_interrupted)
+
+
+def _tell_if_slow(games: int, played: int, seconds_a_game: float) -> None:
+    if (seconds := (games - played) * seconds_a_game) > _SLOW_SECONDS:
+        log.info(
+            f"The {counted(games, 'game')} will take about {duration_text(seconds)}, and then "
+            "rules are tried. Ctrl-C reviews the games so far."
+        )
 
 
 def _holds_games(given: object, plugins: Folders) -> bool:
@@ -287,15 +334,18 @@ def review_games(games: Sequence[tuple[WrittenGame, int]]) -> Review:
         by_game.append({"file": file, "total": total, "loss": loss, "finished": not game.decision})
         watcher.totals.score += total
         watcher.totals.squared_loss += loss**2
-    samples = watcher.totals.recorder.samples(watcher.table, rules)
-    return replace(_review_of(watcher.totals, name, rules, len(games), samples), by_game=by_game)
+    found = _review_of(watcher.totals, name, rules, len(games))
+    boxes_only, notes = judges_only_boxes(games), what_is_missing(games)
+    return replace(found, by_game=by_game, boxes_only=boxes_only, notes=notes)
 
 
-def _review_of(
-    totals: "_Totals", name: str, rules: Rules, games: int, samples: list[Sample]
-) -> Review:
+def _samples(totals: "_Totals", rules: Rules) -> list[Sample]:
+    return totals.recorder.samples(table_for(rules), rules)
+
+
+def _review_of(totals: "_Totals", name: str, rules: Rules, games: int) -> Review:
     by_turn, without_bonus = totals.by_turn / games, _table_without_bonus(rules)
-    loss = float(by_turn.sum())
+    loss, samples = float(by_turn.sum()), _samples(totals, rules)
     return Review(
         name=name,
         rules=rules,

@@ -186,6 +186,7 @@ class SingleGame:
         self.numbers: list[Ints] = []  # the engine's numbers of the moves
         self.played: list[PlayedMove] = []
         self.seats: list[int] = []  # the seat of each event so far
+        self.final_turns = [0] * len(own_dice)  # [seat]: its turns whose holds are not known
         self.held: Dice = ()  # the dice that were kept out of this roll
         self.awaits_roll = own_dice[0]  # while this is true, the decision's dice mean nothing
 
@@ -240,6 +241,7 @@ class SingleGame:
     def _skip_to(self, dice: Dice) -> None:
         """Use up the turn's own rolls, unrecorded, and end with these dice."""
         self._roll(dice)
+        self.final_turns[self.seat] += 1
         count = len(self.played)
         for _ in range(self.rules.rerolls()):
             self._hold(())

@@ -1,8 +1,9 @@
 """Rules to put in front of a bot's own: finding them, and measuring them in fresh games."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -37,6 +38,8 @@ from yatzy_sim.workers.jobs import Chunk, Work, Workers
 _MOST_SUGGESTIONS, _MOST_TRIES = 3, 6
 _FEWEST_GAMES, _MOST_FRESH_GAMES = 100, 10_000
 _LEAST_GAIN = 0.05  # points a game
+_STOPPED = "The suggestions stop here, because the bot failed in a trial."
+_CHOOSING, _MEASURING = 1, 2  # how many seeds after the review's those games are
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
     ]
     kept: list[Rule] = []
     tried: list[Rule] = []
-    suggestions, before = [], None
+    before = None
     while len(kept) < _MOST_SUGGESTIONS and len(tried) < _MOST_TRIES:
         found: list[Found] = []
         for search, sample in zip(searches, samples, strict=True):
@@ -88,34 +91,53 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
             break
         tried.append(rule := max(new, key=lambda one: one.gain).rule)
         try:
-            before = _fresh_regrets(workers, games, []) if before is None else before
-            after = _fresh_regrets(workers, games, [*kept, rule])
+            before = _regrets(workers, games, [], _CHOOSING) if before is None else before
+            after = _regrets(workers, games, [*kept, rule], _CHOOSING)
         except StrategyError as error:
-            log.warning(f"The suggestions stop here, because the bot failed in a trial. {error}")
+            log.warning(f"{_STOPPED} {error}")
             break
-        (sums := RunningSums(1)).add((before - after)[None])
-        if (gain := sums.mean(0)) > max(ci95 := sums.ci95(0) or 0, _LEAST_GAIN):
+        gain, ci95 = _gain(before, after)
+        if gain > max(ci95, _LEAST_GAIN):
+            kept, before = [*kept, rule], after
+    return list(_measured(workers, games, kept, is_sheet))
+
+
+def _measured(
+    workers: Workers, games: int, kept: list[Rule], is_sheet: bool
+) -> Iterator[Suggestion]:
+    """The rules with their gains in yet other games, since those that chose them flatter them."""
+    rules = workers.setup.rules
+    regrets = (_regrets(workers, games, kept[:count], _MEASURING) for count in range(len(kept) + 1))
+    try:
+        for rule, (before, after) in zip(kept, pairwise(regrets), strict=False):
             words, method = rule.sentence(rules), f"choose_{rule.pattern.kind}"
             paste = ("the sheet", words) if is_sheet else (method, rule.code(rules))
-            suggestions.append(Suggestion(words, gain, ci95, *paste))
-            kept, before = [*kept, rule], after
-    return suggestions
+            yield Suggestion(words, *_gain(before, after), *paste)
+    except StrategyError as error:
+        log.warning(f"{_STOPPED} {error}")
 
 
-def _fresh_regrets(workers: Workers, games: int, in_front: list[Rule]) -> Floats:
+def _gain(before: Floats, after: Floats) -> tuple[float, float]:
+    (sums := RunningSums(1)).add((before - after)[None])
+    return sums.mean(0), sums.ci95(0) or 0
+
+
+def _regrets(workers: Workers, games: int, in_front: list[Rule], step: int) -> Floats:
     """[game]: what the bot loses with these rules in front, on dice that the review did not see."""
     regrets = np.empty(games)
 
     def keep(chunk: Chunk[Floats]) -> None:
         regrets[chunk.games] = chunk.result
 
-    work = [Work((0,), [range(games)], (in_front,))]
+    work = [Work((0,), [range(games)], (in_front, later_seed(workers.setup.seed, step)))]
     workers.map_games(_play_with_rules, work, keep, title="Trying a rule")
     return regrets
 
 
-def _play_with_rules(context: JobContext, group: Group, games: range, rules: list[Rule]) -> Floats:
-    regrets, seed = Regrets(table_for(context.rules), games), later_seed(context.setup.seed)
+def _play_with_rules(
+    context: JobContext, group: Group, games: range, rules: list[Rule], seed: int
+) -> Floats:
+    regrets = Regrets(table_for(context.rules), games)
     player = _RulesFirst(rules, context.player(group[0]))
     engine.play(context.rules, [player], seed, np.array(games, np.int64), [regrets])
     return regrets.sums

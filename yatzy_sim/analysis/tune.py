@@ -316,7 +316,8 @@ class _Tuner:
             return "Tuning"
         guess = self._generations[-1].guess
         gain = interval(guess.gain, guess.gain_ci95, sign="+")
-        title = f"{gain} points after {counted(self._trials, 'trial')}"
+        before = self._trials - len(self._generations[-1].trials)  # those that led to the guess
+        title = f"{gain} points after {counted(before, 'trial')}"
         if time.monotonic() - self._last_log > _SECONDS_BETWEEN_LOGS:
             log.info(title)
             self._last_log = time.monotonic()

@@ -28,7 +28,7 @@ from yatzy_sim.game.describe import box_label
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import BONUS_IN_PLAY
 from yatzy_sim.game.moves import hold_flags
-from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules import Rules, with_digits
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.scoring import read_need, ways_to_meet
 from yatzy_sim.support.arguments import shared_arguments, whole_number
@@ -41,7 +41,10 @@ from yatzy_sim.support.text import counted, plain_name
 MAX_RULES = 60
 MAX_NUMBER = 2_000
 
-_RULE = re.compile(r"(?i)(?:\d+[.)]|[-*])? ?((?:keep|hold|stop) .*?)\.?")
+_STEPS_A_POINT = 4_096
+
+_RULE = re.compile(r"(?i)(?:\d+[.)]|[-*])? ?((?:keep|hold|stop) .*)")
+_END_OF_CONDITION = "(?:(?<=open)|(?<=filled)|(?<=next)|(?<=left)|(?<=play))"
 _SYNONYMS = {
     "^hold ": "keep ",
     ",(?= )": "",
@@ -100,6 +103,8 @@ class CheatSheet:
         needed = np.arange(_most_needed(rules) + 1)[:, None, None]
         earns_bonus = is_upper & (needed > 0) & (rules.points >= needed)
         margins = (rules.points - np.array(self.pars)) * weights + self.bonus_weight * earns_bonus
+        # Equal margins must stay equal in float32, so each becomes a multiple of a power of two.
+        margins = np.round(margins.round(9) * _STEPS_A_POINT) / _STEPS_A_POINT
         return np.asarray(margins - rules.points, np.float32).reshape(-1, len(rules.boxes))
 
     @property
@@ -211,7 +216,10 @@ def _read_number(rules: Rules, line: str, numbers: dict[str, float]) -> None:
             'par such as "Chance = 20".'
         )
     name, text = found.groups()
-    if (key := plain_name(name).replace("_", " ")) in _WEIGHTS:
+    # If a box has the name of a weight, the first such line is its par.
+    index = rules.box_indexes.get(plain_name(name))
+    is_par = index is not None and rules.boxes[index] not in numbers
+    if (key := plain_name(name).replace("_", " ")) in _WEIGHTS and not is_par:
         is_number = re.fullmatch(r"\d{1,4}([.,]\d+)?", text)
         if not is_number or (value := float(text.replace(",", "."))) > MAX_NUMBER:
             raise InputError(f"The {key} must be from 0 to {MAX_NUMBER:,}, not {quote(text)}.")
@@ -224,20 +232,32 @@ def _read_number(rules: Rules, line: str, numbers: dict[str, float]) -> None:
 
 
 def _read_rule(rules: Rules, text: str) -> Rule:
-    pattern, *tail = re.split(r",? if ", text, maxsplit=1)
-    rule = Rule(_read_pattern(rules, pattern))
-    if not tail:
-        return rule
-    # Each condition ends in a known word, so an "and" in a box's label does not split it.
-    parts = re.split(
-        r"(?:(?<=open)|(?<=filled)|(?<=next)|(?<=left)|(?<=play)),? (and|or) ", tail[0]
-    )
-    if len(parts) > 3:
+    """Read a rule. A box's label may hold "if" or "or", or end with a dot, so each cut is tried."""
+    errors = []
+    for sentence in dict.fromkeys([text.removesuffix("."), text]):
+        for pattern, conditions, either in _cuts(sentence):
+            try:
+                read = _read_pattern(rules, pattern)
+                tests = tuple(_read_condition(rules, one) for one in conditions)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if len({one.bit for one in tests}) < len(tests):
+                raise InputError("The two conditions are about the same thing.")
+            return Rule(read, tests, either)
+    if len(re.findall(rf"{_END_OF_CONDITION},? (and|or) ", text)) > 1:
         raise InputError("A rule has at most two conditions.")
-    conditions = tuple(_read_condition(rules, part) for part in parts[::2])
-    if len({one.bit for one in conditions}) < len(conditions):
-        raise InputError("The two conditions are about the same thing.")
-    return rule._replace(conditions=conditions, either=parts[1:2] == ["or"])
+    raise errors[0]
+
+
+def _cuts(sentence: str) -> Iterator[tuple[str, list[str], bool]]:
+    """Each way to cut a rule into its pattern and conditions, and whether "or" joins those."""
+    for cut in re.finditer(",? if ", sentence):
+        pattern, rest = sentence[: cut.start()], sentence[cut.end() :]
+        for join in re.finditer(rf"{_END_OF_CONDITION},? (and|or) ", rest):
+            yield pattern, [rest[: join.start()], rest[join.end() :]], join[1] == "or"
+        yield pattern, [rest], False
+    yield sentence, [], False
 
 
 def _read_condition(rules: Rules, text: str) -> Condition:
@@ -255,7 +275,7 @@ def _read_condition(rules: Rules, text: str) -> Condition:
 
 
 def _read_pattern(rules: Rules, text: str) -> HoldPattern:
-    typed = text
+    typed, text = text, text if text.startswith("stop") else with_digits(text)
     for synonym, usual in _SYNONYMS.items():
         text = re.sub(synonym, usual, text) if not text.startswith("stop") else text
 

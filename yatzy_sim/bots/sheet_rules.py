@@ -119,6 +119,10 @@ class HoldPattern(Pattern):
         """The dice to keep, or None. `open_faces` are the faces whose upper boxes are open."""
         raise NotImplementedError
 
+    def is_shown_by(self, kept: Dice) -> bool:
+        """True if these dice make a good example: they have what the words ask for, and no more."""
+        return True
+
     def actions(self, views: Views, facts: Ints) -> Ints:
         faces = facts >> FIRST_FACE & _FACE_SETS - 1
         return np.asarray(hold_table(self, views.rules)[faces, views.hand])
@@ -164,6 +168,9 @@ class Alike(HoldPattern):
         faces = [face for face in (open_faces if self.is_open else dice) if face >= self.lowest]
         count, face = max(((dice.count(face), face) for face in faces), default=(0, 0))
         return (face,) * count if count >= self.least else None
+
+    def is_shown_by(self, kept: Dice) -> bool:
+        return len(kept) == max(self.least, 2) and self.lowest in (1, kept[0])
 
     def code(self, rules: Rules) -> tuple[list[str], str, str]:
         faces, lines = f"range({self.lowest}, 7)", []
@@ -224,6 +231,9 @@ class Part(HoldPattern):
         )
         return tuple(kept) if len(kept := max(parts, key=len)) >= self.least else None
 
+    def is_shown_by(self, kept: Dice) -> bool:
+        return len(kept) == self.least
+
     def code(self, rules: Rules) -> tuple[list[str], str, str]:
         ways = self._ways(rules)
         part = "[f for f in way if f in view.dice]"
@@ -277,6 +287,9 @@ class Faces(HoldPattern):
 
     def keep(self, rules: Rules, dice: Dice, open_faces: Dice) -> Dice | None:
         return tuple(die for die in dice if die in self.faces)
+
+    def is_shown_by(self, kept: Dice) -> bool:
+        return set(kept) == set(self.faces)
 
     def code(self, rules: Rules) -> tuple[list[str], str, str]:
         return [], "", f"[die for die in view.dice if die in {self.faces}]"

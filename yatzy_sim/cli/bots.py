@@ -112,7 +112,8 @@ def review_command(
 
         from yatzy_sim.report.style import save_chart
 
-        log.info(f"\nThe chart is {save_chart(yatzy_sim.plot_review(result), folder, 'review')}")
+        chart = save_chart(yatzy_sim.plot_review(result), folder, "review")
+        log.info(f"\nThe chart is {chart.png}")
 
 
 @click.command("exact")
@@ -202,7 +203,8 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
     if result.generations:
         from yatzy_sim.report.style import save_chart
 
-        log.info(f"The chart is {save_chart(yatzy_sim.plot_tuning(result), folder, 'tuning')}")
+        chart = save_chart(yatzy_sim.plot_tuning(result), folder, "tuning")
+        log.info(f"The chart is {chart.png}")
     if result.interrupted:
         raise KeyboardInterrupt
 

@@ -12,7 +12,8 @@ from yatzy_sim.cli.options import print_json
 from yatzy_sim.game.limits import SHEET_SIZE, seed_number
 from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import check_unused, check_writable
+from yatzy_sim.support.files import check_writable
+from yatzy_sim.support.outputs import check_unused
 from yatzy_sim.support.runtime import log
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ def advise_command(
     if as_json:
         print_json(moves.as_dict())
         return
-    click.echo(f"{moves.table(_MOVES_SHOWN)}\n\n{moves.reasons(_MOVES_EXPLAINED)}")
+    click.echo("\n\n".join(map(str, moves.tables(_MOVES_SHOWN, _MOVES_EXPLAINED))))
     if len(moves) > _MOVES_SHOWN:
         click.echo(f"\n--json lists all {len(moves)} moves.")
 

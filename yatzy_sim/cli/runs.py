@@ -106,7 +106,8 @@ def league_command(
     if result.pairs:
         from yatzy_sim.report.style import save_chart
 
-        log.info(f"The chart is {save_chart(yatzy_sim.plot_league(result), folder, 'league')}")
+        chart = save_chart(yatzy_sim.plot_league(result), folder, "league")
+        log.info(f"The chart is {chart.png}")
     if result.failures:
         raise SystemExit(1)
 
@@ -136,7 +137,8 @@ def sweep_command(
     def write_chart() -> str:
         from yatzy_sim.report.style import save_chart
 
-        return f"The chart is {save_chart(yatzy_sim.plot_sweep(run), run.path, 'sweep')}"
+        chart = save_chart(yatzy_sim.plot_sweep(run), run.path, "sweep")
+        return f"The chart is {chart.png}"
 
     print_run(run, write_chart, as_json=as_json, report=report)
 

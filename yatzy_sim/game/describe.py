@@ -1,7 +1,8 @@
 """Describing a rule set in words, as `yatzy-sim rules` prints it."""
 
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from yatzy_sim.game.hands import faces
@@ -18,6 +19,16 @@ JOKERS = {
     "which pays in full; else in an upper box, for zero",
     "free": "may go in any open box, and a lower box pays in full "
     "if the upper box of its face is filled",
+}
+
+# The words of a rules file, and the same for people who have never seen one.
+_PLAIN_WORDS = {
+    r"(?<![+\d])2\+2 alike": "two pairs",
+    r"(?<![+\d])2\+2\+2 alike": "three pairs",
+    r"(?<![+\d])(\d)\+(\d) alike": r"\1 of one face and \2 of another",
+    "anything": "any dice",
+    "used dice": "the sum of those dice",
+    "all dice": "the sum of all the dice",
 }
 
 
@@ -45,7 +56,13 @@ def box_label(rules: "Rules", name: str) -> str:
 
 def box_rule(box: Box) -> str:
     """What a box needs and scores, in one line."""
-    return f"Needs {_needs(box)}. Scores {_payment(box)}."
+    if box.face:
+        late = f", from turn {box.from_turn}" if box.from_turn > 1 else ""
+        return f"Scores the sum of the {box.face}s{late}."
+    needs, payment = _needs(box), _payment(box)
+    for terse, plain in _PLAIN_WORDS.items():
+        needs, payment = (re.sub(terse, plain, words) for words in (needs, payment))
+    return f"{'Takes' if box.needs == (ANYTHING,) else 'Needs'} {needs}. Scores {payment}."
 
 
 def rules_sections(rules: "Rules") -> list[Section]:
@@ -57,7 +74,7 @@ def rules_sections(rules: "Rules") -> list[Section]:
         title = label if label == box.name else f"{label} ({box.name})"
         rows.append([title, _needs(box), _payment(box), best])
     table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
-    notes = [textwrap.fill(note, 79) for note in _notes(rules)]
+    notes = [textwrap.fill(note, 79) for note in rules_notes(rules, rules.label)]
     return [f"{rules.name}: {rules_summary(rules)}", table, "\n".join(notes)]
 
 
@@ -77,8 +94,9 @@ def _payment(box: Box) -> str:
     return f"{points}, {box.first_roll} more on the first roll" if box.first_roll else str(points)
 
 
-def _notes(rules: "Rules") -> Iterator[str]:
-    rolls, yatzy = counted(rules.rolls, "roll"), rules.label(rules.yatzy_box or "")
+def rules_notes(rules: "Rules", label_of: Callable[[str], str]) -> Iterator[str]:
+    """How turns are played, in sentences."""
+    rolls, yatzy = counted(rules.rolls, "roll"), label_of(rules.yatzy_box or "")
     yield f"A turn has {rolls}, and fills one box, for zero if the dice do not fit."
     if rules.saved_rolls:
         yield "Rolls that are not used are saved for later turns."

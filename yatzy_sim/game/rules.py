@@ -22,13 +22,16 @@ from yatzy_sim.support.text import counted, plain_name
 
 Joker = Literal["none", "forced", "free"]
 
+# A phone may add one of the two invisible marks, which choose how a picture is drawn.
+_PICTURES_OF_DICE = str.maketrans("⚀⚁⚂⚃⚄⚅", "123456", "\ufe0e\ufe0f")
+
 
 @dataclass(frozen=True, repr=False)
 class Rules:
     """A rule set: the dice, the boxes and how they are played. Get one from `load_rules`.
 
-    Two rule sets are equal if they differ only in name and labels. A method that is given an
-    unknown box or impossible dice raises `InputError`.
+    Two rule sets are equal if they differ only in name, labels and aliases. A method that is given
+    an unknown box or impossible dice raises `InputError`.
 
     Attributes:
         name: What the rules are called in results.
@@ -59,6 +62,7 @@ class Rules:
     joker: Joker = "none"
     rolls: int = USUAL_ROLLS
     labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # (box, its label)
+    aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # (box, another name)
 
     def __repr__(self) -> str:
         return f"load_rules({self.source!r})"
@@ -116,15 +120,16 @@ class Rules:
         return int(self.points[self.hand_number(dice), self.box_number(box)])
 
     def box_number(self, box: str) -> int:
-        """The index in `boxes` of a name or label. Letter case and separators do not matter."""
+        """The index in `boxes` of a name, label or alias, in any case and with any separators."""
         if (index := self.box_indexes.get(plain_name(str(box)))) is None:
             raise InputError(unknown("box", box, map(self.label, self.boxes)))
         return index
 
     @lazy
     def box_indexes(self) -> dict[str, int]:
-        """The index of each box, keyed by the `plain_name` of its name and of its label."""
-        names = [*zip(self.boxes, self.boxes, strict=True), *self.labels]
+        """The index of each box, keyed by the `plain_name` of its aliases, name and label."""
+        undotted = [(box, alias.replace(".", "")) for box, alias in self.aliases]
+        names = [*self.aliases, *undotted, *zip(self.boxes, self.boxes, strict=True), *self.labels]
         return {plain_name(label): self.boxes.index(box) for box, label in names}
 
     def label(self, box: str, otherwise: str | None = None) -> str:
@@ -159,6 +164,8 @@ class Rules:
         boxes = {box.name: box.as_dict() for box in self.definitions}
         for box, label in self.labels:
             boxes[box]["label"] = label
+        for box, alias in self.aliases:
+            boxes[box].setdefault("aliases", []).append(alias)
         bonus = {"threshold": self.bonus_threshold, "points": self.bonus_points}
         return {
             "name": self.name,
@@ -174,12 +181,12 @@ class Rules:
 
     @lazy
     def digest(self) -> str:
-        """A hash of every rule, but not of the name or the labels."""
+        """A hash of every rule, but not of the name, the labels or the aliases."""
         return hashlib.sha256(json.dumps(self.unnamed().as_dict()).encode()).hexdigest()
 
     def unnamed(self) -> "Rules":
-        """The same rules with no name and no labels."""
-        return replace(self, name="", labels=())
+        """The same rules with no name, labels or aliases."""
+        return replace(self, name="", labels=(), aliases=())
 
     @lazy
     def scoring(self) -> Scoring:
@@ -227,14 +234,21 @@ def _unpickled(*values: Any) -> Rules:
     return Rules(*values)
 
 
+def with_digits(text: str) -> str:
+    """The text with a digit in place of each picture of a die, such as ⚄."""
+    return text.translate(_PICTURES_OF_DICE)
+
+
 def read_dice(dice: Iterable[int] | str) -> Dice:
-    """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or 2-2-5-5-5."""
+    """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or ⚁⚁⚄⚄⚄."""
     check_type(dice, Iterable, "The dice", 'a list of faces, or text such as "22555"')
-    given: Iterable[Any] = re.sub(r"[\s,-]+", "", dice) if isinstance(dice, str) else dice
+    given: Iterable[Any] = (
+        re.sub(r"[\s,-]+", "", with_digits(dice)) if isinstance(dice, str) else dice
+    )
     read = []
     for die in given:
         try:
-            face = int(die) if isinstance(die, str) else operator.index(die)
+            face = int(with_digits(die)) if isinstance(die, str) else operator.index(die)
         except (TypeError, ValueError):
             face = 0
         if face not in FACES:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NoReturn, cast, get_args
 
 from yatzy_sim.game.hands import hands_of
@@ -20,6 +21,7 @@ from yatzy_sim.support.text import plain_name
 
 MAX_BOXES = 30  # a set of boxes fits an int32
 MAX_NEEDS = 20
+MAX_ALIASES = 10
 MAX_NAME = 40
 
 # The other columns of a stored run.
@@ -32,7 +34,7 @@ _KEYS = (
     "bonus", "boxes",
 )  # fmt: skip
 _LOWER_KEYS = ("needs", "points", "shared_faces", "first_roll")
-_BOX_KEYS = ("face", *_LOWER_KEYS, "from_turn", "label")
+_BOX_KEYS = ("face", *_LOWER_KEYS, "from_turn", "label", "aliases")
 
 _TAKEN = "That name is taken by a column of the results. Choose another."
 
@@ -53,7 +55,7 @@ class RulesDocument:
         """The rules of the file. Keys that it leaves out have their values from `parent`."""
         base, top = parent or Rules(name, source), self.top
         threshold, points = self._bonus(base)
-        boxes, labels = self._boxes(base)
+        boxes, labels, aliases = self._boxes(base)
         rules = Rules(
             name=self._name("name", top["name"]) if "name" in top else name,
             source=source,
@@ -67,6 +69,7 @@ class RulesDocument:
             joker=self._joker(top.get("joker", base.joker)),
             rolls=self._number("rolls", top.get("rolls", base.rolls), 1, MAX_ROLLS),
             labels=tuple((box.name, labels[box.name]) for box in boxes if box.name in labels),
+            aliases=tuple((box.name, one) for box in boxes for one in aliases.get(box.name, ())),
         )
         self._check_scores(rules)
         self._check_turns(rules)
@@ -90,31 +93,43 @@ class RulesDocument:
             return 0, 0
         return self._number("bonus.threshold", bonus.get("threshold"), 1), points
 
-    def _boxes(self, base: Rules) -> tuple[tuple[Box, ...], dict[str, str]]:
-        """The boxes, and the labels of those that have one."""
+    def _boxes(self, base: Rules) -> tuple[tuple[Box, ...], dict[str, str], dict[str, list[str]]]:
+        """The boxes, and the labels and the aliases of those that have any."""
         boxes, labels = {box.name: box for box in base.definitions}, dict(base.labels)
+        aliases = {box: [one for own, one in base.aliases if own == box] for box in base.boxes}
         for given, content in self._table("boxes", self.top.get("boxes", {})).items():
             key = f"boxes.{self._name('boxes', given)}"
-            name = base.boxes[base.box_indexes[given]] if given in base.box_indexes else given
+            # An alias leaves its name free for a new box.
+            is_whole = isinstance(content, dict) and {*map(plain_name, content)} & {"face", "needs"}
+            known = (replace(base, aliases=()) if is_whole else base).box_indexes
+            name = base.boxes[known[given]] if given in known else given
             if name in _KEYS and name not in boxes and not isinstance(content, dict):
                 self.refuse(key, _misplaced(name, ()))
             if name in RESERVED_NAMES:
                 self.refuse(key, _TAKEN)
             table = {} if content is False else self._table(key, content, _BOX_KEYS)
             if name not in boxes and not table.keys() & {"face", "needs"}:
-                known = f"{unknown('box', name, base.boxes)} " if base.boxes else ""
-                self.refuse(key, f"{known}A new box must have `needs` or `face`.")
+                hint = f"{unknown('box', name, base.boxes)} " if base.boxes else ""
+                self.refuse(key, f"{hint}A new box must have `needs` or `face`.")
             if "label" in table:
                 labels[name] = self._name(f"{key}.label", table["label"])
                 if plain_name(labels[name]) in RESERVED_NAMES:
                     self.refuse(f"{key}.label", _TAKEN)
+            if "aliases" in table:
+                aliases[name] = self._aliases(f"{key}.aliases", table["aliases"])
             if content is False:
                 del boxes[name]
             else:
                 boxes[name] = self._box(key, boxes.get(name, Box(name)), table)
         if not 1 <= len(boxes) <= MAX_BOXES:
             self.refuse("boxes", f"A card has 1 to {MAX_BOXES} boxes, not {len(boxes)}.")
-        return tuple(boxes.values()), labels
+        return tuple(boxes.values()), labels, aliases
+
+    def _aliases(self, key: str, value: object) -> list[str]:
+        given = value if isinstance(value, list) else [value]
+        if len(given) > MAX_ALIASES:
+            self.refuse(key, f"A box has at most {MAX_ALIASES} aliases, not {len(given)}.")
+        return [self._name(key, alias) for alias in given]
 
     def _box(self, key: str, box: Box, table: dict[str, Any]) -> Box:
         turn = self._number(f"{key}.from_turn", table.get("from_turn", box.from_turn), 1, MAX_BOXES)
@@ -243,6 +258,10 @@ class RulesDocument:
         for box, label in rules.labels:
             if (other := taken.setdefault(plain_name(label), box)) != box:
                 self.refuse(f"boxes.{box}.label", f"{label!r} already names the box {other}.")
+        taken = {}
+        for box, alias in rules.aliases:
+            if (other := taken.setdefault(plain_name(alias), box)) != box:
+                self.refuse(f"boxes.{box}.aliases", f"{alias!r} is an alias of {other} too.")
 
 
 def _misplaced(name: str, expected: Collection[str]) -> str:

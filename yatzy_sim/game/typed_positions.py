@@ -171,7 +171,7 @@ def _set_saved_rolls(cards: Cards, saved: int) -> None:
 
 
 def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> dict[int, int]:
-    """Points for every filled box, which come as near as they can to the stated total."""
+    """Points for every filled box, which give the stated total together with any extra Yatzys."""
     unfilled = _open_boxes(rules, facts[_OPEN])
     if both := unfilled & known.keys():
         raise InputError(f"{_label(rules, min(both))} cannot be both open and filled.")
@@ -202,18 +202,21 @@ def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> di
         return upper + rules.bonus_points * (upper >= rules.bonus_threshold)
 
     given = [facts[_UPPER]] if _UPPER in facts else list(upper_ways)
-    extras = rules.extra_yatzy * len(filled) if known.get(_extra_box(rules), not unfilled) else 0
-    least = with_bonus(min(given)) + min(lower_ways)
-    most = with_bonus(max(upper_ways)) + max(lower_ways) + extras
-    if not least <= total <= most:
-        raise InputError(
-            f"{_TOTAL}={total} is impossible: this card holds from {least} to {most}. The total is "
-            "the whole score so far, with the upper boxes, and with the bonus once that is earned."
-        )
-    upper, lower = min(
-        product(given, lower_ways), key=lambda sums: abs(with_bonus(sums[0]) + sums[1] - total)
+    # On a full card, the Yatzy box may have scored even if that is not stated.
+    scored = ({_extra_box(rules): 1} if rules.extra_yatzy and not unfilled else {}) | known
+    extras = [facts[_EXTRA]] if _EXTRA in facts else _possible_extras(rules, scored, len(filled))
+    for extra, upper in product(extras, given):
+        if (lower := total - extra - with_bonus(upper)) in lower_ways:
+            return dict(zip(uppers + lowers, upper_ways[upper] + lower_ways[lower], strict=True))
+    least = with_bonus(min(given)) + min(lower_ways) + min(extras)
+    most = with_bonus(max(given)) + max(lower_ways) + max(extras)
+    why = f"this card holds from {least} to {most}"
+    if least < total < most:
+        why = "the filled boxes cannot add up to that"
+    raise InputError(
+        f"{_TOTAL}={total} is impossible: {why}. The total is "
+        "the whole score so far, with the upper boxes, and with the bonus once that is earned."
     )
-    return dict(zip(uppers + lowers, upper_ways[upper] + lower_ways[lower], strict=True))
 
 
 def _open_boxes(rules: Rules, given: Any) -> set[int]:
@@ -236,7 +239,7 @@ def _ways_to_add(choices: list[Sequence[int]]) -> dict[int, tuple[int, ...]]:
 
 
 def _possible_points(rules: Rules, box: int) -> list[int]:
-    return sorted({0, *rules.scoring.points[:, :, box].ravel().tolist()})
+    return sorted({*rules.scoring.points[:, :, box].ravel().tolist()})
 
 
 def _possible_extras(rules: Rules, written: dict[int, int], turns: int) -> range:

@@ -129,9 +129,19 @@ class Episodes:
         if self._bots:
             self._bots.close()
 
-    def reset(self, seed: int | None, random: np.random.Generator, options: Info | None) -> None:
-        """Start the first games of `seed`. If it is None, keep the last seed or draw one."""
-        self._start, self._start_seats = _read_start(self.rules, self.players, options)
+    def reset(
+        self,
+        seed: int | None,
+        random: np.random.Generator,
+        options: Info | None,
+        first_options: Sequence[Info] = (),
+    ) -> None:
+        """Start the first games of `seed`. If it is None, keep the last seed or draw one.
+
+        `first_options` gives each row options of its own, for its first game only.
+        """
+        self._start = _read_start(self.rules, self.players, options)
+        firsts = [_read_start(self.rules, self.players, one) for one in first_options]
         if seed is None and self._batch:
             self._reseed_if_changed(random)
         else:
@@ -140,7 +150,9 @@ class Episodes:
             self._random = random
             if self._bots:
                 self._bots.begin()
-        self.over = np.ones(len(self._rows), np.bool_)
+        for row, start in enumerate(firsts):
+            self._begin(np.array([row]), *start)
+        self.over = self._rows >= len(firsts)
         self.restart_ended()
 
     def step(self, given: ArrayLike, random: np.random.Generator, player: int = 0) -> Floats:
@@ -168,11 +180,7 @@ class Episodes:
     def restart_ended(self, illegal: Bools | None = None) -> None:
         """Start new games in place of those that are over, and let the bots take their turns."""
         if len(rows := np.flatnonzero(self.over)):
-            numbers = self._begun + np.arange(len(rows))
-            self._begun += len(rows)
-            self.batch.restart(rows, numbers, self._start)
-            turned = numbers if self._bots and not self._start else 0
-            self.seats[:, rows] = (self._start_seats[:, None] + turned) % self.players
+            self._begin(rows, *self._start)
         self.illegal = np.zeros_like(self.over) if illegal is None else illegal
         while self._bots and self._play_bots(self._bots.players):
             pass
@@ -181,6 +189,13 @@ class Episodes:
         self._masks = legal_actions(self.rules, self.sheet(self.player_to_move).at)
         if self.over.any():  # an ended game ignores its action, but sampling needs a legal one
             self._masks[self.over] = np.arange(action_count(self.rules)) == 0
+
+    def _begin(self, rows: Ints, start: Start | None, seats: Ints) -> None:
+        numbers = self._begun + np.arange(len(rows))
+        self._begun += len(rows)
+        self.batch.restart(rows, numbers, start)
+        turned = numbers if self._bots and not start else 0
+        self.seats[:, rows] = (seats[:, None] + turned) % self.players
 
     def _play_bots(self, bots: Sequence[Player]) -> bool:
         """Have each bot finish its turn wherever it is to move. False if none was."""
@@ -236,6 +251,9 @@ class Episodes:
 
     def render(self, mode: str | None) -> tuple[str, ...] | None:
         """Return a text for each game in the mode "ansi", or print them in the mode "human"."""
+        if mode is None:
+            warnings.warn('To render, give render_mode="ansi" or "human".', stacklevel=3)
+            return None
         if mode not in RENDER_MODES:
             raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
         texts = [self._text(row) for row in range(len(self._rows))]

@@ -23,7 +23,7 @@ from yatzy_sim.plugins.sources import BotFile
 from yatzy_sim.solver.layout import LARGE_BYTES, is_within
 from yatzy_sim.solver.tables import is_at_hand, table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
-from yatzy_sim.support.files import write_own_text
+from yatzy_sim.support.outputs import write_output
 from yatzy_sim.support.text import is_printable
 from yatzy_sim.support.text_tables import share_text
 from yatzy_sim.workers.context import Setup
@@ -182,10 +182,12 @@ class Session:
             path, self.save_failure = Path(self.record.file), ""
             try:
                 text = self.text(path.parent)
-                self.record.file = str(write_own_text(path, text, self.record.saved))
+                self.record.file = str(
+                    write_output(path, text.encode(), self.record.saved.encode())
+                )
                 self.record.saved = text
-            except OSError as error:
-                self.save_failure = f"The game cannot be saved in {path}: {error.strerror}."
+            except InputError as error:
+                self.save_failure = f"The game cannot be saved. {error}"
 
     def start_bots(self) -> None:
         """Start the bots unless they are running, or raise an error if one cannot play."""

@@ -2,13 +2,14 @@
 
 import re
 import textwrap
+from dataclasses import replace
 
 import click
 
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.bots.view import View
 from yatzy_sim.game.moves import Score
-from yatzy_sim.game.rules import read_dice
+from yatzy_sim.game.rules import read_dice, with_digits
 from yatzy_sim.interactive.best_scores import best_score
 from yatzy_sim.interactive.outcome import ScoreSheet, last_box, outcome_of
 from yatzy_sim.interactive.screens import all_sheets, final_screen, turn_screen
@@ -138,20 +139,24 @@ def read_move(text: str, view: View) -> Event:
         return Event("score", box=_box(whole, view))
     if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
         return Event("score", box=_box(scored[1], view))
-    word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", whole)
+    word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", with_digits(whole))
     if word in _ROLL_ALL:
         return Event("hold", ())
     if re.fullmatch(r"[,_]*\d[\d,_]*", word):
         return Event("hold", read_dice(word.replace("_", "")))
-    if word != whole:
+    if word != with_digits(whole):
         raise InputError("Type the faces to hold, as in: hold 55")
-    return Event("score", box=_box(word, view))
+    return Event("score", box=_box(whole, view))
 
 
 def _box(word: str, view: View) -> str:
     rules = view.rules
-    spellings = [word] if word in rules.box_indexes else rules.box_indexes
-    indexes = {rules.box_indexes[name] for name in spellings if name.startswith(word)}
+    # A whole name comes first, then the start of a box's own name, and then that of an alias.
+    known, own = rules.box_indexes, replace(rules, aliases=()).box_indexes
+    begun = (
+        {index for name, index in names.items() if name.startswith(word)} for names in (own, known)
+    )
+    indexes = {known[word]} if word in known else next(filter(None, begun), set())
     named = [rules.boxes[index] for index in sorted(indexes)]
     legal = [box for box in named if box in view.options]
     if len(legal) == 1:

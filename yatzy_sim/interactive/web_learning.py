@@ -14,7 +14,7 @@ import msgspec
 from yatzy_sim.analysis.game_file import WrittenGame
 from yatzy_sim.analysis.game_record import DamagedGameError, Record
 from yatzy_sim.analysis.habits import ANY_TIME, Habit
-from yatzy_sim.analysis.move_values import Move, advice_for, with_reasons
+from yatzy_sim.analysis.move_values import Move, advice_for, likely_endings, with_reasons
 from yatzy_sim.analysis.review import review_games
 from yatzy_sim.analysis.single_game import Event
 from yatzy_sim.game.describe import box_label
@@ -139,9 +139,9 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
 
 
 def _reasons(rules: Rules, move: Hold | Score, valued: Move) -> Facts:
-    boxes = [(box_label(rules, box), chance) for box, chance in valued.likely_boxes.items()]
+    endings = likely_endings(valued, lambda box: box_label(rules, box))
     figures = {key: vars(valued)[key] for key in ("value", "loss", "bonus_chance")}
-    return move_facts(rules, move) | figures | {"likely_boxes": boxes[:_BOXES]}
+    return move_facts(rules, move) | figures | {"endings": endings[:_BOXES]}
 
 
 class Guides:

@@ -23,8 +23,8 @@ def misspelt_boxes(sources: Iterable[bytes], rules: Rules) -> dict[str, str]:
     return {
         name: nearest
         for name in sorted(names.difference(rules.boxes))
-        for nearest in difflib.get_close_matches(plain_name(name), rules.boxes, n=1)
-        if nearest not in names
+        for spelling in difflib.get_close_matches(plain_name(name), rules.box_indexes, n=1)
+        if (nearest := rules.boxes[rules.box_indexes[spelling]]) not in names
         and not any(name in load_rules(other).boxes for other in built_in_names())
     }
 

@@ -59,8 +59,7 @@ def plot_review(
 
 def _new_axes(review: Review, title: str | None, caption: bool) -> list[Axes]:
     notes = [
-        f"{review.name} loses {interval(review.loss, review.ci95)} points per game against the "
-        f"optimum of {review.optimum:.2f}.",
+        " ".join([f"{review.name} loses {review.loss_text}.", *review.notes]),
         f"{review.setting}.",
     ]
     habits = len(review.worst[:_HABITS_DRAWN])

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from yatzy_sim.game.describe import box_label
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import Names, ShownEntrant
+from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
 from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
 from yatzy_sim.runs.run import Run
@@ -24,7 +24,7 @@ _BOX_NAME_WIDTH = 24
 
 @shared_arguments
 def plot_boxes(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -36,6 +36,7 @@ def plot_boxes(
     Raises:
         InputError: The run has no games.
     """
+    run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     tally = data.tallies(run, bots)
     boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
@@ -55,7 +56,7 @@ def plot_boxes(
 
 @shared_arguments
 def plot_upper_totals(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -67,6 +68,7 @@ def plot_upper_totals(
     Raises:
         InputError: The run has no games, or its rules have no upper boxes.
     """
+    run = data.as_run(run)
     bots, rules = data.shown_entrants(run, names), run.rules
     if not rules.upper_faces.any():
         raise InputError(f"{rules.name} has no upper boxes, so there is no upper total to draw.")
@@ -89,7 +91,7 @@ def plot_upper_totals(
 
 @shared_arguments
 def plot_scratches(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -101,6 +103,7 @@ def plot_scratches(
     Raises:
         InputError: The run has no games.
     """
+    run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     rates = 100 * data.tallies(run, bots).scratch_rates
     boxes = [box_label(run.rules, box) for box in run.rules.boxes]

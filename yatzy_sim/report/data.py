@@ -1,7 +1,8 @@
 """The entrants that the charts show, and the numbers that they draw."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -11,7 +12,7 @@ import numpy as np
 from yatzy_sim.analysis.exact import Distribution
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.leaderboard import player_names
-from yatzy_sim.runs.run import Run
+from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.figures import Figures
 from yatzy_sim.store.parquet import Columns
@@ -20,7 +21,8 @@ from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.statistics import count_scores, mean_ci95, share_ci95, win_and_tie
 from yatzy_sim.support.text import counted
 
-Names = Collection[str] | None
+Names = Collection[str] | Mapping[str, str] | None
+RunLike = Run | str | os.PathLike[str]
 
 _MAX_SHOWN = len(LOOKS)
 _CHECKPOINTS = 200
@@ -38,13 +40,19 @@ class ShownEntrant:
     score_counts: Ints
 
 
-def check_run(run: Run) -> None:
-    check_type(run, Run, "run", "a Run, as `tournament` and `load_run` return it")
+def as_run(run: RunLike) -> Run:
+    wanted = "a Run, as `tournament` and `load_run` return it, or its folder"
+    check_type(run, Run | str | os.PathLike, "run", wanted)
+    return run if isinstance(run, Run) else load_run(run)
+
+
+def label_of(name: str, names: Names) -> str:
+    """What a chart calls an entrant."""
+    return str(names[name]) if isinstance(names, Mapping) else name
 
 
 def ranked_indexes(run: Run, names: Names = None) -> list[int]:
     """The indexes of the entrants that have games, best first. `names` picks some of them."""
-    check_run(run)
     indexes = [index for index in run.standings.ranking if run.standings.entrants[index].games]
     if not indexes:
         raise InputError(f"{run.path} has no games to draw. {run.shortfall()}")
@@ -73,7 +81,7 @@ def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
     coloured = sorted(everyone if len(everyone) <= _MAX_SHOWN else indexes)
     return [
         ShownEntrant(
-            every[index],
+            label_of(every[index], names),
             index,
             LOOKS[coloured.index(index)],
             run.standings.entrants[index],
@@ -93,7 +101,7 @@ def exact_entrants(results: Sequence[Distribution], names: Names) -> list[ShownE
         row[list(result.distribution)] = list(result.distribution.values())
     bots = [
         ShownEntrant(
-            one.name,
+            label_of(one.name, names),
             index,
             LOOKS[index],
             Figures(name=one.name, mean=one.mean, median=one.median),

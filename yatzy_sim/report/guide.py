@@ -1,8 +1,10 @@
 """`guide`: a page that explains how to play a card, and its cheat sheet."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,11 @@ from yatzy_sim.analysis.card_facts import BonusChances, BoxValue, Odds, Opening,
 from yatzy_sim.analysis.exact import exact
 from yatzy_sim.analysis.sheet_learning import learn_sheet, scores_of
 from yatzy_sim.bots.cheat_sheet import CheatSheet
-from yatzy_sim.bots.sheet_rules import NO_FIT, hold_table
+from yatzy_sim.bots.sheet_rules import NO_FIT, HoldPattern, hold_table
 from yatzy_sim.bots.strategy import BatchStrategy
 from yatzy_sim.bots.views import Views
-from yatzy_sim.game.describe import box_label, rules_summary
-from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.describe import box_label, box_rule, rules_notes, rules_summary
+from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.limits import SHEET_SIZE, later_seed, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_arguments
@@ -24,15 +26,8 @@ from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arguments import job_count, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.files import (
-    Out,
-    as_path,
-    check_not_a_file,
-    check_writable,
-    temporary_folder,
-    write_own_text,
-    writing_to,
-)
+from yatzy_sim.support.files import Out, as_path, check_not_a_file, check_writable, temporary_folder
+from yatzy_sim.support.outputs import write_output
 from yatzy_sim.support.runtime import log, progress_bar
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.text import command_line, counted
@@ -118,9 +113,9 @@ def guide(
 
     Args:
         size: The most hold rules on the sheet, from 1 to 30.
-        out: The folder for `guide.html` and `sheet.txt`. A different sheet that is there already is
-            kept, and the new one gets another name. By default, a folder that lasts until Python
-            exits.
+        out: The folder for `guide.html` and `sheet.txt`. A different sheet, or a page of your
+            own, is kept, and the new file gets another name. By default, a folder that lasts until
+            Python exits.
 
     Returns:
         The paths of the two files, and the guide's figures.
@@ -142,8 +137,7 @@ def guide(
     check_writable(folder)
 
     sheet, fresh = learn_sheet(rules, table, size, seed, jobs), later_seed(seed, _FRESH)
-    with writing_to(folder):
-        sheet_file = write_own_text(folder / SHEET, str(sheet), before=str(sheet))
+    sheet_file = write_output(folder / SHEET, str(sheet).encode())
     games = OptimalGames(rules, table, fresh)
     result = Guide(
         rules,
@@ -159,7 +153,7 @@ def guide(
         games.bonus_chances(),
         card_facts.odds(rules),
     )
-    write_page(
+    page = write_page(
         result.page,
         "guide",
         guide=result,
@@ -167,12 +161,14 @@ def guide(
         rules=rules,
         summary=rules_summary(rules),
         label=partial(box_label, rules),
-        examples=[_example(sheet, index) for index in range(len(sheet.hold_rules))],
+        examples=list(_examples(sheet)),
+        scoring=[(box.name, box_rule(box)) for box in rules.definitions],
+        notes=list(rules_notes(rules, partial(box_label, rules))),
         cases=card_facts.by_case(result.openings),
         games=games,
         pace=card_facts.pace_dice(rules),
     )
-    return result
+    return replace(result, page=page)
 
 
 def _rule_gains(sheet: CheatSheet, seed: int, jobs: int) -> list[float]:
@@ -213,17 +209,21 @@ def _mean_of(sheet: CheatSheet, seed: int, jobs: int) -> tuple[float, float]:
         return sums.mean(0), sums.ci95(0) or 0
 
 
-def _example(sheet: CheatSheet, index: int) -> list[tuple[int, bool]]:
-    """A likely roll that a rule's pattern fits, as its faces and whether each is kept."""
+def _examples(sheet: CheatSheet) -> Iterator[list[tuple[int, bool]]]:
+    """For each rule, a roll that shows what is special about it: the faces, and which are kept."""
     hands = hands_of(sheet.rules.dice)
-    *earlier, own = (
-        hold_table(one.pattern, sheet.rules)[-1] for one in sheet.hold_rules[: index + 1]
-    )
     rolls, chances = hands.chances(hands.number[()])
-
-    def rank(roll: int, chance: float) -> tuple[bool, bool, int, float]:
-        others = sum(table[roll] not in (NO_FIT, own[roll]) for table in earlier)
-        return own[roll] > 0, own[roll] != NO_FIT, -others, chance
-
-    _, roll = max(zip(map(rank, rolls, chances), rolls, strict=True))
-    return list(zip(hands.hands[roll], hands.patterns[own[roll]].tolist(), strict=True))
+    earlier, shown = list[Ints](), set[Dice]()
+    for pattern, *_ in sheet.hold_rules:
+        assert isinstance(pattern, HoldPattern)
+        own, ranked = hold_table(pattern, sheet.rules)[-1], []
+        for roll, chance in zip(rolls, chances, strict=True):
+            if own[roll] != NO_FIT:
+                kept = tuple(compress(hands.hands[roll], hands.patterns[own[roll]]))
+                others = sum(table[roll] != NO_FIT for table in earlier)
+                is_clear = bool(kept) and pattern.is_shown_by(kept)
+                ranked.append((is_clear, kept not in shown, -others, chance, roll, kept))
+        *_, roll, kept = max(ranked)
+        earlier.append(own)
+        shown.add(kept)
+        yield list(zip(hands.hands[roll], hands.patterns[own[roll]].tolist(), strict=True))

@@ -7,9 +7,7 @@ import base64
 import os
 import re
 import warnings
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,7 +46,8 @@ from yatzy_sim.store.manifest import read_manifest
 from yatzy_sim.store.records import EntrantRecord
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, WorkerError
-from yatzy_sim.support.files import as_path, atomic_file, writing_to
+from yatzy_sim.support.files import as_path, writing_to
+from yatzy_sim.support.outputs import may_replace, write_output
 from yatzy_sim.support.paths import follow, short_path, with_relative_paths
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line
@@ -254,7 +253,7 @@ def _truncated(section: Section) -> list[Section]:
 
 
 def _picture(figure: Figure, folder: Path, name: str, caption: str) -> dict[str, str]:
-    svg = save_chart(figure, folder, name).with_suffix(".svg")
+    svg = save_chart(figure, folder, name).svg
     return {"name": name, "caption": caption, "data": base64.b64encode(svg.read_bytes()).decode()}
 
 
@@ -311,7 +310,7 @@ def write_feedback(
         )
         pages.append(page)
     for page in set((run.path / "feedback").glob("*.html")) - set(pages):
-        if _is_our_page(page):  # its entrant has left the run
+        if may_replace(page):  # its entrant has left the run
             with writing_to(page):
                 page.unlink()
     return pages
@@ -364,21 +363,4 @@ def _own_code_only(message: str, record: EntrantRecord) -> str:
 
 def write_page(path: Path, template: str, **content: object) -> Path:
     html = _TEMPLATES.get_template(f"{template}.html.jinja").render(content)
-    page = html.encode(errors="replace")
-    with writing_to(path):
-        path.parent.mkdir(exist_ok=True)
-        with atomic_file(path) as file:
-            file.write(page + _signature(path, page))
-    return path
-
-
-def _is_our_page(path: Path) -> bool:
-    """True if `write_page` wrote this file, and nobody has renamed or edited it since."""
-    with suppress(OSError):
-        page, separator, rest = path.read_bytes().rpartition(b"\n<!--")
-        return separator + rest == _signature(path, page)
-    return False
-
-
-def _signature(path: Path, page: bytes) -> bytes:
-    return b"\n<!-- Written by yatzy-sim: %08x -->\n" % zlib.crc32(os.fsencode(path.name) + page)
+    return write_output(path, html.encode(errors="replace"))

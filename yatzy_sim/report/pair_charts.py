@@ -1,8 +1,10 @@
 """Charts of how the bots do against each other."""
 
 import math
+import os
 from collections.abc import Sequence
 from itertools import combinations, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import Names, ShownEntrant
+from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.style import DIVERGING, INK, LOOKS, MUTED, house_style, whole_percent, wrapped
-from yatzy_sim.runs.league_standings import League, rating_text
+from yatzy_sim.runs.league_standings import League, load_league, rating_text
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.store.figures import Wins
@@ -31,7 +33,7 @@ _SEAT_ROW = 0.6  # of the height of a player's own row
 
 @shared_arguments
 def plot_differences(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -45,10 +47,11 @@ def plot_differences(
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
+    run = data.as_run(run)
     bots = _bots_to_pair(run, names)
     every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
-    leads = paired_differences(run.standings, [(a.name, b.name) for a, b in pairs])
+    leads = paired_differences(run.standings, [(a.figures.name, b.figures.name) for a, b in pairs])
     labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
         data.setting_and_selection(run, names),
@@ -107,7 +110,7 @@ def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
 
 @shared_arguments
 def plot_win_chances(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -119,6 +122,7 @@ def plot_win_chances(
     Raises:
         InputError: The run has no games, has a single entrant or is a match.
     """
+    run = data.as_run(run)
     bots = _bots_to_pair(run, names)
     rows = [bot.name for bot in bots]
     columns = [wrapped(name, 60 // len(bots)) for name in rows]
@@ -143,7 +147,7 @@ def plot_win_chances(
 
 @shared_arguments
 def plot_win_shares(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -155,7 +159,7 @@ def plot_win_shares(
     Raises:
         InputError: The run has no games, or is not a match.
     """
-    data.check_run(run)
+    run = data.as_run(run)
     if run.manifest.kind != "match":
         raise InputError(f"{run.path} is not a match. plot_win_chances shows who beats whom.")
     bots = data.shown_entrants(run, names)
@@ -197,16 +201,19 @@ def _share_text(wins: Wins) -> str:
 
 
 @shared_arguments
-def plot_league(league: League, *, title: str | None = None, caption: bool = True) -> Figure:
+def plot_league(
+    league: League | str | os.PathLike[str], *, title: str | None = None, caption: bool = True
+) -> Figure:
     """Draw a league's ratings with their 95% intervals, beside each pair's share of the wins.
 
     Args:
-        league: What `league` returned.
+        league: What `league` returned, or the league's folder.
 
     Raises:
         InputError: The league has no ratings, because too many of its bots failed.
     """
-    check_type(league, League, "league", "a League, as `league` returns it")
+    check_type(league, League | str | os.PathLike, "league", "a League, or its folder")
+    league = league if isinstance(league, League) else load_league(Path(league))
     if not league.pairs:
         raise InputError("The league has no ratings to draw.")
     bots = league.strategies

@@ -1,6 +1,8 @@
 """Charts of the final scores."""
 
+import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from yatzy_sim.analysis.exact import Distribution
 from yatzy_sim.report import canvas, data
-from yatzy_sim.report.data import Names, ShownEntrant
+from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.style import FAINT, INK, LOOKS, MUTED, printable, tint, wrapped
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run
@@ -45,7 +47,7 @@ _LEVEL_FONT: dict[str, Any] = {
 
 @shared_arguments
 def plot_means(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -64,6 +66,7 @@ def plot_means(
         >>> run = tournament("greedy", games=100, rules="yacht")
         >>> plot_means(run).savefig("means.png")
     """
+    run = data.as_run(run)
     bots, best = data.shown_entrants(run, names), data.optimum(run)
     key = "Markers are means. Error bars (if wide enough to see) and ± are 95% intervals."
     if best is not None:
@@ -90,7 +93,7 @@ def plot_means(
 
 @shared_arguments
 def plot_history(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -102,8 +105,9 @@ def plot_history(
     Raises:
         InputError: The run has no games.
     """
+    run = data.as_run(run)
     indexes, every = sorted(data.ranked_indexes(run, names)), player_names(run.manifest)
-    labels, best = [every[index] for index in indexes], data.optimum(run)
+    labels, best = [data.label_of(every[index], names) for index in indexes], data.optimum(run)
     figures = [run.standings.entrants[index].sharpest_mean for index in indexes]
     means, margins = np.array(figures, float).T
     key = "The entrants are in the order in which they joined. Error bars are 95% intervals."
@@ -118,7 +122,7 @@ def plot_history(
             canvas.note_row(ax, best, f"optimum\n{best:.2f}")
         if len(labels) <= _MAX_STEPS_LABELLED:
             ticks = [wrapped(label, 80 // len(labels)) for label in labels]
-            steps = zip(labels[1:], labels, strict=False) if has_steps else []
+            steps = [(every[b], every[a]) for a, b in pairwise(indexes) if has_steps]
             for index, gain in enumerate(paired_differences(run.standings, steps), 1):
                 ticks[index] += f"\n{interval(*gain, sign='+')}"
             ax.set_xticks(range(len(ticks)), ticks)
@@ -135,7 +139,7 @@ def plot_history(
 
 @shared_arguments
 def plot_distributions(
-    run: Run | Distribution | Sequence[Distribution],
+    run: RunLike | Distribution | Sequence[Distribution],
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -145,12 +149,13 @@ def plot_distributions(
     """Draw a histogram of each bot's final scores.
 
     Args:
-        run: A run, or what `exact` has returned, or a list of such exact results.
+        run: A run or its folder, or what `exact` has returned, or a list of such exact results.
 
     Raises:
         InputError: The run has no games.
     """
-    if isinstance(run, Run):
+    if isinstance(run, Run | str | os.PathLike):
+        run = data.as_run(run)
         bots, setting = data.shown_entrants(run, names), data.setting_and_selection(run, names)
     else:
         results = list(run) if isinstance(run, list | tuple) and run else [run]
@@ -172,7 +177,7 @@ def plot_distributions(
 
 @shared_arguments
 def plot_score_chances(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -184,6 +189,7 @@ def plot_score_chances(
     Raises:
         InputError: The run has no games.
     """
+    run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     chances = data.chances_to_reach(np.array([bot.score_counts for bot in bots]))
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
@@ -209,7 +215,7 @@ def plot_score_chances(
 
 @shared_arguments
 def plot_convergence(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -221,6 +227,7 @@ def plot_convergence(
     Raises:
         InputError: The run has no games.
     """
+    run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     running = data.tallies(run, bots).running
     # The intervals of the first few games are so wide that they would flatten all the rest.

@@ -16,7 +16,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from yatzy_sim.support.files import atomic_file, writing_to
+from yatzy_sim.support.outputs import write_output
 
 INK, MUTED, FAINT, ACCENT = "#1f2933", "#616e7c", "#e4e7eb", "#D55E00"
 DIVERGING = sns.blend_palette(["#b8480a", "#f3b983", "#f7f7f7", "#92c5de", "#0b5c9c"], as_cmap=True)
@@ -125,14 +125,16 @@ def svg_of(figure: Figure) -> bytes:
     return picture.getvalue()
 
 
-def save_chart(figure: Figure, folder: Path, name: str) -> Path:
-    """Save a PNG and an SVG in `folder`/charts, and return the path of the PNG."""
-    png = folder / "charts" / f"{name}.png"
-    with house_style(), writing_to(png.parent):
-        png.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(png) as file:
-            figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": "yatzy-sim"})
-        figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
-        with atomic_file(png.with_suffix(".svg")) as file:
-            file.write(svg_of(figure))
-    return png
+class SavedChart(NamedTuple):
+    png: Path
+    svg: Path
+
+
+def save_chart(figure: Figure, folder: Path, name: str) -> SavedChart:
+    """Save a PNG and an SVG in `folder`/charts."""
+    path, picture = folder / "charts" / f"{name}.png", io.BytesIO()
+    with house_style():
+        figure.savefig(picture, format="png", dpi=_DPI, metadata={"Software": "yatzy-sim"})
+    figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
+    png = write_output(path, picture.getvalue())
+    return SavedChart(png, write_output(path.with_suffix(".svg"), svg_of(figure)))

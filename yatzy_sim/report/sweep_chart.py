@@ -1,7 +1,7 @@
 """The chart of a sweep: a line for each row of its grid, or a heat map if there are many rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -17,7 +17,7 @@ from matplotlib.patches import Rectangle
 
 from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
-from yatzy_sim.report.data import Names, check_run, mean_label, ranked_indexes, setting
+from yatzy_sim.report.data import Names, RunLike, as_run, mean_label, ranked_indexes, setting
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, printable, wrapped
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
@@ -50,7 +50,8 @@ class Grid:
 
 
 def sweep_grid(run: Run, names: Names = None) -> Grid:
-    check_run(run)
+    if isinstance(names, Mapping):
+        raise InputError("A sweep's chart shows values and no names, so give names as a list.")
     if not run.manifest.sweep:
         raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
     axes = {key: _in_order(values) for key, values in run.manifest.sweep.grid.items()}
@@ -90,7 +91,7 @@ def _in_order(values: list[str]) -> list[str]:
 
 @shared_arguments
 def plot_sweep(
-    run: Run,
+    run: RunLike,
     ax: Axes | None = None,
     *,
     title: str | None = None,
@@ -105,6 +106,7 @@ def plot_sweep(
     Raises:
         InputError: The run has no games, or is not a sweep.
     """
+    run = as_run(run)
     grid = sweep_grid(run, names)
     winner = run.manifest.sweep.winner if run.manifest.sweep else None
     notes = [f"{setting(run)} A grid of {counted(grid.means.size, 'point')}."]

@@ -1,6 +1,7 @@
 """A stored run as a Python object, and its standings as a CSV file."""
 
 import csv
+import hashlib
 import io
 import os
 import re
@@ -24,8 +25,9 @@ from yatzy_sim.store.manifest import Manifest, read_manifest
 from yatzy_sim.store.records import EntrantRecord, Failure
 from yatzy_sim.store.stored_bots import is_in_place
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.files import as_path, atomic_file, check_unused, writing_to
+from yatzy_sim.support.files import as_path, cache_folder
 from yatzy_sim.support.lazy import lazy
+from yatzy_sim.support.outputs import check_unused, may_replace, write_output
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text_tables import Printable, Section
 
@@ -239,7 +241,7 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
 
     Args:
         run: A run, or its folder.
-        file: Where to write. It must be new, or an earlier file of this kind.
+        file: Where to write. It must be new, or one that this function wrote and nobody has edited.
 
     Returns:
         The path of the file.
@@ -261,20 +263,30 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
     writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted))
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
-    path = Path(file)
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(path) as written:
-            written.write(text.getvalue().encode(_ENCODING, errors="replace"))
+    content, note = text.getvalue().encode(_ENCODING, errors="replace"), _last_csv(Path(file))
+    path = write_output(Path(file), content, _read_if_any(note))
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(content)
     return path
 
 
 def check_replaceable(file: str | os.PathLike[str]) -> None:
-    """Refuse to overwrite a file, unless it has exactly the columns that `write_csv` writes."""
-    with suppress(OSError, ValueError), as_path(file, "file").open(encoding=_ENCODING) as earlier:
-        if earlier.readline(1_000).strip().split(",") in map(_columns, (False, True)):
-            return
-    check_unused(file, "--csv")
+    """Refuse to overwrite a file, unless it is as `write_csv` left it."""
+    path = as_path(file, "file")
+    if not may_replace(path, _read_if_any(_last_csv(path))):
+        check_unused(file, "--csv")
+
+
+def _last_csv(path: Path) -> Path:
+    """Where the cache keeps what was last written to `path`. A CSV has no room for a signature."""
+    return cache_folder() / "csv" / hashlib.sha256(bytes(path.absolute())).hexdigest()
+
+
+def _read_if_any(path: Path) -> bytes:
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
 
 
 def _columns(luck_adjust: bool) -> list[str]:

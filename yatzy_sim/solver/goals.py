@@ -137,7 +137,13 @@ class TargetTable:
         return found
 
     def action_chances(
-        self, at: Positions, needed: Ints, rivals: Sequence[Rival] = (), *, rolling: bool, halves_ties: bool = False
+        self,
+        at: Positions,
+        needed: Ints,
+        rivals: Sequence[Rival] = (),
+        *,
+        rolling: bool,
+        halves_ties: bool = False,
     ) -> Floats:
         """[row, action]: the best chance of `needed` more points, laid out as by `goal_values`.
 

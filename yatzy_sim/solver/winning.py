@@ -154,14 +154,22 @@ def _by_distributions(
 
 
 def _endgame_shares(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool, *, halves_ties: bool = False
+    table: ValueTable,
+    cards: Cards,
+    opponents: Sequence[Cards],
+    rows: Ints,
+    rolling: bool,
+    *,
+    halves_ties: bool = False,
 ) -> Floats:
     """[row, action]: the chance of each target, weighted by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
     own, others = cards.sheet(rows), [other.sheet(rows) for other in opponents]
     best = np.max([other.total for other in others], axis=0)
     rivals = [Rival(other.at, best - other.total) for other in others]
-    return targets.action_chances(own.at, best - own.total, rivals, rolling=rolling, halves_ties=halves_ties)
+    return targets.action_chances(
+        own.at, best - own.total, rivals, rolling=rolling, halves_ties=halves_ties
+    )
 
 
 def _normal_shares(

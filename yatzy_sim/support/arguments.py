@@ -32,8 +32,8 @@ SHARED_ARGUMENTS = {
     "store_code": "Keep a copy of each bot's code and data in the run, so that it can play again.",
     "title": "A title to use in place of the chart's own.",
     "caption": "If false, the notes under the title are left out.",
-    "names": "The names of the entrants to draw. By default, all of them, or the best twelve.",
-    "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it.",
+    "names": "The entrants to draw, or a dict from their names to labels. By default, the best 12.",
+    "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it, or its folder.",
     "ax": "The matplotlib axes to draw on. By default, those of a new figure.",
 }
 

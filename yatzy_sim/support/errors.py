@@ -29,6 +29,8 @@ class WorkerError(RuntimeError):
 def quote(value: object) -> str:
     """The `repr` of a value, shortened to less than a line, for an error message."""
     try:
+        if hasattr(value, "_repr_html_") and "\n" in repr(value):  # it prints as a table
+            return f"a {type(value).__name__}"
         return " ".join(_SHORT.repr(value).split("\n"))
     except Exception:  # an object's own `__repr__` may fail
         return f"a {type(value).__name__} that cannot be shown"

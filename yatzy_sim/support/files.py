@@ -123,24 +123,6 @@ def check_not_a_file(folder: Path) -> None:
             raise InputError(f"{folder} is a file, and --out needs a folder.")
 
 
-def check_unused(file: str | os.PathLike[str], option: str = "--out") -> None:
-    as_path(file, option.lstrip("-"))
-    if not os.fspath(file).strip():
-        raise InputError(f"{option} needs the name of a file.")
-    if os.path.lexists(file):
-        raise InputError(f"{file} exists already, and is left as it is. Choose another {option}.")
-
-
-@contextmanager
-def new_file(path: Path) -> Iterator[BinaryIO]:
-    """An `atomic_file` that refuses to overwrite a file, and creates its folder if needed."""
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(path) as file:
-            yield file
-            check_unused(path)
-
-
 def check_writable(folder: Path) -> None:
     """Create the folder if needed, and raise `InputError` unless a file can be written in it."""
     with writing_to(folder):
@@ -148,23 +130,6 @@ def check_writable(folder: Path) -> None:
         # `tempfile` is no use here: on Windows, it tries a folder that is denied for ever.
         (draft := _new_draft(folder)).touch()
         draft.unlink()
-
-
-def write_own_text(path: Path, text: str, before: str) -> Path:
-    """Write `text` to `path`, and return the path that was used.
-
-    An existing file is overwritten only if it still holds `before`, the text that was last written.
-    Otherwise the text gets a new name, such as a-2.txt.
-    """
-    is_own = before and path.is_file() and path.read_bytes() == before.encode()
-    if is_own and text == before:
-        return path
-    others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    if not is_own and os.path.lexists(path):
-        path = next(other for other in others if not os.path.lexists(other))
-    with atomic_file(path) as file:
-        file.write(text.encode())
-    return path
 
 
 def new_folder(parent: Path, kind: str) -> Path:

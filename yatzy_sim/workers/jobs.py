@@ -281,11 +281,9 @@ class _Backlog:
     def learn(self, games: int, seconds: float) -> None:
         """Choose the size of the next chunk from the time that this one took."""
         self._fewest_seconds = min(self._fewest_seconds, seconds)
-        speed, target, efficient = games / max(seconds, 1e-6), _CHUNK_SECONDS, 0
-        if self._batch_size:
-            # A batch bot may take seconds however few games it gets. It needs more, not fewer.
-            target = max(target, 2.5 * self._fewest_seconds)
-            efficient = self._efficient_size(games, speed)
+        # A chunk may take seconds however few games it has. It then needs more, not fewer.
+        speed, target = games / max(seconds, 1e-6), max(_CHUNK_SECONDS, 2.5 * self._fewest_seconds)
+        efficient = self._efficient_size(games, speed) if self._batch_size else 0
         wanted = max(speed * target, min(efficient, speed * _LONGEST_CHUNK_SECONDS))
         size = min(int(wanted), games * _MOST_GROWTH, self._largest)
         self._size = max(size, self._size if seconds < target else 1)

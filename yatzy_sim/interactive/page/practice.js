@@ -91,7 +91,7 @@ export class Practice extends Game {
   answer() {
     const { is_right, moves } = this.facts.verdict;
     const row = (move, place) => {
-      const boxes = move.likely_boxes.map(([label, chance]) => `${label} ${percent(chance)}`);
+      const endings = move.endings.map(([label, chance]) => `${label} ${percent(chance)}`);
       return make(
         "li",
         {},
@@ -101,7 +101,7 @@ export class Practice extends Game {
           "p",
           {},
           `Expect ${move.value.toFixed(1)} in the end. `,
-          move.hold && `The turn is likely to end in ${boxes.join(", ")}. `,
+          move.hold && `The likeliest endings of the turn are: ${endings.join(", ")}. `,
           move.bonus_chance != null && `The chance of the bonus is ${percent(move.bonus_chance)}.`,
         ),
       );
