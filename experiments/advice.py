@@ -108,11 +108,12 @@ def cost_of_a_zero(box: str) -> float:
 
     Against a full game with the box open. The guide puts it at 15 to 25 for its dear boxes.
     """
-    rest = sum(
-        chance * advise(hand, rolls_left=2, card={box: 0})[0].value
+    rules = solve().rules
+    least = int(rules.points[:, rules.box_number(box)].min())  # Chance cannot really hold 0
+    return solve().expected_score - sum(
+        chance * (advise(hand, rolls_left=2, card={box: least})[0].value - least)
         for hand, chance in outcomes(()).items()
     )
-    return solve().expected_score - rest
 
 
 def findings() -> str:

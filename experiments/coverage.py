@@ -13,7 +13,7 @@ from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import RunningSums, count_scores, win_and_tie
 
-SAMPLES = 1_000
+ALL_GAMES, MOST_SAMPLES = 1_000_000, 5_000
 MOST_GAMES = 1_000
 LEAST_COVERAGE = 0.93
 
@@ -30,7 +30,8 @@ LEAGUES = {
 
 def samples(games: int) -> Iterator[slice]:
     """Stretches of a long run. Games are independent, so each is like a run of another seed."""
-    return (slice(start, start + games) for start in range(0, SAMPLES * games, games))
+    starts = range(0, ALL_GAMES, games)[:MOST_SAMPLES]
+    return (slice(start, start + games) for start in starts)
 
 
 def cells(hits: list[bool]) -> list[str]:
@@ -38,7 +39,7 @@ def cells(hits: list[bool]) -> list[str]:
 
 
 def means() -> str:
-    run = tournament(BOTS, games=SAMPLES * 1_000, luck_adjust=True)
+    run = tournament(BOTS, games=ALL_GAMES, luck_adjust=True)
     played, optimum = run.games(), solve().expected_score
     first, second = (exact(bot).mean for bot in BOTS)
     rows = []
@@ -62,7 +63,7 @@ def means() -> str:
 @cache
 def scores_of(bot: str, seat: int) -> Ints:
     """A bot's scores with one seat's dice. None of these bots looks at its opponent."""
-    return tournament(bot, games=SAMPLES * MOST_GAMES, seed=seat).games()["total"].to_numpy()
+    return tournament(bot, games=ALL_GAMES, seed=seat).games()["total"].to_numpy()
 
 
 @cache
@@ -111,7 +112,7 @@ def league_hits(bots: list[str], games: int) -> dict[str, list[bool]]:
         for one, below in zip_longest(rated, rated[1:]):
             error = float(true[one.name] - middle - one.rating)
             if one.bound:
-                hits["bounds"].append((error >= 0) == (one.bound == "at least"))
+                hits["ratings"].append((error >= 0) == (one.bound == "at least"))
             elif one.ci95:  # a bot that is alone in its tier is 0 by definition
                 hits["ratings"].append(abs(error) <= one.ci95)
             if one.lead is not None:
@@ -121,21 +122,22 @@ def league_hits(bots: list[str], games: int) -> dict[str, list[bool]]:
 
 
 def leagues() -> str:
-    rows, kinds = [], ("ratings", "leads", "bounds")
+    rows, kinds = [], ("ratings", "leads")
     for name, bots in LEAGUES.items():
         for games in (10, 100, MOST_GAMES):
             hits = league_hits(bots, games)
-            shown = [f"{np.mean(hits[kind]):.1%}" if kind in hits else "-" for kind in kinds]
+            shown = [f"{np.mean(hits[kind]):.1%}" for kind in kinds]
             holds = verdict(all(np.mean(one) >= LEAST_COVERAGE for one in hits.values()))
             rows.append([f"{name}: {', '.join(bots)}", games, *shown, holds])
-    return table(["League of", "Games", "Ratings", "Leads", "Bounds", "At least 93%"], rows)
+    return table(["League of", "Games", "Ratings and bounds", "Leads", "At least 93%"], rows)
 
 
 if __name__ == "__main__":
     text = (
-        f"Each figure is from {SAMPLES:,} samples of games, so chance moves it by about 0.7 of a "
-        "percentage point. True means are from `exact`. True shares are from the two score "
-        f"distributions of {SAMPLES * MOST_GAMES:,} games, and true ratings are fitted to those."
+        f"Each figure is from {MOST_SAMPLES:,} samples of games, or from "
+        f"{ALL_GAMES // MOST_GAMES:,} where a sample has {MOST_GAMES:,} games. Chance moves it by "
+        "about 0.3 or 0.7 of a percentage point. True means are from `exact`. True shares are from "
+        f"the score distributions of {ALL_GAMES:,} games, and true ratings are fitted to those."
     )
     parts = text, means(), shares(), leagues()
     save("coverage", page("Coverage of the intervals", "coverage", *parts))

@@ -36,7 +36,7 @@ def test_values_agree_with_an_independent_solver():
     assert moves > 3_000 and difference < 0.001
 
 
-FULL = ",".join(f"{box}=0" for box in load_rules("yacht").boxes)
+FULL = ",".join(f"{box}={5 * (box == 'chance')}" for box in load_rules("yacht").boxes)
 
 
 @pytest.mark.parametrize(

@@ -179,7 +179,7 @@ def test_turns_may_be_numbered(mark):
 
 
 def test_a_line_that_is_too_long_is_refused():
-    with pytest.raises(InputError, match="line 1: A line has at most 4,000 characters"):
+    with pytest.raises(InputError, match="line 1: A turn has at most 4,000 characters"):
         replayed("Anna" + " " * 60_000 + "12345 chance")
 
 
@@ -230,3 +230,30 @@ def test_a_persons_games_are_reviewed_together(cli, write):
     assert review(["club/a.txt", "club/b.txt"], player="al").games == 1
     with pytest.raises(InputError, match="Unknown player 'Cy'"):
         review("club/a.txt", player="Cy")
+
+
+def test_a_review_of_final_dice_says_that_only_the_boxes_were_judged(write):
+    lines = ["final 12346 sixes", "final 22555 chance"]
+    result = review(write("game.txt", "\n".join(lines)))
+    assert result.boxes_only and "by the choice of boxes alone" in str(result)
+    assert "first hold" not in str(result) and "order of play" not in str(result)
+    assert "Only the boxes were judged, because" in str(replay("game.txt"))
+    mixed = review(write("game.txt", "\n".join([*lines, "12346 ones"])))
+    assert not mixed.boxes_only and "Only the boxes were judged in 2 of 3 turns" in str(mixed)
+
+
+@pytest.mark.parametrize(("rules", "asks"), [("scandinavian", True), ("forced", False)])
+def test_a_game_in_the_order_of_the_score_sheet_is_questioned(write, rules, asks):
+    lines = [f"rules: {rules}", *(f"final 12346 {box}" for box in load_rules().boxes)]
+    file = write("game.txt", "\n".join(lines))
+    for result in (review(file), replay(file)):
+        assert ("really the order of play in game.txt?" in str(result)) == asks
+
+
+def test_the_games_of_other_rules_are_left_out_of_a_folders_review(write, caplog):
+    for name, first in (("a", "rules: yacht"), ("b", "rules: classic"), ("c", "")):
+        write(f"games/{name}.txt", f"{first}\n22555 full house")
+    found = review("games", rules="yacht").by_game
+    assert [Path(game["file"]).stem for game in found] == ["a", "c"]
+    assert "Leaving out 1 game" in caplog.text
+    assert review("games/b.txt", rules="yacht").rules.name == "yacht"

@@ -141,9 +141,9 @@ def test_a_notebook_shows_advice_and_a_card_as_tables():
 @pytest.mark.parametrize(
     "more", [{}, {"saved_rolls": True}, {"extra_yatzy": 30, "joker": "forced"}, {"rolls": 1}]
 )
-def test_the_bonus_rate_is_exact_where_one_more_point_changes_the_play(more):
+def test_the_bonus_rate_is_exact_where_a_fraction_of_a_point_changes_the_play(more):
     boxes = {"twos": {"face": 2}, "sixes": {"face": 6}, "yatzy": {"needs": "3 alike", "points": 20}}
-    rules = {"dice": 3, "bonus": {"threshold": 16, "points": 11}, "boxes": boxes} | more
-    rate = compare_rules([rules], vary={"bonus.points": [10]}).cards[0].bonus_rate
+    rules = {"dice": 3, "bonus": {"threshold": 16, "points": 10}, "boxes": boxes} | more
+    rate = compare_rules([rules], vary={"bonus.points": [11]}).cards[0].bonus_rate
     assert rate == pytest.approx(exact("optimal", rules=rules).bonus_rate, abs=1e-6)
     assert more or rate == pytest.approx(0.3379, abs=5e-5)

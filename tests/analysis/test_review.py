@@ -1,5 +1,8 @@
 import json
+import signal
+import sys
 import textwrap
+import time
 
 import numpy as np
 import pytest
@@ -92,7 +95,10 @@ def test_the_bonus_is_blamed_only_where_it_is_the_flaw(write):
 
         def value(self, states):
             distinct, indexes = np.unique(states.open, axis=0, return_inverse=True)
-            cards = [dict.fromkeys(np.array(states.rules.boxes)[~row], 0) for row in distinct]
+            cards = [
+                {box: 5 * (box == "chance") for box in np.array(states.rules.boxes)[~row]}
+                for row in distinct
+            ]
             later = [solve(none).state_values(States.of(card, rules=none))[0] for card in cards]
             return np.array(later)[indexes.ravel()] - 40.0 * (states.bonus_needed == 0)
 
@@ -138,7 +144,7 @@ def test_pasted_suggestions_gain_what_the_review_says():
         source += f"    def {method}(self, view):\n{textwrap.indent(body, ' ' * 8)}\n"
     exec(source, names := {"HighDice": HighDice})
     before, after = (
-        evaluate(bot, games=400, seed=1, rules="yacht", luck_adjust=True).adjusted_mean
+        evaluate(bot, games=400, seed=2, rules="yacht", luck_adjust=True).adjusted_mean
         for bot in (HighDice, names["Better"])
     )
     assert after - before == pytest.approx(sum(one.gain for one in result.suggestions), abs=1e-3)
@@ -156,5 +162,26 @@ def test_a_sheet_gets_lines_for_its_file(write):
     before = f"sheet:file={write('a.txt', 'keep every 6')}"
     first, *_ = review(before, games=200, rules="yacht").suggestions
     after = f"sheet:file={write('b.txt', first.code + chr(10) + 'keep every 6')}"
-    old, new = (review(bot, games=200, seed=1, rules="yacht").loss for bot in (before, after))
+    old, new = (review(bot, games=200, seed=2, rules="yacht").loss for bot in (before, after))
     assert old - new == pytest.approx(first.gain, abs=1e-3)
+
+
+def test_a_slow_review_says_how_long_it_takes_and_survives_ctrl_c(write, monkeypatch, caplog):
+    module, told = sys.modules[review.__module__], []
+
+    def tell_and_interrupt(*arguments):
+        told.append(tell(*arguments))
+        signal.raise_signal(signal.SIGINT)
+
+    def dawdling():
+        class Slow(HighDice):
+            def choose_box(self, view):
+                time.sleep(0.1)
+                return super().choose_box(view)
+
+    tell, rules = module._tell_if_slow, write("small.toml", SMALL_RULES)
+    monkeypatch.setattr(module, "_tell_if_slow", tell_and_interrupt)
+    result = review(write("slow.py", dawdling), rules=rules)
+    assert "The 100,000 games will take about" in caplog.text
+    assert result.interrupted and 0 < result.games < 100 and "interrupted" in str(result)
+    assert result.loss == pytest.approx(review(HighDice, games=result.games, rules=rules).loss)

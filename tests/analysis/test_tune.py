@@ -1,6 +1,8 @@
 import json
+import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -221,3 +223,11 @@ def test_a_stored_search_of_format_2_is_continued():
     stored = read_journal(Path("here")).trials
     assert tune("greedy", "face_ties", trials=8, games=20, rules="yacht", out="here").trials == 8
     assert stored and read_journal(Path("here")).trials[: len(stored)] == stored
+
+
+def test_the_log_and_the_chart_count_the_same_trials(write, monkeypatch, caplog):
+    monkeypatch.setattr(sys.modules[tune.__module__], "_SECONDS_BETWEEN_LOGS", -1)
+    result = tune(ShareOfBest, trials=30, games=200, rules=write("small.toml", SMALL_RULES))
+    logged = [int(count) for count in re.findall(r"points after (\d+) trials", caplog.text)]
+    drawn = plot_tuning(result).axes[0].containers[0].lines[0].get_xdata()
+    assert logged and logged == list(drawn[1 : 1 + len(logged)])

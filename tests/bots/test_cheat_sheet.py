@@ -1,7 +1,8 @@
 """Cheat sheets: their rules, their files, and the bot `sheet`."""
 
 import textwrap
-from itertools import compress
+from fractions import Fraction
+from itertools import compress, product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from yatzy_sim.bots.cheat_sheet import CheatSheet
 from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.sheet_rules import (
     NO_FIT,
+    Made,
     Rule,
     conditions_of,
     facts_of,
@@ -150,3 +152,39 @@ def test_the_published_sheet_scores_what_it_should():
     result = evaluate(f"sheet:file={file}", games=5_000, luck_adjust=True)
     assert len(load_sheet(file).hold_rules) == 12
     assert result.adjusted_mean - result.adjusted_ci95 > 236
+
+
+@pytest.mark.parametrize("weight", ["1.2", "0.7", "2.35"])
+def test_a_tie_goes_to_the_higher_box_whatever_the_weight(write, weight):
+    rules, ties = load_rules(), 0
+    views = Views.of("11255", card=dict.fromkeys(rules.boxes[6:13], 0))
+    for par, other in product(range(-40, 9), range(-60, 14)):
+        if (10 - par) * Fraction(weight) == 14 - other:
+            pars = dict.fromkeys(rules.boxes, 99) | {"fives": par, "chance": other}
+            sheet = CheatSheet(rules, (), tuple(pars.values()), float(weight))
+            assert rules.boxes[sheet.boxes(views)[0]] == "fives"
+            ties += 1
+    assert ties
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "Left or right",
+        "Upper weight",
+        "What if not",
+        "Sm. str.",
+        "Open and shut",
+        "Keep 5",
+        "a = b",
+    ],
+)
+def test_a_sheet_with_any_label_is_read_as_it_was_written(write, label):
+    rules = load_rules({"extends": "classic", "boxes": {"yatzy": {"label": label}}})
+    own = [one for one in conditions_of(rules) if label in one.words]
+    tests = [(), (own[0],), (own[1], conditions_of(rules)[0]), (conditions_of(rules)[-1], own[0])]
+    lines = [
+        Rule(Made("yatzy"), some, either) for some in tests for either in {False, len(some) > 1}
+    ]
+    sheet = CheatSheet(rules, tuple(lines), tuple(range(13)), 1.5, 3)
+    assert load_sheet(write("sheet.txt", str(sheet)), rules) == sheet

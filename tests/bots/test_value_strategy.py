@@ -136,7 +136,12 @@ def test_one_state():
     assert (states.turn[0], states.upper_room[0], states.bonus_needed[0]) == (7, 30, 31)
     assert states.extra_yatzy_live[0] and states.open.sum() == 7
     assert solve().state_values(States.of()) == solve().expected_score
-    earned = dict.fromkeys(load_rules().boxes[:-1], 0) | {"sixes": 30, "fives": 25, "fours": 8}
+    earned = dict.fromkeys(load_rules().boxes[:-1], 0) | {
+        "sixes": 30,
+        "fives": 25,
+        "fours": 8,
+        "chance": 5,
+    }
     assert solve().state_values(States.of(earned)) == pytest.approx(50 * 0.046029, abs=1e-4)
     with pytest.raises(InputError, match="The card is full"):
         States.of(earned | {"yatzy": 0})

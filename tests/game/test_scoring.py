@@ -72,7 +72,7 @@ def test_exactly_the_threshold_earns_the_bonus(ones, bonus):
     assert (view.total, view.bonus_needed) == (60 + ones + bonus, 3 - ones)
 
 
-LOWER_FULL = dict.fromkeys(load_rules("yahtzee").boxes[6:], 0)
+LOWER_FULL = dict.fromkeys(load_rules("yahtzee").boxes[6:], 0) | {"chance": 5}
 
 
 @pytest.mark.parametrize(

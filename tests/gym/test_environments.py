@@ -184,7 +184,6 @@ def test_bad_steps_are_refused(count, action, complaint):
         (lambda: gymnasium.make(YATZY, rules="maxi", reward="regret"), "solve --rules maxi"),
         (lambda: gymnasium.make(YATZY).reset(seed=-1), "The seed must be"),
         (lambda: gymnasium.make(YATZY).reset(options={"game": 3}), "option of reset"),
-        (lambda: gymnasium.make(YATZY).render(), "render_mode"),
         (lambda: gymnasium.make_vec(YATZY, 0), "num_envs must be"),
     ],
 )
@@ -203,6 +202,12 @@ def test_returned_arrays_can_be_changed_and_an_environment_can_be_copied():
     assert gymnasium.utils.env_checker.data_equivalence(
         envs.step([CHANCE] * 3), twin.step([CHANCE] * 3)
     )
+
+
+def test_rendering_with_no_mode_warns():
+    (env := gymnasium.make(YATZY).unwrapped).reset()
+    with pytest.warns(UserWarning, match="render_mode"):
+        assert env.render() is None
 
 
 def test_rendering(capsys):

@@ -1,10 +1,8 @@
-"""The environments of several players: against bots, for self-play, and for Stable-Baselines3."""
+"""The environments of several players: against bots, and for self-play."""
 
 import copy
 import runpy
-import sys
 import warnings
-from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -15,7 +13,7 @@ from pettingzoo.test import api_test, seed_test
 from policies import YATZY, Linear, episodes_of
 
 from yatzy_sim import InputError, StrategyError, evaluate, match
-from yatzy_sim.gym import aec_env, sb3_vec_env
+from yatzy_sim.gym import aec_env
 
 YATZY_BOX = 32 + 14
 
@@ -127,29 +125,6 @@ def test_self_play_is_the_first_game_of_a_match():
     assert [rewards[agent] for agent in env.possible_agents] == list(
         2 * (wanted == max(wanted)) - 1
     )
-
-
-def test_the_adapter_restarts_a_game_in_the_step_that_ends_it(monkeypatch):
-    class VecEnv:
-        """The part of Stable-Baselines3's class that the adapter uses. The real one needs torch."""
-
-        def __init__(self, count, observation_space, action_space):
-            self._seeds, self._options = [3], [{}]
-            self._reset_seeds = self._reset_options = lambda: None
-            self._get_indices = lambda indices: range(count)
-
-    library = SimpleNamespace(VecEnv=VecEnv)
-    monkeypatch.setitem(sys.modules, "stable_baselines3.common.vec_env", library)
-    envs, totals = sb3_vec_env(4, rules="yacht", strict=True), {}
-    del sys.modules["yatzy_sim.gym.stable_baselines"]
-    seen = envs.reset()
-    while len(totals) < 20:
-        envs.step_async(Linear().choose_actions(seen, np.array(envs.env_method("action_masks"))))
-        seen, _, ended, infos = envs.step_wait()
-        assert ["terminal_observation" in info for info in infos] == ended.tolist()
-        totals |= {info["game"]: info["total"] for info in infos if "game" in info}
-    wanted = evaluate(Linear(), games=max(totals) + 1, seed=3, rules="yacht").totals
-    assert totals == {game: wanted[game] for game in totals}
 
 
 def counting_its_turns():

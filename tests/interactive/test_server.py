@@ -132,7 +132,8 @@ def test_each_game_is_saved_in_a_file_of_its_own(site):
 
 
 def test_a_game_goes_on_although_it_cannot_be_saved(site, cli):
-    game = site(file=Path("gone/night.txt"))
+    Path("taken").touch()
+    game = site(file=Path("taken/night.txt"))
     game.start(ANNA)
     facts = game.send(kind="score", box="chance").json
     assert facts["turn"]["round"] == 2 and "cannot be saved" in facts["warning"]

@@ -33,7 +33,10 @@ def run(request):
 def test_it_opens_whole(run):
     before, stored = snapshot(run), load_run(run)
     printed = json.loads((STORED / f"{run}.json").read_text("utf-8"))
-    assert leaves(printed).items() <= leaves(stored.as_dict()).items()
+    now = leaves(stored.as_dict())
+    for path, then in leaves(printed).items():
+        is_widened = str(path[-1]).endswith("ci95")  # these were too narrow for so few games
+        assert then <= now[path] <= 1.03 * then + 0.2 if is_widened else now[path] == then
     assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
     assert before == snapshot(run)
 

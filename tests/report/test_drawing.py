@@ -120,3 +120,30 @@ def test_names_break_between_parameters_and_endless_ones_keep_both_ends():
     assert wrapped("bot:first=1,second=2", 12) == "bot:first=1,\nsecond=2"
     lines = wrapped("start" + "x" * 1000 + "end").split("\n")
     assert (lines[0][:5], lines[0][-1], lines[-1][-3:], len(lines)) == ("start", "…", "end", 6)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "means",
+        "history",
+        "distributions",
+        "score_chances",
+        "convergence",
+        "boxes",
+        "upper_totals",
+        "scratches",
+        "differences",
+        "win_chances",
+    ],
+)
+def test_a_chart_takes_a_folder_and_labels(name):
+    yatzy_sim.tournament(["greedy", "bonus-pace"], games=20, out="run")
+    figure = chart.plot("run", names={"greedy": "Old", "bonus-pace": "New"})
+    texts = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert "Old" in texts and "New" in texts and "greedy" not in texts
+
+
+def test_a_result_in_the_place_of_a_bot_is_named_by_its_type():
+    with pytest.raises(yatzy_sim.InputError, match="a Run is no strategy"):
+        yatzy_sim.moves(yatzy_sim.tournament("greedy", games=2))

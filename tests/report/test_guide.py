@@ -8,6 +8,7 @@ from helpers import SMALL_RULES
 from yatzy_sim import States, advise, exact, guide, load_rules, load_sheet, solve
 from yatzy_sim.analysis import card_facts, sheet_learning
 from yatzy_sim.bots.toolkit import holds
+from yatzy_sim.report.guide import _examples
 from yatzy_sim.solver.tables import table_for
 
 SMALL = tomllib.loads(SMALL_RULES)
@@ -81,3 +82,29 @@ def test_eight_rules_for_yahtzee_beat_the_best_published_list():
     sheet = sheet_learning.learn_sheet(rules, table_for(rules), 8, 0, 1)
     scores = sheet_learning.scores_of(sheet, 1_000, 500_000)
     assert len(sheet.hold_rules) == 8 and scores.mean() - 3 * scores.std() / 500_000**0.5 > 243.18
+
+
+def test_the_mean_of_a_box_has_its_first_roll_points():
+    box = {"needs": "4 in a row", "points": 20, "first_roll": 10}
+    rules = load_rules({"dice": 4, "boxes": {"st": box}})
+    assert card_facts.odds(rules)[0].mean == pytest.approx(solve(rules).expected_score, abs=1e-4)
+    assert card_facts.odds(rules)[0].mean == pytest.approx(7.34, abs=0.005)
+
+
+def test_each_example_shows_its_own_rule(write):
+    lines = [
+        "2 or more 6s",
+        "2 or more alike of 4s or higher",
+        "2 alike",
+        "3 alike",
+        "every 5 and 6",
+    ]
+    sheet = load_sheet(write("sheet.txt", "\n".join(f"keep {line}" for line in lines)))
+    kept = [[face for face, is_kept in roll if is_kept] for roll in _examples(sheet)]
+    assert kept[:2] == [[6, 6], [4, 4]] and len(kept[3]) == 3 and set(kept[4]) == {5, 6}
+    assert len(set(map(tuple, kept))) == 5
+
+
+def test_the_guide_lists_the_scoring():
+    page = guide({"dice": 4, "boxes": {"pairs": {"needs": "2+2 alike"}}}, size=1).page
+    assert "Needs two pairs. Scores the sum of those dice." in page.read_text("utf-8")

@@ -162,7 +162,7 @@ def test_chances_have_whiskers_that_never_share_a_score(crowd):
         assert whiskers[:, 1:] == approx(np.array(bounds), abs=1e-6)
     scores = np.concatenate(drawn)[:, 0]
     assert len(set(scores)) == len(scores)
-    assert "±18 percentage points" in notes(ax)
+    assert "±19 percentage points" in notes(ax)
 
 
 def test_boxes_are_differences_from_the_best_bot(trio):

@@ -39,7 +39,7 @@ def test_files_that_nobody_has_touched_are_replaced(run):
 
 
 @pytest.mark.parametrize(
-    "name", ["report.html", "charts/means.png", "charts/means.svg", "feedback/0-greedy.html"]
+    "name", ["report.html", "charts/means.png", "charts/means.svg", "feedback/00-greedy.html"]
 )
 def test_an_edited_file_is_kept(run, caplog, name):
     write_all(run)

@@ -15,7 +15,6 @@ import yatzy_sim
 from yatzy_sim.cli.main import commands
 from yatzy_sim.report.pages import CHARTS
 from yatzy_sim.report.style import save_chart
-from yatzy_sim.support.text import command_line
 
 NAME = "_<script>$x^$ \"Å'日本"
 BOX = "<b>$å$"
@@ -106,7 +105,7 @@ def test_a_report_needs_only_the_run_and_has_each_chart_that_suits_its_card(odd)
     assert {path.name for path in (odd / "charts").iterdir()} == {
         f"{name}.{kind}" for name in names for kind in ("png", "svg")
     }
-    assert command_line("rerun", odd) in page.text
+    assert re.search(rf"yatzy-sim rerun \S*{odd.parent.name}/run\s", page.text)
 
 
 def test_users_text_stays_text_in_the_page(odd):
@@ -159,7 +158,7 @@ def test_a_sweep_of_a_python_object_gives_the_facts_of_its_call(monkeypatch):
 
 def test_a_review_of_faultless_play_has_a_chart(tmp_path):
     review = yatzy_sim.review("optimal", games=2, rules="yacht", jobs=1)
-    png = save_chart(yatzy_sim.plot_review(review), tmp_path, "review")
+    png = save_chart(yatzy_sim.plot_review(review), tmp_path, "review").png
     assert png.read_bytes().startswith(b"\x89PNG")
     assert "It made no mistakes." in svg_texts(tmp_path / "charts" / "review.svg")
 

@@ -26,6 +26,7 @@ from yatzy_sim import (
     rerun,
     solve,
 )
+from yatzy_sim.runs.league_standings import load_league
 
 SMALL = {"games": 60, "rules": "yacht"}
 BOTS = ["random", "greedy", "optimal"]
@@ -38,7 +39,8 @@ def games_in(folder):
 def test_each_pair_plays_an_ordinary_match(cli):
     printed = json.loads(cli("league", *BOTS, "-n", 60, "--rules", "yacht", "--json").stdout)
     assert [one["name"] for one in printed["strategies"]] == BOTS[::-1]
-    assert sum(one["rating"] for one in printed["strategies"]) == pytest.approx(0, abs=1e-6)
+    rated = [one["rating"] for one in printed["strategies"] if not one["bound"]]
+    assert len(rated) == 2 and sum(rated) == pytest.approx(0, abs=1e-6)
     assert {(one["a"], one["b"]) for one in printed["pairs"]} == set(combinations(BOTS, 2))
     for pair in printed["pairs"]:
         alone = match([pair["a"], pair["b"]], **SMALL).as_dict()["players"][0]
@@ -63,9 +65,12 @@ def test_it_keeps_its_matches_when_it_gains_an_entrant_or_games():
 def test_a_stored_league_opens_and_grows(version):
     shutil.copytree(ROOT / f"tests/stored_runs/league-format-{version}", "club")
     assert rerun("club").same
+    assert [one.bound for one in load_league(Path("club")).strategies] == ["at least", "at most"]
     stored, before = json.loads(Path("club/league.json").read_text("utf-8")), games_in("club")
     again = league(BOTS[:2], out="club", games=50, rules="yacht").as_dict()
-    assert again["pairs"] == [pytest.approx(pair) for pair in stored["pairs"]]
+    assert [pair | {"ci95": 0} for pair in again["pairs"]] == [
+        pair | {"ci95": 0} for pair in stored["pairs"]
+    ]
     assert games_in("club") == before
     assert len(league(BOTS, out="club", games=50, rules="yacht").pairs) == 3
 

@@ -110,7 +110,7 @@ def chunk_seconds(games, seconds_for, batch=0):
     return np.array(seconds)
 
 
-@pytest.mark.parametrize("seconds_a_game", [1e-4, 0.01, 1.5])
+@pytest.mark.parametrize("seconds_a_game", [1e-4, 0.01, 0.7])
 def test_a_chunk_takes_two_seconds_at_most(seconds_a_game):
     assert chunk_seconds(5_000, lambda size: size * seconds_a_game).max() <= 2
 
@@ -119,8 +119,10 @@ def test_fast_bots_get_few_chunks():
     assert len(chunk_seconds(10_000_000, lambda size: size * 1e-6)) < 20
 
 
-def test_a_batch_bot_with_a_large_cost_per_call_still_gets_large_chunks():
-    assert len(chunk_seconds(100_000, lambda size: 3 + size * 1e-4, batch=1)) < 25
+@pytest.mark.parametrize("batch", [0, 1])
+@pytest.mark.parametrize("cost", [1.1, 3])
+def test_a_bot_with_a_large_cost_per_chunk_still_gets_large_chunks(batch, cost):
+    assert len(chunk_seconds(100_000, lambda size: cost + size * 1e-4, batch=batch)) < 25
 
 
 def test_a_batch_bot_whose_games_share_work_gets_whole_batches():

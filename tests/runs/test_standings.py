@@ -5,11 +5,12 @@ import pytest
 from helpers import SMALL_RULES, stored_rows
 
 from yatzy_sim import match, replay, solve, sweep, tournament
+from yatzy_sim.support.statistics import share_ci95, students_t
 from yatzy_sim.support.text_tables import interval, percent
 
 
 def ci95(values):
-    return 1.959964 * values.std(ddof=1) / len(values) ** 0.5
+    return float(students_t(len(values))) * values.std(ddof=1) / len(values) ** 0.5
 
 
 def test_the_figures_are_those_of_pandas_on_the_rows(write):
@@ -96,7 +97,10 @@ def test_seats_rotate_ties_split_and_a_game_replays():
     for player in run.as_dict()["players"]:
         own = rows[rows["player"] == player["player"]]
         assert (player["win_share"], player["ci95"]) == pytest.approx(
-            (own["share"].mean(), ci95(own["share"]))
+            (
+                own["share"].mean(),
+                share_ci95(len(own), own["share"].sum(), (own["share"] ** 2).sum()),
+            )
         )
         by_seat = [seat["win_share"] for seat in player["by_seat"]]
         assert by_seat == pytest.approx(own.groupby("seat")["share"].mean().tolist())

@@ -150,14 +150,14 @@ def test_impossible_cards_are_refused(card, opponents, complaint):
 
 def test_what_is_left_of_a_card_can_be_written_in_several_ways():
     cards = [
-        "open=ones+chance+yatzy,upper=60,total=202",
-        " Total = 202, OPEN = Ones, Chance, Yatzy, upper=60 ",
-        {"open": ["ones", "chance", "yatzy"], "upper": 60, "total": 202},
+        "open=ones+chance+yatzy,upper=60,total=192",
+        " Total = 192, OPEN = Ones, Chance, Yatzy, upper=60 ",
+        {"open": ["ones", "chance", "yatzy"], "upper": 60, "total": 192},
     ]
     first, *others = (advise("11156", rolls_left=1, card=card) for card in cards)
     assert all(one == first for one in others)
     view = View.of("11156", card=cards[0])
-    assert (view.open, view.upper_total, view.total) == (("ones", "chance", "yatzy"), 60, 202)
+    assert (view.open, view.upper_total, view.total) == (("ones", "chance", "yatzy"), 60, 192)
 
 
 def test_the_last_turn_of_many_players_is_exact_and_splits_a_tie():

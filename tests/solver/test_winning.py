@@ -88,7 +88,7 @@ def test_chasing_a_score_in_the_last_turn_is_exact():
 
 
 def test_a_chaser_who_is_far_behind_keeps_the_yatzy_box_open():
-    card = {box: 0 for box in RULES.boxes if box not in ("threes", "yatzy")}
+    card = {box: 0 for box in RULES.boxes if box not in ("threes", "yatzy")} | {"chance": 5}
     views = Views.of("12456", card=card, rolls_left=0, rules=RULES)
     chosen = [RULES.boxes[solve(RULES).chase_boxes(views, score)[0]] for score in (0.5, 40)]
     assert chosen == ["yatzy", "threes"]

@@ -266,7 +266,7 @@ def _awkward_positions(rules: Rules) -> Iterator[Decision]:
 
 
 def _score_sheets(rules: Rules) -> Iterator[dict[str, int]]:
-    """Sheets with few boxes or one section filled, or one box open, all at 0 or all at the most."""
+    """Sheets with few boxes or one section filled, or one box open, at their least or most."""
     boxes = rules.boxes
     filled = [boxes[:count] for count in range(len(boxes))]
     if not rules.forced_order:
@@ -274,9 +274,8 @@ def _score_sheets(rules: Rules) -> Iterator[dict[str, int]]:
         lower = tuple(box for box in boxes if box not in upper)
         filled = [(), upper, lower, *((box,) for box in boxes[-2:])]
         filled += [tuple(box for box in boxes if box != last) for last in boxes]
-    best = dict(zip(boxes, rules.points.max(axis=0).tolist(), strict=True))
     for names in dict.fromkeys(filled):
         mask = sum(1 << boxes.index(name) for name in names)
         if len(names) < len(boxes) and rules.can_be_filled(np.array([mask]))[0]:
-            yield dict.fromkeys(names, 0)
-            yield {name: best[name] for name in names}
+            for points in (rules.points.min(axis=0), rules.points.max(axis=0)):
+                yield {name: int(points[boxes.index(name)]) for name in names}

@@ -98,9 +98,9 @@ def what_is_missing(games: Sequence[tuple[WrittenGame, int]]) -> list[str]:
             f"Only the boxes were judged{where}, because `final` does not say what was held. "
             "The whole loss is likely to be larger."
         )
-    if exported := [one.file for one, seat in games if _is_in_sheet_order(one, seat)]:
+    if exported := {one.file: None for one, seat in games if _is_in_sheet_order(one, seat)}:
         notes.append(
-            f"Is the order of the score sheet really the order of play in {listed(dict.fromkeys(exported))}? If "
+            f"Is the order of the score sheet really the order of play in {listed(exported)}? If "
             "not, the losses mean nothing: put the lines in the order in which they were played."
         )
     return notes

@@ -154,7 +154,8 @@ def _box(word: str, view: View) -> str:
     # A whole name comes first, then the start of a box's own name, and then that of an alias.
     known, own = rules.box_indexes, replace(rules, aliases=()).box_indexes
     begun = (
-        {index for name, index in names.items() if name.startswith(word)} for names in (own, known)
+        {index for name, index in names.items() if name.startswith(word)}
+        for names in (own, {} if word.isdigit() else known)  # "2" must not mean "2 pairs"
     )
     indexes = {known[word]} if word in known else next(filter(None, begun), set())
     named = [rules.boxes[index] for index in sorted(indexes)]

@@ -48,11 +48,18 @@ class _Tier(NamedTuple):
     covariance: Floats
     groups: int  # how many groups of games it comes from
 
-    def ci95(self, weights: Floats) -> float:
-        """Half the width, in Elo, of the 95% interval of a weighted sum of the ratings."""
-        error = math.sqrt(max(float(weights @ self.covariance @ weights), 0))
-        # The log of a count of few wins is skewed. This matches the longer side of its interval.
-        return _ELO_PER_LOG_ODDS * float(students_t(self.groups)) * error * (1 + error / 2)
+    def error(self, weights: Floats) -> float:
+        """The standard error of a weighted sum of the ratings."""
+        return math.sqrt(max(float(weights @ self.covariance @ weights), 0))
+
+    def ci95(self, weights: Floats, weakest_link: float) -> float:
+        """Half the width, in Elo, of the 95% interval of such a sum.
+
+        The log of a count of few wins is skewed. The interval is widened to its longer side, by
+        the standard error of the least certain lead that the sum depends on.
+        """
+        width = float(students_t(self.groups)) * self.error(weights) * (1 + weakest_link / 2)
+        return _ELO_PER_LOG_ODDS * width
 
 
 def elo_ratings(names: Sequence[str], results: Results) -> list[Rating]:
@@ -73,15 +80,17 @@ def elo_ratings(names: Sequence[str], results: Results) -> list[Rating]:
         side = number - (middle if is_duel else main)
         bound: Bound = None if side == 0 else "at least" if side < 0 else "at most"
         picks = np.eye(len(tier.players))
-        for player, own, below in zip_longest(tier.players, picks, picks[1:]):
+        steps = picks[:-1] - picks[1:]  # the weights of each lead
+        weakest_link = max(map(tier.error, steps), default=0)  # it moves the mean, and so everyone
+        for player, own, step in zip_longest(tier.players, picks, steps):
             rating = Rating(
                 name=names[player],
                 rating=float(values[len(ratings)]),
-                ci95=None if bound else tier.ci95(own),
+                ci95=None if bound else tier.ci95(own, weakest_link),
                 win_share=float(shares[player]),
                 bound=bound,
                 lead=leads[len(ratings)],
-                lead_ci95=None if below is None else tier.ci95(own - below),
+                lead_ci95=None if step is None else tier.ci95(step, tier.error(step)),
             )
             ratings.append(rating)
     return ratings
