@@ -122,22 +122,8 @@ def test_names_break_between_parameters_and_endless_ones_keep_both_ends():
     assert (lines[0][:5], lines[0][-1], lines[-1][-3:], len(lines)) == ("start", "…", "end", 6)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "means",
-        "history",
-        "distributions",
-        "score_chances",
-        "convergence",
-        "boxes",
-        "upper_totals",
-        "scratches",
-        "differences",
-        "win_chances",
-    ],
-)
-def test_a_chart_takes_a_folder_and_labels(name):
+@pytest.mark.parametrize("chart", CHARTS[2:], ids=lambda chart: chart.name)
+def test_a_chart_takes_a_folder_and_labels(chart):
     yatzy_sim.tournament(["greedy", "bonus-pace"], games=20, out="run")
     figure = chart.plot("run", names={"greedy": "Old", "bonus-pace": "New"})
     texts = " ".join(text.get_text() for text in figure.findobj(Text))

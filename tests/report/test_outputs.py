@@ -39,11 +39,11 @@ def test_files_that_nobody_has_touched_are_replaced(run):
 
 
 @pytest.mark.parametrize(
-    "name", ["report.html", "charts/means.png", "charts/means.svg", "feedback/00-greedy.html"]
+    "name", ["report.html", "charts/means.png", "charts/means.svg", "feedback/*.html"]
 )
 def test_an_edited_file_is_kept(run, caplog, name):
     write_all(run)
-    path = Path("run", name)
+    (path,) = Path("run").glob(name)
     path.write_bytes(edited := b" " + path.read_bytes())
     for _ in range(2):
         write_all(run)

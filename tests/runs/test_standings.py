@@ -99,7 +99,7 @@ def test_seats_rotate_ties_split_and_a_game_replays():
         assert (player["win_share"], player["ci95"]) == pytest.approx(
             (
                 own["share"].mean(),
-                share_ci95(len(own), own["share"].sum(), (own["share"] ** 2).sum()),
+                share_ci95(len(own), own["share"].sum(), (own["share"] ** 2).sum()).item(),
             )
         )
         by_seat = [seat["win_share"] for seat in player["by_seat"]]
