@@ -118,5 +118,7 @@ def test_values_are_the_points_still_to_come_singly_and_in_batch():
     )
     assert solution.hold_values(views, views.dice == 1)[0] == values[1, 1]
     assert solution.box_values(views)[0].max() == values[solution.best_box(view)]
-    last = View.of("66666", card={box: card.get(box, 0) for box in RULES.boxes[:-1]}, rolls_left=0)
+    last = View.of(
+        "66666", card=dict.fromkeys(RULES.boxes[:-1], 0) | card | {"chance": 5}, rolls_left=0
+    )
     assert solution.move_values(last) == {"yatzy": 50}

@@ -114,6 +114,8 @@ def review_command(
 
         chart = save_chart(yatzy_sim.plot_review(result), folder, "review")
         log.info(f"\nThe chart is {chart.png}")
+    if result.interrupted:
+        raise KeyboardInterrupt
 
 
 @click.command("exact")
