@@ -11,13 +11,21 @@ from experiments.findings import page, save, table, verdict
 from yatzy_sim import exact, solve, tournament
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.statistics import RunningSums, count_scores, win_and_tie
+from yatzy_sim.support.statistics import (
+    RunningSums,
+    count_scores,
+    difference_ci95,
+    loss_ci95,
+    mean_ci95,
+    share_ci95,
+    win_and_tie,
+)
 
 ALL_GAMES, MOST_SAMPLES = 1_000_000, 5_000
 MOST_GAMES = 1_000
 LEAST_COVERAGE = 0.93
 
-BOTS = ["bonus-pace", "greedy"]
+BOTS = ["par", "bonus-pace", "greedy"]
 MATCHES = [("optimal", "par"), ("optimal", "greedy"), ("greedy", "random"), ("par", "random")]
 LEAGUES = {
     "three close bots": ["optimal", "par", "bonus-pace"],
@@ -34,30 +42,37 @@ def samples(games: int) -> Iterator[slice]:
     return (slice(start, start + games) for start in starts)
 
 
-def cells(hits: list[bool]) -> list[str]:
-    return [f"{np.mean(hits):.1%}", verdict(bool(np.mean(hits) >= LEAST_COVERAGE))]
+def cells(*hits: list[bool]) -> list[str]:
+    rates = [float(np.mean(one)) for one in hits]
+    return [*(f"{rate:.1%}" for rate in rates), verdict(min(rates) >= LEAST_COVERAGE)]
 
 
 def means() -> str:
     run = tournament(BOTS, games=ALL_GAMES, luck_adjust=True)
     played, optimum = run.games(), solve().expected_score
-    first, second = (exact(bot).mean for bot in BOTS)
+    totals, regrets = (
+        np.array([played[column][played["strategy"] == bot] for bot in BOTS])
+        for column in ("total", "regret")
+    )
+    true = np.array([exact(bot).mean for bot in BOTS])
     rows = []
-    for kind, scores in (("raw", played["total"]), ("luck-adjusted", optimum - played["regret"])):
-        both = np.array([scores[played["strategy"] == bot] for bot in BOTS])
-        for name, series, truth in (
-            ("`bonus-pace`", both[0], first),
-            ("`greedy`", both[1], second),
-            ("their paired difference", both[0] - both[1], first - second),
-        ):
-            for games in (10, 30, 1_000):
-                hits, widths = [], []
-                for sample in samples(games):
-                    (sums := RunningSums(1)).add(series[None, sample])
-                    widths.append(sums.ci95(0) or 0)
-                    hits.append(abs(sums.mean(0) - truth) <= widths[-1])
-                rows.append([f"{name}, {kind}", games, f"± {np.mean(widths):.2f}", *cells(hits)])
-    return table(["Mean score of", "Games", "Mean width", "Covers", "At least 93%"], rows)
+    for kind, series, truths, method in (
+        ("raw", totals, true, mean_ci95),
+        ("luck-adjusted", regrets, optimum - true, loss_ci95),
+    ):
+        for games in (3, 10, 30, 1_000):
+            hits = defaultdict(list)
+            for sample in samples(games):
+                (sums := RunningSums(len(BOTS))).add(series[:, sample])
+                for a, bot in enumerate(BOTS):
+                    error = sums.mean(a) - truths[a]
+                    hits[bot].append(abs(error) <= (sums.ci95(a, method) or 0))
+                unseen = totals[:2, sample].std(axis=1, ddof=1).max()
+                error = sums.mean(0, 1) - (truths[0] - truths[1])
+                hits[""].append(abs(error) <= difference_ci95(games, sums.sd(0, 1) or 0, unseen))
+            rows.append([kind, games, *cells(*hits.values())])
+    names = [*(f"`{bot}`" for bot in BOTS), f"`{BOTS[0]}` minus `{BOTS[1]}`"]
+    return table(["Mean score", "Games", *names, "At least 93%"], rows)
 
 
 @cache
@@ -82,7 +97,7 @@ def shares() -> str:
             hits = []
             for sample in samples(games):
                 (sums := RunningSums(1)).add(wins[None, sample])
-                hits.append(abs(sums.mean(0) - truth) <= (sums.share_ci95(0) or 0))
+                hits.append(abs(sums.mean(0) - truth) <= (sums.ci95(0, share_ci95) or 0))
             rows.append([f"`{a}` against `{b}`", f"{truth:.4%}", games, *cells(hits)])
     return table(["Share of the wins of", "True share", "Games", "Covers", "At least 93%"], rows)
 
@@ -122,13 +137,13 @@ def league_hits(bots: list[str], games: int) -> dict[str, list[bool]]:
 
 
 def leagues() -> str:
-    rows, kinds = [], ("ratings", "leads")
+    rows = []
     for name, bots in LEAGUES.items():
         for games in (10, 100, MOST_GAMES):
             hits = league_hits(bots, games)
-            shown = [f"{np.mean(hits[kind]):.1%}" for kind in kinds]
-            holds = verdict(all(np.mean(one) >= LEAST_COVERAGE for one in hits.values()))
-            rows.append([f"{name}: {', '.join(bots)}", games, *shown, holds])
+            rows.append(
+                [f"{name}: {', '.join(bots)}", games, *cells(*map(hits.__getitem__, kinds))]
+            )
     return table(["League of", "Games", "Ratings and bounds", "Leads", "At least 93%"], rows)
 
 

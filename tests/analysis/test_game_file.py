@@ -243,8 +243,12 @@ def test_a_review_of_final_dice_says_that_only_the_boxes_were_judged(write):
 
 
 @pytest.mark.parametrize(("rules", "asks"), [("scandinavian", True), ("forced", False)])
-def test_a_game_in_the_order_of_the_score_sheet_is_questioned(write, rules, asks):
-    lines = [f"rules: {rules}", *(f"final 12346 {box}" for box in load_rules().boxes)]
+@pytest.mark.parametrize("start", ["final 12346", "12346"])
+def test_a_game_in_the_order_of_the_score_sheet_is_questioned(write, rules, asks, start):
+    boxes = list(load_rules().boxes)
+    if asks:  # as on a sheet that has these two the other way round
+        boxes[-2:] = boxes[:-3:-1]
+    lines = [f"rules: {rules}", *(f"{start} {box}" for box in boxes)]
     file = write("game.txt", "\n".join(lines))
     for result in (review(file), replay(file)):
         assert ("really the order of play in game.txt?" in str(result)) == asks
@@ -257,3 +261,11 @@ def test_the_games_of_other_rules_are_left_out_of_a_folders_review(write, caplog
     assert [Path(game["file"]).stem for game in found] == ["a", "c"]
     assert "Leaving out 1 game" in caplog.text
     assert review("games/b.txt", rules="yacht").rules.name == "yacht"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["6 6 5 4 1 pair", "66541 1 pair", "6 6 1 2 3 keep 6 6 6 6 5 4 1 pair", "66541 pair"],
+)
+def test_the_last_die_is_not_taken_for_the_start_of_a_box(write, line):
+    assert "1 4 5 6 6" in str(replay(write("game.txt", line)))

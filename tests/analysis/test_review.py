@@ -182,6 +182,6 @@ def test_a_slow_review_says_how_long_it_takes_and_survives_ctrl_c(write, monkeyp
     tell, rules = module._tell_if_slow, write("small.toml", SMALL_RULES)
     monkeypatch.setattr(module, "_tell_if_slow", tell_and_interrupt)
     result = review(write("slow.py", dawdling), rules=rules)
-    assert "The 100,000 games will take about" in caplog.text
+    assert "The review will take up to about" in caplog.text
     assert result.interrupted and 0 < result.games < 100 and "interrupted" in str(result)
     assert result.loss == pytest.approx(review(HighDice, games=result.games, rules=rules).loss)

@@ -34,7 +34,8 @@ def best_first(run):
 def paired(a, b):
     """The mean of one entrant's scores minus another's, and half the width of its interval."""
     gaps = pd.Series(a.score.to_numpy(float) - b.score.to_numpy(float))
-    return gaps.mean(), ci95_of(gaps)
+    one_more_game = students_t(len(gaps)) * max(a.total.std(), b.total.std()) / len(gaps)
+    return gaps.mean(), np.hypot(ci95_of(gaps), one_more_game)
 
 
 def row_names(ax):
@@ -93,8 +94,7 @@ def test_differences_are_paired_and_close_calls_are_hollow(name, request):
         assert whisker(errorbar) == approx((lead - margin, lead + margin), abs=1e-4)
         assert float(note.get_text().split()[0]) == approx(lead, abs=margin / 2)
         assert same_color(errorbar.lines[0].get_markerfacecolor(), "white") == (lead <= margin)
-        assert ("too close to call" in note.get_text()) == (0 < margin >= lead)
-        assert ("no game differs" in note.get_text()) == (margin == 0)
+        assert ("too close to call" in note.get_text()) == (margin >= lead)
     assert ax.get_xlabel().startswith("Luck-adjusted") == run.manifest.luck_adjust
 
 

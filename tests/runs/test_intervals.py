@@ -9,7 +9,8 @@ from pytest import approx
 
 from yatzy_sim import evaluate, league, match, tournament
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
-from yatzy_sim.support.statistics import share_ci95, students_t
+from yatzy_sim.support.statistics import loss_ci95, mean_ci95, share_ci95, students_t
+from yatzy_sim.support.text_tables import interval, rough_chance
 
 
 def test_students_t_agrees_with_the_printed_tables():
@@ -96,3 +97,22 @@ def test_both_bots_of_a_one_sided_pair_get_a_bound():
     first, second = rated([0, -3000], 100, np.random.default_rng(0))
     assert (first.bound, second.bound) == ("at least", "at most")
     assert first.rating == approx(-second.rating) and first.lead > 400
+
+
+@pytest.mark.parametrize("games", [5, 10, 30])
+def test_the_interval_of_a_few_skewed_losses_covers_their_mean(games):
+    losses = np.random.default_rng(0).gamma(0.7, 1 / 0.7, (5000, games))
+    sums = games, losses.sum(axis=1), (losses**2).sum(axis=1)
+    errors = np.abs(losses.mean(axis=1) - 1)
+    assert (errors <= mean_ci95(*sums)).mean() < 0.93 < (errors <= loss_ci95(*sums)).mean()
+
+
+def test_bots_that_have_not_differed_yet_may_still_differ():
+    run = tournament({"greedy": "greedy", "same": "greedy"}, games=100, rules="yacht")
+    (pair,) = run.as_dict()["pairs"]
+    assert pair["difference"] == 0 and 0.3 < pair["ci95"] < 1
+
+
+def test_a_narrow_interval_and_a_small_chance_are_not_shown_as_zero():
+    assert interval(0.008, 0.0004) == "0.0080 ± 0.0004"
+    assert list(map(rough_chance, [0.002, 0.5, 0.998, 1])) == ["<1%", "50%", ">99%", "100%"]

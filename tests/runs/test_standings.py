@@ -29,7 +29,7 @@ def test_the_figures_are_those_of_pandas_on_the_rows(write):
         )
         adjusted = solve(rules).expected_score - games["regret"]
         assert (figures.adjusted_mean, figures.adjusted_ci95) == pytest.approx(
-            (adjusted.mean(), ci95(adjusted))
+            (adjusted.mean(), ci95(adjusted)), rel=1e-4
         )
         assert abs(figures.adjusted_mean - figures.mean) < 2 * figures.ci95
     assert figures.name == "bonus-pace" and figures.ci95 > 4 * figures.adjusted_ci95
@@ -37,10 +37,10 @@ def test_the_figures_are_those_of_pandas_on_the_rows(write):
     (pair,) = run.pairs().itertuples()
     difference = rows[pair.a].select_dtypes("number") - rows[pair.b].select_dtypes("number")
     assert (pair.difference, pair.ci95) == pytest.approx(
-        (difference["total"].mean(), ci95(difference["total"]))
+        (difference["total"].mean(), ci95(difference["total"])), rel=1e-4
     )
     assert pair.adjusted_difference == pytest.approx(-difference["regret"].mean())
-    assert pair.adjusted_ci95 == pytest.approx(ci95(difference["regret"]))
+    assert pair.adjusted_ci95 == pytest.approx(ci95(difference["regret"]), rel=1e-4)
 
 
 def test_the_chance_to_win_sets_every_game_against_every_other():

@@ -24,7 +24,7 @@ from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import TextTable, chance_text, share_text
+from yatzy_sim.support.text_tables import TextTable, chance_text, rough_chance, share_text
 
 _BOXES_SHOWN = 3
 
@@ -165,4 +165,4 @@ def _last_position(path: Path, rules: RulesLike, *, is_alone: bool) -> View:
 def _likely_text(move: Move, rules: Rules) -> str:
     """The likeliest endings after a move, as in "fives 62%, scratch yatzy 21%"."""
     endings = likely_endings(move, rules.label)[:_BOXES_SHOWN]
-    return ", ".join(f"{ending} {chance:.0%}" for ending, chance in endings)
+    return ", ".join(f"{ending} {rough_chance(chance)}" for ending, chance in endings)

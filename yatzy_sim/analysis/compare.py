@@ -31,7 +31,7 @@ from yatzy_sim.support.arguments import (
 )
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.statistics import RunningSums, students_t
+from yatzy_sim.support.statistics import RunningSums, difference_ci95
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
@@ -231,13 +231,9 @@ def looks(most_games: int) -> list[int]:
 
 
 def half_width(games: int, sd: float, unseen: float, look_count: int) -> float:
-    """Half the width of an interval that, 95% of the time, is right at every one of the looks.
-
-    Similar bots differ in few games, and a sample with none of those games has no spread at all.
-    So the sample is treated as having one more game, in which the bots differed by `unseen`.
-    """
+    """Half the width of an interval that, 95% of the time, is right at every one of the looks."""
     z = NormalDist().inv_cdf(1 - _ERROR_RATE / 2 / look_count)
-    return float(students_t(games, z)) * math.sqrt(games * sd**2 + unseen**2) / games
+    return difference_ci95(games, sd, unseen, z)
 
 
 def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:

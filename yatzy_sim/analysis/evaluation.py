@@ -23,7 +23,7 @@ from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import REGRET_BATCH
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.statistics import RunningSums
+from yatzy_sim.support.statistics import RunningSums, loss_ci95
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
 from yatzy_sim.workers.context import JobContext, Setup, play_games, score_games
@@ -107,9 +107,10 @@ def evaluate(
             except StrategyError as error:
                 raise explain_if_fine_alone(error, partial(play_games, context, (0,))) from None
             totals[first : first + size] = scores.totals
-            sums.add(np.array(scores, float))
+            totals_and_losses = scores.totals, (optimum or 0) - scores.adjusted
+            sums.add(np.array(totals_and_losses, float))
     figures = sums.mean(0), sums.ci95(0), sums.sd(0)
-    adjusted = (sums.mean(1), sums.ci95(1)) if luck_adjust else ()
+    adjusted = () if optimum is None else (optimum - sums.mean(1), sums.ci95(1, loss_ci95))
     return Evaluation(context.setup.entrants[0].name, rules, seed, *figures, totals, *adjusted)
 
 

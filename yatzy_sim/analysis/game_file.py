@@ -112,10 +112,16 @@ def _boxes_of(written: WrittenGame, seat: int) -> list[str]:
 
 
 def _is_in_sheet_order(written: WrittenGame, seat: int) -> bool:
-    """True for a whole game of `final` lines from top to bottom, as apps export a score sheet."""
-    rules = written.game.rules
-    is_ordered = _boxes_of(written, seat) == list(rules.boxes) and not rules.forced_order
-    return is_ordered and written.game.final_turns[seat] == len(rules.boxes) > 1
+    """True for a whole game with no hold that runs down a score sheet, as apps export one.
+
+    Printed sheets differ a little, so each box may be one line from its place.
+    """
+    rules, boxes = written.game.rules, _boxes_of(written, seat)
+    moves = [one.choice for one in written.game.played if one.seat == seat]
+    has_holds = any(not isinstance(move, Score) and not move.stops for move in moves)
+    is_ordered = all(abs(rules.boxes.index(box) - turn) <= 1 for turn, box in enumerate(boxes))
+    is_whole = len(boxes) == len(rules.boxes) > 1
+    return is_whole and is_ordered and not (has_holds or rules.forced_order)
 
 
 def is_game_file(given: object, plugins: Folders = ()) -> bool:
@@ -267,7 +273,10 @@ def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
     known = list(takewhile(_is_about_dice, (with_digits(word[0].lower()) for word in words)))
     # A box's name may start with a number or have a #, so each start and each end is tried.
     ends = [len(text), *(mark.start() for mark in re.finditer("#", text))]
-    for count, word in enumerate(words[: len(known) + 1]):
+    # Where each die is a word, the shortest name wins: "6 6 5 4 1 pair" does not end in "1 pair".
+    starts = list(enumerate(words[: len(known) + 1]))
+    is_spaced = all(len(word) == 1 for word in known if word.isdigit())
+    for count, word in reversed(starts) if is_spaced else starts:
         for end in (end for end in ends if 0 < end - word.start() < _LONGEST_BOX):
             for box in (text[word.start() : end], text[word.start() : end].strip(" \t,;.")):
                 if plain_name(box) in rules.box_indexes:

@@ -23,7 +23,7 @@ from yatzy_sim.support.arguments import job_count, shared_arguments
 from yatzy_sim.support.arrays import Floats, is_list_like
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.runtime import progress_bar
-from yatzy_sim.support.statistics import RunningSums
+from yatzy_sim.support.statistics import RunningSums, loss_ci95
 from yatzy_sim.support.text_tables import NO_FIGURE, Printable, Section, TextTable, interval
 
 MAX_CARDS = 32
@@ -228,7 +228,7 @@ def _cost_of_not_adapting(
                 advance(size)
         except _IllegalAdviceError:
             return None, None
-    return sums.mean(0), sums.ci95(0)
+    return sums.mean(0), sums.ci95(0, loss_ci95)
 
 
 class _IllegalAdviceError(Exception):

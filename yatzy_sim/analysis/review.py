@@ -21,7 +21,7 @@ from yatzy_sim.analysis.habits import ANY_TIME, Habit, bonus_losses, habits_in
 from yatzy_sim.analysis.mistakes import PairTotals, as_json
 from yatzy_sim.analysis.rule_search import Recorder, Sample, affordable
 from yatzy_sim.analysis.single_game import ROUNDING
-from yatzy_sim.analysis.suggestions import Suggestion, suggest
+from yatzy_sim.analysis.suggestions import Suggestion, most_trial_games, suggest
 from yatzy_sim.game.limits import DEFAULT_GAMES, HABITS_SHOWN, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -37,7 +37,7 @@ from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_argu
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import cancel_forced_exit, log
-from yatzy_sim.support.statistics import mean_ci95
+from yatzy_sim.support.statistics import loss_ci95
 from yatzy_sim.support.text import counted, duration_text, plain_name, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
@@ -266,7 +266,8 @@ def review_entrant(
         played += len(chunk.games)
         if is_asked_for and not is_timed and chunk.seconds > _TIMED_SECONDS:
             is_timed = True
-            _tell_if_slow(games, played, chunk.seconds / len(chunk.games) / workers.threads)
+            seconds = chunk.seconds / len(chunk.games) / workers.threads
+            _tell_if_slow(games - played + most_trial_games(rules, games), seconds)
 
     try:
         with Workers([entrant], rules, seed, options, with_table=True) as workers:
@@ -288,11 +289,11 @@ def review_entrant(
     return replace(found, seed=seed, suggestions=suggestions, interrupted=is_interrupted)
 
 
-def _tell_if_slow(games: int, played: int, seconds_a_game: float) -> None:
-    if (seconds := (games - played) * seconds_a_game) > _SLOW_SECONDS:
+def _tell_if_slow(most_games: int, seconds_a_game: float) -> None:
+    if (seconds := most_games * seconds_a_game) > _SLOW_SECONDS:
         log.info(
-            f"The {counted(games, 'game')} will take about {duration_text(seconds)}, and then "
-            "rules are tried. Ctrl-C reviews the games so far."
+            f"The review will take up to about {duration_text(seconds)}. "
+            "Ctrl-C reviews the games so far."
         )
 
 
@@ -354,7 +355,7 @@ def _review_of(totals: "_Totals", name: str, rules: Rules, games: int) -> Review
         mean=totals.score / games,
         optimum=table_for(rules).expected_score,
         loss=loss,
-        ci95=float(mean_ci95(games, games * loss, totals.squared_loss)) if games > 1 else None,
+        ci95=float(loss_ci95(games, games * loss, totals.squared_loss)) if games > 1 else None,
         by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],

@@ -67,11 +67,19 @@ class Suggestion:
         return [self.rule, gain, "", textwrap.indent(self.code, " " * 8)]
 
 
+def most_trial_games(rules: Rules, reviewed: int) -> int:
+    """The most games that `suggest` plays after a review of so many."""
+    return (_MOST_TRIES + _MOST_SUGGESTIONS + 2) * _games_a_trial(rules, reviewed)
+
+
+def _games_a_trial(rules: Rules, reviewed: int) -> int:
+    return min(reviewed, affordable(rules, _MOST_FRESH_GAMES)) * (reviewed >= _FEWEST_GAMES)
+
+
 def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[Suggestion]:
     """Try the rules that promise most in the samples, and keep those that gain in fresh games."""
     rules = workers.setup.rules
-    games = min(reviewed, affordable(rules, _MOST_FRESH_GAMES))
-    if games < _FEWEST_GAMES:
+    if not (games := _games_a_trial(rules, reviewed)):
         return []
     is_sheet = bool(workers.setup.entrants[0].sheet_file)  # which has no rules for boxes
     samples = [one for one in samples if one.kind == "hold" or not is_sheet]

@@ -18,7 +18,7 @@ from yatzy_sim.game.limits import check_player_count
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, DecisionKind
 from yatzy_sim.support.arguments import whole_number
-from yatzy_sim.support.errors import InputError, check_type, quote
+from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.text import counted, plain_name
 
 CardLike = Mapping[str, Any] | str | None
@@ -117,7 +117,9 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
             raise InputError(f"Rolls cannot be saved on {rules.name}, so leave out {_SAVED}.")
         if key in (_UPPER, _TOTAL) and key not in rules.box_indexes:
             raise InputError(f"{key} goes with a list of the open boxes, as in {_EXAMPLE}")
-        points, box = _number(name, value), rules.box_number(name)
+        points, box = _number(name, value), rules.box_indexes.get(key)
+        if box is None:
+            raise InputError(unknown("box", name, [*map(rules.label, rules.boxes), *sorted(keys)]))
         if box in written:
             raise InputError(f"{_label(rules, box)} is given twice on the card.")
         if points not in (possible := _possible_points(rules, box)):

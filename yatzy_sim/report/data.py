@@ -18,7 +18,7 @@ from yatzy_sim.store.figures import Figures
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.statistics import count_scores, mean_ci95, share_ci95, win_and_tie
+from yatzy_sim.support.statistics import count_scores, loss_ci95, mean_ci95, share_ci95, win_and_tie
 from yatzy_sim.support.text import counted
 
 Names = Collection[str] | Mapping[str, str] | None
@@ -157,7 +157,8 @@ def win_chances(bots: list[ShownEntrant]) -> Floats:
 class RunningMeans:
     """The running mean of each series, at checkpoints that are evenly spaced on a log scale."""
 
-    def __init__(self, series: int, games: int) -> None:
+    def __init__(self, series: int, games: int, optimum: float | None = None) -> None:
+        self._optimum = optimum  # if there is one, the values are losses against it
         self.games: Ints = np.unique(np.geomspace(1, games, _CHECKPOINTS).round().astype(np.int64))
         self._seen = 0
         self._latest = np.zeros((2, series))  # the sums of the values, and of their squares
@@ -176,12 +177,13 @@ class RunningMeans:
     @property
     def means(self) -> Floats:
         """[series, checkpoint]: the mean so far."""
-        return np.asarray(self._sums[0] / self.games)
+        means = np.asarray(self._sums[0] / self.games)
+        return means if self._optimum is None else self._optimum - means
 
     @property
     def ci95(self) -> Floats:
         """[series, checkpoint]: half the width of its interval, and 0 after a single game."""
-        return mean_ci95(self.games, *self._sums)
+        return (mean_ci95 if self._optimum is None else loss_ci95)(self.games, *self._sums)
 
 
 class Tallies:
@@ -193,18 +195,18 @@ class Tallies:
         self.sources = [*rules.boxes, *(name for name, points in extras.items() if points)]
         """Everything that adds to the total."""
         self.upper_counts: Ints = np.zeros((len(indexes), 1), np.int64)
-        self.running = RunningMeans(len(indexes), games)
+        best = run.manifest.optimum if run.manifest.luck_adjust else None
+        self.running = RunningMeans(len(indexes), games, best)
 
         points = np.zeros((len(indexes), len(self.sources)))
         zeros = np.zeros_like(points)
-        best = run.manifest.optimum if run.manifest.luck_adjust else None
         score = "total" if best is None else "regret"
         for window in _windows(run, indexes, [*self.sources, "upper_total", score]):
             for column, source in enumerate(self.sources):
                 points[:, column] += window[source].sum(axis=1, dtype=np.int64)
                 zeros[:, column] += (window[source] == 0).sum(axis=1)
             self.upper_counts = count_scores(self.upper_counts, window["upper_total"])
-            self.running.add(window[score] if best is None else best - window[score])
+            self.running.add(window[score])
         self.source_means: Floats = points / games
         self.scratch_rates: Floats = zeros[:, : len(rules.boxes)] / games
 

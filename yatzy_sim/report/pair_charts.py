@@ -90,8 +90,7 @@ def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
     )
     figure = interval(*lead, sign="+")
     if lead.is_too_close:
-        verdict = "no game differs" if lead.ci95 == 0 else TOO_CLOSE
-        canvas.note_row(ax, row, f"{figure}\n{verdict}", color=MUTED)
+        canvas.note_row(ax, row, f"{figure}\n{TOO_CLOSE}", color=MUTED)
     else:
         canvas.note_row(ax, row, figure, weight="bold")
 

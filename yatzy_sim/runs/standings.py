@@ -11,7 +11,15 @@ import numpy as np
 from yatzy_sim.store.figures import Figures, Pair, Wins
 from yatzy_sim.store.folder import Reader
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.statistics import RunningSums, count_scores, median, win_and_tie
+from yatzy_sim.support.statistics import (
+    RunningSums,
+    count_scores,
+    difference_ci95,
+    loss_ci95,
+    median,
+    share_ci95,
+    win_and_tie,
+)
 
 TOO_CLOSE = "too close to call"
 
@@ -136,21 +144,27 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
     if tally.regrets.count and optimum is not None:
         # The optimum minus a game's regret has the same mean as its score, but varies far less.
         figures.adjusted_mean = optimum - tally.regrets.mean(row)
-        figures.adjusted_ci95 = tally.regrets.ci95(row)
+        figures.adjusted_ci95 = tally.regrets.ci95(row, loss_ci95)
     return figures
 
 
 def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
+    def ci95(sums: RunningSums) -> float | None:
+        sd, unseen = sums.sd(a, b), max(tally.totals.sd(one) or 0 for one in (a, b))
+        return None if sd is None else difference_ci95(sums.count, sd, unseen)
+
     chances = win_and_tie(tally.counts[a], tally.counts[b])
-    pair = Pair(first, second, tally.totals.mean(a, b), tally.totals.ci95(a, b), *chances)
+    pair = Pair(first, second, tally.totals.mean(a, b), ci95(tally.totals), *chances)
     if tally.regrets.count:
         pair.adjusted_difference = tally.regrets.mean(b, a)
-        pair.adjusted_ci95 = tally.regrets.ci95(b, a)
+        pair.adjusted_ci95 = ci95(tally.regrets)
     return pair
 
 
 def _wins(shares: RunningSums, row: int) -> Wins:
-    return Wins(shares.count, shares.mean(row) if shares.count else None, shares.share_ci95(row))
+    return Wins(
+        shares.count, shares.mean(row) if shares.count else None, shares.ci95(row, share_ci95)
+    )
 
 
 class Difference(NamedTuple):

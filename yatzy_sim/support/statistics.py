@@ -1,6 +1,7 @@
 """Means, confidence intervals and chances to win."""
 
 import math
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike
 from yatzy_sim.support.arrays import Floats, Ints
 
 Z95 = NormalDist().inv_cdf(0.975)
+_TAIL = 8
+
+Interval = Callable[[ArrayLike, ArrayLike, ArrayLike], Floats]  # of a count, a sum and squares
 
 
 def sample_sd(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
@@ -39,6 +43,26 @@ def students_t(count: ArrayLike, z: float = Z95) -> Floats:
 def mean_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
     """Half the width of the 95% interval of a mean, from the same sums as `sample_sd`."""
     return np.asarray(students_t(count) * sample_sd(count, sums, squares) / np.sqrt(count))
+
+
+def loss_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
+    """`mean_ci95` for losses, which are never negative and have a long tail.
+
+    A few games that miss the tail understate both the mean and its error. So the interval is
+    widened where the error is large beside the mean. The coverage experiment sets the factor.
+    """
+    spread = np.square(sample_sd(count, sums, squares)) * np.subtract(count, 2)
+    widening = _TAIL * spread / np.maximum(np.square(sums), 1e-30)
+    return np.asarray(mean_ci95(count, sums, squares) * (1 + widening))
+
+
+def difference_ci95(count: int, sd: float, unseen: float, z: float = Z95) -> float:
+    """Half the width of the interval of a mean difference between two bots on the same dice.
+
+    Similar bots differ in few games, and a sample with none of those games has no spread at all.
+    So the sample is treated as having one more game, in which the bots differed by `unseen`.
+    """
+    return float(students_t(count, z)) * math.sqrt(count * sd**2 + unseen**2) / count
 
 
 def share_ci95(count: ArrayLike, wins: ArrayLike, squares: ArrayLike | None = None) -> Floats:
@@ -80,14 +104,10 @@ class RunningSums:
             squares += self._products[minus, minus] - 2 * self._products[a, minus]
         return float(sample_sd(self.count, self.count * self.mean(a, minus), squares))
 
-    def ci95(self, a: int, minus: int | None = None) -> float | None:
-        sd = self.sd(a, minus)
-        return None if sd is None else float(students_t(self.count)) * sd / math.sqrt(self.count)
-
-    def share_ci95(self, a: int) -> float | None:
-        """`ci95` for a series of shares, each of which is between 0 and 1."""
+    def ci95(self, a: int, method: Interval = mean_ci95) -> float | None:
+        """Half the width of the 95% interval of a series' mean, or None after a single game."""
         sums = self._sums[a], self._products[a, a]
-        return None if self.count < 2 else float(share_ci95(self.count, *sums))
+        return None if self.count < 2 else float(method(self.count, *sums))
 
 
 def median(weights: Ints | Floats) -> float:

@@ -14,7 +14,7 @@ def decimals(ci95: float | None) -> int:
     """How many decimals to show: up to the interval's first digit, or second if that is 1 or 2."""
     if ci95 is None:
         return 0
-    return min(3, max(0, -math.floor(math.log10(ci95 / 3)))) if ci95 else 3
+    return min(5, max(0, -math.floor(math.log10(ci95 / 3)))) if ci95 else 3
 
 
 def interval(value: float | None, ci95: float | None, *, sign: str = "", unit: str = "") -> str:
@@ -127,3 +127,8 @@ def share_text(share: float, is_exact: bool) -> str:
     least = 0.01 / 10**places
     sign = "<" if share < least else ">" if share > 1 - least else ""
     return f"{sign}{min(max(share, least), 1 - least):.{places}%}"
+
+
+def rough_chance(chance: float) -> str:
+    """A chance in whole percent. What can happen is never 0%, and what can fail is never 100%."""
+    return "<1%" if 0 < chance < 0.01 else ">99%" if 0.99 < chance < 1 - 1e-6 else f"{chance:.0%}"
