@@ -142,7 +142,7 @@ def leagues() -> str:
         for games in (10, 100, MOST_GAMES):
             hits = league_hits(bots, games)
             rows.append(
-                [f"{name}: {', '.join(bots)}", games, *cells(*map(hits.__getitem__, kinds))]
+                [f"{name}: {', '.join(bots)}", games, *cells(hits["ratings"], hits["leads"])]
             )
     return table(["League of", "Games", "Ratings and bounds", "Leads", "At least 93%"], rows)
 
