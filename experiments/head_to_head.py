@@ -7,11 +7,11 @@ from joblib import Parallel, delayed
 
 from experiments.findings import page, save, table, verdict
 from yatzy_sim import Floats, Ints, Views, load_rules, solve
-from yatzy_sim.analysis.move_values import win_shares
-from yatzy_sim.analysis.single_game import Event, SingleGame, with_win
-from yatzy_sim.bots.error_messages import ErrorWriter
+from yatzy_sim.coach.move_values import win_shares
+from yatzy_sim.coach.single_game import Event, SingleGame, with_win
 from yatzy_sim.game import engine
 from yatzy_sim.game.state import Decision
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.strategies import ToWin

@@ -1,4 +1,4 @@
-"""An example of a `ValueStrategy`: it estimates what a score sheet is worth, and rolls follow.
+"""An example of a `ValueStrategy`: it estimates what a card is worth, and rolls follow.
 
 A box's par is its expected score, given how many spare turns there are in which to try for it.
 """

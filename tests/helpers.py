@@ -12,7 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from yatzy_sim.interactive.web import make_app
+from yatzy_sim.play.web import make_app
 from yatzy_sim.support.text import shell_words
 
 ROOT = Path(__file__).parents[1]

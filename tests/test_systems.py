@@ -34,8 +34,8 @@ from helpers import (
 from packaging.requirements import Requirement
 
 from yatzy_sim import load_rules, load_run, replay, solve, tournament
-from yatzy_sim.interactive.session import Offer
 from yatzy_sim.lineup.entering import enter_all
+from yatzy_sim.play.session import Offer
 from yatzy_sim.plugins.files import UsedFiles, is_authors
 from yatzy_sim.solver import tables
 from yatzy_sim.support import files, jit, system

@@ -1,17 +1,14 @@
 """The public API. `__init__.py` reads this list, and so do type checkers."""
 
-from .analysis.advice import advise as advise
 from .analysis.check import CheckError as CheckError, CheckReport as CheckReport, check as check
 from .analysis.compare import Comparison as Comparison, compare as compare
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
-from .analysis.exact import Distribution as Distribution, exact as exact
+from .analysis.exact.distribution import Distribution as Distribution, exact as exact
 from .analysis.house_rules import RulesComparison as RulesComparison, compare_rules as compare_rules
-from .analysis.move_values import Move as Move
 from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
-from .analysis.review import Review as Review, review as review
-from .analysis.tune import Tuning as Tuning, tune as tune
-from .bots.cheat_sheet import CheatSheet as CheatSheet, load_sheet as load_sheet
+from .analysis.review.losses import Review as Review, review as review
+from .analysis.tune.tuning import Tuning as Tuning, tune as tune
 from .bots.errors import StrategyError as StrategyError
 from .bots.solution import (
     Solution as Solution,
@@ -36,15 +33,18 @@ from .bots.toolkit import (
 )
 from .bots.view import Opponent as Opponent, View as View
 from .bots.views import Opponents as Opponents, States as States, Views as Views
+from .cheat_sheets.cheat_sheet import CheatSheet as CheatSheet, load_sheet as load_sheet
+from .coach.advice import advise as advise
+from .coach.move_values import Move as Move
 from .game.rules import Rules as Rules
 from .game.rules_file import load_rules as load_rules
+from .guides.page import Guide as Guide, guide as guide
 from .report.bot_charts import plot_review as plot_review, plot_tuning as plot_tuning
 from .report.card_charts import (
     plot_boxes as plot_boxes,
     plot_scratches as plot_scratches,
     plot_upper_totals as plot_upper_totals,
 )
-from .report.guide import Guide as Guide, guide as guide
 from .report.pages import write_feedback as write_feedback, write_report as write_report
 from .report.pair_charts import (
     plot_differences as plot_differences,

@@ -10,8 +10,8 @@ from bot_files import HighDice
 from helpers import ROOT, SMALL_RULES, snapshot, start_command, wait_until
 
 from yatzy_sim import InputError, StrategyError, ValueStrategy, evaluate, exact, plot_tuning, tune
-from yatzy_sim.analysis.tune_search import Search, read_space
-from yatzy_sim.analysis.tune_trials import read_journal
+from yatzy_sim.analysis.tune.search import Search, read_space
+from yatzy_sim.analysis.tune.trials import read_journal
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.strategies import Par
 

@@ -25,10 +25,10 @@ from yatzy_sim import (
     solve,
     tournament,
 )
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 
 

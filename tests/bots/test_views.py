@@ -6,9 +6,9 @@ from bot_files import HighDice
 from helpers import stored_rows
 
 from yatzy_sim import BatchStrategy, Strategy, View, Views, load_rules, match, replay, tournament
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game import engine
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from random_rules import small_rules
 
 from yatzy_sim import Strategy, load_rules
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules_file import built_in_names
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from yatzy_sim import InputError, View, advise, load_rules, load_sheet, replay
-from yatzy_sim.interactive.terminal import read_move
+from yatzy_sim.play.terminal import read_move
 
 NAMES = [
     ("yahtzee", "Yahtzee", "yatzy"),

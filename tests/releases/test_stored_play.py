@@ -10,8 +10,8 @@ import pytest
 from helpers import ROOT
 
 from yatzy_sim import load_rules, replay
-from yatzy_sim.interactive.best_scores import best_score
-from yatzy_sim.interactive.web_store import StoredGames
+from yatzy_sim.play.best_scores import best_score
+from yatzy_sim.play.web_store import StoredGames
 from yatzy_sim.support.files import data_folder
 
 STORED = ROOT / "tests" / "stored_play"

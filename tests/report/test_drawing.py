@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import yatzy_sim
-from yatzy_sim.game.describe import box_label
+from yatzy_sim.game.rules import box_label
 from yatzy_sim.report.pages import CHARTS
 from yatzy_sim.report.style import wrapped
 

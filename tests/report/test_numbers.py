@@ -13,7 +13,7 @@ from matplotlib.container import BarContainer, ErrorbarContainer
 from pytest import approx
 
 import yatzy_sim
-from yatzy_sim.game.describe import box_label as label_on
+from yatzy_sim.game.rules import box_label as label_on
 from yatzy_sim.report.data import RunningMeans, histogram, shown_entrants, tallies
 from yatzy_sim.report.sweep_chart import sweep_grid
 from yatzy_sim.support.statistics import share_ci95, students_t

@@ -10,8 +10,8 @@ from hypothesis import given, settings, strategies as st
 from random_rules import small_rules
 
 from yatzy_sim import InputError, View, Views, advise, solve
-from yatzy_sim.analysis.move_values import win_shares
-from yatzy_sim.analysis.single_game import Event, SingleGame
+from yatzy_sim.coach.move_values import win_shares
+from yatzy_sim.coach.single_game import Event, SingleGame
 from yatzy_sim.game.moves import Hold
 
 FIVE_BOXES = {

@@ -4,10 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 from random_rules import small_rules
 
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.game import engine
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.state import take_rows
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import action_values, optimal_actions

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from random_rules import small_rules
 
 from yatzy_sim import load_rules
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.game import engine
+from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.strategies import Optimal

@@ -104,7 +104,7 @@ class FolderReport(CheckReport):
         ]
         return [
             *(section for one in unfit for section in one.sections()),
-            TextTable(["strategy", "fit to run", "games a second"], rows, text_columns=2),
+            TextTable(["bot", "fit to run", "games a second"], rows, text_columns=2),
             f"{len(rows) - len(unfit)} of {len(rows)} are fit to run.",
         ]
 
@@ -254,19 +254,19 @@ def _try_awkward(context: JobContext, group: Group) -> int:
 
 
 def _awkward_positions(rules: Rules) -> Iterator[Decision]:
-    """Extreme hands on extreme score sheets, shuffled so that even the first few are varied."""
+    """Extreme hands on extreme cards, shuffled so that even the first few are varied."""
     hands, cases = [hand[: rules.dice] for hand in _AWKWARD_HANDS], []
-    for sheet in _score_sheets(rules):
-        most = rules.most_rolls_left(len(sheet) + 1)
-        cases += [(sheet, hand, rolls) for hand in hands for rolls in {0, min(1, most), most}]
+    for card in _cards(rules):
+        most = rules.most_rolls_left(len(card) + 1)
+        cases += [(card, hand, rolls) for hand in hands for rolls in {0, min(1, most), most}]
     random.Random(0).shuffle(cases)
-    for number, (sheet, hand, rolls_left) in enumerate(cases):
-        opponents = [sheet] if number % 4 == 3 else []
-        yield decision_at(rules, hand, sheet, rolls_left, opponents=opponents)
+    for number, (card, hand, rolls_left) in enumerate(cases):
+        opponents = [card] if number % 4 == 3 else []
+        yield decision_at(rules, hand, card, rolls_left, opponents=opponents)
 
 
-def _score_sheets(rules: Rules) -> Iterator[dict[str, int]]:
-    """Sheets with few boxes or one section filled, or one box open, at their least or most."""
+def _cards(rules: Rules) -> Iterator[dict[str, int]]:
+    """Cards with few boxes or one section filled, or one box open, at their least or most."""
     boxes = rules.boxes
     filled = [boxes[:count] for count in range(len(boxes))]
     if not rules.forced_order:

@@ -11,8 +11,8 @@ import numpy as np
 
 from yatzy_sim.analysis.evaluation import RAW_SCORES
 from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, as_json
-from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.coach.single_game import ROUNDING
 from yatzy_sim.game import engine
 from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, game_count, seed_number
 from yatzy_sim.game.moves import move_words

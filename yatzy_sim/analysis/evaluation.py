@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import explain_if_fine_alone
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.lineup.entering import StrategyLike, enter, playable
+from yatzy_sim.players.error_messages import explain_if_fine_alone
 from yatzy_sim.plugins.entrant import BotKind, Entrant, describe
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.objects import LiveObject

@@ -1,4 +1,4 @@
-"""`compare_rules`: what a house rule is worth, from several cards side by side."""
+"""`compare_rules`: what a house rule is worth, from several rule sets side by side."""
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from yatzy_sim.analysis.move_values import advice_for
-from yatzy_sim.analysis.single_game import ROUNDING
 from yatzy_sim.bots.toolkit import outcomes
 from yatzy_sim.bots.view import View
+from yatzy_sim.coach.move_values import advice_for
+from yatzy_sim.coach.single_game import ROUNDING
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
@@ -26,7 +26,7 @@ from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.support.statistics import RunningSums, loss_ci95
 from yatzy_sim.support.text_tables import NO_FIGURE, Printable, Section, TextTable, interval
 
-MAX_CARDS = 32
+MAX_RULE_SETS = 32
 
 # The games that measure the cost of not adapting. Those with saved rolls are far slower to play.
 _GAMES, _GAMES_WITH_SAVED_ROLLS, _CHUNKS = 400_000, 20_000, 4
@@ -34,12 +34,12 @@ _OPENINGS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Opening:
-    """A first roll for which the first card's best move is not the best.
+class ChangedOpening:
+    """A first roll for which the first rule set's best move is not the best.
 
     Attributes:
         dice: The roll, such as "2 2 5 5 5". `chance` is the chance of rolling it.
-        was: The best move on the first card. `now` is the best move on this card.
+        was: The best move under the first rule set. `now` is the best move under this rule set.
         loss: The expected points that the old move loses, or None if it is no longer legal.
     """
 
@@ -51,17 +51,19 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class CardFigures:
-    """One card of a comparison.
+class RuleSetFigures:
+    """One rule set of a comparison.
 
     Attributes:
-        name: The card's name, or the values that were varied.
-        expected_score: The mean score of optimal play. `difference` is that minus the first card's.
-        bonus_rate: The chance of the bonus in optimal play, or None if the card has no bonus.
+        name: The rule set's name, or the values that were varied.
+        expected_score: The mean score of optimal play. `difference` is that minus the first rule
+            set's.
+        bonus_rate: The chance of the bonus in optimal play, or None if the rule set has no bonus.
         openings_changed: For how many different first rolls the best move changes. It is None if
-            the card has another number of dice. `openings` lists them, the costliest first.
-        cost_of_not_adapting: The points a game that are lost by following the first card's advice,
-            to within `ci95`. It is None if that advice cannot be followed on this card.
+            the rule set has another number of dice. `openings` lists them, the costliest first.
+        cost_of_not_adapting: The points a game that are lost by following the first rule set's
+            advice, to within `ci95`. It is None if that advice cannot be followed under this rule
+            set.
     """
 
     name: str
@@ -69,20 +71,20 @@ class CardFigures:
     difference: float
     bonus_rate: float | None
     openings_changed: int | None
-    openings: list[Opening]
+    openings: list[ChangedOpening]
     cost_of_not_adapting: float | None
     ci95: float | None
 
 
 @dataclass(frozen=True, repr=False)
 class RulesComparison(Printable):
-    """Cards side by side, from `compare_rules`. It prints as the command's text.
+    """Rule sets side by side, from `compare_rules`. It prints as the command's text.
 
     Attributes:
-        cards: The figures of each card. The others are compared with the first.
+        cards: The figures of each rule set. The others are compared with the first.
     """
 
-    cards: list[CardFigures]
+    cards: list[RuleSetFigures]
 
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
@@ -90,33 +92,33 @@ class RulesComparison(Printable):
 
     def sections(self) -> list[Section]:
         first, *others = self.cards
-        header = ["card", "optimum", "difference", "bonus", "openings changed", "not adapting"]
+        header = ["rules", "optimum", "difference", "bonus", "openings changed", "not adapting"]
         rows = [
             [
-                card.name,
-                f"{card.expected_score:.2f}",
-                f"{card.difference:+z.2f}",
-                NO_FIGURE if card.bonus_rate is None else f"{card.bonus_rate:.1%}",
-                NO_FIGURE if card.openings_changed is None else str(card.openings_changed),
-                interval(card.cost_of_not_adapting, card.ci95),
+                one.name,
+                f"{one.expected_score:.2f}",
+                f"{one.difference:+z.2f}",
+                NO_FIGURE if one.bonus_rate is None else f"{one.bonus_rate:.1%}",
+                NO_FIGURE if one.openings_changed is None else str(one.openings_changed),
+                interval(one.cost_of_not_adapting, one.ci95),
             ]
-            for card in self.cards
+            for one in self.cards
         ]
         sections: list[Section] = [
             TextTable(header, rows),
             '"Openings changed" counts the different first rolls that have another best move.\n'
             f'"Not adapting" is the points a game that you lose by playing as on {first.name}.',
         ]
-        if any(card.cost_of_not_adapting is None for card in others):
+        if any(one.cost_of_not_adapting is None for one in others):
             sections[-1] = (
-                f"{sections[-1]}\nIt is left out where the cards differ too much for that."
+                f"{sections[-1]}\nIt is left out where the rule sets differ too much for that."
             )
-        for card in (card for card in others if card.openings):
+        for changed in (one for one in others if one.openings):
             rows = [
                 [one.dice, one.was, one.now, NO_FIGURE if one.loss is None else f"{one.loss:.2f}"]
-                for one in card.openings[:_OPENINGS_SHOWN]
+                for one in changed.openings[:_OPENINGS_SHOWN]
             ]
-            sections.append(f"The openings that change most on {card.name}:")
+            sections.append(f"The openings that change most under {changed.name}:")
             sections.append(TextTable(["first roll", "was", "now", "gain"], rows, text_columns=3))
         return sections
 
@@ -128,24 +130,26 @@ def compare_rules(
     vary: Mapping[str, Iterable[object]] | None = None,
     jobs: int | None = None,
 ) -> RulesComparison:
-    """Put cards side by side, and compare each with the first.
+    """Put rule sets side by side, and compare each with the first.
 
     Args:
-        cards: A list of cards, each as `load_rules` takes it. With `vary`, one card is enough.
+        cards: A list of rule sets, each as `load_rules` takes it. With `vary`, one rule set is
+            enough.
         vary: A dict from keys of a rules file, such as "bonus.points", to lists of values. Each
-            combination of the values makes one more card, which is otherwise like the first.
+            combination of the values makes one more rule set, which is otherwise like the first.
 
     Returns:
-        Each card's optimum and bonus rate, the opening moves that change, and what it costs to go
-        on playing by the first card's advice.
+        Each rule set's optimum and bonus rate, the opening moves that change, and what it costs to
+        go on playing by the first rule set's advice.
 
     Raises:
-        InputError: A card or a value is wrong, or a table is too large to build without `solve`.
+        InputError: A rule set or a value is wrong, or a table is too large to build without
+            `solve`.
 
     Example:
         >>> from yatzy_sim import compare_rules
         >>> cards = compare_rules("yacht", vary={"boxes.yatzy.points": [100]}).cards
-        >>> [round(card.expected_score, 1) for card in cards]
+        >>> [round(one.expected_score, 1) for one in cards]
         [167.0, 182.0]
     """
     listed: Any = cards if is_list_like(cards) else [cards]
@@ -153,23 +157,23 @@ def compare_rules(
     check_type(vary, Mapping | None, "vary", "a dict from keys to lists of values")
     grid = {key: list(one) if is_list_like(one) else [one] for key, one in (vary or {}).items()}
     count = len(loaded) + (int(np.prod(list(map(len, grid.values())), dtype=float)) if grid else 0)
-    if not 2 <= count <= MAX_CARDS:
-        raise InputError(f"A comparison takes 2 to {MAX_CARDS} cards, not {count:,}.")
+    if not 2 <= count <= MAX_RULE_SETS:
+        raise InputError(f"A comparison takes 2 to {MAX_RULE_SETS} rule sets, not {count:,}.")
     if grid:
         points = (dict(zip(grid, point, strict=True)) for point in product(*grid.values()))
         loaded += [varied(loaded[0], point) for point in points]
     names = [rules.name for rules in loaded]
     loaded = [replace(one, name=one.source) if names.count(one.name) > 1 else one for one in loaded]
-    for rules in loaded:  # so that a card that cannot be solved is refused before the slow work
+    for rules in loaded:  # so that a rule set that cannot be solved is refused before the slow work
         table_for(rules, jobs=jobs)
     return RulesComparison([_figures(loaded[0], rules, jobs) for rules in loaded])
 
 
-def _figures(first: Rules, rules: Rules, jobs: int) -> CardFigures:
+def _figures(first: Rules, rules: Rules, jobs: int) -> RuleSetFigures:
     score = table_for(rules).expected_score
     openings = _changed_openings(first, rules) if rules.dice == first.dice else None
     cost, ci95 = (0.0, 0.0) if rules == first else _cost_of_not_adapting(first, rules, jobs)
-    return CardFigures(
+    return RuleSetFigures(
         name=rules.name,
         expected_score=score,
         difference=score - table_for(first).expected_score,
@@ -181,24 +185,24 @@ def _figures(first: Rules, rules: Rules, jobs: int) -> CardFigures:
     )
 
 
-def _changed_openings(first: Rules, rules: Rules) -> list[Opening]:
+def _changed_openings(first: Rules, rules: Rules) -> list[ChangedOpening]:
     openings = []
     for dice, chance in outcomes((), rules).items():
         before, after = (
-            {move.move: move for move in advice_for(View.of(dice, rules=card)).values()}
-            for card in (first, rules)
+            {move.move: move for move in advice_for(View.of(dice, rules=one)).values()}
+            for one in (first, rules)
         )
         was, now = next(iter(before.values())), next(iter(after.values()))
         loss = after[was.move].loss if was.move in after else None
         if loss is None or loss > ROUNDING:
-            openings.append(Opening(faces(dice), chance, str(was), str(now), loss))
+            openings.append(ChangedOpening(faces(dice), chance, str(was), str(now), loss))
     return sorted(openings, key=lambda one: -one.chance * (one.loss or 0))
 
 
 def _cost_of_not_adapting(
     first: Rules, rules: Rules, jobs: int
 ) -> tuple[float | None, float | None]:
-    """The mean regret of a player who follows the first card's advice, and its 95% interval."""
+    """The mean regret of a player who follows the first rule set's advice, and its 95% interval."""
     has_same_boxes = (rules.dice, rules.boxes) == (first.dice, first.boxes)
     last_turn = len(rules.boxes)
     if not (
@@ -232,11 +236,11 @@ def _cost_of_not_adapting(
 
 
 class _IllegalAdviceError(Exception):
-    """The first card's best box may not be used on the other card."""
+    """The first rule set's best box may not be used on the other rule set."""
 
 
 class _Unadapted:
-    """A player who makes the moves that would be best on another card."""
+    """A player who makes the moves that would be best under another rule set."""
 
     def __init__(self, table: ValueTable) -> None:
         self._table = table

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.single_game import numbered_move
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.bots.views import Views
+from yatzy_sim.coach.single_game import numbered_move
 from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
@@ -50,7 +50,7 @@ class ExamplePosition:
         return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
-        """Lines to print: the score sheet, the dice with a `remark`, and the command."""
+        """Lines to print: the card, the dice with a `remark`, and the command."""
         unfilled = [rules.label(box) for box in rules.boxes if box not in self.card]
         card = f"open: {', '.join(unfilled)}"
         if len(self.card) < len(unfilled):

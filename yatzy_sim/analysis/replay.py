@@ -10,9 +10,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from yatzy_sim.analysis.game_file import is_game_file, read_game, what_is_missing
-from yatzy_sim.analysis.single_game import PlayedMove, played_move, with_win
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
+from yatzy_sim.coach.game_file import is_game_file, read_game, what_is_missing
+from yatzy_sim.coach.single_game import PlayedMove, played_move, with_win
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.moves import Score, move_words
@@ -56,7 +56,7 @@ class Replay(Printable):
         file: The game file, if the game is from one. `seed` and `game` are then None.
         names: The players, in the order given. `seats`, `totals` and `bonuses` have that order too.
         steps: Every move, in the order of play.
-        player: The index in `names` of the entrant that was asked for, or 0.
+        player: The index in `names` of the bot that was asked for, or 0.
         finished: False if a game file ends before the game does, or if a bot has failed. After a
             failure, `totals` and `bonuses` are empty.
         notes: What a game file leaves unsaid, and what that means for the losses.
@@ -77,7 +77,7 @@ class Replay(Printable):
 
     @property
     def total(self) -> int:
-        """The score of the player named first, or of the entrant that was asked for."""
+        """The score of the player named first, or of the bot that was asked for."""
         return self.totals[self.player]
 
     def loss(self, player: int = 0) -> float | None:
@@ -162,7 +162,7 @@ class Replays(Printable):
     """The worst games of a stored run, from `replay`. It prints as the command's text.
 
     Attributes:
-        name: The entrant whose games they are.
+        name: The bot whose games they are.
         by: What ranks the games: "regret" if the run is luck-adjusted, and otherwise "total".
         games: The games, the worst first.
     """
@@ -213,7 +213,7 @@ def replay(
         seed: The seed of the dice. By default it is 0, or that of the stored run.
         on_failure: If a bot fails, this is called with the game so far before the error is raised.
         worst: Show this many of a stored run's worst games, instead of `game`.
-        entrant: The entrant of a stored run whose games to show. By default it is the first one,
+        entrant: The bot of a stored run whose games to show. By default it is the first one,
             or the best one of a sweep.
 
     Returns:
@@ -290,7 +290,7 @@ def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
 
 
 def _play_again(setup: Setup, game: int, on_failure: OnFailure) -> Replay:
-    """Have all the entrants of the set-up play one game together."""
+    """Have all the bots of the set-up play one game together."""
     group, names = tuple(range(len(setup.entrants))), [one.name for one in setup.entrants]
     seats = [seating(group, game).index(player) for player in group]
     played: list[PlayedMove] = []
@@ -305,9 +305,9 @@ def _play_again(setup: Setup, game: int, on_failure: OnFailure) -> Replay:
     return Replay(setup.rules, setup.seed, game, names, seats, totals, bonuses, played)
 
 
-def _scores(sheets: list[Cards]) -> tuple[list[int], list[int]]:
-    """The total and the bonus of each score sheet."""
-    return [int(one.total()[0]) for one in sheets], [int(one.bonus()[0]) for one in sheets]
+def _scores(cards: list[Cards]) -> tuple[list[int], list[int]]:
+    """The total and the bonus of each card."""
+    return [int(one.total()[0]) for one in cards], [int(one.bonus()[0]) for one in cards]
 
 
 def _play(setup: Setup, game: int, played: list[PlayedMove]) -> list[Cards]:
@@ -348,7 +348,7 @@ def _written_game(file: Path, rules: RulesLike) -> Replay:
 
 
 class _RunGames:
-    """The stored games of one entrant of a run. In a match they include the other players."""
+    """The stored games of one bot of a run. In a match they include the other players."""
 
     def __init__(self, run: Run, entrant: str | None) -> None:
         names = player_names(run.manifest)
@@ -408,7 +408,7 @@ class _RunGames:
 
 
 def _entrant_index(run: Run, names: list[str], entrant: str | None) -> int:
-    """The index of the named entrant. By default it is a sweep's best one, or else the first."""
+    """The index of the named bot. By default it is a sweep's best one, or else the first."""
     if entrant is None:
         index = next(iter(run.standings.ranking), 0) if run.manifest.sweep else 0
         if len(names) > 1 and run.manifest.kind != "match":
@@ -418,5 +418,5 @@ def _entrant_index(run: Run, names: list[str], entrant: str | None) -> int:
         return names.index(entrant)
     alike = [index for index, name in enumerate(names) if same_name(name, entrant)]
     if len(alike) != 1:
-        raise InputError(unknown("entrant", entrant, names))
+        raise InputError(unknown("bot", entrant, names))
     return alike[0]

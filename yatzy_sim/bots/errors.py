@@ -8,7 +8,7 @@ FailureKind = Literal["load", "exception", "illegal", "timeout", "crash", "budge
 
 
 class StrategyError(Exception):
-    """A strategy failed to load, raised an exception, made an illegal move, hung or crashed.
+    """A bot failed to load, raised an exception, made an illegal move, hung or crashed.
 
     Attributes:
         name: The bot's name.

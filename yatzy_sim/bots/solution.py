@@ -13,11 +13,11 @@ from yatzy_sim.bots.views import (
     POSITION,
     States,
     Views,
+    cards_of,
     check_views,
     decision_of,
     positions_of,
     positions_of_states,
-    score_sheets_of,
 )
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
@@ -127,7 +127,7 @@ class Solution:
         from yatzy_sim.solver.winning import outlook
 
         self._positions(views)
-        score_sheets_of(views, "opponents")
+        cards_of(views, "opponents")
         return outlook(self._table, decision_of(views).opponents, decision_of(views).rows)
 
     def chase_holds(self, views: Views, score: ArrayLike, variance: ArrayLike = 0.0) -> Bools:
@@ -174,7 +174,7 @@ class Solution:
     def _chase(self, views: Views, score: ArrayLike, variance: ArrayLike, *, rolling: bool) -> Ints:
         from yatzy_sim.solver.winning import risk_of
 
-        at, scored = self._positions(views), score_sheets_of(views, "total").scored
+        at, scored = self._positions(views), cards_of(views, "total").scored
         needed, spread = np.empty((2, len(views)))
         scores = as_array(score, np.float64, "score")
         variances = as_array(variance, np.float64, "variance")
@@ -331,7 +331,7 @@ def solve(
         target: Play for at least this final score instead of the mean. This needs a second,
             larger table, which serves every target.
         players: With 2, also solve the game of two players who both play for the win. Only a
-            small card fits in memory: `yacht` takes 1.7 GB and some minutes.
+            small rule set fits in memory: `yacht` takes 1.7 GB and some minutes.
         force: Solve again, even if the table is cached.
         allow_large: Build the table even if it takes more than 128 MB.
 

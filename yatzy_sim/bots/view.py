@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yatzy_sim.bots.views import ReadOnly, Views, choice_keys, options_of, score_sheets_of
+from yatzy_sim.bots.views import ReadOnly, Views, cards_of, choice_keys, options_of
 from yatzy_sim.game.hands import FACES, Dice
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
@@ -57,9 +57,9 @@ class View(ReadOnly):
         Args:
             dice: The faces, as numbers or as text such as "22555".
             card: The filled boxes and their points, as a dict or as text such as "sixes=18". Or
-                what is left of the sheet, as in "open=ones+chance,upper=60,total=202".
+                what is left of the card, as in "open=ones+chance,upper=60,total=202".
             rolls_left: The rolls left, including saved ones. By default, a turn's rerolls.
-            opponents: The other players' score sheets, the next player first.
+            opponents: The other players' cards, the next player first.
 
         Returns:
             The view that a bot would get.
@@ -103,12 +103,12 @@ class View(ReadOnly):
 
     @lazy
     def open(self) -> tuple[str, ...]:
-        """The unfilled boxes in score sheet order, including any that open in a later turn."""
+        """The unfilled boxes from top to bottom, including any that open in a later turn."""
         return tuple(compress(self._columns.rules.boxes, self._columns.open[self._row]))
 
     @lazy
     def options(self) -> Mapping[str, int]:
-        """Legal box -> the points that the dice score there now, in score sheet order."""
+        """Legal box -> the points that the dice score there now, from top to bottom."""
         columns, row = self._columns, self._row
         return MappingProxyType(dict(compress(columns.scores[row], columns.legal[row])))
 
@@ -129,7 +129,7 @@ class View(ReadOnly):
 
     @lazy
     def card(self) -> Mapping[str, int]:
-        """Filled box -> its points, in score sheet order."""
+        """Filled box -> its points, from top to bottom."""
         return _filled_boxes(self.rules, self._columns.views.card[self._row].tolist())
 
     @property
@@ -144,7 +144,7 @@ class View(ReadOnly):
 
     @lazy
     def opponents(self) -> tuple["Opponent", ...]:
-        """The other players' score sheets, the next player first. Empty in solitaire."""
+        """The other players' cards, the next player first. Empty in solitaire."""
         others, row = self._columns.views.opponents, self._row
         sheets = others.card[row], others.upper_total[row], others.total[row]
         return tuple(
@@ -260,7 +260,7 @@ class ViewColumns:
 
     @lazy
     def games(self) -> list[int]:
-        score_sheets_of(self.views, "memory")
+        cards_of(self.views, "memory")
         return list(self.decision.games.tolist())
 
     @lazy

@@ -144,23 +144,23 @@ class Views(_OfDecision):
     @lazy
     def card(self) -> Ints:
         """(n, boxes) the points written, and -1 in open boxes."""
-        return read_only(score_sheets_of(self, "card").card.T[self._decision.rows])
+        return read_only(cards_of(self, "card").card.T[self._decision.rows])
 
     @lazy
     def upper_total(self) -> Ints:
         """(n,) the points in the upper boxes."""
-        upper = score_sheets_of(self, "upper_total").positions.upper
+        upper = cards_of(self, "upper_total").positions.upper
         return read_only(upper.take(self._decision.rows).astype(np.int32))
 
     @lazy
     def total(self) -> Ints:
         """(n,) the score so far, with the bonus once it is earned."""
-        return read_only(score_sheets_of(self, "total").total().take(self._decision.rows))
+        return read_only(cards_of(self, "total").total().take(self._decision.rows))
 
     @lazy
     def opponents(self) -> "Opponents":
-        """The other players' score sheets, the next player first."""
-        score_sheets_of(self, "opponents")
+        """The other players' cards, the next player first."""
+        cards_of(self, "opponents")
         return Opponents(self._decision)
 
     def random(self, k: int = 1) -> Floats:
@@ -241,7 +241,7 @@ class States(ReadOnly):
     @classmethod
     @shared_arguments
     def every(cls, rules: RulesLike = None) -> "States":
-        """List all the states that a game can reach, starting with the empty score sheet.
+        """List all the states that a game can reach, starting with the empty card.
 
         Returns:
             Each state once.
@@ -312,8 +312,8 @@ def positions_of(views: Views, *reading: str) -> Positions:
     return views._decision.positions
 
 
-def score_sheets_of(views: Views, reading: str) -> Cards:
-    """The score sheets behind the views. `reading` is the field to record as read."""
+def cards_of(views: Views, reading: str) -> Cards:
+    """The cards behind the views. `reading` is the field to record as read."""
     views._decision.reads.add(reading)
     if views._decision.cards is None:
         raise AttributeError(f"{reading} is not part of the position.")
@@ -321,7 +321,7 @@ def score_sheets_of(views: Views, reading: str) -> Cards:
 
 
 def choice_keys(views: Views, reading: str) -> Keys:
-    return game_keys(score_sheets_of(views, reading).choice_key, views._decision.games)
+    return game_keys(cards_of(views, reading).choice_key, views._decision.games)
 
 
 def options_of(views: Views) -> tuple[Ints, Ints]:

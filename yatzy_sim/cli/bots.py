@@ -29,7 +29,7 @@ def new_command(name: str, batch: bool, value: bool, language: str) -> None:
 
     NAME is the bot's name, such as my-bot, or the path of its file. No file is ever overwritten.
     """
-    from yatzy_sim.bots.starter import write_starter
+    from yatzy_sim.cli.starter import write_starter
 
     is_program = language == "javascript"
     if batch + value + is_program > 1:
@@ -44,7 +44,7 @@ def new_command(name: str, batch: bool, value: bool, language: str) -> None:
 
 
 @click.command("check")
-@click.argument("strategy", metavar="STRATEGY|FOLDER")
+@click.argument("strategy", metavar="BOT|FOLDER")
 @options.games_option(None, "How many games, as in a tournament.  [default: a quick sample]")
 @options.rules
 @options.seed
@@ -64,7 +64,7 @@ def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
 
 
 @click.command("replay")
-@click.argument("strategies", nargs=-1, required=True, metavar="STRATEGY...|RUN|GAME_FILE")
+@click.argument("strategies", nargs=-1, required=True, metavar="BOT...|RUN|GAME_FILE")
 @click.option("--game", default="0", metavar="K", show_default=True, help="Which game, from 0.")
 @click.option("--worst", metavar="N", help="Show a stored run's N worst games.")
 @click.option("--entrant", metavar="NAME", help="Which bot of a stored run.  [default: the first]")
@@ -85,7 +85,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 
 
 @click.command("review")
-@click.argument("strategy", metavar="STRATEGY|GAME_FILE|FOLDER")
+@click.argument("strategy", metavar="BOT|GAME_FILE|FOLDER")
 @click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
 @click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
 @options.games
@@ -119,7 +119,7 @@ def review_command(
 
 
 @click.command("exact")
-@click.argument("strategy")
+@click.argument("strategy", metavar="BOT")
 @options.rules
 @click.option(
     "--max-minutes",
@@ -160,13 +160,13 @@ def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
 def compare_command(as_json: bool, **settings: Any) -> None:
     """Find out which of two bots is better, and where.
 
-    The strategies A and B play the same dice, and stop as soon as the result is clear.
+    The bots A and B play the same dice, and stop as soon as the result is clear.
     """
     print_result(yatzy_sim.compare(**settings), as_json)
 
 
 @click.command("tune")
-@click.argument("strategy")
+@click.argument("strategy", metavar="BOT")
 @click.option(
     "--param",
     "params",
@@ -196,7 +196,7 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 
     Ctrl-C stops the search, and measures the best values so far.
     """
-    from yatzy_sim.analysis.tune_trials import JOURNAL
+    from yatzy_sim.analysis.tune.trials import JOURNAL
 
     with output_folder(out, "tune", JOURNAL) as folder:
         result = yatzy_sim.tune(strategy, out=folder, **settings)
@@ -212,7 +212,7 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
 
 
 @click.command("moves")
-@click.argument("strategy")
+@click.argument("strategy", metavar="BOT")
 @click.option("--out", required=True, metavar="FILE", help="The Parquet file to create.")
 @click.option(
     "--explore",

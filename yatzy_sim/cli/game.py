@@ -18,7 +18,7 @@ from yatzy_sim.support.runtime import log
 
 if TYPE_CHECKING:
     from yatzy_sim.game.rules import Rules
-    from yatzy_sim.interactive.session import Offer
+    from yatzy_sim.play.session import Offer
 
 _MOVES_SHOWN, _MOVES_EXPLAINED = 6, 3
 _PORT = 6363
@@ -28,8 +28,8 @@ _PORT = 6363
 @options.plugins
 @options.as_json
 def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
-    """List the strategies and the cards."""
-    from yatzy_sim.game.describe import rules_summary
+    """List the bots and the rule sets."""
+    from yatzy_sim.game.rules import rules_summary
     from yatzy_sim.game.rules_file import built_in_names
     from yatzy_sim.lineup.registry import Registry, check_distinct
 
@@ -43,7 +43,7 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
         strategies = [one.description.as_dict(one.origin) for one in bots]
         print_json({"strategies": strategies, "rules": rule_sets, "broken": registry.broken})
     else:
-        click.echo("Strategies")
+        click.echo("Bots")
         for one in bots:
             click.echo(one.description.listing(one.origin))
         click.echo("\nRules")
@@ -61,7 +61,7 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
     multiple=True,
     metavar="KEY=A,B",
     callback=options.read_grid,
-    help="Compare the card with versions of it, as in bonus.points=35,100. May be repeated.",
+    help="Compare the rule set with versions of it, as in bonus.points=35,100. May be repeated.",
 )
 @options.jobs
 @options.as_json
@@ -73,15 +73,15 @@ def rules_command(
     jobs: int | None,
     as_json: bool,
 ) -> None:
-    """Describe a card, or compare several.
+    """Describe a rule set, or compare several.
 
-    Two or more cards, or --vary, give each card's optimum and bonus rate, the opening moves that
-    change, and what it costs to go on playing as on the first card.
+    Two or more rule sets, or --vary, give each rule set's optimum and bonus rate, the opening moves
+    that change, and what it costs to go on playing as under the first rule set.
     """
-    from yatzy_sim.game.describe import rules_sections
+    from yatzy_sim.game.rules import rules_sections
 
     if card and rules and card != rules:
-        log.warning(f"Two cards are named. Showing {card}, and ignoring --rules {rules}.")
+        log.warning(f"Two rule sets are named. Showing {card}, and ignoring --rules {rules}.")
     loaded = yatzy_sim.load_rules(card or rules)
     if others or vary:
         cards: list[Rules | str] = [loaded, *others]
@@ -103,9 +103,10 @@ def rules_command(
 @options.jobs
 @options.as_json
 def solve_command(as_json: bool, **settings: Any) -> None:
-    """Build or load a card's optimal table, or its target table.
+    """Build or load a rule set's optimal table, or its target table.
 
-    With --players 2, find the first player's share of the win. Only a small card fits in memory.
+    With --players 2, find the first player's share of the win. Only a small rule set fits in
+    memory.
     """
     from yatzy_sim.support.text_tables import chance_text
 
@@ -181,7 +182,7 @@ def advise_command(
 @options.jobs
 @options.as_json
 def guide_command(out: str | None, as_json: bool, **settings: Any) -> None:
-    """Write a strategy guide for a card, with a cheat sheet.
+    """Write a strategy guide for a rule set, with a cheat sheet.
 
     The guide is one page for a browser or a printer. The cheat sheet is also saved as a text file,
     which you can edit and play as the bot sheet:file=PATH.
@@ -205,15 +206,15 @@ def play_command(web: bool, port: str | None, no_browser: bool, **settings: Any)
     """Play in the terminal or a browser, with friends or bots."""
     if web:
         number = _PORT if port is None else whole_number(port, "The port", 0, 65_535)
-        from yatzy_sim.interactive.web import serve
+        from yatzy_sim.play.web import serve
 
         serve(_offer(**settings), number, opens_browser=not no_browser)
     if port is not None or no_browser:
         raise InputError("--port and --no-browser need --web.")
     if settings["save"] is not None:
         check_unused(settings["save"], "--save")
-    from yatzy_sim.interactive.session import Session
-    from yatzy_sim.interactive.terminal import TerminalGame
+    from yatzy_sim.play.session import Session
+    from yatzy_sim.play.terminal import TerminalGame
 
     offer = _offer(**settings)
     record = offer.record(next(iter(offer.rule_sets)), offer.seats, offer.own_dice)
@@ -231,15 +232,17 @@ def _offer(
     plugins: tuple[str, ...],
 ) -> "Offer":
     """Turn the options of `play` into the rule sets, bots and seats that a game can start with."""
-    from yatzy_sim.analysis.game_file import UNNAMED
-    from yatzy_sim.analysis.game_record import Seat
+    from yatzy_sim.coach.game_file import UNNAMED
+    from yatzy_sim.coach.game_record import Seat
     from yatzy_sim.game.rules_file import built_in_names
-    from yatzy_sim.interactive.session import Offer, person
     from yatzy_sim.lineup.entering import enter_all
+    from yatzy_sim.play.session import Offer, person
 
     rule_sets: dict[str, Rules] = {}
     for loaded in map(yatzy_sim.load_rules, [rules, *built_in_names()]):
-        if (own := rule_sets.get(loaded.name)) and own != loaded:  # the user's card has this name
+        if (
+            own := rule_sets.get(loaded.name)
+        ) and own != loaded:  # the user's rule set has this name
             rule_sets = {
                 f"{own.name} ({Path(own.source).name})": rule_sets.pop(own.name),
                 **rule_sets,

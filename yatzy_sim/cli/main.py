@@ -100,7 +100,7 @@ class _Commands(click.Group):
 def commands() -> None:
     """Write Yatzy bots, play them through millions of seeded games, and learn why they lose.
 
-    A STRATEGY is a name from `list`, or FILE.py, or FILE.py:Class, or RUN@NAME for the bot that a
+    A BOT is a name from `list`, or FILE.py, or FILE.py:Class, or RUN@NAME for the bot that a
     run has stored. Parameters go after it, as in greedy:face_ties=high,box_ties=first. A label goes
     before it, as in old=v1/bot.py.
     """

@@ -73,7 +73,9 @@ def games_option(default: int | None, meaning: str) -> Decorator:
     )
 
 
-rules = click.option("--rules", metavar="NAME|FILE", help="A card from `list`, or a rules file.")
+rules = click.option(
+    "--rules", metavar="NAME|FILE", help="A rule set from `list`, or a rules file."
+)
 
 games = games_option(DEFAULT_GAMES, "How many games, such as 1000000, 1e6, 1M or 50k.")
 

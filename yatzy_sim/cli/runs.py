@@ -19,14 +19,14 @@ _replace_changed = click.option(
 
 
 @click.command("tournament")
-@click.argument("strategies", nargs=-1, metavar="[STRATEGY|FOLDER]...")
+@click.argument("strategies", nargs=-1, metavar="[BOT|FOLDER]...")
 @options.luck_adjust
 @options.stored_run
 @_keep_going
 @click.option("--budget", type=float, metavar="S", help="The CPU seconds that each bot may use.")
 @_replace_changed
 @click.option("--csv", metavar="FILE", help="Also write the standings for a spreadsheet.")
-@click.option("--feedback", is_flag=True, help="Also write a page for each entrant.")
+@click.option("--feedback", is_flag=True, help="Also write a page for each bot.")
 def tournament_command(
     strategies: tuple[str, ...],
     out: str | None,
@@ -36,7 +36,7 @@ def tournament_command(
     feedback: bool,
     **settings: Any,
 ) -> None:
-    """Play every strategy through the same seeded games.
+    """Play every bot through the same seeded games.
 
     Each Python file and subfolder of a FOLDER is entered under its own name. If you name no bots,
     the run in --out continues with its own bots and settings. If there is no such run, the bots
@@ -62,14 +62,14 @@ def tournament_command(
 
 
 @click.command("match")
-@click.argument("players", nargs=-1, metavar="STRATEGY STRATEGY...")
+@click.argument("players", nargs=-1, metavar="BOT BOT...")
 @options.stored_run
 def match_command(
     players: tuple[str, ...], out: str | None, report: bool, as_json: bool, **settings: Any
 ) -> None:
     """Play two to six bots against each other, and count the wins.
 
-    Each bot rolls its own dice and sees the others' score sheets. The seats rotate.
+    Each bot rolls its own dice and sees the others' cards. The seats rotate.
     """
     with run_folder(out, "match", as_json) as folder:
         run = yatzy_sim.match(players, out=folder, **settings)
@@ -77,7 +77,7 @@ def match_command(
 
 
 @click.command("league")
-@click.argument("strategies", nargs=-1, metavar="STRATEGY|FOLDER...")
+@click.argument("strategies", nargs=-1, metavar="BOT|FOLDER...")
 @options.games_option(LEAGUE_GAMES, "How many games each pair plays.")
 @options.seed
 @options.rules
@@ -113,7 +113,7 @@ def league_command(
 
 
 @click.command("sweep")
-@click.argument("strategy")
+@click.argument("strategy", metavar="BOT")
 @click.option(
     "--param",
     "grid",

@@ -42,7 +42,7 @@ def play(
     numbers: Ints,
     watchers: Sequence[Watcher] = (),
 ) -> list[Cards]:
-    """Play the games with these `numbers` to the end, and return each seat's score sheets."""
+    """Play the games with these `numbers` to the end, and return each seat's cards."""
     batch = Batch(rules, seed, numbers, len(players))
     while decision := batch.decision():
         assert decision.cards
@@ -77,7 +77,7 @@ def legal_moves(decision: Decision, answer: Answer, reject: Reject = reject_box)
 class Start(NamedTuple):
     """A position for games to start from."""
 
-    sheets: Sequence[Cards]  # of each seat, with one game
+    cards: Sequence[Cards]  # of each seat, with one game
     seat: int = 0  # that is to move
     roll: Positions | None = None  # its hand and rolls left, if it has rolled already
 
@@ -158,8 +158,8 @@ class Batch:
 
     def restart(self, rows: Ints, numbers: Ints, start: Start | None = None) -> None:
         """Replace the games in `rows`, which must be distinct and sorted, with new ones."""
-        sheets, first_seat, roll = start or self._new_game
-        for seat, (old, new) in enumerate(zip(self.cards, sheets, strict=True)):
+        given, first_seat, roll = start or self._new_game
+        for seat, (old, new) in enumerate(zip(self.cards, given, strict=True)):
             turns_played = int(new.positions.filled[0]).bit_count()
             at = Positions._make(column.repeat(len(rows)) for column in new.positions)
             counters = np.full(len(rows), turns_played * ROLL_COUNTERS_PER_TURN, np.uint16)
@@ -207,7 +207,7 @@ class Batch:
         scored: Ints = np.empty(len(boxes), np.int32)
         kernels.end_turn(self.rules.scoring, at, boxes, after, written, scored)
         scored += cards.scored if rows is self._rows else cards.scored[rows]
-        kernels.fill_sheets(cards.written, self._asked, boxes, written)
+        kernels.fill_cards(cards.written, self._asked, boxes, written)
         after = _with_rows(cards.positions, rows, after)
         scored = with_rows(cards.scored, rows, scored)
         self.cards[cards.seat] = cards.moved(after, cards.last_roll_counters, scored)

@@ -252,7 +252,7 @@ def state_of(at: Positions, row: int) -> State:
 
 @inlined
 def boxes_in(mask: int) -> Iterator[np.uint64]:
-    """The boxes of a mask, from the top of the score sheet down."""
+    """The boxes of a mask, from the top of the card down."""
     while mask:
         yield np.uint64(lowest_bit(mask))
         mask &= mask - 1
@@ -336,11 +336,11 @@ def end_turn(
 
 
 @kernel
-def fill_sheets(sheets: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
+def fill_cards(cards: Ints, asked: Bools, boxes: Ints, written: Ints) -> None:
     index = np.uint64(0)
     for row in range(len(asked)):
         if asked[row]:
-            sheets[np.uint64(boxes[index]), row] = written[index]
+            cards[np.uint64(boxes[index]), row] = written[index]
             index += np.uint64(1)
 
 

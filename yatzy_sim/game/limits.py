@@ -17,7 +17,7 @@ MAX_LEAGUE = 64
 MAX_DICE = 8
 USUAL_ROLLS, MAX_ROLLS = 3, 6
 MAX_TARGET = 100_000
-MAX_POINTS = 1_000  # for one box, so that a whole score sheet fits an int16
+MAX_POINTS = 1_000  # for one box, so that a whole card fits an int16
 
 
 def game_count(games: object) -> int:

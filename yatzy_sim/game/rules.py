@@ -1,17 +1,19 @@
-"""`Rules`: a rule set, and the scoring tables that are computed from it."""
+"""`Rules`: a rule set, the scoring tables that are computed from it, and its description."""
 
 import hashlib
 import json
 import operator
 import re
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from yatzy_sim.game.hands import FACES, Dice, hands_of
+from yatzy_sim.game.box_words import needs_text, payment_text
+from yatzy_sim.game.hands import FACES, Dice, faces, hands_of
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.game.limits import USUAL_ROLLS
 from yatzy_sim.game.scoring import Box
@@ -19,8 +21,16 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
+from yatzy_sim.support.text_tables import Section, TextTable, sections_html
 
 Joker = Literal["none", "forced", "free"]
+
+JOKERS = {
+    "forced": "must go in the upper box of its face if that is open; else in any open lower box, "
+    "which pays in full; else in an upper box, for zero",
+    "free": "may go in any open box, and a lower box pays in full "
+    "if the upper box of its face is filled",
+}
 
 # A phone may add one of the two invisible marks, which choose how a picture is drawn.
 _PICTURES_OF_DICE = str.maketrans("⚀⚁⚂⚃⚄⚅", "123456", "\ufe0e\ufe0f")
@@ -68,9 +78,6 @@ class Rules:
         return f"load_rules({self.source!r})"
 
     def _repr_html_(self) -> str:
-        from yatzy_sim.game.describe import rules_sections
-        from yatzy_sim.support.text_tables import sections_html
-
         return sections_html(rules_sections(self))
 
     def __hash__(self) -> int:
@@ -82,7 +89,7 @@ class Rules:
 
     @lazy
     def boxes(self) -> tuple[str, ...]:
-        """The names of the boxes, from the top of the score sheet to the bottom."""
+        """The names of the boxes, from the top of the card to the bottom."""
         return tuple(box.name for box in self.definitions)
 
     @lazy
@@ -256,3 +263,54 @@ def read_dice(dice: Iterable[int] | str) -> Dice:
             raise InputError(f"A die shows 1 to 6, not {shown}.")
         read.append(face)
     return tuple(sorted(read))
+
+
+def rules_summary(rules: Rules) -> str:
+    """The rules in one line."""
+    specials = {
+        f"{counted(rules.rolls, 'roll')} a turn": rules.rolls != USUAL_ROLLS,
+        "forced order": rules.forced_order,
+        "saved rolls": rules.saved_rolls,
+        "extra Yatzys": rules.extra_yatzy,
+        f"{rules.joker} joker": rules.joker != "none",
+    }
+    bonus = "no bonus"
+    if rules.bonus_points:
+        bonus = f"bonus {rules.bonus_points} at {rules.bonus_threshold}"
+    size = [counted(rules.dice, "die", "dice"), counted(len(rules.boxes), "box", "boxes")]
+    return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
+
+
+def box_label(rules: Rules, name: str) -> str:
+    """A box's label, or else its name as a score sheet prints it, such as "Three of a kind"."""
+    label = " ".join("Yatzy" if word == "yatzy" else word for word in name.split("_"))
+    return rules.label(name, label[:1].upper() + label[1:])
+
+
+def rules_sections(rules: Rules) -> list[Section]:
+    """The rules in full: a summary, a table of the boxes, and notes on how turns are played."""
+    rows = []
+    for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
+        best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
+        label = rules.label(box.name)
+        title = label if label == box.name else f"{label} ({box.name})"
+        rows.append([title, needs_text(box), payment_text(box), best])
+    table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
+    notes = [textwrap.fill(note, 79) for note in rules_notes(rules, rules.label)]
+    return [f"{rules.name}: {rules_summary(rules)}", table, "\n".join(notes)]
+
+
+def rules_notes(rules: Rules, label_of: Callable[[str], str]) -> Iterator[str]:
+    """How turns are played, in sentences."""
+    rolls, yatzy = counted(rules.rolls, "roll"), label_of(rules.yatzy_box or "")
+    yield f"A turn has {rolls}, and fills one box, for zero if the dice do not fit."
+    if rules.saved_rolls:
+        yield "Rolls that are not used are saved for later turns."
+    if rules.forced_order:
+        yield "The boxes are filled from top to bottom."
+    if rules.bonus_points:
+        yield f"An upper total of {rules.bonus_threshold} earns a bonus of {rules.bonus_points}."
+    if rules.extra_yatzy:
+        yield f"Once {yatzy} has scored, each further Yatzy earns {rules.extra_yatzy} points."
+    if rules.joker in JOKERS:
+        yield f"Once {yatzy} is filled, a Yatzy is a joker. It {JOKERS[rules.joker]}."

@@ -58,7 +58,7 @@ def load_rules(rules: RulesLike = None) -> Rules:
             rules = json.dumps(dict(rules), default=str)
         except (TypeError, ValueError) as error:
             raise InputError(f"The rules cannot be read: {error}.") from None
-    wanted_text = "a card's name, the path of a rules file, a dict or a Rules"
+    wanted_text = "a rule set's name, the path of a rules file, a dict or a Rules"
     check_type(rules, str | os.PathLike | None, "rules", wanted_text)
     wanted = _default_name() if rules is None else os.fspath(rules)
     return _load(wanted, Path(), ())
@@ -123,7 +123,7 @@ def _load(wanted: str, folder: Path, children: tuple[Path, ...]) -> Rules:
         else:
             files = [file.name for file in sorted(folder.glob("*.toml")) if file.stem == wanted]
             problem = unknown("rules", wanted, [*built_in_names(), *files])
-            problem += f" The usual Yatzy card is {_default_name()}."
+            problem += f" The usual Yatzy rule set is {_default_name()}."
     elif path.resolve() in (child.resolve() for child in children):
         cycle = " -> ".join(map(str, (*children, path)))
         problem = f"The files extend each other in a cycle: {cycle}."

@@ -122,7 +122,7 @@ class RulesDocument:
             else:
                 boxes[name] = self._box(key, boxes.get(name, Box(name)), table)
         if not 1 <= len(boxes) <= MAX_BOXES:
-            self.refuse("boxes", f"A card has 1 to {MAX_BOXES} boxes, not {len(boxes)}.")
+            self.refuse("boxes", f"A rule set has 1 to {MAX_BOXES} boxes, not {len(boxes)}.")
         return tuple(boxes.values()), labels, aliases
 
     def _aliases(self, key: str, value: object) -> list[str]:

@@ -1,4 +1,4 @@
-"""The state of games in progress: score sheets, and the decisions that players are asked for."""
+"""The state of games in progress: cards, and the decisions that players are asked for."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -18,8 +18,8 @@ DecisionKind = Literal["hold", "box"]
 Answer = Bools | Ints
 
 
-class Sheet(NamedTuple):
-    """What matters of one player's score sheets for who wins, with a row for each game."""
+class Standing(NamedTuple):
+    """What matters of one player's cards for who wins, with a row for each game."""
 
     at: Positions
     total: Ints  # with the bonus, once it is earned
@@ -27,7 +27,7 @@ class Sheet(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cards:
-    """A snapshot of one seat's score sheets and dice in many games.
+    """A snapshot of one seat's cards and dice in many games.
 
     The engine makes a new one for every move, so a snapshot never changes. It holds nothing from
     which future dice could be predicted.
@@ -44,7 +44,7 @@ class Cards:
 
     @classmethod
     def blank(cls, rules: Rules, numbers: Ints, seat: int = 0, choice_key: int = 0) -> "Cards":
-        """Empty score sheets, before the first roll."""
+        """Empty cards, before the first roll."""
         size = len(numbers)
         return cls(
             rules,
@@ -75,8 +75,8 @@ class Cards:
     def total(self) -> Ints:
         return self.scored + self.bonus()
 
-    def sheet(self, rows: Ints) -> Sheet:
-        return Sheet(take_rows(self.positions, rows), self.total()[rows])
+    def standing(self, rows: Ints) -> Standing:
+        return Standing(take_rows(self.positions, rows), self.total()[rows])
 
 
 @dataclass(eq=False)

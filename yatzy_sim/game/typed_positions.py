@@ -1,6 +1,6 @@
-"""Positions that a user types in: reading score sheets, and refusing the impossible ones.
+"""Positions that a user types in: reading cards, and refusing the impossible ones.
 
-A sheet lists its filled boxes, as in "sixes=18,chance=22". Or it says what is left of it, as in
+A card lists its filled boxes, as in "sixes=18,chance=22". Or it says what is left of it, as in
 "open=ones+yatzy,upper=60,total=202", and the other boxes get made-up points. Only the totals matter
 to the rest of the game.
 """
@@ -34,7 +34,7 @@ def decision_at(
     rolls_left: int | None,
     opponents: Iterable[CardLike] = (),
 ) -> Decision:
-    """The decision of a player who has this score sheet and has just rolled these dice."""
+    """The decision of a player who has this card and has just rolled these dice."""
     hand, cards = rules.hand_number(dice), read_unfinished(rules, card)
     if cards.positions.rolls_left[0]:
         raise InputError(f"Count your saved rolls among the rolls left, and leave out {_SAVED}.")
@@ -50,7 +50,7 @@ def decision_at(
 
 
 def state_at(rules: Rules, card: CardLike, saved_rolls: int) -> Positions:
-    """The state of a player who has this score sheet and has not rolled yet."""
+    """The state of a player who has this card and has not rolled yet."""
     cards = read_unfinished(rules, card)
     _set_saved_rolls(cards, saved_rolls or cards.positions.rolls_left[0])
     return cards.positions
@@ -99,7 +99,7 @@ def check_same_round(own: Cards, opponents: Sequence[Cards]) -> None:
 
 
 def read_card(rules: Rules, card: CardLike) -> Cards:
-    """Read a user's score sheet, and refuse it if no game could lead to it."""
+    """Read a user's card, and refuse it if no game could lead to it."""
     entries = list(_entries(card))
     keys = {_EXTRA} if rules.extra_yatzy else set()
     keys |= {_SAVED} if rules.saved_rolls else set()

@@ -46,7 +46,7 @@ def aec_env(
 
     Args:
         players: How many players there are, from 2 to 6. They are "player_0", "player_1" and so on.
-        rules: A card's name, a rules file, a dict or a `Rules`. By default, the usual card.
+        rules: A built-in name, a rules file, a dict or a `Rules`. By default, `scandinavian`.
         strict: Raise `InputError` for an illegal action. Otherwise it ends the game, with a reward
             of -1 for that player and 0 for the others.
         render_mode: "ansi" has `render` return text, and "human" prints it after every step.

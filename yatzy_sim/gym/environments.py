@@ -77,7 +77,7 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
         return self.episodes.masks().ravel()
 
     def render(self) -> Any:
-        """Show the score sheet and the dice, as `render_mode` says."""
+        """Show the card and the dice, as `render_mode` says."""
         texts = self.episodes.render(self.render_mode)
         return texts and texts[0]
 
@@ -149,7 +149,7 @@ class YatzyVectorEnv(VectorEnv):
         return self.episodes.masks()
 
     def render(self) -> Any:
-        """Show the score sheet and the dice of each game, as `render_mode` says."""
+        """Show the card and the dice of each game, as `render_mode` says."""
         return self.episodes.render(self.render_mode)
 
     def close_extras(self, **options: Any) -> None:

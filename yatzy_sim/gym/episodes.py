@@ -23,7 +23,7 @@ from yatzy_sim.game.moves import (
     why_illegal,
 )
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Decision, Sheet, take_rows
+from yatzy_sim.game.state import Decision, Standing, take_rows
 from yatzy_sim.game.typed_positions import (
     check_same_round,
     decision_at,
@@ -32,9 +32,9 @@ from yatzy_sim.game.typed_positions import (
     turns_played,
 )
 from yatzy_sim.gym.observations import Observations, observe
-from yatzy_sim.interactive.outcome import ScoreSheet
-from yatzy_sim.interactive.screens import all_sheets, turn_screen
 from yatzy_sim.lineup.entering import Lineup, labelled
+from yatzy_sim.play.outcome import ShownCard
+from yatzy_sim.play.screens import all_cards, turn_screen
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.text import counted
@@ -158,7 +158,7 @@ class Episodes:
     def step(self, given: ArrayLike, random: np.random.Generator, player: int = 0) -> Floats:
         """Make a player's moves, and return their rewards. If one is refused, none is made."""
         batch = self.batch
-        before, actions, was_over = self.sheet(player), self._checked(given), self.over
+        before, actions, was_over = self.standing(player), self._checked(given), self.over
         illegal = ~(self._masks[self._rows, actions] | was_over)
         if illegal.any():
             self._report_illegal(before.at, int(illegal.argmax()), actions)
@@ -175,7 +175,7 @@ class Episodes:
             return 0.0 - self._regrets(before.at, actions, illegal, was_over)
         if self._reward == "win":
             return np.where(illegal, -1.0, self.results(player) * self.over)
-        return np.where(was_over, 0.0, self.sheet(player).total - before.total)
+        return np.where(was_over, 0.0, self.standing(player).total - before.total)
 
     def restart_ended(self, illegal: Bools | None = None) -> None:
         """Start new games in place of those that are over, and let the bots take their turns."""
@@ -185,8 +185,8 @@ class Episodes:
         while self._bots and self._play_bots(self._bots.players):
             pass
         self.over = self.illegal | self.batch.ended
-        self._seat_sheets = [Sheet(cards.positions, cards.total()) for cards in self.batch.cards]
-        self._masks = legal_actions(self.rules, self.sheet(self.player_to_move).at)
+        self._standings = [Standing(cards.positions, cards.total()) for cards in self.batch.cards]
+        self._masks = legal_actions(self.rules, self.standing(self.player_to_move).at)
         if self.over.any():  # an ended game ignores its action, but sampling needs a legal one
             self._masks[self.over] = np.arange(action_count(self.rules)) == 0
 
@@ -213,18 +213,18 @@ class Episodes:
             return 0
         return int((self.seats[:, 0] == self.batch.seats_to_move[0]).argmax())
 
-    def sheet(self, player: int, seats_later: int = 0) -> Sheet:
-        """A player's score sheets, or those of whoever sits some seats after that player."""
+    def standing(self, player: int, seats_later: int = 0) -> Standing:
+        """A player's cards, or those of whoever sits some seats after that player."""
         if self.players == 1:
-            return self._seat_sheets[0]
+            return self._standings[0]
         seats = (self.seats[player] + seats_later) % self.players
-        columns = zip(*(one.at for one in self._seat_sheets), strict=True)
+        columns = zip(*(one.at for one in self._standings), strict=True)
         at = Positions._make(np.choose(seats, column) for column in columns)
-        return Sheet(at, np.choose(seats, [one.total for one in self._seat_sheets]))
+        return Standing(at, np.choose(seats, [one.total for one in self._standings]))
 
     def leads(self, player: int) -> Ints:
         """[row]: how many points the player is ahead of the best other player."""
-        own, *others = (self.sheet(player, later).total for later in range(self.players))
+        own, *others = (self.standing(player, later).total for later in range(self.players))
         return np.asarray(own - np.max(others, axis=0))
 
     def results(self, player: int) -> Floats:
@@ -232,7 +232,7 @@ class Episodes:
         return np.sign(self.leads(player)).astype(float)
 
     def observations(self, player: int = 0) -> Observations:
-        own, *others = (self.sheet(player, later) for later in range(self.players))
+        own, *others = (self.standing(player, later) for later in range(self.players))
         return observe(self.rules, own.at, [(one.at, own.total - one.total) for one in others])
 
     def masks(self) -> Bools:
@@ -244,7 +244,7 @@ class Episodes:
         info = {
             "action_mask": self.masks().view(np.int8),  # `Space.sample` requires int8
             "game": self.batch.cards[0].numbers.copy(),
-            "total": self.sheet(0).total.copy(),
+            "total": self.standing(0).total.copy(),
             "illegal": self.illegal,
         }
         return info | {"seat": self.seats[0].copy(), "lead": self.leads(0)} if self._bots else info
@@ -265,12 +265,12 @@ class Episodes:
     def _text(self, row: int) -> str:
         rules, seats = self.rules, [self.batch.cards[seat] for seat in self.seats[:, row]]
         names = [f"player {player}" for player in range(self.players)] if seats[1:] else ["final"]
-        sheets = all_sheets(rules, names, [ScoreSheet.of(cards, row) for cards in seats])
+        text = all_cards(rules, names, [ShownCard.of(cards, row) for cards in seats])
         if self.over[row]:
-            return sheets
+            return text
         cards = seats[self.player_to_move]
         turn = turn_screen(Decision(rules, "hold", cards.positions, np.array([row]), cards))
-        return f"{sheets}\n\n{turn}" if seats[1:] else turn
+        return f"{text}\n\n{turn}" if seats[1:] else turn
 
     def _reseed_if_changed(self, random: np.random.Generator) -> None:
         """If the environment has been given a new generator, take new dice from that."""
@@ -336,6 +336,6 @@ def _read_start(rules: Rules, players: int, options: Info | None) -> tuple[Start
             f"Give {counted(players - 1, 'card')} for the opponents, not {len(others)}."
         )
     check_same_round(own, others)
-    sheets = [own, *others]
-    order = sorted(range(players), key=lambda player: -turns_played(sheets[player]))
-    return Start([sheets[player] for player in order], order.index(0), roll), np.argsort(order)
+    cards = [own, *others]
+    order = sorted(range(players), key=lambda player: -turns_played(cards[player]))
+    return Start([cards[player] for player in order], order.index(0), roll), np.argsort(order)

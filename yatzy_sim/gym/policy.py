@@ -68,8 +68,8 @@ def _opponents(bot: PolicyStrategy, views: Views) -> list[tuple[Positions, Ints]
             f"{bot.opponent_count + 1} players, and this game has {len(views.opponents) + 1}."
         )
     decision = decision_of(views)
-    sheets = (cards.sheet(decision.rows) for cards in decision.opponents)
-    return [(sheet.at, views.total - sheet.total) for sheet in sheets]
+    others = (cards.standing(decision.rows) for cards in decision.opponents)
+    return [(other.at, views.total - other.total) for other in others]
 
 
 def _ask(bot: PolicyStrategy, views: Views, masks: Bools) -> Ints:

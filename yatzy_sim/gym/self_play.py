@@ -78,7 +78,7 @@ class YatzyAECEnv(AECEnv):  # type: ignore[misc]
         self._show_position()
 
     def render(self) -> Any:
-        """Show the score sheets and the dice, as `render_mode` says."""
+        """Show the cards and the dice, as `render_mode` says."""
         texts = self._episodes.render(self.render_mode)
         return texts and texts[0]
 
@@ -88,7 +88,7 @@ class YatzyAECEnv(AECEnv):  # type: ignore[misc]
     def _show_position(self) -> None:
         self.agent_selection = self.possible_agents[self._episodes.player_to_move]
         self.infos = {
-            agent: {"total": int(self._episodes.sheet(player).total[0])}
+            agent: {"total": int(self._episodes.standing(player).total[0])}
             for player, agent in enumerate(self.agents)
         }
         if self.render_mode == "human":

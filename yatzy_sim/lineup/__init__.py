@@ -1,1 +1,1 @@
-"""Turning the names, files, folders and objects that people give into entrants."""
+"""Turning the names, files, folders and objects that people give into `Entrant`s."""

@@ -1,4 +1,4 @@
-"""Making entrants from the names, files, commands, objects and stored bots that people give."""
+"""Making `Entrant`s from the names, files, commands, objects and stored bots that people give."""
 
 import os
 from collections import Counter, defaultdict
@@ -36,14 +36,14 @@ Lineup = Iterable[StrategyLike] | Mapping[str, StrategyLike] | StrategyLike
 def enter_all(
     strategies: Lineup, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
 ) -> list[Entrant]:
-    """The entrants for one strategy, a list of them, or a dict from labels to strategies."""
+    """Enter one bot, a list of them, or a dict from labels to bots."""
     registry = Registry(plugins, timeout)
     entrants = [enter_one(bot, registry, label) for label, bot in labelled(strategies)]
     return named_by_file(entrants)
 
 
 def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
-    """Each strategy of a line-up with its label, which is None unless the line-up is a dict."""
+    """Each bot of a line-up with its label, which is None unless the line-up is a dict."""
     if isinstance(strategies, Mapping):
         return [(_label(label), bot) for label, bot in strategies.items()]
     if isinstance(strategies, str) or not isinstance(strategies, Iterable):
@@ -54,7 +54,7 @@ def labelled(strategies: Lineup) -> list[tuple[str | None, StrategyLike]]:
 def enter(
     strategy: StrategyLike, plugins: Folders = (), timeout: float = DEFAULT_TIMEOUT
 ) -> Entrant:
-    """The entrant for one strategy."""
+    """Enter one bot."""
     return enter_one(strategy, Registry(plugins, timeout))
 
 
@@ -205,7 +205,7 @@ def playable(strategy: object) -> Bot:
     bot_class = strategy if isinstance(strategy, type) else type(strategy)
     if not issubclass(bot_class, Bot):
         raise InputError(
-            f"{quote(strategy)} is no strategy. Give a name, a file, or a Strategy class or object."
+            f"{quote(strategy)} is not a bot. Give a name, a file, or a Strategy class or object."
         )
     with naming(name_of(bot_class)):
         if problem := describe(bot_class).problem:

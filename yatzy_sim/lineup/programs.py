@@ -1,4 +1,4 @@
-"""Making an entrant of a program, from its command or from its folder."""
+"""Entering a program, from its command or from its folder."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from yatzy_sim.bots.program import Program
+from yatzy_sim.players.program import Program
 from yatzy_sim.plugins.entrant import Entrant, describe
 from yatzy_sim.plugins.files import MAX_FILES, file_digest, files_under
 from yatzy_sim.plugins.sources import COMMAND_FILE, EXEC, Command, Source

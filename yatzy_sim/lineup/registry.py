@@ -13,11 +13,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.heartbeat import Stage
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot
+from yatzy_sim.players.error_messages import users_code
+from yatzy_sim.players.heartbeat import Stage
 from yatzy_sim.plugins.bundle import Bundle
 from yatzy_sim.plugins.entrant import BUILT_IN, Entrant, describe
 from yatzy_sim.plugins.files import authors_import_path, is_authors, is_result
@@ -101,10 +101,8 @@ class Registry:
             elif "@" in name:
                 hint = f" There is no run in the folder {name.partition('@')[0]}."
             elif "," in name:
-                hint = " Put spaces between strategies."
-            raise InputError(
-                unknown("strategy", name, (bot.name for bot in self.everything)) + hint
-            )
+                hint = " Put spaces between bots."
+            raise InputError(unknown("bot", name, (bot.name for bot in self.everything)) + hint)
         check_distinct(matches)
         return matches[0]
 
@@ -125,7 +123,7 @@ class Registry:
         finished = [found for found in bots.values() if not found.description.is_abstract]
         if len(finished) > 1:
             targets = ", ".join(shell_words(found.target) for found in finished)
-            raise InputError(f"{path} defines more than one strategy. Choose from: {targets}.")
+            raise InputError(f"{path} defines more than one bot. Choose from: {targets}.")
         return (finished or list(bots.values()))[-1]
 
     def _named(self, wanted: str | None) -> list[Entrant]:
@@ -195,7 +193,7 @@ class Registry:
         return [replace(bot, origin=origin, target=bot.name) for bot in self.survey(source, wanted)]
 
     def survey(self, source: Source, wanted: str | None) -> list[Entrant]:
-        """An entrant for each bot of a source."""
+        """An `Entrant` for each bot of a source."""
         if (source, wanted) not in self._surveys:
             self._surveys[source, wanted] = _survey_in_worker(
                 source, self.timeout, wanted, self._sink
@@ -209,7 +207,7 @@ def check_distinct(bots: list[Entrant]) -> None:
         if len(alike := [other for other in bots if same_name(other.name, bot.name)]) > 1:
             origins = " and ".join(other.origin for other in alike)
             raise InputError(
-                f"More than one strategy is called {bot.name}: {origins}. "
+                f"More than one bot is called {bot.name}: {origins}. "
                 "Rename a class, or name the one that you want by its file."
             )
 
@@ -255,7 +253,7 @@ def _has_revision(definition: ast.ClassDef) -> bool:
 def _survey_in_worker(
     source: Source, timeout: float, wanted: str | None, sink: Sink | None
 ) -> list[Entrant]:
-    """Load a source in a worker, and return an entrant for each of its bots.
+    """Load a source in a worker, and return an `Entrant` for each of its bots.
 
     The bot that is `wanted` by name is also created, to learn its defaults. "" wants them all.
     """

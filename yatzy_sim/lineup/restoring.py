@@ -1,4 +1,4 @@
-"""Making an entrant of the copy that a run keeps of a bot."""
+"""Entering the copy that a run keeps of a bot."""
 
 from dataclasses import replace
 from pathlib import Path

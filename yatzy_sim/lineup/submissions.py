@@ -57,7 +57,7 @@ class Unloaded:
 
 @dataclass
 class Field:
-    """The entrants of a tournament, and the submissions that failed to load."""
+    """The bots of a tournament, and the submissions that failed to load."""
 
     entrants: list[Entrant] = field(default_factory=list)
     unloaded: list[Unloaded] = field(default_factory=list)
@@ -87,7 +87,7 @@ class Field:
 
 
 def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_going: bool) -> Field:
-    """Make the entrants for some strategies and folders of submissions.
+    """Enter some bots and folders of submissions.
 
     A submission that fails to load is listed in `unloaded`, and raises no error. With `keep_going`,
     the same goes for a file that is named.
@@ -119,7 +119,7 @@ def enter_field(strategies: Lineup, plugins: Folders, timeout: float, *, keep_go
 
 
 def folder_of(strategy: StrategyLike, plugins: Folders) -> Path | None:
-    """The folder of submissions that a strategy names, or None. The name of a bot comes first."""
+    """The folder of submissions that is named, or None. The name of a bot comes first."""
     text = os.fspath(strategy) if isinstance(strategy, str | os.PathLike) else ""
     path = os.path.expanduser(text)  # noqa: PTH111 (Path's own can raise)
     is_folder = os.path.isdir(path) and not is_result(Path(path))  # noqa: PTH112
@@ -168,7 +168,7 @@ class Submission:
         """The path to give to `check` to see why it does not load."""
 
     def enter(self, registry: Registry) -> Entrant | None:
-        """The entrant for its one bot, or None if it is only a helper that others import."""
+        """The `Entrant` for its one bot, or None if it is only a helper that others import."""
         if folder := _program_folder(self.path):
             target = str(folder)
         elif bots := self._bots(registry):

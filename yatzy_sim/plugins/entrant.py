@@ -1,4 +1,4 @@
-"""An entrant: a bot with its parameter values and its name."""
+"""`Entrant`: a bot with its parameter values and its name."""
 
 import hashlib
 import inspect

@@ -10,13 +10,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from yatzy_sim.bots.error_messages import ErrorWriter
 from yatzy_sim.bots.errors import UnusableBotError
-from yatzy_sim.bots.heartbeat import Heartbeat, Stage
 from yatzy_sim.bots.parameters import Value, value_text
-from yatzy_sim.bots.players import BatchPlayer, BotPlayer, PlainPlayer
-from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import PLAYING, BatchStrategy, Bot, Strategy, caches_moves, end_play
+from yatzy_sim.players.adapters import BatchPlayer, BotPlayer, PlainPlayer
+from yatzy_sim.players.error_messages import ErrorWriter
+from yatzy_sim.players.heartbeat import Heartbeat, Stage
+from yatzy_sim.players.program import Program
 from yatzy_sim.plugins.files import FileWatcher, is_authors, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.files import cache_folder
@@ -185,12 +185,12 @@ def player_for(bot: Bot, errors: ErrorWriter, heartbeat: Heartbeat | None = None
     if isinstance(bot, BatchStrategy):
         return BatchPlayer(bot, errors, heartbeat)
     if not isinstance(bot, Strategy):
-        from yatzy_sim.bots.protocol import ProgramPlayer
+        from yatzy_sim.players.protocol import ProgramPlayer
 
         assert isinstance(bot, Program)
         return ProgramPlayer(bot, errors, heartbeat)
     if caches_moves(bot):
-        from yatzy_sim.bots.move_cache import CachedPlayer
+        from yatzy_sim.players.move_cache import CachedPlayer
 
         return CachedPlayer(bot, errors, heartbeat)
     return PlainPlayer(bot, errors, heartbeat)

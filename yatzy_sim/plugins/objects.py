@@ -23,9 +23,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import exception_text, users_code
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot, set_attribute
+from yatzy_sim.players.error_messages import exception_text, users_code
 from yatzy_sim.plugins.files import FileWatcher, is_own_module
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.system import portable_path

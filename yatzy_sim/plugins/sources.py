@@ -21,10 +21,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
-from yatzy_sim.bots.error_messages import users_code
 from yatzy_sim.bots.parameters import Value
-from yatzy_sim.bots.program import Program
 from yatzy_sim.bots.strategy import Bot, name_of
+from yatzy_sim.players.error_messages import users_code
+from yatzy_sim.players.program import Program
 from yatzy_sim.plugins.files import FileWatcher, source_digest
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.paths import without_home

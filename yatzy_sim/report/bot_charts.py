@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from yatzy_sim.analysis.review import Review
-from yatzy_sim.analysis.tune import Tuning
-from yatzy_sim.game.describe import box_label
+from yatzy_sim.analysis.review.losses import Review
+from yatzy_sim.analysis.tune.tuning import Tuning
+from yatzy_sim.game.rules import box_label
 from yatzy_sim.report.canvas import chart, draw_bars, figure_of, heading, side_legend, titled_figure
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, MUTED, house_style, printable
 from yatzy_sim.support.arguments import shared_arguments

@@ -1,4 +1,4 @@
-"""Charts of the score sheet: points per box, upper totals and scratched boxes."""
+"""Charts of the card: points per box, upper totals and scratched boxes."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
-from yatzy_sim.game.describe import box_label
+from yatzy_sim.game.rules import box_label
 from yatzy_sim.report import canvas, data
 from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note

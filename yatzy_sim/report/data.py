@@ -1,4 +1,4 @@
-"""The entrants that the charts show, and the numbers that they draw."""
+"""The bots that the charts show, and the numbers that they draw."""
 
 import math
 import os
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from yatzy_sim.analysis.exact import Distribution
+from yatzy_sim.analysis.exact.distribution import Distribution
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run, load_run
@@ -31,10 +31,10 @@ _BIN_WIDTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 @dataclass(frozen=True)
 class ShownEntrant:
-    """An entrant as the charts draw it."""
+    """A bot as the charts draw it."""
 
     name: str
-    index: int  # in the run's list of entrants
+    index: int  # in the run's list of bots
     look: Look
     figures: Figures
     score_counts: Ints
@@ -47,12 +47,12 @@ def as_run(run: RunLike) -> Run:
 
 
 def label_of(name: str, names: Names) -> str:
-    """What a chart calls an entrant."""
+    """What a chart calls a bot."""
     return str(names[name]) if isinstance(names, Mapping) else name
 
 
 def ranked_indexes(run: Run, names: Names = None) -> list[int]:
-    """The indexes of the entrants that have games, best first. `names` picks some of them."""
+    """The indexes of the bots that have games, best first. `names` picks some of them."""
     indexes = [index for index in run.standings.ranking if run.standings.entrants[index].games]
     if not indexes:
         raise InputError(f"{run.path} has no games to draw. {run.shortfall()}")
@@ -62,13 +62,13 @@ def ranked_indexes(run: Run, names: Names = None) -> list[int]:
 
 
 def _chosen(known: list[str], names: Names) -> list[str]:
-    check_type(names, Collection | None, "names", "a list of the entrants' names")
+    check_type(names, Collection | None, "names", "a list of the bots' names")
     wanted = known if names is None else [names] if isinstance(names, str) else list(names)
     if not wanted:
-        raise InputError("names must name at least one entrant.")
+        raise InputError("names must name at least one bot.")
     for name in wanted:
         if name not in known:
-            raise InputError(unknown("entrant", name, known))
+            raise InputError(unknown("bot", name, known))
     return wanted
 
 
@@ -76,7 +76,7 @@ def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
     """The best twelve, best first. Colours follow the order of entry, so a new seed keeps them."""
     chosen, everyone = ranked_indexes(run, names), ranked_indexes(run)
     if names is not None and len(chosen) > _MAX_SHOWN:
-        raise InputError(f"This chart shows at most {_MAX_SHOWN} entrants, not {len(chosen)}.")
+        raise InputError(f"This chart shows at most {_MAX_SHOWN} bots, not {len(chosen)}.")
     indexes, every = chosen[:_MAX_SHOWN], player_names(run.manifest)
     coloured = sorted(everyone if len(everyone) <= _MAX_SHOWN else indexes)
     return [
@@ -92,10 +92,10 @@ def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
 
 
 def exact_entrants(results: Sequence[Distribution], names: Names) -> list[ShownEntrant]:
-    """What `exact` has returned, as entrants that have played a million ideal games."""
+    """What `exact` has returned, as bots that have played a million ideal games."""
     wanted = _chosen([result.name for result in results], names)
     if len(results) > _MAX_SHOWN:
-        raise InputError(f"This chart shows at most {_MAX_SHOWN} entrants, not {len(results)}.")
+        raise InputError(f"This chart shows at most {_MAX_SHOWN} bots, not {len(results)}.")
     counts = np.zeros((len(results), 1 + max(max(one.distribution) for one in results)))
     for row, result in zip(counts, results, strict=True):
         row[list(result.distribution)] = list(result.distribution.values())
@@ -122,13 +122,13 @@ def setting(run: Run) -> str:
 
 
 def setting_and_selection(run: Run, names: Names = None) -> str:
-    """The `setting`, and which entrants a chart leaves out."""
+    """The `setting`, and which bots a chart leaves out."""
     played, entered = len(run.reader.present), len(run.manifest.strategies)
     notes = [setting(run)]
     if names is not None:
         return notes[0]
     if played > _MAX_SHOWN:
-        notes.append(f"The best {_MAX_SHOWN} of {played} entrants.")
+        notes.append(f"The best {_MAX_SHOWN} of {played} bots.")
     if played < entered:
         why = "with no games, failed or withdrawn" if run.standings.unranked else "with no games"
         notes.append(f"Not shown: {counted(entered - played, 'entrant')} {why}.")
@@ -187,7 +187,7 @@ class RunningMeans:
 
 
 class Tallies:
-    """The sums that charts need. Every array has a row for each entrant shown, best first."""
+    """The sums that charts need. Every array has a row for each bot shown, best first."""
 
     def __init__(self, run: Run, indexes: list[int]) -> None:
         rules, games = run.rules, run.reader.games
@@ -223,7 +223,7 @@ def tallies(run: Run, bots: Sequence[ShownEntrant]) -> Tallies:
 
 
 def _windows(run: Run, indexes: list[int], columns: list[str]) -> Iterator[Columns]:
-    """Read only these entrants' rows, in windows. Reading a whole sweep would take gigabytes."""
+    """Read only these bots' rows, in windows. Reading a whole sweep would take gigabytes."""
     records = run.manifest.strategies
     folders = {records[index].folder for index in indexes}
     reader = copy(run.reader)

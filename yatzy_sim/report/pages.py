@@ -1,4 +1,4 @@
-"""The HTML pages of a run: its report, and the feedback for each entrant.
+"""The HTML pages of a run: its report, and the feedback for each bot.
 
 The report shows the charts in `CHARTS`. docs/architecture.md says how to add one.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from yatzy_sim.analysis.review import review_entrant
+from yatzy_sim.analysis.review.losses import review_entrant
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.lineup.entering import check_plays_as_stored
@@ -53,7 +53,7 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line
 from yatzy_sim.support.text_tables import Section, TextTable, interval, percent
 
-_MAX_ROWS = 256  # enough for every entrant, but not for all their pairs
+_MAX_ROWS = 256  # enough for every bot, but not for all their pairs
 _MAX_GAMES_REVIEWED = 2_000
 _LONGEST_FILE_NAME = 50
 
@@ -61,7 +61,7 @@ _LONGEST_FILE_NAME = 50
 _FRAME = re.compile(r'^ *File "(.*)", line \d+.*\n?(?: {4}.*\n?)*', re.MULTILINE)
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("yatzy_sim.report", "."),
+    loader=PackageLoader("yatzy_sim", "."),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -116,7 +116,7 @@ CHARTS = (
     ),
     Chart(
         plot_history,
-        "The entrants are in the order in which they joined the run, so the versions of a bot go "
+        "The bots are in the order in which they joined the run, so the versions of a bot go "
         "from left to right. A gain is real if it is larger than the number after its ±.",
         _has_versions,
     ),
@@ -143,7 +143,7 @@ CHARTS = (
     ),
     Chart(
         plot_upper_totals,
-        "This is the sum of the upper boxes. On a card with a bonus, games to the right of the "
+        "This is the sum of the upper boxes. If there is a bonus, games to the right of the "
         "dashed line earn it, and a bot that plays for it has a peak just past the line.",
         lambda run: bool(run.rules.upper_faces.any()),
     ),
@@ -204,7 +204,7 @@ def write_report(run: Run | League | str | os.PathLike[str]) -> Path:
     named = enumerate(zip(player_names(run.manifest), run.manifest.strategies, strict=True))
     return write_page(
         run.path / "report.html",
-        "page",
+        "report/page",
         kind=run.manifest.command_name,
         setting=setting,
         shortfall=run.shortfall(),
@@ -228,7 +228,7 @@ def _write_league_report(league: League) -> Path:
     can_be_named = all(record.argument for record in records.values())
     return write_page(
         league.path / "report.html",
-        "page",
+        "report/page",
         kind="league",
         setting=setting,
         shortfall="",
@@ -271,7 +271,7 @@ def _bot(name: str, record: EntrantRecord, colour: str | None) -> dict[str, str]
 def write_feedback(
     run: Run | str | os.PathLike[str], *, jobs: int | None = None, timeout: float = DEFAULT_TIMEOUT
 ) -> list[Path]:
-    """Write a page for each entrant of a tournament into `feedback/` in its folder.
+    """Write a page for each bot of a tournament into `feedback/` in its folder.
 
     Each bot replays some of its games for a review, so this runs its code, or the run's copy of it.
 
@@ -300,7 +300,7 @@ def write_feedback(
         path = run.path / "feedback" / f"{record.folder.partition('-')[0]}-{name}.html"
         page = write_page(
             path,
-            "feedback",
+            "report/feedback",
             name=record.name,
             setting=setting(run),
             failure=record.failure,
@@ -310,7 +310,7 @@ def write_feedback(
         )
         pages.append(page)
     for page in set((run.path / "feedback").glob("*.html")) - set(pages):
-        if may_replace(page):  # its entrant has left the run
+        if may_replace(page):  # its bot has left the run
             with writing_to(page):
                 page.unlink()
     return pages
@@ -329,12 +329,12 @@ def _result(run: Run, index: int) -> str:
     mean, wins = interval(*figures.sharpest_mean), percent(figures.field_win, figures.games)
     text = f"It is number {ranks[index]} of {len(ranks)}, and averages {mean}."
     if len(ranks) > 1:
-        text += f" It outscores another entrant in {wins} of games."
+        text += f" It outscores another bot in {wins} of games."
     return text
 
 
 def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, str]:
-    """Review an entrant. Return its chart in base64 and its text, or "" and why it has none."""
+    """Review a bot. Return its chart in base64 and its text, or "" and why it has none."""
     games = min(record.games, _MAX_GAMES_REVIEWED)
     try:
         registry = Registry(timeout=options.timeout, quiet=True)

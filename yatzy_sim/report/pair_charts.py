@@ -45,7 +45,7 @@ def plot_differences(
     Up to four bots are compared in all pairs, and more only with the next in the ranking.
 
     Raises:
-        InputError: The run has no games, has a single entrant or is a match.
+        InputError: The run has no games, has a single bot or is a match.
     """
     run = data.as_run(run)
     bots = _bots_to_pair(run, names)
@@ -79,7 +79,7 @@ def _bots_to_pair(run: Run, names: Names) -> list[ShownEntrant]:
     if run.manifest.kind == "match":
         raise InputError("This run is a match. plot_win_shares shows who won.")
     if len(bots) < 2:
-        raise InputError("Charts of pairs need two entrants that have games.")
+        raise InputError("Charts of pairs need two bots that have games.")
     return bots
 
 
@@ -119,7 +119,7 @@ def plot_win_chances(
     """Draw the chance that one bot outscores another, when each rolls its own dice.
 
     Raises:
-        InputError: The run has no games, has a single entrant or is a match.
+        InputError: The run has no games, has a single bot or is a match.
     """
     run = data.as_run(run)
     bots = _bots_to_pair(run, names)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from yatzy_sim.analysis.exact import Distribution
+from yatzy_sim.analysis.exact.distribution import Distribution
 from yatzy_sim.report import canvas, data
 from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.style import FAINT, INK, LOOKS, MUTED, printable, tint, wrapped
@@ -110,7 +110,7 @@ def plot_history(
     labels, best = [data.label_of(every[index], names) for index in indexes], data.optimum(run)
     figures = [run.standings.entrants[index].sharpest_mean for index in indexes]
     means, margins = np.array(figures, float).T
-    key = "The entrants are in the order in which they joined. Error bars are 95% intervals."
+    key = "The bots are in the order in which they joined. Error bars are 95% intervals."
     has_steps = bool(run.standings.pairs) and 1 < len(labels) <= _MAX_STEPS_LABELLED
     if has_steps:
         key += " Under each name is its gain over the one before, on the same dice."

@@ -59,7 +59,7 @@ def sweep_grid(run: Run, names: Names = None) -> Grid:
     down = [key for key in axes if key != across]
     rows = list(product(*(axes[key] for key in down)))
     ranking, indexes = ranked_indexes(run, names), {}
-    # A continued run may hold entrants from outside the grid, or two for a cell. The best wins.
+    # A continued run may hold bots from outside the grid, or two for a cell. The best wins.
     for index in reversed(ranking):
         record = run.manifest.strategies[index]
         point = {key: value_text(record.parameters.get(key)) for key in axes}

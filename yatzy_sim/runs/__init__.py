@@ -1,1 +1,1 @@
-"""Tournaments, matches and sweeps: playing them, storing them and ranking their entrants."""
+"""Tournaments, matches and sweeps: playing them, storing them and ranking their bots."""

@@ -168,7 +168,7 @@ def _stored_tournament(out: str | os.PathLike[str]) -> "Manifest | None":
 
 
 def _stored_lineup(folder: Path, stored: "Manifest", games: int, replace_changed: bool) -> Lineup:
-    """The entrants of a stored run, except objects from Python that have all their games."""
+    """The bots of a stored run, except objects from Python that have all their games."""
     from yatzy_sim.store.parts import find_parts
 
     contest = stored.contest
@@ -280,7 +280,7 @@ def match(
 def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> None:
     names = [*(entrant.name for entrant in entrants), *unloaded]
     if len(names) > MAX_ENTRANTS:
-        raise InputError(f"A run takes at most {MAX_ENTRANTS} entrants, not {len(names):,}.")
+        raise InputError(f"A run takes at most {MAX_ENTRANTS} bots, not {len(names):,}.")
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         first, second, *_ = (entrant for entrant in entrants if entrant.name == name)
@@ -289,4 +289,4 @@ def check_lineup(entrants: Sequence[Entrant], unloaded: Sequence[str] = ()) -> N
             if first.spec and second.spec
             else f'{{"old": {first.expression}, "new": {second.expression}}}'
         )
-        raise InputError(f"Two entrants are called {name}. Give them labels, as in: {example}")
+        raise InputError(f"Two bots are called {name}. Give them labels, as in: {example}")

@@ -33,7 +33,7 @@ _RANKING_LEGEND = (
 
 
 def player_names(manifest: Manifest) -> list[str]:
-    """The entrants' names. A bot that takes several seats gets a number for each."""
+    """The bots' names. A bot that takes several seats gets a number for each."""
     names = [record.name for record in manifest.strategies]
     return [
         f"{name} #{names[: index + 1].count(name)}" if names.count(name) > 1 else name
@@ -51,7 +51,7 @@ def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
 
 
 def is_crowded(manifest: Manifest, standings: Standings) -> bool:
-    """True if there are too many entrants to list every pair, so only a ranking is shown."""
+    """True if there are too many bots to list every pair, so only a ranking is shown."""
     return len(standings.ranking) > _MOST_WITH_PAIRS and not manifest.sweep
 
 
@@ -114,7 +114,7 @@ def _entrant_table(names: list[str], standings: Standings, adjusted: bool) -> Te
         one = standings.entrants[index]
         rows.append(
             {
-                "strategy": names[index],
+                "bot": names[index],
                 **_mean_columns(one),
                 "SD": NO_FIGURE if one.sd is None else f"{one.sd:.{min(1, decimals(one.ci95))}f}",
                 "median": NO_FIGURE if one.median is None else f"{one.median:g}",
@@ -136,7 +136,7 @@ def pair_table(manifest: Manifest, standings: Standings) -> TextTable:
         win = pair.win if sign > 0 else max(0.0, 1 - pair.win - pair.tie)
         adjusted = None if pair.adjusted_difference is None else sign * pair.adjusted_difference
         row = {
-            "strategy": a,
+            "bot": a,
             "against": b,
             "difference": interval(sign * pair.difference, pair.ci95, sign="+"),
             _ADJUSTED: interval(adjusted, pair.adjusted_ci95, sign="+"),
@@ -145,7 +145,7 @@ def pair_table(manifest: Manifest, standings: Standings) -> TextTable:
         }
         if not manifest.sweep or a == order[0]:
             rows.append(row)
-    rows.sort(key=lambda row: (order.index(row["strategy"]), order.index(row["against"])))
+    rows.sort(key=lambda row: (order.index(row["bot"]), order.index(row["against"])))
     return _table(rows, manifest.luck_adjust, text_columns=2)
 
 
@@ -168,7 +168,7 @@ def _ranking_table(names: list[str], standings: Standings, adjusted: bool) -> Te
         rows.append(
             {
                 "": str(ranks[index]),
-                "strategy": names[index],
+                "bot": names[index],
                 **_mean_columns(one),
                 "wins": percent(one.field_win, one.games),
                 "lead on the next": interval(*lead, sign="+") if lead else "",

@@ -66,7 +66,7 @@ def league(
         strategies: A list of bots, or a dict from labels to bots. A bot is a name or file as on the
             command line, a class or an instance. A folder enters every submission in it.
         games: How many games each pair plays. The seats alternate.
-        out: The league's folder. The matches that it has already are kept, so only new entrants
+        out: The league's folder. The matches that it has already are kept, so only new bots
             and further games are played. By default, a folder that lasts until Python exits.
         keep_going: If a bot fails, list it in `failures`, and rate the others without it.
         replace_changed: Play the stored matches of a bot again if it has changed. The old games

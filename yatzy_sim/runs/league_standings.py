@@ -83,7 +83,7 @@ class League(Printable):
             [rank, one.name, rating_text(one), f"{one.win_share:.1%}", *_lead_cells(one)]
             for rank, one in zip(ranks, self.strategies, strict=True)
         ]
-        header = ["", "strategy", "rating", "wins", "lead over next", "more than luck"]
+        header = ["", "bot", "rating", "wins", "lead over next", "more than luck"]
         ratings = TextTable(header, rows, text_columns=2)
         legend = "Ratings are on the Elo scale, and ± is a 95% interval. A tie splits the win."
         if any(one.bound for one in self.strategies):

@@ -35,7 +35,7 @@ _MAY_LACK = f"It may also depend on a file that the run has not copied. {HOW_TO_
 
 
 class Mismatch(NamedTuple):
-    """How many games of an entrant, or of a match, came out differently, and the first of them."""
+    """How many games of a bot, or of a match, came out differently, and the first of them."""
 
     name: str
     games: int
@@ -49,10 +49,10 @@ class Rerun(Printable):
     Attributes:
         run: The new run, or the new league.
         original: The run or the league that was played again.
-        games: How many stored games were compared, over all entrants.
-        differences: For each entrant whose games differ: its `name`, how many `games` differ, and
+        games: How many stored games were compared, over all bots.
+        differences: For each bot whose games differ: its `name`, how many `games` differ, and
             the `first` of them.
-        left_out: The names of the entrants that did not play, because they have failed, have left
+        left_out: The names of the bots that did not play, because they have failed, have left
             the contest or have no games.
     """
 
@@ -89,7 +89,7 @@ class Rerun(Printable):
             lines.append(f"Such a bot may be random, or a library may have changed. {_MAY_LACK}")
         if self.left_out:
             names = ", ".join(self.left_out)
-            lines.append(f"These entrants are not ranked in {path}, and did not play: {names}.")
+            lines.append(f"These bots are not ranked in {path}, and did not play: {names}.")
         return [*self.run.sections(), "\n".join(lines)]
 
 

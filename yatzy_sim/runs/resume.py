@@ -1,6 +1,6 @@
 """Deciding what becomes of a stored run when a command continues it.
 
-First some facts are gathered about each stored entrant, as `Findings`: from its files, and by
+First some facts are gathered about each stored bot, as `Findings`: from its files, and by
 playing its games again. `plan_run` is a pure function from those facts to a `Plan`.
 `runner.py` then carries the plan out.
 """
@@ -35,7 +35,7 @@ from yatzy_sim.workers.repeatability import Repeats, check_repeats, sample_size,
 
 
 class Action(Enum):
-    """What becomes of one entrant."""
+    """What becomes of one bot."""
 
     KEEP = auto()  # its stored games count, and it plays any that it lacks
     VERIFY = auto()  # some of its games must be played again before this can be decided
@@ -48,11 +48,11 @@ class Action(Enum):
 
 @dataclass(frozen=True)
 class Findings:
-    """What is known about an entrant that has stored games."""
+    """What is known about a bot that has stored games."""
 
     changes: Sequence[str] = ()  # how it differs from the bot that played them
     games: float = math.inf  # how many games it has, if it is not named this time
-    has_left: bool = False  # its submission is no longer among the entrants
+    has_left: bool = False  # its submission is no longer among the bots
     failure: Failure | None = None  # how it failed when it played stored games again
     files: Files | None = None  # the files that it uses; None until it has played games again
     repeatable: bool | None = None
@@ -60,7 +60,7 @@ class Findings:
 
 
 class Plan(NamedTuple):
-    """The run as it is to be, what becomes of each entrant by name, and any reasons to refuse."""
+    """The run as it is to be, what becomes of each bot by name, and any reasons to refuse."""
 
     manifest: Manifest
     actions: dict[str, Action]
@@ -70,7 +70,7 @@ class Plan(NamedTuple):
 def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Findings]) -> Plan:
     """Plan how the `stored` run becomes the one that is `asked` for.
 
-    `findings` has an entry for each stored entrant that has games, and for no other.
+    `findings` has an entry for each stored bot that has games, and for no other.
     """
     if stored and (differences := list(_differences(stored, asked))):
         return Plan(stored, {}, differences)
@@ -108,10 +108,10 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
 def _decide(
     old: EntrantRecord, new: EntrantRecord | None, found: Findings | None, asked: Manifest
 ) -> tuple[Action, EntrantRecord]:
-    """The action for a stored entrant, and its record from now on. `new` is how it is asked for."""
+    """The action for a stored bot, and its record from now on. `new` is how it is asked for."""
     contest = asked.contest or ContestRecord()
     if new is None:
-        # The figures use the games that all entrants have, so one with fewer would cut them short.
+        # The figures use the games that all bots have, so one with fewer would cut them short.
         is_out = found and (found.has_left or found.games < asked.games)
         if is_out and contest.has_folder and not old.withdrawn:
             return Action.WITHDRAW, replace(old, withdrawn=True, failure=None)
@@ -184,7 +184,7 @@ def _unequal(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 def inspect_files(
     stored: Manifest, entrants: Sequence[Entrant], games_in: Callable[[str], int]
 ) -> dict[str, Findings]:
-    """What can be found out about the stored entrants from files alone, without playing."""
+    """What can be found out about the stored bots from files alone, without playing."""
     by_name = {entrant.name: entrant for entrant in entrants}
     folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
     findings = {}
@@ -203,12 +203,12 @@ def inspect_files(
 
 @dataclass
 class StoredGroup:
-    """The entrants whose games share a folder of the run, and what is known about them."""
+    """The bots whose games share a folder of the run, and what is known about them."""
 
     group: Group
     records: list[EntrantRecord]
     parts: list[Part]
-    listings: list[Listing]  # of the files near each entrant, before it played
+    listings: list[Listing]  # of the files near each bot, before it played
 
     @property
     def folder(self) -> str:
@@ -223,7 +223,7 @@ class StoredGroup:
 
 
 def inspect_play(workers: Workers, stored: StoredGroup) -> dict[str, Findings]:
-    """What can be found out about a group's entrants by playing a few stored games again."""
+    """What can be found out about a group's bots by playing a few stored games again."""
     differing: list[int] = []
     erratic: list[int] = []
     has_changed_play = False

@@ -97,23 +97,23 @@ class Run(Printable):
 
     @property
     def finished(self) -> bool:
-        """True if every entrant has all its games, and a sweep's winner its fresh games too."""
+        """True if every bot has all its games, and a sweep's winner its fresh games too."""
         sweep = self.manifest.sweep
         return self.has_all_games and not (sweep and sweep.winner is None)
 
     @property
     def has_all_games(self) -> bool:
-        """True if every entrant has all its games, except those that have left a contest."""
+        """True if every bot has all its games, except those that have left a contest."""
         return not any(map(self.reader.missing, self._expected))
 
     @property
     def failures(self) -> list[Failure]:
-        """The entrants that have failed, each with `name`, `kind`, `game`, `message`, `command`."""
+        """The bots that have failed, each with `name`, `kind`, `game`, `message`, `command`."""
         return self.manifest.failures
 
     @property
     def _expected(self) -> list[int]:
-        """The indexes of the entrants that are meant to get all their games."""
+        """The indexes of the bots that are meant to get all their games."""
         kept_going = self.manifest.contest and self.manifest.contest.keep_going
         records = enumerate(self.manifest.strategies)
         return [
@@ -121,9 +121,9 @@ class Run(Printable):
         ]
 
     def summary(self) -> "pd.DataFrame":
-        """A DataFrame with a row of figures for each entrant that has not failed.
+        """A DataFrame with a row of figures for each bot that has not failed.
 
-        The columns are the keys of `--json`. The figures are for the games that all entrants have.
+        The columns are the keys of `--json`. The figures are for the games that all bots have.
         """
         import pandas as pd
 
@@ -137,7 +137,7 @@ class Run(Printable):
         return pd.DataFrame(self._pairs or dict.fromkeys(blank, ()))
 
     def games(self, columns: list[str] | None = None) -> "pd.DataFrame":
-        """A DataFrame of the stored rows, one for each entrant and game. `columns` picks some."""
+        """A DataFrame of the stored rows, one for each bot and game. `columns` picks some."""
         import pandas as pd
 
         files = [str(part.path) for parts in self.reader.parts.values() for part in parts]
@@ -176,7 +176,7 @@ class Run(Printable):
         """A note on why the figures use fewer games than were asked for, or "" if they do not."""
         records = self.manifest.strategies
         common = self.reader.games
-        basis = f"The figures are for the {common:,} games that its entrants share."
+        basis = f"The figures are for the {common:,} games that its bots share."
         command = self.manifest.command(self.path) or "the call that made it"
         if self.has_all_games and not self.finished:
             return (
@@ -187,7 +187,7 @@ class Run(Printable):
             return (
                 ""
                 if common == self.manifest.games or not self.reader.present
-                else f"Some entrants have fewer games. {basis} {evened}"
+                else f"Some bots have fewer games. {basis} {evened}"
             )
         lacks = {
             records[index].folder: (records[index].name, self.reader.missing(index))
@@ -199,7 +199,7 @@ class Run(Printable):
             if games
         ]
         more = "; and others" if who[3:] else ""
-        drop = "To drop an entrant, delete its folder under games/. " if len(lacks) > 1 else ""
+        drop = "To drop a bot, delete its folder under games/. " if len(lacks) > 1 else ""
         return (
             f"This run is unfinished: {'; '.join(who[:3])}{more}. {basis} "
             f"{drop}To finish it: {command}"
@@ -237,7 +237,7 @@ def recorded_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Ent
 
 
 def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -> Path:
-    """Write a row for each entrant of a tournament: those that are ranked, then those that failed.
+    """Write a row for each bot of a tournament: those that are ranked, then those that failed.
 
     Args:
         run: A run, or its folder.

@@ -83,7 +83,7 @@ def play_run(
 ) -> Path:
     """Play the games that the run in `out` lacks, and return its folder.
 
-    `games` is how many it is to have: one number, or one for each entrant.
+    `games` is how many it is to have: one number, or one for each bot.
     """
     setup, counts = workers.setup, repeat(games) if isinstance(games, int) else iter(games)
     records = [
@@ -332,7 +332,7 @@ class Runner:
                     raise budget.error(record.name)
 
     def _survives(self, group: Group, error: Exception) -> bool:
-        """Store an entrant's failure. True if the others play on."""
+        """Store a bot's failure. True if the others play on."""
         if not (failure := self._failure_of(error, group)):
             return False
         stored = self._groups[group]
@@ -394,7 +394,7 @@ class Runner:
             )
 
     def replace_changed(self) -> None:
-        """Play the changed entrants in a run of their own, and then swap their new games in.
+        """Play the changed bots in a run of their own, and then swap their new games in.
 
         One that now fails keeps its old games, but is not ranked.
         """
@@ -417,7 +417,7 @@ class Runner:
                     for record in new:
                         old[record.name].failure = record.failure or old[record.name].failure
                     store.write_manifest(manifest)
-                # The run is sound after each of these steps. At worst an entrant lacks games.
+                # The run is sound after each of these steps. At worst a bot lacks games.
                 for record in (one for one in new if not one.failure):
                     target = old[record.name].folder
                     store.remove_games(target)

@@ -26,9 +26,9 @@ TOO_CLOSE = "too close to call"
 
 @dataclass
 class Standings:
-    """The figures of a run's entrants, in their order, on the games that all of them have."""
+    """The figures of a run's bots, in their order, on the games that all of them have."""
 
-    score_counts: Ints  # [entrant that has games, final score]: how many games ended so
+    score_counts: Ints  # [bot that has games, final score]: how many games ended so
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
     wins: list[Wins] = field(default_factory=list)  # of a match
@@ -36,7 +36,7 @@ class Standings:
 
     @property
     def ranking(self) -> list[int]:
-        """The indexes of the entrants, best first: by wins in a match, or else by mean score."""
+        """The indexes of the bots, best first: by wins in a match, or else by mean score."""
 
         def score(index: int) -> float:
             best = (
@@ -49,7 +49,7 @@ class Standings:
 
     @property
     def ranks(self) -> dict[int, int]:
-        """Each entrant's rank from 1, by its index. Entrants with the same mean share one."""
+        """Each bot's rank from 1, by its index. Bots with the same mean share one."""
         means = [self.entrants[index].sharpest_mean[0] for index in self.ranking]
         return {
             index: means.index(mean) + 1 for index, mean in zip(self.ranking, means, strict=True)
@@ -168,7 +168,7 @@ def _wins(shares: RunningSums, row: int) -> Wins:
 
 
 class Difference(NamedTuple):
-    """One entrant's mean minus another's on the same dice. It is luck-adjusted if the run is."""
+    """One bot's mean minus another's on the same dice. It is luck-adjusted if the run is."""
 
     points: float
     ci95: float | None  # None after a single game
@@ -180,7 +180,7 @@ class Difference(NamedTuple):
 
 
 def paired_differences(standings: Standings, names: Iterable[tuple[str, str]]) -> list[Difference]:
-    """For each pair of names, the first entrant's mean minus the second's."""
+    """For each pair of names, the first bot's mean minus the second's."""
     known = {}
     for pair in standings.pairs:
         points, ci95 = pair.difference, pair.ci95

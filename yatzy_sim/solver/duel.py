@@ -21,7 +21,7 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Sheet
+from yatzy_sim.game.state import Standing
 from yatzy_sim.solver import duel_kernels as kernels
 from yatzy_sim.solver.duel_kernels import Layer, Reachable
 from yatzy_sim.solver.lane_kernels import WIDTH
@@ -68,8 +68,8 @@ class Duel:
     def within(
         cls,
         rules: Rules,
-        mover: Sheet,
-        waiting: Sheet,
+        mover: Standing,
+        waiting: Standing,
         *,
         most_bytes: float = math.inf,
         most_steps: float = math.inf,
@@ -132,10 +132,10 @@ def _row_count(side: tuple[Reachable, Reachable]) -> int:
     return math.prod(len(player.lowest) * player.saved_counts for player in side)
 
 
-def _reachable(rules: Rules, sheet: Sheet) -> Iterator[Reachable]:
+def _reachable(rules: Rules, standing: Standing) -> Iterator[Reachable]:
     """The states that a player can be in now, after one more turn, after two, and so on."""
-    table, at = lay_out(rules), sheet.at
-    lowest = highest = sheet.total.astype(np.int64)
+    table, at = lay_out(rules), standing.at
+    lowest = highest = standing.total.astype(np.int64)
     saved_counts = int(at.rolls_left[0]) + 1
     while True:
         indices = np.full((len(lowest), len(table.entry_points)), -1, np.int32)

@@ -80,7 +80,7 @@ def state_counts(rules: Rules) -> Ints:
 
 
 def blank_values(rules: Rules) -> Floats:
-    """An unsolved table: all zeros, except that a full score sheet is worth its bonus."""
+    """An unsolved table: all zeros, except that a full card is worth its bonus."""
     values = np.zeros(value_count(rules), np.float32)
     _, (width,), (size,) = _sizes(rules, np.array([rules.scoring.all_boxes]))
     values[-size:].reshape(-1, width)[:, -1] = rules.bonus_points
@@ -201,7 +201,7 @@ def lay_out_targets(rules: Rules, turns: int, chances: Floats) -> TargetArrays:
 
 
 def blank_chances(rules: Rules, turns: int) -> Floats:
-    """An unsolved target table: all zeros, except that a full sheet is sure of 0 more points."""
+    """An unsolved target table: all zeros, except that a full card is sure of 0 more points."""
     chances = np.zeros(bytes_by_turns(rules)[turns] // VALUE_BYTES, np.float32)
     chances[-2 * state_counts(rules)[-1] :: 2] = SURE
     return chances

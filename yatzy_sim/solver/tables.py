@@ -17,7 +17,7 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Sheet
+from yatzy_sim.game.state import Standing
 from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goal_kernels import follow_optimal_play
 from yatzy_sim.solver.goals import TargetTable
@@ -120,7 +120,7 @@ def first_players_share(
     """The first player's share of the win if two play perfectly, and the seconds of solving."""
 
     def compute(cores: int) -> tuple[Floats, float]:
-        new = Sheet(Positions.blank(1), np.zeros(1, np.int64))
+        new = Standing(Positions.blank(1), np.zeros(1, np.int64))
         if not (duel := Duel.within(rules, new, new, most_bytes=_SHARE_OF_MEMORY * free_memory())):
             raise NoTableError(
                 f"{rules.name} is too large to solve for two players: it needs more than the "
@@ -302,7 +302,7 @@ def _solve_layers(
 ) -> float:
     """Solve the layers in order, each on all threads. Return the seconds, without compiling."""
     with (
-        progress_bar(title, sum(map(len, layers)), "score sheets") as advance,
+        progress_bar(title, sum(map(len, layers)), "cards") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
         solve(layers[0][:0])  # compiles or loads the kernels

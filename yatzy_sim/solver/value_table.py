@@ -176,7 +176,7 @@ class GuessedTable(ValueTable):
         super().__init__(rules, read_only(self._values), guessed=True)
         self._covered = np.zeros(len(self._values), np.uint8)
         self._status = np.zeros(len(self._values), np.uint8)
-        self._status[self.arrays.rows[-1, 0] :] = KNOWN  # a full score sheet
+        self._status[self.arrays.rows[-1, 0] :] = KNOWN  # a full card
 
     def cover(self, at: Positions, guess: Callable[[Positions], Floats], at_once: int) -> None:
         """Ask `guess` for the missing values that these turns need, and add any earned bonus."""

@@ -16,7 +16,7 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import action_count
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Cards, Decision, Sheet, take_rows
+from yatzy_sim.game.state import Cards, Decision, Standing, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
 from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goals import Rival, best_actions, goal_values, likeliest_actions
@@ -164,7 +164,7 @@ def _endgame_shares(
 ) -> Floats:
     """[row, action]: the chance of each target, weighted by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
-    own, others = cards.sheet(rows), [other.sheet(rows) for other in opponents]
+    own, others = cards.standing(rows), [other.standing(rows) for other in opponents]
     best = np.max([other.total for other in others], axis=0)
     rivals = [Rival(other.at, best - other.total) for other in others]
     return targets.action_chances(
@@ -199,12 +199,12 @@ def move_shares(
     """[action]: the shares of the win in a decision of one game, and true if they are exact."""
     assert decision.cards
     rules, (other, *more) = table.rules, decision.opponents
-    own = decision.cards.sheet(decision.rows)
+    own = decision.cards.standing(decision.rows)
     if more and not _most_turns_left(decision)[0]:
         known: Floats | None = _last_endings(decision)
     else:
         saved = max(int(own.at.rolls_left[0]) - rules.rerolls(), 0)
-        players = _as_key(own, saved), _as_key(other.sheet(decision.rows), None)
+        players = _as_key(own, saved), _as_key(other.standing(decision.rows), None)
         known = None if more else _exact_endings(rules, *players, most_steps)
     if known is None:
         return estimated_shares(table, decision, rolling=rolling)[0], False
@@ -228,22 +228,22 @@ def _last_endings(decision: Decision) -> Floats:
     return np.asarray((totals >= others.max()) / (1 + ties))
 
 
-def _as_key(sheet: Sheet, saved: int | None) -> tuple[int, ...]:
+def _as_key(standing: Standing, saved: int | None) -> tuple[int, ...]:
     """A player between turns, in a form that a cache can keep."""
-    at = sheet.at
+    at = standing.at
     saved = int(at.rolls_left[0]) if saved is None else saved
-    return int(sheet.total[0]), int(at.filled[0]), int(at.upper[0]), int(at.live[0]), 0, saved
+    return int(standing.total[0]), int(at.filled[0]), int(at.upper[0]), int(at.live[0]), 0, saved
 
 
 @lru_cache(maxsize=256)  # the moves of a turn share one solve
 def _exact_endings(
     rules: Rules, mover: tuple[int, ...], waiting: tuple[int, ...], most_steps: float
 ) -> Floats | None:
-    sheets = []
+    standings = []
     for total, *values in (mover, waiting):
         at = Positions.blank(1)
         for column, value in zip(at, values, strict=True):
             column[0] = value
-        sheets.append(Sheet(at, np.array([total])))
-    duel = Duel.within(rules, *sheets, most_steps=most_steps)
+        standings.append(Standing(at, np.array([total])))
+    duel = Duel.within(rules, *standings, most_steps=most_steps)
     return duel.solve(job_count(None)).endings if duel else None

@@ -9,7 +9,7 @@ _FEWEST_SLOW_GAMES, _FEWEST_SECONDS = 10, 1.0
 
 @dataclass(kw_only=True)
 class Figures:
-    """How one entrant scored."""
+    """How one bot scored."""
 
     name: str
     games: int = 0
@@ -51,7 +51,7 @@ class Winner(Figures):
 
 @dataclass
 class Pair:
-    """Two entrants of a tournament: `a` minus `b`, and the chance that `a` wins."""
+    """Two bots of a tournament: `a` minus `b`, and the chance that `a` wins."""
 
     a: str
     b: str

@@ -108,14 +108,14 @@ class Store:
             path.unlink()
 
     def remove_games(self, folder: str) -> None:
-        """Delete an entrant's parts. Any other file in its folder stays."""
+        """Delete a bot's parts. Any other file in its folder stays."""
         with writing_to(self.path):
             for path in part_files(self.path, folder):
                 path.unlink()
         remove_if_empty(self.path / "games" / folder)
 
     def take_games(self, folder: str, other: "Store", other_folder: str) -> None:
-        """Move an entrant's parts here from another run."""
+        """Move a bot's parts here from another run."""
         with writing_to(self.path):
             (self.path / "games" / folder).mkdir(exist_ok=True)
             for path in part_files(other.path, other_folder):
@@ -176,7 +176,7 @@ def replace_match(path: Path, staged: Path) -> None:
 
 
 class Log:
-    """The log of what one entrant prints, up to a limit. Errors in writing it are ignored."""
+    """The log of what one bot prints, up to a limit. Errors in writing it are ignored."""
 
     def __init__(self, run: Path, folder: str) -> None:
         self.path = run.absolute() / LOGS / f"{folder}.log"
@@ -206,7 +206,7 @@ class Log:
 
 
 class Reader:
-    """Finds a run's parts, and reads the games that its entrants share."""
+    """Finds a run's parts, and reads the games that its bots share."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.manifest = manifest
@@ -228,13 +228,13 @@ class Reader:
             for index, record in enumerate(manifest.strategies)
             if self.parts[record.folder] and manifest.is_ranked(record)
         ]
-        """The indexes of the entrants that have any games and have not failed."""
+        """The indexes of the bots that have any games and have not failed."""
         self.counted = list(
             dict.fromkeys(manifest.strategies[index].folder for index in self.present)
         )
         have = [[part.games for part in self.parts[folder]] for folder in self.counted]
         self.common = shared(have, manifest.games) if have else []
-        """The ranges of games that all those entrants have."""
+        """The ranges of games that all those bots have."""
         self.games = sum(map(len, self.common))
 
     def missing(self, index: int) -> list[range]:
@@ -242,7 +242,7 @@ class Reader:
         return gaps((part.games for part in self.parts[record.folder]), record.games)
 
     def windows(self, names: Sequence[str]) -> Iterator[Columns]:
-        """Read the common games a window at a time, as an [entrant, game] array for each column."""
+        """Read the common games a window at a time, as an [bot, game] array for each column."""
         players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
         cursors = [Cursor(self.parts[folder], names, players) for folder in self.counted]
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))

@@ -34,7 +34,7 @@ Kind = Literal["tournament", "match"]
 
 
 def folder_name(number: int, name: str) -> str:
-    """The folder of an entrant's games, such as 000-greedy."""
+    """The folder of a bot's games, such as 000-greedy."""
     return f"{number:03}-{slug(name)}"
 
 
@@ -102,11 +102,11 @@ class Manifest:
         return [record.failure for record in self.strategies if record.failure]
 
     def is_ranked(self, record: EntrantRecord) -> bool:
-        """True if the entrant's games count. In a match they always do, as all play each game."""
+        """True if the bot's games count. In a match they always do, as all play each game."""
         return not (record.failure or record.withdrawn) or self.kind == "match"
 
     def records_in(self, folder: str) -> list[EntrantRecord]:
-        """The records of the entrants whose games are in a folder: one, or all those of a match."""
+        """The records of the bots whose games are in a folder: one, or all those of a match."""
         return [record for record in self.strategies if record.folder == folder]
 
     def command(self, out: Path) -> str | None:
@@ -203,6 +203,6 @@ def _problems(manifest: Manifest) -> Iterator[str]:
             yield f"`{key}.games` is out of range"
         if manifest.kind != "match":
             if any(other.folder == record.folder for other in earlier):
-                yield f"`{key}.folder` is another entrant's too"
+                yield f"`{key}.folder` is another bot's too"
             if any(other.name == record.name for other in earlier):
-                yield f"`{key}.name` is another entrant's too"
+                yield f"`{key}.name` is another bot's too"

@@ -78,7 +78,7 @@ def migrate_game(content: Content) -> Content:
 
 
 def nameless_scores(folder: Path) -> Iterator[int]:
-    """The scores that were stored without a name, in a card's `folder` of scores or beside it."""
+    """The scores that were stored without a name, in the rules' `folder` of scores or beside it."""
     for file in [folder.with_suffix(".txt"), *folder.glob("*.txt")]:
         with suppress(OSError, ValueError):
             yield int(file.read_text(encoding="utf-8-sig"))

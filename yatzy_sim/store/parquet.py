@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 Columns = dict[str, NDArray[Any]]
 
-# A reader holds one row group for each entrant. The size is a multiple of 1 to 6 players.
+# A reader holds one row group for each bot. The size is a multiple of 1 to 6 players.
 ROW_GROUP = 60_000
 
 

@@ -128,7 +128,7 @@ def named_games(part: Path) -> range:
 
 
 def part_files(run: Path, folder: str) -> list[Path]:
-    """The files in an entrant's folder that are named as parts, in the order of their games."""
+    """The files in a bot's folder that are named as parts, in the order of their games."""
     files = (run / "games" / folder).glob("*.parquet")
     return sorted(path for path in files if _NAME.fullmatch(path.name))
 

@@ -1,4 +1,4 @@
-"""What a run records about an entrant, and telling whether a bot is still the one recorded."""
+"""What a run records about a bot, and telling whether it is still the one recorded."""
 
 import hashlib
 import re
@@ -34,7 +34,7 @@ _MOST_STORED, _MOST_LISTED = 10_000, 300  # characters of a message
 
 @dataclass(frozen=True)
 class Failure:
-    """How an entrant failed. It is one entry of `failures` in `--json`."""
+    """How a bot failed. It is one entry of `failures` in `--json`."""
 
     name: str
     kind: FailureKind
@@ -83,7 +83,7 @@ class StoredBot(Layout):
 
 @dataclass
 class EntrantRecord:
-    """What a run stores about one entrant."""
+    """What a run stores about one bot."""
 
     name: str
     parameters: dict[str, Any]
@@ -115,7 +115,7 @@ class EntrantRecord:
 
 
 def entrant_record(entrant: Entrant, folder: str, games: int) -> EntrantRecord:
-    """The record of an entrant that has not played yet."""
+    """The record of a bot that has not played yet."""
     own = entrant.submission or (isinstance(entrant.source, BotFile) and entrant.source)
     return EntrantRecord(
         name=entrant.name,
@@ -132,9 +132,9 @@ def entrant_record(entrant: Entrant, folder: str, games: int) -> EntrantRecord:
 
 
 def changes(record: EntrantRecord, entrant: Entrant, used: Files | None = None) -> Iterator[str]:
-    """Each way in which an entrant is known to differ from the recorded bot, as a sentence.
+    """Each way in which a bot is known to differ from the recorded bot, as a sentence.
 
-    `used` is the files that the entrant used when it played stored games again, if it has.
+    `used` is the files that the bot used when it played stored games again, if it has.
     """
     source = entrant.source
     if record.code not in (None, source.code):

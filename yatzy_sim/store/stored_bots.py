@@ -175,7 +175,7 @@ def copy_stored_files(source: Path, target: Path) -> None:
 
 
 def remove_unused(run: Path, records: Iterable[EntrantRecord]) -> None:
-    """Delete the stored files that no entrant uses any more, such as those of a replaced bot."""
+    """Delete the stored files that no bot uses any more, such as those of a replaced bot."""
     used = {one.files.get(name) for one in records if one.stored for name in one.stored.files}
     for path in _stored_files(run):
         if path.name not in used:
@@ -196,7 +196,7 @@ def is_in_place(record: EntrantRecord) -> bool:
 
 
 def argument_in(run: Path, record: EntrantRecord) -> str | None:
-    """What names a run's entrant on a command line: its stored copy, if the original has changed.
+    """What names a run's bot on a command line: its stored copy, if the original has changed.
 
     A bot that has failed keeps its own name, so that it can be mended.
     """

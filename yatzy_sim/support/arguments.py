@@ -23,7 +23,7 @@ SHARED_ARGUMENTS = {
     "strategy": "A bot: its name or file as on the command line, its class, or an instance.",
     "games": "How many games to play. They are numbered from 0.",
     "seed": "The seed of the dice. The same seed always gives the same dice.",
-    "rules": "A card's name, a rules file, a dict or a `Rules`. By default, the usual card.",
+    "rules": "A built-in name, a rules file, a dict or a `Rules`. By default, `scandinavian`.",
     "jobs": "How many cores to use. By default, all of them.",
     "luck_adjust": "Also estimate the mean score with the luck of the dice taken out.",
     "timeout": "The most seconds that one call to a user's bot may take.",
@@ -32,7 +32,7 @@ SHARED_ARGUMENTS = {
     "store_code": "Keep a copy of each bot's code and data in the run, so that it can play again.",
     "title": "A title to use in place of the chart's own.",
     "caption": "If false, the notes under the title are left out.",
-    "names": "The entrants to draw, or a dict from their names to labels. By default, the best 12.",
+    "names": "The bots to draw, or a dict from their names to labels. By default, the best 12.",
     "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it, or its folder.",
     "ax": "The matplotlib axes to draw on. By default, those of a new figure.",
 }

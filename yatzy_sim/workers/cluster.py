@@ -262,16 +262,16 @@ def _names(step: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
 
 
 class _Packed(NamedTuple):
-    """The files of the entrants that have one source, such as the points of a sweep."""
+    """The files of the bots that have one source, such as the points of a sweep."""
 
     indexes: list[int]
     layout: Layout
     content: dict[str, bytes | None]  # None for a file that the bot writes
-    paths: list[dict[str, str]]  # of each entrant: the ways to its `Path` parameters
+    paths: list[dict[str, str]]  # of each bot: the ways to its `Path` parameters
 
 
 def pack(setup: Setup, timeout: float, used: Sequence[UsedFiles]) -> bytes:
-    """Pickle the set-up together with the files that each entrant is known to have `used`."""
+    """Pickle the set-up together with the files that each bot is known to have `used`."""
     by_source: dict[int, list[int]] = defaultdict(list)
     for index, entrant in enumerate(setup.entrants):
         if entrant.files or not entrant.is_built_in:
@@ -344,7 +344,7 @@ class Payload:
         return workers
 
     def _outside_files(self, workers: LocalWorkers, index: int) -> Iterator[UsedFile]:
-        """The files of this machine's own that an entrant has read, by their full paths."""
+        """The files of this machine's own that a bot has read, by their full paths."""
         for name, digest in dict(workers.used[index].hashes).items():
             path = follow(workers.setup.entrants[index].source.folder, name)
             if digest and not path.is_relative_to(self._root):

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
 
-from yatzy_sim.bots.error_messages import ErrorWriter, replay_call
 from yatzy_sim.bots.parameters import Value
 from yatzy_sim.bots.strategy import Bot, Strategy, ValueStrategy, games_at_once
 from yatzy_sim.bots.view import View
@@ -23,6 +22,7 @@ from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules, rules_arguments
 from yatzy_sim.game.state import Answer, Cards, Decision
+from yatzy_sim.players.error_messages import ErrorWriter, replay_call
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
@@ -35,7 +35,7 @@ from yatzy_sim.support.text import command_line, shell_words
 if TYPE_CHECKING:
     from yatzy_sim.workers.process import BotProcess
 
-# The entrants that play a game together, as indexes into the line-up. It is one entrant in a
+# The bots that play a game together, as indexes into the line-up. It is one bot in a
 # tournament, and all of them in a match.
 Group = tuple[int, ...]
 
@@ -74,7 +74,7 @@ class Setup:
             if entrant.kind is BotKind.VALUE:
                 check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
             if entrant.sheet_file:  # so that a mistake in it is refused, and is no failure in play
-                from yatzy_sim.bots.cheat_sheet import load_sheet
+                from yatzy_sim.cheat_sheets.cheat_sheet import load_sheet
 
                 load_sheet(entrant.sheet_file, rules)
             if entrant.description.needs_target_table:
@@ -92,12 +92,12 @@ class Setup:
         return all(entrant.plays_on_thread for entrant in self.members(group))
 
     def alone(self, index: int) -> "Setup":
-        """The set-up to send to one entrant's worker, which has that entrant's code already."""
+        """The set-up to send to one bot's worker, which has that bot's code already."""
         entrant = self.entrants[index]
         return replace(self, entrants=(replace(entrant, source=entrant.source.outline()),))
 
     def errors(self, index: int, group: Group | None) -> ErrorWriter:
-        """The writer of an entrant's errors. With a `group`, they say how to replay the game."""
+        """The writer of a bot's errors. With a `group`, they say how to replay the game."""
         name = self.entrants[index].name
         if not group:
             return ErrorWriter(name)
@@ -126,7 +126,7 @@ class JobContext:
         processes: Mapping[int, "BotProcess"] = {},
         halt: threading.Event | None = None,
     ) -> None:
-        """Each entrant that plays is in one of this process's `hosts`, or in one of `processes`."""
+        """Each bot that plays is in one of this process's `hosts`, or in one of `processes`."""
         self.setup = setup
         self.rules = setup.rules
         self.reads: set[str] = set()
@@ -136,17 +136,17 @@ class JobContext:
         self._halt = halt or threading.Event()
 
     def bot(self, index: int) -> Bot:
-        """The bot of an entrant that is in this process."""
+        """The object of a bot that is in this process."""
         return self._hosts[index].bot(self.setup.entrants[index].arguments)
 
     def at_host(self, index: int, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """Run `function(host, *arguments)` in the process that an entrant is in."""
+        """Run `function(host, *arguments)` in the process that a bot is in."""
         if index in self._hosts:
             return function(self._hosts[index], *arguments)
         return self._processes[index].call(function, *arguments)
 
     def files(self, index: int) -> Files:
-        """The files that an entrant has used so far."""
+        """The files that a bot has used so far."""
         if index in self._hosts:
             return self._hosts[index].watcher.files
         return self._processes[index].used.hashes
@@ -243,7 +243,7 @@ def _choose(host: Host, key: int, decision: Decision) -> Answer:
 def run_alone(
     host: Host, job: Callable[..., _Result], setup: Setup, arguments: tuple[Any, ...]
 ) -> _Result:
-    """Run a job in the worker of its one entrant."""
+    """Run a job in the worker of its one bot."""
     return job(JobContext(setup, {0: host}), (0,), *arguments)
 
 

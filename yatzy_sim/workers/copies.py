@@ -86,7 +86,7 @@ def _refuse_shared_memory(setup: Setup, index: int, source: BotObject, problem: 
 
 
 def to_vary(entrant: Entrant, rules: Rules, seed: int) -> Entrant:
-    """The entrant for `sweep` or `tune`. An object is refused if its copies would be other bots."""
+    """The bot for `sweep` or `tune`. An object is refused if its copies would be other bots."""
     source, entrant = entrant.source, replace(entrant, label=None)
     if not isinstance(source, BotObject):
         return entrant

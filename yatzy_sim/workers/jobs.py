@@ -19,9 +19,9 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from joblib import Parallel, delayed
 
-from yatzy_sim.bots.error_messages import explain_if_fine_alone
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.players.error_messages import explain_if_fine_alone
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
@@ -68,10 +68,10 @@ class Chunking:
 
 
 class Workers:
-    """A context manager that runs jobs for some entrants, and stops them all when it exits.
+    """A context manager that runs jobs for some bots, and stops them all when it exits.
 
     Attributes:
-        setup: The rules, the seed and the entrants. The rules are solved if `with_table` is given.
+        setup: The rules, the seed and the bots. The rules are solved if `with_table` is given.
         backend: What runs a single job. It also knows the files that each bot has read.
         threads: How many jobs run at once.
     """

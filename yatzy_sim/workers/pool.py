@@ -44,9 +44,9 @@ class LocalWorkers:
     thread and asks each worker for its bot's moves.
 
     Attributes:
-        used: For each entrant, the files that it has used so far.
-        logs: For some entrants, the function that takes what they print, in place of stderr.
-        budgets: For some entrants, the processor time that they may use.
+        used: For each bot, the files that it has used so far.
+        logs: For some bots, the function that takes what they print, in place of stderr.
+        budgets: For some bots, the processor time that they may use.
         live: The indexes of the bot objects that play in this process: see `check_copies`.
     """
 
@@ -118,7 +118,7 @@ class LocalWorkers:
 
     @contextmanager
     def context(self, debugged: Collection[int] = ()) -> Iterator[JobContext]:
-        """A context for playing all the entrants on this thread, with the `debugged` ones here."""
+        """A context for playing all the bots on this thread, with the `debugged` ones here."""
         for index in debugged:
             entrant = self.setup.entrants[index]
             self._hosts[index] = host = Host(entrant.source)
@@ -184,7 +184,7 @@ def _shared_libraries(setup: Setup) -> frozenset[str]:
 
 
 class ProcessPool:
-    """Lends out each entrant's processes, and closes the longest idle to make room for others."""
+    """Lends out each bot's processes, and closes the longest idle to make room for others."""
 
     def __init__(self, most: int) -> None:
         self._most = min(most, open_file_limit() // _FILES_PER_WORKER)

@@ -17,9 +17,10 @@ from weakref import WeakValueDictionary
 
 import psutil
 
-from yatzy_sim.bots.error_messages import ErrorWriter, frames_text
 from yatzy_sim.bots.errors import ProcessEndedError, StrategyError
-from yatzy_sim.bots.heartbeat import (
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.players.error_messages import ErrorWriter, frames_text
+from yatzy_sim.players.heartbeat import (
     GAMES_AT_ONCE,
     HEARTBEAT_BYTES,
     STACK_WANTED,
@@ -27,7 +28,6 @@ from yatzy_sim.bots.heartbeat import (
     Heartbeat,
     Stage,
 )
-from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.files import UsedFiles
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.sources import Command, Source
@@ -47,7 +47,7 @@ _ESCAPE = re.compile(r"\\(?:x([89a-f][0-9a-f])|u([0-9a-f]{4})|U(000[0-9a-f]{5}))
 
 
 class Budget:
-    """The processor time that one entrant may use in all its processes, and has used so far."""
+    """The processor time that one bot may use in all its processes, and has used so far."""
 
     def __init__(self, allowed: float, used: float = 0.0) -> None:
         self.allowed, self.used = allowed, used

@@ -30,7 +30,7 @@ _USUAL_GAMES = 32
 class Repeats:
     """What was found by playing some games again."""
 
-    differing: list[int]  # the indexes of the entrants whose points came out differently
+    differing: list[int]  # the indexes of the bots whose points came out differently
     games: list[int]  # the games in which they did
     generators: list[str]  # the global random generators that were used, which no seed controls
     reads: set[str]  # the fields of its views that a bot read, if it played alone
@@ -58,7 +58,7 @@ def check_repeats(
     if points is None:
         points = workers.call(play_games, group, games)
     found = workers.backend.call(play_again, group, games[::-1], points, fresh=True)
-    # A worker knows its one entrant by the index 0.
+    # A worker knows its one bot by the index 0.
     found.differing = [group[player] for player in found.differing]
     return found
 
@@ -105,7 +105,7 @@ def fields_read(context: JobContext, group: Group, games: range) -> set[str]:
 
 
 def warn_of_faults(setup: Setup, indexes: Iterable[int], unrepeatable: Iterable[str] = ()) -> None:
-    """Warn of the misspelt boxes of these entrants, and of the named bots that do not repeat."""
+    """Warn of the misspelt boxes of these bots, and of the named bots that do not repeat."""
     for name in dict.fromkeys(unrepeatable):
         warnings.warn(
             f"{name} does not repeat: it played the same dice differently a second time, so its "

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.heartbeat import HEARTBEAT_BYTES, STACK_WANTED, Heartbeat, Stage
+from yatzy_sim.players.heartbeat import HEARTBEAT_BYTES, STACK_WANTED, Heartbeat, Stage
 from yatzy_sim.plugins.host import Host, hosting
 from yatzy_sim.plugins.sources import Source
 from yatzy_sim.support.errors import InputError, WorkerError

@@ -1,0 +1,1 @@
+"""`exact`: a bot's score distribution, computed without sampling."""

@@ -1,0 +1,1 @@
+"""`tune`: the search for a bot's best parameter values."""

@@ -1,0 +1,163 @@
+"""A player's card, and how a game ended."""
+
+from dataclasses import dataclass, replace
+
+from yatzy_sim.coach.game_file import UNNAMED
+from yatzy_sim.coach.single_game import PlayedMove, SingleGame
+from yatzy_sim.game.moves import Score
+from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import OPEN, Cards
+from yatzy_sim.play.best_scores import best_score
+from yatzy_sim.play.session import Session
+from yatzy_sim.support.text import plain_name
+
+_WORST_MOVES = 3
+_SMALLEST_SHOWN = 0.05  # a smaller cost would be shown as 0.0
+
+
+@dataclass(frozen=True)
+class ShownCard:
+    """One player's card in one game."""
+
+    card: dict[str, int]
+    upper_total: int
+    bonus: int
+    extra_yatzy: int
+    total: int
+    lead: int | None  # points ahead of the pace for the bonus; None once it is won or lost
+    pace: str  # the same in words
+
+    @classmethod
+    def of(cls, cards: Cards, row: int = 0) -> "ShownCard":
+        rules, upper, bonus = cards.rules, int(cards.positions.upper[row]), int(cards.bonus()[row])
+        written = cards.card[:, row]
+        card = {box: int(one) for box, one in zip(rules.boxes, written, strict=True) if one != OPEN}
+        extra, total = int(cards.scored[row]) - sum(card.values()), int(cards.total()[row])
+        lead = _lead(rules, upper, int(rules.upper_faces[written == OPEN].sum()))
+        if lead is None:
+            pace = f"bonus of {bonus} earned" if bonus else "bonus out of reach"
+        elif lead:
+            side = "ahead of" if lead > 0 else "behind"
+            pace = f"{abs(lead)} {side} pace for {rules.bonus_threshold}"
+        else:
+            pace = f"on pace for {rules.bonus_threshold}"
+        return cls(card, upper, bonus, extra, total, lead, pace if rules.bonus_points else "")
+
+
+def _lead(rules: Rules, upper_total: int, open_faces: int) -> int | None:
+    """The points ahead of an even pace for the bonus, which is usually three dice of each face."""
+    needed = rules.bonus_threshold - upper_total
+    if not 0 < needed <= open_faces * rules.dice:
+        return None
+    return round(rules.bonus_threshold * open_faces / int(rules.upper_faces.sum()) - needed)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One player's game. `cost` and `luck` are None without a value table."""
+
+    name: str
+    is_bot: bool
+    total: int
+    bonus: int
+    cost: float | None
+    luck: float | None  # the score, minus the optimum, plus the cost of the moves
+    worst: list[PlayedMove]
+    # The expected final score before the game and after each turn, or without a table the score.
+    course: list[float]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished game."""
+
+    verdict: str
+    best_note: str  # a sentence or two about each person's best score
+    optimum: float | None
+    results: list[Result]
+
+
+def outcome_of(session: Session) -> Outcome:
+    table = session.game.table
+    optimum = table.expected_score if table else None
+    results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
+    return Outcome(_verdict(results), _best_note(session, results), optimum, results)
+
+
+def _result(session: Session, seat: int, optimum: float | None) -> Result:
+    player, game = session.record.seats[seat], session.game
+    total, bonus = int(game.cards[seat].total()[0]), int(game.cards[seat].bonus()[0])
+    facts = player.name, bool(player.bot), total, bonus
+    if optimum is None:
+        asked = (decision.cards for decision in game.answered if decision.kind == "box")
+        totals = [float(cards.total()[0]) for cards in asked if cards and cards.seat == seat]
+        return Result(*facts, cost=None, luck=None, worst=[], course=[*totals, total])
+    own = [played for played in game.played if played.seat == seat]
+    cost, mistakes = sum(played.loss or 0 for played in own), worst_moves(game, seat)
+    course = [optimum, *(played.value or 0 for played in own if isinstance(played.choice, Score))]
+    return Result(*facts, cost, total - optimum + cost, mistakes[:_WORST_MOVES], course)
+
+
+def _verdict(results: list[Result]) -> str:
+    if len(results) == 1:
+        return score_sentence(results[0])
+    most = max(result.total for result in results)
+    *others, last = (result.name for result in results if result.total == most)
+    if others:
+        return f"{', '.join(others)} and {last} tie."
+    return "You win!" if last.lower() == UNNAMED else f"{last} wins."
+
+
+def _best_note(session: Session, results: list[Result]) -> str:
+    people, sentences = [result for result in results if not result.is_bot], []
+    for person in people:
+        best, kinds = best_score(session.rules, person.name), session.record.helps.get(person.name)
+        is_you = len(people) == 1 or plain_name(person.name) == UNNAMED
+        whose = "your" if is_you else f"{person.name}'s"
+        if best == person.total and not kinds:
+            sentences.append(f"{best} is {whose} best score under these rules.")
+        elif best is not None:
+            sentences.append(f"{'Your' if is_you else whose} best is {best}.")
+        if kinds:
+            sentences.append(
+                f"{subject(person.name)} used {' and '.join(kinds)}, which sets no best score."
+            )
+    return " ".join(sentences)
+
+
+def last_box(game: SingleGame, seat: int) -> tuple[PlayedMove, int] | None:
+    """The move that ended a player's last turn, and the points that an extra Yatzy added to it."""
+    for played, asked in zip(game.played[::-1], game.answered[::-1], strict=True):
+        if played.seat == seat and isinstance(played.choice, Score) and asked.cards:
+            gained = int(game.cards[seat].scored[0] - asked.cards.scored[0])
+            return played, gained - played.choice.points
+    return None
+
+
+def score_sentence(result: Result) -> str:
+    bonus = ", with the bonus" if result.bonus else ""
+    return f"{subject(result.name)} scored {result.total}{bonus}."
+
+
+def subject(name: str) -> str:
+    """A player's name as the first word of a sentence."""
+    return name.capitalize() if name == UNNAMED else name
+
+
+def worst_moves(game: SingleGame, seat: int) -> list[PlayedMove]:
+    """A player's mistakes, the costliest first. A gamble that is best for the win is not one."""
+    merged: list[PlayedMove] = []
+    for index, played in enumerate(game.played):
+        if played.seat != seat:
+            continue
+        if game.is_gamble(index):
+            played = replace(played, best_choice=played.choice, loss=0.0)
+        if (
+            isinstance(played.choice, Score) and played.rolls_left
+        ):  # to a person, stopping is no move
+            stop = merged.pop()
+            best = stop.best_choice if stop.loses_points else played.best_choice
+            played = replace(played, best_choice=best, loss=(stop.loss or 0) + (played.loss or 0))
+        merged.append(played)
+    mistakes = [played for played in merged if (played.loss or 0) > _SMALLEST_SHOWN]
+    return sorted(mistakes, key=lambda played: -(played.loss or 0))

@@ -1,0 +1,176 @@
+"""The JSON that the page gets. It has no game logic, and never sees an unfinished game's seed."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from yatzy_sim.bots.view import View
+from yatzy_sim.coach.single_game import PlayedMove, SingleGame
+from yatzy_sim.game.box_words import box_rule
+from yatzy_sim.game.limits import MAX_PLAYERS
+from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.rules import JOKERS, Rules, box_label, rules_summary
+from yatzy_sim.game.schema import MAX_NAME
+from yatzy_sim.play.best_scores import best_score
+from yatzy_sim.play.outcome import ShownCard, last_box, outcome_of
+from yatzy_sim.play.session import Offer, Session, can_play
+from yatzy_sim.play.web_store import Listed
+from yatzy_sim.play.win_chances import win_chances
+from yatzy_sim.solver.tables import is_at_hand
+
+Facts = dict[str, Any]
+
+_HINTS = 4
+
+
+def lobby_facts(offer: Offer, listing: Sequence[Listed]) -> Facts:
+    return {
+        "rule_sets": {name: rules_summary(rules) for name, rules in offer.rule_sets.items()},
+        "bots": {name: bot.description.summary for name, bot in offer.bots.items()},
+        "bots_for": {
+            key: [name for name, bot in offer.bots.items() if can_play(bot, rules)]
+            for key, rules in offer.rule_sets.items()
+        },
+        "guides": [name for name, rules in offer.rule_sets.items() if is_at_hand(rules)],
+        "seats": offer.seats,
+        "own_dice": offer.own_dice,
+        "max_players": MAX_PLAYERS,
+        "max_name": MAX_NAME,
+        "games": list(map(_listed, listing)),
+    }
+
+
+def game_facts(session: Session) -> Facts:
+    rules, record, game = session.rules, session.record, session.game
+    return {
+        "version": record.version,
+        "rules_name": rules.name,
+        "boxes": [
+            {
+                "name": box.name,
+                "label": box_label(rules, box.name),
+                "rule": box_rule(box),
+                "is_upper": bool(box.face),
+            }
+            for box in rules.definitions
+        ],
+        "dice": rules.dice,
+        "bonus": rules.bonus_points and [rules.bonus_points, rules.bonus_threshold],
+        "has_extra_yatzy": bool(rules.extra_yatzy),
+        "has_saved_rolls": rules.saved_rolls,
+        "own_dice": record.own_dice,
+        "best": _best(session),
+        "helped": bool(record.helps),
+        "has_table": bool(game.table),
+        "can_undo": session.can_undo,
+        "players": [
+            asdict(seat)
+            | asdict(ShownCard.of(cards))
+            | {
+                "last": _last_turn(game, index),
+                "saved_rolls": _saved_rolls(game, index),
+                "help": record.helps.get(seat.name, []),
+            }
+            for index, (seat, cards) in enumerate(zip(record.seats, game.cards, strict=True))
+        ],
+        "turn": _turn(session) if game.decision else None,
+        "ending": None if game.decision else _ending(session),
+    }
+
+
+def hint_facts(session: Session) -> list[Facts]:
+    """The best few moves. With opponents they go by the win, and include the best for points."""
+    hints = session.hints()
+    for_points = min(hints, key=lambda hint: hint.move.loss)
+    shown = hints[:_HINTS] if for_points in hints[:_HINTS] else [*hints[: _HINTS - 1], for_points]
+    return [
+        move_facts(session.rules, choice)
+        | {"value": move.value, "loss": move.loss, "win": move.win, "win_text": win_text}
+        for choice, move, win_text in shown
+    ]
+
+
+def _best(session: Session) -> int | None:
+    """The best score of the person who is to play, or of the only person in the game."""
+    people = [seat.name for seat in session.record.seats if not seat.bot]
+    if session.game.decision and not session.is_bots_turn:
+        people = [session.record.names[session.game.seat]]
+    return best_score(session.rules, people[0]) if len(people) == 1 else None
+
+
+def _listed(game: Listed) -> Facts:
+    facts, record = {"key": game.key, "date": game.date, "is_damaged": not game.record}, game.record
+    if not record or not record.summary:
+        return facts | {"rules": "", "names": [], "round": None}
+    players = {"names": record.names, "seats": record.seats, "helped": list(record.helps)}
+    return facts | asdict(record.summary) | {"rules": record.summary.card} | players
+
+
+def _turn(session: Session) -> Facts:
+    game = session.game
+    assert game.decision
+    is_rolled = not game.awaits_roll and not session.is_bots_turn
+    return {
+        "seat": game.seat,
+        "round": game.view.turn,
+        "roll": int(game.decision.rolls_made[0]),
+        "rolls_left": game.view.rolls_left,
+        "held": game.held,
+        "dice": game.view.dice if is_rolled else None,
+        "options": dict(game.view.options) if is_rolled else {},
+        "note": _yatzy_note(game.view) if is_rolled else "",
+    }
+
+
+def _yatzy_note(view: View) -> str:
+    """What the rules say about a further Yatzy, if that is what the dice show."""
+    rules, notes = view.rules, []
+    if len(set(view.dice)) == 1 and rules.yatzy_box in view.card:
+        if view.extra_yatzy_live:
+            notes.append(f"This Yatzy earns {rules.extra_yatzy} extra points.")
+        if rules.joker in JOKERS:
+            notes.append(f"These dice are a joker. It {JOKERS[rules.joker]}.")
+    return " ".join(notes)
+
+
+def _saved_rolls(game: SingleGame, seat: int) -> int:
+    """The saved rolls that a player still has. A turn uses its own rolls first."""
+    last = last_box(game, seat)
+    saved = last[0].rolls_left * game.rules.saved_rolls if last else 0
+    return min(saved, game.view.rolls_left) if game.decision and game.seat == seat else saved
+
+
+def _last_turn(game: SingleGame, seat: int) -> Facts | None:
+    """The holds and the box of the last turn that a player finished."""
+    if not (found := last_box(game, seat)):
+        return None
+    last, extra = found
+    moves = [one.choice for one in game.played if (one.seat, one.turn) == (seat, last.turn)]
+    holds = [move.dice for move in moves if isinstance(move, Hold) and not move.stops]
+    return move_facts(game.rules, last.choice) | {"dice": last.dice, "holds": holds, "extra": extra}
+
+
+def _ending(session: Session) -> Facts:
+    outcome, record = outcome_of(session), session.record
+    results = [
+        vars(result) | {"worst": [mistake_facts(session.rules, played) for played in result.worst]}
+        for result in outcome.results
+    ]
+    seed = None if record.own_dice else str(record.seed)
+    wins = win_chances(session.game) if outcome.optimum is not None and results[1:] else None
+    return vars(outcome) | {"results": results, "seed": seed, "wins": wins}
+
+
+def mistake_facts(rules: Rules, played: PlayedMove) -> Facts:
+    assert played.best_choice
+    moves = {
+        "move": move_facts(rules, played.choice),
+        "best": move_facts(rules, played.best_choice),
+    }
+    return played.as_dict() | moves
+
+
+def move_facts(rules: Rules, move: Hold | Score) -> Facts:
+    if isinstance(move, Hold):
+        return {"hold": move.dice}
+    return {"box": move.box, "label": box_label(rules, move.box), "points": move.points}
