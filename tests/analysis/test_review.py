@@ -185,3 +185,11 @@ def test_a_slow_review_says_how_long_it_takes_and_survives_ctrl_c(write, monkeyp
     assert "The review will take up to about" in caplog.text
     assert result.interrupted and 0 < result.games < 100 and "interrupted" in str(result)
     assert result.loss == pytest.approx(review(HighDice, games=result.games, rules=rules).loss)
+
+
+def test_one_example_is_printed_and_a_strong_bot_is_pointed_to_value_bots():
+    weak, strong = (review(bot, games=500) for bot in ("greedy", "bonus-pace"))
+    assert str(weak).count("yatzy-sim advise") == 5
+    assert str(review("greedy", games=50, examples=2)).count("yatzy-sim advise") == 10
+    assert "would gain little" not in str(weak)
+    assert "would gain little" in str(strong) and str(strong).endswith("new my-value --value")

@@ -8,6 +8,8 @@ import pytest
 from bot_files import keep_high
 from helpers import ROOT, run_command, snapshot
 
+from yatzy_sim.cli.main import commands
+
 import yatzy_sim
 
 
@@ -194,3 +196,12 @@ def test_a_speed_is_shown_only_if_the_run_was_long_enough(write):
 def test_code_is_stored_unless_the_flag_is_given(cli, write, flag, copies):
     cli("tournament", write("bot.py", keep_high), "-n", 1, "--out", "run", *flag)
     assert len(list(Path("run/bots").glob("*"))) == copies
+
+
+def test_help_has_groups_headings_and_examples_that_parse(cli):
+    assert "Write a bot:\n  new " in cli("--help").stdout
+    usual, rarer = cli("tournament", "-h").stdout.split("For contests:")
+    assert "--games" in usual and "--budget" in rarer and "clusters:\n  -j" in rarer
+    for name, command in commands.commands.items():
+        example = cli(name, "--help").stdout.split(f"Example:\n  yatzy-sim {name} ")[1]
+        assert command.make_context(name, example.split()).params

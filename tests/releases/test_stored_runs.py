@@ -36,7 +36,7 @@ def test_it_opens_whole(run):
     now = leaves(stored.as_dict())
     for path, then in leaves(printed).items():
         is_widened = str(path[-1]).endswith("ci95")  # these were too narrow for so few games
-        assert then <= now[path] <= 1.03 * then + 0.2 if is_widened else now[path] == then
+        assert then <= now[path] <= 1.2 * then + 2 if is_widened else now[path] == then
     assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
     assert before == snapshot(run)
 

@@ -6,6 +6,7 @@ import click
 
 import yatzy_sim
 from yatzy_sim.cli import options
+from yatzy_sim.cli.help_pages import command
 from yatzy_sim.cli.options import output_folder, print_result
 from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, HABITS_SHOWN, TRIAL_GAMES
 from yatzy_sim.support.arguments import DEFAULT_MAX_MINUTES
@@ -14,7 +15,7 @@ from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import command_line, shell_words
 
 
-@click.command("new")
+@command("new", "my-bot")
 @click.argument("name")
 @click.option("--batch", is_flag=True, help="Write a BatchStrategy, which works on arrays.")
 @click.option("--value", is_flag=True, help="Write a ValueStrategy, which evaluates positions.")
@@ -43,7 +44,7 @@ def new_command(name: str, batch: bool, value: bool, language: str) -> None:
         click.echo(f"  {command_line(*words)}")
 
 
-@click.command("check")
+@command("check", "my_bot.py")
 @click.argument("strategy", metavar="BOT|FOLDER")
 @options.games_option(None, "How many games, as in a tournament.  [default: a quick sample]")
 @options.rules
@@ -63,7 +64,7 @@ def check_command(strategy: str, as_json: bool, **settings: Any) -> None:
         raise SystemExit(1) from None
 
 
-@click.command("replay")
+@command("replay", "my_bot.py --game 7")
 @click.argument("strategies", nargs=-1, required=True, metavar="BOT...|RUN|GAME_FILE")
 @click.option("--game", default="0", metavar="K", show_default=True, help="Which game, from 0.")
 @click.option("--worst", metavar="N", help="Show a stored run's N worst games.")
@@ -84,7 +85,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
     print_result(yatzy_sim.replay(strategies, on_failure=so_far, **given), as_json)
 
 
-@click.command("review")
+@command("review", "my_bot.py --games 10k")
 @click.argument("strategy", metavar="BOT|GAME_FILE|FOLDER")
 @click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
 @click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
@@ -96,6 +97,9 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 )
 @click.option(
     "--top", default=str(HABITS_SHOWN), metavar="N", show_default=True, help="How many habits."
+)
+@click.option(
+    "--examples", default="1", metavar="N", show_default=True, help="Of each habit, up to 3."
 )
 @options.jobs
 @options.timeout
@@ -118,7 +122,7 @@ def review_command(
         raise KeyboardInterrupt
 
 
-@click.command("exact")
+@command("exact", "greedy")
 @click.argument("strategy", metavar="BOT")
 @options.rules
 @click.option(
@@ -141,7 +145,7 @@ def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
     print_result(yatzy_sim.exact(strategy, **settings), as_json)
 
 
-@click.command("compare")
+@command("compare", "my_bot.py my_bot.py:threshold=4")
 @click.argument("a")
 @click.argument("b")
 @click.option(
@@ -165,7 +169,7 @@ def compare_command(as_json: bool, **settings: Any) -> None:
     print_result(yatzy_sim.compare(**settings), as_json)
 
 
-@click.command("tune")
+@command("tune", "my_bot.py --minutes 5")
 @click.argument("strategy", metavar="BOT")
 @click.option(
     "--param",
@@ -211,7 +215,7 @@ def tune_command(strategy: str, out: str | None, as_json: bool, **settings: Any)
         raise KeyboardInterrupt
 
 
-@click.command("moves")
+@command("moves", "optimal --games 1k --out moves.parquet")
 @click.argument("strategy", metavar="BOT")
 @click.option("--out", required=True, metavar="FILE", help="The Parquet file to create.")
 @click.option(

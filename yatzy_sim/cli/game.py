@@ -8,6 +8,7 @@ import click
 
 import yatzy_sim
 from yatzy_sim.cli import options
+from yatzy_sim.cli.help_pages import command
 from yatzy_sim.cli.options import print_json
 from yatzy_sim.game.limits import SHEET_SIZE, seed_number
 from yatzy_sim.support.arguments import whole_number
@@ -24,7 +25,7 @@ _MOVES_SHOWN, _MOVES_EXPLAINED = 6, 3
 _PORT = 6363
 
 
-@click.command("list")
+@command("list", "--plugins my_bots")
 @options.plugins
 @options.as_json
 def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
@@ -52,8 +53,8 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
     check_distinct(bots)
 
 
-@click.command("rules")
-@click.argument("card", required=False, metavar="[NAME|FILE]")
+@command("rules", "yahtzee --vary bonus.points=35,50")
+@click.argument("first", required=False, metavar="[NAME|FILE]")
 @click.argument("others", nargs=-1, metavar="[OTHER]...")
 @options.rules
 @click.option(
@@ -66,7 +67,7 @@ def list_command(plugins: tuple[str, ...], as_json: bool) -> None:
 @options.jobs
 @options.as_json
 def rules_command(
-    card: str | None,
+    first: str | None,
     others: tuple[str, ...],
     rules: str | None,
     vary: dict[str, list[str]],
@@ -80,12 +81,12 @@ def rules_command(
     """
     from yatzy_sim.game.rules import rules_sections
 
-    if card and rules and card != rules:
-        log.warning(f"Two rule sets are named. Showing {card}, and ignoring --rules {rules}.")
-    loaded = yatzy_sim.load_rules(card or rules)
+    if first and rules and first != rules:
+        log.warning(f"Two rule sets are named. Showing {first}, and ignoring --rules {rules}.")
+    loaded = yatzy_sim.load_rules(first or rules)
     if others or vary:
-        cards: list[Rules | str] = [loaded, *others]
-        options.print_result(yatzy_sim.compare_rules(cards, vary=vary, jobs=jobs), as_json)
+        compared: list[Rules | str] = [loaded, *others]
+        options.print_result(yatzy_sim.compare_rules(compared, vary=vary, jobs=jobs), as_json)
         return
     if as_json:
         print_json(loaded.as_dict())
@@ -93,7 +94,7 @@ def rules_command(
         click.echo("\n\n".join(map(str, rules_sections(loaded))))
 
 
-@click.command("solve")
+@command("solve", "--rules yacht --target 200")
 @options.target
 @click.option(
     "--players", default="1", metavar="N", help="With 2, solve the game of two perfect players."
@@ -127,7 +128,7 @@ def solve_command(as_json: bool, **settings: Any) -> None:
         click.echo(f"{name}: {finding} ({origin})")
 
 
-@click.command("advise")
+@command("advise", "22555 --rolls-left 1 --card sixes=18,chance=22")
 @click.argument("dice", nargs=-1, required=True, metavar="DICE|GAME_FILE")
 @click.option(
     "--rolls-left",
@@ -168,7 +169,7 @@ def advise_command(
         click.echo(f"\n--json lists all {len(moves)} moves.")
 
 
-@click.command("guide")
+@command("guide", "--rules yahtzee --out my-guide")
 @click.option(
     "--size",
     default=str(SHEET_SIZE),
@@ -191,7 +192,7 @@ def guide_command(out: str | None, as_json: bool, **settings: Any) -> None:
         options.print_result(yatzy_sim.guide(out=folder, **settings), as_json)
 
 
-@click.command("play")
+@command("play", "optimal --human Anna --web")
 @click.argument("opponents", nargs=-1, metavar="[OPPONENT]...")
 @click.option("--human", "people", multiple=True, metavar="NAME", help="A person. May be repeated.")
 @click.option("--own-dice", is_flag=True, help="The people roll real dice, and enter them.")

@@ -11,6 +11,7 @@ import click
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.cli import bots, game, runs
+from yatzy_sim.cli.help_pages import write_examples, write_groups
 from yatzy_sim.support.errors import InputError, WorkerError, quote, unknown
 from yatzy_sim.support.runtime import (
     collect_rarely,
@@ -27,36 +28,40 @@ if TYPE_CHECKING:
 
 STRATEGY_FAILED, BAD_INPUT, OUR_ERROR = 1, 2, 3
 
-# In the order of --help.
-_COMMANDS = [
-    runs.tournament_command,
-    runs.report_command,
-    runs.rerun_command,
-    game.list_command,
-    game.rules_command,
-    game.solve_command,
-    bots.new_command,
-    bots.check_command,
-    bots.replay_command,
-    bots.review_command,
-    bots.exact_command,
-    bots.compare_command,
-    runs.sweep_command,
-    bots.tune_command,
-    bots.moves_command,
-    runs.match_command,
-    runs.league_command,
-    game.advise_command,
-    game.guide_command,
-    game.play_command,
-]
+_GROUPS = {
+    "Play bots and compare them": [
+        runs.tournament_command,
+        runs.match_command,
+        runs.league_command,
+        runs.report_command,
+        runs.rerun_command,
+    ],
+    "Write a bot": [bots.new_command, bots.check_command, bots.replay_command, game.list_command],
+    "Judge and improve a bot": [
+        bots.review_command,
+        bots.compare_command,
+        runs.sweep_command,
+        bots.tune_command,
+        bots.exact_command,
+        bots.moves_command,
+    ],
+    "Play and study the game": [
+        game.play_command,
+        game.advise_command,
+        game.guide_command,
+        game.rules_command,
+        game.solve_command,
+    ],
+}
+_EXAMPLES = ["new my-bot", "tournament my_bot.py greedy optimal --report", "review my_bot.py"]
 
 
 class _Commands(click.Group):
     """The group of commands, which turns errors into messages and exit statuses."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_groups(formatter, _GROUPS)
+        write_examples(formatter, _EXAMPLES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if not (cmd_name in self.commands or ctx.resilient_parsing or cmd_name.startswith("-")):
@@ -68,7 +73,7 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, words = super().resolve_command(ctx, args)
         if command:
-            _warn_of_repeated_options(command, words)
+            _warn_of_repeated_options(ctx, command, words)
         return name, command, words
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -93,7 +98,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=_COMMANDS,
+    commands=[command for group in _GROUPS.values() for command in group],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="yatzy-sim", message="%(prog)s %(version)s")
@@ -120,8 +125,8 @@ def run() -> None:
             sys.exit(BAD_INPUT)
 
 
-def _warn_of_repeated_options(command: click.Command, words: list[str]) -> None:
-    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+def _warn_of_repeated_options(ctx: click.Context, command: click.Command, words: list[str]) -> None:
+    parser = command.make_parser(click.Context(command, ctx, resilient_parsing=True))
     values, _, given = parser.parse_args(list(words))
     for option, count in Counter(given).items():
         takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)

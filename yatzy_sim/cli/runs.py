@@ -6,6 +6,7 @@ import click
 
 import yatzy_sim
 from yatzy_sim.cli import options
+from yatzy_sim.cli.help_pages import command
 from yatzy_sim.cli.options import print_run, run_folder
 from yatzy_sim.game.limits import LEAGUE_GAMES
 from yatzy_sim.support.runtime import log
@@ -18,7 +19,7 @@ _replace_changed = click.option(
 )
 
 
-@click.command("tournament")
+@command("tournament", "my_bot.py greedy optimal --games 100k --report")
 @click.argument("strategies", nargs=-1, metavar="[BOT|FOLDER]...")
 @options.luck_adjust
 @options.stored_run
@@ -61,7 +62,7 @@ def tournament_command(
         raise SystemExit(1)
 
 
-@click.command("match")
+@command("match", "to-win optimal --games 10k")
 @click.argument("players", nargs=-1, metavar="BOT BOT...")
 @options.stored_run
 def match_command(
@@ -76,7 +77,7 @@ def match_command(
     print_run(run, as_json=as_json, report=report)
 
 
-@click.command("league")
+@command("league", "class/ optimal --out club")
 @click.argument("strategies", nargs=-1, metavar="BOT|FOLDER...")
 @options.games_option(LEAGUE_GAMES, "How many games each pair plays.")
 @options.seed
@@ -112,7 +113,7 @@ def league_command(
         raise SystemExit(1)
 
 
-@click.command("sweep")
+@command("sweep", "my_bot.py --param threshold=3,4,5")
 @click.argument("strategy", metavar="BOT")
 @click.option(
     "--param",
@@ -143,7 +144,7 @@ def sweep_command(
     print_run(run, write_chart, as_json=as_json, report=report)
 
 
-@click.command("rerun")
+@command("rerun", "my-run")
 @click.argument("run")
 @click.option(
     "--out",
@@ -168,7 +169,9 @@ def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> 
         raise SystemExit(1)
 
 
-@click.command("report")
+@command(
+    "report", "my-run --format pdf --width 3.4 --no-caption --name greedy=Baseline --name optimal"
+)
 @click.argument("run")
 def report_command(run: str) -> None:
     """Draw the charts of a run or a league, and write its report.html."""

@@ -31,7 +31,7 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 ANY_TIME = "in no particular kind of position"
 
-_EXAMPLES = 3
+MOST_EXAMPLES = 3
 _BOXES_NAMED = 3  # the most boxes that a habit's description calls better
 _WORTH_NAMING = 0.25  # such a box must save this share of what the first one saves
 
@@ -204,7 +204,7 @@ class _Evidence:
         moves, kind = self._sample.moves, self._sample.kind
         rows = rows[np.argsort(-np.minimum(self._losses[rows], CLEAR_POINTS), kind="stable")]
         firsts = np.sort(np.unique(moves.games[rows], return_index=True)[1])
-        for row in rows[firsts[:_EXAMPLES]].tolist():
+        for row in rows[firsts[:MOST_EXAMPLES]].tolist():
             filled, written = int(moves.at.filled[row]), moves.written[row].tolist()
             card = {
                 box: written[bit] for bit, box in enumerate(self.rules.boxes) if filled >> bit & 1

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.analysis.mistakes import PairTotals, as_json
-from yatzy_sim.analysis.review.habits import ANY_TIME, Habit, bonus_losses, habits_in
+from yatzy_sim.analysis.review.habits import ANY_TIME, MOST_EXAMPLES, Habit, bonus_losses, habits_in
 from yatzy_sim.analysis.review.suggestions import Suggestion, most_trial_games, suggest
 from yatzy_sim.cheat_sheets.rule_search import Recorder, Sample, affordable
 from yatzy_sim.coach.game_file import (
@@ -28,7 +28,7 @@ from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders, Registry
-from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.sources import COMMAND_FILE
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
@@ -38,7 +38,7 @@ from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.statistics import loss_ci95
-from yatzy_sim.support.text import counted, duration_text, plain_name, same_name
+from yatzy_sim.support.text import command_line, counted, duration_text, plain_name, same_name
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
@@ -47,6 +47,7 @@ from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
 DECISIONS = ("first_hold", "later_holds", "box")
 
 _SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
+_WORTHWHILE = 0.004  # the part of the optimum that a rule must gain, about a point
 _SLOW_SECONDS = 30  # a review that takes longer says so
 _TIMED_SECONDS = 1.0  # a shorter chunk says little about a bot's speed
 
@@ -95,7 +96,9 @@ class Review(Printable):
     boxes_only: bool = False
     notes: list[str] = field(default_factory=list)
     interrupted: bool = False
+    advice: str = ""  # what to do next, if further rules would gain little
     top: int = HABITS_SHOWN  # how many habits are printed
+    examples: int = 1  # and how many examples of each
 
     @property
     def setting(self) -> str:
@@ -120,7 +123,7 @@ class Review(Printable):
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         content = vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
-        del content["top"]
+        del content["top"], content["examples"], content["advice"]
         return content | {"suggestions": list(map(asdict, self.suggestions))}
 
     def sections(self) -> list[Section]:
@@ -144,6 +147,7 @@ class Review(Printable):
             *breakdown,
             *self._game_table(),
             *self._suggestion_lines(),
+            *filter(None, [self.advice]),
         ]
 
     def _game_table(self) -> list[Section]:
@@ -174,7 +178,7 @@ class Review(Printable):
         lines = [f"{rank}. {habit.habit}", cost]
         if habit.when != ANY_TIME:
             lines.append(f"{habit.when_share:.0%} of that is lost {habit.when}")
-        for example in habit.examples:
+        for example in habit.examples[: self.examples]:
             first, *rest = example.lines(self.rules, example.remark)
             lines += [f"- {first}", *(f"  {line}" for line in rest)]
         return "\n   ".join(lines)
@@ -208,6 +212,7 @@ def review(
     plugins: Folders = (),
     top: int = HABITS_SHOWN,
     player: str | None = None,
+    examples: int = 1,
 ) -> Review:
     """Play a bot, and evaluate each of its moves against the best one. Or review a person's games.
 
@@ -218,6 +223,7 @@ def review(
             file, a folder of them, or a list of those.
         player: Whose moves to review in game files. By default, the person with the most games.
         top: How many habits the result prints. Its `worst` always has them all.
+        examples: How many examples of each habit it prints, from 1 to 3.
 
     Returns:
         Its losses, by kind of decision, turn, box and habit, and rules that would lose less.
@@ -236,15 +242,17 @@ def review(
     asked_rules = rules
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     options, top = JobOptions(jobs, timeout), whole_number(top, "The number of habits", 1, 1_000)
+    examples = whole_number(examples, "The number of examples", 1, MOST_EXAMPLES)
     check_type(player, str | None, "player", "a name")
     given: list[Any] = [*strategy] if isinstance(strategy, list | tuple) else [strategy]
     if given and all(_holds_games(one, plugins) for one in given):
         written = read_games(list(map(Path, given)), asked_rules)
-        return replace(review_games(_seats_of(player, written)), top=top)
+        return replace(review_games(_seats_of(player, written)), top=top, examples=examples)
     if len(given) != 1 or player is not None:
         raise InputError("Name one bot, or else only game files. --player is for game files.")
     entrant = enter(given[0], plugins, timeout)
-    return replace(review_entrant(entrant, rules, seed, games, options, is_asked_for=True), top=top)
+    found = review_entrant(entrant, rules, seed, games, options, is_asked_for=True)
+    return replace(found, top=top, examples=examples)
 
 
 def review_entrant(
@@ -257,7 +265,7 @@ def review_entrant(
     is_asked_for: bool = False,
 ) -> Review:
     """Review a bot. A review that `is_asked_for` has suggestions, and survives Ctrl-C."""
-    totals, played, suggestions = _Totals(rules), 0, list[Suggestion]()
+    totals, played, suggestions = _Totals(rules), 0, None
     is_timed = is_interrupted = False
 
     def keep(chunk: "Chunk[_Totals]") -> None:
@@ -286,7 +294,21 @@ def review_entrant(
         is_interrupted = True
         log.info(f"Reviewing the {counted(played, 'game')} so far.")
     found = _review_of(totals, entrant.name, rules, played)
-    return replace(found, seed=seed, suggestions=suggestions, interrupted=is_interrupted)
+    if suggestions is not None:
+        found = replace(found, suggestions=suggestions, advice=_advice(entrant, found, suggestions))
+    return replace(found, seed=seed, interrupted=is_interrupted)
+
+
+def _advice(entrant: Entrant, found: Review, suggestions: list[Suggestion]) -> str:
+    if any(one.gain > _WORTHWHILE * abs(found.optimum) for one in suggestions):
+        return ""
+    advice = "Further rules would gain little, because the loss is spread over many small mistakes."
+    if entrant.kind is BotKind.VALUE:
+        return advice
+    return (
+        f"{advice}\nA value bot judges each card, and has its holds worked out for it. "
+        f"To start one:\n  {command_line('new', 'my-value', '--value')}"
+    )
 
 
 def _tell_if_slow(most_games: int, seconds_a_game: float) -> None:

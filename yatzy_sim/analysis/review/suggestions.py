@@ -37,7 +37,6 @@ from yatzy_sim.workers.jobs import Chunk, Work, Workers
 _MOST_SUGGESTIONS, _MOST_TRIES = 3, 6
 _FEWEST_GAMES, _MOST_FRESH_GAMES = 100, 10_000
 _LEAST_GAIN = 0.05  # points a game
-_STOPPED = "The suggestions stop here, because the bot failed in a trial."
 _CHOOSING, _MEASURING = 1, 2  # how many seeds after the review's those games are
 
 
@@ -75,13 +74,22 @@ def _games_a_trial(rules: Rules, reviewed: int) -> int:
     return min(reviewed, affordable(rules, _MOST_FRESH_GAMES)) * (reviewed >= _FEWEST_GAMES)
 
 
-def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[Suggestion]:
+def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[Suggestion] | None:
+    """The rules that gain most in fresh games, or None if they cannot be tried."""
+    if not (games := _games_a_trial(workers.setup.rules, reviewed)):
+        return None
+    try:
+        return _search(workers, samples, games)
+    except StrategyError as error:
+        log.warning(f"There are no suggestions, because the bot failed in a trial. {error}")
+        return None
+
+
+def _search(workers: Workers, samples: Sequence[Sample], games: int) -> list[Suggestion]:
     """Try the rules that promise most in the samples, and keep those that gain in fresh games."""
     rules = workers.setup.rules
-    if not (games := _games_a_trial(rules, reviewed)):
-        return []
-    is_sheet = bool(workers.setup.entrants[0].sheet_file)  # which has no rules for boxes
-    samples = [one for one in samples if one.kind == "hold" or not is_sheet]
+    is_cheat_sheet = bool(workers.setup.entrants[0].sheet_file)  # which has no rules for boxes
+    samples = [one for one in samples if one.kind == "hold" or not is_cheat_sheet]
     searches = [
         RuleSearch(one, (hold_patterns if one.kind == "hold" else box_patterns)(rules), True)
         for one in samples
@@ -97,31 +105,24 @@ def suggest(workers: Workers, samples: Sequence[Sample], reviewed: int) -> list[
         if not new:
             break
         tried.append(rule := max(new, key=lambda one: one.gain).rule)
-        try:
-            before = _regrets(workers, games, [], _CHOOSING) if before is None else before
-            after = _regrets(workers, games, [*kept, rule], _CHOOSING)
-        except StrategyError as error:
-            log.warning(f"{_STOPPED} {error}")
-            break
+        before = _regrets(workers, games, [], _CHOOSING) if before is None else before
+        after = _regrets(workers, games, [*kept, rule], _CHOOSING)
         gain, ci95 = _gain(before, after)
         if gain > max(ci95, _LEAST_GAIN):
             kept, before = [*kept, rule], after
-    return list(_measured(workers, games, kept, is_sheet))
+    return list(_measured(workers, games, kept, is_cheat_sheet))
 
 
 def _measured(
-    workers: Workers, games: int, kept: list[RuleOfThumb], is_sheet: bool
+    workers: Workers, games: int, kept: list[RuleOfThumb], is_cheat_sheet: bool
 ) -> Iterator[Suggestion]:
     """The rules with their gains in yet other games, since those that chose them flatter them."""
     rules = workers.setup.rules
     regrets = (_regrets(workers, games, kept[:count], _MEASURING) for count in range(len(kept) + 1))
-    try:
-        for rule, (before, after) in zip(kept, pairwise(regrets), strict=False):
-            words, method = rule.sentence(rules), f"choose_{rule.pattern.kind}"
-            paste = ("the sheet", words) if is_sheet else (method, rule.code(rules))
-            yield Suggestion(words, *_gain(before, after), *paste)
-    except StrategyError as error:
-        log.warning(f"{_STOPPED} {error}")
+    for rule, (before, after) in zip(kept, pairwise(regrets), strict=False):
+        words, method = rule.sentence(rules), f"choose_{rule.pattern.kind}"
+        paste = ("the sheet", words) if is_cheat_sheet else (method, rule.code(rules))
+        yield Suggestion(words, *_gain(before, after), *paste)
 
 
 def _gain(before: Floats, after: Floats) -> tuple[float, float]:
