@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-QUICK := greedy_baseline optimum odds advice gap headline
-SLOW := agreement comparisons coverage learning par peer_values targets to_win head_to_head two_players cheat_sheet soak six_dice
+QUICK := headline optimum claims.greedy_baseline claims.odds claims.advice claims.gap
+SLOW := agreement comparisons coverage learning par peer_values winning.targets winning.to_win winning.head_to_head winning.two_players cheat_sheet soak six_dice
 
 .PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench bench-quick
 

@@ -1,6 +1,6 @@
 """Simulation against exact evaluation, at ten million games."""
 
-from experiments.findings import GREEDY_READINGS, KEEP_HIGH, page, save, table, verdict
+from experiments.findings import GREEDY_READINGS, KEEP_HIGH, save, section, table, verdict
 from yatzy_sim import exact, tournament
 
 SEED = 2026  # bonus-pace was tuned on seed 1000
@@ -38,8 +38,8 @@ if __name__ == "__main__":
         "Standard errors off",
         "Within 4",
     ]
-    text = f"The Scandinavian card, with seed {SEED}, which no bot was tuned on."
+    text = f"The games use the Scandinavian rules and seed {SEED}, which no bot was tuned on."
     save(
-        "agreement",
-        page("Simulation against exact evaluation", "agreement", text, table(header, rows)),
+        "optimum",
+        section("Simulation against exact evaluation", "agreement", text, table(header, rows)),
     )

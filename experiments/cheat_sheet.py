@@ -1,10 +1,9 @@
-"""What a cheat sheet scores, by its number of hold rules. It also saves the sheet of 12 rules."""
+"""What a cheat sheet scores, by its number of hold rules. It also saves the one that has 12."""
 
 import shutil
 import time
 
-from experiments.findings import RESULTS, page, save, table
-from experiments.measure import hardware
+from experiments.findings import RESULTS, hardware, save, section, table
 from yatzy_sim import guide, load_rules
 
 FREE_JOKER = load_rules(
@@ -27,11 +26,11 @@ if __name__ == "__main__":
             shutil.copyfile(made.sheet, file)
     parts = [
         f"Each row is `yatzy-sim guide --size N` with seed 0. The means are exact. {hardware()}.",
-        table(["Card", "Hold rules", "Mean", "Optimum", "The whole guide took"], rows),
+        table(["Rule set", "Hold rules", "Mean", "Optimum", "The whole guide took"], rows),
         "For comparison, the best published list of 8 hold rules for Yahtzee, in the repository "
         "arclabs561/games, averages 243.18.",
-        f"## The Scandinavian sheet of {SAVED[1]} rules",
+        f"### The Scandinavian cheat sheet of {SAVED[1]} hold rules",
         f"To play it, run `yatzy-sim tournament sheet:file=results/{file.name}`.",
         f"```text\n{file.read_text('utf-8')}```",
     ]
-    save("cheat_sheet", page("Cheat sheets", "cheat_sheet", *parts))
+    save("cheat_sheet", section("What a cheat sheet scores", "cheat_sheet", *parts))

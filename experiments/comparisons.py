@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from experiments.findings import page, save, table
+from experiments.findings import save, section, table
 from yatzy_sim import compare, exact
 
 SEEDS = 300
@@ -44,8 +44,8 @@ if __name__ == "__main__":
         "Most games",
     ]
     text = (
-        f"{SEEDS} seeds for each pair. The worse bot may be named in at most 5% of them, and the "
-        "interval must cover the exact difference in at least 95%."
+        f"{SEEDS} seeds are used for each pair. The worse bot may be named in at most 5% of them, "
+        "and the interval must cover the exact difference in at least 95%."
     )
     rows = [row(*case) for case in CASES]
-    save("comparisons", page("The errors of `compare`", "comparisons", text, table(header, rows)))
+    save("intervals", section("The errors of `compare`", "comparisons", text, table(header, rows)))

@@ -7,7 +7,7 @@ from itertools import combinations, zip_longest
 
 import numpy as np
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import exact, solve, tournament
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.support.arrays import Floats, Ints
@@ -155,4 +155,4 @@ if __name__ == "__main__":
         f"the score distributions of {ALL_GAMES:,} games, and true ratings are fitted to those."
     )
     parts = text, means(), shares(), leagues()
-    save("coverage", page("Coverage of the intervals", "coverage", *parts))
+    save("intervals", section("Coverage of the intervals", "coverage", *parts))

@@ -1,6 +1,6 @@
 """The tournament that `make run` plays, and its chart for the README."""
 
-from experiments.findings import RESULTS, page, save, table
+from experiments.findings import RESULTS, save, section, table
 from yatzy_sim import Run, plot_distributions, tournament
 
 GAMES = 1_000_000
@@ -28,7 +28,7 @@ def findings(run: Run | None = None) -> str:
         ]
         for pair in reversed(result["pairs"])
     ]
-    return page(
+    return section(
         "The headline tournament",
         "headline",
         f"{GAMES:,} Scandinavian games each, with seed 0. ± is a 95% interval.",
@@ -40,5 +40,5 @@ def findings(run: Run | None = None) -> str:
 
 if __name__ == "__main__":
     headline = tournament(games=GAMES)
-    save("headline", findings(headline))
+    save("built_in_bots", findings(headline))
     plot_distributions(headline).savefig(RESULTS / "headline.png", dpi=130)

@@ -9,8 +9,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from experiments.findings import RESULTS, page, save, table
-from experiments.measure import hardware
+from experiments.findings import RESULTS, hardware, save, section, table
 from experiments.value_network import HIDDEN, Learner, Network, features
 from yatzy_sim import Floats, Ints, Rules, States, Views, evaluate, exact, load_rules, solve
 from yatzy_sim.bots.views import positions_of
@@ -83,27 +82,27 @@ def draw(curves: dict[str, list[Checkpoint]]) -> None:
     with sns.axes_style("whitegrid"), sns.color_palette("colorblind"):
         figure = Figure(figsize=(9, 4), layout="constrained")
         panels = figure.subplots(1, len(curves), sharey=True)
-        for axes, (card, (_, *curve)) in zip(panels, curves.items(), strict=True):
+        for axes, (rules, (_, *curve)) in zip(panels, curves.items(), strict=True):
             _, seconds, means = zip(*curve, strict=True)
-            optimum = solve(card).expected_score
+            optimum = solve(rules).expected_score
             axes.axhline(optimum, color="0.3", linestyle="--", label=f"Optimum, {optimum:.2f}")
             label = f"The network, in the end {means[-1]:.2f}"
             sns.lineplot(x=seconds, y=means, marker="o", label=label, ax=axes)
-            if card == "yahtzee":
+            if rules == "yahtzee":
                 label = f"Published agent, {PUBLISHED_YAHTZEE}"
                 axes.axhline(PUBLISHED_YAHTZEE, color="C1", linestyle=":", label=label)
-            axes.set(xlim=0, title=card, xlabel="Seconds of training", ylabel="Exact mean")
+            axes.set(xlim=0, title=rules, xlabel="Seconds of training", ylabel="Exact mean")
             axes.legend(loc="lower right")
         figure.savefig(RESULTS / "learning.png", dpi=110)
 
 
 if __name__ == "__main__":
-    curves = {card: progress(load_rules(card)) for card in ("scandinavian", "yahtzee")}
+    curves = {rules: progress(load_rules(rules)) for rules in ("scandinavian", "yahtzee")}
     draw(curves)
     rows = [
-        [f"`{card}`", f"{games:,}", f"{seconds:.0f} s", f"{mean:.2f}", f"{mean / optimum:.1%}"]
-        for card, curve in curves.items()
-        for optimum in [solve(card).expected_score]
+        [f"`{rules}`", f"{games:,}", f"{seconds:.0f} s", f"{mean:.2f}", f"{mean / optimum:.1%}"]
+        for rules, curve in curves.items()
+        for optimum in [solve(rules).expected_score]
         for games, seconds, mean in curve
     ]
     method = (
@@ -117,6 +116,16 @@ if __name__ == "__main__":
         f"{PUBLISHED_YAHTZEE} by reinforcement. The two are not on equal terms: ours plans its "
         "rolls exactly within each turn, and that agent did not."
     )
-    figures = table(["Card", "Games played", "Training", "Exact mean", "Of the optimum"], rows)
+    figures = table(["Rule set", "Games played", "Training", "Exact mean", "Of the optimum"], rows)
     chart = "![The exact mean against the training time, beside the optimum](learning.png)"
-    save("learning", page("Learning by own play", "learning", method, chart, figures, beside))
+    save(
+        "learning",
+        section(
+            "A value network that learns from its own games",
+            "learning",
+            method,
+            chart,
+            figures,
+            beside,
+        ),
+    )

@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 
 from sb3_contrib import MaskablePPO
 
-from experiments.findings import page, save, table, verdict
-from experiments.measure import hardware
+from experiments.findings import hardware, save, section, table, verdict
 from yatzy_sim import Bools, Floats, Ints, evaluate, match
 from yatzy_sim.gym import PolicyStrategy, sb3_vec_env
 
@@ -33,7 +32,7 @@ class Trained(PolicyStrategy):
 
 
 class TrainedAgainstOne(Trained):
-    """The same, for a model that has seen its opponent's score sheet."""
+    """The same, for a model that has seen its opponent's card."""
 
     opponent_count: ClassVar[int] = 1
 
@@ -75,14 +74,14 @@ if __name__ == "__main__":
     settings = ", ".join(f"`{key}={value}`" for key, value in SETTINGS.items())
     method = (
         f"`MaskablePPO` of sb3-contrib {version('sb3-contrib')}, with {settings}, on "
-        f"`sb3_vec_env({ENVIRONMENTS})` with the Scandinavian card. An illegal action would raise "
+        f"`sb3_vec_env({ENVIRONMENTS})` with the Scandinavian rules. An illegal action would raise "
         f"an error. Each figure is from a `PolicyStrategy`, over {GAMES:,} games of another seed. "
         f"{hardware()}."
     )
     parts = [
-        "## Alone, rewarded with points",
+        "### Alone, rewarded with points",
         train("Mean", mean_score),
-        f"## Against `{OPPONENT}`, rewarded only for the win",
+        f"### Against `{OPPONENT}`, rewarded only for the win",
         train("Wins in a `match` (%)", percent_won, opponents=[OPPONENT], reward="win"),
     ]
-    save("maskable_ppo", page("MaskablePPO on the environment", "maskable_ppo", method, *parts))
+    save("learning", section("MaskablePPO on the environment", "maskable_ppo", method, *parts))

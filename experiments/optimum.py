@@ -1,15 +1,15 @@
-"""The optimum of every five-dice card, and how much of it each built-in bot reaches."""
+"""The optimum of every five-dice rule set, and how much of it each built-in bot reaches."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.findings import GREEDY_READINGS, HOUSE_RULES, page, save, table, verdict
+from experiments.findings import GREEDY_READINGS, HOUSE_RULES, save, section, table, verdict
 from yatzy_sim import load_rules, solve, tournament
 
 GAMES = 100_000
 RANDOM_GAMES = 2_000
 
-CARDS = ["scandinavian", "forced", "classic", "yahtzee", "yacht"]
+RULE_SETS = ["scandinavian", "forced", "classic", "yahtzee", "yacht"]
 EXPECTED: dict[str | Path, tuple[float, str]] = {
     "scandinavian": (248.4400, "yatzy-solver 1.0.0"),
     HOUSE_RULES / "single-pair.toml": (248.6329, "the documentation of yatzy-solver"),
@@ -25,22 +25,24 @@ EXPECTED: dict[str | Path, tuple[float, str]] = {
 
 def optima_table(expected: Mapping[str | Path, tuple[float, str]], tolerance: float) -> str:
     rows = []
-    for card, (value, source) in expected.items():
-        ours = solve(card, allow_large=True).expected_score
+    for rules, (value, source) in expected.items():
+        ours = solve(rules, allow_large=True).expected_score
         agrees = verdict(abs(ours - value) < tolerance)
-        rows.append([f"`{load_rules(card).name}`", f"{ours:.4f}", value, source, agrees])
+        rows.append([f"`{load_rules(rules).name}`", f"{ours:.4f}", value, source, agrees])
     return table(
         ["Rules", "Our optimum", "Known value", "Known from", f"Agreement to {tolerance}"], rows
     )
 
 
-def bots_table(cards: list[str | Path] | list[str], games: int) -> str:
+def bots_table(rule_sets: list[str | Path] | list[str], games: int) -> str:
     rows = []
-    for card in cards:
-        optimum = solve(card).expected_score
+    for rules in rule_sets:
+        optimum = solve(rules).expected_score
         lineup = ["optimal", "bonus-pace", *GREEDY_READINGS]
-        optimal, pace, *greedy = tournament(lineup, games=games, rules=card).as_dict()["strategies"]
-        (floor,) = tournament("random", games=RANDOM_GAMES, rules=card).as_dict()["strategies"]
+        optimal, pace, *greedy = tournament(lineup, games=games, rules=rules).as_dict()[
+            "strategies"
+        ]
+        (floor,) = tournament("random", games=RANDOM_GAMES, rules=rules).as_dict()["strategies"]
         best_greedy = max(greedy, key=lambda bot: bot["mean"])
         errors = (optimal["mean"] - optimum) / (optimal["sd"] / games**0.5)
         cells = [
@@ -48,7 +50,7 @@ def bots_table(cards: list[str | Path] | list[str], games: int) -> str:
             for bot in (pace, best_greedy, greedy[0], floor)
         ]
         played = f"{optimal['mean']:.1f} ({errors:+.1f} SE)"
-        rows.append([f"`{load_rules(card).name}`", f"{optimum:.2f}", played, *cells])
+        rows.append([f"`{load_rules(rules).name}`", f"{optimum:.2f}", played, *cells])
     header = [
         "Rules",
         "Optimum",
@@ -79,17 +81,17 @@ def findings() -> str:
             verdict(round(quirk, 2) == 248.63),
         ],
     ]
-    return page(
-        "The optimum",
+    return section(
+        "Five dice",
         "optimum",
         "The Dice.now guide quotes 248.63 from Larsson and Sjöberg (KTH, 2012). The authors of "
         "yatzy-solver traced that figure to a quirk of the 2012 program.",
         table(["Claim", "Ours", "Verdict"], claims),
-        "## Five-dice cards and house rules",
+        "### Built-in rule sets and house rules",
         "The house rules are files in `experiments/rules/`.",
         optima_table(EXPECTED, 0.001),
-        "## What the built-in bots reach",
-        bots_table(CARDS, GAMES),
+        "### What the built-in bots reach with five dice",
+        bots_table(RULE_SETS, GAMES),
     )
 
 

@@ -4,7 +4,7 @@ import random
 
 import yatzy_solver
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import Rules, View, advise, load_rules
 
 PEER_VARIANTS = {"scandinavian": "yatzy-scandinavian", "yahtzee": "american+forced-joker"}
@@ -25,10 +25,10 @@ def random_view(rules: Rules, rng: random.Random) -> View:
     return View.of(dice, card=card, rolls_left=rng.randrange(3), rules=rules)
 
 
-def largest_difference(card: str, positions: int) -> tuple[int, float]:
+def largest_difference(rules_name: str, positions: int) -> tuple[int, float]:
     """How many moves were compared, and the most that a value differed."""
-    rules, rng = load_rules(card), random.Random(0)
-    variant = yatzy_solver.Variant(PEER_VARIANTS[card])
+    rules, rng = load_rules(rules_name), random.Random(0)
+    variant = yatzy_solver.Variant(PEER_VARIANTS[rules_name])
     peer = yatzy_solver.Solver.build(variant)
     peer_name = dict(zip(rules.boxes, variant.categories, strict=True))
     our_move = {f"score {theirs}": f"score {ours}" for ours, theirs in peer_name.items()}
@@ -59,9 +59,12 @@ if __name__ == "__main__":
     for name in PEER_VARIANTS:
         moves, most = largest_difference(name, POSITIONS)
         rows.append([name, f"{POSITIONS:,}", f"{moves:,}", f"{most:.5f}", verdict(most < 0.001)])
-    header = ["Card", "Positions", "Moves", "Largest difference", "Agreement to 0.001"]
-    text = "`advise` beside `option_values` of yatzy-solver 1.0.0, on seeded random positions."
+    header = ["Rule set", "Positions", "Moves", "Largest difference", "Agreement to 0.001"]
+    text = (
+        "`advise` is compared with `option_values` of yatzy-solver 1.0.0, on seeded random "
+        "positions."
+    )
     save(
-        "peer_values",
-        page("Move values against another solver", "peer_values", text, table(header, rows)),
+        "optimum",
+        section("Move values against another solver", "peer_values", text, table(header, rows)),
     )

@@ -1,8 +1,8 @@
-"""The six-dice cards, whose tables take minutes and gigabytes."""
+"""The six-dice rule sets, whose tables take minutes and gigabytes."""
 
 from pathlib import Path
 
-from experiments.findings import HOUSE_RULES, page, save
+from experiments.findings import HOUSE_RULES, save, section
 from experiments.optimum import bots_table, optima_table
 
 GAMES = 40_000
@@ -16,7 +16,7 @@ EXPECTED: dict[str | Path, tuple[float, str]] = {
 if __name__ == "__main__":
     parts = (
         optima_table(EXPECTED, 0.005),
-        "## What the built-in bots reach",
+        "### What the built-in bots reach with six dice",
         bots_table(list(EXPECTED), GAMES),
     )
-    save("six_dice", page("Six dice", "six_dice", *parts))
+    save("optimum", section("Six dice", "six_dice", *parts))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from experiments.findings import page, save
+from experiments.findings import save, section
 from yatzy_sim import tournament
 
 BOTS = ["greedy", "optimal", "random"]  # on threads, with a table, and in worker processes
@@ -58,5 +58,5 @@ if __name__ == "__main__":
         f"game lost or repeated. In the end its {outcome.games:,} games a bot "
         f"{'equal' if outcome.identical else '**differ from**'} those of an undisturbed run."
     )
-    save("soak", page("Killed and resumed", "soak", text))
+    save("benchmark", section("Killed and resumed", "soak", text))
     sys.exit(not outcome.identical)

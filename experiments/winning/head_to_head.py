@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from joblib import Parallel, delayed
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import Floats, Ints, Views, load_rules, solve
 from yatzy_sim.coach.move_values import win_shares
 from yatzy_sim.coach.single_game import Event, SingleGame, with_win
@@ -63,7 +63,7 @@ def calibration(players: int, games: int) -> list[str]:
     common = by_turn[:, :, 0] >= 5_000
     errors = np.abs(by_turn[:, :, 1] - by_turn[:, :, 2]) / by_turn[:, :, 0].clip(1) * common
     return [
-        f"### {players} players, {games:,} games",
+        f"#### {players} players, {games:,} games",
         table(["Estimate", "Positions", "Predicted share", "Real share"], rows),
         f"The largest gap is {100 * worst:.1f} points, so the limit of {100 * MOST_ERROR:.0f} "
         f"{verdict(worst <= MOST_ERROR)}. Within a single turn, the largest gap in a tenth with "
@@ -98,7 +98,7 @@ def endgames() -> list[str]:
         for name, lost in zip(names, [*by_turn.T, by_turn.sum(axis=1)], strict=True)
     ]
     return [
-        "## What `to-win` gives away",
+        "### What `to-win` gives away",
         f"In {ENDGAMES:,} games, with seeds from 0 and alternating seats, `to-win` plays itself "
         f"until each side has {LAST_TURNS} boxes left. From there its opponent plays perfectly. "
         "Each of its own moves is charged the exact share of the win that it loses.",
@@ -108,10 +108,10 @@ def endgames() -> list[str]:
 
 if __name__ == "__main__":
     method = (
-        "`to-win` plays itself on the Scandinavian card with seed 0. After the first roll of every "
-        "turn, `Solution.win_chances` predicts the mover's share of the win. Those positions are "
-        "grouped by the prediction, and compared with how the games ended."
+        "`to-win` plays itself under the Scandinavian rules with seed 0. After the first roll of "
+        "every turn, `Solution.win_chances` predicts the mover's share of the win. Those positions "
+        "are grouped by the prediction, and compared with how the games ended."
     )
     parts = [part for setting in GAMES_BY_PLAYERS.items() for part in calibration(*setting)]
-    parts = ["## The estimate", method, *parts, *endgames()]
-    save("head_to_head", page("The chance of winning", "head_to_head", *parts))
+    parts = ["### The estimate", method, *parts, *endgames()]
+    save("winning", section("The chance of winning", "winning.head_to_head", *parts))

@@ -1,6 +1,6 @@
 """What playing for the win gains against playing for the mean."""
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import Run, match
 
 GAMES_BY_OPPONENTS = {1: 8_000_000, 3: 400_000}
@@ -48,6 +48,6 @@ if __name__ == "__main__":
         "Its mean",
         "An opponent's",
     ]
-    text = "`to-win` against `optimal` on the Scandinavian card, with seed 0 and rotating seats."
+    text = "`to-win` plays `optimal` under the Scandinavian rules, with seed 0 and rotating seats."
     parts = text, table(header, map(shares, runs)), second_seat(runs[0])
-    save("to_win", page("Playing for the win", "to_win", *parts))
+    save("winning", section("Playing for the win", "winning.to_win", *parts))

@@ -4,7 +4,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from experiments.findings import RESULTS, page, save, table, verdict
+from experiments.findings import RESULTS, save, section, table, verdict
 from yatzy_sim import Floats, States, evaluate, exact, solve
 
 TARGETS, GAMES = (150, 201, 250, 301, 330, 350), 200_000
@@ -41,9 +41,12 @@ if __name__ == "__main__":
         rows.append([target, *figures, agrees, f"{played.mean:.1f}"])
     header = ["Target", "`optimal`", "Best chance", "`reach`, played", "They agree", "Its mean"]
     method = (
-        "On the Scandinavian card. The best chance is from the target table, and `optimal`'s from "
-        f"`exact`. `reach` plays {GAMES:,} games of seed 0 for each target, and agrees if it is "
-        "within two intervals of the best chance."
+        "The rules are Scandinavian. The best chance is from the target table, and `optimal`'s "
+        f"from `exact`. `reach` plays {GAMES:,} games of seed 0 for each target, and agrees if it "
+        "is within two intervals of the best chance."
     )
     chart = "![The best chance of each score, beside optimal's](targets.png)"
-    save("targets", page("Playing for a target", "targets", method, chart, table(header, rows)))
+    save(
+        "winning",
+        section("Playing for a target", "winning.targets", method, chart, table(header, rows)),
+    )

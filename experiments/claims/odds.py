@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import load_rules, outcomes, plan_turn
 
 Hand = tuple[int, ...]
@@ -118,9 +118,9 @@ def findings() -> str:
     first_rolls = [
         [f"`{box}`", f"{hit_rate(FIRST_ROLL, box) * 6**5:,.0f}"] for box in RULES.boxes[6:]
     ]
-    return page(
-        "The odds",
-        "odds",
+    return section(
+        "The guide's figures",
+        "claims.odds",
         "A claim holds if the exact figure rounds to the one in the Dice.now guide.",
         table(["Claim", "The guide", "Exact", "Verdict"], rows),
         table(["Box", f"First rolls that score in it, of {6**5:,}"], first_rolls),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import advise, load_rules, outcomes, solve
 
 PAR = {"ones": 3, "twos": 6, "threes": 9, "fours": 12, "fives": 15, "sixes": 18}
@@ -121,17 +121,17 @@ def findings() -> str:
     wrong = sum(text.count("**wrong**") for text in tables)
     costs = {box: cost_of_a_zero(box) for box in ("chance", "sixes", "four_of_a_kind")}
     zeros = [[box, f"{cost:.1f}", verdict(15 <= cost <= 25)] for box, cost in costs.items()]
-    return page(
-        "The advice",
-        "advice",
+    return section(
+        "The advice in each position",
+        "claims.advice",
         f"The Dice.now guide is wrong in {wrong} of these {len(EXAMPLES + TIPS + MISTAKES)} "
         "positions. A cost is in expected final points, and a verdict is about that position "
         "alone.",
-        *("## The worked examples", tables[0]),
-        *("## The eight tips", tables[1]),
+        *("### The worked examples", tables[0]),
+        *("### The eight tips", tables[1]),
         "Tip 7 also puts a zero in a dear box at 15 to 25 points. At the start of a game:",
         table(["A zero in", "Costs", "Verdict"], zeros),
-        *("## The common mistakes that are a choice of move", tables[2]),
+        *("### The common mistakes that are a choice of move", tables[2]),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from experiments.keep_high_batch import KeepHighBatch
+from experiments.bots.keep_high_batch import KeepHighBatch
 from yatzy_sim import evaluate, tournament
 
 CALL_GAMES = 1_000

@@ -1,7 +1,6 @@
 """Timing a command from the outside, with the peak memory of all its processes."""
 
 import os
-import platform
 import subprocess
 import sys
 import threading
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from joblib import cpu_count
 
 # Sampling takes time from the command's own cores, so it slows down as the command goes on.
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
@@ -34,7 +32,7 @@ def measure(words: Sequence[object], environment: Mapping[str, str]) -> Measured
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
-        cwd=Path(__file__).parents[1],
+        cwd=Path(__file__).parents[2],
         env=os.environ | dict(environment) | {"PYTHONDONTWRITEBYTECODE": ""},
     )
     sizes, has_ended = [0], threading.Event()
@@ -57,16 +55,3 @@ def measure(words: Sequence[object], environment: Mapping[str, str]) -> Measured
     if process.returncode:
         raise RuntimeError(f"{words} failed:\n{messages[-2000:]}")
     return Measured(seconds, max(sizes), output)
-
-
-def hardware() -> str:
-    """Describe this machine, for a page that reports times."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    vectors = " with AVX-512" if any("avx512f" in line for line in lines) else ""
-    return (
-        f"{cpu_count()} cores of {names[0] if names else platform.processor()}{vectors}, "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}, Python "
-        f"{platform.python_version()}"
-    )

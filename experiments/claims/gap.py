@@ -1,6 +1,6 @@
 """Is the distance from greedy to optimal almost all the bonus and the choice of boxes?"""
 
-from experiments.findings import page, save, table, verdict
+from experiments.findings import save, section, table, verdict
 from yatzy_sim import BatchStrategy, Bools, Ints, Views, load_rules, review, tournament
 from yatzy_sim.strategies import Greedy, Optimal
 
@@ -59,21 +59,21 @@ def findings() -> str:
         for bot in ("boxes", "holds")
     ]
     closed = gains["boxes"]["total"] / gap
-    return page(
+    return section(
         "The gap from greedy to optimal",
-        "gap",
+        "claims.gap",
         f"The gap is {gap:.1f} points over {GAMES:,} games. The Dice.now guide puts it almost "
         "entirely down to the bonus and box discipline. Read as 90% or more, that "
         f"{verdict(closed >= 0.9)}: optimal's choice of boxes, with all that it knows about the "
         f"bonus, closes {closed:.0%} of it.",
         table(["Bot", "Mean", "Share of the gap closed"], hybrids),
-        "## By kind of decision",
+        "### By kind of decision",
         "Each of greedy's moves, priced as if optimal play followed it.",
         table(["Decision", "Points that greedy loses", "Share"], by_decision),
-        "## By box",
+        "### By box",
         table(["Box", "`greedy`", "`optimal`", "Difference", "Share of the gap"], by_box),
     )
 
 
 if __name__ == "__main__":
-    save("gap", findings())
+    save("advice", findings())

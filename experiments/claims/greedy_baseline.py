@@ -1,6 +1,6 @@
 """The Dice.now guide's greedy bot: "about 134", with the bonus in under 1% of games."""
 
-from experiments.findings import GREEDY_READINGS, page, save, table, verdict
+from experiments.findings import GREEDY_READINGS, save, section, table, verdict
 from yatzy_sim import exact, tournament
 
 GAMES = 1_000_000
@@ -29,9 +29,9 @@ def findings() -> str:
         ],
     ]
     spread = max(result.mean for result in exacts) - min(result.mean for result in exacts)
-    return page(
+    return section(
         "The greedy baseline",
-        "greedy_baseline",
+        "claims.greedy_baseline",
         "The Dice.now guide's bot holds the most common face, uses every roll and takes the most "
         "points. The guide does not say how it breaks ties, and that moves the mean by "
         f"{spread:.0f}.",
@@ -46,4 +46,4 @@ def findings() -> str:
 
 
 if __name__ == "__main__":
-    save("greedy_baseline", findings())
+    save("built_in_bots", findings())

@@ -1,7 +1,6 @@
-"""The whole game of two perfect players, on the one built-in card that is small enough."""
+"""The whole game of two perfect players, under the one built-in rule set that is small enough."""
 
-from experiments.findings import page, save
-from experiments.measure import hardware
+from experiments.findings import hardware, save, section
 from yatzy_sim import solve
 
 if __name__ == "__main__":
@@ -14,4 +13,4 @@ if __name__ == "__main__":
     method = (
         f"`yatzy-sim solve --players 2 --rules yacht` took {solution.seconds:.0f} s. {hardware()}."
     )
-    save("two_players", page("Two perfect players", "two_players", text, method))
+    save("winning", section("Two perfect players", "winning.two_players", text, method))

@@ -1,6 +1,6 @@
 """The benchmark: what each kind of bot and each command takes, beside the Rust yatzy-solver.
 
-Each section of the page is one function, which measures its work and returns its text. With
+Each part of its text is one function, which measures its work and returns its text. With
 `--quick`, only the headline table is measured, and it is printed instead of saved.
 """
 
@@ -14,16 +14,15 @@ from statistics import median
 import click
 from joblib import cpu_count
 
-from experiments.benchmark_commands import Commands, check, check_mean, rounded
-from experiments.call_timing import CALL_GAMES
-from experiments.findings import HOUSE_RULES, KEEP_HIGH, page, save, table
-from experiments.measure import hardware
+from experiments.benchmark.call_timing import CALL_GAMES
+from experiments.benchmark.commands import Commands, check, check_mean, rounded
+from experiments.findings import HOUSE_RULES, KEEP_HIGH, hardware, save, section, table
 
 ROUNDS = 3
 
 RULE_LIST = KEEP_HIGH.with_name("rule_list.py")
 KEEP_HIGH_BATCH = KEEP_HIGH.with_name("keep_high_batch.py")
-PAR = KEEP_HIGH.parents[1] / "strategies" / "par.py"
+PAR = KEEP_HIGH.parents[2] / "strategies" / "par.py"
 ROUGH_PAR = "par:patience=0.6,upper_patience=0.3,yatzy_patience=0.2,bonus_patience=0.2,spread=2"
 SAVED_ROLLS = HOUSE_RULES / "saved-rolls.toml"
 ENDGAME = (
@@ -33,8 +32,8 @@ ENDGAME = (
 )
 LEAGUE = ["optimal", "to-win", "par", "bonus-pace", "greedy", KEEP_HIGH_BATCH]
 
-# For each built-in bot: how many games it plays on a card, and how many if rolls are saved.
-CARD_GAMES = {
+# For each built-in bot: how many games it usually plays, and how many if rolls are saved.
+BOT_GAMES = {
     "greedy": (5_000_000, 5_000_000),
     "bonus-pace": (3_000_000, 1_000_000),
     "optimal": (3_000_000, 50_000),
@@ -79,7 +78,9 @@ def headline(commands: Commands, rounds: int) -> str:
         commands.tournament("warm-up", 10_000, bot, spec)
     peers = []
     for _ in range(rounds):
-        peers.append(peer := json.loads(commands.python("peer", "-m", "experiments.peer_timing")))
+        peers.append(
+            peer := json.loads(commands.python("peer", "-m", "experiments.benchmark.peer_timing"))
+        )
         solved = commands.run(solving, "solve", "--force")
         commands.seconds[solving][-1] = solved["seconds"]  # without start-up, like the peer's
         for side in (peer, solved):
@@ -130,7 +131,7 @@ def other_bots(commands: Commands) -> list[str]:
         names.append(f"{label}, {games:,} games")
         commands.tournament(names[-1], games, bot, spec)
     return [
-        "## Longer bots, and programs",
+        "### Longer bots, and programs",
         "`rule-list` has about twenty lines of rules of thumb, so it is closer to a real bot. "
         "[A program](../docs/programs.md) gets its questions as JSON.",
         games_table(commands, names),
@@ -158,9 +159,9 @@ def long_runs(commands: Commands) -> list[str]:
             [f"`{bot}`, {games:,} games", commands.rate(one), commands.rate(every), f"{gain:.2f}"]
         )
     return [
-        "## Short and long runs",
+        "### Short and long runs",
         games_table(commands, names),
-        "## More cores",
+        "### More cores",
         table(["Work", "Games a second on one core", f"On {cpu_count()} cores", "Gain"], rows),
     ]
 
@@ -201,25 +202,25 @@ def other_commands(commands: Commands) -> list[str]:
     solved = commands.run(named("`solve --rules maxi`"), "solve", "--rules", "maxi")
     check("maxi", solved["expected_score"], 0.005)
     rows = [[name, commands.time(name), commands.memory(name)] for name in names]
-    return ["## Other commands", table(["Command", "Time", "Memory"], rows)]
+    return ["### Other commands", table(["Command", "Time", "Memory"], rows)]
 
 
-def cards(commands: Commands) -> list[str]:
+def rule_sets(commands: Commands) -> list[str]:
     rows = []
-    for card in ("scandinavian", "forced", "classic", "yahtzee", "yacht", SAVED_ROLLS, "maxi"):
-        row = [f"`{card}`" if isinstance(card, str) else "`scandinavian` with saved rolls"]
-        for bot, (usual, with_saved_rolls) in CARD_GAMES.items():
-            games = with_saved_rolls if card in (SAVED_ROLLS, "maxi") else usual
+    for rules in ("scandinavian", "forced", "classic", "yahtzee", "yacht", SAVED_ROLLS, "maxi"):
+        row = [f"`{rules}`" if isinstance(rules, str) else "`scandinavian` with saved rolls"]
+        for bot, (usual, with_saved_rolls) in BOT_GAMES.items():
+            games = with_saved_rolls if rules in (SAVED_ROLLS, "maxi") else usual
             words = ["match", bot, "optimal"] if bot == "to-win" else ["tournament", bot]
-            commands.play("warm-up", 100, *words, "--rules", card)
-            commands.play(name := f"{bot} on {card}", games, *words, "--rules", card)
+            commands.play("warm-up", 100, *words, "--rules", rules)
+            commands.play(name := f"{bot} on {rules}", games, *words, "--rules", rules)
             row.append(commands.rate(name))
         rows.append(row)
     return [
-        "## The built-in bots on every card",
+        "### The built-in bots under every rule set",
         "Games a second, in runs of up to half a minute. `to-win` plays against `optimal`. Saved "
         "rolls slow down a bot that plans, because it plans for every roll that it has.",
-        table(["Rules", *(f"`{bot}`" for bot in CARD_GAMES)], rows),
+        table(["Rules", *(f"`{bot}`" for bot in BOT_GAMES)], rows),
     ]
 
 
@@ -247,7 +248,7 @@ def short_commands(commands: Commands) -> list[str]:
     empty = dict.fromkeys(("YATZY_SIM_CACHE", "NUMBA_CACHE_DIR"), str(commands.scratch / "empty"))
     commands.play("first", 1_000_000, "tournament", environment=empty)
     return [
-        "## Starting up",
+        "### Starting up",
         f"`yatzy-sim --help` takes {commands.time('help')}. The first `make run` after installing "
         f"takes {commands.time('first')}, because it compiles the kernels and solves the game.",
         "Linux starts a bot's worker with `fork`. Windows and macOS start a new Python, which is "
@@ -257,11 +258,11 @@ def short_commands(commands: Commands) -> list[str]:
 
 
 def from_python(commands: Commands) -> list[str]:
-    timed = json.loads(commands.python("calls", "-m", "experiments.call_timing"))
+    timed = json.loads(commands.python("calls", "-m", "experiments.benchmark.call_timing"))
     evaluate, tournament = (rounded(timed["calls"][call]) for call in ("evaluate", "tournament"))
     rows = [[name, rounded(rate)] for name, rate in timed["steps"].items()]
     return [
-        "## From Python",
+        "### From Python",
         f"For {CALL_GAMES:,} games of a batch bot, a call of `evaluate` takes {evaluate} s, and "
         f"one of `tournament` takes {tournament} s.",
         "The Gymnasium environment runs on one core. It is timed with random legal actions that "
@@ -273,7 +274,7 @@ def from_python(commands: Commands) -> list[str]:
 @click.command()
 @click.option("--quick", is_flag=True, help="Print only the headline table, from one round.")
 def main(quick: bool) -> None:
-    """Measure speed and memory, and write results/benchmark.md."""
+    """Measure speed and memory, and write their section of results/benchmark.md."""
     with tempfile.TemporaryDirectory() as folder:
         commands = Commands(Path(folder))
         write_bots(commands.scratch)
@@ -281,11 +282,11 @@ def main(quick: bool) -> None:
             print(f"{hardware()}.\n\n{headline(commands, rounds=1)}")
             return
         parts = [
-            f"Everything on this page was measured in one run, on {hardware()}. A time is that "
+            f"Everything in this section was measured in one run, on {hardware()}. A time is that "
             "of the whole command, including start-up and writing the results, and memory is its "
             "peak. [Performance](../docs/performance.md) gives the method, and ways to speed up "
             "a bot.",
-            "## Kinds of bots, beside yatzy-solver",
+            "### Kinds of bots, beside yatzy-solver",
             "yatzy-solver 1.0.0 is a Rust package that solves and plays the same game. It runs a "
             "bot of yours as a Python function, and has no faster way. `keep-high` is the README's "
             f"ten-line bot. Times are medians of {ROUNDS} rounds, with their range in brackets. "
@@ -294,11 +295,11 @@ def main(quick: bool) -> None:
             *other_bots(commands),
             *long_runs(commands),
             *other_commands(commands),  # this solves `maxi`, which the next section needs
-            *cards(commands),
+            *rule_sets(commands),
             *short_commands(commands),
             *from_python(commands),
         ]
-    save("benchmark", page("The benchmark", "benchmark", *parts))
+    save("benchmark", section("Speed and memory", "benchmark", *parts))
 
 
 if __name__ == "__main__":

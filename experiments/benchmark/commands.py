@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from experiments.measure import measure
+from experiments.benchmark.measure import measure
 
-# Exact figures, which both sides must reach: see agreement, par, six_dice and targets in results/.
+# Exact figures, which both sides must reach: see optimum, built_in_bots and winning in results/.
 RIGHT = {
     "optimal": 248.4400,
     "greedy": 134.5394,

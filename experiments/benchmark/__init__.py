@@ -1,0 +1,1 @@
+"""The benchmark and its timers. Run it as `python -m experiments.benchmark`."""

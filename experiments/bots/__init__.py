@@ -1,0 +1,1 @@
+"""Example bots, which the experiments play as a user's files."""

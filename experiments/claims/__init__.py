@@ -1,0 +1,1 @@
+"""Experiments that test the claims of the Dice.now strategy guide."""

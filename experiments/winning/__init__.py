@@ -1,0 +1,1 @@
+"""Experiments on playing for a target score or for the win."""
