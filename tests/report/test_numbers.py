@@ -22,7 +22,7 @@ box_label = partial(label_on, yatzy_sim.load_rules())
 
 
 def best_first(run):
-    """Each entrant's rows, with the `score` that ranks them. Ties keep the order of entry."""
+    """Each bot's rows, with the `score` that ranks them. Ties keep the order of entry."""
     rows = pd.read_parquet(run.path / "games")
     adjusted = run.manifest.luck_adjust
     rows["score"] = run.manifest.optimum - rows.regret.astype(float) if adjusted else rows.total
@@ -32,7 +32,7 @@ def best_first(run):
 
 
 def paired(a, b):
-    """The mean of one entrant's scores minus another's, and half the width of its interval."""
+    """The mean of one bot's scores minus another's, and half the width of its interval."""
     gaps = pd.Series(a.score.to_numpy(float) - b.score.to_numpy(float))
     one_more_game = students_t(len(gaps)) * max(a.total.std(), b.total.std()) / len(gaps)
     return gaps.mean(), np.hypot(ci95_of(gaps), one_more_game)
@@ -64,8 +64,8 @@ def notes(ax):
     return ax.figure.texts[1].get_text().replace("\n", " ")
 
 
-def test_means_and_their_intervals(trio):
-    (ax,), bots = yatzy_sim.plot_means(trio).axes, best_first(trio)
+def test_means_and_their_intervals(trio, drawn):
+    (ax,), bots = drawn(yatzy_sim.plot_means, trio).axes, best_first(trio)
     assert row_names(ax) == list(bots)
     for errorbar, rows in zip(ax.containers, bots.values(), strict=True):
         mean, margin = rows.total.mean(), ci95_of(rows.total)
@@ -74,19 +74,21 @@ def test_means_and_their_intervals(trio):
     assert len(ax.collections) + len(ax.patches) == len(bots)  # a whisker each, and no bar
 
 
-def test_means_are_luck_adjusted_where_the_run_is(adjusted):
+def test_means_are_luck_adjusted_where_the_run_is(adjusted, drawn):
     (rows,) = best_first(adjusted).values()
     mean = adjusted.manifest.optimum - rows.regret.mean()
-    (ax,) = yatzy_sim.plot_means(adjusted).axes
+    (ax,) = drawn(yatzy_sim.plot_means, adjusted).axes
     assert np.mean(whisker(ax.containers[0])) == approx(mean)
     assert ax.get_xlabel().startswith("Luck-adjusted")
-    assert yatzy_sim.plot_convergence(adjusted).axes[0].lines[0].get_ydata()[-1] == approx(mean)
+    assert drawn(yatzy_sim.plot_convergence, adjusted).axes[0].lines[0].get_ydata()[-1] == approx(
+        mean
+    )
 
 
 @pytest.mark.parametrize("name", ["trio", "small_sweep", "crowd"])
-def test_differences_are_paired_and_close_calls_are_hollow(name, request):
+def test_differences_are_paired_and_close_calls_are_hollow(name, request, drawn):
     run = request.getfixturevalue(name)
-    (ax,), bots = yatzy_sim.plot_differences(run).axes, best_first(run)
+    (ax,), bots = drawn(yatzy_sim.plot_differences, run).axes, best_first(run)
     pairs = list(combinations(bots, 2) if len(bots) <= 4 else pairwise(list(bots)[:12]))
     assert [row.replace(" ", "") for row in row_names(ax)] == [f"{a}over{b}" for a, b in pairs]
     for (a, b), errorbar, note in zip(pairs, ax.containers, ax.texts[:-1], strict=True):
@@ -98,19 +100,19 @@ def test_differences_are_paired_and_close_calls_are_hollow(name, request):
     assert ax.get_xlabel().startswith("Luck-adjusted") == run.manifest.luck_adjust
 
 
-def test_a_wide_gap_beside_a_narrow_one_gets_a_log_scale(trio):
+def test_a_wide_gap_beside_a_narrow_one_gets_a_log_scale(trio, drawn):
     bots = ["greedy", "bonus-pace", "bonus-pace:reach=0.7"]
     (ax,) = yatzy_sim.plot_differences(yatzy_sim.tournament(bots, games=500, jobs=1)).axes
     assert (ax.get_xscale(), "log scale" in ax.get_xlabel()) == ("symlog", True)
-    assert yatzy_sim.plot_differences(trio).axes[0].get_xscale() == "linear"
+    assert drawn(yatzy_sim.plot_differences, trio).axes[0].get_xscale() == "linear"
 
 
 @pytest.mark.parametrize(
     ("plot", "column"),
     [(yatzy_sim.plot_distributions, "total"), (yatzy_sim.plot_upper_totals, "upper_total")],
 )
-def test_histograms_of_the_best_dozen(crowd, plot, column):
-    (ax,), bots = plot(crowd).axes, dict(list(best_first(crowd).items())[:12])
+def test_histograms_of_the_best_dozen(crowd, plot, column, drawn):
+    (ax,), bots = drawn(plot, crowd).axes, dict(list(best_first(crowd).items())[:12])
     assert row_names(ax) == list(bots)
     steps = [patch.get_data() for patch in ax.patches if patch.get_fill()]
     shares = [
@@ -137,8 +139,8 @@ def test_bins_split_the_integers_evenly_and_at_the_threshold(highest, games_a_sc
     assert shares.sum() == approx(1)
 
 
-def test_chances_of_reaching_each_score(trio):
-    (ax,) = yatzy_sim.plot_score_chances(trio).axes
+def test_chances_of_reaching_each_score(trio, drawn):
+    (ax,) = drawn(yatzy_sim.plot_score_chances, trio).axes
     for line, rows in zip(ax.lines[::-1], best_first(trio).values(), strict=True):
         scores, chances = line.get_data()
         assert chances == approx([(rows.total >= score).mean() for score in scores])
@@ -154,19 +156,22 @@ def interval_of(share):
     return np.clip([share - margin, share + margin], 0, 1)
 
 
-def test_chances_have_whiskers_that_never_share_a_score(crowd):
-    (ax,), bots = yatzy_sim.plot_score_chances(crowd).axes, list(best_first(crowd).values())[:12]
-    drawn = vertical_whiskers(ax)[::-1]
-    for whiskers, rows in zip(drawn, bots, strict=True):
+def test_chances_have_whiskers_that_never_share_a_score(crowd, drawn):
+    (ax,), bots = (
+        drawn(yatzy_sim.plot_score_chances, crowd).axes,
+        list(best_first(crowd).values())[:12],
+    )
+    lines = vertical_whiskers(ax)[::-1]
+    for whiskers, rows in zip(lines, bots, strict=True):
         bounds = [interval_of((rows.total >= score).mean()) for score in whiskers[:, 0]]
         assert whiskers[:, 1:] == approx(np.array(bounds), abs=1e-6)
-    scores = np.concatenate(drawn)[:, 0]
+    scores = np.concatenate(lines)[:, 0]
     assert len(set(scores)) == len(scores)
     assert "±19 percentage points" in notes(ax)
 
 
-def test_boxes_are_differences_from_the_best_bot(trio):
-    (ax,), bots = yatzy_sim.plot_boxes(trio).axes, best_first(trio).values()
+def test_boxes_are_differences_from_the_best_bot(trio, drawn):
+    (ax,), bots = drawn(yatzy_sim.plot_boxes, trio).axes, best_first(trio).values()
     sources = [*trio.rules.boxes, "bonus", "extra_yatzy"]
     assert [label.get_text() for label in ax.get_xticklabels()] == list(map(box_label, sources))
     means = np.array([rows[sources].mean() for rows in bots])
@@ -175,26 +180,28 @@ def test_boxes_are_differences_from_the_best_bot(trio):
     assert cells(ax, 1)[1:] == approx(means[1:] - means[0])
 
 
-def test_a_lone_bot_gets_bars_and_a_card_without_a_bonus_gets_none(adjusted):
-    (ax,), (rows,) = yatzy_sim.plot_boxes(adjusted).axes, best_first(adjusted).values()
+def test_a_lone_bot_gets_bars_and_rules_without_a_bonus_get_none(adjusted, drawn):
+    (ax,), (rows,) = drawn(yatzy_sim.plot_boxes, adjusted).axes, best_first(adjusted).values()
     boxes = list(adjusted.rules.boxes)
     assert row_names(ax) == list(map(box_label, boxes))
     assert ax.containers[0].datavalues == approx(rows[boxes].mean().to_numpy())
 
 
-def test_scratches(trio):
+def test_scratches(trio, drawn):
     rates = [(rows[list(trio.rules.boxes)] == 0).mean() for rows in best_first(trio).values()]
-    assert cells(yatzy_sim.plot_scratches(trio).axes[0]) == approx(100 * np.array(rates))
+    assert cells(drawn(yatzy_sim.plot_scratches, trio).axes[0]) == approx(100 * np.array(rates))
 
 
-def test_win_chances_compare_every_game_with_every_other(trio):
+def test_win_chances_compare_every_game_with_every_other(trio, drawn):
     totals = [rows.total.to_numpy() for rows in best_first(trio).values()]
     wins = [[np.nan if a is b else 100 * (a[:, None] > b).mean() for b in totals] for a in totals]
-    assert cells(yatzy_sim.plot_win_chances(trio).axes[0]) == approx(np.array(wins), nan_ok=True)
+    assert cells(drawn(yatzy_sim.plot_win_chances, trio).axes[0]) == approx(
+        np.array(wins), nan_ok=True
+    )
 
 
-def test_convergence(trio):
-    (ax,) = yatzy_sim.plot_convergence(trio).axes
+def test_convergence(trio, drawn):
+    (ax,) = drawn(yatzy_sim.plot_convergence, trio).axes
     bots = list(best_first(trio).values())[::-1]
     for line, whiskers, rows in zip(ax.lines, vertical_whiskers(ax), bots, strict=True):
         games, means = line.get_data()
@@ -221,7 +228,7 @@ def test_tallies_add_up_over_several_windows():
     assert tally.upper_counts[0].tolist() == np.bincount(rows.upper_total).tolist()
 
 
-def test_win_shares_overall_and_by_seat(table):
+def test_win_shares_overall_and_by_seat(table, drawn):
     rows = pd.read_parquet(table.path / "games")
     won = rows.total == rows.groupby("game").total.transform("max")
     rows["share"] = won / won.groupby(rows.game).transform("sum")
@@ -231,7 +238,7 @@ def test_win_shares_overall_and_by_seat(table):
         own = rows[rows.player == player]
         groups += [own.share, *(seat.share for _, seat in own.groupby("seat"))]
 
-    (ax,) = yatzy_sim.plot_win_shares(table).axes
+    (ax,) = drawn(yatzy_sim.plot_win_shares, table).axes
     names = ["greedy #1", "greedy:face_ties=high", "greedy #2"]
     assert row_names(ax) == [names[player] for player in order]
     bars = [bar.datavalues[0] for bar in ax.containers if isinstance(bar, BarContainer)]
@@ -246,9 +253,9 @@ def test_win_shares_overall_and_by_seat(table):
     )
 
 
-def test_a_sweep_s_cells_are_means_with_a_ring_for_each_close_call(swept):
+def test_a_sweep_s_cells_are_means_with_a_ring_for_each_close_call(swept, drawn):
     bots, grid = best_first(swept), sweep_grid(swept)
-    (ax, _), best = yatzy_sim.plot_sweep(swept).axes, next(iter(bots.values()))
+    (ax,), best = drawn(yatzy_sim.plot_sweep, swept).axes, next(iter(bots.values()))
     texts = np.reshape([text.get_text() for text in ax.texts], grid.means.shape)
     assert (grid.across, grid.columns) == ("pace", ["0.0", "1.0", "2.0"])
     for record in swept.manifest.strategies:
@@ -263,13 +270,14 @@ def test_a_sweep_s_cells_are_means_with_a_ring_for_each_close_call(swept):
 
 
 def test_a_heat_map_with_no_room_for_figures_keeps_its_rings(swept, monkeypatch):
-    monkeypatch.setattr("yatzy_sim.report.sweep_chart._CELL_LETTERS_ACROSS", 10)
-    texts = [text.get_text() for text in yatzy_sim.plot_sweep(swept).axes[0].texts]
-    assert texts == ["○" if close else "" for close in sweep_grid(swept).too_close.flat]
+    monkeypatch.setattr("yatzy_sim.report.canvas.plot_width", lambda ax: 5)
+    (ax,) = yatzy_sim.plot_sweep(swept).axes
+    rings = ax.lines[0].get_xydata()[:, ::-1] - 0.5
+    assert not ax.texts and rings.tolist() == np.argwhere(sweep_grid(swept).too_close).tolist()
 
 
-def test_a_small_sweep_s_whiskers_are_paired_with_its_best_point(small_sweep):
-    (ax,), bots = yatzy_sim.plot_sweep(small_sweep).axes, best_first(small_sweep)
+def test_a_small_sweep_s_whiskers_are_paired_with_its_best_point(small_sweep, drawn):
+    (ax,), bots = drawn(yatzy_sim.plot_sweep, small_sweep).axes, best_first(small_sweep)
     best, points, close = next(iter(bots.values())), {}, set()
     for record in small_sweep.manifest.strategies:
         shift = 0.04 if record.parameters["box_ties"] == "last" else -0.04
@@ -278,8 +286,8 @@ def test_a_small_sweep_s_whiskers_are_paired_with_its_best_point(small_sweep):
             lead, margin = paired(best, rows)
             points[x] = rows.score.mean() - margin, rows.score.mean() + margin
             close |= {x} if lead <= margin else set()
-    drawn = np.array(sorted(np.concatenate(vertical_whiskers(ax)).tolist()))
-    assert drawn == approx(np.array([(x, *points[x]) for x in sorted(points)]))
+    ends = np.array(sorted(np.concatenate(vertical_whiskers(ax)).tolist()))
+    assert ends == approx(np.array([(x, *points[x]) for x in sorted(points)]))
     hollow = [line for line in ax.lines if line.get_markerfacecolor() == "white"]
     assert sorted(x for line in hollow for x in line.get_xdata()) == approx(sorted(close))
     (level,) = (line for line in ax.lines if line.get_linestyle() == "--")
@@ -294,8 +302,8 @@ def test_the_winner_s_fresh_games_are_in_the_notes_and_leave_the_axis_alone(smal
     assert ax.get_ylim()[1] < run.manifest.optimum
 
 
-def test_a_review_s_bars_add_up_to_the_regret_in_the_rows(adjusted):
-    review = yatzy_sim.review("greedy", games=200, rules="yacht", jobs=1)
+def test_a_review_s_bars_add_up_to_the_regret_in_the_rows(adjusted, reviewed):
+    review = reviewed
     habits, turns, boxes = yatzy_sim.plot_review(review).axes
     by_turn = sum(bars.datavalues for bars in turns.containers)
     assert by_turn == approx(review.by_turn)

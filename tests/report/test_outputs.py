@@ -21,16 +21,16 @@ from yatzy_sim.report import pages
 @pytest.fixture
 def run(write, monkeypatch):
     monkeypatch.setattr(pages, "CHARTS", [pages.Chart(plot_means, "")])
-    return tournament("greedy", games=20, rules=write("small.toml", SMALL_RULES), out="run")
+    return tournament("greedy", games=20, rules=write("small.toml", SMALL_RULES), out="run", jobs=1)
 
 
 def write_all(run):
-    return [write_report(run), *write_feedback(run)]
+    return [write_report(run), *write_feedback(run, jobs=1)]
 
 
 def test_files_that_nobody_has_touched_are_replaced(run):
     first, before = [*write_all(run), write_csv(run, "marks.csv")], snapshot(".")
-    run = tournament("greedy", games=30, rules="small.toml", out="run")
+    run = tournament("greedy", games=30, rules="small.toml", out="run", jobs=1)
     assert [*write_all(run), write_csv(run, "marks.csv")] == first
     after = snapshot(".")
     outputs = [name for name in after if str(name).endswith((".html", ".png", ".svg", ".csv"))]
@@ -38,17 +38,27 @@ def test_files_that_nobody_has_touched_are_replaced(run):
     assert imread("run/charts/means.png").ndim == 3
 
 
-@pytest.mark.parametrize(
-    "name", ["report.html", "charts/means.png", "charts/means.svg", "feedback/*.html"]
-)
-def test_an_edited_file_is_kept(run, caplog, name):
+def test_an_edited_file_is_kept(run, caplog):
     write_all(run)
-    (path,) = Path("run").glob(name)
-    path.write_bytes(edited := b" " + path.read_bytes())
+    names = ["report.html", "charts/means.png", "charts/means.svg", "feedback/*.html"]
+    edited = {path: b" " + path.read_bytes() for name in names for path in Path("run").glob(name)}
+    assert len(edited) == len(names)
+    for path, content in edited.items():
+        path.write_bytes(content)
     for _ in range(2):
         write_all(run)
-    assert path.read_bytes() == edited and "so it is kept" in caplog.text
-    assert len(list(path.parent.glob(f"{path.stem}*{path.suffix}"))) == 2
+    for path, content in edited.items():
+        assert path.read_bytes() == content
+        assert f"{path.name} is not as yatzy-sim wrote it, so it is kept" in caplog.text
+        assert len(list(path.parent.glob(f"{path.stem}*{path.suffix}"))) == 2
+
+
+def test_an_edited_pdf_is_kept(run):
+    write_report(run, format="pdf")
+    path = Path("run/charts/means.pdf")
+    path.write_bytes(edited := path.read_bytes() + b"%")
+    write_report(run, format="pdf")
+    assert path.read_bytes() == edited and path.with_stem("means-2").exists()
 
 
 def test_an_edited_table_is_kept(run):

@@ -89,7 +89,7 @@ def copied(trio, tmp_path):
     return shutil.copytree(trio.path, tmp_path / "run")
 
 
-def test_a_report_needs_only_the_run_and_has_each_chart_that_suits_its_card(odd):
+def test_a_report_needs_only_the_run_and_has_each_chart_that_suits_its_rules(odd):
     names = [
         "means",
         "differences",
@@ -132,7 +132,7 @@ def test_the_page_asks_the_network_for_nothing(odd):
 
 def test_a_match_leads_with_its_wins_even_after_one_game():
     run = yatzy_sim.match(["greedy", "greedy"], games=1, jobs=1)
-    page = Page(yatzy_sim.write_report(run))
+    page = Page(yatzy_sim.write_report(run, format="svg"))
     assert page.all("id")[0] == "win_shares"
     assert not {"differences", "win_chances"} & set(page.all("id"))
     assert "greedy #2" in svg_texts(run.path / "charts" / "win_shares.svg")
@@ -171,7 +171,7 @@ def test_an_unfinished_run_says_who_is_missing(copied, monkeypatch):
     assert run.shortfall() in Page(yatzy_sim.write_report(run)).text
     texts = svg_texts(copied / "charts" / "boxes.svg")
     assert "greedy" not in texts
-    assert "Not shown: 1 entrant with no games." in " ".join(texts)
+    assert "Not shown: 1 bot with no games." in " ".join(texts)
 
 
 def remove_games(run):

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import yatzy_sim
 from yatzy_sim import InputError, exact, plot_distributions, plot_history, plot_means, tournament
 from yatzy_sim.report.pages import CHARTS
 
 HIGH = "greedy:face_ties=high"
+LABELS = {"greedy": "Old", HIGH: "New"}
 
 
 def all_text(figure):
@@ -18,28 +20,23 @@ def all_text(figure):
 
 
 @pytest.mark.parametrize("chart", CHARTS, ids=lambda chart: chart.name)
-def test_every_chart_takes_a_title_no_caption_and_names(chart, request):
+def test_every_chart_takes_a_folder_a_title_no_caption_and_names(chart, request):
     runs = {"win_shares": "table", "sweep": "small_sweep"}
     run = request.getfixturevalue(runs.get(chart.name, "trio"))
-    names = {"win_shares": [HIGH], "sweep": ["greedy", HIGH]}.get(chart.name, ["greedy", HIGH])
-    figure = chart.plot(run, title="My $bots$", caption=False, names=names)
-    assert [text.get_text() for text in figure.texts] == ["My $bots$", ""]
-    assert not any(word in all_text(figure) for word in ("bonus-pace", "#1"))
-    with pytest.raises(InputError, match="Unknown entrant 'gredy'"):
+    names = {"win_shares": {HIGH: "New"}, "sweep": ["greedy", HIGH]}.get(chart.name, LABELS)
+    figure = chart.plot(str(run.path), title="My $bots$", caption=False, names=names)
+    assert [text.get_text() for text in figure.texts] == ["My $bots$"]
+    text = " ".join(one.get_text() for one in figure.findobj(Text))
+    assert not any(word in text for word in ("bonus-pace", "greedy", "#1"))
+    assert chart.name == "sweep" or all(label in text for label in names.values())
+    with pytest.raises(InputError, match="Unknown bot 'gredy'"):
         chart.plot(run, names=["gredy"])
 
 
-def test_the_charts_of_one_bot_take_a_title_and_no_caption():
-    options = {"games": 20, "rules": "yacht"}
-    for figure in (
-        yatzy_sim.plot_review(yatzy_sim.review("greedy", **options), title="Mine", caption=False),
-        yatzy_sim.plot_tuning(
-            yatzy_sim.tune("greedy", ["face_ties"], trials=2, **options),
-            title="Mine",
-            caption=False,
-        ),
-    ):
-        assert [text.get_text() for text in figure.texts] == ["Mine", ""]
+def test_the_charts_of_one_bot_take_a_title_and_no_caption(reviewed, tuned):
+    for plot, result in ((yatzy_sim.plot_review, reviewed), (yatzy_sim.plot_tuning, tuned)):
+        figure = plot(result, title="Mine", caption=False)
+        assert [text.get_text() for text in figure.texts] == ["Mine"]
 
 
 def test_a_subset_keeps_its_figures_and_its_colour(trio):
@@ -53,8 +50,8 @@ def test_a_subset_keeps_its_figures_and_its_colour(trio):
     assert sum(bar.get_width() for bar in bars) == pytest.approx(trio.summary()["mean"][2])
 
 
-def test_a_history_is_in_the_order_of_entry(trio):
-    ax = plot_history(trio).axes[0]
+def test_a_history_is_in_the_order_of_entry(trio, drawn):
+    ax = drawn(plot_history, trio).axes[0]
     assert list(ax.containers[0][0].get_ydata()) == trio.summary()["mean"].tolist()
     labels = [label.get_text().splitlines() for label in ax.get_xticklabels()]
     assert [label[0] for label in labels] == ["greedy", "bonus-pace", HIGH]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,9 +12,21 @@ from matplotlib.ticker import MaxNLocator
 
 from yatzy_sim.analysis.review.losses import Review
 from yatzy_sim.analysis.tune.tuning import Tuning
+from yatzy_sim.coach.game_file import UNNAMED
 from yatzy_sim.game.rules import box_label
-from yatzy_sim.report.canvas import chart, draw_bars, figure_of, heading, side_legend, titled_figure
-from yatzy_sim.report.style import ACCENT, INK, LOOKS, MUTED, house_style, printable
+from yatzy_sim.report import layout
+from yatzy_sim.report.canvas import add_legend, draw_bars
+from yatzy_sim.report.style import (
+    ACCENT,
+    INK,
+    LOOKS,
+    MUTED,
+    em,
+    house_style,
+    is_narrow,
+    printable,
+    small,
+)
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError, check_type
@@ -49,59 +62,67 @@ def plot_review(
         raise InputError(f"A review is drawn on three axes, not {len(axes)}.")
     for ax in () if axes is None else axes:
         check_type(ax, Axes, "Each of the axes", "the Axes of a matplotlib figure")
+    if axes is None:
+        return _review_figure(review, title, caption)
+    for ax, draw in zip(axes, (_draw_habits, _draw_turns, _draw_boxes), strict=True):
+        with layout.borrowed(ax):
+            draw(ax, review)
+    return layout.figure_of(ax)
+
+
+def _review_figure(review: Review, title: str | None, caption: bool) -> Figure:
+    subject = "You lose" if review.name.lower() == UNNAMED else f"{review.name} loses"
+    notes = [" ".join([f"{subject} {review.loss_text}.", *review.notes]), f"{review.setting}."]
     with house_style():
-        habits, turns, boxes = _new_axes(review, title, caption) if axes is None else axes
-        _draw_habits(habits, review)
-        _draw_turns(turns, review)
+        habits, turns, boxes = layout.new_panels([1], [3, 2])
         _draw_boxes(boxes, review)
-    return figure_of(habits)
+        _draw_turns(turns, review)
+        heights = {habits: _draw_habits(habits, review), turns: 10 if is_narrow() else 18, boxes: 3}
+        layout.finish(heights, "Where the points are lost", notes, title, caption)
+    return layout.figure_of(habits)
 
 
-def _new_axes(review: Review, title: str | None, caption: bool) -> list[Axes]:
-    notes = [
-        " ".join([f"{review.name} loses {review.loss_text}.", *review.notes]),
-        f"{review.setting}.",
-    ]
-    habits = len(review.worst[:_HABITS_DRAWN])
-    heights = [0.42 * max(1, habits), max(2.6, 0.21 * len(review.by_box))]
-    figure = titled_figure(
-        *heading("Where the points are lost", notes, title, caption), sum(heights) + 2.2
-    )
-    panels = figure.subplot_mosaic("HH;TB", height_ratios=heights, width_ratios=[3, 2])
-    return [panels[key] for key in "HTB"]
-
-
-def _draw_habits(ax: Axes, review: Review) -> None:
+def _draw_habits(ax: Axes, review: Review) -> float:
+    """Draw the costliest habits, and return the height to ask for."""
     worst = review.worst[:_HABITS_DRAWN]
     ax.set_title("The habits that cost most", weight="bold")
     if not worst:
         ax.text(0, 0.5, "It made no mistakes.", transform=ax.transAxes)
         ax.set_axis_off()
-        return
+        return 3
     losses = [habit.loss for habit in worst]
-    draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.36)
-    # A habit is a whole sentence, so it is written above its bar.
-    for row, habit in enumerate(worst):
-        ax.text(0, row - 0.24, printable(habit.habit), va="bottom", size=9.5)
-    ax.set(xlabel=_LOSS, ylim=(len(worst) - 0.5, -0.8))
+    draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.26)
+    ax.set(xlabel=_LOSS, ylabel="Habit", ylim=(len(worst) - 0.6, -0.9))
     ax.grid(False)
+    # A habit is a whole sentence, so it is written above its bar.
+    width, tallest = layout.plot_width(ax), 0.0
+    for row, habit in enumerate(worst):
+        text = ax.text(0, row - 0.2, printable(habit.habit), va="bottom", in_layout=False)
+        layout.wrap(text, width - 1)
+        tallest = max(tallest, layout.size_of(text)[1])
+    return (len(worst) + 0.3) * (1.3 * tallest + 1.6)
 
 
 def _draw_turns(ax: Axes, review: Review) -> None:
     turns = np.arange(1, len(review.by_turn) + 1)
     below = np.zeros(len(turns))
     for decision, colour in _DECISION_COLOURS.items():
+        if review.boxes_only and decision != "box":
+            continue
         losses = [turn[decision] for turn in review.by_turn_and_decision]
         label = f"{decision.replace('_', ' ')} {review.points_text(review.by_decision[decision])}"
         ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
         below += losses
     ax.set_title("By turn and kind of decision", weight="bold")
-    ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[:: 1 + len(turns) // 16])
+    step = 1 + len(turns) // (10 if is_narrow() else 16)
+    ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[::step])
     ax.set_ylim(0, 1.2 * (below.max() or 1))
     ax.grid(False, axis="x")
-    ax.legend(
-        loc="upper left", ncols=3, fontsize=9, handlelength=0.9, handletextpad=0.4, columnspacing=1
-    )
+    if is_narrow():
+        add_legend(ax, list(zip(*ax.get_legend_handles_labels(), strict=True)))
+    else:
+        gaps: dict[str, Any] = {"handlelength": 0.9, "handletextpad": 0.4, "columnspacing": 1}
+        ax.legend(loc="upper left", ncols=3, fontsize=small(), **gaps)
 
 
 def _draw_boxes(ax: Axes, review: Review) -> None:
@@ -109,9 +130,9 @@ def _draw_boxes(ax: Axes, review: Review) -> None:
     losses = [review.by_box[box] for box in boxes]
     labels = [box_label(review.rules, box) for box in boxes]
     draw_bars(ax, labels, losses, review.points_text, _DECISION_COLOURS["box"])
-    ax.set_title("By box wrongly chosen", weight="bold")
-    ax.tick_params(axis="y", labelsize=9)
-    ax.set_xlabel(_LOSS)
+    ax.set_title("By box chosen", weight="bold")
+    ax.tick_params(axis="y", labelsize=small())
+    ax.set(xlabel=_LOSS, ylabel="Box")
 
 
 @shared_arguments
@@ -136,7 +157,7 @@ def plot_tuning(
         f"{tuning.rules.name}, {counted(trials[0].games, 'game')} per trial, seed {tuning.seed}. "
         "Error bars are 95% intervals.",
     ]
-    with chart(ax, "How the search went", notes, 4.6, title, caption) as ax:
+    with layout.chart(ax, "How the search went", notes, layout.PLOT_HEIGHT, title, caption) as ax:
         ax.axhline(0, color=INK, linewidth=1)
         entries = _draw_guesses(ax, tuning)
         lowest = _lowest_shown(ax, gains)
@@ -147,14 +168,14 @@ def plot_tuning(
         ):
             if shown.any():
                 numbers, heights = 1 + np.flatnonzero(shown), np.fmax(gains[shown], lowest)
-                ms = 3 if marker == "o" else 5
+                ms = em(0.3 if marker == "o" else 0.5)
                 (dots,) = ax.plot(numbers, heights, marker, color=MUTED, alpha=0.5, ms=ms, zorder=1)
                 entries.append((dots, label))
         adjusted = "Luck-adjusted gain" if tuning.luck_adjusted else "Gain"
         ax.set(xlabel="Trials", ylabel=f"{adjusted} over the starting values (points)")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        side_legend(ax, entries)
-    return figure_of(ax)
+        add_legend(ax, entries)
+    return layout.figure_of(ax)
 
 
 def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
@@ -163,14 +184,20 @@ def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
     gains, margins = np.array([(guess.gain, guess.gain_ci95) for guess in guesses], float).T
     every = math.ceil(len(guesses) / _MAX_ERROR_BARS)
     line = ax.errorbar(
-        before, gains, margins, errorevery=every, color=LOOKS[0].colour, linewidth=2, elinewidth=1
+        before,
+        gains,
+        margins,
+        errorevery=every,
+        color=LOOKS[0].colour,
+        lw=em(0.2),
+        elinewidth=em(0.1),
     )
     result = ax.errorbar(
-        tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=14, color=ACCENT, zorder=3
+        tuning.trials, tuning.gain, tuning.gain_ci95, fmt="*", ms=em(1.4), color=ACCENT, zorder=3
     )
     return [
-        (line.lines[0], "the best guess,\non fresh games"),
-        (result.lines[0], f"the result:\n{interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
+        (line.lines[0], "the best guess, on fresh games"),
+        (result.lines[0], f"the result: {interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
     ]
 
 

@@ -1,121 +1,43 @@
-"""The parts that charts share: a titled figure, rows, legends, error bars and heat maps."""
+"""The parts that charts share: rows, columns, legends, error bars and heat maps."""
 
-import io
-import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.collections import QuadMesh
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
+from seaborn.utils import relative_luminance
 
 from yatzy_sim.report.data import ShownEntrant
-from yatzy_sim.report.style import INK, MUTED, house_style, printable, wrapped
+from yatzy_sim.report.layout import ROW_NOTE, figure_of, plot_width, size_of
+from yatzy_sim.report.style import (
+    INK,
+    LETTER,
+    MIN_FONT_SIZE,
+    chart_width,
+    em,
+    is_narrow,
+    printable,
+    small,
+    wrapped,
+)
 from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.errors import check_type
 
 Bounds = tuple[Floats, Floats]  # the low and high ends of intervals
 
-# Lengths are in inches.
-_WIDTH = 9.5
-_MARGIN = 0.2
-_LINE, _TITLE_LINE = 0.17, 0.24
-_NOTE_LETTERS, _TITLE_LETTERS = 112, 70
-_TITLE_LETTERS_PER_INCH = 10
-
-
-class _NotebookFigure(Figure):
-    """A figure that a notebook can show even though pyplot has no backend."""
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        with house_style():
-            self.savefig(picture, format="png")
-        return picture.getvalue()
-
-
-def _note_lines(notes: Sequence[str], letters: int) -> list[str]:
-    return [line for note in notes for line in textwrap.wrap(printable(note), letters)]
-
-
-def heading(
-    usual_title: str, notes: Sequence[str], title: str | None, caption: bool
-) -> tuple[str, Sequence[str]]:
-    """The title and the notes to show, given the `title` and `caption` that the user asked for."""
-    check_type(title, str | None, "title", "text")
-    lines = textwrap.wrap(printable(usual_title if title is None else title), _TITLE_LETTERS)
-    return "\n".join(lines), notes if caption else []
-
-
-def titled_figure(title: str, notes: Sequence[str], height: float) -> Figure:
-    """A figure with `height` inches of room under its heading. It is not registered with pyplot."""
-    lines = _note_lines(notes, _NOTE_LETTERS)
-    title_height = 0.06 + _TITLE_LINE * len(title.splitlines())
-    total = _MARGIN + title_height + 0.03 + _LINE * len(lines) + height
-    layout = ConstrainedLayoutEngine(w_pad=_MARGIN, h_pad=0.16, rect=(0, 0, 1, height / total))
-    figure = _NotebookFigure((_WIDTH, total), layout=layout)
-    left = _MARGIN / _WIDTH
-    figure.text(left, 1 - _MARGIN / total, title, size=14, weight="bold", va="top")
-    top = 1 - (_MARGIN + title_height) / total
-    figure.text(left, top, "\n".join(lines), color=MUTED, va="top", linespacing=1.3)
-    return figure
-
-
-@contextmanager
-def chart(
-    ax: Axes | None,
-    usual_title: str,
-    notes: Sequence[str],
-    height: float,
-    title: str | None,
-    caption: bool,
-) -> Iterator[Axes]:
-    """Yield titled axes to draw on in the report's style: `ax`, or those of a new figure.
-
-    `title` and `caption` are what the user has asked for.
-    """
-    title, notes = heading(usual_title, notes, title, caption)
-    check_type(ax, Axes | None, "ax", "the Axes of a matplotlib figure")
-    with house_style():
-        if ax is None:
-            ax = titled_figure(title, notes, height).add_subplot()
-        else:
-            letters = round(_TITLE_LETTERS_PER_INCH * ax.bbox.width / figure_of(ax).dpi)
-            ax.set_title("\n".join([title, *_note_lines(notes, max(letters, 30))]))
-        yield ax
-
-
-def figure_of(ax: Axes) -> Figure:
-    """The whole figure, also for axes in a subfigure."""
-    return ax.figure.figure
-
-
-def rows_height(bots: Sequence[ShownEntrant], minimum: float = 0.42) -> float:
-    """The height of one row per bot, where every row has room for the longest wrapped name."""
-    return labels_height([wrapped(bot.name) for bot in bots], minimum)
-
-
-def labels_height(labels: Sequence[str], minimum: float) -> float:
-    """The height of one row per label, where every row has room for the tallest label."""
-    lines = max(label.count("\n") + 1 for label in labels)
-    return len(labels) * max(minimum, _LINE * lines + 0.12)
-
-
-def plot_height(bots: Sequence[ShownEntrant]) -> float:
-    """The height of axes that have a legend beside them."""
-    return max(4.6, rows_height(bots, minimum=0) + 1.5)
+_LINE = 1.25  # ems
+_SLANTED_LETTERS, _UPRIGHT_LETTERS = 24, 60
 
 
 def label_rows(ax: Axes, labels: Sequence[str], positions: Sequence[float] | Floats) -> None:
     """Label the rows with text that is already wrapped."""
     ax.set_yticks(positions, labels)
-    ax.tick_params(axis="y", length=0, pad=8, labelrotation=0)
+    ax.tick_params(axis="y", length=0, pad=em(0.6), labelrotation=0)
     ax.grid(False, axis="y")
 
 
@@ -123,33 +45,70 @@ def name_rows(ax: Axes, names: Sequence[str], positions: Sequence[float] | Float
     label_rows(ax, [wrapped(name) for name in names], positions)
 
 
-def note_row(ax: Axes, position: float, text: str, **font: Any) -> None:
-    """Write a note on a row, in a column to the right of the axes."""
+def name_columns(
+    ax: Axes, names: Sequence[str], offset: float = 0, remarks: Sequence[str] = ()
+) -> None:
+    """Label the columns: level if the names fit between their words, or else slanted or upright.
+
+    Each of the `remarks` is a line under its name. Label the rows first, as they take up width.
+    """
+    room = plot_width(ax) / len(names)
+    letters, lines = int(room / LETTER), max(1, int(room / _LINE) - bool(remarks))
+    longest = max(map(len, names))
+    words = [word for name in names for word in re.split(r"(?<=[:, =-])", name)]
+    turn: dict[str, Any] = {"rotation": 0}
+    if max(map(len, [*words, *remarks])) > letters or longest > 4 * letters:
+        names = [shortened(name, _UPRIGHT_LETTERS) for name in names]
+        letters = _SLANTED_LETTERS
+        while any(wrapped(name, letters).count("\n") >= lines for name in names):
+            letters += 1
+        turn = {"rotation": 90, "ma": "right"}
+        if longest <= _SLANTED_LETTERS and room >= 1.5 * _LINE and not remarks:
+            turn = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    texts = [wrapped(name, letters) for name in names]
+    for index, remark in enumerate(remarks):
+        texts[index] = f"{texts[index]}\n{remark}".strip()
+    ax.set_xticks(np.arange(len(names)) + offset, texts, **turn)
+
+
+def shortened(value: str, letters: int) -> str:
+    """The end of a long value, which is where paths differ."""
+    return printable(value if len(value) <= letters else f"…{value[1 - letters :]}")
+
+
+def note_row(ax: Axes, position: float, *parts: str, **font: Any) -> None:
+    """Write a note on a row, to the right of the axes. In a narrow chart, each part gets a line."""
     ax.annotate(
-        text,
+        ("\n" if is_narrow() else " ").join(parts),
         (1, position),
         xycoords=ax.get_yaxis_transform(),
-        xytext=(8, 0),
+        xytext=(em(0.7), 0),
         textcoords="offset points",
         va="center",
+        label=ROW_NOTE,
         **font,
     )
 
 
+def split_interval(text: str) -> list[str]:
+    """The parts of a figure such as "3.1 ± 0.2", for `note_row`."""
+    return re.split(" (?=±)", text)
+
+
 def mark_value(ax: Axes, value: float, text: str) -> None:
     """Draw a vertical dashed line, with a label above the axes."""
-    ax.axvline(value, color=INK, linestyle=(0, (4, 3)), linewidth=1)
+    ax.axvline(value, color=INK, linestyle=(0, (4, 3)), linewidth=em(0.1))
     ax.annotate(
         text,
         (value, 1),
         xycoords=ax.get_xaxis_transform(),
-        xytext=(0, 4),
+        xytext=(0, em(0.4)),
         textcoords="offset points",
         ha="center",
         va="bottom",
     )
     if ax.get_title("left"):
-        ax.set_title(ax.get_title("left"), pad=20)
+        ax.set_title(ax.get_title("left"), pad=em(2))
 
 
 def draw_curves(
@@ -163,56 +122,101 @@ def draw_curves(
     entries: list[tuple[Artist, str]] = []
     for row, bot in reversed(list(enumerate(bots))):  # the best bot is drawn last, on top
         colour, marker, dashes = bot.look
-        style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.5}
+        style: dict[str, Any] = {"color": colour, "linestyle": dashes}
         own = marked[row :: len(bots)]
         ax.plot(x, curves[row], **style)
-        ax.vlines(x[own], lows[row, own], highs[row, own], color=colour, linewidth=1.1, zorder=3)
-        ax.scatter(
-            x[own], curves[row, own], 34, color=colour, marker=marker, ec="white", lw=0.5, zorder=4
-        )
-        entries.append((Line2D([], [], marker=marker, ms=5, **style), wrapped(bot.name)))
-    side_legend(ax, entries[::-1])
+        ax.vlines(x[own], lows[row, own], highs[row, own], color=colour, lw=em(0.11), zorder=3)
+        dots: dict[str, Any] = {"color": colour, "marker": marker, "ec": "white", "lw": 0.5}
+        ax.scatter(x[own], curves[row, own], zorder=4, **dots)
+        entries.append((Line2D([], [], marker=marker, ms=em(0.5), **style), bot.name))
+    add_legend(ax, entries[::-1])
 
 
-def side_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+def add_legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
+    """Put a legend beside the axes, or under them in a narrow chart."""
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "labelspacing": 0.7}
+    labels = [wrapped(label) for _, label in entries]
+    if is_narrow():
+        room = chart_width() - 6  # the rest is for the y axis
+        labels = [wrapped(label, int((room - 3) / LETTER)) for _, label in entries]
+        columns = max(1, int(room / (LETTER * max(map(len, labels)) + 3.5)))
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": columns}
     # Some matplotlib versions drop labels that start with "_", so the texts are set afterwards.
     legend = ax.legend(
         [handle for handle, _ in entries],
         ["-"] * len(entries),
-        loc="upper left",
-        bbox_to_anchor=(1.02, 1),
         borderaxespad=0,
         borderpad=0,
+        columnspacing=1,
         handlelength=2.4,
-        labelspacing=0.7,
+        handletextpad=0.5,
+        **place,
     )
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+    for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
 
 
-def heat_map(ax: Axes, values: Floats, text: Callable[[float], str] | None, **style: Any) -> None:
-    """Draw a heat map. Cells that are NaN stay empty, and `text` writes a value into its cell."""
-    size = 10 if values.shape[1] <= 12 else 8.5 if values.shape[1] <= 17 else 7
-    defaults: dict[str, Any] = {
-        "annot": [list(map(text, row)) for row in values.tolist()] if text else False,
-        "annot_kws": {"size": size},
-        "cbar": False,
-        "linewidths": 1.5,
-    }
-    sns.heatmap(values, ax=ax, fmt="", xticklabels=False, yticklabels=False, **defaults | style)
+def heat_map(ax: Axes, values: Floats, **style: Any) -> QuadMesh:
+    """Draw a cell for each value that is not NaN, with the first row at the top."""
+    gap = min(em(0.15), em(3) / max(values.shape))
+    mesh = ax.pcolormesh(np.ma.masked_invalid(values), edgecolors="white", linewidth=gap, **style)
+    ax.set(xlim=(0, values.shape[1]), ylim=(len(values), 0))
     ax.grid(False)
+    ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
+    return mesh
+
+
+def write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> bool:
+    """Write [row, column] `texts` into the heat maps' cells, and return False if they do not fit.
+
+    Label the rows first, as they take up width.
+    """
+    room, cells = plot_width(ax) / len(texts[0]), []
+    for mesh in ax.collections:
+        if isinstance(mesh, QuadMesh):
+            values: Any = mesh.get_array()
+            for row, column in np.argwhere(~np.ma.getmaskarray(values)):
+                is_pale = relative_luminance(mesh.to_rgba(values[row, column])) > 0.3
+                font: dict[str, Any] = {"color": INK if is_pale else "white", "in_layout": False}
+                place = column + 0.5, row + 0.5
+                cells.append(ax.text(*place, texts[row][column], ha="center", va="center", **font))
+    widest = max((size_of(cell)[0] for cell in cells), default=1)
+    size = em(min(1, room / (widest + 0.25)))
+    for cell in cells:
+        if size < MIN_FONT_SIZE:
+            cell.remove()
+        cell.set_fontsize(size)
+    return size >= MIN_FONT_SIZE
+
+
+def colour_bar(ax: Axes, mesh: QuadMesh, label: str = "") -> None:
+    """Show a heat map's scale to the right of it."""
+    beside = ax.inset_axes((1.02, 0, 0.04 if is_narrow() else 0.02, 1))
+    figure_of(ax).colorbar(mesh, beside, label=label, ticks=MaxNLocator(5), format="{x:g}")
+    beside.spines[:].set_visible(False)
+    beside.minorticks_off()
+    beside.tick_params(length=0, pad=em(0.3), labelsize=em())
+
+
+def fill_cells(ax: Axes, mesh: QuadMesh, values: Floats, text: Callable[[float], str]) -> None:
+    """Write the values into a heat map's cells, or show its scale if they do not fit."""
+    if not write_cells(ax, [list(map(text, row)) for row in values.tolist()]):
+        colour_bar(ax, mesh)
 
 
 def name_heat_rows(ax: Axes, bots: Sequence[ShownEntrant], names: Sequence[str] = ()) -> None:
-    """Label a heat map's rows with each bot's name and coloured marker."""
+    """Label a heat map's rows with each bot's name, and its coloured marker if there is room."""
     middles = np.arange(len(bots)) + 0.5
     name_rows(ax, names or [bot.name for bot in bots], middles)
-    ax.tick_params(axis="y", pad=20)
-    beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-10, units="points")
+    ax.set_ylabel("Bot")
+    if is_narrow():
+        return
+    ax.tick_params(axis="y", pad=em(2))
+    beside = offset_copy(ax.get_yaxis_transform(), figure_of(ax), x=-em(), units="points")
     for bot, middle in zip(bots, middles, strict=True):
         colour, marker, _ = bot.look
-        dot = Line2D([0], [middle], color=colour, marker=marker, markersize=8, clip_on=False)
+        dot = Line2D([0], [middle], color=colour, marker=marker, ms=em(0.8), clip_on=False)
         dot.set_transform(beside)
         ax.add_artist(dot)
 
@@ -228,6 +232,7 @@ def draw_bars(
     """Draw a horizontal bar for each name, with its value at the end."""
     rows = range(len(names))
     bars = ax.barh(rows, values, height=thickness, color=colour, linewidth=0)
-    ax.bar_label(bars, [text(value) for value in values], padding=4, size=9)
+    ax.bar_label(bars, [text(value) for value in values], padding=em(0.4), size=small())
     name_rows(ax, names, rows)
-    ax.set(xlim=(0, 1.15 * max(values, default=0) or 1), ylim=(len(names) - 0.4, -0.6))
+    room = 1.25 if is_narrow() else 1.15
+    ax.set(xlim=(0, room * max(values, default=0) or 1), ylim=(len(names) - 0.4, -0.6))

@@ -1,25 +1,26 @@
-"""Charts of the card: points per box, upper totals and scratched boxes."""
+"""Charts of the boxes: points per box, upper totals and scratched boxes."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import AsinhNorm
+from matplotlib.colors import AsinhNorm, ListedColormap
 from matplotlib.figure import Figure
 
 from yatzy_sim.game.rules import box_label
-from yatzy_sim.report import canvas, data
+from yatzy_sim.report import canvas, data, layout
 from yatzy_sim.report.data import Names, RunLike, ShownEntrant
 from yatzy_sim.report.score_charts import draw_histograms, histograms_height, histograms_note
-from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, whole_percent, wrapped
+from yatzy_sim.report.style import DIVERGING, FAINT, SHADES, is_narrow, whole_percent
 from yatzy_sim.runs.run import Run
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text_tables import percent
 
-_BOX_NAME_WIDTH = 24
+_SCRATCHES = "Games with a zero in the box (%)"
+_GAPS = "Points per game: the first bot's mean, and the others' difference from it"
 
 
 @shared_arguments
@@ -40,18 +41,16 @@ def plot_boxes(
     bots = data.shown_entrants(run, names)
     tally = data.tallies(run, bots)
     boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
-    notes = _notes(run, names, bots, "Orange is fewer points than the top row, and blue is more.")
-    with canvas.chart(
+    notes = _notes(run, names, bots, "Orange is fewer points than the best bot, and blue is more.")
+    with layout.chart(
         ax, "Where the points come from", notes, _height(bots, boxes), title, caption
     ) as ax:
         if len(bots) == 1:
             canvas.draw_bars(ax, boxes, means[0], "{:.1f}".format, bots[0].look.colour)
-            ax.set_xlabel("Mean points per game")
+            ax.set(xlabel="Mean points per game", ylabel="Box")
         else:
-            _draw_gaps(ax, means)
-            _name_cells(ax, bots, boxes)
-            ax.set_xlabel("Points per game: the top row's mean, and the others' difference from it")
-    return canvas.figure_of(ax)
+            _draw_gaps(ax, bots, boxes, means)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -81,12 +80,12 @@ def plot_upper_totals(
         usual = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
     notes = [data.setting_and_selection(run, names), histograms_note(bots, edges)]
-    with canvas.chart(ax, usual, notes, histograms_height(bots), title, caption) as ax:
+    with layout.chart(ax, usual, notes, histograms_height(bots), title, caption) as ax:
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
             canvas.mark_value(ax, threshold - 0.5, f"bonus from {threshold}")
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -108,16 +107,17 @@ def plot_scratches(
     rates = 100 * data.tallies(run, bots).scratch_rates
     boxes = [box_label(run.rules, box) for box in run.rules.boxes]
     notes = _notes(run, names, bots, "The darker a cell, the more often the box ends at zero.")
-    with canvas.chart(
+    with layout.chart(
         ax, "How often each box is scratched", notes, _height(bots, boxes), title, caption
     ) as ax:
         if len(bots) == 1:
             canvas.draw_bars(ax, boxes, rates[0], "{:.1f}%".format, bots[0].look.colour)
+            ax.set(xlabel=_SCRATCHES, ylabel="Box")
         else:
-            canvas.heat_map(ax, rates, whole_percent, cmap=SHADES, vmin=0, vmax=100)
-            _name_cells(ax, bots, boxes)
-        ax.set_xlabel("Games with a zero in the box (%)")
-    return canvas.figure_of(ax)
+            rates = _name_cells(ax, bots, boxes, _SCRATCHES)(rates)
+            mesh = canvas.heat_map(ax, rates, cmap=SHADES, vmin=0, vmax=100)
+            canvas.fill_cells(ax, mesh, rates, whole_percent)
+    return layout.figure_of(ax)
 
 
 def _notes(run: Run, names: Names, bots: Sequence[ShownEntrant], colours: str) -> list[str]:
@@ -127,19 +127,23 @@ def _notes(run: Run, names: Names, bots: Sequence[ShownEntrant], colours: str) -
 
 
 def _height(bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> float:
-    if len(bots) == 1:
-        return 0.26 * len(boxes) + 1
-    return canvas.rows_height(bots, 0.5) + 0.9 + 0.06 * min(_BOX_NAME_WIDTH, max(map(len, boxes)))
+    return 1.9 * len(boxes) if len(bots) == 1 else 3.8 * len(bots)
 
 
-def _draw_gaps(ax: Axes, means: Floats) -> None:
+def _draw_gaps(ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str], means: Floats) -> None:
     gaps, best = means - means[0], np.full_like(means, np.nan)
     best[0], gaps[0] = means[0], np.nan
-    canvas.heat_map(ax, best, _points_text, cmap=[FAINT])
+    texts = [[_points_text(gap, "+") for gap in row] for row in gaps]
+    texts[0] = list(map(_points_text, means[0]))
+    turn = _name_cells(ax, bots, boxes, _GAPS)
+    canvas.heat_map(ax, turn(best), cmap=ListedColormap([FAINT]))
     # The colour scale is nonlinear, because gaps in the bonus are far larger than in the boxes.
     widest = max(float(np.nanmax(abs(gaps))), 1.0)
-    signed = partial(_points_text, sign="+")
-    canvas.heat_map(ax, gaps, signed, cmap=DIVERGING, norm=AsinhNorm(widest / 4, -widest, widest))
+    norm = AsinhNorm(widest / 4, -widest, widest)
+    mesh = canvas.heat_map(ax, turn(gaps), cmap=DIVERGING, norm=norm)
+    if not canvas.write_cells(ax, turn(np.array(texts)).tolist()):
+        canvas.colour_bar(ax, mesh)
+        ax.set_xlabel(ax.get_xlabel().replace(_GAPS, "Points per game more than the first bot"))
 
 
 def _points_text(points: float, sign: str = "") -> str:
@@ -147,12 +151,19 @@ def _points_text(points: float, sign: str = "") -> str:
     return f"{points:{sign}z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def _name_cells(ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str]) -> None:
-    names = [wrapped(box, _BOX_NAME_WIDTH) for box in boxes]
-    # Slanted names are easier to read, but they collide if they take several lines.
-    slant = 90 if any("\n" in name for name in names) else 45
-    ax.set_xticks(np.arange(len(boxes)) + 0.5, names, size=9, rotation=slant)
-    if slant == 45:
-        for label in ax.get_xticklabels():
-            label.set(ha="right", rotation_mode="anchor")
+def _name_cells(
+    ax: Axes, bots: Sequence[ShownEntrant], boxes: Sequence[str], meaning: str
+) -> Callable[[Any], Any]:
+    """Label a heat map, and return a function that turns [bot, box] values to match.
+
+    The boxes run across, but in a narrow chart they run down.
+    """
+    if is_narrow():
+        canvas.name_rows(ax, boxes, np.arange(len(boxes)) + 0.5)
+        ax.set(xlabel=f"Bot\n{meaning}", ylabel="Box")
+        canvas.name_columns(ax, [bot.name for bot in bots], 0.5)
+        return np.transpose
     canvas.name_heat_rows(ax, bots)
+    ax.set_xlabel(f"Box\n{meaning}")
+    canvas.name_columns(ax, boxes, 0.5)
+    return np.asarray

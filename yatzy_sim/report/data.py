@@ -57,11 +57,12 @@ def ranked_indexes(run: Run, names: Names = None) -> list[int]:
     if not indexes:
         raise InputError(f"{run.path} has no games to draw. {run.shortfall()}")
     every = player_names(run.manifest)
-    wanted = _chosen([every[index] for index in indexes], names)
+    wanted = chosen([every[index] for index in indexes], names)
     return [index for index in indexes if every[index] in wanted]
 
 
-def _chosen(known: list[str], names: Names) -> list[str]:
+def chosen(known: list[str], names: Names) -> list[str]:
+    """The bots that `names` picks, which must all be `known`."""
     check_type(names, Collection | None, "names", "a list of the bots' names")
     wanted = known if names is None else [names] if isinstance(names, str) else list(names)
     if not wanted:
@@ -74,10 +75,10 @@ def _chosen(known: list[str], names: Names) -> list[str]:
 
 def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
     """The best twelve, best first. Colours follow the order of entry, so a new seed keeps them."""
-    chosen, everyone = ranked_indexes(run, names), ranked_indexes(run)
-    if names is not None and len(chosen) > _MAX_SHOWN:
-        raise InputError(f"This chart shows at most {_MAX_SHOWN} bots, not {len(chosen)}.")
-    indexes, every = chosen[:_MAX_SHOWN], player_names(run.manifest)
+    picked, everyone = ranked_indexes(run, names), ranked_indexes(run)
+    if names is not None and len(picked) > _MAX_SHOWN:
+        raise InputError(f"This chart shows at most {_MAX_SHOWN} bots, not {len(picked)}.")
+    indexes, every = picked[:_MAX_SHOWN], player_names(run.manifest)
     coloured = sorted(everyone if len(everyone) <= _MAX_SHOWN else indexes)
     return [
         ShownEntrant(
@@ -93,7 +94,7 @@ def shown_entrants(run: Run, names: Names = None) -> list[ShownEntrant]:
 
 def exact_entrants(results: Sequence[Distribution], names: Names) -> list[ShownEntrant]:
     """What `exact` has returned, as bots that have played a million ideal games."""
-    wanted = _chosen([result.name for result in results], names)
+    wanted = chosen([result.name for result in results], names)
     if len(results) > _MAX_SHOWN:
         raise InputError(f"This chart shows at most {_MAX_SHOWN} bots, not {len(results)}.")
     counts = np.zeros((len(results), 1 + max(max(one.distribution) for one in results)))
@@ -131,7 +132,7 @@ def setting_and_selection(run: Run, names: Names = None) -> str:
         notes.append(f"The best {_MAX_SHOWN} of {played} bots.")
     if played < entered:
         why = "with no games, failed or withdrawn" if run.standings.unranked else "with no games"
-        notes.append(f"Not shown: {counted(entered - played, 'entrant')} {why}.")
+        notes.append(f"Not shown: {counted(entered - played, 'bot')} {why}.")
     return " ".join(notes)
 
 

@@ -9,6 +9,7 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -21,7 +22,7 @@ from yatzy_sim.lineup.entering import check_plays_as_stored
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.report.bot_charts import plot_review
 from yatzy_sim.report.card_charts import plot_boxes, plot_scratches, plot_upper_totals
-from yatzy_sim.report.data import setting, shown_entrants
+from yatzy_sim.report.data import Names, setting, shown_entrants
 from yatzy_sim.report.pair_charts import (
     plot_differences,
     plot_league,
@@ -35,7 +36,7 @@ from yatzy_sim.report.score_charts import (
     plot_means,
     plot_score_chances,
 )
-from yatzy_sim.report.style import save_chart, svg_of
+from yatzy_sim.report.style import FORMATS, MAX_WIDTH, MIN_WIDTH, house_style, rendered, write_chart
 from yatzy_sim.report.sweep_chart import plot_sweep
 from yatzy_sim.runs.leaderboard import is_crowded, leaderboard, pair_table, player_names
 from yatzy_sim.runs.league_standings import League, load_league
@@ -45,7 +46,7 @@ from yatzy_sim.store.league_file import is_league
 from yatzy_sim.store.manifest import read_manifest
 from yatzy_sim.store.records import EntrantRecord
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
-from yatzy_sim.support.errors import InputError, WorkerError
+from yatzy_sim.support.errors import InputError, WorkerError, quote, unknown
 from yatzy_sim.support.files import as_path, writing_to
 from yatzy_sim.support.outputs import may_replace, write_output
 from yatzy_sim.support.paths import follow, short_path, with_relative_paths
@@ -72,9 +73,10 @@ _TEMPLATES = Environment(
 class Chart:
     """One chart of the report: its function, its caption, and a test for the runs that it suits."""
 
-    plot: Callable[[Run], Figure]
+    plot: Callable[..., Figure]
     caption: str
     suits: Callable[[Run], bool] = lambda run: True
+    fewest_bots: int = 1
 
     @property
     def name(self) -> str:
@@ -125,6 +127,7 @@ CHARTS = (
         "Both bots of a pair played the same dice, so their shared luck cancels. If an error bar "
         "misses the dashed line, the lead is significant. A close call needs more games.",
         _has_pairs,
+        fewest_bots=2,
     ),
     Chart(
         plot_distributions,
@@ -157,6 +160,7 @@ CHARTS = (
         "A row shows that bot's chance of outscoring each other bot, when both roll their own "
         "dice. Two opposite cells add up to less than 100% because of ties.",
         _has_pairs,
+        fewest_bots=2,
     ),
     Chart(
         plot_convergence,
@@ -165,39 +169,78 @@ CHARTS = (
     ),
 )
 
-_LEAGUE_CAPTION = (
+_LEAGUE_CHART = Chart(
+    plot_league,
     "Further right is better. A lead of 100 in rating means about 64% of the wins. The squares "
-    "show what each pair's match really gave."
+    "show what each pair's match really gave.",
 )
 
 
-def write_report(run: Run | League | str | os.PathLike[str]) -> Path:
+def write_report(
+    run: Run | League | str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    caption: bool = True,
+    width: float | None = None,
+    names: Names = None,
+) -> Path:
     """Write the charts and the `report.html` of a run or a league into its folder.
 
     The page is one self-contained file. It is made from the stored run, so the bots' files are
-    not needed. Each chart is also saved in `charts/`, as a PNG and an SVG.
+    not needed. Each chart is also saved in `charts/`.
 
     Args:
         run: A run or a league, or its folder.
+        format: The charts' format: "png", "svg" or "pdf". By default, both PNG and SVG.
+        caption: If false, the charts have no title or notes above them.
+        width: The charts' width in inches, from 3 to 20. By default, 9.5.
+        names: The bots to draw, or a dict from their names to labels. By default, the best 12, or
+            all of a league. The page's tables keep every bot, under its own name.
 
     Returns:
         The path of the page.
 
     Raises:
-        InputError: The run is damaged or has no games, or its folder cannot be written.
+        InputError: The run is damaged or has no games, or its folder cannot be written. Or the
+            format, the width or a name is wrong.
 
     Example:
         >>> from yatzy_sim import tournament, write_report
         >>> write_report(tournament("greedy", games=100, rules="yacht", out="my-run")).name
         'report.html'
     """
+    if format is not None and format not in FORMATS:
+        raise InputError(unknown("format", format, FORMATS))
+    if width is not None and not (isinstance(width, Real) and MIN_WIDTH <= width <= MAX_WIDTH):
+        raise InputError(
+            f"The width must be from {MIN_WIDTH} to {MAX_WIDTH} inches, not {quote(width)}."
+        )
     if not isinstance(run, Run | League):
         run = load_league(Path(run)) if is_league(as_path(run, "A run")) else load_run(run)
-    if isinstance(run, League):
-        return _write_league_report(run)
+    formats = [format] if format else ["png", "svg"]
+    with house_style(width):
+        if isinstance(run, League):
+            return _write_league_report(run, formats, caption, names)
+        return _write_run_report(run, formats, caption, names)
+
+
+def _labelled(names: Names, known: list[str]) -> Names:
+    """Read each BOT=LABEL in a list of names. A bot's own name may hold a "=" too."""
+    if not isinstance(names, list | tuple):
+        return names
+    labels = {}
+    for text in map(str, names):
+        starts = [name for name in known if f"{text}=".startswith(f"{name}=")]
+        bot = max(starts, key=len, default=text if ":" in text else text.partition("=")[0])
+        labels[bot] = text[len(bot) + 1 :] or bot
+    return labels
+
+
+def _write_run_report(run: Run, formats: list[str], caption: bool, names: Names) -> Path:
+    names = _labelled(names, player_names(run.manifest))
     # If every bot failed, the page has no charts but still lists the failures.
-    charts = CHARTS if run.reader.games or not run.failures else ()
-    colours = {bot.index: bot.look.colour for bot in shown_entrants(run)} if charts else {}
+    shown = shown_entrants(run, names) if run.reader.games or not run.failures else []
+    colours = {bot.index: bot.look.colour for bot in shown}
     setting, *sections = leaderboard(run.manifest, run.standings)
     if is_crowded(run.manifest, run.standings):
         sections.append(pair_table(run.manifest, run.standings))
@@ -210,9 +253,9 @@ def write_report(run: Run | League | str | os.PathLike[str]) -> Path:
         shortfall=run.shortfall(),
         sections=[part for section in sections for part in _truncated(section)],
         charts=[
-            _picture(one.plot(run), run.path, one.name, one.caption)
-            for one in charts
-            if one.suits(run)
+            _picture(one.plot(run, caption=caption, names=names), one, run.path, formats)
+            for one in CHARTS
+            if len(shown) >= one.fewest_bots and one.suits(run)
         ],
         bots=[_bot(name, record, colours.get(index)) for index, (name, record) in named],
         manifest=run.manifest,
@@ -220,8 +263,10 @@ def write_report(run: Run | League | str | os.PathLike[str]) -> Path:
     )
 
 
-def _write_league_report(league: League) -> Path:
-    picture = _picture(plot_league(league), league.path, "league", _LEAGUE_CAPTION)
+def _write_league_report(league: League, formats: list[str], caption: bool, names: Names) -> Path:
+    names = _labelled(names, [bot.name for bot in league.strategies])
+    figure = plot_league(league, caption=caption, names=names)
+    picture = _picture(figure, _LEAGUE_CHART, league.path, formats)
     manifests = [read_manifest(league.path / pair.run) for pair in league.pairs]
     records = {record.name: record for manifest in manifests for record in manifest.strategies}
     setting, *sections = league.sections()
@@ -252,9 +297,13 @@ def _truncated(section: Section) -> list[Section]:
     return [replace(section, rows=section.rows[:_MAX_ROWS]), note]
 
 
-def _picture(figure: Figure, folder: Path, name: str, caption: str) -> dict[str, str]:
-    svg = save_chart(figure, folder, name).svg
-    return {"name": name, "caption": caption, "data": base64.b64encode(svg.read_bytes()).decode()}
+def _picture(figure: Figure, chart: Chart, folder: Path, formats: list[str]) -> dict[str, str]:
+    """Save a chart in these formats, and return what the page needs to show it."""
+    files = {format: rendered(figure, format) for format in dict.fromkeys([*formats, "svg"])}
+    for format in formats:
+        write_chart(files[format], folder, chart.name, format)
+    data = base64.b64encode(files["svg"]).decode()
+    return {"name": chart.name, "caption": chart.caption, "data": data}
 
 
 def _bot(name: str, record: EntrantRecord, colour: str | None) -> dict[str, str]:
@@ -346,7 +395,7 @@ def _review(run: Run, record: EntrantRecord, options: JobOptions) -> tuple[str, 
         log.warning(f"{record.name} gets no review: {str(error).splitlines()[0]}")
         return "", f"There is no review. {error}"
     faults = [str(one.message) for one in caught if one.category is UserWarning]
-    chart = base64.b64encode(svg_of(plot_review(review))).decode()
+    chart = base64.b64encode(rendered(plot_review(review), "svg")).decode()
     return chart, "\n\n".join([*faults, str(review)])
 
 

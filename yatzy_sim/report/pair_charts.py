@@ -12,21 +12,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, SymmetricalLogLocator
 
-from yatzy_sim.report import canvas, data
+from yatzy_sim.report import canvas, data, layout
 from yatzy_sim.report.data import Names, RunLike, ShownEntrant
-from yatzy_sim.report.style import DIVERGING, INK, LOOKS, MUTED, house_style, whole_percent, wrapped
+from yatzy_sim.report.style import (
+    DIVERGING,
+    INK,
+    LETTER,
+    LOOKS,
+    MUTED,
+    chart_width,
+    em,
+    house_style,
+    small,
+    whole_percent,
+    wrapped,
+)
 from yatzy_sim.runs.league_standings import League, load_league, rating_text
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.store.figures import Wins
+from yatzy_sim.store.league_file import Rating
 from yatzy_sim.support.arguments import shared_arguments
+from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text_tables import interval
 
 _MAX_FOR_ALL_PAIRS = 4
 _MAX_LINEAR_RATIO = 30  # of the widest gap to the narrowest, above which a log scale is used
 _MAX_NAMED_COLUMNS = 4
-_MAX_FOR_FIGURES = 14  # a larger league's cells are too small for numbers
+_MAX_FULL_ROWS = 14  # in a larger league, each bot gets one line
 _BOUND_MARKERS = {None: "o", "at least": ">", "at most": "<"}
 _SEAT_ROW = 0.6  # of the height of a player's own row
 
@@ -52,7 +66,6 @@ def plot_differences(
     every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
     leads = paired_differences(run.standings, [(a.figures.name, b.figures.name) for a, b in pairs])
-    labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}', 37)}" for a, b in pairs]
     notes = [
         data.setting_and_selection(run, names),
         "A dot is one bot's lead over another on the same dice. Error bars and ± are 95% "
@@ -60,18 +73,20 @@ def plot_differences(
     ]
     if not every_pair:
         notes[0] += " Each bot is compared with the next in the ranking."
-    height = canvas.labels_height(labels, minimum=0) + 0.1 * len(pairs) + 1.2
-    with canvas.chart(ax, "Which differences are real", notes, height, title, caption) as ax:
+    height = 4 * len(pairs) + 1
+    with layout.chart(ax, "Which differences are real", notes, height, title, caption) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
             _draw_lead(ax, row, lead, leader.look.colour)
         canvas.mark_value(ax, 0, "no difference")
+        labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}')}" for a, b in pairs]
         canvas.label_rows(ax, labels, range(len(pairs)))
         ax.grid(True, axis="y")
         kind = "Luck-adjusted lead" if run.manifest.luck_adjust else "Lead"
         unit = "points, on a log scale away from zero" if is_log else "points"
-        ax.set(xlabel=f"{kind} in mean score ({unit})", ylim=(len(pairs) - 0.4, -0.6))
-    return canvas.figure_of(ax)
+        ax.set(xlabel=f"{kind} in mean score ({unit})", ylabel="Pair of bots")
+        ax.set_ylim(len(pairs) - 0.4, -0.6)
+    return layout.figure_of(ax)
 
 
 def _bots_to_pair(run: Run, names: Names) -> list[ShownEntrant]:
@@ -85,14 +100,13 @@ def _bots_to_pair(run: Run, names: Names) -> list[ShownEntrant]:
 
 def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
     face = "white" if lead.is_too_close else colour
-    ax.errorbar(
-        lead.points, row, xerr=lead.ci95, fmt="o", color=colour, mfc=face, ms=8, mew=1.6, lw=2
-    )
-    figure = interval(*lead, sign="+")
+    sizes: dict[str, Any] = {"ms": em(0.8), "mew": em(0.16), "lw": em(0.2)}
+    ax.errorbar(lead.points, row, xerr=lead.ci95, fmt="o", color=colour, mfc=face, **sizes)
+    *parts, last = canvas.split_interval(interval(*lead, sign="+"))
     if lead.is_too_close:
-        canvas.note_row(ax, row, f"{figure}\n{TOO_CLOSE}", color=MUTED)
+        canvas.note_row(ax, row, *parts, f"{last}\ntoo close", "to call", color=MUTED)
     else:
-        canvas.note_row(ax, row, figure, weight="bold")
+        canvas.note_row(ax, row, *parts, last, weight="bold")
 
 
 def _scale_axis(ax: Axes, leads: Sequence[Difference]) -> bool:
@@ -123,25 +137,23 @@ def plot_win_chances(
     """
     run = data.as_run(run)
     bots = _bots_to_pair(run, names)
-    rows = [bot.name for bot in bots]
-    columns = [wrapped(name, 60 // len(bots)) for name in rows]
-    if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
-        columns = [str(rank) for rank in range(1, len(bots) + 1)]
-        rows = [f"{rank}. {name}" for rank, name in zip(columns, rows, strict=True)]
-    height = canvas.rows_height(bots, 0.55) + 1.5
     notes = [
         data.setting_and_selection(run, names),
         "In one game, where each bot rolls its own dice. Blue is above 50%, and orange is below.",
     ]
-    with canvas.chart(ax, "Who beats whom", notes, height, title, caption) as ax:
+    with layout.chart(ax, "Who beats whom", notes, 4 * len(bots) + 3, title, caption) as ax:
+        rows = [bot.name for bot in bots]
+        columns = [wrapped(name, round(0.5 * chart_width() / LETTER / len(bots))) for name in rows]
+        if len(bots) > _MAX_NAMED_COLUMNS or any(column.count("\n") > 1 for column in columns):
+            columns = [str(rank) for rank in range(1, len(bots) + 1)]
+            rows = [f"{rank}. {name}" for rank, name in zip(columns, rows, strict=True)]
         chances = 100 * data.win_chances(bots)
-        canvas.heat_map(
-            ax, chances, lambda win: f"{whole_percent(win)}%", cmap=DIVERGING, vmin=0, vmax=100
-        )
+        mesh = canvas.heat_map(ax, chances, cmap=DIVERGING, vmin=0, vmax=100)
         ax.set_xticks(np.arange(len(bots)) + 0.5, columns)
         canvas.name_heat_rows(ax, bots, rows)
-        ax.set_xlabel("The chance that the row's bot outscores the column's")
-    return canvas.figure_of(ax)
+        ax.set_xlabel("Opponent\nThe chance that the bot outscores it (%)")
+        canvas.fill_cells(ax, mesh, chances, whole_percent)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -169,8 +181,8 @@ def plot_win_shares(
         "A dark bar is a player's share of the wins, and a pale one is its share in one seat. "
         "Error bars and ± are 95% intervals. A tie splits the win.",
     ]
-    height = max(0.3 * block * len(bots), canvas.rows_height(bots)) + 1.2
-    with canvas.chart(ax, "Who wins", notes, height, title, caption) as ax:
+    height = 2.2 * block * len(bots)
+    with layout.chart(ax, "Who wins", notes, height, title, caption) as ax:
         tops = block * np.arange(len(bots))
         for bot, top in zip(bots, tops, strict=True):
             colour, wins = bot.look.colour, run.standings.wins[bot.index]
@@ -179,19 +191,20 @@ def plot_win_shares(
             for seat, own in enumerate(wins.by_seat):
                 row = top + 0.85 + _SEAT_ROW * seat
                 _share_bar(ax, row, own, height=0.75 * _SEAT_ROW, color=colour, alpha=0.4)
-                canvas.note_row(ax, row, f"seat {seat}: {_share_text(own)}", color=MUTED, size=8.5)
+                text = f"seat {seat}: {_share_text(own)}"
+                canvas.note_row(ax, row, text, color=MUTED, size=small())
         canvas.mark_value(ax, 1 / seats, "even share")
-        canvas.name_rows(ax, [bot.name for bot in bots], tops)
-        ax.set(xlabel="Share of games won", ylim=(block * len(bots) - 0.8, -0.8))
+        canvas.name_rows(ax, [bot.name for bot in bots], tops + _SEAT_ROW * seats / 2)
+        ax.set(xlabel="Share of games won", ylabel="Bot", ylim=(block * len(bots) - 0.8, -0.8))
         ax.set_xlim(0, min(1, ax.get_xlim()[1]))
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.locator_params(axis="x", steps=[1, 2, 5, 10])
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
     if wins.win_share is not None:
-        error_bar = {"ecolor": INK, "elinewidth": 1, "capsize": 2}
+        error_bar = {"ecolor": INK, "elinewidth": em(0.1), "capsize": em(0.2)}
         ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=error_bar, linewidth=0, **style)
 
 
@@ -201,12 +214,17 @@ def _share_text(wins: Wins) -> str:
 
 @shared_arguments
 def plot_league(
-    league: League | str | os.PathLike[str], *, title: str | None = None, caption: bool = True
+    league: League | str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    caption: bool = True,
+    names: Names = None,
 ) -> Figure:
     """Draw a league's ratings with their 95% intervals, beside each pair's share of the wins.
 
     Args:
         league: What `league` returned, or the league's folder.
+        names: The bots to draw, or a dict from their names to labels. By default, all of them.
 
     Raises:
         InputError: The league has no ratings, because too many of its bots failed.
@@ -215,36 +233,59 @@ def plot_league(
     league = league if isinstance(league, League) else load_league(Path(league))
     if not league.pairs:
         raise InputError("The league has no ratings to draw.")
-    bots = league.strategies
+    everyone = [bot.name for bot in league.strategies]
+    wanted = data.chosen(everyone, names)
+    places = [place for place, name in enumerate(everyone) if name in wanted]
+    bots, ranks = [league.strategies[place] for place in places], [str(one + 1) for one in places]
     notes = [
         f"{league.setting}. Error bars and ± are 95% intervals.",
-        "On the right is each row's share of the wins against each column. Blue is above 50%, and "
+        "A square is its row's share of the wins against its column. Blue is above 50%, and "
         "orange is below.",
     ]
     if any(bot.bound for bot in bots):
         notes[0] += " A triangle is a bound, and points to where the rating lies."
-    labels = [wrapped(f"{rank}. {bot.name}") for rank, bot in enumerate(bots, 1)]
-    has_figures, middles = len(bots) <= _MAX_FOR_FIGURES, np.arange(len(bots)) + 0.5
-    height = canvas.labels_height(labels, 0.42) if has_figures else 0.2 * len(bots)
+    labels = [f"{place + 1}. {data.label_of(everyone[place], names)}" for place in places]
     with house_style():
-        figure = canvas.titled_figure(
-            *canvas.heading("The league", notes, title, caption), height + 1
-        )
-        ratings, pairs = figure.subplots(1, 2, width_ratios=[1, 1.7])
-        for middle, bot in zip(middles, bots, strict=True):
-            marker, colour = _BOUND_MARKERS[bot.bound], LOOKS[0].colour
-            ratings.errorbar(bot.rating, middle, xerr=bot.ci95, fmt=marker, color=colour, ms=6)
-            canvas.note_row(ratings, middle, rating_text(bot), size=9)
-        shown = labels if has_figures else [one.partition("\n")[0] for one in labels]
-        canvas.label_rows(ratings, shown, middles)
-        ratings.grid(True, axis="y")
-        ratings.locator_params(axis="x", nbins=3)
-        ratings.set(xlabel="Rating (Elo)", ylim=(len(bots), 0))
-        ratings.margins(x=0.1)
-        text = whole_percent if has_figures else None
-        style = {"cmap": DIVERGING, "vmin": 0, "vmax": 100, "linewidths": 1.5 * has_figures}
-        canvas.heat_map(pairs, 100 * league.shares(), text, **style)
-        step = math.ceil(len(bots) / _MAX_FOR_FIGURES)
-        pairs.set_xticks(middles[::step], [str(rank + 1) for rank in range(0, len(bots), step)])
-        pairs.set_xlabel("Wins against the bot of this rank (%)")
-    return figure
+        ratings, shares = layout.new_panels([10, 17])
+        _draw_ratings(ratings, bots, labels)
+        _draw_shares(shares, 100 * league.shares()[np.ix_(places, places)], ranks)
+        height = layout.compact(3 * min(len(bots), _MAX_FULL_ROWS))
+        layout.finish({ratings: height, shares: height}, "The league", notes, title, caption)
+    return layout.figure_of(ratings)
+
+
+def _draw_ratings(ax: Axes, bots: Sequence[Rating], labels: Sequence[str]) -> None:
+    middles = np.arange(len(bots)) + 0.5
+    # A far-off bound would squeeze the other ratings together, so it is drawn nearer to them.
+    ends = [
+        one.rating + side * one.ci95
+        for one in bots
+        if one.ci95 and not one.bound
+        for side in (-1, 1)
+    ]
+    low, high = (min(ends), max(ends)) if ends else (-math.inf, math.inf)
+    room = high - low
+    for middle, bot in zip(middles, bots, strict=True):
+        marker, colour = _BOUND_MARKERS[bot.bound], LOOKS[0].colour
+        lowest = low - room if bot.bound == "at most" else -math.inf
+        highest = high + room if bot.bound == "at least" else math.inf
+        place = np.clip(bot.rating, lowest, highest)
+        ax.errorbar(place, middle, xerr=bot.ci95, fmt=marker, color=colour)
+        canvas.note_row(ax, middle, rating_text(bot), size=small())
+    shown = list(map(wrapped, labels))
+    if len(bots) > _MAX_FULL_ROWS:
+        shown = [one.partition("\n")[0] for one in shown]
+    canvas.label_rows(ax, shown, middles)
+    ax.grid(True, axis="y")
+    ax.locator_params(axis="x", nbins=3)
+    ax.set(xlabel="Rating (Elo)", ylabel="Bot", ylim=(len(bots), 0))
+    ax.margins(x=0.1)
+
+
+def _draw_shares(ax: Axes, shares: Floats, ranks: Sequence[str]) -> None:
+    mesh = canvas.heat_map(ax, shares, cmap=DIVERGING, vmin=0, vmax=100)
+    middles = np.arange(len(ranks)) + 0.5
+    canvas.label_rows(ax, ranks, middles)
+    ax.set_xticks(middles, ranks)
+    ax.set(xlabel="Wins against the bot of this rank (%)", ylabel="Rank")
+    canvas.fill_cells(ax, mesh, shares, whole_percent)

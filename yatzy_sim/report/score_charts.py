@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from yatzy_sim.analysis.exact.distribution import Distribution
-from yatzy_sim.report import canvas, data
+from yatzy_sim.report import canvas, data, layout
 from yatzy_sim.report.data import Names, RunLike, ShownEntrant
-from yatzy_sim.report.style import FAINT, INK, LOOKS, MUTED, printable, tint, wrapped
+from yatzy_sim.report.style import FAINT, INK, LOOKS, MUTED, em, small, tint
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import paired_differences
@@ -25,7 +25,8 @@ from yatzy_sim.support.text_tables import decimals, interval
 
 _MAX_ERROR_BARS = 60
 _MAX_ERROR_BARS_PER_BOT = 12
-_MAX_STEPS_LABELLED, _MAX_NAMES_ACROSS = 8, 40
+_MAX_STEPS_LABELLED = 8
+_MEAN_WIDTH = 3.6  # ems
 _ABOVE: dict[str, Any] = {
     "xytext": (0, 6),
     "textcoords": "offset points",
@@ -36,10 +37,9 @@ _ABOVE: dict[str, Any] = {
 
 # These two are fractions of the height of a histogram's row.
 _PEAK = 0.88
-_NAME_LEVEL = 0.15  # low, to keep the name away from the label of the scale line
+_NAME_LEVEL = 0.25  # low, to keep the name away from the label of the scale line
 _LEVEL_FONT: dict[str, Any] = {
     "color": MUTED,
-    "size": 8,
     "va": "center",
     "bbox": {"color": "white", "pad": 1},
 }
@@ -74,21 +74,19 @@ def plot_means(
     if run.standings.pairs:
         key += " Bots whose error bars overlap may still differ: see the paired differences."
     notes = [data.setting_and_selection(run, names), key]
-    with canvas.chart(
-        ax, "Mean score", notes, canvas.rows_height(bots, 0.48) + 1.2, title, caption
-    ) as ax:
+    with layout.chart(ax, "Mean score", notes, 3.4 * len(bots) + 1, title, caption) as ax:
         for row, bot in enumerate(bots):
             mean, ci95 = bot.figures.sharpest_mean
             assert mean is not None
             colour, marker, _ = bot.look
-            ax.errorbar(mean, row, xerr=ci95, color=colour, marker=marker, markersize=8, lw=2)
-            canvas.note_row(ax, row, interval(mean, ci95), weight="bold")
+            ax.errorbar(mean, row, xerr=ci95, color=colour, marker=marker, ms=em(0.8), lw=em(0.2))
+            canvas.note_row(ax, row, *canvas.split_interval(interval(mean, ci95)), weight="bold")
         if best is not None:
             canvas.mark_value(ax, best, f"optimum {best:.2f}")
         canvas.name_rows(ax, [bot.name for bot in bots], range(len(bots)))
         ax.grid(True, axis="y")
-        ax.set(xlabel=data.mean_label(run), ylim=(len(bots) - 0.4, -0.6))
-    return canvas.figure_of(ax)
+        ax.set(xlabel=data.mean_label(run), ylabel="Bot", ylim=(len(bots) - 0.4, -0.6))
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -113,28 +111,28 @@ def plot_history(
     key = "The bots are in the order in which they joined. Error bars are 95% intervals."
     has_steps = bool(run.standings.pairs) and 1 < len(labels) <= _MAX_STEPS_LABELLED
     if has_steps:
-        key += " Under each name is its gain over the one before, on the same dice."
+        key += " With each name is its gain over the one before, on the same dice."
     notes = [data.setting(run), key]
-    with canvas.chart(ax, "From version to version", notes, 4.8, title, caption) as ax:
-        ax.errorbar(range(len(means)), means, margins, marker="o", color=LOOKS[0].colour, lw=2)
+    with layout.chart(
+        ax, "From version to version", notes, layout.PLOT_HEIGHT, title, caption
+    ) as ax:
+        ax.errorbar(
+            range(len(means)), means, margins, marker="o", color=LOOKS[0].colour, lw=em(0.2)
+        )
         if best is not None:
-            ax.axhline(best, color=INK, linestyle=(0, (4, 3)), linewidth=1)
+            ax.axhline(best, color=INK, linestyle=(0, (4, 3)), linewidth=em(0.1))
             canvas.note_row(ax, best, f"optimum\n{best:.2f}")
-        if len(labels) <= _MAX_STEPS_LABELLED:
-            ticks = [wrapped(label, 80 // len(labels)) for label in labels]
-            steps = [(every[b], every[a]) for a, b in pairwise(indexes) if has_steps]
-            for index, gain in enumerate(paired_differences(run.standings, steps), 1):
-                ticks[index] += f"\n{interval(*gain, sign='+')}"
-            ax.set_xticks(range(len(ticks)), ticks)
+        ax.set(xlabel="Bot, in the order of entry", ylabel=data.mean_label(run))
+        ax.set_xlim(-0.5, len(means) - 0.5)
+        steps = [(every[b], every[a]) for a, b in pairwise(indexes) if has_steps]
+        gains = [interval(*gain, sign="+") for gain in paired_differences(run.standings, steps)]
+        canvas.name_columns(ax, labels, remarks=["", *gains] if gains else [])
+        if layout.plot_width(ax) >= _MEAN_WIDTH * len(labels):
             for index, (mean, margin) in enumerate(zip(means, np.nan_to_num(margins), strict=True)):
                 ax.annotate(f"{mean:.1f}", (index, mean + margin), **_ABOVE)
-        else:
-            named = range(0, len(labels), -(-len(labels) // _MAX_NAMES_ACROSS))
-            ax.set_xticks(named, [printable(labels[index])[-24:] for index in named], rotation=90)
-        ax.set(ylabel=data.mean_label(run), xlim=(-0.5, len(means) - 0.5))
         ax.margins(y=0.12)
         ax.grid(False, axis="x")
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -167,12 +165,12 @@ def plot_distributions(
     edges, shares = data.histogram(np.array([bot.score_counts for bot in bots]))
     medians = [f"median {bot.figures.median:g}" for bot in bots]
     notes = [setting, histograms_note(bots, edges)]
-    with canvas.chart(
+    with layout.chart(
         ax, "How the scores are spread", notes, histograms_height(bots), title, caption
     ) as ax:
         draw_histograms(ax, bots, edges, shares, medians)
         ax.set_xlabel("Final score (points)")
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -202,15 +200,15 @@ def plot_score_chances(
         "Error bars are 95% intervals, staggered to avoid overlap. The widest at any score is "
         f"±{widest:.{decimals(widest)}f} percentage points.",
     ]
-    with canvas.chart(
-        ax, "The chance of reaching a score", notes, canvas.plot_height(bots), title, caption
+    with layout.chart(
+        ax, "The chance of reaching a score", notes, layout.PLOT_HEIGHT, title, caption
     ) as ax:
         marked = _error_bar_indexes(scores, len(bots))
         canvas.draw_curves(ax, bots, scores, chances, (lows, highs), marked)
         ax.set(xlabel="Final score (points)", ylabel="Games with at least this score")
         ax.set_ylim(-0.01, 1.02)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 @shared_arguments
@@ -237,16 +235,14 @@ def plot_convergence(
         data.setting_and_selection(run, names),
         "Lines are running means. Error bars are 95% intervals, staggered to avoid overlap.",
     ]
-    with canvas.chart(
-        ax, "How the means settle", notes, canvas.plot_height(bots), title, caption
-    ) as ax:
+    with layout.chart(ax, "How the means settle", notes, layout.PLOT_HEIGHT, title, caption) as ax:
         marked = _error_bar_indexes(np.log(games), len(bots))
         canvas.draw_curves(ax, bots, games, means, (means - ci95, means + ci95), marked)
         ax.set(xscale="log", xlabel="Games played (log scale)", ylabel=data.mean_label(run))
         ticks = [10**power for power in range(19) if games[0] <= 10**power <= games[-1]]
         ax.set_xticks(ticks, list(map(_short_count, ticks)))
         ax.xaxis.set_minor_locator(NullLocator())
-    return canvas.figure_of(ax)
+    return layout.figure_of(ax)
 
 
 def _error_bar_indexes(x: Ints | Floats, bots: int) -> Ints:
@@ -264,7 +260,7 @@ def _short_count(count: int) -> str:
 
 
 def histograms_height(bots: Sequence[ShownEntrant]) -> float:
-    return max(canvas.rows_height(bots, 0.6), min(2.0 + 0.6 * len(bots), 4.4)) + 1.1
+    return max(4.4 * len(bots), min(15 + 4.4 * len(bots), 32))
 
 
 def histograms_note(bots: Sequence[ShownEntrant], edges: Floats) -> str:
@@ -284,13 +280,15 @@ def draw_histograms(
     for bot, floor, own, remark in zip(bots, floors, shares, remarks, strict=True):
         colour = bot.look.colour
         heights = floor + scale * own
-        ax.stairs(heights, edges, baseline=floor, fill=True, fc=tint(colour), ec=colour, lw=1.1)
+        ax.stairs(
+            heights, edges, baseline=floor, fill=True, fc=tint(colour), ec=colour, lw=em(0.11)
+        )
         if bot is not bots[0]:
-            ax.stairs(floor + scale * shares[0], edges, baseline=floor, color=INK, linewidth=0.6)
-        canvas.note_row(ax, floor + _NAME_LEVEL, remark, color=MUTED)
+            ax.stairs(floor + scale * shares[0], edges, baseline=floor, color=INK, lw=em(0.06))
+        canvas.note_row(ax, floor + _NAME_LEVEL, *remark.split(maxsplit=1), color=MUTED)
     _draw_levels(ax, floors, shares.max(), scale)
     canvas.name_rows(ax, [bot.name for bot in bots], floors + _NAME_LEVEL)
-    ax.set_ylim(-0.03, len(bots))
+    ax.set(ylabel="Share of games", ylim=(-0.03, len(bots)))
     ax.margins(x=0.06)
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
@@ -304,6 +302,5 @@ def _draw_levels(ax: Axes, floors: Floats, highest: float, scale: float) -> None
     share = max(level for level in levels if level <= 0.75 * highest)
     for level in floors + scale * share:
         ax.axhline(level, color=FAINT, linewidth=0.8, zorder=0.6)
-        ax.text(
-            0.005, level, f"{100 * share:g}%", transform=ax.get_yaxis_transform(), **_LEVEL_FONT
-        )
+        text = f"{100 * share:g}%"
+        ax.text(0.005, level, text, transform=ax.get_yaxis_transform(), size=small(), **_LEVEL_FONT)

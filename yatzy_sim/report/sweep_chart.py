@@ -1,7 +1,6 @@
 """The chart of a sweep: a line for each row of its grid, or a heat map if there are many rows."""
 
 import math
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -16,9 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from yatzy_sim.bots.parameters import value_text
-from yatzy_sim.report.canvas import chart, figure_of, heat_map, side_legend
+from yatzy_sim.report import canvas, layout
 from yatzy_sim.report.data import Names, RunLike, as_run, mean_label, ranked_indexes, setting
-from yatzy_sim.report.style import ACCENT, INK, LOOKS, printable, wrapped
+from yatzy_sim.report.style import ACCENT, INK, LOOKS, em, printable
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
 from yatzy_sim.support.arguments import shared_arguments
@@ -29,9 +28,7 @@ from yatzy_sim.support.text_tables import decimals, interval
 
 _MAX_LINES = 5
 _MAX_NAMED_ROWS = 42
-_LETTERS_ACROSS = 60
-_CELL_LETTERS_ACROSS = 80  # at font size 10
-_MIN_FONT_SIZE = 6.5
+_VALUE_LETTERS = 20
 _RING = "\N{WHITE CIRCLE}"
 
 
@@ -50,8 +47,6 @@ class Grid:
 
 
 def sweep_grid(run: Run, names: Names = None) -> Grid:
-    if isinstance(names, Mapping):
-        raise InputError("A sweep's chart shows values and no names, so give names as a list.")
     if not run.manifest.sweep:
         raise InputError(f"{run.path} is a {run.manifest.kind}, not a sweep.")
     axes = {key: _in_order(values) for key, values in run.manifest.sweep.grid.items()}
@@ -115,22 +110,23 @@ def plot_sweep(
             f"Winner: {winner.name}. On {counted(winner.games, 'fresh game')} it scores "
             f"{interval(*winner.sharpest_mean)}."
         )
+    height: float
     if len(grid.rows) <= _MAX_LINES:
-        draw, height = _draw_lines, 4.8
+        draw, height = _draw_lines, layout.PLOT_HEIGHT
         notes.append(
             "An error bar is the 95% interval of a point's difference from the best, on the same "
             "dice. A point whose error bar stays under the dashed line is worse than the best."
         )
     else:
-        draw, height = _draw_cells, max(4.2, 1.3 + 0.25 * min(len(grid.rows), _MAX_NAMED_ROWS))
+        draw, height = _draw_cells, max(24, 1.8 * min(len(grid.rows), _MAX_NAMED_ROWS))
         notes.append(
             f"The best point is framed. {_RING} is {TOO_CLOSE}: the 95% interval of its difference "
             "from the best, on the same dice, includes zero. The other points are worse."
         )
-    with chart(ax, "Mean score across the grid", notes, height, title, caption) as ax:
+    with layout.chart(ax, "Mean score across the grid", notes, height, title, caption) as ax:
         draw(ax, grid, mean_label(run))
         ax.set_xlabel(printable(grid.across))
-    return figure_of(ax)
+    return layout.figure_of(ax)
 
 
 def _draw_lines(ax: Axes, grid: Grid, label: str) -> None:
@@ -139,67 +135,52 @@ def _draw_lines(ax: Axes, grid: Grid, label: str) -> None:
     shifts = 0.08 * (np.arange(len(grid.rows)) - (len(grid.rows) - 1) / 2)
     # A line stands for many bots, so it does not use the bots' colours.
     colours = sns.color_palette("mako", len(grid.rows) + 1)[: len(grid.rows)]
-    size = min(6.5, max(3, 220 / len(ticks)))
+    size = em(min(0.65, max(0.3, 22 / len(ticks))))
     entries: list[tuple[Artist, str]] = []
     for row, (means, ci95) in enumerate(zip(grid.means, grid.ci95, strict=True)):
         x, close = ticks + shifts[row], grid.too_close[row]
         style: dict[str, Any] = {"color": colours[row], "marker": LOOKS[row].marker, "ms": size}
-        (line,) = ax.plot(x, means, linewidth=1.5, **style)
+        (line,) = ax.plot(x, means, **style)
         ax.vlines(x, means - ci95, means + ci95, color=colours[row], linewidth=size / 6)
         ax.plot(x[close], means[close], linestyle="", mfc="white", zorder=3, **style)
         values = ", ".join(map("{}={}".format, grid.down, grid.rows[row]))
-        entries.append((line, wrapped(values, 26) or "mean"))
+        entries.append((line, values or "mean"))
     (row, column), top = grid.best, grid.means[grid.best]
     level = ax.axhline(top, color=ACCENT, linestyle=(0, (4, 3)), linewidth=1, zorder=1.9)
-    (ring,) = ax.plot(column + shifts[row], top, "o", ms=15, mfc="none", mec=ACCENT, mew=1.8)
+    (ring,) = ax.plot(
+        column + shifts[row], top, "o", ms=em(1.5), mfc="none", mec=ACCENT, mew=em(0.18)
+    )
     entries += [(ring, "the best point"), (level, f"its mean, {top:.{_decimals(grid)}f}")]
     if grid.too_close.any():
         hollow = Line2D([], [], color=INK, marker="o", mfc="white", ls="")
-        entries.append((hollow, "hollow: too close\nto the best to call"))
-    _name_columns(ax, grid.columns, 0)
+        entries.append((hollow, "too close to call"))
     room = max(0.3, 0.03 * len(ticks))
     ax.set(ylabel=label, xlim=(-room, len(ticks) - 1 + room))
     ax.margins(y=0.08)
-    side_legend(ax, entries)
+    canvas.add_legend(ax, entries)
+    canvas.name_columns(ax, list(map(_shortened, grid.columns)))
 
 
 def _draw_cells(ax: Axes, grid: Grid, label: str) -> None:
-    texts, size = _cell_texts(grid)
-    heat_map(
-        ax,
-        grid.means,
-        None,
-        annot=texts,
-        annot_kws={"size": size},
-        cmap="YlGnBu",
-        linewidths=1 if len(grid.rows) <= _MAX_NAMED_ROWS else 0,
-        cbar=True,
-        cbar_kws={"label": label, "aspect": 30, "pad": 0.01},
-    )
+    canvas.colour_bar(ax, canvas.heat_map(ax, grid.means, cmap="YlGnBu"), label)
     if len(grid.down) > 1:
         starts = [
             row for row in range(1, len(grid.rows)) if grid.rows[row][0] != grid.rows[row - 1][0]
         ]
-        ax.hlines(starts, 0, len(grid.columns), color="white", linewidth=5)
-    frame = Rectangle(grid.best[::-1], 1, 1, fill=False, edgecolor=ACCENT, linewidth=3, zorder=3)
+        ax.hlines(starts, 0, len(grid.columns), color="white", lw=em(0.5))
+    frame = Rectangle(grid.best[::-1], 1, 1, fill=False, ec=ACCENT, lw=em(0.3), zorder=3)
     ax.add_patch(frame).set_clip_on(False)
-    _name_columns(ax, grid.columns, 0.5)
     named = range(0, len(grid.rows), math.ceil(len(grid.rows) / _MAX_NAMED_ROWS))
     names = [", ".join(map(_shortened, grid.rows[row])) for row in named]
-    ax.set_yticks(np.add(named, 0.5), names, rotation=0, size=9)
-    ax.set_ylabel(wrapped(", ".join(grid.down), 44))
-
-
-def _cell_texts(grid: Grid) -> tuple[list[list[str]], float]:
-    """The cells' texts and their font size. A text is any ring, and the mean if that fits."""
-    rings = np.where(grid.too_close, _RING, "")
+    canvas.name_rows(ax, names, np.add(named, 0.5))
+    ax.set_ylabel(printable(", ".join(grid.down)))
+    canvas.name_columns(ax, list(map(_shortened, grid.columns)), 0.5)
     figures = np.char.mod(f"%.{_decimals(grid)}f", grid.means)
-    texts = np.char.strip(np.char.add(np.char.add(rings, " "), figures))
-    letters = len(grid.columns) * (np.char.str_len(texts).max() + 1)
-    size = min(10, 10 * _CELL_LETTERS_ACROSS / letters)
-    if size >= _MIN_FONT_SIZE and len(grid.rows) <= _MAX_NAMED_ROWS:
-        return texts.tolist(), size
-    return rings.tolist(), min(9, 15 * _MAX_NAMED_ROWS / len(grid.rows))
+    texts = np.char.add(np.where(grid.too_close, f"{_RING} ", ""), figures)
+    if len(grid.rows) > _MAX_NAMED_ROWS or not canvas.write_cells(ax, texts.tolist()):
+        rows, columns = np.argwhere(grid.too_close).T + 0.5
+        room = min(layout.plot_width(ax) / len(grid.columns), _MAX_NAMED_ROWS / len(grid.rows))
+        ax.plot(columns, rows, "o", ms=em(0.7 * min(1, room)), mfc="white", mec=INK, mew=0.5)
 
 
 def _decimals(grid: Grid) -> int:
@@ -208,19 +189,5 @@ def _decimals(grid: Grid) -> int:
     return max([1, *map(decimals, gaps[gaps > 0])])
 
 
-def _name_columns(ax: Axes, values: Sequence[str], offset: float) -> None:
-    """Label the columns with every value if they fit, and with evenly chosen ones if not."""
-    names = list(map(_shortened, values))
-    step = math.ceil(len(names) * (max(map(len, names)) + 1) / _LETTERS_ACROSS)
-    # A reader cannot infer a skipped word, so up to 24 labels are slanted instead of skipped.
-    if step > 1 and len(names) <= 24:
-        ax.set_xticks(
-            np.arange(len(names)) + offset, names, rotation=45, ha="right", rotation_mode="anchor"
-        )
-    else:
-        ax.set_xticks(np.arange(0, len(names), step) + offset, names[::step])
-
-
 def _shortened(value: str) -> str:
-    """The end of a long value, which is where paths differ."""
-    return printable(value if len(value) <= 20 else f"…{value[-19:]}")
+    return canvas.shortened(value, _VALUE_LETTERS)
