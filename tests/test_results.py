@@ -87,7 +87,8 @@ def test_every_figure_in_the_readme_is_in_the_section_that_it_cites():
         assert figures_in(paragraph) <= measured, paragraph
 
 
-def test_the_front_page_repeats_the_first_table_of_the_benchmark():
+def test_the_front_pages_speeds_are_those_of_the_benchmark():
     benchmark = (RESULTS / "benchmark.md").read_text(encoding="utf-8")
     table = next(text for text in benchmark.split("\n\n") if text.startswith("|"))
-    assert table in (ROOT / "README.md").read_text(encoding="utf-8")
+    speed = (ROOT / "README.md").read_text(encoding="utf-8").split("## Speed")[1].split("##")[0]
+    assert len(figures_in(speed)) == 4 and figures_in(speed) <= figures_in(table)

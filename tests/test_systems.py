@@ -249,7 +249,7 @@ def test_the_files_of_python_and_of_the_system_are_no_part_of_a_bot(tmp_path):
 
 def test_files_that_may_be_on_two_drives(cli, write):
     """Under Wine, the working folder is on C: and the project is on Z:."""
-    bots = [ROOT / "experiments/keep_high.py", write("keep_high.py", keep_high)]
+    bots = [ROOT / "experiments/bots/keep_high.py", write("keep_high.py", keep_high)]
     names = [entrant.name for entrant in enter_all(bots)]
     assert len(set(names)) == 2 and all(name.endswith("/keep_high") for name in names)
     rules = ROOT / "experiments/rules/saved-rolls.toml"

@@ -88,7 +88,7 @@ def test_the_message_says_what_was_expected(right):
         (lambda: yatzy_sim.plot_distributions(3), "run must be a Run, .* not 3"),
         (lambda: yatzy_sim.solve("yacht").win_holds(right["view"]), "must be the Views of a Batch"),
         (lambda: yatzy_sim.best_hold(right["views"], sum), "must be the View of a Strategy"),
-        (lambda: yatzy_sim.load_rules(3), "rules must be a card's name"),
+        (lambda: yatzy_sim.load_rules(3), "rules must be a rule set's name"),
     ]:
         with pytest.raises(InputError, match=expected):
             call()

@@ -63,7 +63,7 @@ def test_the_batch_size_does_not_change_the_games():
     [
         ((KeepHigh, 0), "The number of games"),
         ((KeepHigh, 10**9), "from 1 to 100,000,000"),
-        ((len,), "is no strategy"),
+        ((len,), "is not a bot"),
         ((Strategy,), "must define choose_box and choose_hold"),
     ],
 )

@@ -95,7 +95,7 @@ def test_the_text_has_a_row_for_each_combination(cli, small):
         "small",
         *(f"bonus.points={points}, rolls={rolls}" for points in (5, 40) for rolls in (2, 3)),
     ]
-    assert "The openings that change most on bonus.points=40, rolls=3" in text
+    assert "The openings that change most under bonus.points=40, rolls=3" in text
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_the_text_has_a_row_for_each_combination(cli, small):
         ("--vary bonus.points=many", "Expected a whole number"),
         ("--vary bonus.points", "Write it as key=a,b,c"),
         ("--vary bonus=false --vary bonus.points=3", "must be a table"),
-        (f"--vary bonus.points={','.join(map(str, range(40)))}", "2 to 32 cards, not 41"),
+        (f"--vary bonus.points={','.join(map(str, range(40)))}", "2 to 32 rule sets, not 41"),
         ("yacht maxi", "yatzy-sim solve --rules maxi"),
     ],
 )

@@ -8,9 +8,8 @@ import pytest
 from bot_files import keep_high
 from helpers import ROOT, run_command, snapshot
 
-from yatzy_sim.cli.main import commands
-
 import yatzy_sim
+from yatzy_sim.cli.main import commands
 
 
 @pytest.mark.parametrize(
@@ -43,7 +42,7 @@ import yatzy_sim
         ("tournament --out bot.py/run", "Cannot write to"),
         ("tournament --out .", "holds other things, such as bot.py"),
         ("match greedy", "2 to 6 players, not 1"),
-        ("match x=greedy x=random", "Two entrants are called x"),
+        ("match x=greedy x=random", "Two bots are called x"),
         ("sweep greedy", "The parameters of greedy: face_ties, box_ties"),
         ("sweep bot.py --param threshold=4,x", "threshold must be a whole number"),
         ("replay greedy --game -1", "The game must be"),
@@ -205,3 +204,13 @@ def test_help_has_groups_headings_and_examples_that_parse(cli):
     for name, command in commands.commands.items():
         example = cli(name, "--help").stdout.split(f"Example:\n  yatzy-sim {name} ")[1]
         assert command.make_context(name, example.split()).params
+
+
+def test_a_report_for_print_has_the_labels_of_bots_with_parameters(cli):
+    high = "greedy:face_ties=high,box_ties=first"
+    cli("tournament", "greedy", high, "random", "-n", 50, "--rules", "yacht", "--out", "run")
+    words = ["--format", "svg", "--width", 3.4, "--no-caption"]
+    cli("report", "run", *words, "--name", f"{high}=k=1", "--name", "greedy")
+    chart = Path("run/charts/means.svg").read_text("utf-8")
+    assert 'width="244.8pt"' in chart and ">k=1<" in chart and ">greedy<" in chart
+    assert "random" not in chart and "seed" not in chart and not [*Path("run").rglob("*.png")]

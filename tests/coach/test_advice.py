@@ -29,7 +29,7 @@ def test_a_card_as_people_type_it(cli):
 
 @pytest.mark.slow
 def test_values_agree_with_an_independent_solver():
-    """That solver is slow, so only `yahtzee` is checked here. See results/peer_values.md too."""
+    """That solver is slow, so only `yahtzee` is checked here. See results/optimum.md too."""
     from experiments.peer_values import largest_difference
 
     moves, difference = largest_difference("yahtzee", positions=300)

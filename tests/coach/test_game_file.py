@@ -226,7 +226,7 @@ def test_a_persons_games_are_reviewed_together(cli, write):
     assert (
         printed["worst"][0]["examples"][0]["game"] == 2 and "chance" in printed["worst"][0]["habit"]
     )
-    assert "notes.txt" in result.stderr and "1 game of other cards" in result.stderr
+    assert "notes.txt" in result.stderr and "1 game of other rule sets" in result.stderr
     assert review(["club/a.txt", "club/b.txt"], player="al").games == 1
     with pytest.raises(InputError, match="Unknown player 'Cy'"):
         review("club/a.txt", player="Cy")

@@ -101,8 +101,8 @@ def test_a_question_has_the_facts_of_a_view(rules):
 @needs_cc
 def test_one_policy_gives_the_same_rows_in_python_javascript_and_c():
     subprocess.run(["cc", "-o", "bot", ROOT / "tests/programs/keep_high.c"], check=True)
-    scripts = [f"exec:node {shell_words(path)}" for path in ROOT.glob("experiments/*.js")]
-    bots = [ROOT / "experiments/keep_high.py", "exec:./bot", *scripts]
+    scripts = [f"exec:node {shell_words(path)}" for path in ROOT.glob("experiments/bots/*.js")]
+    bots = [ROOT / "experiments/bots/keep_high.py", "exec:./bot", *scripts]
     python, *others = (rows_of(bot, games=300, rules="yahtzee") for bot in bots)
     assert list(map(python.equals, others)) == [True] * 3
 

@@ -1,5 +1,6 @@
 """The commands that play and report runs: tournament, match, league, sweep, rerun and report."""
 
+import re
 from typing import Any
 
 import click
@@ -173,6 +174,28 @@ def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> 
     "report", "my-run --format pdf --width 3.4 --no-caption --name greedy=Baseline --name optimal"
 )
 @click.argument("run")
-def report_command(run: str) -> None:
+@click.option(
+    "--format",
+    type=click.Choice(["png", "svg", "pdf"], case_sensitive=False),
+    help="The format of the charts.  [default: png and svg]",
+)
+@click.option("--width", type=float, metavar="INCHES", help="The charts' width, from 3 to 20.")
+@click.option("--no-caption", is_flag=True, help="Leave out the text above each chart.")
+@click.option(
+    "--name",
+    "names",
+    multiple=True,
+    metavar="BOT[=LABEL]",
+    help="A bot to draw, and what to call it. May be repeated.  [default: the best 12]",
+)
+def report_command(run: str, no_caption: bool, names: tuple[str, ...], **settings: Any) -> None:
     """Draw the charts of a run or a league, and write its report.html."""
-    click.echo(yatzy_sim.write_report(run))
+    labels = dict(map(_bot_and_label, names)) or None
+    click.echo(yatzy_sim.write_report(run, caption=not no_caption, names=labels, **settings))
+
+
+def _bot_and_label(text: str) -> tuple[str, str]:
+    """Split BOT=LABEL. The bot's name may have parameters, as in greedy:face_ties=high=Greedy."""
+    bot = re.match(r"[^=]*:[^=]*=[^=,]*(,[^=]*=[^=,]*)*|[^=]*", text)
+    assert bot
+    return bot[0], text[bot.end() + 1 :] or bot[0]

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -21,7 +21,9 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
-from yatzy_sim.support.text_tables import Section, TextTable, sections_html
+
+if TYPE_CHECKING:
+    from yatzy_sim.support.text_tables import Section
 
 Joker = Literal["none", "forced", "free"]
 
@@ -78,6 +80,8 @@ class Rules:
         return f"load_rules({self.source!r})"
 
     def _repr_html_(self) -> str:
+        from yatzy_sim.support.text_tables import sections_html
+
         return sections_html(rules_sections(self))
 
     def __hash__(self) -> int:
@@ -287,8 +291,10 @@ def box_label(rules: Rules, name: str) -> str:
     return rules.label(name, label[:1].upper() + label[1:])
 
 
-def rules_sections(rules: Rules) -> list[Section]:
+def rules_sections(rules: Rules) -> list["Section"]:
     """The rules in full: a summary, a table of the boxes, and notes on how turns are played."""
+    from yatzy_sim.support.text_tables import TextTable
+
     rows = []
     for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
         best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
