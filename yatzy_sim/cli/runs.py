@@ -1,6 +1,5 @@
 """The commands that play and report runs: tournament, match, league, sweep, rerun and report."""
 
-import re
 from typing import Any
 
 import click
@@ -190,12 +189,5 @@ def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> 
 )
 def report_command(run: str, no_caption: bool, names: tuple[str, ...], **settings: Any) -> None:
     """Draw the charts of a run or a league, and write its report.html."""
-    labels = dict(map(_bot_and_label, names)) or None
-    click.echo(yatzy_sim.write_report(run, caption=not no_caption, names=labels, **settings))
-
-
-def _bot_and_label(text: str) -> tuple[str, str]:
-    """Split BOT=LABEL. The bot's name may have parameters, as in greedy:face_ties=high=Greedy."""
-    bot = re.match(r"[^=]*:[^=]*=[^=,]*(,[^=]*=[^=,]*)*|[^=]*", text)
-    assert bot
-    return bot[0], text[bot.end() + 1 :] or bot[0]
+    chosen = list(names) or None
+    click.echo(yatzy_sim.write_report(run, caption=not no_caption, names=chosen, **settings))

@@ -25,6 +25,8 @@ _SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the roun
 class Move:
     """One legal move and its value, from `advise`. It prints as a person would say it.
 
+    The last three attributes describe play for the mean, and are empty with a target or opponents.
+
     Attributes:
         move: The move as text, such as "hold 5 5 5", "hold nothing" or "score fives".
         value: The expected final score after this move, with optimal play from there on.
@@ -37,8 +39,6 @@ class Move:
             is None if the rules have no bonus, or a table of more than 128 MB.
         likely_boxes: The chance that the turn then ends in each box, the likeliest first.
         scratch_chances: The part of each of those chances in which the box gets no points.
-
-    The last three describe play for the mean, so they are empty with a target or with opponents.
     """
 
     move: str

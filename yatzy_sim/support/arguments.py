@@ -31,7 +31,7 @@ SHARED_ARGUMENTS = {
     "scheduler": "The address of a Dask scheduler, whose workers then play the games.",
     "store_code": "Keep a copy of each bot's code and data in the run, so that it can play again.",
     "title": "A title to use in place of the chart's own.",
-    "caption": "If false, the notes under the title are left out.",
+    "caption": "If false, the notes and the chart's own title are left out.",
     "names": "The bots to draw, or a dict from their names to labels. By default, the best 12.",
     "run": "A run, as `tournament`, `match`, `sweep` and `load_run` return it, or its folder.",
     "ax": "The matplotlib axes to draw on. By default, those of a new figure.",

@@ -12,7 +12,7 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import as_path, atomic_file, writing_to
 from yatzy_sim.support.runtime import log
 
-_SIGNED = (".html", ".svg", ".png")  # readers of these ignore a comment at the end
+_SIGNED = (".html", ".svg", ".png", ".pdf")  # readers of these ignore a comment at the end
 
 
 def may_replace(path: Path, *own: bytes) -> bool:
