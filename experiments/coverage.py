@@ -8,11 +8,12 @@ from itertools import combinations, zip_longest
 import numpy as np
 
 from experiments.findings import save, section, table, verdict
-from yatzy_sim import exact, solve, tournament
+from yatzy_sim import exact, match, solve, tournament
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import (
     RunningSums,
+    adjusted_share_ci95,
     count_scores,
     difference_ci95,
     loss_ci95,
@@ -26,7 +27,13 @@ MOST_GAMES = 1_000
 LEAST_COVERAGE = 0.93
 
 BOTS = ["par", "bonus-pace", "greedy"]
-MATCHES = [("optimal", "par"), ("optimal", "greedy"), ("greedy", "random"), ("par", "random")]
+MATCHES = [
+    ("optimal", "par"),
+    ("greedy", "greedy"),
+    ("optimal", "greedy"),
+    ("greedy", "random"),
+    ("par", "random"),
+]
 LEAGUES = {
     "three close bots": ["optimal", "par", "bonus-pace"],
     "the same and a hopeless one": ["optimal", "par", "bonus-pace", "random"],
@@ -89,24 +96,35 @@ def long_match(a: str, b: str) -> tuple[Floats, float]:
     return (np.sign(totals[0] - totals[1]) + 1) / 2, win + tie / 2
 
 
+@cache
+def adjusted_match(a: str, b: str) -> Floats:
+    """The first bot's share of each game's win, with the luck taken out."""
+    rows = match([a, b], games=ALL_GAMES, luck_adjust=True).games(["adjusted_win_share"])
+    return rows["adjusted_win_share"].to_numpy()[::2]
+
+
 def shares() -> str:
     rows = []
     for a, b in MATCHES:
         wins, truth = long_match(a, b)
+        kinds = (wins, share_ci95), (adjusted_match(a, b), adjusted_share_ci95)
         for games in (10, 30, 1_000):
-            hits = []
-            for sample in samples(games):
-                (sums := RunningSums(1)).add(wins[None, sample])
-                hits.append(abs(sums.mean(0) - truth) <= (sums.ci95(0, share_ci95) or 0))
-            rows.append([f"`{a}` against `{b}`", f"{truth:.4%}", games, *cells(hits)])
-    return table(["Share of the wins of", "True share", "Games", "Covers", "At least 93%"], rows)
+            hits: list[list[bool]] = [[], []]
+            for (series, method), own in zip(kinds, hits, strict=True):
+                for sample in samples(games):
+                    (sums := RunningSums(1)).add(series[None, sample])
+                    own.append(abs(sums.mean(0) - truth) <= (sums.ci95(0, method) or 0))
+            rows.append([f"`{a}` against `{b}`", f"{truth:.4%}", games, *cells(*hits)])
+    header = ["Share of the wins of", "True share", "Games", "Plain", "Luck-adjusted"]
+    return table([*header, "At least 93%"], rows)
 
 
-def results(bots: list[str], sample: slice | None) -> Results:
+def results(bots: list[str], sample: slice | None, is_adjusted: bool = False) -> Results:
     """The results of a league in these games, or else the true shares of very many games."""
     games, wins = np.zeros((2, len(bots), len(bots), GROUPS))
     for a, b in combinations(range(len(bots)), 2):
         won, share = long_match(bots[a], bots[b])
+        won = adjusted_match(bots[a], bots[b]) if is_adjusted else won
         if sample:
             groups = np.arange(len(won[sample])) % GROUPS
             games[a, b] = np.bincount(groups, minlength=GROUPS)
@@ -117,12 +135,12 @@ def results(bots: list[str], sample: slice | None) -> Results:
     return Results(games, wins)
 
 
-def league_hits(bots: list[str], games: int) -> dict[str, list[bool]]:
+def league_hits(bots: list[str], games: int, is_adjusted: bool) -> dict[str, list[bool]]:
     """For each kind of figure, whether each that the leagues have shown was right."""
     names, hits = list(map(str, range(len(bots)))), defaultdict(list)
     true = {one.name: one.rating for one in elo_ratings(names, results(bots, None))}
     for sample in samples(games):
-        rated = elo_ratings(names, results(bots, sample))
+        rated = elo_ratings(names, results(bots, sample, is_adjusted))
         middle = np.mean([true[one.name] for one in rated if not one.bound])
         for one, below in zip_longest(rated, rated[1:]):
             error = float(true[one.name] - middle - one.rating)
@@ -140,11 +158,11 @@ def leagues() -> str:
     rows = []
     for name, bots in LEAGUES.items():
         for games in (10, 100, MOST_GAMES):
-            hits = league_hits(bots, games)
-            rows.append(
-                [f"{name}: {', '.join(bots)}", games, *cells(hits["ratings"], hits["leads"])]
-            )
-    return table(["League of", "Games", "Ratings and bounds", "Leads", "At least 93%"], rows)
+            both = (league_hits(bots, games, is_adjusted) for is_adjusted in (False, True))
+            shown = cells(*(hits[kind] for hits in both for kind in ("ratings", "leads")))
+            rows.append([f"{name}: {', '.join(bots)}", games, *shown])
+    figures = ["Ratings and bounds", "Leads", "Luck-adjusted ratings", "Luck-adjusted leads"]
+    return table(["League of", "Games", *figures, "At least 93%"], rows)
 
 
 if __name__ == "__main__":

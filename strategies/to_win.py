@@ -8,7 +8,7 @@ from yatzy_sim import BatchStrategy, Bools, Ints, Views, solve
 class ToWin(BatchStrategy):
     """Take risks when behind and play safe when ahead. Without opponents, play like optimal."""
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     needs_table: ClassVar[bool] = True
 
     def choose_holds(self, views: Views) -> Bools:

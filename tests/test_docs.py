@@ -9,7 +9,7 @@ from helpers import ROOT
 import yatzy_sim
 from docs.generate import PAGES, PUBLIC, api_page, run_examples, without_timings
 
-WITH_OWN_TEST = ("learning", "tutorial")
+WITH_OWN_TEST = ("learning", "tutorial", "wins")
 
 
 def read(name):
@@ -56,6 +56,14 @@ def test_the_tutorial_shows_what_it_says_and_ends_with_a_better_bot():
     gain, ci95 = re.search(r"my-bot gains \+([\d.]+) ± ([\d.]+)", printed).groups()
     assert float(gain) > float(ci95)
     assert re.search(r"^par +my-value +", printed, re.M)
+
+
+@pytest.mark.slow
+def test_the_bot_that_is_tuned_for_the_win_wins_more():
+    printed = check_examples("wins")
+    gain, ci95 = re.search(r"risky gains \+([\d.]+) ± ([\d.]+)% of the win", printed).groups()
+    assert float(gain) > 2 * float(ci95)
+    assert "risky:risk=0.0 is stronger than risky" in printed
 
 
 def test_a_wrong_output_is_rewritten_and_shortened():

@@ -7,7 +7,8 @@ from .analysis.exact.distribution import Distribution as Distribution, exact as 
 from .analysis.house_rules import RulesComparison as RulesComparison, compare_rules as compare_rules
 from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
-from .analysis.review.losses import Review as Review, review as review
+from .analysis.review.losses import review as review
+from .analysis.review.result import Review as Review
 from .analysis.tune.tuning import Tuning as Tuning, tune as tune
 from .bots.errors import StrategyError as StrategyError
 from .bots.solution import (

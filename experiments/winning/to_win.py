@@ -3,7 +3,7 @@
 from experiments.findings import save, section, table, verdict
 from yatzy_sim import Run, match
 
-GAMES_BY_OPPONENTS = {1: 8_000_000, 3: 400_000}
+GAMES_BY_OPPONENTS = {1: 4_000_000, 3: 200_000}
 PUBLISHED = 0.509
 
 
@@ -14,6 +14,7 @@ def shares(run: Run) -> list[object]:
         len(others),
         f"{bold['games']:,}",
         f"{bold['win_share']:.2%} ± {bold['ci95']:.2%}",
+        f"{bold['adjusted_win_share']:.2%} ± {bold['adjusted_ci95']:.2%}",
         f"{even:.0%}",
         verdict(bold["win_share"] - bold["ci95"] > even),
         f"{bold['mean']:.1f}",
@@ -36,13 +37,14 @@ def second_seat(run: Run) -> str:
 
 if __name__ == "__main__":
     runs = [
-        match(["to-win", *["optimal"] * opponents], games=games)
+        match(["to-win", *["optimal"] * opponents], games=games, luck_adjust=True)
         for opponents, games in GAMES_BY_OPPONENTS.items()
     ]
     header = [
         "Opponents",
         "Games",
         "Wins of `to-win`",
+        "Luck-adjusted",
         "Even share",
         "Clearly above it",
         "Its mean",

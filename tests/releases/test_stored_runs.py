@@ -37,7 +37,8 @@ def test_it_opens_whole(run):
     for path, then in leaves(printed).items():
         is_widened = str(path[-1]).endswith("ci95")  # these were too narrow for so few games
         assert then <= now[path] <= 1.2 * then + 2 if is_widened else now[path] == then
-    assert stored.finished and len(stored.games()) == 50 * len(stored.summary())
+    bots = len(stored.summary()) * (1 + len(stored.manifest.opponents))
+    assert stored.finished and len(stored.games()) == 50 * bots
     assert before == snapshot(run)
 
 

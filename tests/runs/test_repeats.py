@@ -190,7 +190,7 @@ def test_evaluate_explains_shared_state_too_but_not_an_ordinary_failure(write):
         assert "alone" not in str(raised.value)
 
 
-@pytest.mark.parametrize("words", ["tournament to-win greedy", "compare to-win optimal"])
+@pytest.mark.parametrize("words", ["tournament to-win greedy", "moves to-win --out m.parquet"])
 def test_a_bot_that_reads_opponents_is_pointed_to_a_match(cli, write, words):
     rules = ["--rules", write("small.toml", SMALL_RULES)]
     notes = cli(*words.split(), "-n", 20, *rules).stderr

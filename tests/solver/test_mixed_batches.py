@@ -9,6 +9,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
+from yatzy_sim.solver.goals import goal_values
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import action_values, optimal_actions
 from yatzy_sim.solver.winning import risk_of
@@ -29,7 +30,8 @@ def test_a_batch_of_mixed_turns_and_rolls_gives_what_each_position_gives_alone(r
 
     def odds(some):
         needed = np.full(len(some.hand), table.expected_score / 2)
-        return risk_of(table).odds(some, needed, needed, as_chances=True, rolling=True)
+        goal = risk_of(table).goal(some, needed, needed, as_chances=True, rolling=True)
+        return goal_values(rules, goal, rolling=True)
 
     for compute in (
         lambda some: action_values(table, some),

@@ -255,3 +255,12 @@ def test_a_result_is_fetched_only_when_it_is_ready_and_with_no_timeout(address, 
     monkeypatch.setattr(Future, "result", result)
     assert tournament("greedy", games=10, scheduler=address).finished
     assert set(calls) == {(True, None)}
+
+
+@pytest.mark.slow
+def test_a_cluster_takes_the_same_luck_out_of_the_wins(write, address):
+    bots, options = [write("bot.py", keep_high), "to-win"], {"games": 60, "rules": "yacht"}
+    there, here = (match(bots, luck_adjust=True, scheduler=at, **options) for at in (address, None))
+    pd.testing.assert_frame_equal(stored_rows(there.path), stored_rows(here.path))
+    there, here = (compare(*bots, against=bots, scheduler=at, **options) for at in (address, None))
+    assert there.as_dict() == here.as_dict()

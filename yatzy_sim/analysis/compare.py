@@ -9,19 +9,35 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.evaluation import RAW_SCORES
-from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, PairTotals, as_json
+from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, Judge, PairTotals, as_json
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.coach.single_game import ROUNDING
 from yatzy_sim.game import engine
-from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, game_count, seed_number
+from yatzy_sim.game.limits import (
+    COMPARE_GAMES,
+    DEFAULT_MARGIN,
+    DEFAULT_WIN_MARGIN,
+    game_count,
+    seed_number,
+)
 from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.lineup.entering import StrategyLike, enter_all
+from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter_all
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import BotKind
+from yatzy_sim.runs.measure import (
+    RAW_SCORES,
+    SHOWN_TIMES,
+    Measure,
+    against_text,
+    check_plays_for_points,
+    enter_opponents,
+    figure_text,
+    measure_of,
+    unit_text,
+)
 from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
@@ -31,12 +47,13 @@ from yatzy_sim.support.arguments import (
 )
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.statistics import RunningSums, difference_ci95
+from yatzy_sim.support.statistics import UNSEEN_SHARE, RunningSums, difference_ci95
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import Group, JobContext, Scores, score_games
+from yatzy_sim.support.text_tables import Printable, Section
+from yatzy_sim.workers.context import Group, JobContext, place_of
 from yatzy_sim.workers.jobs import Chunk, Work, Workers
 from yatzy_sim.workers.repeatability import fields_read, start_checker, warn_about_bot
+from yatzy_sim.workers.scoring import Handicaps, Scores, score_games
 
 Verdict = Literal["a", "b", "equal", "undecided"]
 
@@ -79,6 +96,8 @@ class Comparison(Printable):
         b: The second bot's name. Each bot played `games` games of `seed` under `rules`.
         verdict: "a" or "b" for the better one, "equal" if they are within `margin` of each other,
             or "undecided" if the games ran out first.
+        measure: "points", or "win" if each played `against` the bots of these names. Then every
+            figure is a share of the win, and those of the disagreements are estimates.
         difference: The mean score of a minus that of b.
         ci95: Half the width of the 95% interval of `difference`. It allows for the early stop.
         luck_adjusted: False if the rules have no value table, so that raw scores were used.
@@ -99,6 +118,8 @@ class Comparison(Printable):
     luck_adjusted: bool
     disagreements: list[Disagreement]
     first_only: bool
+    measure: Measure
+    against: list[str]
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -107,8 +128,9 @@ class Comparison(Printable):
 
     def sections(self) -> list[Section]:
         headline = (
-            f"{self._conclusion()}\n{self.rules.name}, {counted(self.games, 'game')} each, "
-            f"seed {self.seed}, {'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
+            f"{self._conclusion()}\n{self.rules.name}, {counted(self.games, 'game')} each"
+            f"{against_text(self.against)}, seed {self.seed}, "
+            f"{'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
         )
         if not self.disagreements:
             return [headline, "They were not seen to make different moves."]
@@ -121,20 +143,23 @@ class Comparison(Printable):
         ]
 
     def _conclusion(self) -> str:
+        unit, figure = unit_text(self.measure), partial(figure_text, self.measure)
         if self.verdict in ("a", "b"):
             better, worse = (self.a, self.b) if self.verdict == "a" else (self.b, self.a)
-            lead = interval(abs(self.difference), self.ci95)
-            return f"{better} is stronger than {worse}, by {lead} points a game."
-        lead = f"{self.a} minus {self.b} is {interval(self.difference, self.ci95, sign='+')}."
+            lead = figure(abs(self.difference), self.ci95)
+            return f"{better} is stronger than {worse}, by {lead} {unit}."
+        lead = f"{self.a} minus {self.b} is {figure(self.difference, self.ci95, sign='+')}."
         if self.verdict == "equal":
-            return f"They are equal to within {self.margin:g} points a game: {lead}"
+            return f"They are equal to within {figure(self.margin, 0)} {unit}: {lead}"
         return f"It is too close to call: {lead} Allow more --games, or a wider --margin."
 
     def _kind_lines(self, rank: int, kind: Disagreement) -> str:
         case, weight = kind.example, f"happens {kind.times:.2g} times a game"
         if kind.points is not None:
             gainer = self.a if kind.points >= 0 else self.b
-            weight = f"gives {gainer} {abs(kind.points):.2g} points a game, and {weight}"
+            gain = f"{SHOWN_TIMES[self.measure] * abs(kind.points):.2g}"
+            gain = f"an estimated {gain}%" if self.measure == "win" else gain
+            weight = f"gives {gainer} {gain} {unit_text(self.measure)}, and {weight}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
         return "\n   ".join([title, weight, *case.lines(self.rules, case.remark)])
 
@@ -144,7 +169,8 @@ def compare(
     a: StrategyLike,
     b: StrategyLike,
     *,
-    margin: float = DEFAULT_MARGIN,
+    against: Lineup = (),
+    margin: float | None = None,
     games: int = COMPARE_GAMES,
     seed: int = 0,
     rules: RulesLike = None,
@@ -158,7 +184,8 @@ def compare(
     Args:
         a: A name or file as on the command line, or a class or instance of a bot.
         b: The bot to compare it with.
-        margin: Two bots count as equal if they differ by less than this many points per game.
+        margin: Two bots count as equal if they differ by less than this. By default it is 0.1
+            points a game, or with `against` a share of the win of 0.001.
         games: The most games to play.
 
     Returns:
@@ -174,12 +201,12 @@ def compare(
         >>> result.verdict, result.games, round(result.difference)
         ('b', 250, -72)
     """
-    if math.isinf(margin := positive_number(margin, "The margin", "points")):
-        raise InputError("The margin must be finite.")
     games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
     options, entrants = JobOptions(jobs, timeout, scheduler), enter_all([a, b], plugins, timeout)
+    opponents = enter_opponents(against, plugins, timeout)
+    margin = _checked_margin(margin, "win" if opponents else "points")
     adjusted = table_if_any(rules, RAW_SCORES, jobs) is not None
-    with Workers(entrants, rules, seed, options, with_table=adjusted) as workers:
+    with Workers(entrants, rules, seed, options, with_table=adjusted, against=opponents) as workers:
         start_checker(workers)
         last = _play_until_clear(workers, games, margin)
         for index in (0, 1):
@@ -187,7 +214,20 @@ def compare(
         disagreements = _find_disagreements(workers, last.games)
     names = [entrant.name for entrant in entrants]
     first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
-    return Comparison(first, second, rules, seed, margin, *last, adjusted, *disagreements)
+    judged_by = measure_of(workers.setup), [one.name for one in opponents]
+    return Comparison(
+        first, second, rules, seed, margin, *last, adjusted, *disagreements, *judged_by
+    )
+
+
+def _checked_margin(margin: float | None, measure: Measure) -> float:
+    if margin is None:
+        return DEFAULT_MARGIN if measure == "points" else DEFAULT_WIN_MARGIN
+    if math.isinf(margin := positive_number(margin, "The margin", "points or wins")):
+        raise InputError("The margin must be finite.")
+    if measure == "win" and margin >= 1:
+        raise InputError("With --against, the margin is a share of the win, such as 0.01 for 1%.")
+    return margin
 
 
 class _Look(NamedTuple):
@@ -198,23 +238,29 @@ class _Look(NamedTuple):
 
 
 def _play_until_clear(workers: Workers, most_games: int, margin: float) -> _Look:
-    a, b = workers.setup.entrants
+    a, b = workers.setup.members((0, 1))
     is_one_bot = (a.identity, a.values) == (b.identity, b.values)
+    measure, groups = measure_of(workers.setup), map(workers.setup.group_of, (0, 1))
+    handicaps = {group: workers.handicaps(group) for group in groups}
     sums = RunningSums(3)  # of the difference, and of each bot's raw score
     counts, so_far = looks(most_games), ""
     try:
         for games in counts:
             title = f"{so_far}; playing on" if so_far else "Playing"
             while sums.count < games:
-                scores = _play(workers, range(sums.count, games)[:_MOST_IN_MEMORY], title)
+                scores = _play(
+                    workers, handicaps, range(sums.count, games)[:_MOST_IN_MEMORY], title
+                )
                 sums.add(np.array([scores[0, 1] - scores[1, 1], *scores[:, 0]]))
             sd, *totals_sds = map(sums.sd, range(3))
-            unseen = 0 if is_one_bot else max(one or 0 for one in totals_sds)
+            unseen = UNSEEN_SHARE if measure == "win" else max(one or 0 for one in totals_sds)
+            unseen = 0 if is_one_bot else unseen
             ci95 = None if sd is None else half_width(games, sd, unseen, len(counts))
             look = _Look(verdict_on(sums.mean(0), ci95, margin), sums.mean(0), ci95, games)
             if look.verdict != "undecided":
                 break
-            so_far = f"{interval(look.difference, ci95, sign='+')} after {counted(games, 'game')}"
+            lead = figure_text(measure, look.difference, ci95, sign="+")
+            so_far = f"{lead} after {counted(games, 'game')}"
     except KeyboardInterrupt as interrupt:
         if so_far:
             interrupt.add_note(f"{a.name} minus {b.name} was {so_far}.")
@@ -244,15 +290,18 @@ def verdict_on(difference: float, ci95: float | None, margin: float) -> Verdict:
     return "equal" if abs(difference) + ci95 < margin else "undecided"
 
 
-def _play(workers: Workers, games: range, title: str) -> Floats:
+def _play(workers: Workers, handicaps: dict[Group, Handicaps], games: range, title: str) -> Floats:
     """[bot, raw or adjusted, game]: the scores, in the same order however the work is split."""
     scores = np.empty((2, 2, len(games)))
 
     def keep(chunk: Chunk[Scores]) -> None:
-        first = chunk.games.start - games.start
-        scores[chunk.group[0], :, first : first + len(chunk.games)] = chunk.result
+        index, first, found = chunk.group[0], chunk.games.start - games.start, chunk.result
+        check_plays_for_points(workers.setup, index, found.reads, words)
+        scores[index, :, first : first + len(chunk.games)] = found.raw, found.adjusted
 
-    workers.map_games(score_games, [Work((0,), [games]), Work((1,), [games])], keep, title=title)
+    words = ["compare", *(bot.argument for bot in workers.setup.members((0, 1)))]
+    work = [Work(group, [games], (own,)) for group, own in handicaps.items()]
+    workers.map_games(score_games, work, keep, title=title)
     return scores
 
 
@@ -270,52 +319,61 @@ def _find_disagreements(workers: Workers, games: int) -> tuple[list[Disagreement
 
 
 def _may_use_memory(workers: Workers, index: int) -> bool:
-    reads = workers.call(fields_read, (index,), range(_GAMES_WATCHED))
+    reads = workers.call(fields_read, workers.setup.group_of(index), range(_GAMES_WATCHED))
     return "memory" in reads or workers.setup.entrants[index].kind is BotKind.PROGRAM
 
 
 def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreement]:
     """Have each bot play half of the games, while the other is asked about the same positions."""
-    rules, has_table = workers.setup.rules, workers.setup.optimum is not None
+    rules = workers.setup.rules
+    measure = None if workers.setup.optimum is None else measure_of(workers.setup)
     halves = range(games // 2), range(games // 2, games)
     totals = [PairTotals(rules) for _ in halves]
 
     def lead(leader: int) -> None:
         arguments = halves[leader], leader, first_only
-        totals[leader] = workers.backend.call(_play_shadowed, (0, 1), *arguments)
+        totals[leader] = workers.backend.call(
+            _play_shadowed, (0, 1, *workers.setup.opponents), *arguments
+        )
 
     workers.run_tasks(partial(lead, leader) for leader in (0, 1) if halves[leader])
     totals[0] += totals[1]
     groups = totals[0].grouped(lambda cell: (cell.first, cell.second))
-    found = [_disagreement(rules, cells, games, has_table) for cells in groups]
+    found = [_disagreement(rules, cells, games, measure) for cells in groups]
     return sorted(found, key=lambda kind: (-abs(kind.points or 0), -kind.times))
 
 
-def _disagreement(rules: Rules, cells: list[Cell], games: int, has_table: bool) -> Disagreement:
+def _disagreement(
+    rules: Rules, cells: list[Cell], games: int, measure: Measure | None
+) -> Disagreement:
+    """`measure` is None if there is no table to value the moves by."""
     a, b = cells[0].first, cells[0].second
     return Disagreement(
         a_move=str(a),
         b_move=f"{b}, but of other faces" if a == b else str(b),
-        points=sum(cell.points for cell in cells) / games if has_table else None,
+        points=sum(cell.points for cell in cells) / games / SHOWN_TIMES[measure]
+        if measure
+        else None,
         times=sum(cell.times for cell in cells) / games,
-        example=_fork(rules, cells[0].case, has_table),
+        example=_fork(rules, cells[0].case, measure),
     )
 
 
-def _fork(rules: Rules, case: Case, has_table: bool) -> Fork:
+def _fork(rules: Rules, case: Case, measure: Measure | None) -> Fork:
     a, b = move_words(case.first, rules), move_words(case.second, rules)
     better, worse = (a, b) if case.points >= 0 else (b, a)
-    if not has_table:
+    if not measure:
         remark = f"{a}, against {b}"
     elif abs(case.points) <= ROUNDING:
         remark = f"{better} is as good as {worse}"
     else:
         remark = f"{better} beats {worse} by {abs(case.points):.2f}"
+        remark += "% of the win" if measure == "win" else ""
     return Fork(
         **vars(case.position),
         a_move=move_words(case.first),
         b_move=move_words(case.second),
-        points=case.points if has_table else None,
+        points=case.points / SHOWN_TIMES[measure] if measure else None,
         remark=remark,
     )
 
@@ -323,22 +381,29 @@ def _fork(rules: Rules, case: Case, has_table: bool) -> Fork:
 def _play_shadowed(
     context: JobContext, group: Group, games: range, leader: int, first_only: bool
 ) -> PairTotals:
-    shadow = _Shadow(context, group[1 - leader], games, first_only)
-    list(context.play((group[leader],), games, [shadow], batch_size=len(games)))
+    shadow = _Shadow(context, group[1 - leader], "win" if group[2:] else "points", first_only)
+    list(context.play((group[leader], *group[2:]), games, [shadow], batch_size=len(games)))
     return shadow.totals
 
 
 class _Shadow:
-    """Watches one batch of a bot's games, and asks another bot for its move in each position."""
+    """Watches a bot's games, and asks another bot for its move in each position."""
 
-    def __init__(self, context: JobContext, index: int, games: range, first_only: bool) -> None:
+    def __init__(self, context: JobContext, index: int, measure: Measure, first_only: bool) -> None:
         self.totals = PairTotals(context.rules)  # a's move against b's; marked if b's is better
-        self._player, self._is_b = context.player(index), index == 1
-        self._table = None if context.setup.optimum is None else table_for(context.rules)
+        self._new_player, self._is_b = partial(context.player, index), index == 1
+        has_table = context.setup.optimum is not None
+        self._judge = Judge(table_for(context.rules), measure) if has_table else None
         self._first_only = first_only
-        self._disagreed = np.zeros(len(games), np.bool_)  # the last time that it was asked
+        self._first_game = -1  # of the present batch
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
+        assert decision.cards
+        if place_of(decision):
+            return
+        if (numbers := decision.cards.numbers)[0] != self._first_game:
+            self._first_game, self._player = numbers[0], self._new_player()
+            self._disagreed = np.zeros(len(numbers), np.bool_)  # the last time that it was asked
         # After an early stop, a bot that would have rolled on is not asked for a box.
         stopped = (decision.kind == "box") & (decision.positions.rolls_left > 0)
         asked = ~(self._disagreed[decision.rows] & (stopped | self._first_only))
@@ -352,9 +417,9 @@ class _Shadow:
         decision = replace(decision, rows=decision.rows[differs])
         a, b = (made[differs], own[differs]) if self._is_b else (own[differs], made[differs])
         points = np.zeros(len(decision))
-        if self._table:
+        if self._judge:
             points += (
-                self._table.evaluate_moves(decision, a).value
-                - self._table.evaluate_moves(decision, b).value
+                self._judge.evaluate_moves(decision, a).value
+                - self._judge.evaluate_moves(decision, b).value
             )
         self.totals.note(decision, a, b, points, points < 0)

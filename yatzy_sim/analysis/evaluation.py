@@ -1,8 +1,8 @@
 """`evaluate`: a bot's mean score, played in this process, for training loops and notebooks."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,23 +14,32 @@ from yatzy_sim.bots.strategy import Bot
 from yatzy_sim.game.limits import DEFAULT_GAMES, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.lineup.entering import StrategyLike, enter, playable
+from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter, labelled, playable
 from yatzy_sim.players.error_messages import explain_if_fine_alone
 from yatzy_sim.plugins.entrant import BotKind, Entrant, describe
 from yatzy_sim.plugins.host import Host
 from yatzy_sim.plugins.objects import LiveObject
-from yatzy_sim.solver.tables import table_for
+from yatzy_sim.runs.measure import (
+    RAW_SCORES,
+    MeanScore,
+    Measure,
+    against_text,
+    check_opponent_count,
+    check_plays_for_points,
+    figure_text,
+    measure_of,
+)
+from yatzy_sim.solver.tables import table_for, table_if_any
 from yatzy_sim.solver.value_table import REGRET_BATCH
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.statistics import RunningSums, loss_ci95
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, interval
-from yatzy_sim.workers.context import JobContext, Setup, play_games, score_games
+from yatzy_sim.workers.context import JobContext, Setup, play_games
 from yatzy_sim.workers.pool import open_context
+from yatzy_sim.workers.scoring import find_handicaps, score_games
 
 MAX_GAMES = 100_000_000  # because the total of every game is kept in memory
-RAW_SCORES = "Raw scores are used, which takes many more games."  # if there is no table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,10 +48,12 @@ class Evaluation(Printable):
 
     Attributes:
         name: The bot's name. It played the first games of `seed` under `rules`.
-        mean: Its mean score. `ci95` is the half-width of the 95% confidence interval.
-        sd: The standard deviation of its scores.
+        measure: "points", or "win" if it played `against` the bots of these names.
+        mean: Its mean score, or its share of the win, which is luck-adjusted if the rules have a
+            table. `ci95` is the half-width of the 95% confidence interval.
+        sd: The standard deviation of that figure in one game.
         totals: An array with the score of each game.
-        adjusted_mean: With `luck_adjust`, the mean with the luck of the dice taken out.
+        adjusted_mean: The mean with the luck of the dice taken out, if that was done.
             `adjusted_ci95` is the half-width of its interval.
     """
 
@@ -55,18 +66,21 @@ class Evaluation(Printable):
     totals: Ints
     adjusted_mean: float | None = None
     adjusted_ci95: float | None = None
+    measure: Measure = "points"
+    against: list[str] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         """The attributes as a dict that `json.dumps` accepts."""
         return vars(self) | {"rules": self.rules.name, "totals": self.totals.tolist()}
 
     def sections(self) -> list[Section]:
-        text = f"{self.name} averages {interval(self.mean, self.ci95)}"
+        figure = figure_text(self.measure, self.mean, self.ci95)
+        text = f"{self.name} {'wins' if self.against else 'averages'} {figure}"
         if self.adjusted_mean is not None:
-            text += f", or luck-adjusted {interval(self.adjusted_mean, self.adjusted_ci95)}"
-        return [
-            f"{text}.\n{self.rules.name}, {counted(len(self.totals), 'game')}, seed {self.seed}"
-        ]
+            adjusted = interval(self.adjusted_mean, self.adjusted_ci95)
+            text += ", luck-adjusted" if self.against else f", or luck-adjusted {adjusted}"
+        games = counted(len(self.totals), "game") + against_text(self.against)
+        return [f"{text}.\n{self.rules.name}, {games}, seed {self.seed}"]
 
 
 @shared_arguments
@@ -76,6 +90,8 @@ def evaluate(
     seed: int = 0,
     rules: RulesLike = None,
     luck_adjust: bool = False,
+    *,
+    against: Lineup = (),
 ) -> Evaluation:
     """Play a bot as it is now, in this process and on one core, and return how it scored.
 
@@ -97,21 +113,42 @@ def evaluate(
     """
     games = whole_number(games, "The number of games", 1, MAX_GAMES)
     seed, rules = seed_number(seed), load_rules(rules)
-    optimum = table_for(rules).expected_score if luck_adjust else None
-    totals, sums = np.empty(games, np.int32), RunningSums(2)
-    with context_for(strategy, Setup(rules, seed, (), optimum)) as context:
-        size = context.batch_size((0,)) if optimum is None else REGRET_BATCH
-        for first in range(0, games, size):
-            try:
-                scores = score_games(context, (0,), range(first, min(first + size, games)))
-            except StrategyError as error:
-                raise explain_if_fine_alone(error, partial(play_games, context, (0,))) from None
-            totals[first : first + size] = scores.totals
-            totals_and_losses = scores.totals, (optimum or 0) - scores.adjusted
-            sums.add(np.array(totals_and_losses, float))
-    figures = sums.mean(0), sums.ci95(0), sums.sd(0)
-    adjusted = () if optimum is None else (optimum - sums.mean(1), sums.ci95(1, loss_ci95))
-    return Evaluation(context.setup.entrants[0].name, rules, seed, *figures, totals, *adjusted)
+    opponents = [bot for _, bot in labelled(against)]
+    check_opponent_count(len(opponents))
+    table = table_for(rules) if luck_adjust else None
+    table = table or (table_if_any(rules, RAW_SCORES) if opponents else None)
+    setup = Setup(rules, seed, (), table.expected_score if table else None)
+    with ExitStack() as exits:
+        others = [
+            exits.enter_context(context_for(one, setup, is_lasting=True)) for one in opponents
+        ]
+        context = JobContext.joined(exits.enter_context(context_for(strategy, setup)), *others)
+        totals, raw, adjusted = _play(context, games)
+    name, *names = (entrant.name for entrant in context.setup.entrants)
+    main = adjusted if opponents else raw
+    result = Evaluation(name, rules, seed, main.mean, main.ci95, main.sd, totals)
+    if table:
+        result = replace(result, adjusted_mean=adjusted.mean, adjusted_ci95=adjusted.ci95)
+    return replace(result, measure=measure_of(context.setup), against=names)
+
+
+def _play(context: JobContext, games: int) -> tuple[Ints, MeanScore, MeanScore]:
+    """The first bot's total in each game, and its mean as it was and without the luck."""
+    setup, totals = context.setup, np.empty(games, np.int32)
+    raw, adjusted = MeanScore(replace(setup, optimum=None)), MeanScore(setup)
+    group = setup.group_of(0)
+    handicaps = find_handicaps(lambda job, group: job(context, group), setup, group)
+    size = context.batch_size(group) if setup.optimum is None else REGRET_BATCH
+    for first in range(0, games, size):
+        try:
+            scores = score_games(context, group, range(games)[first : first + size], handicaps)
+        except StrategyError as error:
+            raise explain_if_fine_alone(error, partial(play_games, context, group)) from None
+        check_plays_for_points(setup, 0, scores.reads, ["evaluate", None])
+        totals[first : first + size] = scores.totals
+        raw.add(scores.raw)
+        adjusted.add(scores.adjusted)
+    return totals, raw, adjusted
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What `review` and `compare` share: kinds of move, sums for each pair of kinds, and examples."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -15,9 +15,12 @@ from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.moves import Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
-from yatzy_sim.game.state import Decision
+from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.runs.measure import SHOWN_TIMES, Measure
+from yatzy_sim.solver.value_table import MoveValues, ValueTable
+from yatzy_sim.solver.winning import win_values
 from yatzy_sim.support.arrays import Bools, Floats, Ints
-from yatzy_sim.support.text import command_line, counted
+from yatzy_sim.support.text import command_line, counted, listed
 
 SHAPES = (
     "nothing",
@@ -33,6 +36,19 @@ SHAPES = (
 CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
 
 
+class Judge(NamedTuple):
+    """Values moves as they are shown: in points, or in percent of the win, which is an estimate."""
+
+    table: ValueTable
+    measure: Measure = "points"
+
+    def evaluate_moves(self, decision: Decision, moves: Ints) -> MoveValues:
+        if self.measure == "points":
+            return self.table.evaluate_moves(decision, moves)
+        value, best, best_value = win_values(self.table, decision, moves)
+        return MoveValues(SHOWN_TIMES["win"] * value, best, SHOWN_TIMES["win"] * best_value)
+
+
 @dataclass(frozen=True)
 class ExamplePosition:
     """A position of a game, with the `advise` command that evaluates every move there."""
@@ -43,7 +59,9 @@ class ExamplePosition:
     rolls_left: int
     card: dict[str, int]
     upper_total: int
+    total: int
     command: str
+    opponent_totals: list[int]  # the next player's first
 
     def view(self, rules: Rules) -> View:
         """The position as a bot would see it."""
@@ -58,6 +76,8 @@ class ExamplePosition:
         title = f"Game {self.game}, turn {self.turn}"
         if rules.bonus_points:
             title += f", upper total {self.upper_total} of {rules.bonus_threshold}"
+        if self.opponent_totals:
+            title += f", {self.total} points against {listed(map(str, self.opponent_totals))}"
         return [
             f"{title}; {card}",
             f"{faces(self.dice)}, {counted(self.rolls_left, 'roll')} left: {remark}",
@@ -65,13 +85,33 @@ class ExamplePosition:
         ]
 
 
-def position_of(view: View, game: int) -> ExamplePosition:
+def position_of(view: View, game: int, cards: Sequence[str] = ()) -> ExamplePosition:
+    """`cards` is every player's card as `advise` takes it, if there are opponents."""
+    own, *others = cards or [_card_text(view.card)]
     words = ["advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left]
-    if view.card:
-        words += ["--card", ",".join(f"{box}={points}" for box, points in view.card.items())]
+    words += ["--card", own] if own else []
+    words += [f"--opponent={other}" for other in others]
     command = command_line(*words, *rules_arguments(view.rules))
-    facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total
-    return ExamplePosition(game, *facts, command)
+    facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total, view.total
+    return ExamplePosition(game, *facts, command, [other.total for other in view.opponents])
+
+
+def _all_cards(decision: Decision, row: int) -> list[str]:
+    """The cards of a game with opponents, the mover's first, with all that counts for the win."""
+    game, texts = decision.rows[row], []
+    for cards in (decision.cards, *decision.opponents) if decision.opponents else ():
+        assert cards
+        written = zip(decision.rules.boxes, cards.card[:, game].tolist(), strict=True)
+        card = {box: points for box, points in written if points != OPEN}
+        more = {"extra_yatzy": int(cards.scored[game]) - sum(card.values())}
+        if cards is not decision.cards:
+            more["saved_rolls"] = int(cards.positions.rolls_left[game])
+        texts.append(_card_text(card | {key: count for key, count in more.items() if count}))
+    return texts
+
+
+def _card_text(card: Mapping[str, int]) -> str:
+    return ",".join(f"{box}={points}" for box, points in card.items())
 
 
 def as_json(finding: Any) -> dict[str, Any]:
@@ -185,7 +225,9 @@ class PairTotals:
             if self._prefers(cell, gap, game):
                 view = view_at(decision, row)
                 a, b = (numbered_move(view, decision.kind, moves[row]) for moves in (first, second))
-                self._cases[cell] = Case(position_of(view, game), a, b, gap)
+                self._cases[cell] = Case(
+                    position_of(view, game, _all_cards(decision, row)), a, b, gap
+                )
 
     def cell_indexes(self, decision: Decision, first: Ints, second: Ints, marked: Bools) -> Ints:
         kinds = marked, kinds_of(decision, first), kinds_of(decision, second)

@@ -42,7 +42,7 @@ from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.jobs import Chunking, Work, Workers
-from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
+from yatzy_sim.workers.repeatability import note_solitaire, start_checker, warn_about_bot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,7 +157,7 @@ def _write(workers: Workers, games: int, explore: float, all_values: bool, file:
             if explore:
                 error.add_note("That game had random moves in it, which a replay will not have.")
             raise
-        warn_about_bot(workers, 0, games)
+        note_solitaire([(workers.setup.entrants[0], warn_about_bot(workers, 0, games))])
     return writer.rows
 
 

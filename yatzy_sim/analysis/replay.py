@@ -354,8 +354,10 @@ class _RunGames:
         names = player_names(run.manifest)
         index = _entrant_index(run, names, entrant)
         folder = run.manifest.strategies[index].folder
+        if run.manifest.strategies[index].is_opponent:
+            raise InputError(f"{names[index]} is an opponent. Name one of the sweep's points.")
         self.name = names[index]
-        self.ranked_by = "regret" if run.manifest.luck_adjust else "total"
+        self.ranked_by = "regret" if run.manifest.has_regrets else "total"
         self._run, self._parts = run, run.reader.parts[folder]
         self._records = run.manifest.records_in(folder)
         self._player = index if run.manifest.kind == "match" else 0

@@ -268,11 +268,14 @@ class TargetSolution(Solution):
         return likeliest_actions(self._table, self._positions(views), chances, rolling=rolling)
 
     def _chances(self, views: Views, target: ArrayLike | None, *, rolling: bool) -> Floats:
+        from yatzy_sim.solver.goals import goal_values
+
         at, scores = self._positions(views), np.asarray(self.target if target is None else target)
         if scores.shape not in ((), (len(views),)) or scores.dtype.kind not in "iu":
             raise InputError("target must be a whole number, or one for each game.")
         needed = scores.astype(float).clip(0, MAX_TARGET).astype(np.int64) - views.total
-        return self._targets.action_chances(at, needed, rolling=rolling)
+        goal = self._targets.goal(at, needed, rolling=rolling)
+        return goal_values(self.rules, goal, rolling=rolling)
 
 
 class TwoPlayerSolution(Solution):

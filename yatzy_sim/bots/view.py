@@ -75,7 +75,8 @@ class View(ReadOnly):
                 f"<View of {self.dice}: rolls_left={self.rolls_left}, open={self.open}, "
                 f"bonus_needed={self.bonus_needed}, extra_yatzy_live={self.extra_yatzy_live}>"
             )
-        others = [dict(opponent.card) for opponent in self.opponents]
+        opponents = self.opponents if self._columns.decision.opponents else ()  # not a read
+        others = [dict(opponent.card) for opponent in opponents]
         return (
             f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
             f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
@@ -146,10 +147,10 @@ class View(ReadOnly):
     def opponents(self) -> tuple["Opponent", ...]:
         """The other players' cards, the next player first. Empty in solitaire."""
         others, row = self._columns.views.opponents, self._row
-        sheets = others.card[row], others.upper_total[row], others.total[row]
+        cards = others.card[row], others.upper_total[row], others.total[row]
         return tuple(
             Opponent(_filled_boxes(self.rules, card), upper_total, total)
-            for card, upper_total, total in zip(*(one.tolist() for one in sheets), strict=True)
+            for card, upper_total, total in zip(*(one.tolist() for one in cards), strict=True)
         )
 
     @lazy

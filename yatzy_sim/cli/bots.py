@@ -8,7 +8,13 @@ import yatzy_sim
 from yatzy_sim.cli import options
 from yatzy_sim.cli.help_pages import command
 from yatzy_sim.cli.options import output_folder, print_result
-from yatzy_sim.game.limits import COMPARE_GAMES, DEFAULT_MARGIN, HABITS_SHOWN, TRIAL_GAMES
+from yatzy_sim.game.limits import (
+    COMPARE_GAMES,
+    DEFAULT_MARGIN,
+    DEFAULT_WIN_MARGIN,
+    HABITS_SHOWN,
+    TRIAL_GAMES,
+)
 from yatzy_sim.support.arguments import DEFAULT_MAX_MINUTES
 from yatzy_sim.support.files import check_not_a_file
 from yatzy_sim.support.runtime import log
@@ -89,6 +95,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @click.argument("strategy", metavar="BOT|GAME_FILE|FOLDER")
 @click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
 @click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
+@options.against
 @options.games
 @options.seed
 @options.rules
@@ -108,7 +115,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 def review_command(
     strategy: str, others: tuple[str, ...], out: str | None, as_json: bool, **settings: Any
 ) -> None:
-    """Find out where a bot or a person loses points."""
+    """Find out where a bot or a person loses points, or gives away the win."""
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
         result = yatzy_sim.review([strategy, *others], **settings)
@@ -148,13 +155,13 @@ def exact_command(strategy: str, as_json: bool, **settings: Any) -> None:
 @command("compare", "my_bot.py my_bot.py:threshold=4")
 @click.argument("a")
 @click.argument("b")
+@options.against
 @click.option(
     "--margin",
     type=float,
-    default=DEFAULT_MARGIN,
-    show_default=True,
-    metavar="POINTS",
-    help="How close two bots must be to count as equal.",
+    metavar="GAP",
+    help="How close two bots must be to count as equal.  "
+    f"[default: {DEFAULT_MARGIN} points, or with --against a share of {DEFAULT_WIN_MARGIN}]",
 )
 @options.games_option(COMPARE_GAMES, "The most games to play.")
 @options.seed
@@ -178,6 +185,7 @@ def compare_command(as_json: bool, **settings: Any) -> None:
     metavar="KEY[=LOW..HIGH|=A,B,C]",
     help="A parameter to tune. May be repeated.  [default: every number]",
 )
+@options.against
 @click.option(
     "--trials",
     metavar="N",

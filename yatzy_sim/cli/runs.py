@@ -64,6 +64,7 @@ def tournament_command(
 
 @command("match", "to-win optimal --games 10k")
 @click.argument("players", nargs=-1, metavar="BOT BOT...")
+@options.luck_adjust
 @options.stored_run
 def match_command(
     players: tuple[str, ...], out: str | None, report: bool, as_json: bool, **settings: Any
@@ -80,6 +81,7 @@ def match_command(
 @command("league", "class/ optimal --out club")
 @click.argument("strategies", nargs=-1, metavar="BOT|FOLDER...")
 @options.games_option(LEAGUE_GAMES, "How many games each pair plays.")
+@options.luck_adjust
 @options.seed
 @options.rules
 @click.option(
@@ -123,6 +125,7 @@ def league_command(
     callback=options.read_grid,
     help="The values to try. May be repeated.",
 )
+@options.against
 @options.luck_adjust
 @options.stored_run
 def sweep_command(

@@ -116,7 +116,7 @@ def _find_stored(given: str, text: str, registry: Registry) -> Entrant:
     named = [name for name in found if f"{text}:".startswith(f"{name}:")]
     named = named or [name for name in found if same_name(text.partition(":")[0], name)]
     if not named:
-        raise InputError(f"{given}: {unknown('entrant', text, found)}")
+        raise InputError(f"{given}: {unknown('bot', text, found)}")
     run, manifest, record = found[max(named, key=len)]
     entrant = stored_entrant(run, record, registry)
     check_plays_as_stored(entrant, run, manifest, record, registry)
@@ -140,7 +140,7 @@ def check_plays_as_stored(
         return
     # These imports are slow.
     from yatzy_sim.lineup.sameness import differing_players
-    from yatzy_sim.store.parts import find_parts
+    from yatzy_sim.store.parts import find_parts, part_files
     from yatzy_sim.workers.jobs import Workers
 
     def seated(other: EntrantRecord, failed: set[str]) -> Entrant:
@@ -152,7 +152,9 @@ def check_plays_as_stored(
                 return stored_entrant(run, other, registry)
         return replace(registry.find("greedy"), label=other.name)
 
-    records, parts = manifest.records_in(record.folder), find_parts(run, manifest, record.folder)[0]
+    played = (one for one in manifest.strategies if part_files(run, one.folder))
+    folder = (next(played, record) if record.is_opponent else record).folder
+    records, parts = manifest.records_in(folder), find_parts(run, manifest, folder)[0]
     options, failed = JobOptions(timeout=registry.timeout, quiet=True), set[str]()
     problem = ""
     while not problem:

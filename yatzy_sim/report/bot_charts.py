@@ -10,12 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from yatzy_sim.analysis.review.losses import Review
+from yatzy_sim.analysis.review.result import Review
 from yatzy_sim.analysis.tune.tuning import Tuning
-from yatzy_sim.coach.game_file import UNNAMED
 from yatzy_sim.game.rules import box_label
 from yatzy_sim.report import layout
-from yatzy_sim.report.canvas import add_legend, draw_bars
+from yatzy_sim.report.canvas import add_legend, draw_bars, show_shares
 from yatzy_sim.report.style import (
     ACCENT,
     INK,
@@ -27,15 +26,15 @@ from yatzy_sim.report.style import (
     printable,
     small,
 )
+from yatzy_sim.runs.measure import figure_text
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import interval
 
 _HABITS_DRAWN = 8
 _DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
-_LOSS = "Points lost per game"
+_LOSS = {"points": "Points lost per game", "win": "Share of the win given away"}
 _MAX_ERROR_BARS = 60
 
 
@@ -71,14 +70,14 @@ def plot_review(
 
 
 def _review_figure(review: Review, title: str | None, caption: bool) -> Figure:
-    subject = "You lose" if review.name.lower() == UNNAMED else f"{review.name} loses"
-    notes = [" ".join([f"{subject} {review.loss_text}.", *review.notes]), f"{review.setting}."]
+    lost = "the points are lost" if review.measure == "points" else "the win is given away"
+    notes = [" ".join([review.verdict, *review.notes]), f"{review.setting}."]
     with house_style():
         habits, turns, boxes = layout.new_panels([1], [3, 2])
         _draw_boxes(boxes, review)
         _draw_turns(turns, review)
         heights = {habits: _draw_habits(habits, review), turns: 10 if is_narrow() else 18, boxes: 3}
-        layout.finish(heights, "Where the points are lost", notes, title, caption)
+        layout.finish(heights, f"Where {lost}", notes, title, caption)
     return layout.figure_of(habits)
 
 
@@ -91,8 +90,9 @@ def _draw_habits(ax: Axes, review: Review) -> float:
         ax.set_axis_off()
         return 3
     losses = [habit.loss for habit in worst]
-    draw_bars(ax, [""] * len(worst), losses, review.points_text, MUTED, thickness=0.26)
-    ax.set(xlabel=_LOSS, ylabel="Habit", ylim=(len(worst) - 0.6, -0.9))
+    draw_bars(ax, [""] * len(worst), losses, review.loss_text, MUTED, thickness=0.26)
+    show_shares(ax.xaxis, review.measure)
+    ax.set(xlabel=_LOSS[review.measure], ylabel="Habit", ylim=(len(worst) - 0.6, -0.9))
     ax.grid(False)
     # A habit is a whole sentence, so it is written above its bar.
     width, tallest = layout.plot_width(ax), 0.0
@@ -110,12 +110,13 @@ def _draw_turns(ax: Axes, review: Review) -> None:
         if review.boxes_only and decision != "box":
             continue
         losses = [turn[decision] for turn in review.by_turn_and_decision]
-        label = f"{decision.replace('_', ' ')} {review.points_text(review.by_decision[decision])}"
+        label = f"{decision.replace('_', ' ')} {review.loss_text(review.by_decision[decision])}"
         ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
         below += losses
     ax.set_title("By turn and kind of decision", weight="bold")
     step = 1 + len(turns) // (10 if is_narrow() else 16)
-    ax.set(xlabel="Turn", ylabel=_LOSS, xticks=turns[::step])
+    show_shares(ax.yaxis, review.measure)
+    ax.set(xlabel="Turn", ylabel=_LOSS[review.measure], xticks=turns[::step])
     ax.set_ylim(0, 1.2 * (below.max() or 1))
     ax.grid(False, axis="x")
     if is_narrow():
@@ -129,10 +130,11 @@ def _draw_boxes(ax: Axes, review: Review) -> None:
     boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
     losses = [review.by_box[box] for box in boxes]
     labels = [box_label(review.rules, box) for box in boxes]
-    draw_bars(ax, labels, losses, review.points_text, _DECISION_COLOURS["box"])
+    draw_bars(ax, labels, losses, review.loss_text, _DECISION_COLOURS["box"])
     ax.set_title("By box chosen", weight="bold")
     ax.tick_params(axis="y", labelsize=small())
-    ax.set(xlabel=_LOSS, ylabel="Box")
+    show_shares(ax.xaxis, review.measure)
+    ax.set(xlabel=_LOSS[review.measure], ylabel="Box")
 
 
 @shared_arguments
@@ -163,7 +165,7 @@ def plot_tuning(
         lowest = _lowest_shown(ax, gains)
         for shown, marker, label in (
             (gains >= lowest, "o", "one trial"),
-            (gains < lowest, "v", f"a trial below {lowest:z.2g}"),
+            (gains < lowest, "v", "a trial below the chart"),
             (np.isnan(gains), "x", "the bot failed"),
         ):
             if shown.any():
@@ -171,8 +173,10 @@ def plot_tuning(
                 ms = em(0.3 if marker == "o" else 0.5)
                 (dots,) = ax.plot(numbers, heights, marker, color=MUTED, alpha=0.5, ms=ms, zorder=1)
                 entries.append((dots, label))
+        unit = "points" if tuning.measure == "points" else "wins"
         adjusted = "Luck-adjusted gain" if tuning.luck_adjusted else "Gain"
-        ax.set(xlabel="Trials", ylabel=f"{adjusted} over the starting values (points)")
+        ax.set(xlabel="Trials", ylabel=f"{adjusted} over the starting values ({unit})")
+        show_shares(ax.yaxis, tuning.measure)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         add_legend(ax, entries)
     return layout.figure_of(ax)
@@ -197,7 +201,10 @@ def _draw_guesses(ax: Axes, tuning: Tuning) -> list[tuple[Artist, str]]:
     )
     return [
         (line.lines[0], "the best guess, on fresh games"),
-        (result.lines[0], f"the result: {interval(tuning.gain, tuning.gain_ci95, sign='+')}"),
+        (
+            result.lines[0],
+            f"the result: {figure_text(tuning.measure, tuning.gain, tuning.gain_ci95, '+')}",
+        ),
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import QuadMesh
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -26,6 +27,7 @@ from yatzy_sim.report.style import (
     small,
     wrapped,
 )
+from yatzy_sim.runs.measure import Measure
 from yatzy_sim.support.arrays import Floats, Ints
 
 Bounds = tuple[Floats, Floats]  # the low and high ends of intervals
@@ -236,3 +238,11 @@ def draw_bars(
     name_rows(ax, names, rows)
     room = 1.25 if is_narrow() else 1.15
     ax.set(xlim=(0, room * max(values, default=0) or 1), ylim=(len(names) - 0.4, -0.6))
+
+
+def show_shares(axis: Axis, measure: Measure) -> None:
+    """If the figures on an axis are shares of the win, label its ticks in percent."""
+    if measure == "win":
+        axis.set_major_formatter(
+            lambda tick, _: f"{100 * tick:z.4g}%".replace("-", "\N{MINUS SIGN}")
+        )

@@ -12,6 +12,7 @@ import numpy as np
 from yatzy_sim.analysis.exact.distribution import Distribution
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.leaderboard import player_names
+from yatzy_sim.runs.measure import against_text
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.figures import Figures
@@ -119,12 +120,16 @@ def setting(run: Run) -> str:
     each = " each" if run.manifest.kind != "match" and len(run.reader.present) > 1 else ""
     unfinished = "" if run.finished else ", unfinished"
     games = counted(run.reader.games, "game")
+    each += against_text([record.name for record in run.manifest.opponents])
     return f"{run.rules.name}, {games}{each}, seed {run.seed}{unfinished}."
 
 
 def setting_and_selection(run: Run, names: Names = None) -> str:
     """The `setting`, and which bots a chart leaves out."""
-    played, entered = len(run.reader.present), len(run.manifest.strategies)
+    played, entered = (
+        len(run.reader.present),
+        len(run.manifest.strategies) - len(run.manifest.opponents),
+    )
     notes = [setting(run)]
     if names is not None:
         return notes[0]
@@ -137,7 +142,7 @@ def setting_and_selection(run: Run, names: Names = None) -> str:
 
 
 def mean_label(run: Run) -> str:
-    return f"{'Luck-adjusted mean' if run.manifest.luck_adjust else 'Mean'} score (points)"
+    return f"{'Luck-adjusted mean' if run.manifest.has_regrets else 'Mean'} score (points)"
 
 
 def optimum(run: Run) -> float | None:
@@ -196,7 +201,7 @@ class Tallies:
         self.sources = [*rules.boxes, *(name for name, points in extras.items() if points)]
         """Everything that adds to the total."""
         self.upper_counts: Ints = np.zeros((len(indexes), 1), np.int64)
-        best = run.manifest.optimum if run.manifest.luck_adjust else None
+        best = run.manifest.optimum if run.manifest.has_regrets else None
         self.running = RunningMeans(len(indexes), games, best)
 
         points = np.zeros((len(indexes), len(self.sources)))

@@ -287,7 +287,8 @@ def _write_league_report(league: League, formats: list[str], caption: bool, name
 
 def _can_be_named(run: Run) -> bool:
     """True unless one of the bots that have played is a Python object."""
-    return all(run.manifest.strategies[index].argument for index in run.reader.present)
+    played = [run.manifest.strategies[index] for index in run.reader.present]
+    return all(record.argument for record in [*played, *run.manifest.opponents])
 
 
 def _truncated(section: Section) -> list[Section]:
@@ -334,8 +335,8 @@ def write_feedback(
         InputError: The run is damaged or is a match, or its folder cannot be written.
     """
     run = run if isinstance(run, Run) else load_run(run)
-    if run.manifest.kind == "match":
-        raise InputError(f"{run.path} is a match, and only tournaments have feedback.")
+    if run.manifest.counts_wins:
+        raise InputError(f"{run.path} is a match or has opponents, and so has no feedback.")
     options, pages = JobOptions(jobs, timeout, quiet=True), []
     for index, record in enumerate(run.manifest.strategies):
         if record.withdrawn:

@@ -27,7 +27,9 @@ from yatzy_sim.report.style import (
     whole_percent,
     wrapped,
 )
+from yatzy_sim.runs.leaderboard import measure_in
 from yatzy_sim.runs.league_standings import League, load_league, rating_text
+from yatzy_sim.runs.measure import Measure, figure_text
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, Difference, paired_differences
 from yatzy_sim.store.figures import Wins
@@ -35,7 +37,6 @@ from yatzy_sim.store.league_file import Rating
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError, check_type
-from yatzy_sim.support.text_tables import interval
 
 _MAX_FOR_ALL_PAIRS = 4
 _MAX_LINEAR_RATIO = 30  # of the widest gap to the narrowest, above which a log scale is used
@@ -63,6 +64,7 @@ def plot_differences(
     """
     run = data.as_run(run)
     bots = _bots_to_pair(run, names)
+    measure = measure_in(run.manifest)
     every_pair = len(bots) <= _MAX_FOR_ALL_PAIRS
     pairs = list(combinations(bots, 2) if every_pair else pairwise(bots))
     leads = paired_differences(run.standings, [(a.figures.name, b.figures.name) for a, b in pairs])
@@ -77,14 +79,16 @@ def plot_differences(
     with layout.chart(ax, "Which differences are real", notes, height, title, caption) as ax:
         is_log = _scale_axis(ax, leads)
         for row, ((leader, _), lead) in enumerate(zip(pairs, leads, strict=True)):
-            _draw_lead(ax, row, lead, leader.look.colour)
+            _draw_lead(ax, row, lead, leader.look.colour, measure)
         canvas.mark_value(ax, 0, "no difference")
         labels = [f"{wrapped(a.name)}\n{wrapped(f'over {b.name}')}" for a, b in pairs]
         canvas.label_rows(ax, labels, range(len(pairs)))
         ax.grid(True, axis="y")
         kind = "Luck-adjusted lead" if run.manifest.luck_adjust else "Lead"
-        unit = "points, on a log scale away from zero" if is_log else "points"
-        ax.set(xlabel=f"{kind} in mean score ({unit})", ylabel="Pair of bots")
+        what = "mean score (points)" if measure == "points" else "share of the win"
+        scale = ", on a log scale away from zero" if is_log else ""
+        ax.set(xlabel=f"{kind} in {what}{scale}", ylabel="Pair of bots")
+        canvas.show_shares(ax.xaxis, measure)
         ax.set_ylim(len(pairs) - 0.4, -0.6)
     return layout.figure_of(ax)
 
@@ -98,11 +102,11 @@ def _bots_to_pair(run: Run, names: Names) -> list[ShownEntrant]:
     return bots
 
 
-def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str) -> None:
+def _draw_lead(ax: Axes, row: int, lead: Difference, colour: str, measure: Measure) -> None:
     face = "white" if lead.is_too_close else colour
     sizes: dict[str, Any] = {"ms": em(0.8), "mew": em(0.16), "lw": em(0.2)}
     ax.errorbar(lead.points, row, xerr=lead.ci95, fmt="o", color=colour, mfc=face, **sizes)
-    *parts, last = canvas.split_interval(interval(*lead, sign="+"))
+    *parts, last = canvas.split_interval(figure_text(measure, *lead, sign="+"))
     if lead.is_too_close:
         canvas.note_row(ax, row, *parts, f"{last}\ntoo close", "to call", color=MUTED)
     else:
@@ -167,6 +171,8 @@ def plot_win_shares(
 ) -> Figure:
     """Draw each player's share of a match's wins with its 95% interval, overall and by seat.
 
+    The shares are luck-adjusted if the run is.
+
     Raises:
         InputError: The run has no games, or is not a match.
     """
@@ -195,7 +201,12 @@ def plot_win_shares(
                 canvas.note_row(ax, row, text, color=MUTED, size=small())
         canvas.mark_value(ax, 1 / seats, "even share")
         canvas.name_rows(ax, [bot.name for bot in bots], tops + _SEAT_ROW * seats / 2)
-        ax.set(xlabel="Share of games won", ylabel="Bot", ylim=(block * len(bots) - 0.8, -0.8))
+        adjusted = ", luck-adjusted" if run.manifest.luck_adjust else ""
+        ax.set(
+            xlabel=f"Share of games won{adjusted}",
+            ylabel="Bot",
+            ylim=(block * len(bots) - 0.8, -0.8),
+        )
         ax.set_xlim(0, min(1, ax.get_xlim()[1]))
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.locator_params(axis="x", steps=[1, 2, 5, 10])
@@ -203,13 +214,14 @@ def plot_win_shares(
 
 
 def _share_bar(ax: Axes, row: float, wins: Wins, **style: Any) -> None:
-    if wins.win_share is not None:
+    share, ci95 = wins.sharpest_share
+    if share is not None:
         error_bar = {"ecolor": INK, "elinewidth": em(0.1), "capsize": em(0.2)}
-        ax.barh(row, wins.win_share, xerr=wins.ci95, error_kw=error_bar, linewidth=0, **style)
+        ax.barh(row, share, xerr=ci95, error_kw=error_bar, linewidth=0, **style)
 
 
 def _share_text(wins: Wins) -> str:
-    return interval(*wins.in_percent, unit="%")
+    return figure_text("win", *wins.sharpest_share)
 
 
 @shared_arguments

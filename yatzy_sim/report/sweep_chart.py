@@ -18,13 +18,15 @@ from yatzy_sim.bots.parameters import value_text
 from yatzy_sim.report import canvas, layout
 from yatzy_sim.report.data import Names, RunLike, as_run, mean_label, ranked_indexes, setting
 from yatzy_sim.report.style import ACCENT, INK, LOOKS, em, printable
+from yatzy_sim.runs.leaderboard import measure_in, winner_result
+from yatzy_sim.runs.measure import SHOWN_TIMES
 from yatzy_sim.runs.run import Run
 from yatzy_sim.runs.standings import TOO_CLOSE, paired_differences
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import counted
-from yatzy_sim.support.text_tables import decimals, interval
+from yatzy_sim.support.text_tables import decimals
 
 _MAX_LINES = 5
 _MAX_NAMED_ROWS = 42
@@ -63,7 +65,7 @@ def sweep_grid(run: Run, names: Names = None) -> Grid:
             indexes[cell] = index
     if not indexes:
         raise InputError(f"{run.path} has no games to draw in its grid. {run.shortfall()}")
-    cells = {cell: run.standings.entrants[index] for cell, index in indexes.items()}
+    cells = {cell: run.standings.judged(index) for cell, index in indexes.items()}
     best = min(indexes, key=lambda cell: ranking.index(indexes[cell]))
 
     means, ci95 = np.full((2, len(rows), len(axes[across])), np.nan)
@@ -74,7 +76,8 @@ def sweep_grid(run: Run, names: Names = None) -> Grid:
     pairs = [(cells[cell].name, cells[best].name) for cell in others]
     for cell, gap in zip(others, paired_differences(run.standings, pairs), strict=True):
         ci95[cell], too_close[cell] = gap.ci95, gap.is_too_close
-    return Grid(across, axes[across], down, rows, means, best, ci95, too_close)
+    times = SHOWN_TIMES[measure_in(run.manifest)]
+    return Grid(across, axes[across], down, rows, times * means, best, times * ci95, too_close)
 
 
 def _in_order(values: list[str]) -> list[str]:
@@ -93,7 +96,7 @@ def plot_sweep(
     caption: bool = True,
     names: Names = None,
 ) -> Figure:
-    """Draw the mean score at each point of a sweep's grid, and which points are really worse.
+    """Draw the mean or the share of the win across a sweep's grid, and which points are worse.
 
     Each point is compared with the best on the same dice. The notes give the winner's score on
     fresh games.
@@ -106,10 +109,8 @@ def plot_sweep(
     winner = run.manifest.sweep.winner if run.manifest.sweep else None
     notes = [f"{setting(run)} A grid of {counted(grid.means.size, 'point')}."]
     if winner:
-        notes.append(
-            f"Winner: {winner.name}. On {counted(winner.games, 'fresh game')} it scores "
-            f"{interval(*winner.sharpest_mean)}."
-        )
+        games, result = counted(winner.games, "fresh game"), winner_result(run.manifest, winner)
+        notes.append(f"Winner: {winner.name}. On {games} {result}.")
     height: float
     if len(grid.rows) <= _MAX_LINES:
         draw, height = _draw_lines, layout.PLOT_HEIGHT
@@ -123,8 +124,12 @@ def plot_sweep(
             f"The best point is framed. {_RING} is {TOO_CLOSE}: the 95% interval of its difference "
             "from the best, on the same dice, includes zero. The other points are worse."
         )
-    with layout.chart(ax, "Mean score across the grid", notes, height, title, caption) as ax:
-        draw(ax, grid, mean_label(run))
+    what, label = "Mean score", mean_label(run)
+    if run.manifest.counts_wins:
+        what = "Share of the win"
+        label = f"{'Luck-adjusted share' if run.manifest.luck_adjust else 'Share'} of the win (%)"
+    with layout.chart(ax, f"{what} across the grid", notes, height, title, caption) as ax:
+        draw(ax, grid, label)
         ax.set_xlabel(printable(grid.across))
     return layout.figure_of(ax)
 

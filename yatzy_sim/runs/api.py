@@ -230,6 +230,7 @@ def match(
     rules: RulesLike = None,
     out: Out = None,
     jobs: int | None = None,
+    luck_adjust: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
@@ -272,8 +273,10 @@ def match(
     from yatzy_sim.runs.runner import play_run
     from yatzy_sim.workers.jobs import Workers
 
-    with Workers(entrants, rules, seed, options) as workers:
-        path = play_run(workers, "match", games, out, store_code=store_code)
+    with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
+        path = play_run(
+            workers, "match", games, out, luck_adjust=luck_adjust, store_code=store_code
+        )
     return load_run(path)
 
 

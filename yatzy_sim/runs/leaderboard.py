@@ -2,8 +2,9 @@
 
 from itertools import pairwise, zip_longest
 
+from yatzy_sim.runs.measure import Measure, against_text, figure_text
 from yatzy_sim.runs.standings import TOO_CLOSE, Standings, paired_differences
-from yatzy_sim.store.figures import Figures
+from yatzy_sim.store.figures import Figures, Winner
 from yatzy_sim.store.manifest import Manifest
 from yatzy_sim.store.records import EntrantRecord
 from yatzy_sim.support.text import counted
@@ -26,6 +27,8 @@ _FOOTNOTES = {
     "+": "It consulted the optimal table.",
 }
 
+_WINS_LEGEND = "± is a 95% interval. A tie splits the win. Differences are on the same dice."
+
 _RANKING_LEGEND = (
     '± is a 95% interval. "Wins" is against a random opponent who rolls other dice.\n'
     "The lead is measured on the same dice."
@@ -43,7 +46,9 @@ def player_names(manifest: Manifest) -> list[str]:
 
 def leaderboard(manifest: Manifest, standings: Standings) -> list[Section]:
     games = max(figures.games for figures in standings.entrants)
-    each = "" if manifest.kind == "match" or len(standings.entrants) == 1 else " each"
+    against = [record.name for record in manifest.opponents]
+    is_one = manifest.kind == "match" or len(standings.entrants) - len(against) == 1
+    each = ("" if is_one else " each") + against_text(against)
     title = f"{manifest.rules.name}, {counted(games, 'game')}{each}, seed {manifest.seed}"
     failures = "\n  ".join(["Failed:", *map(str, manifest.failures)])
     ranked = _ranked(manifest, standings) if standings.ranking else []
@@ -59,7 +64,11 @@ def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
     names, footnote = _marked_names(manifest), _footnote(manifest)
     if manifest.kind == "match":
         legend = "± is a 95% interval. A tie splits the win."
-        return [_match_table(names, standings), legend + footnote]
+        if manifest.luck_adjust:
+            legend += " The shares in each seat are luck-adjusted."
+        return [_match_table(names, standings, manifest.luck_adjust), legend + footnote]
+    if manifest.opponents:
+        return [*_sweep_of_wins(manifest, standings, names), _WINS_LEGEND + footnote]
     if is_crowded(manifest, standings):
         return [_ranking_table(names, standings, manifest.luck_adjust), _RANKING_LEGEND + footnote]
 
@@ -70,15 +79,43 @@ def _ranked(manifest: Manifest, standings: Standings) -> list[Section]:
     if standings.pairs:
         sections.append(pair_table(manifest, standings))
         legend += '\nDifferences are on the same dice. "Wins" assumes that each bot rolls its own.'
-    if manifest.sweep and (winner := manifest.sweep.winner):
-        values = ", ".join(map("=".join, winner.values.items()))
-        sections.append(
-            f"Winner: {winner.name} ({values})\nOn {counted(winner.games, 'fresh game')} "
-            f"(seed {winner.seed}) it scores "
-            f"{interval(*winner.sharpest_mean)}. "
-            "Quote this figure.\nThe one in the table was the best of many, so it is too high."
-        )
-    return [*sections, legend + footnote]
+    return [*sections, *_winner_lines(manifest), legend + footnote]
+
+
+def measure_in(manifest: Manifest) -> Measure:
+    return "win" if manifest.counts_wins else "points"
+
+
+def winner_result(manifest: Manifest, winner: Winner) -> str:
+    """How a sweep's winner did in its fresh games, as in "it scores 148.2 ± 0.3"."""
+    verb = "wins" if manifest.counts_wins else "scores"
+    return f"it {verb} {figure_text(measure_in(manifest), *winner.sharpest_mean)}"
+
+
+def _winner_lines(manifest: Manifest) -> list[str]:
+    if not (manifest.sweep and (winner := manifest.sweep.winner)):
+        return []
+    values = ", ".join(map("=".join, winner.values.items()))
+    return [
+        f"Winner: {winner.name} ({values})\nOn {counted(winner.games, 'fresh game')} "
+        f"(seed {winner.seed}) {winner_result(manifest, winner)}. "
+        "Quote this figure.\nThe one in the table was the best of many, so it is too high."
+    ]
+
+
+def _sweep_of_wins(manifest: Manifest, standings: Standings, names: list[str]) -> list[Section]:
+    played = [one.name for index in standings.ranking if (one := standings.entrants[index]).games]
+    gaps = paired_differences(standings, ((name, played[0]) for name in played[1:]))
+    rows = [
+        {
+            "bot": names[index],
+            **_win_columns(standings, index),
+            "against the best": figure_text("win", gap.points, gap.ci95, "+") if gap else "",
+            " ": TOO_CLOSE if gap and gap.is_too_close else "",
+        }
+        for index, gap in zip_longest(standings.ranking, [None, *gaps])
+    ]
+    return [_table(rows, manifest.luck_adjust), *_winner_lines(manifest)]
 
 
 def _marks(manifest: Manifest, record: EntrantRecord) -> list[str]:
@@ -149,14 +186,24 @@ def pair_table(manifest: Manifest, standings: Standings) -> TextTable:
     return _table(rows, manifest.luck_adjust, text_columns=2)
 
 
-def _match_table(names: list[str], standings: Standings) -> TextTable:
+def _match_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:
     rows = []
     for index in standings.ranking:
-        figures, wins = standings.entrants[index], standings.wins[index]
-        share, *by_seat = (interval(*own.in_percent, unit="%") for own in (wins, *wins.by_seat))
-        rows.append([names[index], share, interval(figures.mean, figures.ci95), *by_seat])
-    seats = [f"in seat {seat}" for seat in range(len(standings.wins[0].by_seat))]
-    return TextTable(["player", "wins", "mean", *seats], rows)
+        seats = enumerate(standings.wins[index].by_seat)
+        by_seat = {
+            f"in seat {seat}": figure_text("win", *own.sharpest_share) for seat, own in seats
+        }
+        rows.append({"player": names[index], **_win_columns(standings, index), **by_seat})
+    return _table(rows, adjusted)
+
+
+def _win_columns(standings: Standings, index: int) -> dict[str, str]:
+    figures, wins = standings.entrants[index], standings.wins[index]
+    return {
+        "wins": figure_text("win", wins.win_share, wins.ci95),
+        _ADJUSTED: figure_text("win", wins.adjusted_win_share, wins.adjusted_ci95),
+        "mean": interval(figures.mean, figures.ci95),
+    }
 
 
 def _ranking_table(names: list[str], standings: Standings, adjusted: bool) -> TextTable:

@@ -53,6 +53,7 @@ def league(
     rules: RulesLike = None,
     out: Out = None,
     jobs: int | None = None,
+    luck_adjust: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     plugins: Folders = (),
     scheduler: str | None = None,
@@ -66,6 +67,7 @@ def league(
         strategies: A list of bots, or a dict from labels to bots. A bot is a name or file as on the
             command line, a class or an instance. A folder enters every submission in it.
         games: How many games each pair plays. The seats alternate.
+        luck_adjust: Rate the bots by their wins with the luck of the dice taken out.
         out: The league's folder. The matches that it has already are kept, so only new bots
             and further games are played. By default, a folder that lasts until Python exits.
         keep_going: If a bot fails, list it in `failures`, and rate the others without it.
@@ -99,10 +101,10 @@ def league(
     elif field.unloaded:
         field.unloaded[0].error.add_note("To play the others, give --keep-going.")
         raise field.unloaded[0].error
-    Setup.prepare(rules, seed, field.entrants, jobs)  # refuse now if a table cannot be had
+    Setup.prepare(rules, seed, field.entrants, jobs, with_table=luck_adjust)  # it may refuse
 
     path = temporary_folder("yatzy-sim-league-") if out is None else as_path(out, "out")
-    record = LeagueRecord(rules.name, rules.digest, seed, store_code)
+    record = LeagueRecord(rules.name, rules.digest, seed, store_code, luck_adjust)
     record.failures = [Failure.of(one.error) for one in field.unloaded]
     with locked_folder(path, "league", LEAGUE_FILE, partial(_check_settings, record, field)):
         # The last standings are kept, in case play stops.
@@ -112,7 +114,8 @@ def league(
         record.store_code &= stored.store_code
         matches = _matches(path, field.entrants)
         try:
-            with Workers([], rules, seed, options) as workers, each_warning_once():
+            workers = Workers([], rules, seed, options, with_table=luck_adjust)
+            with workers, each_warning_once():
                 _play_matches(workers, matches, games, record, keep_going, replace_changed)
         except (StrategyError, InputError, KeyboardInterrupt) as error:
             error.__notes__ = _how_to_continue(error, path) if out else []
@@ -133,6 +136,11 @@ def _check_settings(asked: LeagueRecord, field: Field, path: Path) -> None:
         raise InputError(
             f"{path} holds a league of {stored.rules} with seed {stored.seed}. Give the same "
             "rules and seed to continue it, or choose another --out."
+        )
+    if stored.luck_adjust != asked.luck_adjust:
+        raise InputError(
+            f"{path} was played {'with' if stored.luck_adjust else 'without'} --luck-adjust. Do "
+            "the same to continue it, or choose another --out."
         )
     named = {one.name for one in field.entrants} | {one.error.name for one in field.unloaded}
     if absent := [one.name for one in stored.strategies if one.name not in named]:
@@ -168,7 +176,7 @@ def _play_matches(
             try:
                 if {one.name for one in record.failures}.isdisjoint(one.name for one in pair):
                     with league_workers.with_entrants(pair, record.seed) as workers:
-                        _play(workers, games, folder, record.store_code, replace_changed)
+                        _play(workers, games, folder, record, replace_changed)
             except (StrategyError, *BOT_CAUSED_ERRORS) as error:
                 if not (keep_going and error.name):
                     raise
@@ -177,9 +185,12 @@ def _play_matches(
             advance(1)
 
 
-def _play(workers: Workers, games: int, folder: Path, store_code: bool, may_replace: bool) -> None:
+def _play(
+    workers: Workers, games: int, folder: Path, record: LeagueRecord, may_replace: bool
+) -> None:
     """Play the games that a match lacks. If a bot has changed, play them all in another folder."""
-    play, staged = partial(play_run, workers, "match", store_code=store_code), _staged(folder)
+    adjusted, staged = record.luck_adjust, _staged(folder)
+    play = partial(play_run, workers, "match", luck_adjust=adjusted, store_code=record.store_code)
     try:
         play(games, folder)
     except ChangedBotError:

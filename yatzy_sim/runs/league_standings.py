@@ -10,6 +10,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
 from yatzy_sim.runs.run import load_run
 from yatzy_sim.runs.standings import TOO_CLOSE
+from yatzy_sim.store.folder import WINS
 from yatzy_sim.store.league_file import (
     LEAGUE_FILE,
     MATCHES_FOLDER,
@@ -19,6 +20,7 @@ from yatzy_sim.store.league_file import (
     read_league,
 )
 from yatzy_sim.store.manifest import read_manifest
+from yatzy_sim.store.parts import ADJUSTED_WINS
 from yatzy_sim.store.records import Failure
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
@@ -38,6 +40,7 @@ class League(Printable):
         strategies: The ratings, best first. The mean of those that are not bounds is 0.
         pairs: The match of each pair of those bots.
         failures: The bots that failed, and are not rated.
+        luck_adjusted: True if the luck of the dice is taken out of the ratings and the shares.
     """
 
     path: Path
@@ -46,19 +49,22 @@ class League(Printable):
     strategies: list[Rating]
     pairs: list[Meeting]
     failures: list[Failure]
+    luck_adjusted: bool = False
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         lists = {key: list(map(asdict, vars(self)[key])) for key in _LISTS}
         for last in lists["strategies"][-1:]:
             del last["lead"], last["lead_ci95"]
-        return {"run": str(self.path), "rules": self.rules.name, "seed": self.seed, **lists}
+        setting = {"rules": self.rules.name, "seed": self.seed, "luck_adjusted": self.luck_adjusted}
+        return {"run": str(self.path), **setting, **lists}
 
     @property
     def setting(self) -> str:
         fewest, *more = sorted({pair.games for pair in self.pairs}) or [0]
         games = f"{fewest:,} to {more[-1]:,} games" if more else counted(fewest, "game")
-        return f"{self.rules.name}, {games} for each pair, seed {self.seed}"
+        adjusted = ", luck-adjusted" if self.luck_adjusted else ""
+        return f"{self.rules.name}, {games} for each pair, seed {self.seed}{adjusted}"
 
     def shares(self) -> Floats:
         """[a, b]: one bot's share of the wins against another, in the order of the ratings."""
@@ -122,7 +128,12 @@ def load_league(path: Path) -> League:
     if record.strategies[0].lead is None:  # format 1 has no leads or bounds
         names, folders = [one.name for one in record.strategies], [one.run for one in record.pairs]
         record.strategies, record.pairs = _standings(names, [path / one for one in folders])
-    return League(path, rules, record.seed, record.strategies, record.pairs, record.failures)
+    return _league(path, rules, record)
+
+
+def _league(path: Path, rules: Rules, record: LeagueRecord) -> League:
+    standings = record.strategies, record.pairs, record.failures
+    return League(path, rules, record.seed, *standings, record.luck_adjust)
 
 
 def rate(
@@ -131,7 +142,7 @@ def rate(
     """Rate the named bots by these matches, and store the standings in the league's file."""
     record.strategies, record.pairs = _standings(names, folders)
     record.write(path)
-    return League(path, rules, record.seed, record.strategies, record.pairs, record.failures)
+    return _league(path, rules, record)
 
 
 def _standings(names: list[str], folders: list[Path]) -> tuple[list[Rating], list[Meeting]]:
@@ -142,12 +153,14 @@ def _standings(names: list[str], folders: list[Path]) -> tuple[list[Rating], lis
     for folder in folders:
         run = load_run(folder)
         a, b = (names.index(record.name) for record in run.manifest.strategies)
-        for window in run.reader.windows(["game", "total"]):
-            groups, (first, second) = window["game"][0] % GROUPS, window["total"]
+        column = ADJUSTED_WINS if run.manifest.luck_adjust else WINS
+        for window in run.reader.windows(["game", column]):
+            groups = window["game"][0] % GROUPS
             games[a, b] += np.bincount(groups, minlength=GROUPS)
-            wins[a, b] += np.bincount(groups, (np.sign(first - second) + 1) / 2, GROUPS)
+            wins[a, b] += np.bincount(groups, window[column][0], GROUPS)
         games[b, a], wins[b, a] = games[a, b], games[a, b] - wins[a, b]
         count, place = int(games[a, b].sum()), f"{MATCHES_FOLDER}/{folder.name}"
-        share, ci95 = float(wins[a, b].sum()) / count, run.standings.wins[0].ci95
+        share, ci95 = run.standings.wins[0].sharpest_share
+        assert share is not None
         meetings.append(Meeting(names[a], names[b], share, ci95, count, place))
     return elo_ratings(names, Results(games, wins)), sorted(meetings, key=lambda one: one.run)

@@ -64,6 +64,9 @@ class _Tier(NamedTuple):
 
 def elo_ratings(names: Sequence[str], results: Results) -> list[Rating]:
     """The ratings of the named players, best first."""
+    # Without the luck, a share can pass 0 or 1.
+    excess = results.shares - results.shares.clip(0, 1)
+    results = Results(results.games, results.wins - results.games * excess[:, :, None])
     tiers = [_fit(players, results) for players in _split(list(range(len(names))), results)]
     middle = (len(tiers) - 1) / 2
     main = max(range(len(tiers)), key=lambda one: (len(tiers[one].players), -abs(one - middle)))

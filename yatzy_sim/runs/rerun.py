@@ -174,17 +174,21 @@ def _rerun_run(old: Run, out: Path | None, options: JobOptions, registry: Regist
     records = [manifest.strategies[index] for index in old.reader.present]
     if not records:
         raise InputError(f"{old.path} has no games to play again.")
-    entrants = _entrants(old.path, records, registry)
+    entrants = _entrants(old.path, [*records, *manifest.opponents], registry)
+    entrants, against = entrants[: len(records)], entrants[len(records) :]
     contest = manifest.contest and ContestRecord(
         has_folder=True, timeout=options.timeout
     )  # for logs
     with_table = manifest.optimum is not None and (manifest.luck_adjust or contest is not None)
-    workers = Workers(entrants, old.rules, old.seed, options, with_table=with_table)
+    workers = Workers(
+        entrants, old.rules, old.seed, options, with_table=with_table, against=against
+    )
+    games = [old.reader.parts[record.folder][-1].games.stop for record in records]
     with _explaining_failures(), workers:
         path = play_run(
             workers,
             manifest.kind,
-            [old.reader.parts[record.folder][-1].games.stop for record in records],
+            games + [max(games)] * len(against),
             out,
             luck_adjust=manifest.luck_adjust,
             sweep=manifest.sweep and replace(manifest.sweep, winner=None),
@@ -196,14 +200,16 @@ def _rerun_run(old: Run, out: Path | None, options: JobOptions, registry: Regist
         confirm_winner(path, workers, is_kept=out is not None)
 
     new = load_run(path)
-    folders = {one.folder: two for one, two in zip(records, new.manifest.strategies, strict=True)}
+    folders = {one.folder: two for one, two in zip(records, new.manifest.strategies, strict=False)}
     mismatches = [_compare(old, folder, new, record) for folder, record in folders.items()]
     return Rerun(
         new,
         old,
         games=sum(len(part.games) for folder in folders for part in old.reader.parts[folder]),
         differences=[one for one in mismatches if one.games],
-        left_out=[one.name for one in manifest.strategies if one not in records],
+        left_out=[
+            one.name for one in manifest.strategies if one not in records + manifest.opponents
+        ],
     )
 
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from yatzy_sim.lineup.sameness import CHECK_SECONDS, differing_players
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files
+from yatzy_sim.runs.measure import against_text
 from yatzy_sim.store.folder import joined, stored_points
 from yatzy_sim.store.manifest import ContestRecord, Manifest, folder_name
 from yatzy_sim.store.parts import Part
@@ -158,7 +159,9 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
         keys = _unequal(stored.rules.unnamed().as_dict(), asked.rules.unnamed().as_dict())
         shown = ", ".join(list(keys)[:4]) or "the order of the boxes"
         yield f"its rules ({stored.rules.name}) differ from these ({asked.rules.name}) in {shown}"
-    if stored.luck_adjust != asked.luck_adjust:
+    if (against := [one.name for one in stored.opponents]) != [one.name for one in asked.opponents]:
+        yield f"it was played{against_text(against) or ' without --against'}"
+    elif stored.luck_adjust != asked.luck_adjust:
         yield f"it was played {'with' if stored.luck_adjust else 'without'} --luck-adjust"
 
     names = [record.name for record in stored.strategies]
@@ -189,7 +192,8 @@ def inspect_files(
     folders = {entrant.submission.parent for entrant in entrants if entrant.submission}
     findings = {}
     for record in stored.strategies:
-        if not (games := games_in(record.folder)):
+        played_in = stored.strategies if record.is_opponent else [record]
+        if not (games := sum(games_in(one.folder) for one in played_in)):
             continue
         if entrant := by_name.get(record.name):
             findings[record.name] = Findings(list(changes(record, entrant)))

@@ -8,7 +8,6 @@ import re
 import warnings
 from contextlib import suppress
 from dataclasses import asdict, replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,7 @@ import pyarrow.parquet as pq
 from yatzy_sim.lineup.entering import original_entrant, stored_entrant
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.runs.leaderboard import leaderboard
+from yatzy_sim.runs.leaderboard import leaderboard, measure_in
 from yatzy_sim.runs.standings import Standings, compute_standings
 from yatzy_sim.store.figures import Figures, figures_json, player_json
 from yatzy_sim.store.folder import Reader, ranges_text
@@ -115,9 +114,10 @@ class Run(Printable):
     def _expected(self) -> list[int]:
         """The indexes of the bots that are meant to get all their games."""
         kept_going = self.manifest.contest and self.manifest.contest.keep_going
-        records = enumerate(self.manifest.strategies)
         return [
-            index for index, one in records if not (one.withdrawn or (one.failure and kept_going))
+            index
+            for index, one in enumerate(self.manifest.strategies)
+            if not (one.withdrawn or one.is_opponent or (one.failure and kept_going))
         ]
 
     def summary(self) -> "pd.DataFrame":
@@ -164,6 +164,8 @@ class Run(Printable):
             return content | {"players": self._entrants}
         content |= {"strategies": self._entrants, "pairs": self._pairs}
         if sweep := self.manifest.sweep:
+            content["measure"] = measure_in(self.manifest)
+            content["against"] = [record.name for record in self.manifest.opponents]
             content["winner"] = sweep.winner and figures_json(
                 sweep.winner, self.manifest.luck_adjust
             )
@@ -211,13 +213,12 @@ class Run(Printable):
 
     @property
     def _entrants(self) -> list[dict[str, Any]]:
-        standings = self.standings
-        if standings.wins:
-            return list(map(player_json, count(), standings.entrants, standings.wins))
+        standings, adjusted = self.standings, self.manifest.luck_adjust
+        if self.manifest.kind == "match":
+            players = zip(standings.entrants, standings.wins, strict=True)
+            return [player_json(index, *own, adjusted) for index, own in enumerate(players)]
         indexes = standings.ranking if self.manifest.sweep else sorted(standings.ranking)
-        return [
-            figures_json(standings.entrants[index], self.manifest.luck_adjust) for index in indexes
-        ]
+        return [figures_json(standings.judged(index), adjusted) for index in indexes]
 
     @property
     def _pairs(self) -> list[dict[str, Any]]:
@@ -256,7 +257,7 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
     standings, adjusted = run.standings, run.manifest.luck_adjust
     rows = [
         {"rank": rank, "status": "ok" if run.finished else "unfinished"}
-        | figures_json(standings.entrants[index], adjusted)
+        | figures_json(standings.judged(index), adjusted)
         for index, rank in standings.ranks.items()
     ]
     rows += [{"name": one.name, "status": one.kind, "reason": one.reason} for one in run.failures]

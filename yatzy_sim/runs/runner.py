@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -60,8 +60,11 @@ from yatzy_sim.workers.repeatability import (
     unrepeatable,
     warn_of_faults,
 )
+from yatzy_sim.workers.scoring import Handicaps
 
 REPLACING_FOLDER = "replacing"
+
+CheckReads = Callable[[int, set[str]], None]
 
 _SLOW_SECONDS = 1.0  # a bot whose games take longer on one core is told how to be faster
 _WARM_UP_GAMES = 16
@@ -80,10 +83,12 @@ def play_run(
     unloaded: Sequence[Unloaded] = (),
     store_code: bool = True,
     rerun_of: str | None = None,
+    check_reads: CheckReads = lambda index, reads: None,
 ) -> Path:
     """Play the games that the run in `out` lacks, and return its folder.
 
-    `games` is how many it is to have: one number, or one for each bot.
+    `games` is how many it is to have: one number, or one for each bot. `check_reads` gets a bot's
+    index and the fields that it has read, before a chunk of its games is stored.
     """
     setup, counts = workers.setup, repeat(games) if isinstance(games, int) else iter(games)
     records = [
@@ -92,6 +97,8 @@ def play_run(
         )
         for index, (one, count) in enumerate(zip(setup.entrants, counts, strict=False))
     ]
+    for index in setup.opponents:
+        records[index].is_opponent = True
     for one in unloaded:
         name, own = one.error.name, short_path(one.submission) if one.submission else None
         blank = EntrantRecord(name, {}, "", "", None, folder_name(len(records), name), next(counts))
@@ -105,7 +112,7 @@ def play_run(
     start_checker(workers)
     path = temporary_folder("yatzy-sim-run-") if out is None else as_path(out, "out")
     with open_store(path) as store:
-        runner = Runner(workers, store, asked)
+        runner = Runner(workers, store, asked, check_reads)
         runner.resume()
         if unloaded and not (contest and contest.keep_going):
             names, error = ", ".join(one.error.name for one in unloaded), unloaded[0].error
@@ -127,8 +134,11 @@ def play_run(
 class Runner:
     """Brings one run's folder up to date: `resume`, then `play_missing`, then `replace_changed`."""
 
-    def __init__(self, workers: Workers, store: Store, asked: Manifest) -> None:
+    def __init__(
+        self, workers: Workers, store: Store, asked: Manifest, check_reads: CheckReads
+    ) -> None:
         self._workers, self._store, self._asked = workers, store, asked
+        self._check_reads = check_reads
         self._contest = asked.contest or ContestRecord()
         self._manifest_lock = threading.Lock()
         self._listed: dict[int, Listing] = {}
@@ -158,7 +168,9 @@ class Runner:
         self._plan(findings)  # it may refuse the run before more games are played
         for one in unverified:
             with self._noting_failure(one, findings):
-                findings |= inspect_all_games(workers, one, findings, self._asked.games)
+                _add_findings(
+                    findings, inspect_all_games(workers, one, findings, self._asked.games)
+                )
 
         self.manifest, self._actions, _ = plan = self._plan(findings)
         for group, records in self._records_by_group(plan).items():
@@ -185,7 +197,7 @@ class Runner:
             kind, remedy = InputError, "Use the same settings to continue it"
             if Action.REFUSE in plan.actions.values():
                 kind, remedy = ChangedBotError, "To replace those games, delete them"
-                if self._asked.kind != "match":
+                if not self._asked.counts_wins:
                     remedy += " or give `tournament` --replace-changed"
             raise kind(
                 f"{self._store.path} holds a different run: {'; '.join(reasons)}. It is left as "
@@ -199,15 +211,20 @@ class Runner:
             return {tuple(range(len(records))): records}
         asked = {record.name for record in self._asked.strategies}
         by_name = {record.name: record for record in records if record.name in asked}
-        entrants = enumerate(self._workers.setup.entrants)
-        return {(index,): [by_name[one.name]] for index, one in entrants if one.name in by_name}
+        setup = self._workers.setup
+        groups = (
+            setup.group_of(index)
+            for index, one in enumerate(setup.entrants)
+            if one.name in by_name and index not in setup.opponents
+        )
+        return {group: [by_name[one.name] for one in setup.members(group)] for group in groups}
 
     def _verify(self, stored: StoredGroup, findings: dict[str, Findings]) -> None:
         """Play some of a group's stored games again, and add what that shows to the `findings`."""
         record = stored.records[0]
         game = record.failure.game if record.failure and failed_in_play(record) else None
         with self._noting_failure(stored, findings):
-            findings |= inspect_play(self._workers, stored)
+            _add_findings(findings, inspect_play(self._workers, stored))
             if self._contest.keep_going and game is not None and not findings[record.name].changes:
                 # Try the game that it failed in at once, in place of playing up to it.
                 self._workers.call(play_games, stored.group, range(game, game + 1))
@@ -241,7 +258,7 @@ class Runner:
         store.write_manifest(manifest)
         self._set_budgets()
         work = [
-            Work(one.group, missing, (stamp_of(manifest, one.folder),))
+            Work(one.group, missing, (stamp_of(manifest, one.folder), self._handicaps(one.group)))
             for one in self._playing()
             if (missing := gaps((part.games for part in one.parts), wanted[one.records[0].name]))
         ]
@@ -262,6 +279,9 @@ class Runner:
         store.write_manifest(manifest)
         self._advise(games)
 
+    def _handicaps(self, group: Group) -> Handicaps:
+        return self._workers.handicaps(group) if self.manifest.luck_adjust else ()
+
     def _warm_ups(self, work: list[Work]) -> Iterator[partial[None]]:
         """Have each built-in bot play a little, so that compiling is not counted in its speed."""
 
@@ -275,6 +295,7 @@ class Runner:
         return (partial(warm_up, one) for one in by_code.values())
 
     def _keep(self, chunk: Chunk[PlayedPart]) -> None:
+        self._check_reads(chunk.group[0], chunk.result.reads)
         stored = self._groups[chunk.group]
         # The fastest chunk tells a bot's speed best, since the first ones pay for loading it.
         speed = max(self._speeds.get(chunk.group, 0), len(chunk.games) / chunk.seconds)
@@ -437,12 +458,19 @@ class Runner:
     def _staging_runner(self, staging: Store, asked: Manifest) -> "Runner":
         """A runner that continues the new games, but drops those of a bot that changed again."""
         while True:
-            runner = Runner(self._workers, staging, asked)
+            runner = Runner(self._workers, staging, asked, self._check_reads)
             runner.resume(keeps_logs=False)
             if not runner._outdated():
                 return runner
             for record in runner._outdated():
                 staging.remove_games(record.folder)
+
+
+def _add_findings(findings: dict[str, Findings], new: dict[str, Findings]) -> None:
+    """An opponent is in many groups, and a change that one of them has shown must not be lost."""
+    for name, found in new.items():
+        if not findings.get(name, found).changes or found.changes:
+            findings[name] = found
 
 
 @contextmanager

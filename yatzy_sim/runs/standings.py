@@ -3,16 +3,20 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from yatzy_sim.store.figures import Figures, Pair, Wins
-from yatzy_sim.store.folder import Reader
+from yatzy_sim.store.folder import WINS, Reader
+from yatzy_sim.store.parquet import Columns
+from yatzy_sim.store.parts import ADJUSTED_WINS
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.statistics import (
+    UNSEEN_SHARE,
     RunningSums,
+    adjusted_share_ci95,
     count_scores,
     difference_ci95,
     loss_ci95,
@@ -31,29 +35,59 @@ class Standings:
     score_counts: Ints  # [bot that has games, final score]: how many games ended so
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
-    wins: list[Wins] = field(default_factory=list)  # of a match
+    wins: list[Wins] = field(default_factory=list)  # of a match, or of a sweep with opponents
     unranked: set[int] = field(default_factory=set)  # indexes of the failed and the withdrawn
 
     @property
     def ranking(self) -> list[int]:
-        """The indexes of the bots, best first: by wins in a match, or else by mean score."""
-
-        def score(index: int) -> float:
-            best = (
-                self.wins[index].win_share if self.wins else self.entrants[index].sharpest_mean[0]
-            )
-            return -math.inf if best is None else best
-
+        """The indexes of the bots, best first: by wins if they have opponents, or else by mean."""
         ranked = (index for index in range(len(self.entrants)) if index not in self.unranked)
-        return sorted(ranked, key=score, reverse=True)
+        return sorted(ranked, key=self._merit, reverse=True)
 
     @property
     def ranks(self) -> dict[int, int]:
-        """Each bot's rank from 1, by its index. Bots with the same mean share one."""
-        means = [self.entrants[index].sharpest_mean[0] for index in self.ranking]
+        """Each bot's rank from 1, by its index. Bots with the same figure share one."""
+        merits = list(map(self._merit, self.ranking))
         return {
-            index: means.index(mean) + 1 for index, mean in zip(self.ranking, means, strict=True)
+            index: merits.index(merit) + 1
+            for index, merit in zip(self.ranking, merits, strict=True)
         }
+
+    def judged(self, index: int) -> Figures:
+        """A bot's figures. If it has opponents, its mean is its share of the win."""
+        figures = self.entrants[index]
+        if not self.wins:
+            return figures
+        wins = self.wins[index]
+        mean, ci95 = wins.sharpest_share
+        figures = replace(figures, mean=mean, ci95=ci95, sd=None, median=None)
+        figures.adjusted_mean, figures.adjusted_ci95 = wins.adjusted_win_share, wins.adjusted_ci95
+        return figures
+
+    def _merit(self, index: int) -> float:
+        mean, _ = self.judged(index).sharpest_mean
+        return -math.inf if mean is None else mean
+
+
+class _WinSums:
+    """The sums of some bots' shares of the win, as they were and without the luck."""
+
+    def __init__(self, bots: int) -> None:
+        self.raw, self.adjusted = RunningSums(bots), RunningSums(bots)
+
+    def add(self, window: Columns, chosen: Any = ...) -> None:
+        for sums, column in ((self.raw, WINS), (self.adjusted, ADJUSTED_WINS)):
+            if column in window:
+                sums.add(np.atleast_2d(window[column][chosen]))
+
+    def wins(self, row: int) -> Wins:
+        if not (count := self.raw.count):
+            return Wins(0, None, None)
+        wins = Wins(count, self.raw.mean(row), self.raw.ci95(row, share_ci95))
+        if self.adjusted.count:
+            wins.adjusted_win_share = min(max(self.adjusted.mean(row), 0), 1)
+            wins.adjusted_ci95 = self.adjusted.ci95(row, adjusted_share_ci95)
+        return wins
 
 
 class _Tally:
@@ -61,38 +95,27 @@ class _Tally:
 
     def __init__(self, reader: Reader) -> None:
         manifest, size = reader.manifest, len(reader.present)
-        is_match = manifest.kind == "match"
-        self.totals, self.regrets, self.wins = (
-            RunningSums(size),
-            RunningSums(size),
-            RunningSums(size),
-        )
+        seats = size if manifest.kind == "match" else 0
+        self.totals, self.regrets, self.wins = RunningSums(size), RunningSums(size), _WinSums(size)
+        self.seat_wins = [[_WinSums(1) for _ in range(seats)] for _ in range(seats)]
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
         self.yatzy_box = manifest.rules.yatzy_box or ""
         self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
-        self.seat_wins = [
-            [RunningSums(1) for _ in range(size)] for _ in range(size if is_match else 0)
-        ]
 
-        extras = ["seat"] if is_match else ["regret"] if manifest.luck_adjust else []
+        extras = [WINS, "seat"] if manifest.counts_wins else []
+        if manifest.luck_adjust:
+            extras.append("regret" if manifest.has_regrets else ADJUSTED_WINS)
         for window in reader.windows(["total", *self.hits, *extras]):
             self.totals.add(window["total"])
             self.counts = count_scores(self.counts, window["total"])
             for column, hits in self.hits.items():
                 hits += [np.count_nonzero(points) for points in window[column]]
-            if manifest.luck_adjust:
+            if manifest.has_regrets:
                 self.regrets.add(window["regret"])
-            if is_match:
-                self._add_wins(window["total"], window["seat"])
-
-    def _add_wins(self, totals: Ints, seats: Ints) -> None:
-        won = totals == totals.max(axis=0)
-        shares = won / won.sum(axis=0)  # a tie splits the win
-        self.wins.add(shares)
-        for player, by_seat in enumerate(self.seat_wins):
-            for seat, wins in enumerate(by_seat):
-                wins.add(shares[player, seats[player] == seat][None])
+            self.wins.add(window)
+            for player, seat in product(range(seats), repeat=2):
+                self.seat_wins[player][seat].add(window, (player, window["seat"][player] == seat))
 
     def rate(self, column: str, row: int) -> float | None:
         return float(self.hits[column][row]) / self.totals.count if column in self.hits else None
@@ -112,10 +135,12 @@ def compute_standings(reader: Reader) -> Standings:
     ]
     for index, row in rows.items():
         entrants[index] = _figures(entrants[index], tally, row, manifest.optimum)
+    wins = [Wins(0, None, None) for _ in entrants] if manifest.counts_wins else []
+    for index, row in rows.items() if wins else ():
+        wins[index] = tally.wins.wins(row)
     if manifest.kind == "match":
-        wins = [_wins(tally.wins, index) for index in range(len(entrants))]
         for player, by_seat in zip(wins, tally.seat_wins, strict=False):
-            player.by_seat = [_wins(seat, 0) for seat in by_seat]
+            player.by_seat = [seat.wins(0) for seat in by_seat]
         return Standings(tally.counts, entrants, wins=wins)
     pairs = [
         _pair(entrants[a].name, entrants[b].name, tally, rows[a], rows[b])
@@ -127,7 +152,7 @@ def compute_standings(reader: Reader) -> Standings:
     unranked = {
         index for index, record in enumerate(manifest.strategies) if not manifest.is_ranked(record)
     }
-    return Standings(tally.counts, entrants, pairs, unranked=unranked)
+    return Standings(tally.counts, entrants, pairs, wins, unranked)
 
 
 def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> Figures:
@@ -149,22 +174,21 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
 
 
 def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
-    def ci95(sums: RunningSums) -> float | None:
+    """The difference of two bots: in wins if they have opponents, or else in points."""
+
+    def lead(sums: RunningSums, sign: int = 1) -> tuple[float, float | None]:
         sd, unseen = sums.sd(a, b), max(tally.totals.sd(one) or 0 for one in (a, b))
-        return None if sd is None else difference_ci95(sums.count, sd, unseen)
+        unseen = UNSEEN_SHARE if wins.raw.count else unseen
+        ci95 = None if sd is None else difference_ci95(sums.count, sd, unseen)
+        return sign * sums.mean(a, b), ci95
 
-    chances = win_and_tie(tally.counts[a], tally.counts[b])
-    pair = Pair(first, second, tally.totals.mean(a, b), ci95(tally.totals), *chances)
+    wins, chances = tally.wins, win_and_tie(tally.counts[a], tally.counts[b])
+    if wins.adjusted.count:
+        return Pair(first, second, *lead(wins.adjusted), *chances, *lead(wins.adjusted))
+    pair = Pair(first, second, *lead(wins.raw if wins.raw.count else tally.totals), *chances)
     if tally.regrets.count:
-        pair.adjusted_difference = tally.regrets.mean(b, a)
-        pair.adjusted_ci95 = ci95(tally.regrets)
+        pair.adjusted_difference, pair.adjusted_ci95 = lead(tally.regrets, -1)
     return pair
-
-
-def _wins(shares: RunningSums, row: int) -> Wins:
-    return Wins(
-        shares.count, shares.mean(row) if shares.count else None, shares.ci95(row, share_ci95)
-    )
 
 
 class Difference(NamedTuple):

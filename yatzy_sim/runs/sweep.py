@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, later_seed, seed_number
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders, try_creating
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.api import MAX_ENTRANTS, check_lineup
+from yatzy_sim.runs.measure import RAW_SCORES, check_plays_for_points, enter_opponents, named_apart
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run, telling_how_to_continue
+from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.figures import Winner
 from yatzy_sim.store.folder import open_store
 from yatzy_sim.store.manifest import SweepRecord
@@ -32,6 +35,7 @@ def sweep(
     strategy: StrategyLike,
     grid: Mapping[str, Iterable[object]],
     *,
+    against: Lineup = (),
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike = None,
@@ -84,7 +88,13 @@ def sweep(
         base.spec, {key: list(map(value_text, values)) for key, values in axes.items()}
     )
 
-    with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
+    opponents = named_apart(enter_opponents(against, plugins, timeout), base)
+    if opponents and not luck_adjust:
+        luck_adjust = table_if_any(rules, RAW_SCORES, jobs) is not None
+    words = ["sweep", base.spec, *record.options]
+
+    workers = Workers(entrants, rules, seed, options, with_table=luck_adjust, against=opponents)
+    with workers:
         path = play_run(
             workers,
             "tournament",
@@ -93,6 +103,7 @@ def sweep(
             luck_adjust=luck_adjust,
             sweep=record,
             store_code=store_code,
+            check_reads=partial(check_plays_for_points, workers.setup, command=words),
         )
     confirm_winner(path, workers, is_kept=out is not None)
     return load_run(path)
@@ -101,6 +112,7 @@ def sweep(
 def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
     """Have the best point play fresh games of the next seed, in a run inside the sweep's folder."""
     setup, options = played_by.setup, played_by.options
+    against = setup.members(setup.opponents)
     with open_store(path) as store:
         manifest = store.stored
         assert manifest and manifest.sweep
@@ -113,7 +125,9 @@ def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
         folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
         with (
             telling_how_to_continue(manifest, store, is_kept=is_kept),
-            Workers([winner], setup.rules, seed, options, with_table=luck_adjust) as workers,
+            Workers(
+                [winner], setup.rules, seed, options, with_table=luck_adjust, against=against
+            ) as workers,
         ):
             play_run(
                 workers,
@@ -123,7 +137,7 @@ def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
                 luck_adjust=luck_adjust,
                 store_code=False,
             )
-        (figures,) = load_run(folder).standings.entrants
+        figures = load_run(folder).standings.judged(0)
         values = {key: value_text(winner.values[key]) for key in manifest.sweep.grid}
         manifest.sweep.winner = Winner(**vars(figures), seed=seed, values=values)
         store.write_manifest(manifest)

@@ -3,8 +3,6 @@
 When planning for a goal, each lane holds a different game.
 """
 
-import math
-
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
@@ -20,6 +18,7 @@ from yatzy_sim.game.kernels import (
 from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import box_entries, find_state
+from yatzy_sim.solver.normal import normal_chance
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,
@@ -135,6 +134,33 @@ def value_holds(
 
 
 @kernel
+def add_luck(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    space: Workspace,
+    at: Positions,
+    endings: Floats,
+    held: Ints,
+    rolled: Ints,
+    sums: Floats,
+) -> None:
+    """Fill in `sums[row]` as `turn_luck` returns it. `at` must be sorted by rolls left."""
+    for first in range(0, len(endings), WIDTH):
+        end = min(first + WIDTH, len(endings))
+        clear_entries(space)
+        for rolls_left in range(at.rolls_left[end - 1] + 1):
+            if stops_change(scoring, rolls_left):
+                _load_stops(scoring, table, space, at, endings, first, rolls_left)
+            roll_once_more(lattice, space, rolls_left)
+            for row in range(first, end):
+                if rolls_left <= at.rolls_left[row]:
+                    values = space.work[:, np.uint64(row - first)]
+                    sums[row, 0] = values[-1]
+                    sums[row, 1] += values[rolled[row, rolls_left]] - values[held[row, rolls_left]]
+
+
+@kernel
 def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) -> None:
     """Find each row's best action, and the value of the second best.
 
@@ -223,15 +249,17 @@ def follow_optimal_play(
                     store_block(scoring, table, block, saved, lanes, followed)
 
 
+_normal_chance = inlined(normal_chance)
+
+
 @inlined
 def _odds(margin: float, variance: float, as_chance: bool) -> float:
     """The chance to win by the normal distribution, or a score from -1 to 1 of a similar shape.
 
-    Bots play by the score. It avoids `erf`, whose rounding differs between CPUs, and its small
-    linear term keeps play sensible when the game is all but decided.
+    The score's small linear term keeps play sensible when the game is all but decided.
     """
     if as_chance:
-        return math.erfc(-margin / math.sqrt(2 * variance + 0.01)) / 2
+        return float(_normal_chance(margin / np.sqrt(variance + 0.005)))
     return float(margin / np.sqrt(margin * margin + 2.5 * variance + 0.01) + 1e-5 * margin)
 
 

@@ -4,7 +4,7 @@ Every goal uses the same turn planner, with its own values for the ways in which
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,31 +60,62 @@ def best_holds_for(rules: Rules, at: Positions, final: Floats) -> Ints:
     return chosen
 
 
-def goal_values(rules: Rules, at: Positions, evaluate: EvaluateEndings, *, rolling: bool) -> Floats:
+class Goal(NamedTuple):
+    """What some turns are played for."""
+
+    at: Positions
+    evaluate: EvaluateEndings
+    unit: float = 1  # what `evaluate` gives for a value of 1
+
+
+def _endings(rules: Rules, goal: Goal) -> Iterator[tuple[Ints, Positions, Floats]]:
+    """A few rows at a time, in the order of their rolls left, with their positions and endings."""
+    table, order = lay_out(rules, guessed=True), np.argsort(goal.at.rolls_left, kind="stable")
+    saved_counts = goal.at.rolls_left[order] * rules.saved_rolls + 1
+    shape, end = (table.lives, len(table.entry_points)), len(order)
+    while end:  # the games with the most rolls left come first, and need the most room
+        saved = int(saved_counts[end - 1])
+        size = max(_ENDINGS_AT_ONCE // (saved * math.prod(shape) * WIDTH), 1) * WIDTH
+        rows, end = order[max(end - size, 0) : end], max(end - size, 0)
+        some, endings = take_rows(goal.at, rows), np.empty((len(rows), saved, *shape), np.float32)
+        goal.evaluate(some, rows, endings)
+        yield rows, some, endings
+
+
+def goal_values(rules: Rules, goal: Goal, *, rolling: bool) -> Floats:
     """[row, action]: the value of each legal box and, if `rolling`, of each distinct hold.
 
     All other actions get minus infinity, including repeats of a hold that has several patterns.
     """
     hands, table = hands_of(rules.dice), lay_out(rules, guessed=True)
-    space, order = new_workspace(hands.lattice, table), np.argsort(at.rolls_left, kind="stable")
-    saved_counts = at.rolls_left[order] * rules.saved_rolls + 1
-    shape = table.lives, len(table.entry_points)
-    values = np.empty((len(order), action_count(rules)), np.float32)
-    end = len(order)
-    while end:  # the games with the most rolls left come first, and need the most room
-        saved = int(saved_counts[end - 1])
-        size = max(_ENDINGS_AT_ONCE // (saved * math.prod(shape) * WIDTH), 1) * WIDTH
-        rows, end = order[max(end - size, 0) : end], max(end - size, 0)
-        some, endings = take_rows(at, rows), np.empty((len(rows), saved, *shape), np.float32)
+    space = new_workspace(hands.lattice, table)
+    values = np.empty((len(goal.at.hand), action_count(rules)), np.float32)
+    for rows, some, endings in _endings(rules, goal):
         found = np.full((len(rows), values.shape[1]), -np.inf, np.float32)
-        evaluate(some, rows, endings)
         goal_kernels.value_boxes(rules.scoring, table, some, endings, found)
         if rolling:
             goal_kernels.value_holds(
                 rules.scoring, hands.lattice, table, space, hands.pattern_of, some, endings, found
             )
         values[rows] = found
+    if goal.unit != 1:
+        values /= goal.unit
     return values
+
+
+def turn_luck(rules: Rules, goal: Goal, held: Ints, rolled: Ints) -> Floats:
+    """[row, 2]: what a turn was worth before its first roll, and the luck of all its rolls.
+
+    The luck of a roll is the value of the hand `rolled[row, rolls left after it]`, less that of the
+    hold in `held`. Its mean is zero whatever the goal. Where no roll was made, both are 0.
+    """
+    lattice, table = hands_of(rules.dice).lattice, lay_out(rules, guessed=True)
+    space, sums = new_workspace(lattice, table), np.empty((len(held), 2))
+    for rows, some, endings in _endings(rules, goal):
+        path, found = (held[rows], rolled[rows]), np.zeros((len(rows), 2))
+        goal_kernels.add_luck(rules.scoring, lattice, table, space, some, endings, *path, found)
+        sums[rows] = found
+    return sums / goal.unit
 
 
 def best_actions(rules: Rules, values: Floats) -> tuple[Ints, Floats]:
@@ -136,7 +167,7 @@ class TargetTable:
         found /= SURE
         return found
 
-    def action_chances(
+    def goal(
         self,
         at: Positions,
         needed: Ints,
@@ -144,8 +175,8 @@ class TargetTable:
         *,
         rolling: bool,
         halves_ties: bool = False,
-    ) -> Floats:
-        """[row, action]: the best chance of `needed` more points, laid out as by `goal_values`.
+    ) -> Goal:
+        """The goal of getting `needed` more points, whose value is the best chance of that.
 
         With `rivals` it is the share of the win, and `needed` is the gap to the leader. Each rival
         is assumed to reach any score with the best chance that it has of that score. With
@@ -159,9 +190,7 @@ class TargetTable:
                 *self._arrays, some, needed[rows].astype(np.int64), weights, rolling, endings
             )
 
-        chances = goal_values(self.rules, at, evaluate, rolling=rolling)
-        chances /= SURE
-        return chances
+        return Goal(at, evaluate, SURE)
 
     def _halving_ties(self, rivals: Sequence[Rival], rows: Ints) -> Floats:
         """[row, block, lane]: what each further point, from a tie up, adds to the share."""

@@ -259,15 +259,34 @@ def bonus_chances_after(rules: Rules, at: Positions) -> Floats:
 def bonus_chances(rules: Rules, jobs: int) -> Floats:
     """[state]: the chance of the bonus in optimal play."""
     chances: Floats = blank_values(rules) / np.float32(rules.bonus_points)
+    return _followed(rules, chances, "the bonus", jobs, is_variance=False)
+
+
+def variances_for(rules: Rules) -> Floats:
+    """[state]: the variance of the points to come in optimal play."""
+
+    def compute(cores: int) -> tuple[Floats, float]:
+        variances = np.zeros_like(blank_values(rules))
+        return _followed(rules, variances, "its variances", cores, is_variance=True), 0
+
+    def load(path: Path) -> ValueTable:
+        recipe = _Recipe("table of variances", table_bytes(rules), compute)
+        return ValueTable(rules, *_read_or_build(rules, path, recipe, False, False, None))
+
+    return _from_memory(table_path(rules, "variances"), False, load).arrays.values
+
+
+def _followed(rules: Rules, values: Floats, what: str, jobs: int, *, is_variance: bool) -> Floats:
+    """Fill `values` backward from the full cards, as `follow_optimal_play` does."""
     table, lattice = table_for(rules, jobs=jobs).arrays, hands_of(rules.dice).lattice
 
     def solve(sets: Ints) -> None:
         spaces = new_workspace(lattice, table), new_workspace(lattice, table)
-        follow_optimal_play(rules.scoring, lattice, table, *spaces, sets, False, chances)
+        follow_optimal_play(rules.scoring, lattice, table, *spaces, sets, is_variance, values)
 
-    title = f"Solving {rules.name} for the bonus"
+    title = f"Solving {rules.name} for {what}"
     _solve_layers(title, list(turns_backward(rules)), solve, _SETS_A_TASK, jobs)
-    return chances
+    return values
 
 
 def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:

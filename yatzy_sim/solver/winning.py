@@ -7,26 +7,25 @@ A share of the win counts a tie as a split win. It is estimated in the same two 
 players near the end is solved exactly by `duel`.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.moves import action_count
+from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, Standing, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
 from yatzy_sim.solver.duel import Duel
-from yatzy_sim.solver.goals import Rival, best_actions, goal_values, likeliest_actions
+from yatzy_sim.solver.goals import Goal, Rival, best_actions, goal_values, likeliest_actions
 from yatzy_sim.solver.layout import bytes_by_turns, lay_out
-from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.tables import target_table_for, turns_backward
-from yatzy_sim.solver.value_table import ValueTable, optimal_actions
+from yatzy_sim.solver.normal import highest_of_normals
+from yatzy_sim.solver.tables import target_table_for, variances_for
+from yatzy_sim.solver.value_table import MoveValues, ValueTable, optimal_actions
 from yatzy_sim.support.arguments import job_count
-from yatzy_sim.support.arrays import Floats, Ints
-from yatzy_sim.support.statistics import highest_of_normals
+from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 
 # With more states than this, exact variances would take minutes. Each open box is then assumed to
 # have a standard deviation of this share of a box's mean score, as it has in smaller rule sets.
@@ -34,10 +33,13 @@ _MOST_VARIANCES = 4_000_000
 _SPREAD_OF_A_BOX = 0.6
 
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
-_ENDGAME_BYTES = 40_000_000
+_ENDGAME_BYTES = 100_000_000
 
 # The middle stage starts when this share of the turns is left. An earlier start gains few wins.
-_MIDDLE_SHARE = 0.35
+_MIDDLE_SHARE = 0.6
+
+# In that stage the opponent's variance counts for more, since scores have longer tails than normal.
+_TAIL_FACTOR = 1.5
 
 # The most steps of an exact solve, as `Duel.within` counts them. Under the Scandinavian rules the
 # first covers five boxes each, and is for one position. The second covers four, for whole games.
@@ -49,19 +51,11 @@ class Risk:
 
     def __init__(self, table: ValueTable) -> None:
         self._table = table
-        rules, arrays = table.rules, table.arrays
-        lattice = hands_of(rules.dice).lattice
-        exact = len(arrays.values) <= _MOST_VARIANCES
-        self._variances = np.zeros(len(arrays.values) if exact else 0, np.float32)
-        self._box_variance = 0.0
-        if exact:
-            spaces = new_workspace(lattice, arrays), new_workspace(lattice, arrays)
-            for sets in turns_backward(rules):
-                kernels.follow_optimal_play(
-                    rules.scoring, lattice, arrays, *spaces, sets, True, self._variances
-                )
-        else:
-            self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
+        rules = table.rules
+        self._variances: Floats = read_only(np.zeros(0, np.float32))
+        self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
+        if len(table.arrays.values) <= _MOST_VARIANCES:
+            self._variances, self._box_variance = read_only(variances_for(rules)), 0.0
 
     def state_variances(self, between_turns: Positions) -> Floats:
         if len(self._variances):
@@ -70,13 +64,14 @@ class Risk:
 
     def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
         """The actions most likely to beat a score with the mean `needed` and this `variance`."""
-        odds = self.odds(at, needed, variance, as_chances=False, rolling=rolling)
-        return best_actions(self._table.rules, odds)[0]
+        rules = self._table.rules
+        goal = self.goal(at, needed, variance, as_chances=False, rolling=rolling)
+        return best_actions(rules, goal_values(rules, goal, rolling=rolling))[0]
 
-    def odds(
+    def goal(
         self, at: Positions, needed: Floats, variance: Floats, *, as_chances: bool, rolling: bool
-    ) -> Floats:
-        """[row, action]: how likely it is to beat such a score, laid out as by `goal_values`."""
+    ) -> Goal:
+        """The goal of beating such a score."""
         rules, arrays = self._table.rules, self._table.arrays
         unsettled = variance + (self._open_boxes(at) - 1) * self._box_variance
 
@@ -86,7 +81,7 @@ class Risk:
                 rules.scoring, arrays, self._variances, some, *goal, rolling, endings
             )
 
-        return goal_values(rules, at, evaluate, rolling=rolling)
+        return Goal(at, evaluate)
 
     def _open_boxes(self, at: Positions) -> Floats:
         return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
@@ -143,17 +138,18 @@ def _by_outlook(
     means, variances = outlook(table, opponents, rows)
     leader = np.arange(len(rows)), means.argmax(axis=1)
     at, needed = take_rows(cards.positions, rows), means[leader] - cards.scored[rows]
-    return risk_of(table).chase(at, needed, variances[leader], rolling=rolling)
+    return risk_of(table).chase(at, needed, _TAIL_FACTOR * variances[leader], rolling=rolling)
 
 
 def _by_distributions(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    chances = _endgame_shares(table, cards, opponents, rows, rolling, halves_ties=True)
-    return likeliest_actions(table, take_rows(cards.positions, rows), chances, rolling=rolling)
+    goal = _endgame_goal(table, cards, opponents, rows, rolling, halves_ties=True)
+    chances = goal_values(table.rules, goal, rolling=rolling)
+    return likeliest_actions(table, goal.at, chances, rolling=rolling)
 
 
-def _endgame_shares(
+def _endgame_goal(
     table: ValueTable,
     cards: Cards,
     opponents: Sequence[Cards],
@@ -161,36 +157,55 @@ def _endgame_shares(
     rolling: bool,
     *,
     halves_ties: bool = False,
-) -> Floats:
-    """[row, action]: the chance of each target, weighted by how likely it is to be needed."""
+) -> Goal:
+    """The chance of each target, weighted by how likely it is to be needed."""
     targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
     own, others = cards.standing(rows), [other.standing(rows) for other in opponents]
     best = np.max([other.total for other in others], axis=0)
     rivals = [Rival(other.at, best - other.total) for other in others]
-    return targets.action_chances(
-        own.at, best - own.total, rivals, rolling=rolling, halves_ties=halves_ties
-    )
+    return targets.goal(own.at, best - own.total, rivals, rolling=rolling, halves_ties=halves_ties)
 
 
-def _normal_shares(
+def _normal_goal(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
-) -> Floats:
-    """[row, action]: the chance to win if every final score is normally distributed."""
+) -> Goal:
+    """The chance to win if every final score is normally distributed."""
     mean, variance = highest_of_normals(*outlook(table, opponents, rows))
     at, needed = take_rows(cards.positions, rows), mean - cards.scored[rows]
-    return risk_of(table).odds(at, needed, variance, as_chances=True, rolling=rolling)
+    return risk_of(table).goal(at, needed, variance, as_chances=True, rolling=rolling)
+
+
+def win_goals(
+    table: ValueTable, decision: Decision, *, rolling: bool, halves_ties: bool = False
+) -> Iterator[tuple[Bools, Goal]]:
+    """The rows of a decision that are at each stage, with the goal that estimates their share."""
+    assert decision.cards
+    is_late = _most_turns_left(decision) <= endgame_turns(table.rules)
+    late_goal = partial(_endgame_goal, halves_ties=halves_ties)
+    for wanted, goal_of in ((~is_late, _normal_goal), (is_late, late_goal)):
+        if wanted.any():
+            rows = decision.rows[wanted]
+            yield wanted, goal_of(table, decision.cards, decision.opponents, rows, rolling)
 
 
 def estimated_shares(table: ValueTable, decision: Decision, *, rolling: bool) -> Floats:
     """[row, action]: an estimate of the share of the win, laid out as by `goal_values`."""
-    assert decision.cards
-    is_late = _most_turns_left(decision) <= endgame_turns(table.rules)
     shares = np.empty((len(decision), action_count(table.rules)), np.float32)
-    for wanted, estimate in ((~is_late, _normal_shares), (is_late, _endgame_shares)):
-        if wanted.any():
-            rows = decision.rows[wanted]
-            shares[wanted] = estimate(table, decision.cards, decision.opponents, rows, rolling)
+    for wanted, goal in win_goals(table, decision, rolling=rolling):
+        shares[wanted] = goal_values(table.rules, goal, rolling=rolling)
     return np.minimum(shares, 1)
+
+
+def win_values(table: ValueTable, decision: Decision, moves: Ints) -> MoveValues:
+    """Like `table.evaluate_moves`, but in estimated shares of the win."""
+    shares = estimated_shares(table, decision, rolling=decision.kind == "hold")
+    holds, boxes = np.split(shares, [first_box_action(table.rules)], axis=1)
+    rows, hand, hands = np.arange(len(moves)), decision.positions.hand, hands_of(table.rules.dice)
+    if decision.kind == "box":
+        return MoveValues(boxes[rows, moves], boxes.argmax(axis=1), boxes.max(axis=1))
+    holds[:, -1] = boxes.max(axis=1)  # holding every die
+    best = hands.lattice.hold_of[hand, holds.argmax(axis=1)]
+    return MoveValues(holds[rows, hands.pattern_of[hand, moves]], best, holds.max(axis=1))
 
 
 def move_shares(
@@ -212,7 +227,7 @@ def move_shares(
     def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
         endings[0] = known[: endings.shape[1]]
 
-    return goal_values(rules, own.at, evaluate, rolling=rolling)[0], True
+    return goal_values(rules, Goal(own.at, evaluate), rolling=rolling)[0], True
 
 
 def _last_endings(decision: Decision) -> Floats:

@@ -70,29 +70,33 @@ class Wins:
     games: int
     win_share: float | None
     ci95: float | None
+    adjusted_win_share: float | None = None
+    adjusted_ci95: float | None = None
     by_seat: list["Wins"] = field(default_factory=list)
 
     @property
-    def in_percent(self) -> tuple[float | None, float | None]:
-        """The share and its interval, as percentages."""
-        return self.win_share and 100 * self.win_share, self.ci95 and 100 * self.ci95
+    def sharpest_share(self) -> tuple[float | None, float | None]:
+        """The share and its interval. They are the luck-adjusted ones if the run has those."""
+        if self.adjusted_win_share is None:
+            return self.win_share, self.ci95
+        return self.adjusted_win_share, self.adjusted_ci95
 
 
-def figures_json(figures: Figures | Pair, luck_adjust: bool) -> dict[str, Any]:
+def figures_json(figures: Figures | Pair | Wins, luck_adjust: bool) -> dict[str, Any]:
     """The figures as JSON. The luck-adjusted ones are left out unless the run has them."""
     fields = vars(figures).items()
     return {key: value for key, value in fields if luck_adjust or not key.startswith("adjusted_")}
 
 
-def player_json(player: int, figures: Figures, wins: Wins) -> dict[str, Any]:
+def player_json(player: int, figures: Figures, wins: Wins, luck_adjust: bool) -> dict[str, Any]:
     """A match's player as JSON. Here `ci95` is the interval of its share of the wins."""
-    share = {"name": figures.name, "player": player, "win_share": wins.win_share, "ci95": wins.ci95}
+    share, *seats = (figures_json(one, luck_adjust) for one in (wins, *wins.by_seat))
+    for one in (share, *seats):
+        del one["by_seat"]
+    del share["games"]
     scores = figures_json(figures, luck_adjust=False).items()
-    by_seat = [
-        {"seat": seat, "games": own.games, "win_share": own.win_share, "ci95": own.ci95}
-        for seat, own in enumerate(wins.by_seat)
-    ]
     rest = {
         "mean_ci95" if key == "ci95" else key: value for key, value in scores if key != "field_win"
     }
-    return share | rest | {"by_seat": by_seat}
+    by_seat = [{"seat": seat, **own} for seat, own in enumerate(seats)]
+    return {"name": figures.name, "player": player, **share, **rest, "by_seat": by_seat}

@@ -20,6 +20,7 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import atomic_file, check_not_a_file, remove_if_empty, writing_to
 from yatzy_sim.support.paths import with_relative_paths
 from yatzy_sim.support.runtime import log
+from yatzy_sim.support.statistics import win_shares
 
 LOCK = ".lock"
 _ATTRIBUTES = ".gitattributes"
@@ -33,6 +34,8 @@ MAX_LOG_BYTES = 100_000
 
 _ENDING_BYTES = 2_000
 _CUT = b"\n[It printed more, which was left out.]\n"
+
+WINS = "share of the win"
 
 _WINDOW_ROWS = 2_000_000
 
@@ -242,15 +245,22 @@ class Reader:
         return gaps((part.games for part in self.parts[record.folder]), record.games)
 
     def windows(self, names: Sequence[str]) -> Iterator[Columns]:
-        """Read the common games a window at a time, as an [bot, game] array for each column."""
-        players = len(self.manifest.strategies) if self.manifest.kind == "match" else 1
-        cursors = [Cursor(self.parts[folder], names, players) for folder in self.counted]
+        """Read the common games a window at a time, as a [bot, game] array for each column.
+
+        `WINS` is no stored column, but can be read like one. A sweep's opponents are left out.
+        """
+        stored = list(dict.fromkeys("total" if name == WINS else name for name in names))
+        players = len(self.manifest.records_in(self.counted[0])) if self.counted else 1
+        cursors = [Cursor(self.parts[folder], stored, players) for folder in self.counted]
+        own = slice(players - len(self.manifest.opponents))
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
         for games in self.common:
             for first in range(0, len(games), size):
                 window = games[first : first + size]
                 read = [cursor.read(window) for cursor in cursors]
-                yield {name: np.concatenate([columns[name] for columns in read]) for name in names}
+                for columns in read if WINS in names else ():
+                    columns[WINS] = win_shares(columns["total"])
+                yield {name: np.concatenate([one[name][own] for one in read]) for name in names}
 
 
 class Cursor:

@@ -51,7 +51,8 @@ class Meeting:
 
     Attributes:
         a: The first bot's name. `b` is the second's.
-        win_share: The first bot's share of the wins, with a tie as half.
+        win_share: The first bot's share of the wins, with a tie as half. If the league is
+            luck-adjusted, so is this.
         ci95: Half the width of its 95% interval, or None after one game.
         games: How many games they played.
         run: The match's folder, within the league's.
@@ -73,6 +74,7 @@ class LeagueRecord:
     rules_digest: str
     seed: int
     store_code: bool = True
+    luck_adjust: bool = False
     rerun_of: str | None = None  # the way to the league that this one plays again
     strategies: list[Rating] = field(default_factory=list)
     pairs: list[Meeting] = field(default_factory=list)

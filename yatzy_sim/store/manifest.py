@@ -66,6 +66,11 @@ class SweepRecord:
     grid: dict[str, list[str]]
     winner: Winner | None = None
 
+    @property
+    def options(self) -> list[str]:
+        axes = (f"{key}={','.join(values)}" for key, values in self.grid.items())
+        return [word for axis in axes for word in ("--param", axis)]
+
 
 @dataclass
 class Manifest:
@@ -101,13 +106,30 @@ class Manifest:
     def failures(self) -> list[Failure]:
         return [record.failure for record in self.strategies if record.failure]
 
+    @property
+    def opponents(self) -> list[EntrantRecord]:
+        return [record for record in self.strategies if record.is_opponent]
+
+    @property
+    def counts_wins(self) -> bool:
+        """True if the bots play against each other, and not alone."""
+        return self.kind == "match" or bool(self.opponents)
+
+    @property
+    def has_regrets(self) -> bool:
+        """True if the luck is taken out of the points. Otherwise it may be out of the wins."""
+        return self.luck_adjust and not self.counts_wins
+
     def is_ranked(self, record: EntrantRecord) -> bool:
         """True if the bot's games count. In a match they always do, as all play each game."""
-        return not (record.failure or record.withdrawn) or self.kind == "match"
+        return self.kind == "match" or not (
+            record.failure or record.withdrawn or record.is_opponent
+        )
 
     def records_in(self, folder: str) -> list[EntrantRecord]:
-        """The records of the bots whose games are in a folder: one, or all those of a match."""
-        return [record for record in self.strategies if record.folder == folder]
+        """The records of the bots whose games are in a folder, in the order of their rows."""
+        own = [one for one in self.strategies if one.folder == folder and not one.is_opponent]
+        return [*own, *self.opponents]
 
     def command(self, out: Path) -> str | None:
         """The command that continues this run in `out`, or None if a bot is a Python object."""
@@ -120,12 +142,12 @@ class Manifest:
             return None
         words: list[object] = [self.kind, *bots]
         if self.sweep and self.sweep.strategy:
-            words = ["sweep", self.sweep.strategy]
-            for key, values in self.sweep.grid.items():
-                words += ["--param", f"{key}={','.join(values)}"]
+            words = ["sweep", self.sweep.strategy, *self.sweep.options]
+            for record in self.opponents:
+                words += ["--against", argument_in(out, record)]
         words += rules_arguments(self.rules)
         words += ["--games", self.games, "--seed", self.seed]
-        if self.luck_adjust:
+        if self.luck_adjust and not self.opponents:
             words.append("--luck-adjust")
         return command_line(*words, *contest.options, "--out", out)
 
@@ -188,8 +210,10 @@ def _problems(manifest: Manifest) -> Iterator[str]:
         yield "`strategies` is empty"
     if not 0 <= manifest.seed <= MAX_SEED:
         yield "`seed` is out of range"
-    if manifest.luck_adjust and (manifest.optimum is None or manifest.kind == "match"):
-        yield "`luck_adjust` is true, but the run has no `optimum` or is a match"
+    if manifest.luck_adjust and manifest.optimum is None:
+        yield "`luck_adjust` is true, but the run has no `optimum`"
+    if manifest.opponents and manifest.kind == "match":
+        yield "`is_opponent` is true in a match"
     if manifest.sweep and not (manifest.sweep.grid and all(manifest.sweep.grid.values())):
         yield "`sweep.grid` is empty"
     for index, record in enumerate(manifest.strategies):

@@ -27,18 +27,22 @@ from yatzy_sim.store.manifest import Manifest
 from yatzy_sim.store.migrations import unstamped_faults
 from yatzy_sim.store.parquet import ROW_GROUP, Columns, Footer, encode, read_footer
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.statistics import win_shares
 from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.scoring import Handicaps, WinLuck
+
+ADJUSTED_WINS = "adjusted_win_share"
 
 _NAME = re.compile(r"(\d+)-(\d+)\.([0-9a-f]{8})\.parquet")
 
 
-def column_types(rules: Rules, *, match: bool, regret: bool) -> dict[str, type[np.generic]]:
+def column_types(rules: Rules, *, match: bool, adjusted: bool) -> dict[str, type[np.generic]]:
     """The columns after `strategy`, in order."""
     types: dict[str, type[np.generic]] = {"game": np.int64}
     types |= dict.fromkeys(("player", "seat") if match else (), np.int16)
     types |= {"total": np.int32, **dict.fromkeys(("upper_total", "bonus", *rules.boxes), np.int16)}
     types |= {"extra_yatzy": np.int16} if rules.extra_yatzy else {}
-    return types | ({"regret": np.float64} if regret else {})
+    return types | ({ADJUSTED_WINS if match else "regret": np.float64} if adjusted else {})
 
 
 @dataclass
@@ -190,9 +194,7 @@ def _unstamped_faults(part: Part, footer: Footer, manifest: Manifest) -> Iterato
     records = manifest.records_in(part.path.parent.name)
     if part.path.name not in records[0].unstamped_parts:
         yield "it does not say what played it"
-    types = column_types(
-        manifest.rules, match=manifest.kind == "match", regret=manifest.luck_adjust
-    )
+    types = column_types(manifest.rules, match=manifest.counts_wins, adjusted=manifest.luck_adjust)
     names = [record.name for record in records]
     yield from unstamped_faults(*part, footer, ["strategy", *types], names)
 
@@ -205,9 +207,11 @@ class PlayedPart(NamedTuple):
     reads: set[str]  # the fields of its views that a bot read, if it played alone
 
 
-def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> PlayedPart:
+def play_part(
+    context: JobContext, group: Group, games: range, stamp: Stamp, handicaps: Handicaps
+) -> PlayedPart:
     """The job of a run: play the games into a Parquet file, with a row for each game and player."""
-    with_regret = stamp.luck_adjust
+    with_regret = stamp.luck_adjust and not handicaps
     # Playing a slice at a time bounds the memory, however large the chunk is.
     size = REGRET_BATCH if with_regret else max(context.batch_size(group), ROW_GROUP) * len(group)
     slices = (games[first : first + size] for first in range(0, len(games), size))
@@ -221,7 +225,7 @@ def play_part(context: JobContext, group: Group, games: range, stamp: Stamp) -> 
             replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
         )
 
-    rows = (_play_rows(context, group, some, with_regret) for some in slices)
+    rows = (_play_rows(context, group, some, with_regret, handicaps) for some in slices)
     content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
     return PlayedPart(content, [_used_solver(context, index) for index in group], context.reads)
 
@@ -237,20 +241,28 @@ def _has_consulted(host: Host) -> bool:
     return host.in_worker and consulted.is_set()  # the user's own code may have called it
 
 
-def _play_rows(context: JobContext, group: Group, games: range, with_regret: bool) -> Columns:
-    types = column_types(context.rules, match=len(group) > 1, regret=with_regret)
+def _play_rows(
+    context: JobContext, group: Group, games: range, with_regret: bool, handicaps: Handicaps
+) -> Columns:
+    types = column_types(
+        context.rules, match=len(group) > 1, adjusted=with_regret or bool(handicaps)
+    )
     columns: Columns = {
         name: np.empty(len(games) * len(group), kind) for name, kind in types.items()
     }
     regrets = Regrets(table_for(context.rules), games) if with_regret else None
-    for seated, cards in context.play(group, games, regrets=regrets):
+    luck = WinLuck(table_for(context.rules), games, handicaps) if handicaps else None
+    for seated, cards in context.play(group, games, [luck] if luck else [], regrets=regrets):
         for player, card in zip(seated, cards, strict=True):
             first = (card.numbers[0] - games.start) * len(group) + group.index(player)
-            facts = _facts(card) | {"player": player, "seat": card.seat}
+            facts = _facts(card) | {"player": group.index(player), "seat": card.seat}
             for name in columns.keys() & facts.keys():
                 columns[name][first :: len(group) ** 2][: len(card.numbers)] = facts[name]
     if regrets:
         columns["regret"] = regrets.sums
+    if luck:
+        shares = win_shares(columns["total"].reshape(-1, len(group)).T)
+        columns[ADJUSTED_WINS] = (shares - luck.sums).T.ravel()
     return columns
 
 

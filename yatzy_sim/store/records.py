@@ -104,6 +104,7 @@ class EntrantRecord:
     submission: str | None = None  # the file or folder that its author handed in
     withdrawn: bool = False  # true if its submission has left the contest's folder
     stored: StoredBot | None = None  # None for a bot that is not stored
+    is_opponent: bool = False  # of each point of a sweep, in whose folder its games are
 
     @property
     def is_built_in(self) -> bool:

@@ -11,6 +11,7 @@ from yatzy_sim.support.arrays import Floats, Ints
 
 Z95 = NormalDist().inv_cdf(0.975)
 _TAIL = 8
+UNSEEN_SHARE = 0.5  # of the win: what one game that a sample has missed may differ by
 
 Interval = Callable[[ArrayLike, ArrayLike, ArrayLike], Floats]  # of a count, a sum and squares
 
@@ -63,6 +64,12 @@ def difference_ci95(count: int, sd: float, unseen: float, z: float = Z95) -> flo
     So the sample is treated as having one more game, in which the bots differed by `unseen`.
     """
     return float(students_t(count, z)) * math.sqrt(count * sd**2 + unseen**2) / count
+
+
+def adjusted_share_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
+    """`mean_ci95` for shares of the win without the luck, with one more game that is far off."""
+    one_more_game = students_t(count) * UNSEEN_SHARE / np.asarray(count)
+    return np.asarray(np.hypot(mean_ci95(count, sums, squares), one_more_game))
 
 
 def share_ci95(count: ArrayLike, wins: ArrayLike, squares: ArrayLike | None = None) -> Floats:
@@ -123,20 +130,10 @@ def win_and_tie(a: Ints, b: Ints) -> tuple[float, float]:
     return float(first[1:] @ np.cumsum(second)[:-1]), float(first @ second)
 
 
-def highest_of_normals(means: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of the highest in each row of independent normal variables.
-
-    This is Clark's method, which is exact for two, and treats the highest so far as normal too.
-    """
-    mean, variance = means[:, 0], variances[:, 0]
-    for other, other_variance in zip(means.T[1:], variances.T[1:], strict=True):
-        lead, spread = mean - other, np.sqrt(variance + other_variance + 1e-9)
-        chance = np.vectorize(math.erfc)(-lead / spread / math.sqrt(2)) / 2
-        density = spread * np.exp(-((lead / spread) ** 2) / 2) / math.sqrt(2 * math.pi)
-        above = lead * chance + density  # the highest, measured from `other`
-        square = (lead**2 + variance) * chance + other_variance * (1 - chance) + lead * density
-        mean, variance = other + above, np.maximum(square - above**2, 0)
-    return mean, variance
+def win_shares(totals: Ints) -> Floats:
+    """[player, game]: each player's share of the win, from the totals. A tie splits the win."""
+    won = totals == totals.max(axis=0)
+    return np.asarray(won / won.sum(axis=0))
 
 
 def count_scores(counts: Ints, scores: Ints) -> Ints:

@@ -58,6 +58,7 @@ class Setup:
     seed: int
     entrants: tuple[Entrant, ...]
     optimum: float | None = None  # the optimal expected score, if the work needs the table
+    opponent_count: int = 0  # so many of the last entrants are the opponents of each other one
 
     @classmethod
     def prepare(
@@ -85,6 +86,14 @@ class Setup:
         table.keep_policy_cache()
         return cls(rules, seed, tuple(entrants), table.expected_score)
 
+    @property
+    def opponents(self) -> Group:
+        return tuple(range(len(self.entrants) - self.opponent_count, len(self.entrants)))
+
+    def group_of(self, index: int) -> Group:
+        """A bot, followed by its opponents if there are any."""
+        return index, *self.opponents
+
     def members(self, group: Group) -> list[Entrant]:
         return [self.entrants[index] for index in group]
 
@@ -94,7 +103,8 @@ class Setup:
     def alone(self, index: int) -> "Setup":
         """The set-up to send to one bot's worker, which has that bot's code already."""
         entrant = self.entrants[index]
-        return replace(self, entrants=(replace(entrant, source=entrant.source.outline()),))
+        outline = replace(entrant, source=entrant.source.outline())
+        return replace(self, entrants=(outline,), opponent_count=0)
 
     def errors(self, index: int, group: Group | None) -> ErrorWriter:
         """The writer of a bot's errors. With a `group`, they say how to replay the game."""
@@ -116,6 +126,12 @@ def seating(group: Group, game: int) -> Group:
     return tuple(group[(seat - game) % len(group)] for seat in range(len(group)))
 
 
+def place_of(decision: Decision) -> int:
+    """The place in its group of the bot that is to move, by the `seating` of the batch."""
+    assert decision.cards
+    return (decision.cards.seat - int(decision.cards.numbers[0])) % (1 + len(decision.opponents))
+
+
 class JobContext:
     """Gives a job its bots and plays games with them, in whichever process the job runs."""
 
@@ -134,6 +150,16 @@ class JobContext:
         self._hosts = hosts
         self._processes = processes
         self._halt = halt or threading.Event()
+
+    @classmethod
+    def joined(cls, first: "JobContext", *opponents: "JobContext") -> "JobContext":
+        """A context for the one bot of each of these contexts."""
+        each = dict(enumerate((first, *opponents)))
+        entrants = tuple(one.setup.entrants[0] for one in each.values())
+        hosts = {index: one._hosts[0] for index, one in each.items() if one._hosts}
+        processes = {index: one._processes[0] for index, one in each.items() if one._processes}
+        setup = replace(first.setup, entrants=entrants, opponent_count=len(opponents))
+        return cls(setup, hosts, processes)
 
     def bot(self, index: int) -> Bot:
         """The object of a bot that is in this process."""
@@ -265,24 +291,6 @@ def play_games(
         for index, cards in zip(seated, seats, strict=True):
             points[group.index(index)][:, cards.numbers - min(games[0], games[-1])] = cards.written
     return points
-
-
-class Scores(NamedTuple):
-    """The score of each game, as it was and with the luck of the dice taken out."""
-
-    totals: Ints
-    adjusted: Floats  # the same as `totals` if the set-up has no table
-
-
-def score_games(context: JobContext, group: Group, games: range) -> Scores:
-    """Play the games of one bot alone, and return their scores."""
-    optimum = context.setup.optimum
-    regrets = None if optimum is None else Regrets(table_for(context.rules), games)
-    batches = context.play(group, games, regrets=regrets)
-    totals = np.concatenate([cards.total() for _, (cards,) in batches])
-    if optimum is None or regrets is None:
-        return Scores(totals, totals.astype(float))
-    return Scores(totals, optimum - regrets.sums)
 
 
 class TrialGames(NamedTuple):

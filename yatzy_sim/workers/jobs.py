@@ -13,7 +13,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -29,6 +29,7 @@ from yatzy_sim.workers.cluster import Cluster, Scheduler
 from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, timed
 from yatzy_sim.workers.launch import discard
 from yatzy_sim.workers.pool import LocalWorkers
+from yatzy_sim.workers.scoring import Handicaps, find_handicaps
 
 _GRACE_SECONDS = 5.0  # after a failure, the time that the other chunks get to finish and be kept
 _CHUNK_SECONDS = 2.0
@@ -84,16 +85,22 @@ class Workers:
         options: JobOptions,
         *,
         with_table: bool = False,
+        against: Sequence[Entrant] = (),
     ) -> None:
-        self.setup = Setup.prepare(rules, seed, entrants, options.jobs, with_table=with_table)
+        everyone = [*entrants, *against]
+        setup = Setup.prepare(rules, seed, everyone, options.jobs, with_table=with_table)
+        self.setup = replace(setup, opponent_count=len(against))
         self.options = options
         self._scheduler: Scheduler | None = None
         self._halt = threading.Event()
 
     def with_entrants(self, entrants: Sequence[Entrant], seed: int) -> "Workers":
-        """Workers for another line-up or seed, which share this one's connection to a cluster."""
-        with_table = self.setup.optimum is not None
-        other = Workers(entrants, self.setup.rules, seed, self.options, with_table=with_table)
+        """Workers for another line-up or seed, with the same opponents and the same cluster."""
+        setup, options = self.setup, self.options
+        with_table, against = setup.optimum is not None, setup.members(setup.opponents)
+        other = Workers(
+            entrants, setup.rules, seed, options, with_table=with_table, against=against
+        )
         other._scheduler = self._scheduler
         return other
 
@@ -128,6 +135,10 @@ class Workers:
         except StrategyError as error:
             play_alone = partial(self.backend.call, play_games, group, fresh=True)
             raise explain_if_fine_alone(error, play_alone) from None
+
+    def handicaps(self, group: Group) -> Handicaps:
+        """What `score_games` needs to take the luck out of the group's wins."""
+        return find_handicaps(self.call, self.setup, group)
 
     def map_games(
         self,

@@ -86,16 +86,16 @@ def unrepeatable(workers: Workers, found: Repeats, games: range) -> list[int]:
     return [index for index in users if check_repeats(workers, (index,), games).differing] or users
 
 
-def warn_about_bot(workers: Workers, index: int, games: int) -> None:
-    """Check a sample of the `games` that one bot plays alone, and warn of whatever is found."""
-    entrant = workers.setup.entrants[index]
-    if entrant.is_built_in:
-        reads = workers.call(fields_read, (index,), range(1))
-    else:
-        found = check_repeats(workers, (index,), range(sample_size(games)))
-        warn_of_faults(workers.setup, [index], [entrant.name] if found.differing else [])
-        reads = found.reads
-    note_solitaire([(entrant, reads)])
+def warn_about_bot(workers: Workers, index: int, games: int) -> set[str]:
+    """Check a sample of a bot's `games`, warn of any fault, and return the fields that it read."""
+    setup, sample = workers.setup, range(sample_size(games))
+    group = setup.group_of(index)
+    if all(entrant.is_built_in for entrant in setup.members(group)):
+        return workers.call(fields_read, group, range(1))
+    found = check_repeats(workers, group, sample)
+    erratic = setup.members(tuple(unrepeatable(workers, found, sample)))
+    warn_of_faults(setup, group, (entrant.name for entrant in erratic))
+    return found.reads
 
 
 def fields_read(context: JobContext, group: Group, games: range) -> set[str]:
@@ -124,10 +124,14 @@ def warn_of_faults(setup: Setup, indexes: Iterable[int], unrepeatable: Iterable[
             )
 
 
+def reads_opponents(bot: Entrant, reads: set[str]) -> bool:
+    """True if a bot has looked for opponents. A program is sent every field, so it may not have."""
+    return "opponents" in reads and bot.kind is not BotKind.PROGRAM
+
+
 def note_solitaire(readers: Iterable[tuple[Entrant, set[str]]]) -> None:
     """Of bots that played alone, each with what it read, name those that looked for opponents."""
-    # A program is sent every field, so there is no telling what it reads.
-    bots = (one for one, reads in readers if "opponents" in reads and one.kind != BotKind.PROGRAM)
+    bots = (one for one, reads in readers if reads_opponents(one, reads))
     for name in dict.fromkeys(bot.label or bot.bot_name for bot in bots):
         log.warning(
             f"Note: {name} reads its opponents' cards, but here every bot plays alone. "

@@ -26,6 +26,7 @@ from yatzy_sim.game.kernel_types import FIRST_FACE
 from yatzy_sim.game.moves import Hold, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
+from yatzy_sim.runs.measure import SHOWN_TIMES, Measure
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
@@ -51,7 +52,7 @@ class Example(ExamplePosition):
     Attributes:
         move: The move that the bot made.
         better: The best move in that position.
-        loss: The expected points that this one move lost against the best move.
+        loss: The expected points, or share of the win, that this move lost against the best.
     """
 
     move: str
@@ -66,11 +67,13 @@ class Habit:
 
     Attributes:
         habit: The mistake in words, as `review` prints it.
-        loss: The points that it costs per game.
+        loss: The points, or the share of the win, that it costs per game.
         times: How many times it happens per game.
         when: What the positions have in common, such as "when that pair's upper box is filled".
         when_share: The share of the loss that falls in such positions.
         examples: One to three such positions.
+        lead: Against opponents, the middle of the leads at which it costs. A lead is the expected
+            final score less the best opponent's, so it is negative when the bot is behind.
     """
 
     habit: str
@@ -79,6 +82,7 @@ class Habit:
     when: str
     when_share: float
     examples: list[Example] = field(hash=False)
+    lead: float | None = None
 
 
 def bonus_losses(
@@ -108,6 +112,30 @@ def habits_in(
         loss, times = sum(cell.points for cell in cells), sum(cell.times for cell in cells)
         figures = loss / games, times / games, when, share, examples
         habits.append(Habit(_habit_text(cells), *figures))
+    return sorted(habits, key=lambda habit: -habit.loss)
+
+
+def habits_against(mistakes: PairTotals, games: int, leads: Floats, rules: Rules) -> list[Habit]:
+    """The habits that give away the win, when behind or when ahead, the costliest first.
+
+    `leads` has a row for each mistake of a sample: its cell, the lead at the time, and its loss.
+    """
+    habits = []
+    for cells in mistakes.grouped(_habit_key):
+        own = leads[np.isin(leads[:, 0], [cell.number for cell in cells])]
+        when, share, lead = ANY_TIME, 1.0, None
+        if len(own):
+            low, lead, high = np.quantile(
+                own[:, 1], [0.15, 0.5, 0.85], weights=own[:, 2], method="inverted_cdf"
+            ).tolist()
+            share = float(own[(low <= own[:, 1]) & (own[:, 1] <= high), 2].sum() / own[:, 2].sum())
+            span = " to ".join(map(str, sorted({round(abs(low)), round(abs(high))})))
+            when = f"when it is on course to {'lose' if cells[0].is_marked else 'win'} by {span}"
+        loss, times = sum(cell.points for cell in cells), sum(cell.times for cell in cells)
+        examples = [_example(rules, cell.case, "win") for cell in cells[:MOST_EXAMPLES]]
+        text = f"When {'behind' if cells[0].is_marked else 'ahead'}, {_mistake_text(cells)}"
+        figures = loss / games / SHOWN_TIMES["win"], times / games, when, share, examples, lead
+        habits.append(Habit(text, *figures))
     return sorted(habits, key=lambda habit: -habit.loss)
 
 
@@ -231,22 +259,29 @@ def _habit_key(cell: Cell) -> tuple[object, ...]:
     return cell.is_marked, cell.first, cell.second if cell.first.verb == "hold" else None
 
 
-def _example(rules: Rules, case: Case) -> Example:
-    made, better = case.first, box_if_stopping(case.second, case.position.view(rules))
+def _example(rules: Rules, case: Case, measure: Measure = "points") -> Example:
+    made, better = case.first, case.second
     loss = f"{case.points:.{1 if case.points >= 1 else 2}f}"
+    if measure == "win":
+        loss += "% of the win"
+    else:
+        better = box_if_stopping(better, case.position.view(rules))
     return Example(
         **vars(case.position),
         move=str(made) if isinstance(made, Hold) else move_words(made),  # a hold lists its dice
         better=move_words(better),
-        loss=case.points,
+        loss=case.points / SHOWN_TIMES[measure],
         remark=f"{move_words(better, rules)} beats {move_words(made, rules)} by {loss}",
     )
 
 
 def _habit_text(cells: list[Cell]) -> str:
-    top = cells[0]
-    text = _hold_text(top) if top.first.verb == "hold" else _box_text(cells)
-    return f"Neglects the bonus: {text}" if top.is_marked else text[0].upper() + text[1:]
+    text = _mistake_text(cells)
+    return f"Neglects the bonus: {text}" if cells[0].is_marked else text[0].upper() + text[1:]
+
+
+def _mistake_text(cells: list[Cell]) -> str:
+    return _hold_text(cells[0]) if cells[0].first.verb == "hold" else _box_text(cells)
 
 
 def _hold_text(cell: Cell) -> str:

@@ -1,16 +1,22 @@
-"""Where a bot loses its points, against optimal play."""
+"""`review`: playing a bot's games, or reading a person's, and adding up what each move loses."""
 
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.analysis.mistakes import PairTotals, as_json
-from yatzy_sim.analysis.review.habits import ANY_TIME, MOST_EXAMPLES, Habit, bonus_losses, habits_in
+from yatzy_sim.analysis.mistakes import Judge, PairTotals
+from yatzy_sim.analysis.review.habits import (
+    MOST_EXAMPLES,
+    bonus_losses,
+    habits_against,
+    habits_in,
+)
+from yatzy_sim.analysis.review.result import DECISIONS, Review
 from yatzy_sim.analysis.review.suggestions import Suggestion, most_trial_games, suggest
 from yatzy_sim.cheat_sheets.rule_search import Recorder, Sample, affordable
 from yatzy_sim.coach.game_file import (
@@ -26,12 +32,21 @@ from yatzy_sim.game.limits import DEFAULT_GAMES, HABITS_SHOWN, game_count, seed_
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
-from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter, labelled
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.sources import COMMAND_FILE
+from yatzy_sim.runs.measure import (
+    SHOWN_TIMES,
+    MeanScore,
+    Measure,
+    check_plays_for_points,
+    enter_opponents,
+    measure_of,
+)
 from yatzy_sim.solver.tables import table_for, table_if_any
-from yatzy_sim.solver.value_table import MoveValues, Regrets, ValueTable
+from yatzy_sim.solver.value_table import REGRET_BATCH, ValueTable
+from yatzy_sim.solver.winning import outlook
 from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Floats, Ints
@@ -39,12 +54,10 @@ from yatzy_sim.support.errors import InputError, check_type, unknown
 from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.statistics import loss_ci95
 from yatzy_sim.support.text import command_line, counted, duration_text, plain_name, same_name
-from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals, interval
-from yatzy_sim.workers.context import Group, JobContext
+from yatzy_sim.workers.context import Group, JobContext, place_of
 from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
-from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
-
-DECISIONS = ("first_hold", "later_holds", "box")
+from yatzy_sim.workers.repeatability import note_solitaire, start_checker, warn_about_bot
+from yatzy_sim.workers.scoring import Handicaps, score_games
 
 _SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
 _WORTHWHILE = 0.004  # the part of the optimum that a rule must gain, about a point
@@ -52,158 +65,11 @@ _SLOW_SECONDS = 30  # a review that takes longer says so
 _TIMED_SECONDS = 1.0  # a shorter chunk says little about a bot's speed
 
 
-@dataclass(frozen=True, repr=False)
-class Review(Printable):
-    """Where a bot loses its points, from `review`. Every loss is in points per game.
-
-    Attributes:
-        name: The bot's name. It played `games` games of `seed` under `rules`. For a person's games,
-            `seed` is None.
-        mean: Its mean score.
-        optimum: The expected score of optimal play.
-        loss: What its moves lost against the best ones.
-        ci95: Half the width of the 95% interval of `loss`, or None after one game.
-        by_decision: The loss by "first_hold", "later_holds" and "box".
-        by_turn: The loss by turn. `by_turn_and_decision` splits each turn's loss by decision.
-        by_box: What choosing each box wrongly costs. It adds up to `by_decision["box"]`.
-        worst: Every habit, the costliest first.
-        bonus_loss: The part of `loss` that the same moves would not lose if there were no bonus,
-            or None if the rules have no bonus.
-        suggestions: Up to three rules to put in front of the bot's own.
-        by_game: For a person, the `file`, the `total` and the `loss` of each game, and whether it
-            is `finished`. Examples number the games from 1, in this order.
-        boxes_only: True if no game says what was held, so that the losses are those of boxes alone.
-        notes: What a person's games leave unsaid, and what that means for the losses.
-        interrupted: True if Ctrl-C cut the games or the search for suggestions short.
-    """
-
-    name: str
-    rules: Rules
-    seed: int | None
-    games: int
-    mean: float
-    optimum: float
-    loss: float
-    ci95: float | None
-    by_decision: dict[str, float]
-    by_turn: list[float]
-    by_turn_and_decision: list[dict[str, float]]
-    by_box: dict[str, float]
-    worst: list[Habit]
-    bonus_loss: float | None = None
-    suggestions: list[Suggestion] = field(default_factory=list)
-    by_game: list[dict[str, Any]] = field(default_factory=list)
-    boxes_only: bool = False
-    notes: list[str] = field(default_factory=list)
-    interrupted: bool = False
-    advice: str = ""  # what to do next, if further rules would gain little
-    top: int = HABITS_SHOWN  # how many habits are printed
-    examples: int = 1  # and how many examples of each
-
-    @property
-    def setting(self) -> str:
-        seed = "" if self.seed is None else f", seed {self.seed}"
-        unfinished = sum(not game["finished"] for game in self.by_game)
-        note = f" ({unfinished} unfinished)" if unfinished else ""
-        stopped = ", interrupted" if self.interrupted else ""
-        return f"{self.rules.name}, {counted(self.games, 'game')}{note}{seed}{stopped}"
-
-    @property
-    def loss_text(self) -> str:
-        """The loss, and what it is measured against."""
-        against = "by the choice of boxes alone"
-        if not self.boxes_only:
-            against = f"against the optimum of {self.optimum:.2f}"
-        return f"{interval(self.loss, self.ci95)} points a game {against}"
-
-    def points_text(self, points: float) -> str:
-        """Format a part of the loss. A bot that loses less gets more decimals."""
-        return f"{points:.{max(1, decimals(self.loss / 100))}f}"
-
-    def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        content = vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
-        del content["top"], content["examples"], content["advice"]
-        return content | {"suggestions": list(map(asdict, self.suggestions))}
-
-    def sections(self) -> list[Section]:
-        bonus = ""
-        if self.bonus_loss and self.worst:
-            bonus = f"Neglect of the bonus accounts for {self.points_text(self.bonus_loss)}.\n"
-        subject = "You lose" if self.name.lower() == UNNAMED else f"{self.name} loses"
-        headline = "\n".join([f"{subject} {self.loss_text}.", *self.notes, bonus + self.setting])
-        if not self.worst:
-            return [headline, "There were no mistakes.", *self._game_table()]
-        ranked = enumerate(self.worst[: self.top], 1)
-        habits = [self._habit_lines(rank, habit) for rank, habit in ranked]
-        title = "The habits that cost most:"
-        if len(self.worst) > self.top:
-            habits.append(f"To see more of the {len(self.worst)} habits, use --top.")
-        breakdown: list[Section] = ["Points lost a game:", self._breakdown()]
-        return [
-            headline,
-            title,
-            *habits,
-            *breakdown,
-            *self._game_table(),
-            *self._suggestion_lines(),
-            *filter(None, [self.advice]),
-        ]
-
-    def _game_table(self) -> list[Section]:
-        rows = [
-            [
-                str(number),
-                game["file"] + ("" if game["finished"] else " (unfinished)"),
-                str(game["total"]),
-                f"{game['loss']:.1f}",
-            ]
-            for number, game in enumerate(self.by_game, 1)
-        ]
-        return [TextTable(["game", "file", "score", "lost"], rows, text_columns=2)] if rows else []
-
-    def _suggestion_lines(self) -> list[str]:
-        if not self.suggestions:
-            return []
-        title = (
-            "Rules to put in front of the bot's own. Paste them at the top, in this order.\n"
-            "Each gain was measured in fresh games, on top of the rules before it."
-        )
-        ranked = enumerate(self.suggestions, 1)
-        return [title, *(f"{rank}. " + "\n".join(one.lines()) for rank, one in ranked)]
-
-    def _habit_lines(self, rank: int, habit: Habit) -> str:
-        points = self.points_text(habit.loss)
-        cost = f"costs {points} points a game, and happens {habit.times:.2g} times a game"
-        lines = [f"{rank}. {habit.habit}", cost]
-        if habit.when != ANY_TIME:
-            lines.append(f"{habit.when_share:.0%} of that is lost {habit.when}")
-        for example in habit.examples[: self.examples]:
-            first, *rest = example.lines(self.rules, example.remark)
-            lines += [f"- {first}", *(f"  {line}" for line in rest)]
-        return "\n   ".join(lines)
-
-    def _breakdown(self) -> TextTable:
-        def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
-            lines = [[name, self.points_text(loss).rjust(6)] for name, loss in losses]
-            return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
-
-        by_box = sorted(self.by_box.items(), key=lambda entry: -entry[1])
-        kinds = ["box"] if self.boxes_only else DECISIONS
-        columns = (
-            cells([(kind.replace("_", " "), self.by_decision[kind]) for kind in kinds]),
-            cells([(f"turn {turn}", loss) for turn, loss in enumerate(self.by_turn, 1)]),
-            cells([(self.rules.label(box), loss) for box, loss in by_box]),
-        )
-        rows = [[*a, "", *b, "", *c] for a, b, c in zip(*columns, strict=True)]
-        header = ["by decision", "", " ", "by turn", "", " ", "by box chosen", ""]
-        return TextTable(header, rows, text_columns=8)
-
-
 @shared_arguments
 def review(
     strategy: StrategyLike | Sequence[str | os.PathLike[str]],
     *,
+    against: Lineup = (),
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike = None,
@@ -246,12 +112,15 @@ def review(
     check_type(player, str | None, "player", "a name")
     given: list[Any] = [*strategy] if isinstance(strategy, list | tuple) else [strategy]
     if given and all(_holds_games(one, plugins) for one in given):
+        if labelled(against):
+            raise InputError("--against is for a bot. A game file has its own opponents.")
         written = read_games(list(map(Path, given)), asked_rules)
         return replace(review_games(_seats_of(player, written)), top=top, examples=examples)
     if len(given) != 1 or player is not None:
         raise InputError("Name one bot, or else only game files. --player is for game files.")
     entrant = enter(given[0], plugins, timeout)
-    found = review_entrant(entrant, rules, seed, games, options, is_asked_for=True)
+    opponents = enter_opponents(against, plugins, timeout)
+    found = review_entrant(entrant, rules, seed, games, options, opponents, is_asked_for=True)
     return replace(found, top=top, examples=examples)
 
 
@@ -261,31 +130,41 @@ def review_entrant(
     seed: int,
     games: int,
     options: JobOptions,
+    opponents: Sequence[Entrant] = (),
     *,
     is_asked_for: bool = False,
 ) -> Review:
     """Review a bot. A review that `is_asked_for` has suggestions, and survives Ctrl-C."""
     totals, played, suggestions = _Totals(rules), 0, None
     is_timed = is_interrupted = False
+    workers = Workers([entrant], rules, seed, options, with_table=True, against=opponents)
+    setup, mean = workers.setup, MeanScore(workers.setup)
 
-    def keep(chunk: "Chunk[_Totals]") -> None:
+    def keep(chunk: "Chunk[_Reviewed]") -> None:
         nonlocal played, is_timed
-        totals.add(chunk.result)
+        if is_asked_for:
+            check_plays_for_points(setup, 0, chunk.result.reads, ["review", entrant.spec])
+        totals.add(chunk.result.totals)
+        mean.add(chunk.result.shares)
         played += len(chunk.games)
         if is_asked_for and not is_timed and chunk.seconds > _TIMED_SECONDS:
             is_timed = True
             seconds = chunk.seconds / len(chunk.games) / workers.threads
-            _tell_if_slow(games - played + most_trial_games(rules, games), seconds)
+            trial_games = 0 if opponents else most_trial_games(rules, games)
+            _tell_if_slow(games - played + trial_games, seconds)
 
     try:
-        with Workers([entrant], rules, seed, options, with_table=True) as workers:
+        with workers:
             start_checker(workers)
             # Solving here first keeps the workers from each solving the same table.
             _table_without_bonus(rules, options.jobs)
-            work, chunking = [Work((0,), [range(games)])], Chunking(in_order=True)
-            workers.map_games(_review_chunk, work, keep, chunking=chunking)
-            warn_about_bot(workers, 0, games)
-            if is_asked_for and totals.by_turn.any():
+            group = setup.group_of(0)
+            work = [Work(group, [range(games)], (workers.handicaps(group),))]
+            workers.map_games(_review_chunk, work, keep, chunking=Chunking(in_order=True))
+            reads = warn_about_bot(workers, 0, games)
+            if not opponents:
+                note_solitaire([(entrant, reads)])
+            if is_asked_for and totals.by_turn.any() and not opponents:
                 suggestions = suggest(workers, _samples(totals, rules), games)
     except KeyboardInterrupt:
         if not (is_asked_for and played):
@@ -293,14 +172,17 @@ def review_entrant(
         cancel_forced_exit()
         is_interrupted = True
         log.info(f"Reviewing the {counted(played, 'game')} so far.")
-    found = _review_of(totals, entrant.name, rules, played)
+    found = _review_of(totals, entrant.name, rules, played, measure_of(setup))
+    if opponents:
+        names = [one.name for one in opponents]
+        found = replace(found, mean=mean.mean, mean_ci95=mean.ci95, against=names)
     if suggestions is not None:
         found = replace(found, suggestions=suggestions, advice=_advice(entrant, found, suggestions))
     return replace(found, seed=seed, interrupted=is_interrupted)
 
 
 def _advice(entrant: Entrant, found: Review, suggestions: list[Suggestion]) -> str:
-    if any(one.gain > _WORTHWHILE * abs(found.optimum) for one in suggestions):
+    if any(one.gain > _WORTHWHILE * abs(found.optimum or 0) for one in suggestions):
         return ""
     advice = "Further rules would gain little, because the loss is spread over many small mistakes."
     if entrant.kind is BotKind.VALUE:
@@ -345,7 +227,7 @@ def review_games(games: Sequence[tuple[WrittenGame, int]]) -> Review:
     """Review the moves of one seat in each game. A gamble that is best for the win is no habit."""
     first, seat = games[0]
     rules, name = first.game.rules, first.seats[seat].name
-    watcher, by_game = _TotalsWatcher(table_for(rules), range(1, len(games) + 1)), []
+    watcher, by_game = _TotalsWatcher(Judge(table_for(rules)), range(1, len(games) + 1)), []
     watcher.totals.recorder = Recorder(len(games) + 1)
     for number, ((file, game, _), seat) in enumerate(games, 1):
         for index, (decision, moves) in enumerate(zip(game.answered, game.numbers, strict=True)):
@@ -366,24 +248,33 @@ def _samples(totals: "_Totals", rules: Rules) -> list[Sample]:
     return totals.recorder.samples(table_for(rules), rules)
 
 
-def _review_of(totals: "_Totals", name: str, rules: Rules, games: int) -> Review:
-    by_turn, without_bonus = totals.by_turn / games, _table_without_bonus(rules)
-    loss, samples = float(by_turn.sum()), _samples(totals, rules)
+def _review_of(
+    totals: "_Totals", name: str, rules: Rules, games: int, measure: Measure = "points"
+) -> Review:
+    table, divisor = table_for(rules), games * SHOWN_TIMES[measure]
+    by_turn, without_bonus = totals.by_turn / divisor, None
+    if measure == "win":
+        worst = habits_against(totals.mistakes, games, np.concatenate(totals.leads), rules)
+    else:
+        without_bonus = _table_without_bonus(rules)
+        worst = habits_in(totals.mistakes, games, _samples(totals, rules), table, without_bonus)
+    ci95 = loss_ci95(games, totals.by_turn.sum(), totals.squared_loss) / SHOWN_TIMES[measure]
     return Review(
         name=name,
         rules=rules,
         seed=None,
         games=games,
         mean=totals.score / games,
-        optimum=table_for(rules).expected_score,
-        loss=loss,
-        ci95=float(loss_ci95(games, games * loss, totals.squared_loss)) if games > 1 else None,
+        optimum=table.expected_score if measure == "points" else None,
+        loss=float(by_turn.sum()),
+        ci95=float(ci95) if games > 1 else None,
         by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
         by_turn=by_turn.sum(axis=1).tolist(),
         by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
-        by_box=dict(zip(rules.boxes, (totals.by_box / games).tolist(), strict=True)),
-        worst=habits_in(totals.mistakes, games, samples, table_for(rules), without_bonus),
+        by_box=dict(zip(rules.boxes, (totals.by_box / divisor).tolist(), strict=True)),
+        worst=worst,
         bonus_loss=totals.bonus_loss / games if without_bonus else None,
+        measure=measure,
     )
 
 
@@ -393,8 +284,9 @@ class _Totals:
     def __init__(self, rules: Rules) -> None:
         self.by_turn = np.zeros((len(rules.boxes), len(DECISIONS)))  # [turn - 1, kind of decision]
         self.by_box = np.zeros(len(rules.boxes))
-        self.mistakes = PairTotals(rules)  # the move against the best; marked if due to the bonus
+        self.mistakes = PairTotals(rules)  # marked if due to the bonus, or if made when behind
         self.recorder = Recorder(affordable(rules, _SAMPLE_GAMES))
+        self.leads: list[Floats] = [np.empty((0, 3))]  # as `habits_against` takes them
         self.score, self.squared_loss, self.bonus_loss = 0, 0.0, 0.0
 
     def add(self, other: "_Totals") -> None:
@@ -408,27 +300,46 @@ def _table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | 
     return table_if_any(plain, jobs=jobs) if rules.bonus_points else None
 
 
-def _review_chunk(context: JobContext, group: Group, games: range) -> _Totals:
-    watcher = _TotalsWatcher(table_for(context.rules), games)
-    totals = watcher.totals
-    for _, (cards,) in context.play(group, games, regrets=watcher):
-        totals.score += int(cards.total().sum())
-    totals.squared_loss = float(watcher.sums @ watcher.sums)
-    return totals
+class _Reviewed(NamedTuple):
+    totals: _Totals
+    shares: Floats  # of each game's win, without the luck; empty for a bot alone
+    reads: set[str]
 
 
-class _TotalsWatcher(Regrets):
+def _review_chunk(
+    context: JobContext, group: Group, games: range, handicaps: Handicaps
+) -> _Reviewed:
+    judge = Judge(table_for(context.rules), "win" if group[1:] else "points")
+    watcher = _TotalsWatcher(judge, games)
+    shares: Floats = np.empty(0)
+
+    def watch_own_moves(decision: Decision, moves: Ints) -> None:
+        if place_of(decision) == 0:
+            watcher(decision, moves)
+
+    if group[1:]:
+        shares = score_games(context, group, games, handicaps, [watch_own_moves]).adjusted
+    else:
+        for _, (cards,) in context.play(group, games, [watcher], batch_size=REGRET_BATCH):
+            watcher.totals.score += int(cards.total().sum())
+    watcher.totals.squared_loss = float(watcher.sums @ watcher.sums)
+    return _Reviewed(watcher.totals, shares, context.reads)
+
+
+class _TotalsWatcher:
     """Adds each move's loss to a review's totals."""
 
-    def __init__(self, table: ValueTable, games: range) -> None:
-        super().__init__(table, games)
-        self.totals = _Totals(table.rules)
+    def __init__(self, judge: Judge, games: range) -> None:
+        self.totals = _Totals(judge.table.rules)
+        self.sums = np.zeros(len(games))  # [game]: its loss
         self.finds_habits = True
-        self._without_bonus = _table_without_bonus(table.rules)
+        self._judge, self._first = judge, games.start
+        self._without_bonus = _table_without_bonus(judge.table.rules)
 
-    def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
-        super().note(decision, moves, values)
+    def __call__(self, decision: Decision, moves: Ints) -> None:
+        values = self._judge.evaluate_moves(decision, moves)
         totals, losses = self.totals, values.regret.astype(np.float64)
+        self.sums[decision.games - self._first] += losses
         if decision.kind == "hold":
             kinds = np.minimum(decision.rolls_made, 2) - 1  # their indexes in DECISIONS
         else:
@@ -439,13 +350,30 @@ class _TotalsWatcher(Regrets):
         totals.by_turn += sums.reshape(totals.by_turn.shape)
         if not self.finds_habits:
             return
-        totals.recorder(decision, moves)
+        is_for_points = self._judge.measure == "points"
+        if is_for_points:
+            totals.recorder(decision, moves)
         if (wrong := np.flatnonzero(losses > ROUNDING)).size:
             mistakes = replace(decision, rows=decision.rows[wrong])
-            self._note_mistakes(mistakes, moves[wrong], values.best[wrong], losses[wrong])
+            note = self._note_mistakes if is_for_points else self._note_with_leads
+            note(mistakes, moves[wrong], values.best[wrong], losses[wrong])
 
     def _note_mistakes(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
         """Add mistakes to the totals, with the part of each loss that is due to the bonus."""
         for_bonus, marked = bonus_losses(self._without_bonus, decision, moves, losses)
         self.totals.bonus_loss += float(for_bonus.sum())
         self.totals.mistakes.note(decision, moves, best, losses, marked)
+
+    def _note_with_leads(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
+        """Add mistakes to the totals, with the lead that perfect play would lead to on average."""
+        assert decision.cards
+        table, mistakes = self._judge.table, self.totals.mistakes
+        own = (
+            decision.cards.scored[decision.rows] + table.evaluate_moves(decision, moves).best_value
+        )
+        leads = own - outlook(table, decision.opponents, decision.rows)[0].max(axis=1)
+        mistakes.note(decision, moves, best, losses, leads < 0)
+        cells = mistakes.cell_indexes(decision, moves, best, leads < 0)
+        sampled = decision.games < _SAMPLE_GAMES
+        if sampled.any():
+            self.totals.leads.append(np.column_stack([cells, leads, losses])[sampled])

@@ -14,6 +14,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Value, value_text
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files, add_files
+from yatzy_sim.runs.measure import MeanScore, check_plays_for_points
 from yatzy_sim.store.folder import locked_folder
 from yatzy_sim.store.migrations import migrate_tuning
 from yatzy_sim.store.records import (
@@ -30,8 +31,9 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.statistics import RunningSums
 from yatzy_sim.support.stored_json import read_json, write_json
-from yatzy_sim.workers.context import Group, Scores, score_games
+from yatzy_sim.workers.context import Group
 from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
+from yatzy_sim.workers.scoring import Handicaps, Scores, score_games
 
 Values = dict[str, Value]
 
@@ -66,13 +68,15 @@ class TrialPlayer:
     chunk_size: int
     files: Files  # the files that the bot has read
     listing: Listing  # of the files near the bot, before it played
+    handicaps: Handicaps  # of the original bot, so that all trials are adjusted alike
+    command: list[str | None]  # as `check_plays_for_points` takes it
     skips_failures: bool = True  # if false, a candidate's failure is raised
 
     def play(
         self, candidates: Sequence[Values], games: range, title: str, deadline: float = math.inf
     ) -> list[Trial]:
         """Return a trial for each candidate, in order, up to the last one started in time."""
-        (given,) = self.workers.setup.entrants
+        given = self.workers.setup.entrants[0]
         variants = [given, *map(given.with_values, candidates)]
         # Whole numbers and choices often give the same bot twice.
         keys = [tuple(variant.values.values()) for variant in variants]
@@ -88,19 +92,20 @@ class TrialPlayer:
             if isinstance(scores, StrategyError):
                 trials.append(trial(failure=str(scores)))
             else:
-                both = RunningSums(2)
-                both.add(np.array([scores, scores - np.asarray(played[0])]))
-                trials.append(trial(both.mean(0), both.ci95(0), both.mean(1), both.ci95(1)))
+                own, gains = MeanScore(self.workers.setup).add(scores), RunningSums(1)
+                gains.add((scores - np.asarray(played[0]))[None])
+                trials.append(trial(own.mean, own.ci95, gains.mean(0), gains.ci95(0)))
         return trials
 
     def repeats(self, stored: Sequence[Trial]) -> bool:
         """True if the bot, as it is now, gets the same mean in every one of the stored trials."""
-        (bot,) = self.workers.setup.entrants
+        bot = self.workers.setup.entrants[0]
         for first, generation in groupby(stored, key=lambda trial: trial.first_game):
             trials = [trial for trial in generation if not trial.failure]
             values = [bot.read_values(trial.values) for trial in trials]
             again = self.play(values, range(first, first + self.chunk_size), "Checking")
-            if [trial.mean for trial in again] != [trial.mean for trial in trials]:
+            now, then = ([trial.mean for trial in some] for some in (again, trials))
+            if not np.allclose(np.array(now, float), np.array(then, float), rtol=0, atol=1e-9):
                 return False
         return True
 
@@ -111,6 +116,7 @@ class TrialPlayer:
         outcomes: dict[int, Floats | StrategyError] = {}
 
         def keep(chunk: Chunk[Scores]) -> None:
+            check_plays_for_points(workers.setup, chunk.group[0], chunk.result.reads, self.command)
             scores = outcomes.setdefault(chunk.group[0], np.empty(len(games)))
             if not isinstance(scores, StrategyError):
                 first = chunk.games.start - games.start
@@ -120,16 +126,19 @@ class TrialPlayer:
             """True if the error only ends one trial. The original bot, index 0, must not fail."""
             if not (isinstance(error, StrategyError) and group[0] and self.skips_failures):
                 return False
+            if error.name != entrants[group[0]].name:  # an opponent has failed
+                return False
             outcomes[group[0]] = error
             return True
 
-        work = [Work((index,), [games]) for index in range(len(entrants))]
         chunking = Chunking(self.chunk_size, is_fixed=True, deadline=deadline)
         with self.workers.with_entrants(entrants, self.seed) as workers:
+            groups = map(workers.setup.group_of, range(len(entrants)))
+            work = [Work(group, [games], (self.handicaps,)) for group in groups]
             workers.map_games(
                 score_games, work, keep, title=title, chunking=chunking, survives=survives
             )
-        for used in workers.backend.used:
+        for used in workers.backend.used[: len(entrants)]:
             add_files(self.files, used.hashes, entrants[0].name)
         return [outcomes[index] for index in takewhile(outcomes.__contains__, range(len(entrants)))]
 
@@ -155,11 +164,12 @@ def continuing(folder: Path, journal: Journal, player: TrialPlayer) -> Iterator[
     """Lock a folder and load its trials into the journal. Refuse a folder of another search."""
     with locked_folder(folder, "tuning", JOURNAL, read_journal):
         if (folder / JOURNAL).exists():
-            stored, (bot,) = read_journal(folder), player.workers.setup.entrants
+            stored, bot = read_journal(folder), player.workers.setup.entrants[0]
             differences = list(changes(stored.bot, bot))
-            for key, asked in journal.settings.items():
-                if stored.settings.get(key) != asked:
-                    differences.append(f"it has `{key}` {stored.settings.get(key)}, not {asked}")
+            for key in journal.settings | stored.settings:
+                then, asked = (one.settings.get(key, "unset") for one in (stored, journal))
+                if then != asked:
+                    differences.append(f"it has `{key}` {then}, not {asked}")
             if not differences:
                 differences = _changes_in_play(stored, player)
             if differences:
@@ -174,11 +184,16 @@ def continuing(folder: Path, journal: Journal, player: TrialPlayer) -> Iterator[
 
 def _changes_in_play(stored: Journal, player: TrialPlayer) -> list[str]:
     """If the bot may have changed unseen, play the stored trials again to find out."""
-    (bot,) = player.workers.setup.entrants
-    if not (reason := doubt(stored.bot, bot, player.files, player.listing)):
+    bot = player.workers.setup.entrants[0]
+    setup, reason = player.workers.setup, doubt(stored.bot, bot, player.files, player.listing)
+    change = changed(stored.bot)
+    if not all(one.is_built_in for one in setup.members(setup.opponents)):
+        reason = reason or "an opponent may read a file that has changed"
+        change = f"{bot.name} or an opponent now plays the stored trials differently"
+    if not reason:
         return []
     log.info(f"Playing the stored trials of {bot.name} again, since {reason}.")
-    return [] if player.repeats(stored.trials) else [changed(stored.bot)]
+    return [] if player.repeats(stored.trials) else [change]
 
 
 def read_journal(folder: Path) -> Journal:

@@ -1,15 +1,14 @@
-"""`tune`: search for the values of a bot's parameters that give the highest mean score."""
+"""`tune`: search for the values of a bot's parameters that give the most points or wins."""
 
 import math
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from yatzy_sim.analysis.evaluation import RAW_SCORES
 from yatzy_sim.analysis.tune.search import Params, Search, Space, read_space
 from yatzy_sim.analysis.tune.trials import Journal, Trial, TrialPlayer, Values, as_texts, continuing
 from yatzy_sim.bots.errors import StrategyError
@@ -17,8 +16,17 @@ from yatzy_sim.bots.parameters import Parameter, Value, as_json, value_text
 from yatzy_sim.game.limits import TRIAL_GAMES, later_seed, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.lineup.entering import StrategyLike, enter
+from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.runs.measure import (
+    RAW_SCORES,
+    Measure,
+    against_text,
+    enter_opponents,
+    figure_text,
+    measure_of,
+    named_apart,
+)
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.manifest import folder_name
 from yatzy_sim.store.records import entrant_record, list_surroundings
@@ -33,7 +41,7 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.runtime import cancel_forced_exit, log
 from yatzy_sim.support.text import counted, shell_words
-from yatzy_sim.support.text_tables import Printable, Section, interval
+from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.copies import to_vary
 from yatzy_sim.workers.jobs import Workers
 from yatzy_sim.workers.repeatability import start_checker, warn_about_bot
@@ -67,6 +75,8 @@ class Tuning(Printable):
         mean: The tuned bot's mean score in `games` fresh games, which had no part in choosing it.
             `ci95` is the half-width of the 95% confidence interval.
         gain: Its lead over the original bot in those games, to within `gain_ci95`.
+        measure: "points", or "win" if it played `against` the bots of these names. Then `mean` and
+            `gain` are shares of the win.
         luck_adjusted: False if the rules had no solved table, so that raw scores were used.
         interrupted: True if the search was stopped by Ctrl-C.
     """
@@ -83,6 +93,8 @@ class Tuning(Printable):
     gain_ci95: float | None
     luck_adjusted: bool
     interrupted: bool
+    measure: Measure
+    against: list[str]
     generations: list[Generation]
     fields: list[str]  # the lines of its class that hold the tuned values
 
@@ -110,7 +122,8 @@ class Tuning(Printable):
     def sections(self) -> list[Section]:
         failed = f" ({len(self.failures):,} failed)" if self.failures else ""
         setting = (
-            f"{self.rules.name}, {counted(self.trials, 'trial')}{failed}, seed {self.seed}, "
+            f"{self.rules.name}, {counted(self.trials, 'trial')}{failed}"
+            f"{against_text(self.against)}, seed {self.seed}, "
             f"{'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
         )
         sections: list[Section] = [f"{self.conclusion()}\n{setting}"]
@@ -131,11 +144,19 @@ class Tuning(Printable):
             doubt = " Keep the values that it has."
         elif self.gain <= (self.gain_ci95 or 0):
             doubt = " That may be no gain at all."
+        gain = _gain_text(self.measure, self.gain, self.gain_ci95)
+        mean = figure_text(self.measure, self.mean, self.ci95)
         return (
             f"With the {'best values so far' if self.interrupted else 'tuned values'}, {self.name} "
-            f"gains {interval(self.gain, self.gain_ci95, sign='+')} points, and averages "
-            f"{interval(self.mean, self.ci95)}, in {counted(self.games, 'fresh game')}.{doubt}"
+            f"gains {gain}, and {'wins' if self.against else 'averages'} {mean}, "
+            f"in {counted(self.games, 'fresh game')}.{doubt}"
         )
+
+
+def _gain_text(measure: Measure, gain: float | None, ci95: float | None) -> str:
+    return (
+        f"{figure_text(measure, gain, ci95, '+')} {'of the win' if measure == 'win' else 'points'}"
+    )
 
 
 @shared_arguments
@@ -143,6 +164,7 @@ def tune(
     strategy: StrategyLike,
     params: Params = (),
     *,
+    against: Lineup = (),
     trials: int | None = None,
     minutes: float | None = None,
     games: int = TRIAL_GAMES,
@@ -154,7 +176,7 @@ def tune(
     plugins: Folders = (),
     scheduler: str | None = None,
 ) -> Tuning:
-    """Search for the parameter values that give a bot the highest mean score.
+    """Search for the parameter values that give a bot the most points, or with `against` wins.
 
     Ctrl-C stops the search and returns the best values so far. An instance is copied for each set
     of values, as in `sweep`. If the bot has an `__init__` of its own, give its class instead.
@@ -192,7 +214,8 @@ def tune(
     usual = MAX_TRIALS if minutes else min(_TRIALS_PER_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
     has_table = table_if_any(rules, RAW_SCORES, jobs) is not None
-    workers = Workers([bot], rules, seed, options, with_table=has_table)
+    opponents = named_apart(enter_opponents(against, plugins, timeout), bot)
+    workers = Workers([bot], rules, seed, options, with_table=has_table, against=opponents)
     folder = None if out is None else as_path(out, "out")
     settings = {
         "seed": str(seed),
@@ -201,9 +224,17 @@ def tune(
         "games": str(games),
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }
+    if opponents:
+        settings["against"] = "; ".join(f"{one.name} {one.identity[:20]}" for one in opponents)
     journal = Journal(entrant_record(bot, folder_name(0, bot.name), games), settings)
-    player = TrialPlayer(workers, seed, games, journal.bot.files, list_surroundings(bot))
-    with workers, continuing(folder, journal, player) if folder else nullcontext():
+    listing = list_surroundings(bot)
+    typed = [params] if isinstance(params, str) else params
+    words = ["tune", bot.spec, *(f"--param={one}" for one in typed)]
+    with workers, ExitStack() as exits:
+        handicaps = workers.handicaps(workers.setup.group_of(0))
+        player = TrialPlayer(workers, seed, games, journal.bot.files, listing, handicaps, words)
+        if folder:
+            exits.enter_context(continuing(folder, journal, player))
         if journal.trials:
             log.info(f"Continuing {folder}.")
         start_checker(workers)
@@ -269,7 +300,7 @@ class _Tuner:
         assert trial.mean is not None and trial.gain is not None
 
         setup = player.workers.setup
-        (bot,) = setup.entrants
+        bot = setup.entrants[0]
         tuned, parameters = bot.with_values(winner), bot.description.parameters
         fields = [
             _field_line(parameters[key], value)
@@ -289,6 +320,8 @@ class _Tuner:
             gain_ci95=trial.gain_ci95,
             luck_adjusted=setup.optimum is not None,
             interrupted=interrupted,
+            measure=measure_of(setup),
+            against=[one.name for one in setup.members(setup.opponents)],
             generations=self._generations,
             fields=[] if tuned.values == bot.values else fields,
         )
@@ -315,9 +348,9 @@ class _Tuner:
         if len(self._generations) < 2:
             return "Tuning"
         guess = self._generations[-1].guess
-        gain = interval(guess.gain, guess.gain_ci95, sign="+")
+        gain = _gain_text(measure_of(self._player.workers.setup), guess.gain, guess.gain_ci95)
         before = self._trials - len(self._generations[-1].trials)  # those that led to the guess
-        title = f"{gain} points after {counted(before, 'trial')}"
+        title = f"{gain} after {counted(before, 'trial')}"
         if time.monotonic() - self._last_log > _SECONDS_BETWEEN_LOGS:
             log.info(title)
             self._last_log = time.monotonic()
