@@ -185,7 +185,7 @@ def _rule_gains(sheet: CheatSheet, seed: int, jobs: int) -> list[float]:
     return [means[0] - mean for mean in means[1:]]
 
 
-class CheatSheetBot(BatchStrategy):
+class TheCheatSheet(BatchStrategy):
     """A cheat sheet in memory as a bot."""
 
     def __init__(self, sheet: CheatSheet) -> None:
@@ -201,7 +201,7 @@ class CheatSheetBot(BatchStrategy):
 def _mean_of(sheet: CheatSheet, seed: int, jobs: int) -> tuple[float, float]:
     """The cheat sheet's mean score, and half the width of its 95% interval."""
     try:
-        bot = CheatSheetBot(sheet)
+        bot = TheCheatSheet(sheet)
         return exact(bot, rules=sheet.rules, jobs=jobs, max_minutes=_MOST_MINUTES).mean, 0.0
     except InputError:
         log.info(
