@@ -140,3 +140,11 @@ def test_an_opponents_failure_is_no_failed_trial(write, rules):
 def test_bad_input(cli, write, words, reason):
     write("game.txt", "12345 chance")
     assert reason in cli(*words.split(), status=2).stderr
+
+
+def test_a_bot_that_fails_for_want_of_an_opponent_is_told_so(write, rules):
+    def look(view):
+        return view.opponents[0]
+
+    with pytest.raises(StrategyError, match="Use `match`, or give --against"):
+        compare(write("bot.py", before_each_hold(look)), "greedy", rules=rules)

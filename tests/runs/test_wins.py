@@ -3,12 +3,13 @@
 import itertools
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from bot_files import HighDice, divides_by_zero, holding_from, keep_high
+from bot_files import HighDice, before_each_hold, divides_by_zero, holding_from, keep_high
 from helpers import SMALL_RULES, parts_of, slow_case, snapshot, stored_rows
 from hypothesis import given, settings
 from pytest import approx
@@ -26,6 +27,8 @@ from yatzy_sim import (
     rerun,
     solve,
     sweep,
+    tune,
+    write_csv,
 )
 from yatzy_sim.runs.league_standings import load_league
 
@@ -176,3 +179,36 @@ def test_a_sweep_of_objects_keeps_no_code_and_counts_plain_wins_without_a_table(
     run = sweep(HighDice, {"threshold": [2, 5]}, against=against, games=40, rules="maxi")
     assert not run.manifest.luck_adjust and "adjusted_mean" not in run.summary()
     assert run.summary()["name"][0] == "high-dice" and run.summary()["mean"][0] > 0.8
+
+
+def test_a_sweep_starts_again_once_the_games_of_a_changed_opponent_are_deleted(write, rules):
+    options = {"rules": rules, "out": "run", "games": 20, "against": ["x.py"]}
+    write("x.py", holding_from(5))
+    sweep("greedy", {"face_ties": ["low"]}, **options)
+    write("x.py", holding_from(3))
+    with pytest.raises(InputError, match=r"its games are in games/\*"):
+        sweep("greedy", {"face_ties": ["low"]}, **options)
+    shutil.rmtree("run/games")
+    run = sweep("greedy", {"face_ties": ["low"]}, **options)
+    (row,) = pd.read_csv(write_csv(run, "wins.csv")).itertuples()
+    assert run.finished and row.measure == "win" and row.win_share < 1 < row.mean_score
+
+
+def test_the_folder_of_a_refused_sweep_takes_the_sweep_with_opponents(write, rules):
+    def look(view):
+        assert len(view.opponents) < 2
+
+    bot, options = write("bot.py", before_each_hold(look)), {"rules": rules, "out": "run"}
+    with pytest.raises(InputError, match="--against optimal"):
+        sweep(bot, {"threshold": [5]}, games=9, **options)
+    assert sweep(bot, {"threshold": [5]}, games=9, against=["optimal"], **options).finished
+
+
+@pytest.mark.parametrize("tool", [sweep, tune])
+def test_work_that_was_begun_without_a_table_continues_without_it(rules, monkeypatch, tool):
+    options = {"against": ["random"], "rules": rules, "out": "run", "games": 20}
+    options |= {"trials": 2} if tool is tune else {}
+    with monkeypatch.context() as patch:
+        patch.setattr(f"{tool.__module__}.table_if_any", lambda *arguments: None)
+        before = tool("greedy", {"face_ties": ["low", "high"]}, **options)
+    assert str(tool("greedy", {"face_ties": ["low", "high"]}, **options)) == str(before)

@@ -118,14 +118,14 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 luck_adjust = click.option(
     "--luck-adjust",
     is_flag=True,
-    help="Also estimate the results with the luck of the dice taken out.",
+    help="Estimate the results with the luck of the dice taken out.",
 )
 
 against = click.option(
     "--against",
     multiple=True,
     metavar="BOT",
-    help="Measure the share of the win against this opponent. May be repeated, up to five times.",
+    help="Measure the luck-adjusted share of the win against this bot. May be given five times.",
 )
 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="The Dask scheduler to play on.")

@@ -193,4 +193,6 @@ def rerun_command(run: str, out: str | None, as_json: bool, **settings: Any) -> 
 def report_command(run: str, no_caption: bool, names: tuple[str, ...], **settings: Any) -> None:
     """Draw the charts of a run or a league, and write its report.html."""
     chosen = list(names) or None
-    click.echo(yatzy_sim.write_report(run, caption=not no_caption, names=chosen, **settings))
+    page = yatzy_sim.write_report(run, caption=not no_caption, names=chosen, **settings)
+    click.echo(page)
+    log.info(f"The charts are in {page.with_name('charts')}")

@@ -101,7 +101,7 @@ class Registry:
             elif "@" in name:
                 hint = f" There is no run in the folder {name.partition('@')[0]}."
             elif "," in name:
-                hint = " Put spaces between bots."
+                hint = " Give each bot on its own, without commas."
             raise InputError(unknown("bot", name, (bot.name for bot in self.everything)) + hint)
         check_distinct(matches)
         return matches[0]

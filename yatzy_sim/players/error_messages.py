@@ -20,6 +20,7 @@ from yatzy_sim.support.errors import NoTableError
 from yatzy_sim.support.text import counted
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+_HAS_NO_OPPONENTS = "It looked for opponents, but plays alone here. Use `match`, or give --against."
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class ErrorWriter:
             trace,
             f"Dice: {faces(view.dice)}, with {counted(view.rolls_left, 'roll')} left",
             f"Open boxes: {', '.join(view.open)}",
+            _HAS_NO_OPPONENTS if "opponents" in decision.reads and not decision.opponents else "",
         ]
         what_happened = "\n".join(filter(None, lines))
         error = StrategyError(f"{what_happened}\n{last_line}")

@@ -99,7 +99,7 @@ def _winner_lines(manifest: Manifest) -> list[str]:
     return [
         f"Winner: {winner.name} ({values})\nOn {counted(winner.games, 'fresh game')} "
         f"(seed {winner.seed}) {winner_result(manifest, winner)}. "
-        "Quote this figure.\nThe one in the table was the best of many, so it is too high."
+        "Quote this figure.\nThe one in the table was the best of many, so it tends to be too high."
     ]
 
 

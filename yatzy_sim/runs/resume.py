@@ -73,6 +73,8 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
 
     `findings` has an entry for each stored bot that has games, and for no other.
     """
+    if stored and stored.sweep and not findings:  # it has no games to lose
+        stored = None
     if stored and (differences := list(_differences(stored, asked))):
         return Plan(stored, {}, differences)
     old_records = stored.strategies if stored else []
@@ -98,7 +100,7 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
         if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
             manifest.sweep = replace(manifest.sweep, winner=stored.sweep.winner)
     refusals = [
-        f"{change} (its games are in games/{record.folder})"
+        f"{change} (its games are in games/{'*' if record.is_opponent else record.folder})"
         for action, record in decided
         if action is Action.REFUSE
         for change in findings[record.name].changes
@@ -161,7 +163,8 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
         yield f"its rules ({stored.rules.name}) differ from these ({asked.rules.name}) in {shown}"
     if (against := [one.name for one in stored.opponents]) != [one.name for one in asked.opponents]:
         yield f"it was played{against_text(against) or ' without --against'}"
-    elif stored.luck_adjust != asked.luck_adjust:
+        return
+    if stored.luck_adjust != asked.luck_adjust:
         yield f"it was played {'with' if stored.luck_adjust else 'without'} --luck-adjust"
 
     names = [record.name for record in stored.strategies]

@@ -8,6 +8,7 @@ import re
 import warnings
 from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -218,11 +219,20 @@ class Run(Printable):
             players = zip(standings.entrants, standings.wins, strict=True)
             return [player_json(index, *own, adjusted) for index, own in enumerate(players)]
         indexes = standings.ranking if self.manifest.sweep else sorted(standings.ranking)
-        return [figures_json(standings.judged(index), adjusted) for index in indexes]
+        return [_bot_json(standings, index, adjusted) for index in indexes]
 
     @property
     def _pairs(self) -> list[dict[str, Any]]:
         return [figures_json(pair, self.manifest.luck_adjust) for pair in self.standings.pairs]
+
+
+def _bot_json(standings: Standings, index: int, luck_adjust: bool) -> dict[str, Any]:
+    """A bot's figures. If its mean is a share of the win, its plain wins and its score follow."""
+    figures = figures_json(standings.judged(index), luck_adjust)
+    if standings.wins:
+        wins, score = standings.wins[index].win_share, standings.entrants[index].mean
+        figures |= {"measure": "win", "win_share": wins, "mean_score": score}
+    return figures
 
 
 def recorded_entrant(run: Run, record: EntrantRecord, registry: Registry) -> Entrant:
@@ -257,11 +267,11 @@ def write_csv(run: Run | str | os.PathLike[str], file: str | os.PathLike[str]) -
     standings, adjusted = run.standings, run.manifest.luck_adjust
     rows = [
         {"rank": rank, "status": "ok" if run.finished else "unfinished"}
-        | figures_json(standings.judged(index), adjusted)
+        | _bot_json(standings, index, adjusted)
         for index, rank in standings.ranks.items()
     ]
     rows += [{"name": one.name, "status": one.kind, "reason": one.reason} for one in run.failures]
-    writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted))
+    writer = csv.DictWriter(text := io.StringIO(), _columns(adjusted, rows))
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
     content, note = text.getvalue().encode(_ENCODING, errors="replace"), _last_csv(Path(file))
@@ -290,9 +300,9 @@ def _read_if_any(path: Path) -> bytes:
     return b""
 
 
-def _columns(luck_adjust: bool) -> list[str]:
+def _columns(luck_adjust: bool, rows: list[dict[str, Any]]) -> list[str]:
     figures = figures_json(Figures(name=""), luck_adjust)
-    return list(dict.fromkeys(["rank", "name", "status", *figures, "reason"]))
+    return list(dict.fromkeys(["rank", "name", "status", *figures, *chain(*rows), "reason"]))
 
 
 def _cell(value: object) -> object:

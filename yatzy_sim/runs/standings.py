@@ -60,7 +60,7 @@ class Standings:
             return figures
         wins = self.wins[index]
         mean, ci95 = wins.sharpest_share
-        figures = replace(figures, mean=mean, ci95=ci95, sd=None, median=None)
+        figures = replace(figures, mean=mean, ci95=ci95, sd=None, median=None, field_win=None)
         figures.adjusted_mean, figures.adjusted_ci95 = wins.adjusted_win_share, wins.adjusted_ci95
         return figures
 

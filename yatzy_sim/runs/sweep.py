@@ -1,6 +1,8 @@
 """A tournament over a grid of one bot's parameters."""
 
 import math
+import os
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import product
@@ -19,10 +21,11 @@ from yatzy_sim.runs.runner import play_run, telling_how_to_continue
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.figures import Winner
 from yatzy_sim.store.folder import open_store
-from yatzy_sim.store.manifest import SweepRecord
+from yatzy_sim.store.manifest import SweepRecord, read_manifest
+from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError, check_type
-from yatzy_sim.support.files import Out
+from yatzy_sim.support.files import Out, as_path
 from yatzy_sim.support.text import command_line, slug
 from yatzy_sim.workers.copies import to_vary
 from yatzy_sim.workers.jobs import Workers
@@ -90,7 +93,7 @@ def sweep(
 
     opponents = named_apart(enter_opponents(against, plugins, timeout), base)
     if opponents and not luck_adjust:
-        luck_adjust = table_if_any(rules, RAW_SCORES, jobs) is not None
+        luck_adjust = not _counts_plain_wins(out) and bool(table_if_any(rules, RAW_SCORES, jobs))
     words = ["sweep", base.spec, *record.options]
 
     workers = Workers(entrants, rules, seed, options, with_table=luck_adjust, against=opponents)
@@ -109,6 +112,14 @@ def sweep(
     return load_run(path)
 
 
+def _counts_plain_wins(out: Out) -> bool:
+    """True if `out` holds a sweep that was begun before its rules had a table."""
+    if out is None or not os.path.isfile(as_path(out, "out") / MANIFEST):  # noqa: PTH113
+        return False
+    stored = read_manifest(Path(out))
+    return bool(stored.opponents) and not stored.luck_adjust
+
+
 def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
     """Have the best point play fresh games of the next seed, in a run inside the sweep's folder."""
     setup, options = played_by.setup, played_by.options
@@ -122,7 +133,11 @@ def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
         best = manifest.strategies[grid.standings.ranking[0]]
         winner = next(entrant for entrant in setup.entrants if entrant.name == best.name)
         seed, luck_adjust = later_seed(setup.seed), manifest.luck_adjust
-        folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{slug(best.identity)[:8]}"
+        version = slug(best.identity)[:8]
+        if against:
+            players = [(one.identity, one.parameters) for one in (best, *manifest.opponents)]
+            version = f"{zlib.crc32(ascii(players).encode()):08x}"
+        folder = store.path / CONFIRMING_FOLDER / f"{best.folder}-{version}"
         with (
             telling_how_to_continue(manifest, store, is_kept=is_kept),
             Workers(

@@ -69,7 +69,7 @@ def difference_ci95(count: int, sd: float, unseen: float, z: float = Z95) -> flo
 def adjusted_share_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
     """`mean_ci95` for shares of the win without the luck, with one more game that is far off."""
     one_more_game = students_t(count) * UNSEEN_SHARE / np.asarray(count)
-    return np.asarray(np.hypot(mean_ci95(count, sums, squares), one_more_game))
+    return np.asarray(np.hypot(mean_ci95(count, sums, squares), one_more_game).clip(max=1))
 
 
 def share_ci95(count: ArrayLike, wins: ArrayLike, squares: ArrayLike | None = None) -> Floats:

@@ -61,6 +61,7 @@ from yatzy_sim.workers.scoring import Handicaps, score_games
 
 _SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
 _WORTHWHILE = 0.004  # the part of the optimum that a rule must gain, about a point
+_NOTE = "That takes all later play to be perfect, and leaves out what the opponents give back."
 _SLOW_SECONDS = 30  # a review that takes longer says so
 _TIMED_SECONDS = 1.0  # a shorter chunk says little about a bot's speed
 
@@ -175,7 +176,7 @@ def review_entrant(
     found = _review_of(totals, entrant.name, rules, played, measure_of(setup))
     if opponents:
         names = [one.name for one in opponents]
-        found = replace(found, mean=mean.mean, mean_ci95=mean.ci95, against=names)
+        found = replace(found, mean=mean.mean, mean_ci95=mean.ci95, against=names, notes=[_NOTE])
     if suggestions is not None:
         found = replace(found, suggestions=suggestions, advice=_advice(entrant, found, suggestions))
     return replace(found, seed=seed, interrupted=is_interrupted)

@@ -43,7 +43,7 @@ class Review(Printable):
         by_game: For a person, the `file`, the `total` and the `loss` of each game, and whether it
             is `finished`. Examples number the games from 1, in this order.
         boxes_only: True if no game says what was held, so that the losses are those of boxes alone.
-        notes: What a person's games leave unsaid, and what that means for the losses.
+        notes: What the losses leave out, such as the holds that a person's games do not record.
         interrupted: True if Ctrl-C cut the games or the search for suggestions short.
     """
 

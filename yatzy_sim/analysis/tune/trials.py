@@ -1,6 +1,7 @@
 """Playing the trials of `tune`, and storing them so that a search can be continued."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -198,3 +199,10 @@ def _changes_in_play(stored: Journal, player: TrialPlayer) -> list[str]:
 
 def read_journal(folder: Path) -> Journal:
     return read_json(folder / JOURNAL, Journal, FORMAT_VERSION, migrate_tuning)
+
+
+def was_unadjusted(folder: Path | None) -> bool:
+    """True if the folder holds a search that was begun before its rules had a table."""
+    if not folder or not os.path.isfile(folder / JOURNAL):  # noqa: PTH113 (Path's own can raise)
+        return False
+    return read_journal(folder).settings.get("luck_adjust") == value_text(False)

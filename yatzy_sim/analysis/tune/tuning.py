@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from yatzy_sim.analysis.tune.search import Params, Search, Space, read_space
-from yatzy_sim.analysis.tune.trials import Journal, Trial, TrialPlayer, Values, as_texts, continuing
+from yatzy_sim.analysis.tune.trials import (
+    Journal,
+    Trial,
+    TrialPlayer,
+    Values,
+    as_texts,
+    continuing,
+    was_unadjusted,
+)
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.parameters import Parameter, Value, as_json, value_text
 from yatzy_sim.game.limits import TRIAL_GAMES, later_seed, seed_number
@@ -213,10 +221,10 @@ def tune(
     space = read_space(bot, params)
     usual = MAX_TRIALS if minutes else min(_TRIALS_PER_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
-    has_table = table_if_any(rules, RAW_SCORES, jobs) is not None
+    folder = None if out is None else as_path(out, "out")
+    has_table = not was_unadjusted(folder) and bool(table_if_any(rules, RAW_SCORES, jobs))
     opponents = named_apart(enter_opponents(against, plugins, timeout), bot)
     workers = Workers([bot], rules, seed, options, with_table=has_table, against=opponents)
-    folder = None if out is None else as_path(out, "out")
     settings = {
         "seed": str(seed),
         "rules": rules.digest[:12],
@@ -225,7 +233,7 @@ def tune(
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }
     if opponents:
-        settings["against"] = "; ".join(f"{one.name} {one.identity[:20]}" for one in opponents)
+        settings["against"] = "; ".join(f"{one.name} ({one.identity[:20]})" for one in opponents)
     journal = Journal(entrant_record(bot, folder_name(0, bot.name), games), settings)
     listing = list_surroundings(bot)
     typed = [params] if isinstance(params, str) else params
