@@ -58,7 +58,7 @@ class Setup:
     seed: int
     entrants: tuple[Entrant, ...]
     optimum: float | None = None  # the optimal expected score, if the work needs the table
-    opponent_count: int = 0  # so many of the last entrants are the opponents of each other one
+    opponent_count: int = 0  # so many of the last bots are the opponents of each of the others
 
     @classmethod
     def prepare(
