@@ -116,3 +116,13 @@ def test_bots_that_have_not_differed_yet_may_still_differ():
 def test_a_narrow_interval_and_a_small_chance_are_not_shown_as_zero():
     assert interval(0.008, 0.0004) == "0.0080 ± 0.0004"
     assert list(map(rough_chance, [0.002, 0.5, 0.998, 1])) == ["<1%", "50%", ">99%", "100%"]
+
+
+@pytest.mark.parametrize("share", [-0.02, 1e-12, 0.03])
+def test_a_trace_of_a_luck_adjusted_win_gives_a_bound(share):
+    games = np.zeros((3, 3, GROUPS))
+    games[:, :, :5] = 1 - np.eye(3)[:, :, None]
+    shares = np.array([[0, 0.6, 1 - share], [0.4, 0, 1 - share], [share, share, 0]])
+    ratings = elo_ratings("abc", Results(games, games * shares[:, :, None]))
+    assert [one.bound for one in ratings] == [None, None, "at most"]
+    assert ratings[0].lead == approx(400 * math.log10(0.6 / 0.4))

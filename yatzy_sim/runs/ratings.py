@@ -105,7 +105,8 @@ def _split(players: list[int], results: Results) -> list[list[int]]:
     players = [players[index] for index in order]
     for cut in range(1, len(players)):
         across = results.among(players[cut:], players[:cut])
-        if across.wins.sum() <= min(_FEW_WINS, math.floor(_FEW_SHARE * across.games.sum())):
+        few = min(_FEW_WINS, math.floor(_FEW_SHARE * across.games.sum()))
+        if across.wins.sum() < few + 0.5:  # without the luck, wins are no whole numbers
             return _split(players[:cut], results) + _split(players[cut:], results)
     return [players]
 
