@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments.findings import save, section, table, verdict
 from yatzy_sim import exact, match, solve, tournament
-from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
+from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings, with_less_luck
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import (
     RunningSums,
@@ -140,7 +140,10 @@ def league_hits(bots: list[str], games: int, is_adjusted: bool) -> dict[str, lis
     names, hits = list(map(str, range(len(bots)))), defaultdict(list)
     true = {one.name: one.rating for one in elo_ratings(names, results(bots, None))}
     for sample in samples(games):
-        rated = elo_ratings(names, results(bots, sample, is_adjusted))
+        played = results(bots, sample)
+        if is_adjusted:
+            played = with_less_luck(played, results(bots, sample, is_adjusted).wins)
+        rated = elo_ratings(names, played)
         middle = np.mean([true[one.name] for one in rated if not one.bound])
         for one, below in zip_longest(rated, rated[1:]):
             error = float(true[one.name] - middle - one.rating)

@@ -14,7 +14,7 @@ def shares(run: Run) -> list[object]:
         len(others),
         f"{bold['games']:,}",
         f"{bold['win_share']:.2%} ± {bold['ci95']:.2%}",
-        f"{bold['adjusted_win_share']:.2%} ± {bold['adjusted_ci95']:.2%}",
+        f"{bold['adjusted_win_share']:.3%} ± {bold['adjusted_ci95']:.3%}",
         f"{even:.0%}",
         verdict(bold["win_share"] - bold["ci95"] > even),
         f"{bold['mean']:.1f}",

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from yatzy_sim import evaluate, league, match, tournament
-from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
+from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings, with_less_luck
 from yatzy_sim.support.statistics import loss_ci95, mean_ci95, share_ci95, students_t
 from yatzy_sim.support.text_tables import interval, rough_chance
 
@@ -123,6 +123,17 @@ def test_a_trace_of_a_luck_adjusted_win_gives_a_bound(share):
     games = np.zeros((3, 3, GROUPS))
     games[:, :, :5] = 1 - np.eye(3)[:, :, None]
     shares = np.array([[0, 0.6, 1 - share], [0.4, 0, 1 - share], [share, share, 0]])
-    ratings = elo_ratings("abc", Results(games, games * shares[:, :, None]))
+    ratings = elo_ratings(
+        "abc", with_less_luck(Results(games, games / 2), games * shares[:, :, None])
+    )
     assert [one.bound for one in ratings] == [None, None, "at most"]
     assert ratings[0].lead == approx(400 * math.log10(0.6 / 0.4))
+
+
+def test_a_one_sided_pair_is_rated_by_its_plain_wins():
+    games = np.ones((2, 2, GROUPS)) * (1 - np.eye(2))[:, :, None]
+    for share, used in ((0.002, 0.002), (0.3, 0.008)):
+        plain, adjusted = (
+            games * np.array([[0, 1 - one], [one, 0]])[:, :, None] for one in (share, 0.008)
+        )
+        assert with_less_luck(Results(games, plain), adjusted).shares[1, 0] == approx(used)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings
+from yatzy_sim.runs.ratings import GROUPS, Results, elo_ratings, with_less_luck
 from yatzy_sim.runs.run import load_run
 from yatzy_sim.runs.standings import TOO_CLOSE
 from yatzy_sim.store.folder import WINS
@@ -149,18 +149,21 @@ def _standings(names: list[str], folders: list[Path]) -> tuple[list[Rating], lis
     """Read the matches, and return the ratings, best first, and the result of each pair."""
     if not folders:
         return [], []
-    (games, wins), meetings = np.zeros((2, len(names), len(names), GROUPS)), []
+    (games, wins, adjusted), meetings = np.zeros((3, len(names), len(names), GROUPS)), []
     for folder in folders:
         run = load_run(folder)
         a, b = (names.index(record.name) for record in run.manifest.strategies)
         column = ADJUSTED_WINS if run.manifest.luck_adjust else WINS
-        for window in run.reader.windows(["game", column]):
+        for window in run.reader.windows(["game", WINS, column]):
             groups = window["game"][0] % GROUPS
             games[a, b] += np.bincount(groups, minlength=GROUPS)
-            wins[a, b] += np.bincount(groups, window[column][0], GROUPS)
+            wins[a, b] += np.bincount(groups, window[WINS][0], GROUPS)
+            adjusted[a, b] += np.bincount(groups, window[column][0], GROUPS)
         games[b, a], wins[b, a] = games[a, b], games[a, b] - wins[a, b]
+        adjusted[b, a] = games[a, b] - adjusted[a, b]
         count, place = int(games[a, b].sum()), f"{MATCHES_FOLDER}/{folder.name}"
         share, ci95 = run.standings.wins[0].sharpest_share
         assert share is not None
         meetings.append(Meeting(names[a], names[b], share, ci95, count, place))
-    return elo_ratings(names, Results(games, wins)), sorted(meetings, key=lambda one: one.run)
+    results = with_less_luck(Results(games, wins), adjusted)
+    return elo_ratings(names, results), sorted(meetings, key=lambda one: one.run)

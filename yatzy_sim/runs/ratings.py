@@ -40,6 +40,15 @@ class Results(NamedTuple):
         return np.asarray(self.wins.sum(axis=2) / np.maximum(self.games.sum(axis=2), 1))
 
 
+def with_less_luck(plain: Results, adjusted_wins: Floats) -> Results:
+    """The results to rate. A one-sided pair keeps its plain wins, which vary less than adjusted."""
+    is_one_sided = np.abs(plain.shares - 0.5) > 0.5 - _FEW_SHARE
+    wins = np.where(is_one_sided[:, :, None], plain.wins, adjusted_wins)
+    shares = Results(plain.games, wins).shares
+    excess = shares - shares.clip(0, 1)  # without the luck, a share can pass 0 or 1
+    return Results(plain.games, wins - plain.games * excess[:, :, None])
+
+
 class _Tier(NamedTuple):
     """Players whose distances from each other are known, best first."""
 
@@ -64,9 +73,6 @@ class _Tier(NamedTuple):
 
 def elo_ratings(names: Sequence[str], results: Results) -> list[Rating]:
     """The ratings of the named players, best first."""
-    # Without the luck, a share can pass 0 or 1.
-    excess = results.shares - results.shares.clip(0, 1)
-    results = Results(results.games, results.wins - results.games * excess[:, :, None])
     tiers = [_fit(players, results) for players in _split(list(range(len(names))), results)]
     middle = (len(tiers) - 1) / 2
     main = max(range(len(tiers)), key=lambda one: (len(tiers[one].players), -abs(one - middle)))

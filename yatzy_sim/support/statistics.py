@@ -42,8 +42,12 @@ def students_t(count: ArrayLike, z: float = Z95) -> Floats:
 
 
 def mean_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
-    """Half the width of the 95% interval of a mean, from the same sums as `sample_sd`."""
-    return np.asarray(students_t(count) * sample_sd(count, sums, squares) / np.sqrt(count))
+    """Half the width of the 95% interval of a mean, from the same sums as `sample_sd`.
+
+    Scores are skewed, so with fewer than five games it must be a tenth wider than Student's.
+    """
+    factor = students_t(count) * np.where(np.less(count, 5), 1.1, 1)
+    return np.asarray(factor * sample_sd(count, sums, squares) / np.sqrt(count))
 
 
 def loss_ci95(count: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> Floats:
