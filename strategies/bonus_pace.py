@@ -39,15 +39,23 @@ class BonusPace(BatchStrategy):
     revision: ClassVar[int] = 1
     batch_size: ClassVar[int] = 120_000  # large batches make threads wait less for the GIL
 
+    def announce(self, views: Views) -> Ints:
+        rules, (goals, _) = views.rules, self._goals(views)
+        needs_it = np.array([column.announce for column in rules.columns])
+        return np.where(needs_it[goals * len(rules.columns) // len(rules.boxes)], goals, -1)
+
     def choose_holds(self, views: Views) -> Bools:
-        premiums, holds = self._tables(views.rules)
-        indices = self._indices(views, np.minimum(views.rolls_left, _horizon(views.rules)))
-        goals = best_boxes(views, premiums, indices)
+        (goals, indices), (premiums, holds) = self._goals(views), self._tables(views.rules)
         return look_up_holds(views, holds, indices * premiums.shape[1] + goals)
 
     def choose_boxes(self, views: Views) -> Ints:
         premiums, _ = self._tables(views.rules)
         return best_boxes(views, premiums, self._indices(views, 0))
+
+    def _goals(self, views: Views) -> tuple[Ints, Ints]:
+        """The box that each game aims for, and the index of its situation."""
+        indices = self._indices(views, np.minimum(views.rolls_left, _horizon(views.rules)))
+        return best_boxes(views, self._tables(views.rules)[0], indices), indices
 
     def _tables(self, rules: Rules) -> tuple[Floats, Bools]:
         # The cache is keyed on the values and not on the bot, whose parameters can be changed.
@@ -86,9 +94,10 @@ def _tables(
     roll_cost = roll_cost if rules.saved_rolls else 0.0
     plan_for = partial(plan_turn, rules=rules, rolls_left=_horizon(rules), roll_cost=roll_cost)
     share = rules.bonus_points / max(rules.bonus_threshold, 1)
+    weights = _weights(rules)
     for chasing, box in np.ndindex(2, boxes):
         points, is_upper = rules.points[:, box], rules.upper_faces[box] > 0
-        worth = points * (1 + pace * share * chasing * is_upper)
+        worth = points * (1 + pace * share * chasing * is_upper) * weights[box]
         waits = (upper_patience if is_upper else patience) * np.arange(turns)[::-1]
         for turn, par in enumerate(_pars(worth, waits, plan_for)):
             gain = np.maximum(worth - par, -fallback) if turn < turns - 1 else worth - par
@@ -97,6 +106,15 @@ def _tables(
             premiums[turn, chasing, 0, :, box] = worth - par - points
             holds[turn, chasing, :, :, box] = plan.hold
     return premiums.reshape(-1, boxes), holds.reshape(-1, rules.dice)
+
+
+def _weights(rules: Rules) -> Floats:
+    """[box]: what a point in it is worth. That of a box in a difference is a rough guess."""
+    by_row = {}
+    if rules.difference:
+        by_row = dict(zip(rules.difference, (3.0, -3.0, 4.0), strict=True))
+    times = [column.times for column in rules.columns] or [1]
+    return np.outer(times, [by_row.get(box, 1.0) for box in rules.one_column.boxes]).ravel()
 
 
 def _pars(worth: Floats, waits: Floats, plan_for: Callable[[Floats], TurnPlan]) -> Floats:

@@ -22,7 +22,7 @@ class Greedy(BatchStrategy):
 
     def choose_boxes(self, views: Views) -> Ints:
         # These premiums differ by less than one point, so they only break ties.
-        later = np.arange(len(views.rules.boxes)) / 64
+        later = np.arange(len(views.rules.boxes)) / 128
         return best_boxes(views, later if self.box_ties == "last" else -later)
 
 

@@ -13,6 +13,9 @@ class Optimal(BatchStrategy):
     # The more games at once, the more of them share a plan of the turn.
     batch_size: ClassVar[int] = 240_000
 
+    def announce(self, views: Views) -> Ints:
+        return solve(views.rules).best_announcements(views)
+
     def choose_holds(self, views: Views) -> Bools:
         return solve(views.rules).best_holds(views)
 

@@ -11,6 +11,9 @@ class ToWin(BatchStrategy):
     revision: ClassVar[int] = 3
     needs_table: ClassVar[bool] = True
 
+    def announce(self, views: Views) -> Ints:
+        return solve(views.rules).best_announcements(views)
+
     def choose_holds(self, views: Views) -> Bools:
         return solve(views.rules).win_holds(views)
 

@@ -23,6 +23,8 @@ def used_dice(need, dice, shared_faces):
     elif words[0] == "total":
         meets = {"more": operator.ge, "less": operator.le}.get(words[-1], operator.eq)
         ways = [list(dice)] if meets(sum(dice), int(words[1])) else []
+    elif words[0] == "only":
+        ways = [list(dice)] if set(dice) <= set(map(int, words[1].split(","))) else []
     elif need.endswith("in a row"):
         ways = [list(range(low, low + int(need[0]))) for low in FACES]
     elif need.endswith("alike"):
@@ -42,13 +44,13 @@ def used_dice(need, dice, shared_faces):
 
 
 def dice_needed(need, dice):
-    if need.startswith(("anything", "total")):
+    if need.startswith(("anything", "total", "only")):
         return dice
     sizes = need.removeprefix("exactly ").split()[0]
     return sum(map(int, sizes.split("+"))) if " " in need else len(need.split("-"))
 
 
-def score(box, dice, joker=False, first_roll=False):
+def score(box, dice, joker=False, roll=0):
     if "face" in box:
         return box["face"] * dice.count(box["face"])
     if joker:
@@ -60,7 +62,7 @@ def score(box, dice, joker=False, first_roll=False):
         return 0
     sums = {"used dice": max(map(sum, ways)), "all dice": sum(dice), "x": "*"}
     formula = re.sub("|".join(sums), lambda word: str(sums[word[0]]), str(box["points"]))
-    return eval(formula) + (box.get("first_roll", 0) if first_roll else 0)
+    return eval(formula) + box.get({1: "first_roll", 2: "second_roll"}.get(roll), 0)
 
 
 def yatzy_box(rules):
@@ -69,7 +71,7 @@ def yatzy_box(rules):
     return "yatzy" if len(alike) != 1 else alike[0]
 
 
-def options(rules, card, dice, first_roll=False):
+def options(rules, card, dice, roll=0):
     boxes = rules["boxes"]
     legal = [name for name in boxes if name not in card]
     own_box_open = any(boxes[name].get("face") == dice[0] for name in legal)
@@ -81,7 +83,7 @@ def options(rules, card, dice, first_roll=False):
         own = [name for name in legal if boxes[name].get("face") == dice[0]]
         legal = own or [name for name in legal if "face" not in boxes[name]] or legal
     as_joker = joker and not own_box_open
-    return {name: score(boxes[name], dice, as_joker, first_roll) for name in legal}
+    return {name: score(boxes[name], dice, as_joker, roll) for name in legal}
 
 
 def extra(rules, card, dice):
@@ -92,9 +94,19 @@ def upper_total(rules, card):
     return sum(points for name, points in card.items() if "face" in rules["boxes"][name])
 
 
+def bonus_steps(rules):
+    bonus = rules["bonus"] or {"steps": {}}
+    steps = bonus["steps"] if "steps" in bonus else {bonus["threshold"]: bonus["points"]}
+    return {int(threshold): points for threshold, points in steps.items()}
+
+
+def stepped(steps, amount):
+    reached = [(int(at), points) for at, points in steps.items() if amount >= int(at)]
+    return max(reached)[1] if reached else 0
+
+
 def bonus(rules, card):
-    earned = rules["bonus"] and upper_total(rules, card) >= rules["bonus"]["threshold"]
-    return rules["bonus"]["points"] if earned else 0
+    return stepped(bonus_steps(rules), upper_total(rules, card))
 
 
 def splitmix(key, counter):
@@ -126,7 +138,7 @@ def play(rules, choose_hold, choose_box, seed, game, seat=0):
             if stock:
                 hold = tuple(choose_hold(turn, dice, stock))
                 moves.append((turn, dice, stock, hold))
-        offers = options(rules, card, dice, roll == 1)
+        offers = options(rules, card, dice, roll)
         box = choose_box(turn, dice, offers)
         moves.append((turn, dice, stock, box))
         extras += extra(rules, card, dice)
@@ -193,13 +205,13 @@ def best_play(rules, end, gain, best):
         return {hand: hand_value(state, hand, rolls) for hand, _ in rolled((), rules["dice"])}
 
     @cache
-    def offers(filled, dice, first_roll):
-        return options(rules, dict.fromkeys(filled), dice, first_roll)
+    def offers(filled, dice, roll):
+        return options(rules, dict.fromkeys(filled), dice, roll)
 
     def hand_value(state, dice, rolls):
         filled, upper, yatzy = state
         values = []
-        for box, points in offers(filled, dice, rolls == rolls_a_turn - 1).items():
+        for box, points in offers(filled, dice, rolls_a_turn - rolls).items():
             counted = points * ("face" in rules["boxes"][box] and bool(rules["bonus"]))
             after = filled | {box}, upper + counted, yatzy or (box == yatzy_name and points > 0)
             later = turn_value(after, rolls * rules["saved_rolls"])
@@ -220,7 +232,7 @@ def win_shares(rules, dice, rolls_left, mover, waiting, lead):
     def frozen(card):
         """The same card, with only what the rest of the game depends on."""
         uppers = [name for name in card if "face" in rules["boxes"][name]]
-        counted = min(upper_total(rules, card), (rules["bonus"] or {}).get("threshold", 0))
+        counted = min(upper_total(rules, card), max(bonus_steps(rules), default=0))
         kept = {name: int(name == yatzy_box(rules) and card[name] > 0) for name in card}
         return frozenset((kept | dict.fromkeys(sorted(uppers)[:1], counted)).items())
 
@@ -242,7 +254,7 @@ def win_shares(rules, dice, rolls_left, mover, waiting, lead):
     def move_values(card, dice, rolls, other):
         values = {hold: hold_value(card, hold, rolls, other) for hold in holds(dice) if rolls}
         before = dict(card)
-        for box, points in options(rules, before, dice, rolls == rolls_a_turn - 1).items():
+        for box, points in options(rules, before, dice, rolls_a_turn - rolls).items():
             after = before | {box: points}
             gain = points + extra(rules, before, dice) + bonus(rules, after) - bonus(rules, before)
             theirs = turn_value(*other, (frozen(after), rolls * rules["saved_rolls"]))

@@ -33,10 +33,16 @@ from .bots.toolkit import (
     plan_turn as plan_turn,
 )
 from .bots.view import Opponent as Opponent, View as View
-from .bots.views import Opponents as Opponents, States as States, Views as Views
+from .bots.views import (
+    ColumnTotals as ColumnTotals,
+    Opponents as Opponents,
+    States as States,
+    Views as Views,
+)
 from .cheat_sheets.cheat_sheet import CheatSheet as CheatSheet, load_sheet as load_sheet
 from .coach.advice import advise as advise
 from .coach.move_values import Move as Move
+from .game.columns import Column as Column
 from .game.rules import Rules as Rules
 from .game.rules_file import load_rules as load_rules
 from .guides.page import Guide as Guide, guide as guide

@@ -56,7 +56,7 @@ def assert_plays_like_the_oracle(rules, games, seats=1):
     return cards
 
 
-@pytest.mark.parametrize("card", built_in_names())
+@pytest.mark.parametrize("card", [name for name in built_in_names() if not load_rules(name).grid])
 def test_whole_games_move_by_move(card):
     (games,) = assert_plays_like_the_oracle(load_rules(card), 150 if card == "yahtzee" else 10)
     extra_yatzys = games.scored - games.card.sum(axis=0)

@@ -11,7 +11,6 @@ from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
 from yatzy_sim.solver.goals import goal_values
 from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import action_values, optimal_actions
 from yatzy_sim.solver.winning import risk_of
 from yatzy_sim.strategies import Random
 
@@ -34,8 +33,8 @@ def test_a_batch_of_mixed_turns_and_rolls_gives_what_each_position_gives_alone(r
         return goal_values(rules, goal, rolling=True)
 
     for compute in (
-        lambda some: action_values(table, some),
-        lambda some: optimal_actions(table, some, rolling=True),
+        lambda some: table.action_values(some),
+        lambda some: table.optimal_actions(some, rolling=True),
         odds,
     ):
         alone = [compute(take_rows(at, np.array([row]))) for row in range(len(at.hand))]

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.bots.errors import StrategyError
+from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import FACES
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import Decision
-from yatzy_sim.game.typed_positions import decision_at
+from yatzy_sim.game.state import Decision, announcers
+from yatzy_sim.game.typed_positions import ANNOUNCED, decision_at
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, enter_field, folder_of
@@ -215,7 +216,7 @@ def _check(
         except StrategyError as error:
             report.add_failure(error)
     if not report.problems and not options.quiet:
-        suggest_caching([(entrant, found.reads)])
+        suggest_caching(rules, [(entrant, found.reads)])
     return report
 
 
@@ -262,20 +263,28 @@ def _awkward_positions(rules: Rules) -> Iterator[Decision]:
     random.Random(0).shuffle(cases)
     for number, (card, hand, rolls_left) in enumerate(cases):
         opponents = [card] if number % 4 == 3 else []
+        first = decision_at(rules, hand, card, None)
+        if announcers(rules, first.positions)[1][0] and rolls_left < rules.rerolls():
+            card = {**card, ANNOUNCED: next(iter(view_at(first).options))}
         yield decision_at(rules, hand, card, rolls_left, opponents=opponents)
 
 
-def _cards(rules: Rules) -> Iterator[dict[str, int]]:
+def _cards(rules: Rules) -> Iterator[dict[str, Any]]:
     """Cards with few boxes or one section filled, or one box open, at their least or most."""
     boxes = rules.boxes
     filled = [boxes[:count] for count in range(len(boxes))]
-    if not rules.forced_order:
+    if rules.columns:
+        assert rules.grid
+        chains = [tuple(boxes[box] for box in chain) for chain in rules.grid.chains]
+        filled = [(), *(tuple(box for box in boxes if box != chain[-1]) for chain in chains)]
+        filled += [sum(chains[:count], ()) for count in range(1, len(chains), 3)]
+    elif not rules.forced_order:
         upper = tuple(box for box, face in zip(boxes, rules.upper_faces, strict=True) if face)
         lower = tuple(box for box in boxes if box not in upper)
         filled = [(), upper, lower, *((box,) for box in boxes[-2:])]
         filled += [tuple(box for box in boxes if box != last) for last in boxes]
     for names in dict.fromkeys(filled):
         mask = sum(1 << boxes.index(name) for name in names)
-        if len(names) < len(boxes) and rules.can_be_filled(np.array([mask]))[0]:
+        if len(names) < len(boxes) and (rules.columns or rules.can_be_filled(np.array([mask]))[0]):
             for points in (rules.points.min(axis=0), rules.points.max(axis=0)):
                 yield {name: int(points[boxes.index(name)]) for name in names}

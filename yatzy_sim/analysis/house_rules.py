@@ -177,7 +177,7 @@ def _figures(first: Rules, rules: Rules, jobs: int) -> RuleSetFigures:
         name=rules.name,
         expected_score=score,
         difference=score - table_for(first).expected_score,
-        bonus_rate=float(bonus_chances(rules, jobs)[0]) if rules.bonus_points else None,
+        bonus_rate=float(bonus_chances(rules, jobs)[0]) if rules.bonus and not rules.grid else None,
         openings_changed=None if openings is None else len(openings),
         openings=openings or [],
         cost_of_not_adapting=cost,
@@ -207,6 +207,7 @@ def _cost_of_not_adapting(
     last_turn = len(rules.boxes)
     if not (
         has_same_boxes
+        and not (first.grid or rules.grid)
         and np.array_equal(rules.upper_faces, first.upper_faces)
         and all(
             rules.most_rolls_left(turn) <= first.most_rolls_left(turn) for turn in (1, last_turn)

@@ -8,14 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.bots.view import View, view_at
+from yatzy_sim.bots.view import View, announcement_of, view_at
 from yatzy_sim.bots.views import Views
 from yatzy_sim.coach.single_game import numbered_move
 from yatzy_sim.game.hands import Dice, faces, hands_of
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.state import OPEN, Decision
+from yatzy_sim.game.typed_positions import ANNOUNCED
 from yatzy_sim.runs.measure import SHOWN_TIMES, Measure
 from yatzy_sim.solver.value_table import MoveValues, ValueTable
 from yatzy_sim.solver.winning import win_values
@@ -62,10 +63,14 @@ class ExamplePosition:
     total: int
     command: str
     opponent_totals: list[int]  # the next player's first
+    announced: (
+        str | None
+    )  # as a typed card gives it: a box, or "none" if the turn has just declined
 
     def view(self, rules: Rules) -> View:
         """The position as a bot would see it."""
-        return View.of(self.dice, card=self.card, rolls_left=self.rolls_left, rules=rules)
+        card = self.card | ({ANNOUNCED: self.announced} if self.announced else {})
+        return View.of(self.dice, card=card, rolls_left=self.rolls_left, rules=rules)
 
     def lines(self, rules: Rules, remark: str) -> list[str]:
         """Lines to print: the card, the dice with a `remark`, and the command."""
@@ -74,7 +79,7 @@ class ExamplePosition:
         if len(self.card) < len(unfilled):
             card = f"filled: {', '.join(map(rules.label, self.card)) or 'nothing'}"
         title = f"Game {self.game}, turn {self.turn}"
-        if rules.bonus_points:
+        if rules.bonus_points and not rules.columns:
             title += f", upper total {self.upper_total} of {rules.bonus_threshold}"
         if self.opponent_totals:
             title += f", {self.total} points against {listed(map(str, self.opponent_totals))}"
@@ -88,12 +93,14 @@ class ExamplePosition:
 def position_of(view: View, game: int, cards: Sequence[str] = ()) -> ExamplePosition:
     """`cards` is every player's card as `advise` takes it, if there are opponents."""
     own, *others = cards or [_card_text(view.card)]
+    own = ",".join(filter(None, [own, _card_text(announcement := announcement_of(view))]))
     words = ["advise", "".join(map(str, view.dice)), "--rolls-left", view.rolls_left]
     words += ["--card", own] if own else []
     words += [f"--opponent={other}" for other in others]
     command = command_line(*words, *rules_arguments(view.rules))
     facts = view.turn, view.dice, view.rolls_left, dict(view.card), view.upper_total, view.total
-    return ExamplePosition(game, *facts, command, [other.total for other in view.opponents])
+    totals = [other.total for other in view.opponents]
+    return ExamplePosition(game, *facts, command, totals, announcement.get(ANNOUNCED))
 
 
 def _all_cards(decision: Decision, row: int) -> list[str]:
@@ -103,14 +110,14 @@ def _all_cards(decision: Decision, row: int) -> list[str]:
         assert cards
         written = zip(decision.rules.boxes, cards.card[:, game].tolist(), strict=True)
         card = {box: points for box, points in written if points != OPEN}
-        more = {"extra_yatzy": int(cards.scored[game]) - sum(card.values())}
+        more = {"extra_yatzy": int(cards.extra_yatzys()[game])}
         if cards is not decision.cards:
             more["saved_rolls"] = int(cards.positions.rolls_left[game])
         texts.append(_card_text(card | {key: count for key, count in more.items() if count}))
     return texts
 
 
-def _card_text(card: Mapping[str, int]) -> str:
+def _card_text(card: Mapping[str, object]) -> str:
     return ",".join(f"{box}={points}" for box, points in card.items())
 
 
@@ -125,7 +132,7 @@ def as_json(finding: Any) -> dict[str, Any]:
 class Kind(NamedTuple):
     """A kind of move, such as "hold a pair" or "scratch full house"."""
 
-    verb: Literal["hold", "score", "scratch"]
+    verb: Literal["hold", "score", "scratch", "announce"]
     what: str  # the shape of the hold, or the box
 
     def __str__(self) -> str:
@@ -136,18 +143,21 @@ STOP = Kind("hold", "every die")
 
 
 def _all_kinds(rules: Rules) -> list[Kind]:
-    """The shapes of holds, and then each box twice: scored, and scratched."""
+    """The shapes of holds, and then each box twice: scored, and scratched. Last, announcements."""
     kinds = [Kind("hold", shape) for shape in SHAPES]
-    for box in rules.boxes:
-        label = rules.label(box, box.replace("_", " "))
+    labels = [rules.label(box, box.replace("_", " ")) for box in rules.boxes]
+    for label in labels:
         kinds += [Kind("score", label), Kind("scratch", label)]
-    return kinds
+    return kinds + [Kind("announce", what) for what in (*labels, "nothing") if rules.announces]
 
 
 def kinds_of(decision: Decision, moves: Ints) -> Ints:
     """[row]: the index in `_all_kinds` of each move's kind."""
     if decision.kind == "hold":
         return hold_shapes(decision.rules.dice).take(moves)
+    if decision.kind == "announce":
+        boxes = len(decision.rules.boxes)
+        return np.asarray(len(SHAPES) + 2 * boxes + moves % (boxes + 1))
     scratched = Views(decision).points[np.arange(len(moves)), moves] == 0
     kinds: Ints = len(SHAPES) + 2 * moves + scratched
     return kinds
@@ -176,8 +186,8 @@ class Case(NamedTuple):
     """One position, two moves in it, and the difference between their values."""
 
     position: ExamplePosition
-    first: Hold | Score
-    second: Hold | Score
+    first: Choice
+    second: Choice
     points: float
 
 
@@ -219,7 +229,9 @@ class PairTotals:
         clearest = np.zeros(len(self._points))
         np.maximum.at(clearest, cells, clarity)
         rows = np.flatnonzero(clarity == clearest[cells])
-        found, firsts = np.unique(cells[rows].astype(np.uint16), return_index=True)
+        found, firsts = np.unique(
+            cells[rows].astype(np.min_scalar_type(len(self._points))), return_index=True
+        )
         for cell, row in zip(found.tolist(), rows[firsts].tolist(), strict=True):
             gap, game = float(points[row]), int(games[row])
             if self._prefers(cell, gap, game):

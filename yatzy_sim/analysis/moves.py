@@ -16,22 +16,33 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game import engine
 from yatzy_sim.game.dice import game_keys, stream_key, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
+from yatzy_sim.game.kernel_types import NO_BOX, ROLL_COUNTERS_PER_TURN, UNDECIDED, Positions
 from yatzy_sim.game.limits import DEFAULT_GAMES, game_count, seed_number
 from yatzy_sim.game.moves import (
+    ANNOUNCE,
     action_answer,
     action_count,
+    announcements,
     first_box_action,
     legal_actions,
     move_text,
 )
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import OPEN, Answer, Cards, Decision, take_rows
+from yatzy_sim.game.state import (
+    OPEN,
+    Answer,
+    Cards,
+    Decision,
+    box_flags,
+    filled_counts,
+    take_rows,
+    term_totals,
+    upper_totals,
+)
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import action_values, evaluate_actions
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints
@@ -166,9 +177,11 @@ class MoveWriter:
 
     def __init__(self, file: BinaryIO, rules: Rules) -> None:
         self.rows, self._file = 0, file
-        # The column `move` arrives as indexes into these texts: first the holds, then the boxes.
+        # The column `move` arrives as indexes into these texts: the holds, the boxes, and
+        # then the announcements.
         holds = hands_of(rules.dice).holds
-        self._texts = pa.array([*map(move_text, holds), *map(move_text, rules.boxes)])
+        announced = (ANNOUNCE + box for box in rules.boxes)
+        self._texts = pa.array([*map(move_text, holds), *map(move_text, rules.boxes), *announced])
         self._writer: Any = None
 
     def add(self, columns: Columns) -> None:
@@ -221,7 +234,7 @@ class _Explorer:
         counts = legal_actions(decision.rules, decision.positions).cumsum(axis=1)
         actions = (counts > (which * counts[:, -1])[:, None]).argmax(axis=1)
         drawn = action_answer(decision, actions)
-        return np.where(explored if decision.kind == "box" else explored[:, None], drawn, own)
+        return np.where(explored[:, None] if decision.kind == "hold" else explored, drawn, own)
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self._player.reject_box(decision, row, box)
@@ -253,7 +266,7 @@ def _play_moves(
     moves, at = recorder.by_game()
 
     table = table_for(rules)
-    values, scored = evaluate_actions(table, at, moves.actions), moves.scored.astype(np.float32)
+    values, scored = table.evaluate_actions(at, moves.actions), moves.scored.astype(np.float32)
     columns = _position_columns(cards, moves, at) | {
         "action": moves.actions,
         "move": _move_numbers(rules, at, moves.actions),
@@ -263,26 +276,28 @@ def _play_moves(
         "explored": moves.explored,
     }
     if all_values:
-        columns["values"] = scored[:, None] + action_values(table, at)
+        columns["values"] = scored[:, None] + table.action_values(at)
     return columns
 
 
 def _position_columns(cards: Cards, moves: _Moves, at: Positions) -> Columns:
     rules, rows = cards.rules, moves.rows
-    totals = moves.scored + (at.upper >= rules.bonus_threshold) * np.int32(rules.bonus_points)
+    totals = moves.scored + term_totals(rules, at)
     afterwards = np.roll(totals, -1)
     afterwards[np.diff(rows, append=-1) != 0] = cards.total()
     dice = hands_of(rules.dice).faces.astype(np.int8)
+    is_filled, upper = box_flags(rules, at.filled).T, upper_totals(rules, at)
     return {
         "game": cards.numbers[rows],
-        "turn": np.bitwise_count(at.filled).astype(np.int8) + 1,
+        "turn": filled_counts(at).astype(np.int8) + 1,
         "rolls_left": at.rolls_left,
         **{f"die_{die}": faces.take(at.hand) for die, faces in enumerate(dice.T, 1)},
         **{
-            f"card_{box}": np.where(at.filled & 1 << index, cards.written[index].take(rows), OPEN)
+            f"card_{box}": np.where(is_filled[index], cards.written[index].take(rows), OPEN)
             for index, box in enumerate(rules.boxes)
         },
-        "upper_total": at.upper,
+        **({"announced": at.announced} if rules.announces else {}),
+        "upper_total": upper.sum(axis=1) if rules.grid else upper,
         "total": totals,
         "points": afterwards - totals,
     }
@@ -292,16 +307,18 @@ def _move_numbers(rules: Rules, at: Positions, actions: Ints) -> Ints:
     """The index of each action's text in `MoveWriter`."""
     hands, first_box = hands_of(rules.dice), first_box_action(rules)
     holds = hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
-    return np.where(actions < first_box, holds, len(hands.holds) + actions - first_box)
+    boxes = actions - first_box + len(rules.boxes) * (announcements(rules, at, actions) != NO_BOX)
+    return np.asarray(np.where(actions < first_box, holds, len(hands.holds) + boxes))
 
 
 class _Recorder:
-    """Records the moves of a batch. Stopping early is not a move: only the choice of box is."""
+    """Records the moves of a batch. Stopping early and declining to announce are not moves."""
 
     def __init__(self, player: _Explorer) -> None:
         self._player = player
         self._moves: list[_Moves] = []
         self._positions: list[Positions] = []
+        self._has_declined = np.zeros(len(player.explored), np.bool_)  # and made no move since
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
         assert decision.cards
@@ -312,11 +329,16 @@ class _Recorder:
             pattern_of = hands_of(decision.rules.dice).pattern_of
             actions = pattern_of[decision.positions.hand, moves[rolling]]
         else:
-            actions = first_box_action(decision.rules) + moves
-        rows = decision.rows
+            self._has_declined[decision.rows[moves == NO_BOX]] = True
+            decision = replace(decision, rows=decision.rows[moves != NO_BOX])
+            actions = first_box_action(decision.rules) + moves[moves != NO_BOX]
+        rows, at = decision.rows, decision.positions
+        if decision.rules.announces:  # the next move is what declines, as in the environment
+            at = at._replace(announced=np.where(self._has_declined[rows], UNDECIDED, at.announced))
+            self._has_declined[rows] = False
         explored = self._player.explored[rows]
         self._moves.append(_Moves(rows, actions.astype(np.int16), scored[rows], explored))
-        self._positions.append(decision.positions)
+        self._positions.append(at)
 
     def by_game(self) -> tuple[_Moves, Positions]:
         moves = _Moves._make(map(np.concatenate, zip(*self._moves, strict=True)))

@@ -18,7 +18,7 @@ from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.moves import Score, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_arguments
-from yatzy_sim.game.state import Cards, Decision
+from yatzy_sim.game.state import Cards, Decision, announcers
 from yatzy_sim.lineup.entering import ChangedBotError, Lineup, check_plays_as_stored, enter_all
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import Entrant
@@ -130,7 +130,7 @@ class Replay(Printable):
 
     def _moves(self) -> TextTable:
         rows, last = [], None
-        for played in self.steps:
+        for played in (one for one in self.steps if one.is_worth_showing):
             is_new, last = (played.turn, played.seat) != last, (played.turn, played.seat)
             row = {"turn": str(played.turn) if is_new else ""}
             if len(self.names) > 1:
@@ -315,7 +315,8 @@ def _play(setup: Setup, game: int, played: list[PlayedMove]) -> list[Cards]:
     table, entrants = table_if_any(setup.rules), setup.entrants
 
     def record(decision: Decision, moves: Ints) -> None:
-        played.append(with_win(played_move(decision, moves, table), decision))
+        if decision.kind != "announce" or announcers(setup.rules, decision.positions)[0][0]:
+            played.append(with_win(played_move(decision, moves, table), decision))
 
     group = tuple(range(len(entrants)))
     debugged: set[int] = set()

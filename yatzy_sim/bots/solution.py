@@ -22,10 +22,10 @@ from yatzy_sim.bots.views import (
 from yatzy_sim.game.hands import Dice, hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.limits import MAX_TARGET, target_score
-from yatzy_sim.game.moves import action_of, first_box_action, hold_flags
+from yatzy_sim.game.moves import ANNOUNCE, action_of, first_box_action, hold_flags
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import take_rows
+from yatzy_sim.game.state import announceable
 from yatzy_sim.support.arguments import job_count, shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
 from yatzy_sim.support.errors import InputError
@@ -80,19 +80,22 @@ class Solution:
     def move_values(self, view: View) -> dict[str | Dice, float]:
         """The value of every legal move, best first. A key is a box's name or the faces to hold.
 
-        Holding every die is left out, because it has the same value as the best box.
+        A key such as "announce yamb_announced" is an announcement. Holding every die is left out,
+        because it has the same value as the best box.
         """
-        views = as_views(view)
-        by_box = dict(zip(self.rules.boxes, self.box_values(views)[0].tolist(), strict=True))
-        moves: dict[str | Dice, float] = {box: by_box[box] for box in view.options}
-        if view.rolls_left:
-            choices = holds(view.dice)[:-1]
-            number_of = hands_of(self.rules.dice).number
-            numbers = np.array([number_of[hold] for hold in choices], np.uint16)
-            at = take_rows(self._positions(views), np.zeros(len(choices), np.intp))
-            values = self._table.evaluate_holds(at, numbers).value - self._table.earned(at)
-            moves.update(zip(choices, values.tolist(), strict=True))
-        return dict(sorted(moves.items(), key=lambda move: -move[1]))
+        rules, at = self.rules, self._positions(as_views(view))
+        (values,) = (self._table.action_values(at) - self._table.earned(at)).tolist()
+        announced = set(compress(rules.boxes, announceable(rules, at)[0]))
+        boxes = [ANNOUNCE + box if box in announced else box for box in view.options]
+        choices: list[str | Dice] = [*boxes, *holds(view.dice)[:-1]]
+        moves = [(choice, values[action_of(rules, view.dice, choice)]) for choice in choices]
+        return dict(
+            sorted((move for move in moves if move[1] > -np.inf), key=lambda move: -move[1])
+        )
+
+    def best_announcements(self, views: Views) -> Ints:
+        """(n,) the optimal boxes to announce, as indexes into `rules.boxes`, or -1 for none."""
+        return self._table.best_announcements(self._positions(views)).astype(np.int64)
 
     def best_holds(self, views: Views) -> Bools:
         """(n, dice) the optimal holds, as flags on `views.dice`."""
@@ -120,7 +123,7 @@ class Solution:
         """(n,) the value of each state: what a perfect `ValueStrategy` would return."""
         at = positions_of_states(states)
         self._check_rules(states.rules)
-        return self._table.arrays.values[self._table.find_states(at)] - self._table.earned(at)
+        return self._table.state_values(at) - self._table.earned(at)
 
     def opponent_outlook(self, views: Views) -> tuple[Floats, Floats]:
         """The mean and the variance of each opponent's final score, both (n, opponents)."""
@@ -168,7 +171,7 @@ class Solution:
         if not views.opponents:
             return np.ones(len(views), np.float32)
         decision = decision_of(views)
-        shares = estimated_shares(self._table, decision, rolling=decision.kind == "hold")
+        shares = estimated_shares(self._table, decision, rolling=decision.kind != "box")
         return np.asarray(shares.max(axis=1))
 
     def _chase(self, views: Views, score: ArrayLike, variance: ArrayLike, *, rolling: bool) -> Ints:

@@ -12,7 +12,7 @@ from yatzy_sim.bots.errors import ImpossibleValueError
 from yatzy_sim.bots.parameters import find_parameter, locate_defaults, parameters_of, values_of
 from yatzy_sim.bots.view import View
 from yatzy_sim.bots.views import POSITION, States, Views, describe_state, positions_of
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError
@@ -121,6 +121,14 @@ class Strategy(Bot):
     def choose_box(self, view: View) -> str:
         """Return the box to score the dice in: a key of `view.options`, in any letter case."""
 
+    def announce(self, view: View) -> str | None:
+        """Return the box to announce after the first roll, or None. This method is optional.
+
+        It is called only while a box can be announced. If it returns None and nothing else is open,
+        `choose_box` is asked which box to announce.
+        """
+        return None
+
 
 class BatchStrategy(Bot):
     """A bot that decides for many games at once. Subclass it, and write its two methods.
@@ -146,6 +154,10 @@ class BatchStrategy(Bot):
     @abstractmethod
     def choose_boxes(self, views: Views) -> Ints:
         """Return (n,) legal boxes, as indexes into `views.rules.boxes`."""
+
+    def announce(self, views: Views) -> Ints:
+        """Return (n,) the boxes to announce, or -1 for none. It is optional, as in `Strategy`."""
+        return np.full(len(views), NO_BOX)
 
 
 class ValueStrategy(BatchStrategy):
@@ -231,6 +243,12 @@ def caches_moves(bot: Bot | type[Bot]) -> bool:
     is_plain = issubclass(bot if isinstance(bot, type) else type(bot), Strategy)
     # A bot may have a method of that name, which must not count as true.
     return is_plain and getattr(bot, "cache_moves", False) in (True,)
+
+
+def can_announce(bot: Bot) -> bool:
+    """True if a bot has an `announce` method of its own."""
+    method = getattr(type(bot), "announce", None)
+    return callable(method) and method not in (Strategy.announce, BatchStrategy.announce)
 
 
 def games_at_once(bot: Bot | type[Bot]) -> int:

@@ -199,6 +199,7 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
         >>> views.rules.boxes[best_boxes(views)[0]]
         'full_house'
     """
+    from yatzy_sim.game import column_kernels
     from yatzy_sim.solver.turn_kernels import best_with_premium
 
     check_views(views)
@@ -218,7 +219,10 @@ def best_boxes(views: Views, premiums: ArrayLike = 0.0, lines: ArrayLike | None 
     boxes = np.empty(len(views), np.int64)
     rules, at = views.rules, positions_of(views, "filled")
     table = np.require(table, None, ["C", "W"])
-    best_with_premium(rules.scoring, at, rules.float_points, table, used, boxes)
+    if rules.grid:
+        column_kernels.best_with_premium(rules.scoring, rules.grid.scoring, at, table, used, boxes)
+    else:
+        best_with_premium(rules.scoring, at, rules.float_points, table, used, boxes)
     return boxes
 
 

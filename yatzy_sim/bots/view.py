@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yatzy_sim.bots.views import ReadOnly, Views, cards_of, choice_keys, options_of
+from yatzy_sim.bots.views import ColumnTotals, ReadOnly, Views, cards_of, choice_keys, options_of
 from yatzy_sim.game.hands import FACES, Dice
+from yatzy_sim.game.kernel_types import NO_BOX
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import OPEN, Decision
-from yatzy_sim.game.typed_positions import CardLike, decision_at
+from yatzy_sim.game.typed_positions import ANNOUNCED, NOTHING, CardLike, decision_at
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import check_type
 from yatzy_sim.support.lazy import lazy
@@ -27,6 +28,8 @@ class View(ReadOnly):
 
     `exact` and `cache_moves` let a bot read only *the position*. That is every field except
     `card`, `upper_total`, `total`, `opponents`, `rng` and `memory`.
+
+    With columns, `upper_total`, `bonus_needed` and `upper_room` are the sums of those in `columns`.
 
     Example:
         >>> from yatzy_sim import View
@@ -77,8 +80,9 @@ class View(ReadOnly):
             )
         opponents = self.opponents if self._columns.decision.opponents else ()  # not a read
         others = [dict(opponent.card) for opponent in opponents]
+        card = {**self.card, **announcement_of(self)}
         return (
-            f"View.of({self.dice}, card={dict(self.card)}, rolls_left={self.rolls_left}, "
+            f"View.of({self.dice}, card={card}, rolls_left={self.rolls_left}, "
             f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
         )
 
@@ -109,13 +113,16 @@ class View(ReadOnly):
 
     @lazy
     def options(self) -> Mapping[str, int]:
-        """Legal box -> the points that the dice score there now, from top to bottom."""
+        """Legal box -> the points that the dice score there now, from top to bottom.
+
+        In `announce` it also has the boxes that may be announced, and afterwards only that box.
+        """
         columns, row = self._columns, self._row
         return MappingProxyType(dict(compress(columns.scores[row], columns.legal[row])))
 
     @property
     def bonus_needed(self) -> int:
-        """The upper points still missing; 0 once the bonus is earned, or if there is none."""
+        """The upper points still missing for the bonus or its next step; 0 if there is no more."""
         return self._columns.bonus_needed[self._row]
 
     @property
@@ -127,6 +134,19 @@ class View(ReadOnly):
     def extra_yatzy_live(self) -> bool:
         """True if a Yatzy would now earn the extra points."""
         return bool(self._columns.views.extra_yatzy_live[self._row])
+
+    @property
+    def announced(self) -> str | None:
+        """The box that this turn has announced, or None."""
+        box = self._columns.views.announced[self._row]
+        return self.rules.boxes[box] if box >= 0 else None
+
+    @lazy
+    def columns(self) -> Mapping[str, ColumnTotals[int]]:
+        """The name of each of `rules.columns` -> its totals."""
+        figures = (one[self._row].tolist() for one in vars(self._columns.views.columns).values())
+        names = (column.name for column in self.rules.columns)
+        return MappingProxyType(dict(zip(names, map(ColumnTotals, *figures), strict=True)))
 
     @lazy
     def card(self) -> Mapping[str, int]:
@@ -275,6 +295,16 @@ def view_at(decision: Decision, row: int = 0) -> View:
     return next(iter(ViewColumns(alone)))
 
 
+def announcement_of(view: View) -> dict[str, str]:
+    """What a typed card needs besides its boxes, to say what the turn has announced."""
+    decision = view._columns.decision
+    if view.announced:
+        return {ANNOUNCED: view.announced}
+    could_have = view.rules.announces and view.rolls_left >= view.rules.rerolls()
+    has_declined = could_have and decision.positions.announced[view._row] == NO_BOX
+    return {ANNOUNCED: NOTHING} if has_declined else {}
+
+
 def as_views(view: View) -> Views:
     """The same decision as a batch of one."""
     check_type(view, View, "view", "the View of a Strategy, or from View.of")
@@ -302,7 +332,7 @@ class _HandTables(NamedTuple):
 @lru_cache(maxsize=8)
 def _hand_tables(rules: Rules) -> _HandTables:
     counts = {hand: {face: hand.count(face) for face in FACES} for hand in rules.hands}
-    lines = rules.scoring.points.reshape(-1, len(rules.boxes)).tolist()
+    lines = rules.variant_points.reshape(-1, len(rules.boxes)).tolist()
     return _HandTables(
         np.fromiter(rules.hands, object),
         {hand: MappingProxyType(count) for hand, count in counts.items()},

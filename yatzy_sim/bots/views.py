@@ -1,17 +1,19 @@
 """What a `BatchStrategy` and a `ValueStrategy` see: many positions at once, as arrays."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar
 
 import numpy as np
 
 from yatzy_sim.game.dice import game_keys, uniforms
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Keys, Positions
+from yatzy_sim.game.kernel_types import NO_BOX, ROLL_COUNTERS_PER_TURN, Keys, Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import Cards, Decision, box_options
+from yatzy_sim.game.scoring import needed_for
+from yatzy_sim.game.state import Cards, Decision, box_flags, box_options, upper_totals
 from yatzy_sim.game.typed_positions import CardLike, decision_at, state_at
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
@@ -22,6 +24,25 @@ from yatzy_sim.support.lazy import lazy
 POSITION = ("filled", "upper", "live", "rolls_left")
 
 _MAX_DRAWS = 10**9
+
+_Figure = TypeVar("_Figure", int, Ints)
+
+
+@dataclass(frozen=True)
+class ColumnTotals(Generic[_Figure]):
+    """How a column stands. In a `Views`, each attribute is an (n, columns) array.
+
+    Attributes:
+        upper_total: The points in its upper boxes.
+        bonus_needed: The upper points still missing for its bonus, or for the next step of that.
+        upper_room: The most that its open upper boxes can still add.
+        total: What it adds to the score so far, with its bonus, difference and multiplier.
+    """
+
+    upper_total: _Figure
+    bonus_needed: _Figure
+    upper_room: _Figure
+    total: _Figure
 
 
 class ReadOnly:
@@ -108,33 +129,45 @@ class Views(_OfDecision):
     @lazy
     def open(self) -> Bools:
         """(n, boxes) true for the unfilled boxes."""
-        return _flags(~positions_of(self, "filled").filled, self.rules)
+        return read_only(box_flags(self.rules, ~positions_of(self, "filled").filled))
 
     @lazy
     def legal(self) -> Bools:
         """(n, boxes) true for the boxes that these dice may be written in."""
-        return _flags(options_of(self)[0], self.rules)
+        return read_only(box_flags(self.rules, options_of(self)[0]))
 
     @lazy
     def points(self) -> Ints:
         """(n, boxes) what the dice score now in each legal box, and 0 in the others."""
-        table, (_, lines) = self.rules.scoring.points, options_of(self)
+        table, (_, lines) = self.rules.variant_points, options_of(self)
         return read_only(table.reshape(-1, table.shape[2]).take(lines, axis=0) * self.legal)
 
     @lazy
     def bonus_needed(self) -> Ints:
-        """(n,) the upper points still missing; 0 once the bonus is earned, or if there is none."""
-        upper = positions_of(self, "upper").upper.astype(np.int32)
-        return read_only(np.maximum(self.rules.bonus_threshold - upper, 0))
+        """(n,) the upper points missing for the bonus or its next step; 0 if there is no more."""
+        upper = upper_totals(self.rules, positions_of(self, "upper")).astype(np.int32)
+        return read_only(_all_columns(needed_for(self.rules.bonus, upper)))
 
     @lazy
     def upper_room(self) -> Ints:
         """(n,) the most that the open upper boxes can still add."""
-        from yatzy_sim.game import kernels
+        return read_only(_all_columns(_upper_rooms(self)))
 
-        faces = np.zeros(len(self), np.int32)
-        kernels.sum_open_faces(self.rules.scoring, positions_of(self, "filled").filled, faces)
-        return read_only(faces * self.rules.dice)
+    @lazy
+    def announced(self) -> Ints:
+        """(n,) the box that this turn has announced, or -1."""
+        return read_only(np.maximum(positions_of(self).announced, NO_BOX, dtype=np.int32))
+
+    @lazy
+    def columns(self) -> ColumnTotals[Ints]:
+        """The totals of each of `rules.columns`, as (n, columns) arrays."""
+        rules = self.rules
+        figures: list[Ints] = [np.zeros((len(self), 0), np.int32)] * 4
+        if rules.columns:
+            upper = upper_totals(rules, positions_of(self))
+            totals = cards_of(self, "columns").column_totals().T[self._decision.rows]
+            figures = [upper, needed_for(rules.bonus, upper), _upper_rooms(self), totals]
+        return ColumnTotals(*(read_only(figure.astype(np.int32)) for figure in figures))
 
     @lazy
     def extra_yatzy_live(self) -> Bools:
@@ -149,8 +182,8 @@ class Views(_OfDecision):
     @lazy
     def upper_total(self) -> Ints:
         """(n,) the points in the upper boxes."""
-        upper = cards_of(self, "upper_total").positions.upper
-        return read_only(upper.take(self._decision.rows).astype(np.int32))
+        upper = upper_totals(self.rules, cards_of(self, "upper_total").positions)
+        return read_only(_all_columns(upper.take(self._decision.rows, axis=0).astype(np.int32)))
 
     @lazy
     def total(self) -> Ints:
@@ -167,7 +200,8 @@ class Views(_OfDecision):
         """(n, k) random numbers in [0, 1) that depend only on the seed, game, seat and decision."""
         k = whole_number(k, "k", 0, _MAX_DRAWS)
         keys, decision = choice_keys(self, "random()"), self._decision
-        rolls_made = decision.rolls_made if decision.kind == "hold" else 0
+        unused = ROLL_COUNTERS_PER_TURN - 1 if decision.kind == "announce" else 0
+        rolls_made = decision.rolls_made if decision.kind == "hold" else unused
         return uniforms(keys, decision.turns * np.int32(ROLL_COUNTERS_PER_TURN) + rolls_made, k)
 
 
@@ -186,7 +220,8 @@ class Opponents(_OfDecision):
     @lazy
     def upper_total(self) -> Ints:
         """(n, opponents) the points in the upper boxes."""
-        return self._stack([cards.positions.upper for cards in self._decision.opponents])
+        totals = (upper_totals(cards.rules, cards.positions) for cards in self._decision.opponents)
+        return self._stack(list(map(_all_columns, totals)))
 
     @lazy
     def total(self) -> Ints:
@@ -236,6 +271,7 @@ class States(ReadOnly):
             InputError: No game can reach the state, or every box is filled.
         """
         rules = load_rules(rules)
+        rules.check_simple("States cannot describe")
         return cls(rules, state_at(rules, card, saved_rolls))
 
     @classmethod
@@ -281,6 +317,13 @@ class States(ReadOnly):
     def bonus_needed(self) -> Ints:
         """(n,) the upper points still missing: 0 once earned, `upper_room + 1` if out of reach."""
         return read_only(np.minimum(self._views.bonus_needed, self.upper_room + 1))
+
+    @lazy
+    def upper_total(self) -> Ints:
+        """(n,) the upper total, which tells steps apart. Totals with the same future are merged."""
+        lowest = self.rules.bonus_threshold - self.upper_room - 1
+        upper = positions_of(self._views).upper.astype(np.int32)
+        return read_only(upper.clip(lowest, self.rules.highest_threshold))
 
     @property
     def upper_room(self) -> Ints:
@@ -328,10 +371,19 @@ def options_of(views: Views) -> tuple[Ints, Ints]:
     return box_options(views.rules, positions_of(views, "filled"))
 
 
-def _flags(masks: Ints, rules: Rules) -> Bools:
-    octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
-    flags = np.unpackbits(octets, axis=1, count=len(rules.boxes), bitorder="little")
-    return read_only(flags.view(np.bool_))
+def _upper_rooms(views: Views) -> Ints:
+    """[row], or with a grid [row, column]: the most that the open upper boxes can still add."""
+    from yatzy_sim.game import kernels
+
+    filled = positions_of(views, "filled").filled
+    faces = np.zeros(filled.shape, np.int32)
+    kernels.sum_open_faces(views.rules.scoring, filled.ravel(), faces.ravel())
+    return faces * views.rules.dice
+
+
+def _all_columns(figures: Ints) -> Ints:
+    """[row]: the sum over the columns, if the figures have any."""
+    return np.einsum("ij->i", figures) if figures.ndim > 1 else figures
 
 
 def positions_of_states(states: States) -> Positions:

@@ -120,8 +120,9 @@ class CheatSheet:
             sentences.append(f"Add {self.bonus_weight:g} for a box that earns you the bonus.")
         sentences.append("In a tie, use the box that is higher on the card.")
         if rules.bonus_points:
+            earned = "it" if len(rules.bonus) == 1 else "its next step"
             sentences.append(
-                "The bonus is in play if you have not earned it, but would with "
+                f"The bonus is in play if you have not earned {earned}, but would with "
                 f"{counted(dice_in_play(rules), 'die', 'dice')} in each open upper box."
             )
         return sentences
@@ -168,7 +169,7 @@ def premium_rows(views: Views) -> Ints:
 
 def _most_needed(rules: Rules) -> int:
     """A number of upper points that no single box can give."""
-    return min(int(rules.upper_faces.max()) * rules.dice, rules.bonus_threshold) + 1
+    return min(int(rules.upper_faces.max()) * rules.dice, rules.highest_threshold) + 1
 
 
 @shared_arguments
@@ -185,6 +186,7 @@ def load_sheet(file: str | os.PathLike[str], rules: RulesLike = None) -> CheatSh
         InputError: A line cannot be read, or names a box that the rule set lacks.
     """
     path, rules = as_path(file, "file"), load_rules(rules)
+    rules.check_simple("A cheat sheet cannot play")
     hold_rules: list[RuleOfThumb] = []
     numbers: dict[str, float] = {}
     has_hash = any("#" in name for name in rules.box_indexes)

@@ -9,6 +9,7 @@ from yatzy_sim.game.kernel_types import (
     Positions,
     Scoring,
 )
+from yatzy_sim.game.kernels import bonus_of
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.jit import kernel, plain_int
 
@@ -26,7 +27,7 @@ def list_facts(scoring: Scoring, dice_in_play: int, at: Positions, facts: Ints) 
                 room += (~filled >> box & 1) * face * dice_in_play
                 of_boxes |= (usable >> box & (face > 0)) << FIRST_FACE + face - 1
             of_boxes |= -1 << FEW_OPEN + min(count, MOST_FEW + 1)
-        in_play = plain_int(0 < scoring.bonus_threshold - at.upper[row] <= room)
+        in_play = plain_int(0 < bonus_of(scoring, at.upper[row])[1] <= room)
         is_last = plain_int(at.rolls_left[row] == 1)
         facts[row] = of_boxes | in_play << BONUS_IN_PLAY | is_last << LAST_ROLL
 

@@ -24,7 +24,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, DecisionKind, take_rows
-from yatzy_sim.solver.value_table import ValueTable, action_values
+from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.lazy import lazy
 
@@ -67,7 +67,7 @@ class Sample:
         """[row, action]: the regret in `UNIT`s. Holding every die is as good as the best box."""
         at, first_box = self.moves.at, first_box_action(self.rules)
         if self.kind == "hold":
-            values = action_values(self._table, at)
+            values = self._table.action_values(at)
             values[:, first_box - 1] = values[:, first_box:].max(axis=1)
         else:
             holds = [(0, 0), (first_box, 0)]

@@ -16,7 +16,7 @@ from yatzy_sim.bots.views import POSITION, Views, positions_of
 from yatzy_sim.game.hands import FACES, Dice, hands_of
 from yatzy_sim.game.kernel_types import BONUS_IN_PLAY, FEW_OPEN, FIRST_FACE, LAST_ROLL, MOST_FEW
 from yatzy_sim.game.rules import Rules, box_label
-from yatzy_sim.game.scoring import ANYTHING, EXACTLY, ways_to_meet
+from yatzy_sim.game.scoring import ANYTHING, EXACTLY, ONLY, ways_to_meet
 from yatzy_sim.game.state import DecisionKind
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.text import counted
@@ -335,6 +335,8 @@ def _patterns_for(rules: Rules, needs: tuple[str, ...]) -> Iterator[HoldPattern]
         if need == ANYTHING or need.startswith("total "):
             yield from (Faces(FACES[first:]) for first in range(2, 6))
             yield from (Faces(FACES[:count]) for count in range(1, 4) if need != ANYTHING)
+        elif need.startswith(ONLY):
+            yield Faces(tuple(face for face in FACES if str(face) in need))
         elif need.endswith(" alike"):
             sizes = map(int, need.removeprefix(EXACTLY).split()[0].split("+"))
             for smaller in product(*([0, *range(2, size + 1)] for size in sizes)):

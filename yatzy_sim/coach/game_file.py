@@ -3,6 +3,8 @@
 rules: scandinavian
 Anna: 12556 keep 55 15556 keep 555 35555 fives
 Anna: final 23456 large straight
+
+An announcement follows the first roll, as in "12555 announce fives_announced keep 555 ...".
 """
 
 import json
@@ -18,7 +20,7 @@ from yatzy_sim.coach.game_record import Record, Seat
 from yatzy_sim.coach.single_game import Event, SingleGame
 from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.limits import MAX_PLAYERS
-from yatzy_sim.game.moves import Score
+from yatzy_sim.game.moves import Announce, Hold, Score
 from yatzy_sim.game.rules import Rules, read_dice, with_digits
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.lineup.registry import Folders, Registry
@@ -40,6 +42,7 @@ _TURN_NUMBER = re.compile(r"^\d{1,2}[.)]\s*(?=.*[\d⚀-⚅])")  # as in "1. Anna
 _WORD = re.compile(r"[^\s,;]+")
 _DICE = re.compile(r"[\d-]+")
 _LONGEST_BOX = 200  # characters, with any spaces in it
+_ANNOUNCE = re.compile(r"(?i)(?<![^\s,;])announce[\s,;]+")
 _EXAMPLE = "12556 keep 55 15556 fives"
 _KEEP, _NOTHING = ("keep", "kept", "hold"), ("nothing", "none")
 
@@ -61,15 +64,21 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
         lines.append(" ".join(words))
         words.clear()
 
+    def add(dice: Dice, *move: str) -> None:
+        has_dice = words[-2:-1] == ["announce"]  # they are the same before and after that
+        words.extend(move if has_dice else (_digits(dice), *move))
+
     for played in game.played:
         move = played.choice
         if isinstance(move, Score):
-            words += [_digits(played.dice), game.rules.label(move.box, move.box.replace("_", " "))]
+            add(played.dice, game.rules.label(move.box, move.box.replace("_", " ")))
             end_line(played.seat)
-        elif not move.stops:
-            words += [_digits(played.dice), "keep", _digits(move.dice) or "nothing"]
+        elif isinstance(move, Announce) and move.box:
+            add(played.dice, "announce", move.box)
+        elif isinstance(move, Hold) and not move.stops:
+            add(played.dice, "keep", _digits(move.dice) or "nothing")
     if game.decision and not game.awaits_roll:
-        words.append(_digits(game.view.dice))
+        add(game.view.dice)
     if words:
         end_line(game.seat)
     return "\n".join(lines) + "\n"
@@ -118,7 +127,7 @@ def _is_in_sheet_order(written: WrittenGame, seat: int) -> bool:
     """
     rules, boxes = written.game.rules, _boxes_of(written, seat)
     moves = [one.choice for one in written.game.played if one.seat == seat]
-    has_holds = any(not isinstance(move, Score) and not move.stops for move in moves)
+    has_holds = any(isinstance(move, Hold) and not move.stops for move in moves)
     is_ordered = all(abs(rules.boxes.index(box) - turn) <= 1 for turn, box in enumerate(boxes))
     is_whole = len(boxes) == len(rules.boxes) > 1
     return is_whole and is_ordered and not (has_holds or rules.forced_order)
@@ -239,7 +248,7 @@ def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
 def _check_roll(game: SingleGame, event: Event) -> None:
     if event.kind == "roll" and game.decision and not game.awaits_roll:
         raise InputError("Every die was kept, so no roll can follow.")
-    if event.kind in ("hold", "score") and game.awaits_roll:
+    if event.kind in ("announce", "hold", "score") and game.awaits_roll:
         raise _bad_keep(game.rules)
 
 
@@ -247,7 +256,8 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
     if _RULES.fullmatch(text):
         raise InputError("The rules are named once, before the first turn.")
     text, is_final = _FINAL.subn("", text)
-    words, box = _words_and_box(rules, " ".join(text.split()))
+    text, announced = _without_announcement(rules, " ".join(text.split()))
+    words, box = _words_and_box(rules, text)
     if is_final and set(words) & set(_KEEP):
         raise InputError('After "final" come only the last dice and the box: final 35555 fives')
     parts: list[list[str]] = [[]]
@@ -260,11 +270,31 @@ def _events(rules: Rules, text: str) -> Iterator[Event]:
         raise InputError(f"A turn starts with its first roll, as in: {_EXAMPLE}")
     if sum(map(len, parts[0])) >= 2 * rules.dice:
         raise InputError('Between two rolls, say what was kept: "keep 55" or "keep nothing".')
-    yield Event("final" if is_final else "roll", read_dice("".join(parts[0])))
+    first = read_dice("".join(parts[0]))
+    yield Event("final", first, announced or box) if is_final else Event("roll", first)
+    if announced and not is_final:
+        yield Event("announce", box=announced)
     for part in parts[1:]:
         yield from _hold_and_roll(rules, part)
     if box:
         yield Event("score", box=box)
+
+
+def _without_announcement(rules: Rules, text: str) -> tuple[str, str]:
+    """Split a turn into the rest of its text, and the box that it announces, if any."""
+    found = _ANNOUNCE.search(text.partition("#")[0])
+    if not (rules.announces and found) or re.search(r"[^\W\d]", text[: found.start()]):
+        return text, ""
+    before, after = text[: found.start()], text[found.end() :]
+    for word in reversed(list(_WORD.finditer(after[:_LONGEST_BOX]))):
+        if _is_box(rules, after[: word.end()]):
+            return before + after[word.end() :], after[: word.end()]
+    raise InputError(unknown("box", after.partition(" ")[0], map(rules.label, rules.boxes)))
+
+
+def _is_box(rules: Rules, name: str) -> bool:
+    """True for the name of a box, or with columns of a row."""
+    return any(plain_name(name) in one.box_indexes for one in (rules, rules.one_column))
 
 
 def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
@@ -279,9 +309,11 @@ def _words_and_box(rules: Rules, text: str) -> tuple[list[str], str]:
     for count, word in reversed(starts) if is_spaced else starts:
         for end in (end for end in ends if 0 < end - word.start() < _LONGEST_BOX):
             for box in (text[word.start() : end], text[word.start() : end].strip(" \t,;.")):
-                if plain_name(box) in rules.box_indexes:
+                if _is_box(rules, box):
                     return known[:count], box
     rest = " ".join(word[0] for word in words[len(known) :])
+    if rules.announces and rest.lower().startswith("announce"):
+        raise InputError("A box is announced just after the first roll, before any dice are kept.")
     if rest and known:
         raise InputError(unknown("box", rest, map(rules.label, rules.boxes)))
     return known, ""

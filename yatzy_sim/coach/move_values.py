@@ -10,12 +10,20 @@ from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game.hands import Dice, hands_of
-from yatzy_sim.game.moves import Hold, Score, action_of, first_box_action, move_words
+from yatzy_sim.game.moves import (
+    ANNOUNCE,
+    Announce,
+    Choice,
+    Hold,
+    Score,
+    action_of,
+    first_box_action,
+    move_words,
+)
 from yatzy_sim.game.state import box_options, take_rows
 from yatzy_sim.game.typed_positions import check_same_round
 from yatzy_sim.solver.layout import LARGE_BYTES, table_bytes
 from yatzy_sim.solver.tables import bonus_chances_after, table_for
-from yatzy_sim.solver.value_table import optimal_actions
 from yatzy_sim.support.arrays import Floats
 
 _SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the rounding of float32
@@ -25,10 +33,11 @@ _SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the roun
 class Move:
     """One legal move and its value, from `advise`. It prints as a person would say it.
 
-    The last three attributes describe play for the mean, and are empty with a target or opponents.
+    The last three attributes describe play for the mean, and are empty with a target, opponents or
+    columns.
 
     Attributes:
-        move: The move as text, such as "hold 5 5 5", "hold nothing" or "score fives".
+        move: The move as text, such as "hold 5 5 5", "score fives" or "announce yamb_announced".
         value: The expected final score after this move, with optimal play from there on.
         loss: The highest value of any move, minus this move's value.
         points: The points that the box would get, or None for a hold.
@@ -65,7 +74,7 @@ def likely_endings(move: Move, label_of: Callable[[str], str]) -> list[tuple[str
     return sorted((one for one in endings if one[1] > 0), key=lambda one: -one[1])
 
 
-def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move]:
+def advice_for(view: View, target: int | None = None) -> dict[Choice, Move]:
     """Every legal move with its value, best first."""
     chances = {} if target is None else solve(view.rules, target=target).move_chances(view)
     values = solve(view.rules).move_values(view)
@@ -84,9 +93,11 @@ def advice_for(view: View, target: int | None = None) -> dict[Hold | Score, Move
     return advice
 
 
-def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Score, Move]:
+def with_reasons(view: View, moves: dict[Choice, Move]) -> dict[Choice, Move]:
     """Add to each move the boxes that its turn may end in, and the chance of the bonus after it."""
     rules, hands = view.rules, hands_of(view.rules.dice)
+    if rules.grid:
+        return moves
     table, boxes = table_for(rules), len(rules.boxes)
     own, first_box = decision_of(as_views(view)).positions, first_box_action(rules)
     at = take_rows(own, np.zeros(len(hands.hands), np.intp))
@@ -107,7 +118,7 @@ def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Sco
         at.rolls_left[:], after_roll = rolls_left, outcomes
         points = rules.scoring.points.reshape(-1, boxes)[box_options(rules, at)[1]]
         bonus = bonus_chances_after(rules, at) if knows_bonus else np.zeros(points.shape)
-        actions = optimal_actions(table, at, rolling=True).tolist()
+        actions = table.optimal_actions(at, rolling=True).tolist()
         outcomes = np.array(list(map(outcome, range(len(actions)), actions)))
 
     def by_box(chances: Floats) -> dict[str, float]:
@@ -130,7 +141,7 @@ def with_reasons(view: View, moves: dict[Hold | Score, Move]) -> dict[Hold | Sco
 class WinShares(NamedTuple):
     """The share of the win after each move, best first. Equal moves go by their expected score."""
 
-    of_move: dict[Hold | Score, float]
+    of_move: dict[Choice, float]
     is_exact: bool
 
 
@@ -141,7 +152,7 @@ def win_shares(view: View, *, is_patient: bool = False) -> WinShares:
     rules, decision = view.rules, decision_of(as_views(view))
     assert decision.cards
     check_same_round(decision.cards, decision.opponents)
-    steps, rolling = PATIENT_STEPS if is_patient else QUICK_STEPS, decision.kind == "hold"
+    steps, rolling = PATIENT_STEPS if is_patient else QUICK_STEPS, decision.kind != "box"
     shares, is_exact = move_shares(table_for(rules), decision, steps, rolling=rolling)
     shares[shares > shares.max() - _SHARE_ROUNDING] = shares.max()
     found = {
@@ -152,12 +163,14 @@ def win_shares(view: View, *, is_patient: bool = False) -> WinShares:
     return WinShares(dict(sorted(found.items(), key=lambda move: -move[1])), is_exact)
 
 
-def move_in(view: View, choice: str | Dice) -> Hold | Score:
-    """The move that a box's name or a hold's faces stand for in this position."""
+def move_in(view: View, choice: str | Dice) -> Choice:
+    """The move that a key of `Solution.move_values` stands for in this position."""
+    if isinstance(choice, str) and choice.startswith(ANNOUNCE):
+        return Announce(choice.removeprefix(ANNOUNCE))
     if isinstance(choice, str):
         return Score(choice, view.options[choice])
     return Hold(choice, stops=choice == view.dice)
 
 
-def points_of(move: Hold | Score | None) -> int | None:
+def points_of(move: Choice | None) -> int | None:
     return move.points if isinstance(move, Score) else None

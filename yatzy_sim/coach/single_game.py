@@ -1,8 +1,9 @@
 """One game that is played a move at a time, and the record of its moves and their values."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -12,12 +13,14 @@ from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.coach.move_values import move_in, points_of, win_shares
 from yatzy_sim.game.engine import Batch, Player, legal_moves
 from yatzy_sim.game.hands import Dice, faces, hands_of
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.kernel_types import NO_BOX
+from yatzy_sim.game.moves import Announce, Choice, Hold, Score
 from yatzy_sim.game.rules import Rules, read_dice
-from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
+from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind, announceable, announcers
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.text import plain_name
 
 # A smaller loss would be printed as 0.00, so it does not count as a mistake.
 ROUNDING = 0.005
@@ -51,13 +54,13 @@ class PlayedMove:
     turn: int
     dice: Dice
     rolls_left: int
-    choice: Hold | Score
-    best_choice: Hold | Score | None = None  # the same as `choice`, unless that loses points
+    choice: Choice
+    best_choice: Choice | None = None  # the same as `choice`, unless that loses points
     loss: float | None = None
     value: float | None = None
     win: float | None = None  # `with_win` fills in this field and the next three
     win_loss: float | None = None
-    win_choice: Hold | Score | None = None
+    win_choice: Choice | None = None
     exact: bool | None = None
     event: int = field(default=0, compare=False)  # in a `SingleGame`, the event that made it
 
@@ -89,6 +92,11 @@ class PlayedMove:
     @property
     def loses_points(self) -> bool:
         return self.loss is not None and self.loss > ROUNDING
+
+    @property
+    def is_worth_showing(self) -> bool:
+        """False for rightly declining to announce, which a person does without a word."""
+        return self.choice != Announce("") or self.is_mistake
 
     @property
     def is_mistake(self) -> bool:
@@ -125,19 +133,23 @@ def with_win(played: PlayedMove, decision: Decision) -> PlayedMove:
     move, (best, top) = played.choice, next(iter(shares.items()))
     if isinstance(move, Hold) and move.stops:
         share = max(share for other, share in shares.items() if isinstance(other, Score))
+    elif move == Announce(""):
+        share = max(share for other, share in shares.items() if not isinstance(other, Announce))
     else:
         share = shares[move]
     best = best if share < top else move
     return replace(played, win=share, win_loss=top - share, win_choice=best, exact=is_exact)
 
 
-def numbered_move(view: View, kind: DecisionKind, number: int) -> Hold | Score:
+def numbered_move(view: View, kind: DecisionKind, number: int) -> Choice:
     """The move that the engine's number of a hold or a box stands for in this position."""
+    if kind == "announce":
+        return Announce("" if number == NO_BOX else view.rules.boxes[number])
     choices = hands_of(view.rules.dice).holds if kind == "hold" else view.rules.boxes
     return move_in(view, choices[number])
 
 
-def box_if_stopping(best: Hold | Score, view: View) -> Hold | Score:
+def box_if_stopping(best: Choice, view: View) -> Choice:
     """The best move as a person would make it: the best box, if the best hold keeps every die."""
     if isinstance(best, Hold) and best.stops:
         return move_in(view, solve(view.rules).best_box(view))
@@ -146,18 +158,21 @@ def box_if_stopping(best: Hold | Score, view: View) -> Hold | Score:
 
 @dataclass(frozen=True)
 class Event:
-    """A roll of real dice, a hold or a choice of box, as it is entered and stored.
+    """A roll of real dice, an announcement, a hold or a choice of box, as it is entered and stored.
 
-    A "final" event gives the dice that a turn ended with, when its rolls and holds are not known.
+    A "final" event gives the dice that a turn ended with and its box, when its rolls and holds are
+    not known. A hold or a box declines to announce, and so does an announcement with no box.
     """
 
-    kind: Literal["roll", "final", "hold", "score"]
+    kind: Literal["roll", "final", "announce", "hold", "score"]
     dice: Dice = ()  # a roll includes the dice that were held
     box: str = ""
 
     @classmethod
-    def of(cls, move: Hold | Score) -> "Event":
-        return cls("hold", move.dice) if isinstance(move, Hold) else cls("score", box=move.box)
+    def of(cls, move: Choice) -> "Event":
+        if isinstance(move, Hold):
+            return cls("hold", move.dice)
+        return cls("score" if isinstance(move, Score) else "announce", box=move.box)
 
 
 class SingleGame:
@@ -181,7 +196,7 @@ class SingleGame:
             self._batch.reseed(seed, dice_seats)
             self._batch.restart(np.zeros(1, np.intp), np.zeros(1, np.int64))
         self._judged: dict[int, PlayedMove] = {}
-        self.decision = self._batch.decision()  # the next one, or None once the game is over
+        self.decision = self._next_decision()  # the next one, or None once the game is over
         self.answered: list[Decision] = []
         self.numbers: list[Ints] = []  # the engine's numbers of the moves
         self.played: list[PlayedMove] = []
@@ -205,6 +220,19 @@ class SingleGame:
         assert self.decision
         return view_at(self.decision)
 
+    @property
+    def announceable(self) -> list[str]:
+        """The boxes that may be announced now."""
+        assert self.decision
+        return list(
+            compress(self.rules.boxes, announceable(self.rules, self.decision.positions)[0])
+        )
+
+    @property
+    def must_announce(self) -> bool:
+        assert self.decision
+        return bool(announcers(self.rules, self.decision.positions)[1][0])
+
     def take(self, event: Event) -> None:
         """Play one event. If it is impossible, nothing changes."""
         if not self.decision:
@@ -215,11 +243,13 @@ class SingleGame:
         if event.kind == "roll":
             self._roll(read_dice(event.dice))
         elif event.kind == "final":
-            self._skip_to(read_dice(event.dice))
+            self._skip_to(read_dice(event.dice), event.box)
+        elif event.kind == "announce":
+            self._announce(event.box and self._box_named(event.box, self.announceable))
         elif event.kind == "hold":
             self._hold(read_dice(event.dice))
         else:
-            self._score(self.rules.box_number(event.box))
+            self._score(self._box_named(event.box, self.view.options))
         self.seats.append(seat)
 
     def choice_of(self, bot: Player) -> Event:
@@ -238,11 +268,25 @@ class SingleGame:
         """True if a move gives up points, but is the best for the win."""
         return self.played[index].loses_points and not self.judged(index).is_mistake
 
-    def _skip_to(self, dice: Dice) -> None:
+    def _box_named(self, name: str, legal: Collection[str]) -> str:
+        """The box that a name stands for. A row's name will do if one of its boxes is `legal`."""
+        rules = self.rules
+        row = rules.one_column.box_indexes.get(plain_name(name))
+        if row is None or plain_name(name) in rules.box_indexes:
+            return rules.boxes[rules.box_number(name)]
+        boxes = rules.boxes[row :: len(rules.definitions)]
+        first, *others = [box for box in boxes if box in legal] or boxes[-1:]
+        if others:
+            raise InputError(f"Which one: {' or '.join(map(rules.label, (first, *others)))}?")
+        return first
+
+    def _skip_to(self, dice: Dice, box: str) -> None:
         """Use up the turn's own rolls, unrecorded, and end with these dice."""
         self._roll(dice)
         self.final_turns[self.seat] += 1
         count = len(self.played)
+        if box and self.announceable:
+            self._announce_if_needed(self._box_named(box, self.view.options))
         for _ in range(self.rules.rerolls()):
             self._hold(())
             self._roll(dice)
@@ -260,24 +304,40 @@ class SingleGame:
     def _hold(self, hold: Dice) -> None:
         assert self.decision
         dice, hands = self.view.dice, hands_of(self.rules.dice)
-        if self.decision.kind != "hold":
+        if self.decision.kind == "box" or not self.view.rolls_left:
             raise InputError("No roll is left, so the dice must go in a box.")
         if Counter(hold) - Counter(dice):
             raise InputError(f"You cannot hold {faces(hold)}: the dice are {faces(dice)}.")
+        if self.decision.kind == "announce":
+            self._announce("")
         self._answer(hands.kept_dice(self.decision.positions.hand, np.array([hands.number[hold]])))
         if hold != dice:
             self.held, self.awaits_roll = hold, self._own_dice[self.seat]
 
-    def _score(self, index: int) -> None:
+    def _announce(self, box: str) -> None:
+        allowed = ", ".join(map(self.rules.label, self.announceable))
+        if not allowed:
+            raise InputError("No box can be announced now. That is done after a turn's first roll.")
+        if box not in self.announceable and (box or self.must_announce):
+            verb = "must" if self.must_announce else "can only"
+            raise InputError(f"You {verb} announce one of these: {allowed}.")
+        self._answer(np.array([self.rules.boxes.index(box) if box else NO_BOX]))
+
+    def _announce_if_needed(self, box: str) -> None:
+        self._announce(box if box in self.announceable else "")
+
+    def _score(self, box: str) -> None:
         assert self.decision
-        view, box, label = self.view, self.rules.boxes[index], self.rules.label
+        view, label = self.view, self.rules.label
         if box not in view.open:
             raise InputError(f"{label(box)} is filled already.")
         if box not in view.options:
             raise InputError(f"The rules now allow only {', '.join(map(label, view.options))}.")
+        if self.decision.kind == "announce":
+            self._announce_if_needed(box)
         if self.decision.kind == "hold":  # to the engine, stopping early is holding every die
             self._hold(view.dice)
-        self._answer(np.array([index]))
+        self._answer(np.array([self.rules.boxes.index(box)]))
         self.held, self.awaits_roll = (), bool(self.decision and self._own_dice[self.seat])
 
     def _answer(self, answer: Answer) -> None:
@@ -287,4 +347,12 @@ class SingleGame:
         self.played.append(replace(played, event=len(self.seats)))
         self.answered.append(self.decision)
         self.numbers.append(moves)
-        self.decision = self._batch.decision()
+        self.decision = self._next_decision()
+
+    def _next_decision(self) -> Decision | None:
+        """The engine's next decision, but no announcement if there is no box to announce."""
+        asked = self._batch.decision()
+        if asked and asked.kind == "announce" and not announcers(self.rules, asked.positions)[0][0]:
+            self._batch.answer(asked, np.array([NO_BOX]))
+            return self._batch.decision()
+        return asked

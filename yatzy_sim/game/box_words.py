@@ -9,6 +9,7 @@ _PLAIN_WORDS = {
     r"(?<![+\d])2\+2 alike": "two pairs",
     r"(?<![+\d])2\+2\+2 alike": "three pairs",
     r"(?<![+\d])(\d)\+(\d) alike": r"\1 of one face and \2 of another",
+    r"only (\d),(\d)(?!,)": r"only \1s and \2s",
     "anything": "any dice",
     "used dice": "the sum of those dice",
     "all dice": "the sum of all the dice",
@@ -39,4 +40,6 @@ def payment_text(box: Box) -> str:
     if box.face:
         return f"the {box.face}s"
     points = str(box.points).replace("used", "all") if box.needs == (ANYTHING,) else box.points
-    return f"{points}, {box.first_roll} more on the first roll" if box.first_roll else str(points)
+    more = {"first": box.first_roll, "second": box.second_roll}
+    rolls = (f"{extra} more on the {roll} roll" for roll, extra in more.items() if extra)
+    return ", ".join([str(points), *rolls])

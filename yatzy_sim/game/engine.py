@@ -6,12 +6,31 @@ from typing import NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
-from yatzy_sim.game import kernels
+from yatzy_sim.game import column_kernels, kernels
 from yatzy_sim.game.dice import game_keys, stream_key
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import ENDED, ROLL_COUNTERS_PER_TURN, Positions, RollState
+from yatzy_sim.game.kernel_types import (
+    ANNOUNCING,
+    ENDED,
+    HOLDING,
+    NO_BOX,
+    ROLL_COUNTERS_PER_TURN,
+    STEPS_PER_TURN,
+    UNDECIDED,
+    Positions,
+    RollState,
+)
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind
+from yatzy_sim.game.state import (
+    Answer,
+    Cards,
+    Decision,
+    DecisionKind,
+    announcers,
+    filled_counts,
+    full_rows,
+    take_rows,
+)
 from yatzy_sim.support.arrays import Bools, Ints, with_rows
 from yatzy_sim.support.errors import InputError
 
@@ -22,7 +41,7 @@ Watcher = Callable[[Decision, Ints], object]
 
 LARGEST_BATCH = 1_000_000  # the most games played at once, whatever a bot's `batch_size`
 
-_KINDS: tuple[DecisionKind, ...] = ("hold", "box")
+_KINDS: tuple[DecisionKind, ...] = ("announce", "hold", "box")
 
 
 class Player(Protocol):
@@ -69,9 +88,25 @@ def legal_moves(decision: Decision, answer: Answer, reject: Reject = reject_box)
         kernels.number_holds(hands.lattice, hands.hands[0], at.hand, kept, holds)
         return holds
     boxes = np.require(answer, np.int64, ["C", "W"])
-    if (row := kernels.first_illegal(rules.scoring, at, boxes)) >= 0:
+    if not rules.grid:
+        row = kernels.first_illegal(rules.scoring, at, boxes)
+    elif decision.kind == "box":
+        row = column_kernels.first_illegal(rules.scoring, rules.grid.scoring, at, boxes)
+    else:
+        row = _first_illegal_announcement(rules, at, boxes)
+    if row >= 0:
         reject(decision, row, int(boxes[row]))
     return boxes
+
+
+def _first_illegal_announcement(rules: Rules, at: Positions, boxes: Ints) -> int:
+    assert rules.grid
+    is_illegal, rows = announcers(rules, at)[1], np.flatnonzero(boxes != NO_BOX)
+    is_illegal[rows] = ~rules.grid.announces.take(boxes[rows], mode="clip")
+    asked = take_rows(at, rows), boxes[rows]
+    if (first := column_kernels.first_illegal(rules.scoring, rules.grid.scoring, *asked)) >= 0:
+        is_illegal[rows[first]] = True
+    return int(is_illegal.argmax()) if is_illegal.any() else -1
 
 
 class Start(NamedTuple):
@@ -79,14 +114,15 @@ class Start(NamedTuple):
 
     cards: Sequence[Cards]  # of each seat, with one game
     seat: int = 0  # that is to move
-    roll: Positions | None = None  # its hand and rolls left, if it has rolled already
+    roll: Positions | None = None  # its hand, rolls left and announcement, if it has rolled already
 
 
 class Batch:
     """Games in progress. Call `decision` and `answer` in turn until no decision is left.
 
-    Each game has a next step, which says who moves and whether a hold or a box is chosen: see
-    `ENDED`. A decision covers all the games that share the lowest step.
+    Each game has a next step, which says who moves and what is chosen: see `STEPS_PER_TURN`. A
+    decision covers all the games that share the lowest step. If the rules have announcements, every
+    turn starts with one, even if there is no box left to announce.
     """
 
     def __init__(self, rules: Rules, seed: int, numbers: Ints, seats: int = 1) -> None:
@@ -99,7 +135,7 @@ class Batch:
         self.reseed(seed)
         self._draws = np.empty(len(numbers), np.uint64)
         self._rows = np.arange(len(numbers))
-        self._first_step = int(rules.rolls == 1)  # a turn with one roll has no hold
+        self._first_step = ANNOUNCING if rules.announces else HOLDING + (rules.rolls == 1)
         self._steps = np.full(len(numbers), self._first_step, np.uint8)
         self._offered: Decision | None = None
         self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
@@ -113,7 +149,7 @@ class Batch:
     @property
     def seats_to_move(self) -> Ints:
         """[row]: the seat whose turn it is. In a game that is over, it is no seat's number."""
-        return self._steps // 2
+        return self._steps // STEPS_PER_TURN
 
     def decision(self, among: Bools | None = None) -> Decision | None:
         """The next decision, in all games or in those that `among` marks; None if they are over.
@@ -124,7 +160,7 @@ class Batch:
         rows, self._offered = np.empty_like(self._rows), None
         step, count = kernels.find_next_step(self._steps, self._asked, rows)
         if step != ENDED:
-            seat, kind = step // 2, _KINDS[step % 2]
+            seat, kind = step // STEPS_PER_TURN, _KINDS[step % STEPS_PER_TURN]
             cards, others = self.cards[seat], (*self.cards[seat + 1 :], *self.cards[:seat])
             rows = self._rows if count == len(rows) else rows[:count]
             self._offered = Decision(self.rules, kind, cards.positions, rows, cards, others)
@@ -138,8 +174,10 @@ class Batch:
         self._offered = None
         if decision.kind == "hold":
             self._roll(kernels.reroll, decision.cards, self._asked, moves, self._steps)
-        else:
+        elif decision.kind == "box":
             self._write(decision.cards, decision, moves)
+        else:
+            self._announce(decision.cards, decision.rows, moves)
         return moves
 
     def replace_dice(self, hands: Ints) -> None:
@@ -160,8 +198,8 @@ class Batch:
         """Replace the games in `rows`, which must be distinct and sorted, with new ones."""
         given, first_seat, roll = start or self._new_game
         for seat, (old, new) in enumerate(zip(self.cards, given, strict=True)):
-            turns_played = int(new.positions.filled[0]).bit_count()
-            at = Positions._make(column.repeat(len(rows)) for column in new.positions)
+            turns_played = int(filled_counts(new.positions)[0])
+            at = Positions._make(field.repeat(len(rows), axis=0) for field in new.positions)
             counters = np.full(len(rows), turns_played * ROLL_COUNTERS_PER_TURN, np.uint16)
             self.cards[seat] = cards = replace(
                 old,
@@ -174,7 +212,7 @@ class Batch:
             if turns_played:
                 cards.written[:, rows] = new.written
             self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._steps[rows] = 2 * first_seat + self._first_step
+        self._steps[rows] = STEPS_PER_TURN * first_seat + self._first_step
         self._offered = None
         self._asked[:] = False
         self._asked[rows] = True
@@ -183,7 +221,16 @@ class Batch:
             cards, rolls_left = self.cards[first_seat], int(roll.rolls_left[0])
             cards.last_roll_counters[rows] += max(rolls_left - self.rules.rerolls(), 0)
             cards.positions.hand[rows], cards.positions.rolls_left[rows] = roll.hand, rolls_left
-            self._steps[rows] = 2 * first_seat + (rolls_left == 0)
+            self._steps[rows] = STEPS_PER_TURN * first_seat + ANNOUNCING
+            if roll.announced[0] != UNDECIDED:
+                self._announce(cards, rows, roll.announced.repeat(len(rows)))
+
+    def _announce(self, cards: Cards, rows: Ints, boxes: Ints) -> None:
+        at = cards.positions
+        at = at._replace(announced=with_rows(at.announced, rows, boxes.astype(np.int8)))
+        self.cards[cards.seat] = cards.moved(at, cards.last_roll_counters, cards.scored)
+        has_no_hold = at.rolls_left[rows] == 0
+        self._steps[rows] = STEPS_PER_TURN * cards.seat + HOLDING + has_no_hold
 
     def _start_turns(self, cards: Cards, starting: Bools) -> None:
         self._roll(kernels.start_turns, cards, starting, self.rules.rolls)
@@ -192,11 +239,11 @@ class Batch:
         self, kernel: Callable[..., None], cards: Cards, rolling: Bools, *more: object
     ) -> None:
         """Roll a seat's dice with `kernels.start_turns` or `kernels.reroll`."""
-        filled, upper, live, hand, rolls_left = cards.positions
+        filled, upper, live, hand, rolls_left, announced = cards.positions
         before = RollState(hand, rolls_left, cards.last_roll_counters)
         after, keys = RollState(*map(np.empty_like, before)), self._dice_keys[cards.seat]
         kernel(hands_of(self.rules.dice).lattice, keys, self._draws, rolling, before, after, *more)
-        at = Positions(filled, upper, live, after.hand, after.rolls_left)
+        at = Positions(filled, upper, live, after.hand, after.rolls_left, announced)
         self.cards[cards.seat] = cards.moved(at, after.last_roll_counters, cards.scored)
 
     def _write(self, cards: Cards, decision: Decision, boxes: Ints) -> None:
@@ -205,14 +252,20 @@ class Batch:
         after = Positions._make(map(np.empty_like, at))._replace(hand=at.hand)
         written: Ints = np.empty(len(boxes), np.int16)
         scored: Ints = np.empty(len(boxes), np.int32)
-        kernels.end_turn(self.rules.scoring, at, boxes, after, written, scored)
+        results = after, written, scored
+        if grid := self.rules.grid:
+            column_kernels.end_turn(self.rules.scoring, grid.scoring, at, boxes, *results)
+        else:
+            kernels.end_turn(self.rules.scoring, at, boxes, *results)
+        after.announced.fill(UNDECIDED if self.rules.announces else NO_BOX)
         scored += cards.scored if rows is self._rows else cards.scored[rows]
         kernels.fill_cards(cards.written, self._asked, boxes, written)
         after = _with_rows(cards.positions, rows, after)
         scored = with_rows(cards.scored, rows, scored)
         self.cards[cards.seat] = cards.moved(after, cards.last_roll_counters, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
-        step, filled = 2 * following.seat + self._first_step, following.positions.filled
+        step = STEPS_PER_TURN * following.seat + self._first_step
+        filled = full_rows(following.positions)
         if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._steps):
             self._start_turns(following, self._asked)
 

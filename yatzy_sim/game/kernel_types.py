@@ -17,8 +17,17 @@ State = tuple[int, int, bool]  # `filled`, `upper` and `live`, as in `Positions`
 # roll's dice depend only on the game's key and this counter, and not on earlier moves.
 ROLL_COUNTERS_PER_TURN = 256  # more than a turn can have, even with saved rolls
 
-# A game's next step is 2 * seat for a hold, 2 * seat + 1 for a box, or this if the game is over.
+# A turn has three steps: announcing, holding and choosing a box. A game's next step is numbered
+# through the seats, so the second seat's hold is 4.
+ANNOUNCING, HOLDING, SCORING = range(STEPS_PER_TURN := 3)
 ENDED = np.uint8(255)
+
+# What `Positions.announced` is, if it is no box: the player has declined, or is yet to say.
+NO_BOX, UNDECIDED = -1, -2
+
+ORDERS = ("free", "down", "up", "field")
+FREE, DOWN, UP, FIELD = range(len(ORDERS))
+NO_TALLY = -1
 
 # The facts that a cheat sheet asks about are the bits of one number. Bit b says that box b is open.
 FIRST_FACE = 30  # six bits: the upper box of that face is open
@@ -43,9 +52,9 @@ class Lattice(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """A rule set as kernels read it."""
+    """A rule set as kernels read it. With columns, this is one column of it."""
 
-    points: Ints  # [variant, hand, box]: the variant is 1 for a joker, plus 2 for a first roll
+    points: Ints  # [variant, hand, box]: the variant is 1 for a joker, plus twice the `paid_roll`
     face: Ints  # [box]: 0 for a lower box
     own_box: Ints  # [hand]: for a Yatzy, the mask of its face's upper box; for other hands, -1
     all_boxes: int
@@ -53,30 +62,54 @@ class Scoring(NamedTuple):
     joker_box: int  # the Yatzy box's mask if the rules have jokers, else 0
     extra_box: int  # the Yatzy box's mask if the rules have extra Yatzys, else 0
     extra_yatzy: int
-    bonus_threshold: int
-    bonus_points: int
+    bonus: (
+        Ints  # [upper total]: the bonus, and the points that its next step needs; cut at the last
+    )
     forced_joker: bool
     forced_order: bool
     saved_rolls: bool
     rolls: int
-    paid_rolls_left: int  # the rolls left after a first roll if a box pays more for one, else -1
+    paid_rolls: int  # 1 if a box pays more on the first roll, 2 if one does on the second, else 0
     opened: Ints  # [turn - 1]: a mask of the boxes allowed by then; it ends once all are allowed
     is_plain: bool  # true if any open box may be used, and its points depend only on the hand
 
 
+class ColumnScoring(NamedTuple):
+    """The columns and the terms of a rule set, as kernels read them. See `columns.py`."""
+
+    order: Ints  # [column]: its index in ORDERS
+    announces: Bools  # [column]
+    times: Ints  # [column]
+    weight: Ints  # [box]: how many times its points count
+    signs: Ints  # [box, tally]: how its points count in the tally
+    counts_made: Bools  # [tally]
+    terms: Ints  # [term]: its tally, the tally that multiplies it or NO_TALLY, and its column
+    pays: Ints  # [term, tally]: what its steps pay, cut at the highest threshold
+    difference_rows: int  # a mask
+    zero_earns_extra: bool  # true if an extra Yatzy is paid in a box that it scores nothing in
+
+
 class Positions(NamedTuple):
-    """Everything that the rest of a one-player game depends on, with a row for each game."""
+    """Everything that the rest of a one-player game depends on, with a row for each game.
+
+    With columns, `filled` is [row, column], and `upper` is [row, tally]: the upper total of each
+    column, followed by the other tallies of the rules' `Grid`.
+    """
 
     filled: Ints  # a mask of boxes
     upper: Ints  # the upper total
     live: Bools  # true if a Yatzy would now earn the extra points
     hand: Ints
     rolls_left: Ints  # between turns, the saved rolls
+    announced: Ints  # the box that this turn must fill, NO_BOX or UNDECIDED
 
     @classmethod
     def blank(cls, size: int) -> "Positions":
+        """The start of a game without columns."""
         types = (np.int32, np.int16, np.bool_, np.uint16, np.int16)
-        return cls._make(np.zeros(size, kind) for kind in types)
+        return cls._make(
+            [*(np.zeros(size, kind) for kind in types), np.full(size, NO_BOX, np.int8)]
+        )
 
 
 class RollState(NamedTuple):

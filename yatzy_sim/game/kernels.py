@@ -9,6 +9,7 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import (
     ENDED,
+    NO_BOX,
     ROLL_COUNTERS_PER_TURN,
     Keys,
     Lattice,
@@ -203,6 +204,8 @@ def copy_rows(positions: Positions, rows: Ints, taken: Positions) -> None:
         taken.live[index] = positions.live[row]
         taken.hand[index] = positions.hand[row]
         taken.rolls_left[index] = positions.rolls_left[row]
+    for index in range(len(rows)):
+        taken.announced[index] = NO_BOX
 
 
 @inlined
@@ -224,11 +227,25 @@ def usable_boxes(scoring: Scoring, filled: int) -> int:
 
 
 @inlined
+def paid_roll(scoring: Scoring, rolls_left: int) -> int:
+    """The number of the last roll if a box may pay more for that one, and otherwise 0."""
+    roll = scoring.rolls - rolls_left
+    return roll if 0 < roll <= scoring.paid_rolls else 0
+
+
+@inlined
+def bonus_of(scoring: Scoring, upper: int) -> tuple[int, int]:
+    """The bonus for an upper total, and the points that are missing for its next step."""
+    total = np.uint64(min(upper, len(scoring.bonus) - 1))
+    return scoring.bonus[total, 0], scoring.bonus[total, 1]
+
+
+@inlined
 def options(scoring: Scoring, filled: int, hand: int, rolls_left: int) -> tuple[int, np.uint8]:
     """A mask of the boxes that a hand may fill, and its variant of `Scoring.points`."""
     if scoring.is_plain:  # one test, which the compiler takes out of the loops over games
         return scoring.all_boxes & ~filled, np.uint8(0)
-    legal, variant = usable_boxes(scoring, filled), 2 * (rolls_left == scoring.paid_rolls_left)
+    legal, variant = usable_boxes(scoring, filled), 2 * paid_roll(scoring, rolls_left)
     if not scoring.joker_box or scoring.own_box[hand] < 0 or not filled & scoring.joker_box:
         return legal, np.uint8(variant)
     own_box = scoring.own_box[hand]

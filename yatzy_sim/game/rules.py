@@ -8,17 +8,19 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
+from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from yatzy_sim.game.box_words import needs_text, payment_text
+from yatzy_sim.game.columns import Award, Column, Difference, Grid
 from yatzy_sim.game.hands import FACES, Dice, faces, hands_of
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.game.limits import USUAL_ROLLS
-from yatzy_sim.game.scoring import Box
+from yatzy_sim.game.scoring import Box, Steps, needed_for, paid_by, steps_text
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
-from yatzy_sim.support.errors import InputError, check_type, quote, unknown
+from yatzy_sim.support.errors import InputError, NoTableError, check_type, quote, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
 
@@ -33,6 +35,8 @@ JOKERS = {
     "free": "may go in any open box, and a lower box pays in full "
     "if the upper box of its face is filled",
 }
+
+_NEEDS_WIDTH = 36
 
 # A phone may add one of the two invisible marks, which choose how a picture is drawn.
 _PICTURES_OF_DICE = str.maketrans("⚀⚁⚂⚃⚄⚅", "123456", "\ufe0e\ufe0f")
@@ -49,8 +53,9 @@ class Rules:
         name: What the rules are called in results.
         dice: The number of dice.
         rolls: The number of rolls in a turn.
-        bonus_threshold: The upper total that earns the bonus, or 0 if there is no bonus.
-        bonus_points: The points of the bonus, or 0 if there is none.
+        bonus: Each upper total that earns a bonus, with its points. The highest reached is paid.
+        columns: The columns or the fields, if there are any.
+        difference: The names of the boxes `high`, `low` and `times` of any difference, or None.
         forced_order: True if the boxes must be filled from top to bottom.
         saved_rolls: True if unused rolls are kept for later turns.
         extra_yatzy: The points for each Yatzy after the Yatzy box has scored.
@@ -65,14 +70,16 @@ class Rules:
     name: str = field(compare=False)
     source: str = field(compare=False)  # the built-in name or the path, as `--rules` takes it
     dice: int = 5
-    definitions: tuple[Box, ...] = ()
-    bonus_threshold: int = 0
-    bonus_points: int = 0
+    definitions: tuple[Box, ...] = ()  # the boxes of one column
+    bonus: Steps = ()
     forced_order: bool = False
     saved_rolls: bool = False
     extra_yatzy: int = 0
     joker: Joker = "none"
     rolls: int = USUAL_ROLLS
+    columns: tuple[Column, ...] = ()
+    difference: Difference | None = None
+    awards: tuple[Award, ...] = ()
     labels: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # (box, its label)
     aliases: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # (box, another name)
 
@@ -93,17 +100,92 @@ class Rules:
 
     @lazy
     def boxes(self) -> tuple[str, ...]:
-        """The names of the boxes, from the top of the card to the bottom."""
-        return tuple(box.name for box in self.definitions)
+        """The names of the boxes from top to bottom. With columns, one column follows another."""
+        return self.grid.boxes if self.grid else tuple(box.name for box in self.definitions)
+
+    @property
+    def bonus_threshold(self) -> int:
+        """The upper total that earns the bonus or its first step, or 0 if there is no bonus."""
+        return next((threshold for threshold, _ in self.bonus if threshold), 0)
+
+    @property
+    def highest_threshold(self) -> int:
+        return max(dict(self.bonus), default=0)
+
+    @lazy
+    def bonus_points(self) -> int:
+        """The points that reaching `bonus_threshold` adds, or 0 if there is no bonus."""
+        return int(np.diff(paid_by(self.bonus, [0, self.bonus_threshold]))[0])
+
+    @property
+    def bonus_names(self) -> list[str]:
+        """What a run calls the bonus of each column."""
+        return [column.named("bonus") for column in self.columns or [Column("")] if self.bonus]
+
+    @lazy
+    def complication(self) -> str:
+        """What a mask of boxes and a rising upper total cannot describe, or else ""."""
+        paid = [0, *(points for _, points in self.bonus)]
+        found = {
+            "fields": bool(self.columns) and self.columns[0].order == "field",
+            "columns": self.columns,
+            "a difference": self.difference,
+            "awards": self.awards,
+            "a bonus that does not simply rise from zero": paid != sorted(set(paid))
+            or 0 in dict(self.bonus),
+        }
+        return next((name for name, is_there in found.items() if is_there), "")
+
+    @lazy
+    def grid(self) -> Grid | None:
+        """The columns and the terms, or None if the rules have no `complication`."""
+        if not self.complication:
+            return None
+        extra_row = self.one_column.yatzy_box if self.extra_yatzy else None
+        terms = self.bonus, self.difference, self.awards
+        return Grid(self.definitions, self.columns or [Column("")], *terms, extra_row)
+
+    @lazy
+    def one_column(self) -> "Rules":
+        """The same boxes in a single column, with their plain names and no terms."""
+        if not self.complication:
+            return self
+        return replace(self, bonus=(), columns=(), difference=None, awards=())
+
+    @lazy
+    def announces(self) -> bool:
+        return any(column.announce for column in self.columns)
+
+    def check_simple(self, refusal: str) -> None:
+        """Refuse rules with a `grid`. `refusal` starts the message, as in "X cannot play"."""
+        if self.grid:
+            raise NoTableError(f"{refusal} {self.name}, because it has {self.complication}.")
+
+    @lazy
+    def lowest_score(self) -> int:
+        """A score that no game falls below, which is 0 unless a step takes points away."""
+        if not self.grid:
+            return 0
+        return sum(
+            self.grid.columns[term.column].times * min([0, *dict(term.steps).values()])
+            for term in self.grid.terms
+        )
 
     @lazy
     def yatzy_box(self) -> str | None:
         """The name of the box that counts for jokers and the Yatzy rate, or None.
 
         It is the box that needs all dice alike. If several or none do, a box named `yatzy` is used.
+        With columns, it is that box of the first column.
         """
+        return next(iter(self.yatzy_boxes), None)
+
+    @lazy
+    def yatzy_boxes(self) -> list[str]:
+        """The Yatzy box of each column."""
         alike = [box.name for box in self.definitions if box.needs_all_alike(self.dice)]
-        return "yatzy" if "yatzy" in (alike or self.boxes) else next(iter(alike), None)
+        rows = ["yatzy"] if "yatzy" in (alike or self.one_column.boxes) else alike[:1]
+        return [column.named(row) for row in rows for column in self.columns or [Column("")]]
 
     @lazy
     def hands(self) -> tuple[Dice, ...]:
@@ -113,8 +195,13 @@ class Rules:
     @lazy
     def points(self) -> Ints:
         """[hand, box]: what each hand scores in each box, ignoring jokers and first-roll points."""
-        plain: Ints = self.scoring.points[0]
+        plain: Ints = self.variant_points[0]
         return plain
+
+    @lazy
+    def variant_points(self) -> Ints:
+        """`scoring.points`, with the boxes of every column."""
+        return frozen(np.tile(self.scoring.points, len(self.columns) or 1))
 
     @lazy
     def float_points(self) -> Floats:
@@ -124,7 +211,7 @@ class Rules:
     @lazy
     def upper_faces(self) -> Ints:
         """[box]: the face that an upper box counts, and 0 for a lower box."""
-        return frozen(np.array([box.face for box in self.definitions], np.int16))
+        return frozen(np.tile(self.scoring.face, len(self.columns) or 1))
 
     def score(self, box: str, dice: Iterable[int] | str) -> int:
         """The points that `dice` score in `box`, ignoring jokers and first-roll points."""
@@ -140,12 +227,18 @@ class Rules:
     def box_indexes(self) -> dict[str, int]:
         """The index of each box, keyed by the `plain_name` of its aliases, name and label."""
         undotted = [(box, alias.replace(".", "")) for box, alias in self.aliases]
-        names = [*self.aliases, *undotted, *zip(self.boxes, self.boxes, strict=True), *self.labels]
+        own = [(box.name, box.name) for box in self.definitions]
+        names = self._in_columns([*self.aliases, *undotted, *own, *self.labels])
         return {plain_name(label): self.boxes.index(box) for box, label in names}
+
+    def _in_columns(self, names: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        """Pairs of a box and a name for it in every column, from such pairs for the rows."""
+        for (row, name), column in product(names, self.columns or [Column("")]):
+            yield column.named(row), column.named(name, " ")
 
     def label(self, box: str, otherwise: str | None = None) -> str:
         """The label to show for a box. If it has none, `otherwise` if given, or else its name."""
-        return dict(self.labels).get(str(box), otherwise or box)
+        return dict(self._in_columns(self.labels)).get(str(box), otherwise or box)
 
     def rerolls(self) -> int:
         """The number of rolls in a turn after the first."""
@@ -177,7 +270,16 @@ class Rules:
             boxes[box]["label"] = label
         for box, alias in self.aliases:
             boxes[box].setdefault("aliases", []).append(alias)
-        bonus = {"threshold": self.bonus_threshold, "points": self.bonus_points}
+        bonus: dict[str, Any] = {"threshold": self.bonus_threshold, "points": self.bonus_points}
+        if self.bonus != ((self.bonus_threshold, self.bonus_points),) or self.bonus_points < 1:
+            bonus = {"steps": _steps_table(self.bonus)}
+        has_fields = self.complication == "fields"
+        rare = {
+            "fields": has_fields and len(self.columns),
+            "columns": not has_fields and {one.name: one.as_dict() for one in self.columns},
+            "difference": self.difference and self.difference._asdict(),
+            "awards": {one.row: {one.of: _steps_table(one.steps)} for one in self.awards},
+        }
         return {
             "name": self.name,
             "dice": self.dice,
@@ -186,8 +288,9 @@ class Rules:
             "saved_rolls": self.saved_rolls,
             "extra_yatzy": self.extra_yatzy,
             "joker": self.joker,
-            "bonus": bonus if self.bonus_points else False,
+            "bonus": bonus if self.bonus else False,
             "boxes": boxes,
+            **{key: content for key, content in rare.items() if content},
         }
 
     @lazy
@@ -203,40 +306,44 @@ class Rules:
     def scoring(self) -> Scoring:
         """The rules as kernels read them."""
         hands = hands_of(self.dice)
-        pays_first_roll = any(box.first_roll for box in self.definitions)
+        paid_rolls = max(2 if box.second_roll else bool(box.first_roll) for box in self.definitions)
         last_opening = max(box.from_turn for box in self.definitions)
         opened = [
             sum(1 << index for index, box in enumerate(self.definitions) if box.from_turn <= turn)
             for turn in range(1, last_opening + 1)
         ]
         points = [
-            [box.scores(hands, joker=joker, first_roll=first) for box in self.definitions]
-            for first in ((False, True) if pays_first_roll else (False,))
+            [box.scores(hands, joker=joker, roll=roll) for box in self.definitions]
+            for roll in range(paid_rolls + 1)
             for joker in (False, self.joker != "none")
         ]
         upper = {box.face: 1 << index for index, box in enumerate(self.definitions) if box.face}
         own_box = [upper.get(hand[0], 0) if hand[0] == hand[-1] else -1 for hand in self.hands]
         yatzy_box = 1 << self.boxes.index(self.yatzy_box) if self.yatzy_box else 0
+        totals = np.arange(self.highest_threshold + 1)
+        bonus = paid_by(self.bonus, totals), needed_for(self.bonus, totals)
         return Scoring(
             points=frozen(np.array(points, np.int16).swapaxes(1, 2)),
-            face=self.upper_faces,
+            face=frozen(np.array([box.face for box in self.definitions], np.int16)),
             own_box=frozen(np.array(own_box, np.int32)),
-            all_boxes=(1 << len(self.boxes)) - 1,
+            all_boxes=(1 << len(self.definitions)) - 1,
             upper_boxes=sum(upper.values()),
             joker_box=yatzy_box if self.joker != "none" else 0,
             extra_box=yatzy_box if self.extra_yatzy else 0,
             extra_yatzy=self.extra_yatzy,
-            bonus_threshold=self.bonus_threshold,
-            bonus_points=self.bonus_points,
+            bonus=frozen(np.column_stack(bonus)),
             forced_joker=self.joker == "forced",
             forced_order=self.forced_order,
             saved_rolls=self.saved_rolls,
             rolls=self.rolls,
-            paid_rolls_left=self.rerolls() if pays_first_roll else -1,
+            paid_rolls=int(paid_rolls),
             opened=frozen(np.array(opened, np.int32)),
-            is_plain=self.joker == "none"
-            and not (self.forced_order or pays_first_roll or opened[1:]),
+            is_plain=self.joker == "none" and not (self.forced_order or paid_rolls or opened[1:]),
         )
+
+
+def _steps_table(steps: Steps) -> dict[str, int]:
+    return {str(threshold): points for threshold, points in steps}
 
 
 @lru_cache(maxsize=8)
@@ -277,11 +384,14 @@ def rules_summary(rules: Rules) -> str:
         "saved rolls": rules.saved_rolls,
         "extra Yatzys": rules.extra_yatzy,
         f"{rules.joker} joker": rules.joker != "none",
+        "a difference": rules.difference,
+        "awards": rules.awards,
     }
-    bonus = "no bonus"
-    if rules.bonus_points:
-        bonus = f"bonus {rules.bonus_points} at {rules.bonus_threshold}"
-    size = [counted(rules.dice, "die", "dice"), counted(len(rules.boxes), "box", "boxes")]
+    steps = " / ".join(f"{points} at {threshold}" for threshold, points in rules.bonus)
+    bonus = f"bonus {steps}" if steps else "no bonus"
+    size = [counted(rules.dice, "die", "dice"), counted(len(rules.definitions), "box", "boxes")]
+    if rules.columns:
+        size[1] += f" in {counted(len(rules.columns), rules.complication.removesuffix('s'))}"
     return ", ".join([*size, bonus, *(name for name, used in specials.items() if used)])
 
 
@@ -296,27 +406,36 @@ def rules_sections(rules: Rules) -> list["Section"]:
     from yatzy_sim.support.text_tables import TextTable
 
     rows = []
-    for box, points in zip(rules.definitions, rules.scoring.points[-2].T, strict=True):
+    for box, points in zip(rules.definitions, rules.scoring.points[::2].max(axis=0).T, strict=True):
         best = f"{points.max()} for {faces(rules.hands[points.argmax()])}"
-        label = rules.label(box.name)
+        label = rules.one_column.label(box.name)
         title = label if label == box.name else f"{label} ({box.name})"
-        rows.append([title, needs_text(box), payment_text(box), best])
+        needs, *more = textwrap.wrap(needs_text(box), _NEEDS_WIDTH, break_on_hyphens=False)
+        rows += [[title, needs, payment_text(box), best], *(["", line, "", ""] for line in more)]
     table = TextTable(["box", "needs", "scores", "at best"], rows, text_columns=4)
-    notes = [textwrap.fill(note, 79) for note in rules_notes(rules, rules.label)]
+    notes = [textwrap.fill(note, 79) for note in rules_notes(rules, rules.one_column.label)]
     return [f"{rules.name}: {rules_summary(rules)}", table, "\n".join(notes)]
 
 
 def rules_notes(rules: Rules, label_of: Callable[[str], str]) -> Iterator[str]:
     """How turns are played, in sentences."""
-    rolls, yatzy = counted(rules.rolls, "roll"), label_of(rules.yatzy_box or "")
+    rolls, yatzy = counted(rules.rolls, "roll"), label_of(rules.one_column.yatzy_box or "")
     yield f"A turn has {rolls}, and fills one box, for zero if the dice do not fit."
     if rules.saved_rolls:
         yield "Rolls that are not used are saved for later turns."
     if rules.forced_order:
         yield "The boxes are filled from top to bottom."
-    if rules.bonus_points:
-        yield f"An upper total of {rules.bonus_threshold} earns a bonus of {rules.bonus_points}."
+    if rules.grid:
+        yield from rules.grid.notes({box.name: label_of(box.name) for box in rules.definitions})
+    own, everywhere = (" in a column", " in every column") if rules.columns else ("", "")
+    if len(rules.bonus) > 1:
+        yield f"The bonus for the upper total{own} is {steps_text(rules.bonus)}."
+    for threshold, points in rules.bonus if len(rules.bonus) == 1 else ():
+        yield f"An upper total of {threshold}{own} earns a bonus of {points}."
     if rules.extra_yatzy:
-        yield f"Once {yatzy} has scored, each further Yatzy earns {rules.extra_yatzy} points."
+        times = " if it scores, as many times as its column counts" if rules.columns else ""
+        earns = f"each further Yatzy earns {rules.extra_yatzy} points{times}"
+        yield f"Once {yatzy} has scored{everywhere}, {earns}."
     if rules.joker in JOKERS:
-        yield f"Once {yatzy} is filled, a Yatzy is a joker. It {JOKERS[rules.joker]}."
+        how = JOKERS[rules.joker] + (everywhere if rules.joker == "free" else "")
+        yield f"Once {yatzy} is filled{everywhere}, a Yatzy is a joker. It {how}."

@@ -70,10 +70,14 @@ def varied(rules: Rules, changes: Mapping[str, object]) -> Rules:
     for key, value in changes.items():
         *tables, last = str(key).split(".")
         if tables[:1] == ["boxes"] and tables[1:]:
-            rules.box_number(tables[1])  # a misspelt box would be added as a new one
-        table = content
+            rules.one_column.box_number(tables[1])  # a misspelt box would be added as a new one
+        table, old = content, rules.as_dict()
         for name in tables:
-            table = table.setdefault(name, {})
+            old = old.get(plain_name(name)) or {}
+            # A table of steps replaces the old one, so the other steps have to be repeated.
+            is_steps = plain_name(name) in ("steps", "sum", "made")
+            table = table.setdefault(name, old if is_steps else {})
+            old = old if isinstance(old, dict) else {}
             check_type(table, dict, f"The value of {name}", "a table, since its keys are varied")
         given = (
             value if isinstance(value, list | dict) else str(value)
@@ -140,8 +144,8 @@ def _make(content: object, path: Path, source: str, children: tuple[Path, ...]) 
     name = "".join(filter(str.isprintable, path.stem)).strip()[:MAX_NAME] or "house rules"
     rules = document.rules(name=name, source=source, parent=parent)
     # This check is not in `RulesDocument`, because stored runs with such a label must still load.
-    for box in rules.boxes:
-        if rules.label(box).startswith("#"):
+    for box in rules.one_column.boxes:
+        if rules.one_column.label(box).startswith("#"):
             problem = "A name or label cannot start with #, which starts a comment in a game file."
             document.refuse(f"boxes.{box}", problem)
     for warning in document.warnings:

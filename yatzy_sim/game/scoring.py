@@ -1,26 +1,53 @@
-"""Boxes: what each one needs of the dice (such as "3 alike"), and what it pays ("all dice")."""
+"""What a box needs of the dice (such as "3 alike"), what it pays ("all dice"), and steps."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from yatzy_sim.game.hands import FACES, Dice, Hands
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Ints
-from yatzy_sim.support.text import plain_name
+from yatzy_sim.support.text import listed, plain_name
 
 ANYTHING = "anything"
-EXACTLY = "exactly "
+EXACTLY, ONLY = "exactly ", "only "
 NEED_EXAMPLES = (
-    '"3 alike", "exactly 4 alike", "3+2 alike", "1-2-3-4-5", "4 in a row", "total 13", '
-    '"total 25 or more" or "anything"'
+    '"3 alike", "exactly 4 alike", "3+2 alike", "1-2-3-4-5", "4 in a row", "only 1,6", '
+    '"total 13", "total 25 or more" or "anything"'
 )
 
 PAYMENT_EXAMPLES = '25, "used dice", "all dice", "all dice + 50" or "all dice x 2"'
 
 _PAYMENT = re.compile(r"(used|all)_dice(?:_?[x*\u00d7]_?([1-9][0-9]{0,3}))?(?:_?\+_?([0-9]{1,4}))?")
+
+# Rising thresholds, each with its points. The highest threshold that a sum reaches is paid.
+Steps = tuple[tuple[int, int], ...]
+
+
+def paid_by(steps: Steps, sums: ArrayLike) -> Ints:
+    """What the steps pay for each of these sums."""
+    paid, before = np.zeros(np.shape(sums), np.int16), 0
+    for threshold, points in steps:
+        paid += np.greater_equal(sums, threshold) * np.int16(points - before)
+        before = points
+    return paid
+
+
+def needed_for(steps: Steps, sums: Ints) -> Ints:
+    """What each of these sums is short of its next threshold, and 0 after the last."""
+    *lower, (highest, _) = steps or ((0, 0),)
+    needed = np.maximum(highest - sums, 0)
+    for threshold, _ in reversed(lower):
+        needed = np.where(sums < threshold, threshold - sums, needed)
+    return needed
+
+
+def steps_text(steps: Steps) -> str:
+    """Steps in words, as in "35 from 63 and 55 from 71"."""
+    return listed((f"{points} from {threshold}" for threshold, points in steps), len(steps))
 
 
 def read_need(text: str) -> str | None:
@@ -33,6 +60,8 @@ def read_need(text: str) -> str | None:
         return f"{EXACTLY if found[1] else ''}{groups} alike"
     if found := re.fullmatch(r"([1-9])inarow", packed):
         return f"{found[1]} in a row"
+    if found := re.fullmatch(r"only([1-6]+)", packed):
+        return ONLY + ",".join(sorted(set(found[1])))
     total = r"\s*total\s*([0-9]{1,3})(?:\s*or\s*(more|less))?\s*"
     if found := re.fullmatch(total, text.lower().replace("_", " ")):
         return f"total {int(found[1])}{f' or {found[2]}' if found[2] else ''}"
@@ -68,6 +97,8 @@ def ways_to_meet(need: str, hands: Hands, shared_faces: bool) -> set[Dice]:
         lowest = 0 if need.endswith("less") else total
         highest = 6 * hands.dice if need.endswith("more") else total
         ways = {hand for hand in hands.hands if lowest <= sum(hand) <= highest}
+    elif need.startswith(ONLY):
+        ways = {hand for hand in hands.hands if all(str(die) in need for die in hand)}
     elif need.endswith(" in a row"):
         length = int(need[0])
         ways = {FACES[first : first + length] for first in range(7 - length)}
@@ -109,10 +140,11 @@ class Box:
     points: int | str = "used dice"
     shared_faces: bool = False
     first_roll: int = 0
+    second_roll: int = 0
     from_turn: int = 1
 
-    def scores(self, hands: Hands, *, joker: bool = False, first_roll: bool = False) -> Ints:
-        """[hand]: the points. With `joker`, a hand of one face meets every need."""
+    def scores(self, hands: Hands, *, joker: bool = False, roll: int = 0) -> Ints:
+        """[hand]: the points after that `roll`. With `joker`, one face alone meets every need."""
         counts = hands.counts[: len(hands.hands)]
         if self.face:
             return counts[:, self.face - 1] * self.face
@@ -129,7 +161,7 @@ class Box:
                     counted = totals // hands.dice * len(used)
                 counted = totals if which == "all" or not used else counted
                 scores = np.maximum(scores, fits * (counted * times + plus))
-        return scores + (scores > 0) * self.first_roll if first_roll else scores
+        return scores + (scores > 0) * {1: self.first_roll, 2: self.second_roll}.get(roll, 0)
 
     def needs_all_alike(self, dice: int) -> bool:
         return {need.removeprefix(EXACTLY) for need in self.needs} == {f"{dice} alike"}
@@ -144,5 +176,6 @@ class Box:
         return (
             ({"face": self.face} if self.face else lower)
             | ({"first_roll": self.first_roll} if self.first_roll else {})
+            | ({"second_roll": self.second_roll} if self.second_roll else {})
             | ({"from_turn": self.from_turn} if self.from_turn > 1 else {})
         )

@@ -5,16 +5,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
+from yatzy_sim.game.kernel_types import NO_BOX, ROLL_COUNTERS_PER_TURN, UNDECIDED, Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.lazy import lazy
 
 OPEN = -1  # stands for the points of a box that is not filled
 
-DecisionKind = Literal["hold", "box"]
+DecisionKind = Literal["announce", "hold", "box"]
 
-# For a hold, [row, die] flags on the dice of each sorted hand. For a box, [row] box indices.
+# For a hold, [row, die] flags on the dice of each sorted hand. For a box, [row] box indices. For an
+# announcement, those or `NO_BOX`.
 Answer = Bools | Ints
 
 
@@ -22,7 +24,7 @@ class Standing(NamedTuple):
     """What matters of one player's cards for who wins, with a row for each game."""
 
     at: Positions
-    total: Ints  # with the bonus, once it is earned
+    total: Ints  # with what the bonus and any other terms pay so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Cards:
     choice_key: int  # seeds a bot's own random choices
     positions: Positions
     last_roll_counters: Ints  # the next roll's counter is this minus `positions.rolls_left`
-    scored: Ints  # everything but the bonus
+    scored: Ints  # everything but the bonus and any other terms
     written: Ints  # [box, game]: shared with later snapshots, so read only the filled boxes
 
     @classmethod
@@ -51,7 +53,7 @@ class Cards:
             numbers,
             seat,
             choice_key,
-            Positions.blank(size),
+            blank_positions(rules, size),
             last_roll_counters=np.zeros(size, np.uint16),
             scored=np.zeros(size, np.int32),
             written=np.zeros((len(rules.boxes), size), np.int16),
@@ -65,15 +67,56 @@ class Cards:
     @lazy
     def card(self) -> Ints:
         """[box, game]: the points written, and `OPEN` in the other boxes."""
-        boxes = np.arange(len(self.written), dtype=np.int32)[:, None]
-        return np.where(self.positions.filled >> boxes & 1, self.written, np.int16(OPEN))
+        is_filled = box_flags(self.rules, self.positions.filled).T
+        return np.where(is_filled, self.written, np.int16(OPEN))
 
     def bonus(self) -> Ints:
-        earned = self.positions.upper >= self.rules.bonus_threshold
-        return earned * np.int16(self.rules.bonus_points)
+        """The bonus so far. With columns, it is the sum of theirs before any multiplier."""
+        bonuses = paid_by(self.rules.bonus, upper_totals(self.rules, self.positions))
+        return bonuses.sum(axis=1) if self.rules.grid else bonuses
 
     def total(self) -> Ints:
-        return self.scored + self.bonus()
+        return self.scored + term_totals(self.rules, self.positions)
+
+    def extra_yatzys(self) -> Ints:
+        """The points that extra Yatzys have added."""
+        grid, written = self.rules.grid, self._points
+        boxes = grid.scoring.weight @ written if grid else written.sum(axis=0, dtype=np.int32)
+        return np.asarray(self.scored - boxes)
+
+    def terms(self) -> dict[str, Ints]:
+        """With a grid, what each of its `term_names` adds to the score so far."""
+        grid = self.rules.grid
+        assert grid
+        totals = self.column_totals() if grid.multiplied else np.empty((0, 0), np.int32)
+        added = [totals[i] - totals[i] // grid.columns[i].times for i in grid.multiplied.values()]
+        return dict(zip(grid.term_names, [*self._term_points(), *added], strict=True))
+
+    def column_totals(self) -> Ints:
+        """[column, game]: what each column adds to the score so far, without extra Yatzys."""
+        grid = self.rules.grid
+        assert grid
+        weighted = self._points * grid.scoring.weight[:, None]
+        totals: Ints = weighted.reshape(len(grid.columns), len(grid.rows), -1).sum(axis=1)
+        for term, points in zip(
+            () if grid.awards else grid.terms, self._term_points(), strict=False
+        ):
+            totals[term.column] += grid.columns[term.column].times * points
+        return totals
+
+    @property
+    def _points(self) -> Ints:
+        """[box, game]: the points written, and 0 in the open boxes."""
+        is_over = self.positions.filled.min() == self.rules.scoring.all_boxes
+        return self.written if is_over else self.card.clip(0)
+
+    def _term_points(self) -> Ints:
+        from yatzy_sim.game import column_kernels
+
+        assert self.rules.grid
+        points = np.empty((len(self.rules.grid.terms), len(self.scored)), np.int32)
+        column_kernels.list_terms(self.rules.grid.scoring, self.positions, points)
+        return points
 
     def standing(self, rows: Ints) -> Standing:
         return Standing(take_rows(self.positions, rows), self.total()[rows])
@@ -103,7 +146,7 @@ class Decision:
     @lazy
     def turns(self) -> Ints:
         """[row]: the number of the turn, counted from 1."""
-        return np.bitwise_count(self.positions.filled.view(np.uint32)) + np.uint8(1)
+        return filled_counts(self.positions) + np.uint8(1)
 
     @property
     def rolls_made(self) -> Ints:
@@ -119,22 +162,110 @@ class Decision:
         return self.cards.numbers.take(self.rows)
 
 
+def blank_positions(rules: Rules, size: int) -> Positions:
+    """The start of so many games."""
+    at, grid = Positions.blank(size), rules.grid
+    if not grid:
+        return at
+    at.announced[:] = UNDECIDED if rules.announces else NO_BOX
+    filled, upper = (np.zeros((size, len(one)), np.int32) for one in (grid.columns, grid.tallies))
+    return at._replace(filled=filled, upper=upper)
+
+
+def positions_with(rules: Rules, written: Ints) -> Positions:
+    """The states of cards that hold `written[row, box]`, which is `OPEN` in the open boxes."""
+    at, points = blank_positions(rules, len(written)), written.clip(0)
+    is_filled = (written != OPEN).reshape(*at.filled.shape, len(rules.definitions))
+    at.filled[:] = is_filled @ (1 << np.arange(len(rules.definitions)))
+    if rules.grid:
+        at.upper[:] = rules.grid.amounts(points).sum(axis=2).T
+    else:
+        at.upper[:] = points @ (rules.upper_faces > 0)
+    if rules.extra_yatzy:
+        at.live[:] = points[:, list(map(rules.boxes.index, rules.yatzy_boxes))].all(axis=1)
+    return at
+
+
 def take_rows(positions: Positions, rows: Ints) -> Positions:
     """A copy of some of the positions."""
     from yatzy_sim.game import kernels
 
-    taken = Positions._make(np.empty(len(rows), column.dtype) for column in positions)
+    if positions.filled.ndim > 1:
+        return Positions._make(field.take(rows, axis=0) for field in positions)
+    taken = Positions._make(np.empty(len(rows), field.dtype) for field in positions)
     kernels.copy_rows(positions, rows, taken)
     return taken
 
 
+def filled_counts(at: Positions) -> Ints:
+    """[row]: how many boxes are filled."""
+    counts: Ints = np.bitwise_count(at.filled.view(np.uint32))
+    return np.einsum("ij->i", counts) if counts.ndim > 1 else counts
+
+
+def full_rows(at: Positions) -> Ints:
+    """[row]: a mask of the boxes that are filled, with columns in every one of them."""
+    if at.filled.ndim == 1:
+        return at.filled
+    from yatzy_sim.game import column_kernels
+
+    full = np.empty(len(at.filled), np.int32)
+    column_kernels.list_full_rows(at.filled, full)
+    return full
+
+
+def upper_totals(rules: Rules, at: Positions) -> Ints:
+    """[row], or with a grid [row, column]: the points in the upper boxes."""
+    return at.upper[:, : len(rules.grid.columns)] if rules.grid else at.upper
+
+
+def term_totals(rules: Rules, at: Positions) -> Ints:
+    """[row]: what the bonus and any other terms add to the score so far."""
+    if not rules.grid:
+        return paid_by(rules.bonus, at.upper)
+    from yatzy_sim.game import column_kernels
+
+    points = np.empty(len(at.hand), np.int32)
+    column_kernels.add_terms(rules.grid.scoring, at, points)
+    return points
+
+
 def box_options(rules: Rules, at: Positions) -> tuple[Ints, Ints]:
-    """For each position: a mask of its legal boxes, and `variant * hands + hand`.
+    """For each position: its legal boxes, masked like `filled`, and `variant * hands + hand`.
 
-    The second is its row in `scoring.points` with the first two axes flattened.
+    The second is its row in `variant_points` with the first two axes flattened. The boxes that may
+    still be announced count as legal.
     """
-    from yatzy_sim.game import kernels
+    from yatzy_sim.game import column_kernels, kernels
 
-    legal, indices = np.empty(len(at.hand), np.int32), np.empty(len(at.hand), np.intp)
-    kernels.list_options(rules.scoring, at, legal, indices)
+    legal, indices = np.empty(at.filled.shape, np.int32), np.empty(len(at.hand), np.intp)
+    if rules.grid:
+        column_kernels.list_options(rules.scoring, rules.grid.scoring, at, legal, indices)
+    else:
+        kernels.list_options(rules.scoring, at, legal, indices)
     return legal, indices
+
+
+def box_flags(rules: Rules, masks: Ints) -> Bools:
+    """[row, box]: the bits of masks like `filled`."""
+    octets = masks.astype("<i4").view(np.uint8).reshape(-1, 4)
+    flags = np.unpackbits(octets, axis=1, count=len(rules.definitions), bitorder="little")
+    return flags.view(np.bool_).reshape(len(masks), len(rules.boxes))
+
+
+def announceable(rules: Rules, at: Positions) -> Bools:
+    """[row, box]: true if the box may be announced now."""
+    if not (rules.grid and rules.announces):
+        return np.zeros((len(at.hand), len(rules.boxes)), np.bool_)
+    legal = box_flags(rules, box_options(rules, at)[0])
+    return np.asarray(legal & rules.grid.announces & (at.announced == UNDECIDED)[:, None])
+
+
+def announcers(rules: Rules, at: Positions) -> tuple[Bools, Bools]:
+    """[row]: true if a box may be announced now, and true if one must be."""
+    from yatzy_sim.game import column_kernels
+
+    may, must = np.zeros((2, len(at.hand)), np.bool_)
+    if rules.grid:
+        column_kernels.find_announcers(rules.scoring, rules.grid.scoring, at, may, must)
+    return may, must & may

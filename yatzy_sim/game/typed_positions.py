@@ -2,21 +2,33 @@
 
 A card lists its filled boxes, as in "sixes=18,chance=22". Or it says what is left of it, as in
 "open=ones+yatzy,upper=60,total=202", and the other boxes get made-up points. Only the totals matter
-to the rest of the game.
+to the rest of the game. With columns every filled box must be listed, and an entry such as
+"announced=yamb_announced" or "announced=none" says what the present turn has announced.
 """
 
 import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from itertools import product
+from dataclasses import replace
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
-from yatzy_sim.game.kernel_types import ROLL_COUNTERS_PER_TURN, Positions
+from yatzy_sim.game.kernel_types import NO_BOX, ROLL_COUNTERS_PER_TURN, UNDECIDED, Positions
 from yatzy_sim.game.limits import check_player_count
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Cards, Decision, DecisionKind
+from yatzy_sim.game.scoring import paid_by
+from yatzy_sim.game.state import (
+    OPEN,
+    Cards,
+    Decision,
+    DecisionKind,
+    announceable,
+    announcers,
+    filled_counts,
+    positions_with,
+)
 from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
 from yatzy_sim.support.text import counted, plain_name
@@ -24,6 +36,7 @@ from yatzy_sim.support.text import counted, plain_name
 CardLike = Mapping[str, Any] | str | None
 
 _OPEN, _UPPER, _TOTAL, _EXTRA, _SAVED = "open", "upper", "total", "extra_yatzy", "saved_rolls"
+ANNOUNCED, NOTHING = "announced", "none"
 _EXAMPLE = "open=ones+chance,upper=60,total=202"
 
 
@@ -45,6 +58,16 @@ def decision_at(
     cards.positions.rolls_left[0] = whole_number(rolls_left, f"Rolls left in turn {turn}", 0, most)
     cards.last_roll_counters[0] = turn * ROLL_COUNTERS_PER_TURN + cards.positions.rolls_left[0]
     kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
+    (may,), (must,) = announcers(rules, cards.positions)
+    if may and rolls_left >= rules.rerolls():
+        kind = "announce"
+    elif must:
+        example = rules.boxes[announceable(rules, cards.positions).argmax()]
+        raise InputError(
+            f"This turn must have announced a box. Add it to the card, as in {ANNOUNCED}={example}."
+        )
+    elif cards.positions.announced[0] == UNDECIDED:
+        cards.positions.announced[0] = NO_BOX
     others = tuple(read_opponents(rules, opponents))
     return Decision(rules, kind, cards.positions, np.zeros(1, np.intp), cards, others)
 
@@ -63,7 +86,7 @@ def omits_upper(card: CardLike) -> bool:
 
 
 def turns_played(cards: Cards) -> int:
-    return int(cards.positions.filled[0]).bit_count()
+    return int(filled_counts(cards.positions)[0])
 
 
 def read_unfinished(rules: Rules, card: CardLike) -> Cards:
@@ -103,7 +126,13 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
     entries = list(_entries(card))
     keys = {_EXTRA} if rules.extra_yatzy else set()
     keys |= {_SAVED} if rules.saved_rolls else set()
+    keys |= {ANNOUNCED} if rules.announces else set()
     if _OPEN not in rules.box_indexes and any(plain_name(name) == _OPEN for name, _ in entries):
+        if rules.grid:
+            raise InputError(
+                f"{rules.name} has {rules.complication}, so {_OPEN} does not say enough. List each "
+                f"filled box with its points, as in {rules.boxes[0]}={rules.points[:, 0].max()}."
+            )
         keys |= {_OPEN, _UPPER, _TOTAL}
     written: dict[int, int] = {}
     facts: dict[str, Any] = {}
@@ -111,7 +140,7 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
         if (key := plain_name(name)) in keys:
             if key in facts:
                 raise InputError(f"{key} is given twice on the card.")
-            facts[key] = value if key == _OPEN else _number(name, value)
+            facts[key] = value if key in (_OPEN, ANNOUNCED) else _number(name, value)
             continue
         if key == _SAVED and key not in rules.box_indexes:
             raise InputError(f"Rolls cannot be saved on {rules.name}, so leave out {_SAVED}.")
@@ -134,7 +163,20 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
     if _TOTAL in facts:
         cards.scored[0] += facts[_TOTAL] - cards.total()[0]
     _set_saved_rolls(cards, facts.get(_SAVED, 0))
+    if ANNOUNCED in facts:
+        cards.positions.announced[0] = _announced_box(cards, str(facts[ANNOUNCED]))
     return cards
+
+
+def _announced_box(cards: Cards, name: str) -> int:
+    rules, at = cards.rules, cards.positions
+    allowed = np.flatnonzero(announceable(rules, at)[0]).tolist()
+    allowed += [] if announcers(rules, at)[1][0] else [NO_BOX]
+    box = NO_BOX if plain_name(name) in (NOTHING, "nothing") else rules.box_number(name)
+    if box not in allowed:
+        names = (NOTHING if one == NO_BOX else _label(rules, one) for one in allowed)
+        raise InputError(f"{ANNOUNCED}={name} is impossible. It can be: {', '.join(names)}.")
+    return box
 
 
 def _as_cards(rules: Rules, written: dict[int, int], extra: int) -> Cards:
@@ -144,23 +186,28 @@ def _as_cards(rules: Rules, written: dict[int, int], extra: int) -> Cards:
             f"{rules.name} is filled from top to bottom, so {_label(rules, max(written))} "
             f"cannot be filled while {_label(rules, skipped)} is open."
         )
+    for chain in rules.grid.chains if rules.grid else ():
+        for earlier, later in pairwise(chain):
+            if later in written and earlier not in written:
+                problem = f"cannot be filled while {_label(rules, earlier)} is open"
+                raise InputError(f"{_label(rules, later)} {problem}.")
     if extra not in _possible_extras(rules, written, len(written)):
         raise InputError(
             f"{_EXTRA}={extra} is impossible: it grows by {rules.extra_yatzy}, "
             f"at most once a turn, after the Yatzy box has scored."
         )
-    cards = Cards.blank(rules, np.zeros(1, np.int64))
-    cards.positions.filled[0] = sum(1 << box for box in written)
-    if not rules.can_be_filled(cards.positions.filled)[0]:
+    card = np.array([written.get(box, OPEN) for box in range(len(rules.boxes))])
+    at = positions_with(rules, card[None])
+    cards = replace(Cards.blank(rules, np.zeros(1, np.int64)), positions=at)
+    if not rules.can_be_filled(at.filled.ravel())[0]:
         late = max(written, key=lambda box: rules.definitions[box].from_turn)
         raise InputError(
             f"Too few boxes are filled for the boxes that open late: {_label(rules, late)} cannot "
             f"be used before turn {rules.definitions[late].from_turn}."
         )
     cards.written[list(written), 0] = list(written.values())
-    cards.positions.upper[0] = sum(written[box] for box in written if rules.upper_faces[box])
-    cards.positions.live[0] = bool(written.get(_extra_box(rules)))
-    cards.scored[0] = sum(written.values()) + extra
+    weights = rules.grid.scoring.weight if rules.grid else 1
+    cards.scored[0] = np.sum(card.clip(0) * weights) + extra
     return cards
 
 
@@ -201,7 +248,7 @@ def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> di
     total = facts.get(_TOTAL, 0)
 
     def with_bonus(upper: int) -> int:
-        return upper + rules.bonus_points * (upper >= rules.bonus_threshold)
+        return upper + int(paid_by(rules.bonus, upper))
 
     given = [facts[_UPPER]] if _UPPER in facts else list(upper_ways)
     # On a full card, the Yatzy box may have scored even if that is not stated.
@@ -241,13 +288,15 @@ def _ways_to_add(choices: list[Sequence[int]]) -> dict[int, tuple[int, ...]]:
 
 
 def _possible_points(rules: Rules, box: int) -> list[int]:
-    return sorted({*rules.scoring.points[:, :, box].ravel().tolist()})
+    return sorted({*rules.variant_points[:, :, box].ravel().tolist()})
 
 
 def _possible_extras(rules: Rules, written: dict[int, int], turns: int) -> range:
-    if not written.get(_extra_box(rules)):
+    yatzys = [written.get(rules.boxes.index(box)) for box in rules.yatzy_boxes]
+    if not (rules.extra_yatzy and all(yatzys)):
         return range(1)
-    return range(0, turns * rules.extra_yatzy, rules.extra_yatzy)
+    most = (turns - len(yatzys)) * max((column.times for column in rules.columns), default=1)
+    return range(0, most * rules.extra_yatzy + 1, rules.extra_yatzy)
 
 
 def _extra_box(rules: Rules) -> int:

@@ -15,10 +15,10 @@ from yatzy_sim.coach.move_values import Move, advice_for
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.moves import Announce, Choice, Hold, Score
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.game.state import Decision, take_rows
-from yatzy_sim.guides.learning import Follower
+from yatzy_sim.solver.goals import roll_back
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Bools, Ints
 
@@ -73,7 +73,8 @@ def openings(rules: Rules) -> list[Opening]:
     ]
 
 
-def _case(rules: Rules, move: Hold | Score) -> str:
+def _case(rules: Rules, move: Choice) -> str:
+    assert not isinstance(move, Announce)
     if isinstance(move, Score):
         return f"Stop, and {'score' if move.points else 'scratch'} {box_label(rules, move.box)}"
     shape = hold_shapes(rules.dice)[hands_of(rules.dice).number[move.dice]]
@@ -116,7 +117,7 @@ class OptimalGames:
                 at = decision.positions
                 self._states.append(at._replace(rolls_left=at.rolls_left * 0))
 
-        (cards,) = engine.play(rules, [Follower(table)], seed, np.arange(self.count), [watch])
+        (cards,) = engine.play(rules, [table], seed, np.arange(self.count), [watch])
         self._has_bonus: Bools = cards.bonus() > 0
 
     @property
@@ -144,7 +145,7 @@ class OptimalGames:
             return None
         before = take_rows(at, rows)
         after = before._replace(filled=before.filled | 1 << box)
-        now, then = (table.arrays.values[table.find_states(one)] for one in (before, after))
+        now, then = (table.state_values(one) for one in (before, after))
         return float((now - then).mean(dtype=np.float64))
 
     def bonus_chances(self) -> BonusChances | None:
@@ -207,7 +208,10 @@ def odds(rules: Rules) -> list[Odds]:
             plan_turn(points >= least, rules, rolls_left=left).expected
             for left in (0, rules.rerolls())
         )
-        at_once = box.scores(hands, first_roll=True)[rolls]
-        mean = np.maximum(at_once, plan_turn(points, rules).value[-1, rolls]) @ chances
+        by_roll = [box.scores(hands, roll=roll + 1)[None] for roll in range(rules.rolls)]
+        *earlier, reached = (one.astype(np.float32) for one in by_roll)
+        for final in reversed(earlier):
+            roll_back(rules, final, reached)
+        mean = reached[0, rolls] @ chances
         found.append(Odds(box.name, least, one_roll, min(turn, 1), float(mean)))
     return found

@@ -36,15 +36,12 @@ _STEPS = (1, -1, 2, -2, 4, -4, 8, -8, 16, -16)  # large ones too, because the lo
 
 
 class Follower(NamedTuple):
-    """A player for the engine who follows a cheat sheet, or else the optimal table."""
+    """A player for the engine who follows a cheat sheet."""
 
-    guide: CheatSheet | ValueTable
+    sheet: CheatSheet
 
     def choose(self, decision: Decision) -> Answer:
-        guide, is_hold = self.guide, decision.kind == "hold"
-        if isinstance(guide, CheatSheet):
-            return (guide.holds if is_hold else guide.boxes)(Views(decision))
-        return (guide.best_holds if is_hold else guide.best_boxes)(decision.positions)
+        return (self.sheet.holds if decision.kind == "hold" else self.sheet.boxes)(Views(decision))
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         engine.reject_box(decision, row, box)
@@ -67,7 +64,8 @@ def learn_sheet(rules: Rules, table: ValueTable, size: int, seed: int, jobs: int
         for number, games in enumerate(_ROUNDS):
             recorder, guide = Recorder(affordable(rules, games)), sheet if number else table
             numbers = np.arange(recorder.games)
-            engine.play(rules, [Follower(guide)], later_seed(seed, number), numbers, [recorder])
+            player = Follower(guide) if isinstance(guide, CheatSheet) else guide
+            engine.play(rules, [player], later_seed(seed, number), numbers, [recorder])
             *holds, boxes = recorder.samples(table, rules)
             if holds and patterns:
                 search = RuleSearch(holds[0], patterns)

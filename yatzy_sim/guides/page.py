@@ -130,6 +130,7 @@ def guide(
         ['Keep 1 or more 6s']
     """
     rules, seed, jobs = load_rules(rules), seed_number(seed), job_count(jobs)
+    rules.check_simple("`guide` cannot write a guide to")
     size = whole_number(size, "The size of the cheat sheet", 1, MAX_SIZE)
     folder = temporary_folder("yatzy-sim-guide-") if out is None else as_path(out, "out")
     check_not_a_file(folder)

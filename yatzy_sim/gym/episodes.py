@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from yatzy_sim.game.engine import Batch, Player, Start
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.limits import check_player_count
 from yatzy_sim.game.moves import (
     action_answer,
@@ -33,7 +33,6 @@ from yatzy_sim.game.typed_positions import (
 )
 from yatzy_sim.gym.observations import Observations, observe
 from yatzy_sim.lineup.entering import Lineup, labelled
-from yatzy_sim.play.outcome import ShownCard
 from yatzy_sim.play.screens import all_cards, turn_screen
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError, check_type, quote, unknown
@@ -166,6 +165,14 @@ class Episodes:
         is_moving, is_box = ~(was_over | illegal), actions >= first_box_action(self.rules)
         for seat in range(self.players):
             moving = is_moving & (self.seats[player] == seat) if self.players > 1 else is_moving
+            if (
+                self.rules.announces
+                and (asked := batch.decision(moving))
+                and asked.kind == "announce"
+            ):
+                moving = moving.copy()  # an announcement is the whole action
+                boxes = batch.answer(asked, action_answer(asked, actions[asked.rows]))
+                moving[asked.rows[boxes != NO_BOX]] = False
             if (asked := batch.decision(moving)) and asked.kind == "hold":
                 batch.answer(asked, action_answer(asked, actions[asked.rows]))
             if asked := batch.decision(moving & is_box):
@@ -219,7 +226,7 @@ class Episodes:
             return self._standings[0]
         seats = (self.seats[player] + seats_later) % self.players
         columns = zip(*(one.at for one in self._standings), strict=True)
-        at = Positions._make(np.choose(seats, column) for column in columns)
+        at = Positions._make(np.stack(column)[seats, self._rows] for column in columns)
         return Standing(at, np.choose(seats, [one.total for one in self._standings]))
 
     def leads(self, player: int) -> Ints:
@@ -265,7 +272,7 @@ class Episodes:
     def _text(self, row: int) -> str:
         rules, seats = self.rules, [self.batch.cards[seat] for seat in self.seats[:, row]]
         names = [f"player {player}" for player in range(self.players)] if seats[1:] else ["final"]
-        text = all_cards(rules, names, [ShownCard.of(cards, row) for cards in seats])
+        text = all_cards(rules, names, seats, row)
         if self.over[row]:
             return text
         cards = seats[self.player_to_move]
@@ -308,11 +315,10 @@ class Episodes:
     def _regrets(self, before: Positions, actions: Ints, illegal: Bools, was_over: Bools) -> Floats:
         """Each move's regret. An illegal move forfeits the rest, so that quitting never pays."""
         from yatzy_sim.solver.tables import table_for
-        from yatzy_sim.solver.value_table import evaluate_actions
 
         regrets, rows = np.zeros(len(actions)), np.flatnonzero(~was_over)
         table, at = table_for(self.rules), take_rows(before, rows)
-        values = evaluate_actions(table, at, actions[rows])
+        values = table.evaluate_actions(at, actions[rows])
         regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
         return regrets
 

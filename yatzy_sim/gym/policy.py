@@ -9,8 +9,14 @@ import numpy as np
 from yatzy_sim.bots.errors import IllegalActionError
 from yatzy_sim.bots.strategy import BatchStrategy
 from yatzy_sim.bots.views import POSITION, Views, decision_of, positions_of
-from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.moves import first_box_action, hold_flags, legal_actions, why_illegal
+from yatzy_sim.game.kernel_types import NO_BOX, UNDECIDED, Positions
+from yatzy_sim.game.moves import (
+    announcements,
+    first_box_action,
+    hold_flags,
+    legal_actions,
+    why_illegal,
+)
 from yatzy_sim.gym.observations import Observations, observe
 from yatzy_sim.support.arrays import Bools, Ints, array_text
 
@@ -19,7 +25,7 @@ class PolicyStrategy(BatchStrategy):
     """A bot that plays by a trained policy. Subclass it, and write `choose_actions`.
 
     It plays the same games as the policy does in the environment. Parameters work as in `Strategy`.
-    Keep no state in it, because it is asked twice about a position in which it stops rolling early.
+    Keep no state in it, because it is asked again after it stops early or declines to announce.
 
     Example:
         >>> from yatzy_sim import evaluate, gym
@@ -38,6 +44,11 @@ class PolicyStrategy(BatchStrategy):
     @abstractmethod
     def choose_actions(self, observations: Observations, masks: Bools) -> Ints:
         """Return (n,) actions, one for each row of `observations`, that are true in `masks`."""
+
+    def announce(self, views: Views) -> Ints:
+        """The boxes that the policy announces."""
+        at = positions_of(views)
+        return announcements(views.rules, at, _ask(self, views, legal_actions(views.rules, at)))
 
     def choose_holds(self, views: Views) -> Bools:
         """The holds that the policy chooses. Where it chooses a box, every die is held."""
@@ -74,6 +85,9 @@ def _opponents(bot: PolicyStrategy, views: Views) -> list[tuple[Positions, Ints]
 
 def _ask(bot: PolicyStrategy, views: Views, masks: Bools) -> Ints:
     rules, at = views.rules, positions_of(views, *POSITION)
+    if rules.announces:  # in the environment, the move that is asked for here is what declines
+        is_first = (at.announced == NO_BOX) & (decision_of(views).rolls_made == 1)
+        at = at._replace(announced=np.where(is_first, UNDECIDED, at.announced))
     observations = observe(rules, at, _opponents(bot, views))
     try:
         given = bot.choose_actions(observations, masks.copy())

@@ -6,7 +6,7 @@ from yatzy_sim.coach.game_file import UNNAMED
 from yatzy_sim.coach.single_game import PlayedMove, SingleGame
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import OPEN, Cards
+from yatzy_sim.game.state import OPEN, Cards, upper_totals
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.session import Session
 from yatzy_sim.support.text import plain_name
@@ -29,27 +29,29 @@ class ShownCard:
 
     @classmethod
     def of(cls, cards: Cards, row: int = 0) -> "ShownCard":
-        rules, upper, bonus = cards.rules, int(cards.positions.upper[row]), int(cards.bonus()[row])
-        written = cards.card[:, row]
+        rules, bonus, written = cards.rules, int(cards.bonus()[row]), cards.card[:, row]
         card = {box: int(one) for box, one in zip(rules.boxes, written, strict=True) if one != OPEN}
-        extra, total = int(cards.scored[row]) - sum(card.values()), int(cards.total()[row])
-        lead = _lead(rules, upper, int(rules.upper_faces[written == OPEN].sum()))
+        upper = int(upper_totals(rules, cards.positions)[row].sum())
+        extra, total = int(cards.extra_yatzys()[row]), int(cards.total()[row])
+        if rules.grid or not rules.bonus:
+            return cls(card, upper, bonus, extra, total, None, "")
+        goal = next((threshold for threshold, _ in rules.bonus if threshold > upper), 0)
+        lead = _lead(rules, goal, upper, int(rules.upper_faces[written == OPEN].sum()))
         if lead is None:
             pace = f"bonus of {bonus} earned" if bonus else "bonus out of reach"
         elif lead:
-            side = "ahead of" if lead > 0 else "behind"
-            pace = f"{abs(lead)} {side} pace for {rules.bonus_threshold}"
+            pace = f"{abs(lead)} {'ahead of' if lead > 0 else 'behind'} pace for {goal}"
         else:
-            pace = f"on pace for {rules.bonus_threshold}"
-        return cls(card, upper, bonus, extra, total, lead, pace if rules.bonus_points else "")
+            pace = f"on pace for {goal}"
+        return cls(card, upper, bonus, extra, total, lead, pace)
 
 
-def _lead(rules: Rules, upper_total: int, open_faces: int) -> int | None:
-    """The points ahead of an even pace for the bonus, which is usually three dice of each face."""
-    needed = rules.bonus_threshold - upper_total
+def _lead(rules: Rules, goal: int, upper_total: int, open_faces: int) -> int | None:
+    """The points ahead of an even pace for a threshold, which is often three dice of each face."""
+    needed = goal - upper_total
     if not 0 < needed <= open_faces * rules.dice:
         return None
-    return round(rules.bonus_threshold * open_faces / int(rules.upper_faces.sum()) - needed)
+    return round(goal * open_faces / int(rules.upper_faces.sum()) - needed)
 
 
 @dataclass(frozen=True)
@@ -129,13 +131,12 @@ def last_box(game: SingleGame, seat: int) -> tuple[PlayedMove, int] | None:
     """The move that ended a player's last turn, and the points that an extra Yatzy added to it."""
     for played, asked in zip(game.played[::-1], game.answered[::-1], strict=True):
         if played.seat == seat and isinstance(played.choice, Score) and asked.cards:
-            gained = int(game.cards[seat].scored[0] - asked.cards.scored[0])
-            return played, gained - played.choice.points
+            return played, int(game.cards[seat].extra_yatzys()[0] - asked.cards.extra_yatzys()[0])
     return None
 
 
 def score_sentence(result: Result) -> str:
-    bonus = ", with the bonus" if result.bonus else ""
+    bonus = ", with the bonus" if result.bonus > 0 else ""
     return f"{subject(result.name)} scored {result.total}{bonus}."
 
 
@@ -152,9 +153,8 @@ def worst_moves(game: SingleGame, seat: int) -> list[PlayedMove]:
             continue
         if game.is_gamble(index):
             played = replace(played, best_choice=played.choice, loss=0.0)
-        if (
-            isinstance(played.choice, Score) and played.rolls_left
-        ):  # to a person, stopping is no move
+        # To a person, stopping is no move.
+        if isinstance(played.choice, Score) and played.rolls_left:
             stop = merged.pop()
             best = stop.best_choice if stop.loses_points else played.best_choice
             played = replace(played, best_choice=best, loss=(stop.loss or 0) + (played.loss or 0))

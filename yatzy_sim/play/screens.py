@@ -1,8 +1,8 @@
 """The screens of a game in the terminal. Each fits 80 by 24 with every built-in rule set."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress, zip_longest
 
 import click
 
@@ -11,7 +11,8 @@ from yatzy_sim.coach.game_file import UNNAMED
 from yatzy_sim.game.hands import Dice, faces
 from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Decision
+from yatzy_sim.game.state import Cards, Decision, announceable
+from yatzy_sim.play.grid_cards import column_titles, grid_lines
 from yatzy_sim.play.outcome import Outcome, Result, ShownCard, score_sentence, subject
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable, text_width
@@ -27,20 +28,25 @@ def turn_screen(decision: Decision, best: int | None = None, held: Dice | None =
     title = f"{rules.name}   Round {view.turn} of {len(rules.boxes)}   Score {view.total}"
     faces = view.dice if held is None else (*held, *"?" * (rules.dice - len(held)))
     dice = " ".join(click.style(f" {die} ", bold=True, reverse=True) for die in faces)
-    shown = ShownCard.of(decision.cards, int(decision.rows[0]))
-    return "\n".join(
-        [
-            click.style(title + ("" if best is None else f"   Best {best}"), bold=True),
-            "",
-            *_card_lines(rules, shown, view.options if held is None else {}),
-            "",
-            f"Roll {decision.rolls_made[0]}:  {dice}   {counted(view.rolls_left, 'roll')} left",
-        ]
-    )
+    row, options = int(decision.rows[0]), view.options if held is None else {}
+    if rules.grid:  # it is tall, so it has no blank lines, and the title has its total
+        sayable = list(compress(rules.boxes, announceable(rules, decision.positions)[0]))
+        card = _grid_lines(decision.cards, row, options, sayable)[:-1]
+    else:
+        card = ["", *_card_lines(rules, ShownCard.of(decision.cards, row), options), ""]
+    rolls = f"Roll {decision.rolls_made[0]}:  {dice}   {counted(view.rolls_left, 'roll')} left"
+    if view.announced:
+        rolls += f"   Announced: {rules.label(view.announced)}"
+    title = click.style(title + ("" if best is None else f"   Best {best}"), bold=True)
+    return "\n".join([title, *card, rolls])
 
 
-def all_cards(rules: Rules, names: Sequence[str], shown_cards: Sequence[ShownCard]) -> str:
-    """The cards of all the players, side by side."""
+def all_cards(rules: Rules, names: Sequence[str], seats: Sequence[Cards], game: int = 0) -> str:
+    """The cards of all the players: side by side, or with columns one after the other."""
+    if rules.grid:
+        each = zip(names, seats, strict=True)
+        return "\n\n".join("\n".join([name, *_grid_lines(cards, game)]) for name, cards in each)
+    shown_cards = [ShownCard.of(cards, game) for cards in seats]
 
     def row(label: str, figures: Sequence[object]) -> list[str]:
         return [label, *map(str, figures)]
@@ -134,3 +140,26 @@ def _card_lines(rules: Rules, shown: ShownCard, options: Mapping[str, int]) -> l
         f"{left}      {right}".rstrip()
         for left, right in zip_longest(upper, lower, fillvalue=line(""))
     ]
+
+
+def _grid_lines(
+    cards: Cards, row: int, options: Mapping[str, int] = {}, sayable: Collection[str] = ()
+) -> list[str]:
+    """A card with columns. A box that may be announced shows its points in square brackets."""
+    titles, lines = column_titles(cards.rules), grid_lines(cards, row)
+    first = max(text_width(line.label) for line in lines)
+    width = max(6, min(max(map(text_width, titles)) + 2, (77 - first) // len(titles)))
+
+    def cell(figure: int | None, box: str | None) -> str:
+        if box is not None and box in options:
+            text = f"[{options[box]}]" if box in sayable else f"({options[box]})"
+            return click.style(text.rjust(width), fg="green" if options[box] else None)
+        text = ("." if box else "") if figure is None else str(figure)
+        return click.style(f"{text} ".rjust(width), dim=bool(box))
+
+    heads = (f"{_shortened(title, width - 2)} ".rjust(width) for title in titles)
+    rows = [" " * (first + 2) + "".join(heads)]
+    for line in lines:
+        gap = first - text_width(line.label) + width * (len(titles) - len(line.cells))
+        rows.append(f"  {line.label}{' ' * gap}{''.join(cell(*one) for one in line.cells)}")
+    return rows

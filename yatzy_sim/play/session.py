@@ -13,7 +13,7 @@ from yatzy_sim.coach.game_record import Help, Record, Seat, Summary
 from yatzy_sim.coach.move_values import Move, advice_for, win_shares
 from yatzy_sim.coach.single_game import Event
 from yatzy_sim.game.engine import Player
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
 from yatzy_sim.lineup.registry import Registry
@@ -21,7 +21,7 @@ from yatzy_sim.play.best_scores import keep_scores
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.sources import BotFile
 from yatzy_sim.solver.layout import LARGE_BYTES, is_within
-from yatzy_sim.solver.tables import is_at_hand, table_if_any
+from yatzy_sim.solver.tables import MAX_TABLE_BYTES, is_at_hand, table_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.outputs import write_output
 from yatzy_sim.support.text import is_printable
@@ -66,7 +66,7 @@ class Offer:
 class Hint(NamedTuple):
     """One of the coach's moves."""
 
-    choice: Hold | Score
+    choice: Choice
     move: Move
     win_text: str | None  # with opponents, the share of the win. A "~" marks an estimate.
 
@@ -144,9 +144,7 @@ class Session:
     def hints(self) -> list[Hint]:
         """The moves of the person who is to play, best first: for the win if there are rivals."""
         if not self._table:
-            raise InputError(
-                "There are no hints without this rule set's table. `yatzy-sim solve` builds it."
-            )
+            raise InputError(f"There are no hints, because {no_table_reason(self.rules)}.")
         if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
             raise InputError("There is no move to choose yet.")
         self._note_help(self.game.seat, "the coach")
@@ -230,9 +228,18 @@ class Session:
         )
 
 
+def no_table_reason(rules: Rules) -> str:
+    """Why a game has no table of values, as the end of a sentence."""
+    if is_within(rules, MAX_TABLE_BYTES):
+        return "the table of these rules is not built yet. `yatzy-sim solve` builds it"
+    return "these rules are beyond the solver"
+
+
 def can_play(bot: Entrant, rules: Rules) -> bool:
-    """False if the bot needs a table that is too large to build unasked."""
-    if bot.kind is BotKind.VALUE and not is_within(rules, LARGE_BYTES):
+    """False if the bot needs one column, or a table that is too large to build unasked."""
+    if (bot.kind is BotKind.VALUE and not is_within(rules, LARGE_BYTES)) or (
+        bot.sheet_file and rules.grid
+    ):
         return False
     if bot.description.needs_target_table and not is_at_hand(rules, for_targets=True):
         return False

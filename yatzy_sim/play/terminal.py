@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Collection
 from dataclasses import replace
 
 import click
@@ -9,9 +10,9 @@ import click
 from yatzy_sim.bots.view import View
 from yatzy_sim.coach.single_game import Event
 from yatzy_sim.game.moves import Score
-from yatzy_sim.game.rules import read_dice, with_digits
+from yatzy_sim.game.rules import Rules, read_dice, with_digits
 from yatzy_sim.play.best_scores import best_score
-from yatzy_sim.play.outcome import ShownCard, last_box, outcome_of
+from yatzy_sim.play.outcome import last_box, outcome_of
 from yatzy_sim.play.screens import all_cards, final_screen, turn_screen
 from yatzy_sim.play.session import Session
 from yatzy_sim.support.errors import InputError, did_you_mean, quote
@@ -66,7 +67,7 @@ class TerminalGame:
             case "?" | "h" | "hint":
                 return self._hint()
             case "c" | "cards":
-                cards = list(map(ShownCard.of, session.game.cards))
+                cards = session.game.cards
                 click.clear()
                 click.echo(all_cards(self._rules, self._record.names, cards), nl=False)
                 input(" (Enter) ")  # on the last line, or the longest card would scroll
@@ -77,7 +78,7 @@ class TerminalGame:
             case _ if session.game.awaits_roll:
                 session.take(Event("roll", read_dice(typed)))
             case _:
-                session.take(read_move(typed, session.game.view))
+                session.take(read_move(typed, session.game.view, session.game.announceable))
         return ""
 
     def _hint(self) -> str:
@@ -101,6 +102,10 @@ class TerminalGame:
         if game.awaits_roll:
             dice = counted(self._rules.dice - len(game.held), "die", "dice")
             how = f"Roll {dice}, and type the faces"
+        elif game.must_announce:
+            how = "Type announce and a [box], since no other is open"
+        elif game.announceable:
+            how = "Type dice to hold, roll, a box or announce BOX"
         elif game.view.rolls_left:
             how = "Type the dice to hold (as in 55), roll, or a box"
         else:
@@ -119,7 +124,7 @@ class TerminalGame:
             seat = index % len(names)
             written = self._last_written(seat) if len(names) <= 3 else ""
             scores.append(f"{names[seat]} {opponent.total}{written}")
-        return ["", *textwrap.wrap(", ".join(scores), 79)]
+        return [*[""] * (not self._rules.grid), *textwrap.wrap(", ".join(scores), 79)]
 
     def _last_written(self, seat: int) -> str:
         if not (last := last_box(self._session.game, seat)):
@@ -129,16 +134,18 @@ class TerminalGame:
         return f" ({move.points} in {self._rules.label(move.box)}{extra})"
 
 
-def read_move(text: str, view: View) -> Event:
-    """Read a hold such as "555", "hold 5 5 5" or "roll", or the first letters of a box.
+def read_move(text: str, view: View, announceable: Collection[str] = ()) -> Event:
+    """Read a hold such as "555" or "roll", or the first letters of a box, also after "announce".
 
     This does not check that the move is legal, because the game does.
     """
     whole = plain_name(text)
     if whole in view.rules.box_indexes and not (whole.isdigit() and view.rolls_left):
-        return Event("score", box=_box(whole, view))
+        return Event("score", box=_box(whole, view.rules, view.options))
+    if view.rules.announces and (said := re.fullmatch(r"(?:a|announce|say)_(.+)", whole)):
+        return Event("announce", box=_box(said[1], view.rules, announceable))
     if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
-        return Event("score", box=_box(scored[1], view))
+        return Event("score", box=_box(scored[1], view.rules, view.options))
     word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", with_digits(whole))
     if word in _ROLL_ALL:
         return Event("hold", ())
@@ -146,26 +153,27 @@ def read_move(text: str, view: View) -> Event:
         return Event("hold", read_dice(word.replace("_", "")))
     if word != with_digits(whole):
         raise InputError("Type the faces to hold, as in: hold 55")
-    return Event("score", box=_box(whole, view))
+    return Event("score", box=_box(whole, view.rules, view.options))
 
 
-def _box(word: str, view: View) -> str:
-    rules = view.rules
+def _box(word: str, rules: Rules, options: Collection[str]) -> str:
     # A whole name comes first, then the start of a box's own name, and then that of an alias.
     known, own = rules.box_indexes, replace(rules, aliases=()).box_indexes
+    # With columns, each word may be cut short, as in "str f" for straight_free.
+    start = ("[^_]*_" if rules.columns else "_").join(map(re.escape, word.split("_")))
     begun = (
-        {index for name, index in names.items() if name.startswith(word)}
+        {index for name, index in names.items() if re.match(start, name)}
         for names in (own, {} if word.isdigit() else known)  # "2" must not mean "2 pairs"
     )
     indexes = {known[word]} if word in known else next(filter(None, begun), set())
     named = [rules.boxes[index] for index in sorted(indexes)]
-    legal = [box for box in named if box in view.options]
+    legal = [box for box in named if box in options]
     if len(legal) == 1:
         return legal[0]
     if legal:
         raise InputError(f"Which one: {' or '.join(map(rules.label, legal))}?")
     if not named:
-        nearest = did_you_mean(word, map(rules.label, view.options))
+        nearest = did_you_mean(word, map(rules.label, options))
         guess = f"Unknown box {quote(word)}. {nearest}".strip()
         raise InputError(f"{guess} The first letters of an open box are enough.")
     return named[0]

@@ -7,13 +7,16 @@ from typing import Any
 from yatzy_sim.bots.view import View
 from yatzy_sim.coach.single_game import PlayedMove, SingleGame
 from yatzy_sim.game.box_words import box_rule
+from yatzy_sim.game.columns import column_rules
 from yatzy_sim.game.limits import MAX_PLAYERS
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.moves import Announce, Choice, Hold
 from yatzy_sim.game.rules import JOKERS, Rules, box_label, rules_summary
 from yatzy_sim.game.schema import MAX_NAME
+from yatzy_sim.game.state import Cards
 from yatzy_sim.play.best_scores import best_score
+from yatzy_sim.play.grid_cards import column_titles, grid_lines
 from yatzy_sim.play.outcome import ShownCard, last_box, outcome_of
-from yatzy_sim.play.session import Offer, Session, can_play
+from yatzy_sim.play.session import Offer, Session, can_play, no_table_reason
 from yatzy_sim.play.web_store import Listed
 from yatzy_sim.play.win_chances import win_chances
 from yatzy_sim.solver.tables import is_at_hand
@@ -31,7 +34,9 @@ def lobby_facts(offer: Offer, listing: Sequence[Listed]) -> Facts:
             key: [name for name, bot in offer.bots.items() if can_play(bot, rules)]
             for key, rules in offer.rule_sets.items()
         },
-        "guides": [name for name, rules in offer.rule_sets.items() if is_at_hand(rules)],
+        "guides": [
+            name for name, rules in offer.rule_sets.items() if not rules.grid and is_at_hand(rules)
+        ],
         "seats": offer.seats,
         "own_dice": offer.own_dice,
         "max_players": MAX_PLAYERS,
@@ -48,25 +53,34 @@ def game_facts(session: Session) -> Facts:
         "boxes": [
             {
                 "name": box.name,
-                "label": box_label(rules, box.name),
+                "label": box_label(rules.one_column, box.name),
                 "rule": box_rule(box),
                 "is_upper": bool(box.face),
             }
             for box in rules.definitions
         ],
         "dice": rules.dice,
-        "bonus": rules.bonus_points and [rules.bonus_points, rules.bonus_threshold],
+        "rounds": len(rules.boxes),
+        "bonus": " / ".join(f"{points} at {threshold}" for threshold, points in rules.bonus),
+        "titles": column_titles(rules) if rules.grid else None,
+        "notes": " ".join(
+            f"The column {column.name} {rule}."
+            for column in rules.columns
+            for rule in column_rules(column)
+        ),
         "has_extra_yatzy": bool(rules.extra_yatzy),
         "has_saved_rolls": rules.saved_rolls,
         "own_dice": record.own_dice,
         "best": _best(session),
         "helped": bool(record.helps),
         "has_table": bool(game.table),
+        "no_table_reason": None if game.table else no_table_reason(rules),
         "can_undo": session.can_undo,
         "players": [
             asdict(seat)
             | asdict(ShownCard.of(cards))
             | {
+                "lines": _lines(cards) if rules.grid else None,
                 "last": _last_turn(game, index),
                 "saved_rolls": _saved_rolls(game, index),
                 "help": record.helps.get(seat.name, []),
@@ -76,6 +90,15 @@ def game_facts(session: Session) -> Facts:
         "turn": _turn(session) if game.decision else None,
         "ending": None if game.decision else _ending(session),
     }
+
+
+def _lines(cards: Cards) -> list[Facts]:
+    def cell(figure: int | None, box: str | None) -> Facts:
+        return {"figure": figure, "box": box, "label": box and box_label(cards.rules, box)}
+
+    return [
+        line._asdict() | {"cells": [cell(*one) for one in line.cells]} for line in grid_lines(cards)
+    ]
 
 
 def hint_facts(session: Session) -> list[Facts]:
@@ -118,16 +141,29 @@ def _turn(session: Session) -> Facts:
         "held": game.held,
         "dice": game.view.dice if is_rolled else None,
         "options": dict(game.view.options) if is_rolled else {},
-        "note": _yatzy_note(game.view) if is_rolled else "",
+        "announceable": game.announceable if is_rolled else [],
+        "must_announce": is_rolled and game.must_announce,
+        "announced": game.view.announced,
+        "note": (_announcing_note(game) or _yatzy_note(game.view)) if is_rolled else "",
     }
+
+
+def _announcing_note(game: SingleGame) -> str:
+    if box := game.view.announced:
+        return f"Announced: {box_label(game.rules, box)}. The turn ends there."
+    if game.must_announce:
+        return "Nothing else is open, so press Say in a box to announce it."
+    is_new = game.announceable and game.view.turn == 1
+    return "To announce a box, press its Say before you roll again." if is_new else ""
 
 
 def _yatzy_note(view: View) -> str:
     """What the rules say about a further Yatzy, if that is what the dice show."""
     rules, notes = view.rules, []
-    if len(set(view.dice)) == 1 and rules.yatzy_box in view.card:
+    if len(set(view.dice)) == 1 and view.card.keys() >= set(rules.yatzy_boxes) and rules.yatzy_box:
         if view.extra_yatzy_live:
-            notes.append(f"This Yatzy earns {rules.extra_yatzy} extra points.")
+            times = ", times its column's multiplier, if it scores" if rules.columns else ""
+            notes.append(f"This Yatzy earns {rules.extra_yatzy} extra points{times}.")
         if rules.joker in JOKERS:
             notes.append(f"These dice are a joker. It {JOKERS[rules.joker]}.")
     return " ".join(notes)
@@ -170,7 +206,9 @@ def mistake_facts(rules: Rules, played: PlayedMove) -> Facts:
     return played.as_dict() | moves
 
 
-def move_facts(rules: Rules, move: Hold | Score) -> Facts:
+def move_facts(rules: Rules, move: Choice) -> Facts:
     if isinstance(move, Hold):
         return {"hold": move.dice}
+    if isinstance(move, Announce):
+        return {"announce": True, "box": move.box, "label": box_label(rules, move.box) or "nothing"}
     return {"box": move.box, "label": box_label(rules, move.box), "points": move.points}

@@ -17,7 +17,7 @@ from yatzy_sim.coach.game_file import WrittenGame
 from yatzy_sim.coach.game_record import DamagedGameError, Record
 from yatzy_sim.coach.move_values import Move, advice_for, likely_endings, with_reasons
 from yatzy_sim.coach.single_game import Event
-from yatzy_sim.game.moves import Hold, Score
+from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.play.outcome import worst_moves
 from yatzy_sim.play.session import Session
@@ -137,7 +137,7 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
     return facts
 
 
-def _reasons(rules: Rules, move: Hold | Score, valued: Move) -> Facts:
+def _reasons(rules: Rules, move: Choice, valued: Move) -> Facts:
     endings = likely_endings(valued, lambda box: box_label(rules, box))
     figures = {key: vars(valued)[key] for key in ("value", "loss", "bonus_chance")}
     return move_facts(rules, move) | figures | {"endings": endings[:_BOXES]}

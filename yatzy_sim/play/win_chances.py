@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from yatzy_sim.coach.single_game import SingleGame
 from yatzy_sim.game.moves import Score
@@ -54,19 +55,28 @@ def _shares(table: ValueTable, players: Sequence[Cards]) -> Floats:
 def _chances_of_at_least(table: ValueTable, players: Sequence[Cards]) -> Floats:
     """[seat, score]: the chance to end with at least that score. The last is out of reach."""
     rules, turns = table.rules, endgame_turns(table.rules)
+    if rules.grid:  # only the order of the scores matters, so they need not start from 0
+        means, variances = (figures.T for figures in outlook(table, players, _ROW))
+        reach = 6 * np.sqrt(variances) + 2
+        return _normal_at_least(
+            np.arange(int((means - reach).min()), (means + reach).max()), means, variances
+        )
     totals = np.array([cards.total()[0] for cards in players])
     is_open = np.array([cards.card[:, 0] == OPEN for cards in players])
     best_points = rules.scoring.points.max(axis=(0, 1)).astype(np.int64) + rules.extra_yatzy
-    highest = totals + is_open @ best_points + rules.bonus_points
+    highest = totals + is_open @ best_points + rules.scoring.bonus[-1, 0]
     scores = np.arange(highest.max() + 2)
-    chances = np.ones((len(players), len(scores)))
+    chances: Floats = np.ones((len(players), len(scores)))
     if is_open.sum(axis=1).max() <= turns:
         targets = target_table_for(rules, turns, allow_large=True)
         for row, cards, total in zip(chances, players, totals, strict=True):
             row[total:] = targets.state_chances(cards.positions, _ROW, len(scores) - total)[0]
     else:
         means, variances = (figures.T for figures in outlook(table, players, _ROW))
-        chances = (
-            np.vectorize(math.erfc)((scores - 0.5 - means) / np.sqrt(2 * variances + 1e-9)) / 2
-        )
+        chances = _normal_at_least(scores, means, variances)
     return np.where(scores <= totals[:, None], 1, chances * (scores <= highest[:, None]))
+
+
+def _normal_at_least(scores: ArrayLike, means: Floats, variances: Floats) -> Floats:
+    margins = np.subtract(scores, 0.5 + means) / np.sqrt(2 * variances + 1e-9)
+    return np.asarray(np.vectorize(math.erfc)(margins) / 2)

@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play
+from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play, can_announce
 from yatzy_sim.bots.view import Notes, View, ViewColumns
 from yatzy_sim.bots.views import Views
 from yatzy_sim.game.hands import faces, hands_of
-from yatzy_sim.game.state import Answer, Decision
+from yatzy_sim.game.kernel_types import NO_BOX
+from yatzy_sim.game.state import Answer, Decision, announcers
 from yatzy_sim.players.error_messages import ErrorWriter, users_code
 from yatzy_sim.players.heartbeat import MAX_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.support.arrays import Ints, array_text, is_list_like
@@ -29,6 +30,8 @@ from yatzy_sim.support.text import plain_name
 _Bot = TypeVar("_Bot", bound=Bot)
 _Error = TypeVar("_Error", bound=BaseException)
 
+_METHODS = {"announce": "announce", "hold": "choose_hold", "box": "choose_box"}
+_BATCH_METHODS = {"announce": "announce", "hold": "choose_holds", "box": "choose_boxes"}
 _IMMUTABLE = (str, tuple)
 _HOLD_WANTED = "the faces to keep, as in [5, 5]"
 
@@ -52,9 +55,23 @@ class BotPlayer(ABC, Generic[_Bot]):
             twin.notes = cloudpickle.loads(cloudpickle.dumps(self.notes))
         return twin
 
-    @abstractmethod
     def choose(self, decision: Decision) -> Answer:
         """Return a move for each row of the decision."""
+        if decision.kind != "announce":
+            return self.answer(decision)
+        boxes, (may, must) = (
+            np.full(len(decision), NO_BOX),
+            announcers(decision.rules, decision.positions),
+        )
+        if can_announce(self.bot) and may.any():
+            boxes[may] = self.answer(replace(decision, rows=decision.rows[may]))
+        if (due := must & (boxes == NO_BOX)).any():
+            boxes[due] = self.answer(replace(decision, kind="box", rows=decision.rows[due]))
+        return boxes
+
+    @abstractmethod
+    def answer(self, decision: Decision) -> Answer:
+        """Call the bot's method for this kind of decision."""
 
     def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
         self.errors.reject_box(decision, row, box)
@@ -63,12 +80,12 @@ class BotPlayer(ABC, Generic[_Bot]):
 class PlainPlayer(BotPlayer[Strategy]):
     """Calls a `Strategy` once for each row of a decision."""
 
-    def choose(self, decision: Decision) -> Answer:
+    def answer(self, decision: Decision) -> Answer:
         return as_answer(decision, self.moves(decision))
 
     def moves(self, decision: Decision) -> Ints:
         """[row]: the bit pattern of the dice to keep, or the index of the box."""
-        choose = self.bot.choose_hold if decision.kind == "hold" else self.bot.choose_box
+        choose = getattr(self.bot, _METHODS[decision.kind])
         parts = parts_of(decision, MAX_ROWS)
         return np.concatenate([self.ask(part, self.columns(part), choose) for part in parts])
 
@@ -96,13 +113,13 @@ class PlainPlayer(BotPlayer[Strategy]):
             raise self.errors.exception(decision, cells[ROW], error) from None
         finally:
             self.heartbeat.enter(Stage.OURS)
-        return read_moves(decision, columns, answers, self.errors, f"choose_{decision.kind}")
+        return read_moves(decision, columns, answers, self.errors, _METHODS[decision.kind])
 
 
 class BatchPlayer(BotPlayer[BatchStrategy]):
     """Calls a `BatchStrategy` with at most `batch_size` rows at a time."""
 
-    def choose(self, decision: Decision) -> Answer:
+    def answer(self, decision: Decision) -> Answer:
         answers: list[NDArray[Any]] = []
         for part in parts_of(decision, self.bot.batch_size):
             try:
@@ -111,14 +128,14 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
             except BaseException as error:
                 raise self._locate_error(part, error) from None
             if part.kind == "hold":
-                method, wanted, kinds = "choose_holds", "a bool", "b"
+                wanted, kinds = "a bool", "b"
                 shape: tuple[int, ...] = len(part), part.rules.dice
             else:
-                method, wanted, kinds = "choose_boxes", "an integer", "iu"
+                wanted, kinds = "an integer", "iu"
                 shape = (len(part),)
             if answer.shape != shape or answer.dtype.kind not in kinds:
                 problem = (
-                    f"{method} returned {array_text(given)}, "
+                    f"{_BATCH_METHODS[part.kind]} returned {array_text(given)}, "
                     f"but must return {wanted} array of shape {shape}."
                 )
                 raise self.errors.error(part, 0, "made an illegal move", problem)
@@ -127,7 +144,7 @@ class BatchPlayer(BotPlayer[BatchStrategy]):
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def _ask(self, decision: Decision) -> Any:
-        choose = self.bot.choose_holds if decision.kind == "hold" else self.bot.choose_boxes
+        choose = getattr(self.bot, _BATCH_METHODS[decision.kind])
         self.heartbeat.ask(decision, at_once=True)
         try:
             return choose(Views(decision))
@@ -196,7 +213,10 @@ def read_moves(
         known = _patterns_by_hold(decision.rules.dice).take(decision.positions.hand).tolist()
         quickly, carefully = map(getitem, known, answers), _read_hold
     else:
-        indexes = {box: index for index, box in enumerate(decision.rules.boxes)}
+        indexes: dict[str | None, int] = {
+            box: index for index, box in enumerate(decision.rules.boxes)
+        }
+        indexes |= {None: NO_BOX} if decision.kind == "announce" else {}
         quickly, carefully = map(indexes.__getitem__, answers), _read_box
     # All answers are looked up at once, and one by one only if some are in an unusual form.
     with suppress(KeyError, TypeError):
@@ -241,6 +261,8 @@ def _read_hold(view: View, hold: Any, method: str) -> int | str:
 
 def _read_box(view: View, box: Any, method: str) -> int | str:
     """The index of the box that an answer names, or a message if it is invalid."""
+    if method == "announce" and not isinstance(box, str):
+        return NO_BOX if box is None else _wrong(method, box, "the name of a box, or None")
     if not isinstance(box, str):
         return _wrong(method, box, "the name of a box")
     index = view.rules.box_indexes.get(plain_name(box))

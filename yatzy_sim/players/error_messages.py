@@ -6,7 +6,7 @@ from bdb import BdbQuit
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import compress, dropwhile
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,7 +15,7 @@ from yatzy_sim.bots.view import view_at
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import load_rules
-from yatzy_sim.game.state import Decision
+from yatzy_sim.game.state import Decision, announceable
 from yatzy_sim.support.errors import NoTableError
 from yatzy_sim.support.text import counted
 
@@ -73,6 +73,15 @@ class ErrorWriter:
             problem = f"it chose box {box}, but the boxes are numbered 0 to {len(boxes) - 1}."
         elif boxes[box] not in view.open:
             problem = f"it chose {boxes[box]}, which is already filled."
+        elif decision.kind == "announce":
+            allowed = compress(boxes, announceable(view.rules, decision.positions)[row])
+            problem = f"it announced {boxes[box]}, but can announce only {', '.join(allowed)}."
+        elif view.announced:
+            problem = f"it chose {boxes[box]}, but had announced {view.announced}."
+        elif view.rules.columns:
+            problem = (
+                f"it chose {boxes[box]}, but the rules now allow only {', '.join(view.options)}."
+            )
         elif (opening := view.rules.definitions[box].from_turn) > view.turn:
             problem = f"it chose {boxes[box]}, which opens only in turn {opening}."
         else:

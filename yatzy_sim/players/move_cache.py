@@ -64,6 +64,8 @@ class CachedPlayer(PlainPlayer):
     """Looks up the moves of a `Strategy` in its cache, and calls the bot for the missing ones."""
 
     def moves(self, decision: Decision) -> Ints:
+        if decision.rules.grid:  # the cache knows only one column, and the user has been told
+            return super().moves(decision)
         if len(decision) == 1:  # as in a replay: a check would cost more than the cache saves
             return self._real_moves(decision)
         cache = cached_during_play(self.bot, MoveCache, decision.rules)
@@ -198,10 +200,10 @@ class WatchedColumns(ViewColumns):
 
     def __iter__(self) -> Iterator[View]:
         asked, trace, toolkit_reads = self.asked, self.trace, self._toolkit_reads
-        pays_first_roll = self.rules.scoring.paid_rolls_left >= 0
+        pays_for_rolls = self.rules.scoring.paid_rolls > 0
         for view in self.views_of(WatchedView):
             asked.clear()
-            if pays_first_roll:  # the points of the dice then depend on it
+            if pays_for_rolls:  # the points of the dice then depend on it
                 asked[kernels.ROLLS_LEFT] = None
             yield view
             while toolkit_reads:

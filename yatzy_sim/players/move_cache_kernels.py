@@ -7,7 +7,7 @@ its question. A node packs its number with its question, and a leaf packs a move
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions, Scoring
-from yatzy_sim.game.kernels import options_at, turns_played
+from yatzy_sim.game.kernels import bonus_of, options_at, turns_played
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
@@ -24,7 +24,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 def _answer(scoring: Scoring, at: Positions, row: int, question: int) -> int:
     filled = plain_int(at.filled[row])
     if question >= NEEDS_MORE_THAN:
-        return plain_int(scoring.bonus_threshold - at.upper[row] > question - NEEDS_MORE_THAN)
+        return plain_int(bonus_of(scoring, at.upper[row])[1] > question - NEEDS_MORE_THAN)
     if question >= OPTION:
         legal, pay = options_at(scoring, at, row)
         return (legal >> question - OPTION & 1) << plain_int(pay)
@@ -39,7 +39,7 @@ def _answer(scoring: Scoring, at: Positions, row: int, question: int) -> int:
     if question == LIVE:
         return plain_int(at.live[row])
     if question == NEEDED:
-        return plain_int(max(scoring.bonus_threshold - at.upper[row], 0))
+        return plain_int(bonus_of(scoring, at.upper[row])[1])
     if question == UPPER_ROOM:
         return filled & scoring.upper_boxes
     return turns_played(filled) + 1

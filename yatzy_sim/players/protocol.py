@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, cycle
 from typing import Any
 
 import msgspec
@@ -40,7 +40,7 @@ _ANSWERS = msgspec.json.Decoder(
 class ProgramPlayer(adapters.BotPlayer[Program]):
     """Asks a `Program` for its moves, at most `batch_size` games at a time."""
 
-    def choose(self, decision: Decision) -> Answer:
+    def answer(self, decision: Decision) -> Answer:
         parts = adapters.parts_of(decision, self.bot.batch_size)
         return adapters.as_answer(decision, np.concatenate([self._moves(part) for part in parts]))
 
@@ -105,7 +105,10 @@ class _Conversation:
 
 
 def greeting(rules: Rules) -> bytes:
-    return _json({"protocol": PROTOCOL, "rules": rules.as_dict()}).encode() + b"\n"
+    """The first line. With columns, its `boxes` are those of every column, as in the questions."""
+    content = rules.as_dict()
+    content["boxes"] = dict(zip(rules.boxes, cycle(content["boxes"].values())))
+    return _json({"protocol": PROTOCOL, "rules": content}).encode() + b"\n"
 
 
 class QuestionWriter:
@@ -116,10 +119,11 @@ class QuestionWriter:
         self._pieces, self._buffer = _packed([]), np.empty(0, np.uint8)
         self._rows = np.empty((0, 0), np.int64)
         self._names = self._table(f"{_json(box)}," for box in rules.boxes)
+        self._announced = np.append(self._names, self._code("null,"))
         # [box, points + 1]. The first column, for `OPEN`, stays empty.
-        self._entries = np.full((len(rules.boxes), rules.scoring.points.max() + 2), _NOTHING)
+        self._entries = np.full((len(rules.boxes), rules.variant_points.max() + 2), _NOTHING)
         for index, box in enumerate(rules.boxes):
-            for points in {0, *rules.scoring.points[:, :, index].ravel().tolist()}:
+            for points in {0, *rules.variant_points[:, :, index].ravel().tolist()}:
                 self._entries[index, points + 1] = self._code(f"{_json(box)}:{points},")
         self._triples = self._table(f"{number:03}" for number in range(1000))
         self._switches = self._table(("false,", "true,"))
@@ -140,6 +144,7 @@ class QuestionWriter:
             *('],"options":{', self._boxes(np.where(views.legal, views.points, OPEN))),
             *('},"bonus_needed":', views.bonus_needed, '"upper_room":', views.upper_room),
             *('"extra_yatzy_live":', self._switches[views.extra_yatzy_live.astype(np.intp)]),
+            *self._columns(views),
             *self._card(views.card, views.upper_total, views.total),
             '"opponents":[',
         ]
@@ -149,7 +154,26 @@ class QuestionWriter:
         return self._text(len(views), [*parts, "]},"])
 
     def _card(self, card: Ints, upper_total: Ints, total: Ints) -> list[str | Ints]:
-        return ['"card":{', self._boxes(card), '},"upper_total":', upper_total, '"total":', total]
+        boxes = '"card":{', self._boxes(card), '},"upper_total":', upper_total
+        return [*boxes, '"total":', *self._signed(total)]
+
+    def _columns(self, views: Views) -> list[str | Ints]:
+        """The fields that only rules with columns have."""
+        if not views.rules.columns:
+            return []
+        parts: list[str | Ints] = ['"announced":', self._announced[views.announced], '"columns":{']
+        for index, column in enumerate(views.rules.columns):
+            parts.append(f"{_json(column.name)}:{{")
+            for name, figures in vars(views.columns).items():
+                parts += [f'"{name}":', *self._signed(figures[:, index])]
+            parts.append("},")
+        return [*parts, "},"]
+
+    def _signed(self, numbers: Ints) -> list[Ints]:
+        """The codes of numbers that may be negative, as a code itself is only for a piece."""
+        if numbers.min() >= 0:
+            return [numbers]
+        return [np.where(numbers < 0, self._code("-"), _NOTHING), abs(numbers)]
 
     def _boxes(self, points: Ints) -> Ints:
         """[row, box]: the code of the box's name and points, or of nothing if they are `OPEN`."""

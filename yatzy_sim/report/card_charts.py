@@ -40,8 +40,15 @@ def plot_boxes(
     run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     tally = data.tallies(run, bots)
-    boxes, means = [box_label(run.rules, name) for name in tally.sources], tally.source_means
+    boxes, means = (
+        [box_label(run.rules.one_column, name) for name in tally.sources],
+        tally.source_means,
+    )
     notes = _notes(run, names, bots, "Orange is fewer points than the best bot, and blue is more.")
+    if run.rules.awards:
+        notes.append("The points are the awards for each box, and for the total of all the boxes.")
+    elif run.rules.columns:
+        notes.append("Each figure is the sum over the columns.")
     with layout.chart(
         ax, "Where the points come from", notes, _height(bots, boxes), title, caption
     ) as ax:
@@ -80,11 +87,13 @@ def plot_upper_totals(
         usual = "The upper total"
         remarks = [f"mean {np.average(range(len(row)), weights=row):.1f}" for row in counts]
     notes = [data.setting_and_selection(run, names), histograms_note(bots, edges)]
+    notes += ["Each column of a game counts as one."] * bool(rules.columns)
     with layout.chart(ax, usual, notes, histograms_height(bots), title, caption) as ax:
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
-            canvas.mark_value(ax, threshold - 0.5, f"bonus from {threshold}")
+            thresholds = ", ".join(str(step) for step, _ in rules.bonus if step)
+            canvas.mark_value(ax, threshold - 0.5, f"bonus from {thresholds}")
     return layout.figure_of(ax)
 
 
@@ -105,8 +114,9 @@ def plot_scratches(
     run = data.as_run(run)
     bots = data.shown_entrants(run, names)
     rates = 100 * data.tallies(run, bots).scratch_rates
-    boxes = [box_label(run.rules, box) for box in run.rules.boxes]
+    boxes = [box_label(run.rules.one_column, box) for box in run.rules.one_column.boxes]
     notes = _notes(run, names, bots, "The darker a cell, the more often the box ends at zero.")
+    notes += ["Each figure is the mean over the columns."] * bool(run.rules.columns)
     with layout.chart(
         ax, "How often each box is scratched", notes, _height(bots, boxes), title, caption
     ) as ax:

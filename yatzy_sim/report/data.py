@@ -2,14 +2,17 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from yatzy_sim.analysis.exact.distribution import Distribution
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.measure import against_text
@@ -38,7 +41,7 @@ class ShownEntrant:
     index: int  # in the run's list of bots
     look: Look
     figures: Figures
-    score_counts: Ints
+    score_counts: Ints  # from the rules' lowest score up
 
 
 def as_run(run: RunLike) -> Run:
@@ -197,24 +200,48 @@ class Tallies:
 
     def __init__(self, run: Run, indexes: list[int]) -> None:
         rules, games = run.rules, run.reader.games
-        extras = {"bonus": rules.bonus_points, "extra_yatzy": rules.extra_yatzy}
-        self.sources = [*rules.boxes, *(name for name, points in extras.items() if points)]
-        """Everything that adds to the total."""
+        sources, rows = _sources(rules), _by_row(rules, rules.one_column.boxes)
+        self.sources = list(sources)
+        """Everything that adds to the total. With columns, each is summed over them."""
         self.upper_counts: Ints = np.zeros((len(indexes), 1), np.int64)
         best = run.manifest.optimum if run.manifest.has_regrets else None
         self.running = RunningMeans(len(indexes), games, best)
 
-        points = np.zeros((len(indexes), len(self.sources)))
-        zeros = np.zeros_like(points)
+        points, zeros = (np.zeros((len(indexes), len(one))) for one in (sources, rows))
         score = "total" if best is None else "regret"
-        for window in _windows(run, indexes, [*self.sources, "upper_total", score]):
-            for column, source in enumerate(self.sources):
-                points[:, column] += window[source].sum(axis=1, dtype=np.int64)
-                zeros[:, column] += (window[source] == 0).sum(axis=1)
-            self.upper_counts = count_scores(self.upper_counts, window["upper_total"])
+        upper = _by_row(rules, (box.name for box in rules.definitions if box.face)).values()
+        wanted = dict.fromkeys([*rules.boxes, *chain(*sources.values()), score])
+        for window in _windows(run, indexes, list(wanted)):
+            for place, names in enumerate(sources.values()):
+                points[:, place] += sum(window[name].sum(axis=1, dtype=np.int64) for name in names)
+            for place, names in enumerate(rows.values()):
+                zeros[:, place] += sum((window[name] == 0).sum(axis=1) for name in names) / len(
+                    names
+                )
+            for column in zip(*upper, strict=True):
+                totals = reduce(np.add, (window[name] for name in column))
+                self.upper_counts = count_scores(self.upper_counts, totals)
             self.running.add(window[score])
         self.source_means: Floats = points / games
-        self.scratch_rates: Floats = zeros[:, : len(rules.boxes)] / games
+        self.scratch_rates: Floats = zeros / games
+
+
+def _by_row(rules: Rules, rows: Iterable[str]) -> dict[str, list[str]]:
+    """The names that each of these boxes or terms has in the columns."""
+    return {row: [column.named(row) for column in rules.columns] or [row] for row in rows}
+
+
+def _sources(rules: Rules) -> dict[str, list[str]]:
+    """The parts of the score, each with the columns of a run that add up to it."""
+    if rules.awards:
+        return {award.row: [f"award_{award.row}"] for award in rules.awards}
+    recorded = rules.difference[:2] if rules.difference else ()
+    rows = [row for row in rules.one_column.boxes if row not in recorded]
+    terms = {"bonus": rules.bonus, "difference": rules.difference}
+    sources = _by_row(rules, [*rows, *(name for name, is_used in terms.items() if is_used)])
+    if rules.grid and rules.grid.multiplied:
+        sources["multipliers"] = list(rules.grid.multiplied)
+    return sources | ({"extra_yatzy": ["extra_yatzy"]} if rules.extra_yatzy else {})
 
 
 _tallied: WeakKeyDictionary[Run, dict[str, Tallies]] = WeakKeyDictionary()

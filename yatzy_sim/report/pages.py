@@ -148,7 +148,7 @@ CHARTS = (
         plot_upper_totals,
         "This is the sum of the upper boxes. If there is a bonus, games to the right of the "
         "dashed line earn it, and a bot that plays for it has a peak just past the line.",
-        lambda run: bool(run.rules.upper_faces.any()),
+        lambda run: bool(run.rules.upper_faces.any() and not run.rules.awards),
     ),
     Chart(
         plot_scratches,

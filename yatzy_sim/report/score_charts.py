@@ -152,8 +152,10 @@ def plot_distributions(
     Raises:
         InputError: The run has no games.
     """
+    lowest = 0
     if isinstance(run, Run | str | os.PathLike):
         run = data.as_run(run)
+        lowest = run.rules.lowest_score
         bots, setting = data.shown_entrants(run, names), data.setting_and_selection(run, names)
     else:
         results = list(run) if isinstance(run, list | tuple) and run else [run]
@@ -168,7 +170,7 @@ def plot_distributions(
     with layout.chart(
         ax, "How the scores are spread", notes, histograms_height(bots), title, caption
     ) as ax:
-        draw_histograms(ax, bots, edges, shares, medians)
+        draw_histograms(ax, bots, edges + lowest, shares, medians)
         ax.set_xlabel("Final score (points)")
     return layout.figure_of(ax)
 
@@ -192,7 +194,7 @@ def plot_score_chances(
     chances = data.chances_to_reach(np.array([bot.score_counts for bot in bots]))
     lowest = min(int(np.flatnonzero(bot.score_counts)[0]) for bot in bots)
     scores = np.arange(max(0, lowest - 10), chances.shape[1])
-    chances = chances[:, scores]
+    chances, scores = chances[:, scores], scores + run.rules.lowest_score
     lows, highs = data.share_bounds(chances, run.reader.games)
     widest = 100 * float((highs - lows).max()) / 2
     notes = [

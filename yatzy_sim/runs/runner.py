@@ -408,11 +408,12 @@ class Runner:
         alone = [one for one in playing if len(one.group) == 1 and one.group in self._reads]
         note_solitaire((entrants[one.group[0]], self._reads[one.group]) for one in alone)
         if not self._asked.contest:
-            suggest_caching(
+            slow = (
                 (entrants[one.group[0]], self._reads[one.group])
                 for one in alone
                 if one.records[0].repeatable and games > _SLOW_SECONDS * self._speeds[one.group]
             )
+            suggest_caching(self._workers.setup.rules, slow)
 
     def replace_changed(self) -> None:
         """Play the changed bots in a run of their own, and then swap their new games in.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.store.figures import Figures, Pair, Wins
 from yatzy_sim.store.folder import WINS, Reader
 from yatzy_sim.store.parquet import Columns
@@ -32,7 +33,9 @@ TOO_CLOSE = "too close to call"
 class Standings:
     """The figures of a run's bots, in their order, on the games that all of them have."""
 
-    score_counts: Ints  # [bot that has games, final score]: how many games ended so
+    score_counts: (
+        Ints  # [bot that has games, final score less the rules' lowest]: how many games ended so
+    )
     entrants: list[Figures]
     pairs: list[Pair] = field(default_factory=list)  # of a tournament
     wins: list[Wins] = field(default_factory=list)  # of a match, or of a sweep with opponents
@@ -99,26 +102,30 @@ class _Tally:
         self.totals, self.regrets, self.wins = RunningSums(size), RunningSums(size), _WinSums(size)
         self.seat_wins = [[_WinSums(1) for _ in range(seats)] for _ in range(seats)]
         self.counts: Ints = np.zeros((size, 1), np.int64)
-        self.hits = {"bonus": np.zeros(size)} if manifest.rules.bonus_points else {}
-        self.yatzy_box = manifest.rules.yatzy_box or ""
-        self.hits |= {self.yatzy_box: np.zeros(size)} if self.yatzy_box else {}
+        self.rules = rules = manifest.rules
+        # A box or a bonus is a hit if it has more than on an empty card, where a penalty counts.
+        blank = dict.fromkeys(rules.bonus_names, int(paid_by(rules.bonus, 0)))
+        self.hits = {name: np.zeros(size) for name in (*rules.bonus_names, *rules.yatzy_boxes)}
 
         extras = [WINS, "seat"] if manifest.counts_wins else []
         if manifest.luck_adjust:
             extras.append("regret" if manifest.has_regrets else ADJUSTED_WINS)
         for window in reader.windows(["total", *self.hits, *extras]):
             self.totals.add(window["total"])
-            self.counts = count_scores(self.counts, window["total"])
+            self.counts = count_scores(self.counts, window["total"] - rules.lowest_score)
             for column, hits in self.hits.items():
-                hits += [np.count_nonzero(points) for points in window[column]]
+                hits += [
+                    np.count_nonzero(points > blank.get(column, 0)) for points in window[column]
+                ]
             if manifest.has_regrets:
                 self.regrets.add(window["regret"])
             self.wins.add(window)
             for player, seat in product(range(seats), repeat=2):
                 self.seat_wins[player][seat].add(window, (player, window["seat"][player] == seat))
 
-    def rate(self, column: str, row: int) -> float | None:
-        return float(self.hits[column][row]) / self.totals.count if column in self.hits else None
+    def rate(self, columns: list[str], row: int) -> float | None:
+        hits = [float(self.hits[column][row]) for column in columns]
+        return sum(hits) / len(hits) / self.totals.count if hits else None
 
 
 def compute_standings(reader: Reader) -> Standings:
@@ -162,9 +169,9 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
         mean=tally.totals.mean(row),
         ci95=tally.totals.ci95(row),
         sd=tally.totals.sd(row),
-        median=median(tally.counts[row]),
-        bonus_rate=tally.rate("bonus", row),
-        yatzy_rate=tally.rate(tally.yatzy_box, row),
+        median=median(tally.counts[row]) + tally.rules.lowest_score,
+        bonus_rate=tally.rate(tally.rules.bonus_names, row),
+        yatzy_rate=tally.rate(tally.rules.yatzy_boxes, row),
     )
     if tally.regrets.count and optimum is not None:
         # The optimum minus a game's regret has the same mean as its score, but varies far less.

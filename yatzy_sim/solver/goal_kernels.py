@@ -161,6 +161,44 @@ def add_luck(
 
 
 @kernel
+def value_hands(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    space: Workspace,
+    at: Positions,
+    endings: Floats,
+    owners: Ints,
+    values: Floats,
+) -> None:
+    """Raise `values[owners[row], hand]` to the hand's value. `at` must be sorted by rolls left."""
+    for first in range(0, len(endings), WIDTH):
+        end = min(first + WIDTH, len(endings))
+        clear_entries(space)
+        for rolls_left in range(at.rolls_left[end - 1] + 1):
+            if stops_change(scoring, rolls_left):
+                _load_stops(scoring, table, space, at, endings, first, rolls_left)
+            roll_once_more(lattice, space, rolls_left)
+            for row in range(first, end):
+                line, lane = values[owners[row]], np.uint64(row - first)
+                for hand in range(lattice.hands * (rolls_left == at.rolls_left[row])):
+                    line[hand] = max(line[hand], space.work[hand, lane])
+
+
+@kernel
+def average_hands(lattice: Lattice, space: Workspace, values: Floats, means: Floats) -> None:
+    """Find the mean of `values[row, hand]` over a roll of all the dice."""
+    for first in range(0, len(means), WIDTH):
+        lanes = min(WIDTH, len(means) - first)
+        for lane in range(lanes):
+            for hand in range(lattice.hands):
+                space.work[hand, lane] = values[first + lane, hand]
+        average_holds(lattice, space.work)
+        for lane in range(lanes):
+            means[first + lane] = space.work[-1, lane]
+
+
+@kernel
 def pick_actions(values: Floats, holds: int, actions: Ints, runners_up: Floats) -> None:
     """Find each row's best action, and the value of the second best.
 

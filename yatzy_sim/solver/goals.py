@@ -11,14 +11,14 @@ import numpy as np
 
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
-from yatzy_sim.game.moves import action_count, first_box_action
+from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import goal_kernels, target_kernels, turn_kernels
 from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
 from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.value_table import ValueTable, action_values, optimal_actions
+from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 # Takes some positions and their row numbers, and fills in the value of each way to end their turns:
@@ -89,7 +89,8 @@ def goal_values(rules: Rules, goal: Goal, *, rolling: bool) -> Floats:
     """
     hands, table = hands_of(rules.dice), lay_out(rules, guessed=True)
     space = new_workspace(hands.lattice, table)
-    values = np.empty((len(goal.at.hand), action_count(rules)), np.float32)
+    actions = first_box_action(rules) + len(rules.definitions)  # those of one column
+    values = np.empty((len(goal.at.hand), actions), np.float32)
     for rows, some, endings in _endings(rules, goal):
         found = np.full((len(rows), values.shape[1]), -np.inf, np.float32)
         goal_kernels.value_boxes(rules.scoring, table, some, endings, found)
@@ -118,6 +119,25 @@ def turn_luck(rules: Rules, goal: Goal, held: Ints, rolled: Ints) -> Floats:
     return sums / goal.unit
 
 
+def hand_values(rules: Rules, goal: Goal, owners: Ints, count: int) -> tuple[Floats, Floats]:
+    """[owner, hand]: the value of a roll by the best of the goal's rows that have this owner.
+
+    Second comes each owner's mean over a roll of all the dice.
+    """
+    lattice, table = hands_of(rules.dice).lattice, lay_out(rules, guessed=True)
+    space = new_workspace(lattice, table)
+    values, means = (
+        np.full((count, lattice.hands), -np.inf, np.float32),
+        np.empty(count, np.float32),
+    )
+    for rows, some, endings in _endings(rules, goal):
+        goal_kernels.value_hands(
+            rules.scoring, lattice, table, space, some, endings, owners[rows], values
+        )
+    goal_kernels.average_hands(lattice, space, values, means)
+    return values, means
+
+
 def best_actions(rules: Rules, values: Floats) -> tuple[Ints, Floats]:
     """[row]: the action with the highest value, and the value of the second best."""
     actions, runners_up = np.empty(len(values), np.intp), np.empty(len(values), np.float32)
@@ -130,9 +150,9 @@ def likeliest_actions(table: ValueTable, at: Positions, chances: Floats, *, roll
     actions, runners_up = best_actions(table.rules, chances)
     enough = chances[np.arange(len(actions)), actions] * _TIE_RATIO
     rows = np.flatnonzero(runners_up >= enough)
-    actions[rows] = optimal_actions(table, take_rows(at, rows), rolling=rolling)
+    actions[rows] = table.optimal_actions(take_rows(at, rows), rolling=rolling)
     rows = rows[chances[rows, actions[rows]] < enough[rows]]  # optimal would give up some chance
-    means = action_values(table, take_rows(at, rows))
+    means = table.action_values(take_rows(at, rows))
     means[chances[rows] < enough[rows, None]] = -np.inf
     actions[rows], _ = best_actions(table.rules, means)
     return actions

@@ -5,14 +5,15 @@ Yatzys are live. Its value is the expected score still to come, with the bonus p
 
 The optimal table is one flat float32 array. Each set of filled boxes has a slot. A slot has a row
 for each number of saved rolls and each value of `live`, and a row has a column for each upper
-total. Totals that have earned the bonus share the last column, and totals that can no longer earn
-it share the first. A block is sixteen neighbouring columns, which are solved together.
+total. Totals that have earned the whole bonus share the last column, and totals that can no longer
+earn any share the first. A block is sixteen neighbouring columns, which are solved together.
 
 A target table lists the states in the same order, but has a row of chances for each one: the best
 chance of at least 0, 1, 2, ... more points.
 
 An entry is one possible end of a turn: a box and the points written in it. Many hands share an
-entry, so a turn evaluates each entry once.
+entry, so a turn evaluates each entry once. Rules with columns have these entries too, but number
+their states in another way: see `columns/states.py`.
 """
 
 from functools import lru_cache
@@ -23,6 +24,7 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
 from yatzy_sim.support.errors import NoTableError
@@ -47,7 +49,7 @@ class TableArrays(NamedTuple):
     entry_points: Ints  # [entry]
     first_entry: Ints  # [box]: its lowest entry
     rising_boxes: int  # a mask of the boxes in which more points are never worse
-    # [hand, then again for a first roll]: its entries, except the lowest entry of a rising box
+    # [hand, then again for each paid roll]: its entries, except the lowest entry of a rising box
     hits: Lists
     yatzys: Ints  # the hands of one face
 
@@ -82,8 +84,8 @@ def state_counts(rules: Rules) -> Ints:
 def blank_values(rules: Rules) -> Floats:
     """An unsolved table: all zeros, except that a full card is worth its bonus."""
     values = np.zeros(value_count(rules), np.float32)
-    _, (width,), (size,) = _sizes(rules, np.array([rules.scoring.all_boxes]))
-    values[-size:].reshape(-1, width)[:, -1] = rules.bonus_points
+    (lowest,), (width,), (size,) = _sizes(rules, np.array([rules.scoring.all_boxes]))
+    values[-size:].reshape(-1, width)[:] = paid_by(rules.bonus, lowest + np.arange(width))
     return values
 
 
@@ -91,16 +93,15 @@ def blank_values(rules: Rules) -> Floats:
 def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     """The table without its values. Pass `guessed` if a better state may get a lower value."""
     scoring = rules.scoring
-    rising = scoring.all_boxes
+    rising = 0 if rules.grid else scoring.all_boxes
     if guessed:
         rising &= ~(scoring.upper_boxes | scoring.extra_box)
-    is_rising = rising >> np.arange(len(rules.boxes)) & 1 == 1
-    lowest, widths, sizes = _sizes(rules, filled_sets(rules))
+    is_rising = rising >> np.arange(len(rules.definitions)) & 1 == 1
     points = scoring.points
     entry_of = np.empty(points.shape, np.uint16)
     entry_points: list[int] = []
     first_entry = [0]
-    for box in range(len(rules.boxes)):
+    for box in range(len(rules.definitions)):
         distinct, indices = np.unique(points[:, :, box], return_inverse=True)
         entry_of[:, :, box] = indices.reshape(len(points), -1) + len(entry_points)
         entry_points += distinct.tolist()
@@ -108,7 +109,7 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     no_joker = np.concatenate(entry_of[::2])
     return TableArrays(
         values=frozen(np.empty(0, np.float32)),
-        rows=frozen(np.column_stack([sizes.cumsum() - sizes, lowest, widths]).astype(np.int32)),
+        rows=frozen(_slot_rows(rules).astype(np.int32)),
         lives=_lives(rules),
         entry_of=frozen(entry_of),
         entry_points=frozen(np.array(entry_points, np.int16)),
@@ -119,6 +120,13 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     )
 
 
+def _slot_rows(rules: Rules) -> Ints:
+    if rules.grid:
+        return np.empty((0, 3), np.int32)
+    lowest, widths, sizes = _sizes(rules, filled_sets(rules))
+    return np.column_stack([sizes.cumsum() - sizes, lowest, widths])
+
+
 def _sizes(rules: Rules, filled: Ints) -> tuple[Ints, Ints, Ints]:
     """For each set of filled boxes: its lowest upper total, and how many columns and states."""
     reached = np.zeros(len(filled), np.int64)
@@ -126,7 +134,7 @@ def _sizes(rules: Rules, filled: Ints) -> tuple[Ints, Ints, Ints]:
         reached += (filled >> box & 1) * int(rules.upper_faces[box]) * rules.dice
     to_come = int(rules.upper_faces.sum()) * rules.dice - reached
     lowest = np.maximum(rules.bonus_threshold - to_come - 1, 0)
-    widths = np.minimum(reached, rules.bonus_threshold) - lowest + 1
+    widths = np.minimum(reached, rules.highest_threshold) - lowest + 1
     return lowest, widths, widths * _rows(rules, _turns_played(filled))
 
 
@@ -176,8 +184,8 @@ def _upper_totals(rules: Rules, filled: int) -> Bools:
             totals = np.unique(totals[:, None] + face * np.arange(rules.dice + 1))
         else:
             room += face * rules.dice
-    threshold = rules.bonus_threshold
-    return np.isin(np.arange(threshold + 1), totals.clip(threshold - room - 1, threshold))
+    lowest, highest = rules.bonus_threshold - room - 1, rules.highest_threshold
+    return np.isin(np.arange(highest + 1), totals.clip(lowest, highest))
 
 
 class TargetArrays(NamedTuple):
@@ -215,7 +223,7 @@ def most_to_come(rules: Rules, filled: Ints) -> Ints:
     """For each set of filled boxes: a number of further points that no game can exceed."""
     scoring, unfilled = rules.scoring, ~filled.astype(np.int64)
     most = (len(rules.boxes) - _turns_played(filled)) * rules.extra_yatzy
-    most += (unfilled & scoring.upper_boxes != 0) * rules.bonus_points
+    most += (unfilled & scoring.upper_boxes != 0) * scoring.bonus[-1, 0]
     for box, best in enumerate(scoring.points.max(axis=(0, 1)).tolist()):
         most += (unfilled >> box & 1) * best
     return most
@@ -230,13 +238,14 @@ def table_bytes(rules: Rules) -> int:
 
 
 def is_within(rules: Rules, most_bytes: int) -> bool:
-    """True if the rules have few enough boxes to solve, and a table of at most `most_bytes`."""
+    """True if the rules have one column of few enough boxes, and a table within `most_bytes`."""
     has_few_boxes = len(rules.boxes) <= MAX_FREE_BOXES or rules.forced_order
-    return has_few_boxes and table_bytes(rules) <= most_bytes
+    return not rules.grid and has_few_boxes and table_bytes(rules) <= most_bytes
 
 
 def check_listable(rules: Rules, refusal: str) -> None:
     """Raise an error that starts with `refusal` if the rules have too many states to list."""
+    rules.check_simple(refusal)
     if not is_within(rules, LARGE_BYTES):
         raise NoTableError(
             f"{refusal} {rules.name}: it has {len(rules.boxes)} boxes and {value_count(rules):,} "

@@ -15,6 +15,7 @@ from yatzy_sim.game.kernels import (
     boxes_in,
     extra_points,
     options,
+    paid_roll,
     turns_played,
     usable_boxes,
 )
@@ -73,7 +74,7 @@ def most_saved(scoring: Scoring, filled: int) -> int:
 @inlined
 def stops_change(scoring: Scoring, rolls_left: int) -> bool:
     """True if stopping with these rolls left may have another value than with one roll fewer."""
-    return rolls_left in (0, scoring.paid_rolls_left) or scoring.saved_rolls
+    return not rolls_left or paid_roll(scoring, rolls_left) > 0 or scoring.saved_rolls
 
 
 @inlined
@@ -125,7 +126,7 @@ def take_best_entries(
     for box in range(len(scoring.face)):
         if table.rising_boxes >> box & 1:
             scratch = larger(scratch, load(space.entries, table.first_entry[box]))
-    first = len(space.stop) * (rolls_left == scoring.paid_rolls_left)
+    first = len(space.stop) * paid_roll(scoring, rolls_left)
     for hand in range(len(space.stop)):
         store(space.stop, hand, largest(scratch, space.entries, table.hits, first + hand))
 

@@ -18,6 +18,8 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Standing
+from yatzy_sim.solver.columns.states import MAX_STATES, state_index, states_by_turn
+from yatzy_sim.solver.columns.table import ColumnTable
 from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goal_kernels import follow_optimal_play
 from yatzy_sim.solver.goals import TargetTable
@@ -58,6 +60,7 @@ _loaded: dict[Path, Any] = {}  # the least recently used first
 # Sets of boxes for each task: few enough to balance the cores and react to Ctrl-C quickly, and
 # enough to hide Python's overhead.
 _SETS_A_TASK, _TARGET_SETS_A_TASK = 256, 4
+_STATES_A_TASK = 4_096  # with columns
 
 _BONUS_SCALE = 4096  # a chance is stored as so many more points, which float32 does not round away
 
@@ -81,9 +84,14 @@ def table_for(
     """The optimal table: from memory, else from the cache on disk, else newly solved."""
 
     def load(path: Path) -> ValueTable:
-        _check_solvable(rules)
-        recipe = _Recipe("optimal table", table_bytes(rules), partial(compute_values, rules))
-        return ValueTable(rules, *_read_or_build(rules, path, recipe, force, allow_large, jobs))
+        if rules.grid:
+            size, compute = VALUE_BYTES * _state_count(rules), compute_column_values
+        else:
+            _check_solvable(rules)
+            size, compute = table_bytes(rules), compute_values
+        recipe = _Recipe("optimal table", size, partial(compute, rules))
+        found = _read_or_build(rules, path, recipe, force, allow_large, jobs)
+        return (ColumnTable if rules.grid else ValueTable)(rules, *found)
 
     return _from_memory(table_path(rules), force, load)
 
@@ -100,6 +108,7 @@ def target_table_for(
     last = turns or len(rules.boxes)
 
     def load(path: Path) -> TargetTable:
+        rules.check_simple("The solver cannot play for a target on")
         _check_solvable(rules)
         if (size := int(bytes_by_turns(rules)[last])) > MAX_TABLE_BYTES:
             raise NoTableError(
@@ -137,6 +146,7 @@ def first_players_share(
             solved = duel.solve(cores, advance)
         return np.array([solved.share], np.float32), solved.seconds
 
+    rules.check_simple("The solver cannot solve two players on")
     _check_solvable(rules)
     path, recipe = table_path(rules, "two-players"), _Recipe("share", VALUE_BYTES, compute)
     (share,), seconds = _read_or_build(rules, path, recipe, force, allow_large, jobs)
@@ -145,6 +155,8 @@ def first_players_share(
 
 def is_at_hand(rules: Rules, *, for_targets: bool = False) -> bool:
     """True if a table is in the cache, or is small enough to be built without a request."""
+    if rules.grid:
+        return not for_targets and state_index(rules) is not None
     if not is_within(rules, MAX_TABLE_BYTES):
         return False
     size = bytes_by_turns(rules)[-1] if for_targets else table_bytes(rules)
@@ -170,6 +182,16 @@ def _check_solvable(rules: Rules) -> None:
             f"would take {size_text(size)}, and the limits are {MAX_FREE_BOXES} boxes and "
             f"{size_text(MAX_TABLE_BYTES)}. Bots that need no table can still play it."
         )
+
+
+def _state_count(rules: Rules) -> int:
+    """The number of states of rules with a grid, or an error if there are too many to solve."""
+    if not (index := state_index(rules)):
+        raise NoTableError(
+            f"{rules.name} is beyond the solver: it has {rules.complication}, and more than "
+            f"{MAX_STATES:,} states. Bots that need no table can still play it."
+        )
+    return int(index.start[-1])
 
 
 def _from_memory(path: Path, force: bool, load: Callable[[Path], _Table]) -> _Table:
@@ -257,8 +279,8 @@ def bonus_chances_after(rules: Rules, at: Positions) -> Floats:
 
 
 def bonus_chances(rules: Rules, jobs: int) -> Floats:
-    """[state]: the chance of the bonus in optimal play."""
-    chances: Floats = blank_values(rules) / np.float32(rules.bonus_points)
+    """[state]: the chance of the bonus, or of any of its steps, in optimal play."""
+    chances: Floats = np.sign(blank_values(rules))
     return _followed(rules, chances, "the bonus", jobs, is_variance=False)
 
 
@@ -302,6 +324,17 @@ def compute_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
     return table.values, _solve_layers(f"Solving {rules.name}", layers, solve, _SETS_A_TASK, jobs)
 
 
+def compute_column_values(rules: Rules, jobs: int) -> tuple[Floats, float]:
+    """The optimal table of rules with a grid, and the seconds that solving took."""
+    values, index = np.zeros(_state_count(rules), np.float32), state_index(rules)
+    assert index
+    solve = partial(ColumnTable(rules, read_only(values)).solve, values=values)
+    layers = list(states_by_turn(index))
+    return read_only(values), _solve_layers(
+        f"Solving {rules.name}", layers, solve, _STATES_A_TASK, jobs
+    )
+
+
 def compute_chances(rules: Rules, turns: int, jobs: int) -> tuple[Floats, float]:
     """The target table of the last `turns`, and the seconds that solving took."""
     chances = blank_chances(rules, turns)
@@ -324,7 +357,7 @@ def _solve_layers(
         progress_bar(title, sum(map(len, layers)), "cards") as advance,
         ThreadPoolExecutor(jobs) as threads,
     ):
-        solve(layers[0][:0])  # compiles or loads the kernels
+        solve(layers[0][:1])  # compiles or loads the kernels
         started = time.perf_counter()
         for layer in layers:
             tasks = np.array_split(layer, jobs * -(-len(layer) // (jobs * at_once)))

@@ -8,7 +8,7 @@ row's start, its length, and by how many columns the entry's points shift it.
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring, State
-from yatzy_sim.game.kernels import after_writing, boxes_in, state_of, usable_boxes
+from yatzy_sim.game.kernels import after_writing, bonus_of, boxes_in, state_of, usable_boxes
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.solver.goal_kernels import possible_entries, possible_saves
 from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
@@ -49,7 +49,7 @@ def _find_chances(
 def gain_of(scoring: Scoring, state: State, box: np.uint64, points: int) -> tuple[State, int]:
     """The state after writing `points` in `box`, and the points gained, including any bonus."""
     later = after_writing(scoring, state, box, points)
-    return later, points + scoring.bonus_points * (state[1] < scoring.bonus_threshold <= later[1])
+    return later, points + bonus_of(scoring, later[1])[0] - bonus_of(scoring, state[1])[0]
 
 
 @kernel

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Decision, take_rows
+from yatzy_sim.game.state import Answer, Decision, announceable, take_rows, term_totals
 from yatzy_sim.solver import hold_kernels, lookup_kernels
 from yatzy_sim.solver.hold_kernels import FIELD_BITS
 from yatzy_sim.solver.layout import TableArrays, blank_values, check_listable, lay_out, states_at
@@ -55,6 +56,16 @@ class ValueTable:
         if not self._policy and can_cache_policy(self.rules, self.arrays):
             with suppress(MemoryError):
                 self._policy = PolicyCache(self.rules, self.arrays)
+
+    def choose(self, decision: Decision) -> Answer:
+        """The best moves. With this method and the next, a table is a player for the engine."""
+        if decision.kind == "hold":
+            return self.best_holds(decision.positions)
+        best = self.best_boxes if decision.kind == "box" else self.best_announcements
+        return best(decision.positions)
+
+    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
+        engine.reject_box(decision, row, box)
 
     def evaluate_moves(self, decision: Decision, moves: Ints) -> MoveValues:
         """Evaluate the moves that answer a decision, and compare them with the best moves."""
@@ -105,8 +116,15 @@ class ValueTable:
         return values
 
     def earned(self, at: Positions) -> Floats:
-        """[row]: the bonus if it is earned, else 0. The table counts it as still to come."""
-        return (at.upper >= self.rules.bonus_threshold) * np.float32(self.rules.bonus_points)
+        """[row]: what the bonus and any other terms pay so far. Values count it as to come."""
+        return term_totals(self.rules, at).astype(np.float32)
+
+    def best_announcements(self, at: Positions) -> Ints:
+        """[row]: the best box to announce, or `NO_BOX`."""
+        return np.full(len(at.hand), NO_BOX)
+
+    def state_values(self, between_turns: Positions) -> Floats:
+        return self.arrays.values[self.find_states(between_turns)]
 
     def find_states(self, between_turns: Positions) -> Ints:
         """The indices of these states in the table."""
@@ -114,42 +132,59 @@ class ValueTable:
         lookup_kernels.find_states(self.rules.scoring, self.arrays, between_turns, indices)
         return indices
 
+    def optimal_actions(self, at: Positions, *, rolling: bool) -> Ints:
+        """[row]: the best action. If `rolling` is false, only boxes are considered."""
+        first_box, actions = first_box_action(self.rules), np.empty(len(at.hand), np.intp)
+        bits = 1 << np.arange(self.rules.dice, dtype=np.uint8)
+        actions[:] = self.best_holds(at).view(np.uint8) @ bits if rolling else first_box - 1
+        stops = np.flatnonzero(actions == first_box - 1)
+        actions[stops] = first_box + self.best_boxes(take_rows(at, stops))
+        return actions
 
-def optimal_actions(table: ValueTable, at: Positions, *, rolling: bool) -> Ints:
-    """[row]: the best action. If `rolling` is false, only boxes are considered."""
-    first_box, actions = first_box_action(table.rules), np.empty(len(at.hand), np.intp)
-    bits = 1 << np.arange(table.rules.dice, dtype=np.uint8)
-    actions[:] = table.best_holds(at).view(np.uint8) @ bits if rolling else first_box - 1
-    stops = np.flatnonzero(actions == first_box - 1)
-    actions[stops] = first_box + table.best_boxes(take_rows(at, stops))
-    return actions
+    def evaluate_actions(self, at: Positions, actions: Ints) -> MoveValues:
+        """Evaluate legal actions, and compare them with the best actions."""
+        hands, first_box = hands_of(self.rules.dice), first_box_action(self.rules)
+        boxes = self.evaluate_boxes(at, np.maximum(actions - first_box, 0))
+        holds = self.evaluate_holds(
+            at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
+        )
+        rolls_on = holds.best != at.hand
+        return MoveValues(
+            np.where(actions < first_box, holds.value, boxes.value),
+            np.where(rolls_on, hands.pattern_of[at.hand, holds.best], first_box + boxes.best),
+            np.where(rolls_on, holds.best_value, boxes.best_value),
+        )
+
+    def action_values(self, at: Positions) -> Floats:
+        """[row, action]: the value of every action; minus infinity if it is not legal."""
+        hold_of, first_box = hands_of(self.rules.dice).lattice.hold_of, first_box_action(self.rules)
+        values = np.full((len(at.hand), first_box), -np.inf, np.float32)
+        rolling, size = np.flatnonzero(at.rolls_left), hold_kernels.MAX_ROWS // first_box
+        for first in range(0, len(rolling), size):
+            rows = rolling[first : first + size]
+            repeated, holds = take_rows(at, rows.repeat(first_box - 1)), hold_of[at.hand[rows], :-1]
+            values[rows, :-1] = self.evaluate_holds(repeated, holds.ravel()).value.reshape(
+                holds.shape
+            )
+        return np.hstack([values, self.box_values(at)])
 
 
-def evaluate_actions(table: ValueTable, at: Positions, actions: Ints) -> MoveValues:
-    """Evaluate legal actions, and compare them with the best actions."""
-    hands, first_box = hands_of(table.rules.dice), first_box_action(table.rules)
-    boxes = table.evaluate_boxes(at, np.maximum(actions - first_box, 0))
-    holds = table.evaluate_holds(
-        at, hands.lattice.hold_of[at.hand, actions.clip(max=first_box - 1)]
-    )
-    rolls_on = holds.best != at.hand
-    return MoveValues(
-        np.where(actions < first_box, holds.value, boxes.value),
-        np.where(rolls_on, hands.pattern_of[at.hand, holds.best], first_box + boxes.best),
-        np.where(rolls_on, holds.best_value, boxes.best_value),
-    )
-
-
-def action_values(table: ValueTable, at: Positions) -> Floats:
-    """[row, action]: the value of every action; minus infinity if it is not legal."""
-    hold_of, first_box = hands_of(table.rules.dice).lattice.hold_of, first_box_action(table.rules)
-    values = np.full((len(at.hand), first_box), -np.inf, np.float32)
-    rolling, size = np.flatnonzero(at.rolls_left), hold_kernels.MAX_ROWS // first_box
-    for first in range(0, len(rolling), size):
-        rows = rolling[first : first + size]
-        repeated, holds = take_rows(at, rows.repeat(first_box - 1)), hold_of[at.hand[rows], :-1]
-        values[rows, :-1] = table.evaluate_holds(repeated, holds.ravel()).value.reshape(holds.shape)
-    return np.hstack([values, table.box_values(at)])
+def compared_moves(decision: Decision, values: Floats, moves: Ints) -> MoveValues:
+    """Compare the moves that answer a decision with the best ones, by `values[row, action]`."""
+    rules, at, rows = decision.rules, decision.positions, np.arange(len(moves))
+    holds, boxes = np.split(values, [first_box_action(rules)], axis=1)
+    if decision.kind == "box":
+        return MoveValues(boxes[rows, moves], boxes.argmax(axis=1), boxes.max(axis=1))
+    if decision.kind == "announce":
+        flags = announceable(rules, at)
+        declined = np.maximum(holds.max(axis=1), np.where(flags, -np.inf, boxes).max(axis=1))
+        choices = np.column_stack([declined, np.where(flags, boxes, -np.inf)])
+        best = choices.argmax(axis=1) + NO_BOX
+        return MoveValues(choices[rows, moves - NO_BOX], best, choices.max(axis=1))
+    hands, holds = hands_of(rules.dice), holds.copy()
+    holds[:, -1] = boxes.max(axis=1)  # holding every die
+    best = hands.lattice.hold_of[at.hand, -1 - holds[:, ::-1].argmax(axis=1)]
+    return MoveValues(holds[rows, hands.pattern_of[at.hand, moves]], best, holds.max(axis=1))
 
 
 class Regrets:
@@ -196,7 +231,7 @@ class GuessedTable(ValueTable):
 def can_cache_policy(rules: Rules, table: TableArrays) -> bool:
     """True if the best moves of these rules can be packed into a uint16, and fit in memory."""
     size = len(table.values) * len(rules.hands) * 2
-    has_one_best_box = not rules.saved_rolls and rules.scoring.paid_rolls_left < 0
+    has_one_best_box = not rules.saved_rolls and not rules.scoring.paid_rolls
     fits_15_bits = rules.dice <= FIELD_BITS and rules.rolls * FIELD_BITS <= 15
     return has_one_best_box and fits_15_bits and size <= MAX_BYTES
 

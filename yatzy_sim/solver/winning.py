@@ -4,7 +4,8 @@ For a bot, a game has three stages. Early turns maximise the expected score. Mid
 the chance to win from each player's mean and variance. The last turns use a target table.
 
 A share of the win counts a tie as a split win. It is estimated in the same two ways, or for two
-players near the end is solved exactly by `duel`.
+players near the end is solved exactly by `duel`. Rules with columns have no target table, so they
+stay in the middle stage to the end.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,18 +13,27 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game import engine
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Cards, Decision, Standing, take_rows
+from yatzy_sim.game.scoring import paid_by
+from yatzy_sim.game.state import Cards, Decision, Standing, filled_counts, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
+from yatzy_sim.solver.columns.table import ColumnTable, Worth
 from yatzy_sim.solver.duel import Duel
-from yatzy_sim.solver.goals import Goal, Rival, best_actions, goal_values, likeliest_actions
+from yatzy_sim.solver.goals import (
+    Goal,
+    Rival,
+    best_actions,
+    goal_values,
+    likeliest_actions,
+    turn_luck,
+)
 from yatzy_sim.solver.layout import bytes_by_turns, lay_out
-from yatzy_sim.solver.normal import highest_of_normals
+from yatzy_sim.solver.normal import highest_of_normals, normal_chance
 from yatzy_sim.solver.tables import target_table_for, variances_for
-from yatzy_sim.solver.value_table import MoveValues, ValueTable, optimal_actions
+from yatzy_sim.solver.value_table import MoveValues, ValueTable, compared_moves
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 
@@ -31,6 +41,9 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 # have a standard deviation of this share of a box's mean score, as it has in smaller rule sets.
 _MOST_VARIANCES = 4_000_000
 _SPREAD_OF_A_BOX = 0.6
+
+# With columns, each open box is given an equal part of the variance of so many optimal games.
+_VARIANCE_GAMES = 500
 
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
 _ENDGAME_BYTES = 100_000_000
@@ -40,6 +53,9 @@ _MIDDLE_SHARE = 0.6
 
 # In that stage the opponent's variance counts for more, since scores have longer tails than normal.
 _TAIL_FACTOR = 1.5
+
+# With columns, a point adds this to a chance, so that a bot plays on in a game that is decided.
+_LEAN = 1e-5
 
 # The most steps of an exact solve, as `Duel.within` counts them. Under the Scandinavian rules the
 # first covers five boxes each, and is for one position. The second covers four, for whole games.
@@ -54,7 +70,10 @@ class Risk:
         rules = table.rules
         self._variances: Floats = read_only(np.zeros(0, np.float32))
         self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
-        if len(table.arrays.values) <= _MOST_VARIANCES:
+        if rules.grid:
+            (cards,) = engine.play(rules, [table], 0, np.arange(_VARIANCE_GAMES))
+            self._box_variance = float(cards.total().var()) / len(rules.boxes)
+        elif len(table.arrays.values) <= _MOST_VARIANCES:
             self._variances, self._box_variance = read_only(variances_for(rules)), 0.0
 
     def state_variances(self, between_turns: Positions) -> Floats:
@@ -65,6 +84,10 @@ class Risk:
     def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
         """The actions most likely to beat a score with the mean `needed` and this `variance`."""
         rules = self._table.rules
+        if isinstance(self._table, ColumnTable):
+            chances = self._table.action_values(at, self.worth(at, needed, variance, _LEAN))
+            chances[:, : first_box_action(rules) * (not rolling)] = -np.inf
+            return best_actions(rules, chances)[0]
         goal = self.goal(at, needed, variance, as_chances=False, rolling=rolling)
         return best_actions(rules, goal_values(rules, goal, rolling=rolling))[0]
 
@@ -83,8 +106,20 @@ class Risk:
 
         return Goal(at, evaluate)
 
+    def worth(self, at: Positions, needed: Floats, variance: Floats, lean: float = 0) -> Worth:
+        """With columns, the chance of beating such a score, plus `lean` for each point."""
+        spread = np.sqrt(variance + (self._open_boxes(at) - 1) * self._box_variance + 0.005)
+
+        def chances(points: Floats, rows: Ints) -> Floats:
+            is_legal = np.isfinite(points)
+            margins = np.where(is_legal, points, 0).T - needed[rows]
+            found = normal_chance(margins / spread[rows]) + lean * margins
+            return np.where(is_legal, found.T, -np.inf).astype(np.float32)
+
+        return chances
+
     def _open_boxes(self, at: Positions) -> Floats:
-        return len(self._table.rules.boxes) - np.bitwise_count(at.filled).astype(np.float64)
+        return len(self._table.rules.boxes) - filled_counts(at).astype(np.float64)
 
 
 @lru_cache(maxsize=2)
@@ -102,7 +137,7 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
     actions = np.empty(len(rows), np.intp)
     if is_early.any():
         at = take_rows(cards.positions, rows[is_early])
-        actions[is_early] = optimal_actions(table, at, rolling=rolling)
+        actions[is_early] = table.optimal_actions(at, rolling=rolling)
     for wanted, choose in ((~is_early & ~is_late, _by_outlook), (is_late, _by_distributions)):
         if wanted.any():
             actions[wanted] = choose(table, cards, decision.opponents, rows[wanted], rolling)
@@ -111,13 +146,15 @@ def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> 
 
 def _most_turns_left(decision: Decision) -> Ints:
     """[row]: the most turns that any player has left after the present one."""
-    played = [np.bitwise_count(one.positions.filled[decision.rows]) for one in decision.opponents]
+    played = [filled_counts(one.positions)[decision.rows] for one in decision.opponents]
     most_left: Ints = len(decision.rules.boxes) - np.min([decision.turns, *played], axis=0)
     return most_left
 
 
 @lru_cache(maxsize=8)
 def endgame_turns(rules: Rules) -> int:
+    if rules.grid:
+        return -1
     return max(int(np.sum(bytes_by_turns(rules) <= _ENDGAME_BYTES)) - 1, 1)
 
 
@@ -126,7 +163,7 @@ def outlook(table: ValueTable, opponents: Sequence[Cards], rows: Ints) -> tuple[
     means, variances = np.empty((2, len(rows), len(opponents)))
     for index, cards in enumerate(opponents):
         at = take_rows(cards.positions, rows)
-        means[:, index] = cards.scored[rows] + table.arrays.values[table.find_states(at)]
+        means[:, index] = cards.scored[rows] + table.state_values(at)
         variances[:, index] = risk_of(table).state_variances(at)
     return means, variances
 
@@ -175,7 +212,15 @@ def _normal_goal(
     return risk_of(table).goal(at, needed, variance, as_chances=True, rolling=rolling)
 
 
-def win_goals(
+def _normal_worth(table: ColumnTable, decision: Decision) -> Worth:
+    """With columns, what takes the place of `_normal_goal`."""
+    assert decision.cards
+    mean, variance = highest_of_normals(*outlook(table, decision.opponents, decision.rows))
+    needed = mean - decision.cards.scored[decision.rows]
+    return risk_of(table).worth(decision.positions, needed, variance)
+
+
+def _win_goals(
     table: ValueTable, decision: Decision, *, rolling: bool, halves_ties: bool = False
 ) -> Iterator[tuple[Bools, Goal]]:
     """The rows of a decision that are at each stage, with the goal that estimates their share."""
@@ -190,22 +235,32 @@ def win_goals(
 
 def estimated_shares(table: ValueTable, decision: Decision, *, rolling: bool) -> Floats:
     """[row, action]: an estimate of the share of the win, laid out as by `goal_values`."""
+    if isinstance(table, ColumnTable):
+        return table.action_values(decision.positions, _normal_worth(table, decision))
     shares = np.empty((len(decision), action_count(table.rules)), np.float32)
-    for wanted, goal in win_goals(table, decision, rolling=rolling):
+    for wanted, goal in _win_goals(table, decision, rolling=rolling):
         shares[wanted] = goal_values(table.rules, goal, rolling=rolling)
     return np.minimum(shares, 1)
 
 
 def win_values(table: ValueTable, decision: Decision, moves: Ints) -> MoveValues:
     """Like `table.evaluate_moves`, but in estimated shares of the win."""
-    shares = estimated_shares(table, decision, rolling=decision.kind == "hold")
-    holds, boxes = np.split(shares, [first_box_action(table.rules)], axis=1)
-    rows, hand, hands = np.arange(len(moves)), decision.positions.hand, hands_of(table.rules.dice)
-    if decision.kind == "box":
-        return MoveValues(boxes[rows, moves], boxes.argmax(axis=1), boxes.max(axis=1))
-    holds[:, -1] = boxes.max(axis=1)  # holding every die
-    best = hands.lattice.hold_of[hand, holds.argmax(axis=1)]
-    return MoveValues(holds[rows, hands.pattern_of[hand, moves]], best, holds.max(axis=1))
+    shares = estimated_shares(table, decision, rolling=decision.kind != "box")
+    return compared_moves(decision, shares, moves)
+
+
+def win_luck(
+    table: ValueTable, start: Decision, announced: Ints, held: Ints, rolled: Ints
+) -> Floats:
+    """`turn_luck` in estimated shares of the win, for turns whose first decision was `start`."""
+    if isinstance(table, ColumnTable):
+        return table.turn_luck(
+            start.positions, announced, held, rolled, _normal_worth(table, start)
+        )
+    found = np.empty((len(start), 2))
+    for rows, goal in _win_goals(table, start, rolling=True, halves_ties=True):
+        found[rows] = turn_luck(start.rules, goal, held[rows], rolled[rows])
+    return found
 
 
 def move_shares(
@@ -215,8 +270,10 @@ def move_shares(
     assert decision.cards
     rules, (other, *more) = table.rules, decision.opponents
     own = decision.cards.standing(decision.rows)
-    if more and not _most_turns_left(decision)[0]:
-        known: Floats | None = _last_endings(decision)
+    if rules.grid:
+        known: Floats | None = None
+    elif more and not _most_turns_left(decision)[0]:
+        known = _last_endings(decision)
     else:
         saved = max(int(own.at.rolls_left[0]) - rules.rerolls(), 0)
         players = _as_key(own, saved), _as_key(other.standing(decision.rows), None)
@@ -235,9 +292,9 @@ def _last_endings(decision: Decision) -> Floats:
     assert decision.cards
     rules, table, (row,) = decision.rules, lay_out(decision.rules), decision.rows
     points, is_upper = table.entry_points, rules.upper_faces.repeat(np.diff(table.first_entry)) > 0
-    has_bonus = decision.positions.upper[0] + points * is_upper >= rules.bonus_threshold
+    bonuses = paid_by(rules.bonus, decision.positions.upper[0] + points * is_upper)
     extras = np.arange(table.lives)[:, None] * rules.extra_yatzy
-    totals = decision.cards.scored[row] + points + has_bonus * rules.bonus_points + extras
+    totals = decision.cards.scored[row] + points + bonuses + extras
     others = np.array([cards.total()[row] for cards in decision.opponents])
     ties = np.sum(totals[None, :, :, None] == others, axis=3)
     return np.asarray((totals >= others.max()) / (1 + ties))
@@ -257,7 +314,7 @@ def _exact_endings(
     standings = []
     for total, *values in (mover, waiting):
         at = Positions.blank(1)
-        for column, value in zip(at, values, strict=True):
+        for column, value in zip(at, values, strict=False):
             column[0] = value
         standings.append(Standing(at, np.array([total])))
     duel = Duel.within(rules, *standings, most_steps=most_steps)

@@ -40,8 +40,11 @@ def column_types(rules: Rules, *, match: bool, adjusted: bool) -> dict[str, type
     """The columns after `strategy`, in order."""
     types: dict[str, type[np.generic]] = {"game": np.int64}
     types |= dict.fromkeys(("player", "seat") if match else (), np.int16)
-    types |= {"total": np.int32, **dict.fromkeys(("upper_total", "bonus", *rules.boxes), np.int16)}
-    types |= {"extra_yatzy": np.int16} if rules.extra_yatzy else {}
+    types |= {"total": np.int32}
+    types |= dict.fromkeys(() if rules.grid else ("upper_total", "bonus"), np.int16)
+    types |= dict.fromkeys(rules.boxes, np.int16)
+    types |= dict.fromkeys(rules.grid.term_names if rules.grid else (), np.int32)
+    types |= {"extra_yatzy": np.int32 if rules.grid else np.int16} if rules.extra_yatzy else {}
     return types | ({ADJUSTED_WINS if match else "regret": np.float64} if adjusted else {})
 
 
@@ -270,10 +273,13 @@ def _facts(cards: Cards) -> dict[str, NDArray[Any] | int]:
     facts: dict[str, NDArray[Any] | int] = {
         "game": cards.numbers,
         "total": cards.total(),
-        "upper_total": cards.positions.upper,
-        "bonus": cards.bonus(),
+        **(
+            cards.terms()
+            if cards.rules.grid
+            else {"upper_total": cards.positions.upper, "bonus": cards.bonus()}
+        ),
         **dict(zip(cards.rules.boxes, cards.written, strict=True)),
     }
     if cards.rules.extra_yatzy:
-        facts["extra_yatzy"] = cards.scored - cards.written.sum(axis=0, dtype=np.int32)
+        facts["extra_yatzy"] = cards.extra_yatzys()
     return facts

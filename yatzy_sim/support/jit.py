@@ -15,7 +15,7 @@ import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import cache_folder, check_writable
@@ -40,6 +40,7 @@ KERNEL_SOURCES = sorted({path for pattern in _PATTERNS for path in _PACKAGE.glob
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in KERNEL_SOURCES))
 
 lowest_bit: Callable[[int], int] = trailing_zeros
+zeros_in_front: Callable[[int], int] = leading_zeros
 
 # Casting an argument to int64 stops numba from compiling a version for each literal or int width.
 plain_int = cast(Callable[[Any], int], np.int64)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import get_state
 
 from yatzy_sim.bots.views import POSITION
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.misspelt_boxes import misspelt_boxes
 from yatzy_sim.support.arrays import Ints
@@ -114,7 +115,11 @@ def warn_of_faults(setup: Setup, indexes: Iterable[int], unrepeatable: Iterable[
             f"and draw from view.rng or views.random(k). {ROUNDING_ADVICE}",
             stacklevel=2,
         )
-    entrants = (setup.entrants[index] for index in indexes)
+    entrants, rules = [setup.entrants[index] for index in indexes], setup.rules
+    cached = (one for one in entrants if one.kind is BotKind.CACHED and rules.grid)
+    for name in dict.fromkeys(one.label or one.bot_name for one in cached):
+        why = f"{rules.name} has {rules.complication}"
+        log.warning(f"Note: {name} plays without `cache_moves`, because {why}.")
     for name, source in {one.label or one.bot_name: one.source for one in entrants}.items():
         for asked, meant in misspelt_boxes(source.python_code(), setup.rules).items():
             warnings.warn(
@@ -139,10 +144,10 @@ def note_solitaire(readers: Iterable[tuple[Entrant, set[str]]]) -> None:
         )
 
 
-def suggest_caching(readers: Iterable[tuple[Entrant, set[str]]]) -> None:
+def suggest_caching(rules: Rules, readers: Iterable[tuple[Entrant, set[str]]]) -> None:
     """Of bots that played alone, each with what it read, name those that could cache moves."""
     bots = (one for one, reads in readers if one.kind is BotKind.PLAIN and reads <= set(POSITION))
-    if names := dict.fromkeys(bot.label or bot.bot_name for bot in bots):
+    if (names := dict.fromkeys(bot.label or bot.bot_name for bot in bots)) and not rules.grid:
         log.info(
             f"{', '.join(names)} {'reads' if len(names) == 1 else 'read'} only the position: for "
             "more speed in long runs, put `cache_moves = True` in the class."

@@ -15,11 +15,10 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.engine import Watcher
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.limits import MAX_GAMES
-from yatzy_sim.game.state import Cards, Decision
-from yatzy_sim.solver.goals import turn_luck
+from yatzy_sim.game.state import Cards, Decision, filled_counts
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.value_table import Regrets, ValueTable
-from yatzy_sim.solver.winning import win_goals
+from yatzy_sim.solver.winning import win_luck
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import win_shares
 from yatzy_sim.workers.context import Group, JobContext, Setup, place_of
@@ -109,23 +108,21 @@ class WinLuck:
         lattice = hands_of(decision.rules.dice).lattice
         if self._start is None:
             self._start, shape = decision, (2, len(rows), at.rolls_left.max() + 1)
+            self._announced = moves if decision.kind == "announce" else at.announced
             self._held, self._rolled = np.zeros(shape, np.uint16)
             self._held[rows, at.rolls_left] = len(lattice.more) - 1  # nothing
         self._rolled[rows, at.rolls_left] = at.hand
         if decision.kind == "hold":
             rolls_on = moves >= lattice.hands
             self._held[rows[rolls_on], at.rolls_left[rolls_on] - 1] = moves[rolls_on]
-        else:
+        elif decision.kind == "box":
             self._add_turn(self._start)
             self._start = None
 
     def _add_turn(self, start: Decision) -> None:
         place, columns = place_of(start), start.games - self._first
-        found = np.empty((len(start), 2))
-        for rows, goal in win_goals(
-            self._table, self._handicapped(start), rolling=True, halves_ties=True
-        ):
-            found[rows] = turn_luck(start.rules, goal, self._held[rows], self._rolled[rows])
+        path = self._announced, self._held, self._rolled
+        found = win_luck(self._table, self._handicapped(start), *path)
         (before, luck), others = found.T, self._shares[:, columns]
         others[place] = 0
         others /= others.sum(axis=0)
@@ -140,7 +137,7 @@ class WinLuck:
         assert start.cards
 
         def lowered(seats_later: int, cards: Cards) -> Cards:
-            turns = len(start.rules.boxes) - int(cards.positions.filled[0]).bit_count()
+            turns = len(start.rules.boxes) - int(filled_counts(cards.positions)[0])
             handicap = self._handicaps[(place_of(start) + seats_later) % len(self._handicaps)]
             scored = cards.scored - round(handicap * (turns - (seats_later == 0)))
             return cards.moved(cards.positions, cards.last_roll_counters, scored)

@@ -27,7 +27,7 @@ from yatzy_sim.bots.errors import InconsistentMoveError
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.state import take_rows
+from yatzy_sim.game.state import take_rows, term_totals
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import BotKind, Entrant
@@ -121,15 +121,16 @@ def exact(
     """
     check_type(max_minutes, Real, "max_minutes", "a number")
     rules, entrant = load_rules(rules), enter(strategy, plugins, timeout)
+    rules.check_simple("`exact` cannot evaluate a bot on")
     if entrant.kind is BotKind.PROGRAM:
         raise refusal(entrant.name, "it is a program, which is sent more than the position")
     states, by_state = _final_states(entrant, rules, JobOptions(jobs, timeout), max_minutes)
 
-    earned, lengths = states.upper >= rules.bonus_threshold, np.diff(by_state.start)
-    offsets = by_state.lowest + earned * rules.bonus_points - by_state.start[:-1]
+    bonuses, lengths = term_totals(rules, states), np.diff(by_state.start)
+    offsets = by_state.lowest + bonuses - by_state.start[:-1]
     final_scores = np.arange(len(by_state.chances)) + offsets.repeat(lengths)
     chances = np.bincount(final_scores, by_state.chances)
-    bonus_rate = float(by_state.chances[earned.repeat(lengths)].sum())
+    bonus_rate = float(by_state.chances[bonuses.repeat(lengths) > 0].sum())
     scores = np.arange(len(chances))
     mean = float(chances @ scores)
     return Distribution(
@@ -243,7 +244,7 @@ def _next_turn(
     next_filled = class_filled[:, None] | 1 << np.arange(len(rules.boxes))
     sets, set_indexes = np.unique(next_filled, return_inverse=True)
     lives, saved_counts = int(endings.live.max()) + 1, int(endings.saved.max()) + 1
-    shape = (len(sets), lives, saved_counts, rules.bonus_threshold + 1)
+    shape = (len(sets), lives, saved_counts, rules.highest_threshold + 1)
     next_set = set_indexes.reshape(next_filled.shape)[endings.state, endings.box]
     links = Links(
         state_class=classes,

@@ -214,7 +214,7 @@ def class_count(rules: Rules, reads_upper: bool) -> int:
 
 def _class_states(rules: Rules, reads_upper: bool, sets: Ints | None = None) -> Positions:
     """One state of each class. With `sets`, only those that have these sets of boxes filled."""
-    return reachable_states(rules if reads_upper else replace(rules, bonus_threshold=0), sets)
+    return reachable_states(rules if reads_upper else replace(rules, bonus=()), sets)
 
 
 def distribution_cost(rules: Rules) -> tuple[float, float]:

@@ -98,17 +98,18 @@ def bonus_losses(
 def habits_in(
     mistakes: PairTotals,
     games: int,
+    rules: Rules,
     samples: Sequence[Sample],
     table: ValueTable,
     without_bonus: ValueTable | None,
 ) -> list[Habit]:
-    """The habits, the costliest first. The samples show when they happen."""
+    """The habits, the costliest first. The samples, if there are any, show when they happen."""
     evidence = {one.kind: _Evidence(one, mistakes, table, without_bonus) for one in samples}
     habits = []
     for cells in mistakes.grouped(_habit_key):
-        of_kind = evidence["hold" if cells[0].first.verb == "hold" else "box"]
-        when, share, cases = of_kind.study(cells)
-        examples = [_example(of_kind.rules, case) for case in cases or [cells[0].case]]
+        of_kind = evidence.get("hold" if cells[0].first.verb == "hold" else "box")
+        when, share, cases = of_kind.study(cells) if of_kind else (ANY_TIME, 1.0, [])
+        examples = [_example(rules, case) for case in cases or [cells[0].case]]
         loss, times = sum(cell.points for cell in cells), sum(cell.times for cell in cells)
         figures = loss / games, times / games, when, share, examples
         habits.append(Habit(_habit_text(cells), *figures))
@@ -302,6 +303,7 @@ def _box_text(cells: list[Cell]) -> str:
     *others, last = dict.fromkeys(cell.second.what for cell in better)
     named = f"{', '.join(others)} or {last}" if others else last
     is_all = {cell.second.what for cell in cells} == {*others, last}
-    verb = "scratches" if top.first.verb == "scratch" else "uses"
+    verb = {"scratch": "scratches", "score": "uses", "announce": "announces"}[top.first.verb]
+    named = f"announcing {named}" if top.first.verb == "announce" else named
     when = " when" if is_all else ", chiefly when"
     return f"{verb} {top.first.what}{when} {named} is better"

@@ -16,7 +16,7 @@ from yatzy_sim.analysis.review.habits import (
     habits_against,
     habits_in,
 )
-from yatzy_sim.analysis.review.result import DECISIONS, Review
+from yatzy_sim.analysis.review.result import DECISIONS, Review, decisions_of
 from yatzy_sim.analysis.review.suggestions import Suggestion, most_trial_games, suggest
 from yatzy_sim.cheat_sheets.rule_search import Recorder, Sample, affordable
 from yatzy_sim.coach.game_file import (
@@ -151,7 +151,7 @@ def review_entrant(
         if is_asked_for and not is_timed and chunk.seconds > _TIMED_SECONDS:
             is_timed = True
             seconds = chunk.seconds / len(chunk.games) / workers.threads
-            trial_games = 0 if opponents else most_trial_games(rules, games)
+            trial_games = 0 if opponents or rules.grid else most_trial_games(rules, games)
             _tell_if_slow(games - played + trial_games, seconds)
 
     try:
@@ -165,7 +165,7 @@ def review_entrant(
             reads = warn_about_bot(workers, 0, games)
             if not opponents:
                 note_solitaire([(entrant, reads)])
-            if is_asked_for and totals.by_turn.any() and not opponents:
+            if is_asked_for and totals.by_turn.any() and not (opponents or rules.grid):
                 suggestions = suggest(workers, _samples(totals, rules), games)
     except KeyboardInterrupt:
         if not (is_asked_for and played):
@@ -258,7 +258,10 @@ def _review_of(
         worst = habits_against(totals.mistakes, games, np.concatenate(totals.leads), rules)
     else:
         without_bonus = _table_without_bonus(rules)
-        worst = habits_in(totals.mistakes, games, _samples(totals, rules), table, without_bonus)
+        worst = habits_in(
+            totals.mistakes, games, rules, _samples(totals, rules), table, without_bonus
+        )
+    kinds = decisions_of(rules)
     ci95 = loss_ci95(games, totals.by_turn.sum(), totals.squared_loss) / SHOWN_TIMES[measure]
     return Review(
         name=name,
@@ -269,9 +272,9 @@ def _review_of(
         optimum=table.expected_score if measure == "points" else None,
         loss=float(by_turn.sum()),
         ci95=float(ci95) if games > 1 else None,
-        by_decision=dict(zip(DECISIONS, by_turn.sum(axis=0).tolist(), strict=True)),
+        by_decision=dict(zip(kinds, by_turn.sum(axis=0).tolist(), strict=True)),
         by_turn=by_turn.sum(axis=1).tolist(),
-        by_turn_and_decision=[dict(zip(DECISIONS, turn, strict=True)) for turn in by_turn.tolist()],
+        by_turn_and_decision=[dict(zip(kinds, turn, strict=True)) for turn in by_turn.tolist()],
         by_box=dict(zip(rules.boxes, (totals.by_box / divisor).tolist(), strict=True)),
         worst=worst,
         bonus_loss=totals.bonus_loss / games if without_bonus else None,
@@ -283,7 +286,9 @@ class _Totals:
     """The sums over games that a review is made from."""
 
     def __init__(self, rules: Rules) -> None:
-        self.by_turn = np.zeros((len(rules.boxes), len(DECISIONS)))  # [turn - 1, kind of decision]
+        self.by_turn = np.zeros(
+            (len(rules.boxes), len(decisions_of(rules)))
+        )  # [turn - 1, kind of decision]
         self.by_box = np.zeros(len(rules.boxes))
         self.mistakes = PairTotals(rules)  # marked if due to the bonus, or if made when behind
         self.recorder = Recorder(affordable(rules, _SAMPLE_GAMES))
@@ -296,9 +301,9 @@ class _Totals:
 
 
 def _table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | None:
-    """The table of the same rules without their bonus; None if they have none, or no table."""
-    plain = replace(rules, bonus_threshold=0, bonus_points=0)
-    return table_if_any(plain, jobs=jobs) if rules.bonus_points else None
+    """The table of the same rules without their bonus, if they have one bonus and a table."""
+    has_one_bonus = rules.bonus and not rules.grid
+    return table_if_any(replace(rules, bonus=()), jobs=jobs) if has_one_bonus else None
 
 
 class _Reviewed(NamedTuple):
@@ -343,16 +348,18 @@ class _TotalsWatcher:
         self.sums[decision.games - self._first] += losses
         if decision.kind == "hold":
             kinds = np.minimum(decision.rolls_made, 2) - 1  # their indexes in DECISIONS
+        elif decision.kind == "announce":
+            kinds = np.full(len(moves), DECISIONS.index("announcement"))
         else:
             kinds = np.full(len(moves), DECISIONS.index("box"))
             totals.by_box += np.bincount(moves, losses, len(totals.by_box))
-        cells = (decision.turns.astype(np.intp) - 1) * len(DECISIONS) + kinds
+        cells = (decision.turns.astype(np.intp) - 1) * totals.by_turn.shape[1] + kinds
         sums = np.bincount(cells, losses, totals.by_turn.size)
         totals.by_turn += sums.reshape(totals.by_turn.shape)
         if not self.finds_habits:
             return
         is_for_points = self._judge.measure == "points"
-        if is_for_points:
+        if is_for_points and not decision.rules.grid:  # rules of thumb know only one column
             totals.recorder(decision, moves)
         if (wrong := np.flatnonzero(losses > ROUNDING)).size:
             mistakes = replace(decision, rows=decision.rows[wrong])

@@ -15,7 +15,11 @@ from yatzy_sim.runs.measure import SHOWN_TIMES, Measure, against_text, figure_te
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals
 
-DECISIONS = ("first_hold", "later_holds", "box")
+DECISIONS = ("first_hold", "later_holds", "box", "announcement")
+
+
+def decisions_of(rules: Rules) -> tuple[str, ...]:
+    return DECISIONS if rules.announces else DECISIONS[:-1]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,12 +37,13 @@ class Review(Printable):
         optimum: The expected score of optimal play, or None against opponents.
         loss: What its moves lost against the best ones.
         ci95: Half the width of the 95% interval of `loss`, or None after one game.
-        by_decision: The loss by "first_hold", "later_holds" and "box".
+        by_decision: The loss by "first_hold", "later_holds", "box" and, if the rules have any,
+            "announcement".
         by_turn: The loss by turn. `by_turn_and_decision` splits each turn's loss by decision.
         by_box: What choosing each box wrongly costs. It adds up to `by_decision["box"]`.
         worst: Every habit, the costliest first.
         bonus_loss: The part of `loss` that the same moves would not lose if there were no bonus,
-            or None if the rules have no bonus.
+            or None if the rules have no bonus, or have columns.
         suggestions: Up to three rules to put in front of the bot's own.
         by_game: For a person, the `file`, the `total` and the `loss` of each game, and whether it
             is `finished`. Examples number the games from 1, in this order.
@@ -167,10 +172,10 @@ class Review(Printable):
     def _breakdown(self) -> TextTable:
         def cells(losses: list[tuple[str, float]]) -> list[list[str]]:
             lines = [[name, self.loss_text(loss).rjust(6)] for name, loss in losses]
-            return lines + [["", ""]] * (max(len(self.by_turn), len(DECISIONS)) - len(lines))
+            return lines + [["", ""]] * (max(len(self.by_turn), len(self.by_decision)) - len(lines))
 
         by_box = sorted(self.by_box.items(), key=lambda entry: -entry[1])
-        kinds = ["box"] if self.boxes_only else DECISIONS
+        kinds = ["box"] if self.boxes_only else list(self.by_decision)
         columns = (
             cells([(kind.replace("_", " "), self.by_decision[kind]) for kind in kinds]),
             cells([(f"turn {turn}", loss) for turn, loss in enumerate(self.by_turn, 1)]),

@@ -1,9 +1,11 @@
 // The score card: a column for each player, and a preview in each box that the dice may go in.
 
 import { make } from "./dom.js";
+import { grid } from "./grid.js";
 import { badge, playerName } from "./pieces.js";
 
 export function card(game) {
+  if (game.facts.titles) return grid(game, rulesButton(game));
   const { boxes, players, turn, bonus, has_extra_yatzy, has_saved_rolls } = game.facts;
   const cell = (tag, place) => `${tag}.${place === turn?.seat && players[1] ? "current" : ""}`;
   const sums = (look, title, figure) =>
@@ -32,8 +34,8 @@ export function card(game) {
       "tbody",
       {},
       rows(true),
-      bonus !== 0 && sums("sum", "Upper total", (player) => player.upper_total),
-      bonus !== 0 && sums("sum", `Bonus ${bonus[0]} at ${bonus[1]}`, bonusFigure),
+      bonus !== "" && sums("sum", "Upper total", (player) => player.upper_total),
+      bonus !== "" && sums("sum", `Bonus ${bonus}`, bonusFigure),
       rows(false),
       has_extra_yatzy && sums("sum", "Extra Yatzys", (player) => player.extra_yatzy),
       sums("total", "Total", (player) => player.total),
@@ -83,7 +85,7 @@ function pointsIn(boxes, box) {
 }
 
 function bonusFigure({ bonus, lead, pace }) {
-  if (lead == null) return make(`span.${bonus ? "" : "muted"}`, { title: pace }, bonus);
+  if (lead == null || bonus) return make(`span.${bonus ? "" : "muted"}`, { title: pace }, bonus);
   const attributes = { title: pace, role: "img", "aria-label": pace };
   const side = lead < 0 ? "behind" : "ahead";
   return make(`span.lead.${side}`, attributes, lead ? `${Math.abs(lead)} ${side}` : "on pace");

@@ -15,7 +15,7 @@ export function ending(game) {
   const reviewed = ranked.filter(([, result]) => !result.is_bot || result.worst.length);
   const note = optimum
     ? `Each score is the ${optimum.toFixed(1)} that optimal play averages, less what the decisions cost, plus luck.`
-    : "The moves are not evaluated without the table of these rules. `yatzy-sim solve` builds it.";
+    : `The moves are not evaluated, because ${game.facts.no_table_reason}.`;
   return make(
     "div.ending",
     {},

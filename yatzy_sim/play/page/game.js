@@ -22,6 +22,7 @@ export class Game extends Screen {
   typed = []; // the faces of a real roll, as far as they are entered
   isStuck = false;
   showsRules = false;
+  shownSeat = null; // with columns, whose card has been asked for
   #busy = false;
   #keysWaiting = []; // the next real roll, if it is typed while the server is still answering
   #undosWaiting = 0;
@@ -53,7 +54,8 @@ export class Game extends Screen {
   }
 
   get canRoll() {
-    return this.facts.turn?.rolls_left > 0 && this.dice.some((die) => !die.held);
+    const { turn } = this.facts;
+    return turn?.rolls_left > 0 && !turn.must_announce && this.dice.some((die) => !die.held);
   }
 
   get hold() {
@@ -121,6 +123,12 @@ export class Game extends Screen {
 
   toggleRules() {
     this.showsRules = !this.showsRules;
+    this.draw();
+  }
+
+  showCard(seat) {
+    this.shownSeat = seat;
+    noteChange();
     this.draw();
   }
 
@@ -261,11 +269,14 @@ export class Game extends Screen {
   #accept(facts) {
     if (this.hasLeft) return;
     const [isFirst, isNew] = [!this.facts, facts.version !== this.facts?.version];
+    // An announcement leaves the dice on the table as they are.
+    const keepsDice =
+      facts.version === this.facts?.version + 1 && facts.turn?.announced && facts.turn.roll === 1 && this.facts.turn?.announceable.length > 0;
     this.facts = facts;
     if (isNew) {
       const entered = isFirst && recall(`turn ${this.key}`);
-      this.layDice();
-      this.typed = [];
+      if (!keepsDice) this.layDice();
+      [this.typed, this.shownSeat] = [[], null];
       if (entered?.version === facts.version)
         [this.dice, this.typed] = [entered.dice, entered.typed];
       // The focus must not rest on a box, where the next Enter would score the new dice.
@@ -291,10 +302,10 @@ export class Game extends Screen {
   }
 
   #header() {
-    const { rules_name, turn, boxes, best, has_table } = this.facts;
+    const { rules_name, turn, rounds, titles, best, has_table } = this.facts;
     const save = { href: `${this.path}/game.txt`, download: "yatzy-game.txt", "data-key": "save" };
-    return header(rules_name, { Round: turn && `${turn.round}/${boxes.length}`, Best: best }, [
-      has_table && guideLink({ game: this.key }, "Guide"),
+    return header(rules_name, { Round: turn && `${turn.round}/${rounds}`, Best: best }, [
+      has_table && !titles && guideLink({ game: this.key }, "Guide"),
       make("a", save, "Save"),
     ]);
   }

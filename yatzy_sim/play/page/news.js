@@ -3,7 +3,7 @@
 import { make } from "./dom.js";
 import { badge, moveWords, playerName, smallDice } from "./pieces.js";
 
-const TIP = "Click a die to hold it, and a row to score it. The coach's help sets no best score.";
+const TIP = "Click a die to hold it, and a box to score it. The coach's help sets no best score.";
 const KEYS =
   "Keys: 1 holds the leftmost die, 2 the next, and so on. R rolls, ↑ ↓ and Enter score, C asks the coach, and U undoes.";
 

@@ -30,6 +30,7 @@ export function playerName({ name }) {
 
 export function moveWords(move) {
   if (move.hold) return move.hold.length ? ["Keep ", smallDice(move.hold)] : "Roll all the dice";
+  if (move.announce) return `Announce ${move.label}`;
   const words = move.points ? `${move.points} in ${move.label}` : `Scratch ${move.label}`;
   return move.extra ? `${words}, and ${move.extra} extra` : words;
 }

@@ -101,7 +101,7 @@ export class Practice extends Game {
           "p",
           {},
           `Expect ${move.value.toFixed(1)} in the end. `,
-          move.hold && `The likeliest endings of the turn are: ${endings.join(", ")}. `,
+          endings.length > 0 && move.hold && `The likeliest endings of the turn are: ${endings.join(", ")}. `,
           move.bonus_chance != null && `The chance of the bonus is ${percent(move.bonus_chance)}.`,
         ),
       );

@@ -47,7 +47,8 @@ function choosing(game) {
     }),
   );
   const free = game.dice.filter((one) => !one.held).length;
-  const words = game.canRoll ? `Roll ${counted(free, "die", "dice")}` : "Choose a box";
+  const instead = turn.must_announce ? "Announce a box" : "Choose a box";
+  const words = game.canRoll ? `Roll ${counted(free, "die", "dice")}` : instead;
   const roll = button("primary", words, "r", game.canRoll, (click) => game.roll(click));
   const hints = button("", "Coach", "c", true, (click) => game.send(click, "hints"));
   return [
@@ -108,7 +109,8 @@ function coach(game) {
   const { hints } = game.facts;
   const isForWin = hints[0].win != null;
   const row = (hint, place) => {
-    const onclick = (click) => (hint.hold ? game.pick(hint.hold) : game.score(click, hint.box));
+    const event = { kind: hint.announce ? "announce" : "score", box: hint.box };
+    const onclick = (click) => (hint.hold ? game.pick(hint.hold) : game.send(click, "event", event));
     const cost = place ? signed(-hint.loss, 1) : "best";
     return make(
       "button.hint",
