@@ -42,7 +42,8 @@ class BonusPace(BatchStrategy):
     def announce(self, views: Views) -> Ints:
         rules, (goals, _) = views.rules, self._goals(views)
         needs_it = np.array([column.announce for column in rules.columns])
-        return np.where(needs_it[goals * len(rules.columns) // len(rules.boxes)], goals, -1)
+        is_safe = views.points[np.arange(len(views)), goals] > 0  # no other box could take a miss
+        return np.where(needs_it[goals // len(rules.one_column.boxes)] & is_safe, goals, -1)
 
     def choose_holds(self, views: Views) -> Bools:
         (goals, indices), (premiums, holds) = self._goals(views), self._tables(views.rules)

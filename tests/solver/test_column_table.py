@@ -64,12 +64,9 @@ def test_random_rules_have_the_oracles_optimum_and_optimal_play_has_no_regret(se
 
 @pytest.mark.parametrize("rules", ["tiny_three.toml", "tiny_up.toml"])
 def test_the_optimum_less_the_regret_is_a_weak_bots_mean(rules):
-    plain, adjusted = (
-        evaluate("greedy", rules=RULES / rules, games=40_000, luck_adjust=one)
-        for one in (False, True)
-    )
-    assert abs(plain.mean - adjusted.mean) < 2 * (plain.ci95 + adjusted.ci95)
-    assert adjusted.mean < solve(RULES / rules).expected_score - 1
+    found = evaluate("greedy", rules=RULES / rules, games=40_000, luck_adjust=True)
+    assert abs(found.mean - found.adjusted_mean) < 2 * (found.ci95 + found.adjusted_ci95)
+    assert found.adjusted_mean < solve(RULES / rules).expected_score - 1
 
 
 @pytest.mark.parametrize("rules", ["yamb", "triple", "balut", RULES / "half_balut.toml"])

@@ -59,7 +59,7 @@ def decision_at(
     cards.last_roll_counters[0] = turn * ROLL_COUNTERS_PER_TURN + cards.positions.rolls_left[0]
     kind: DecisionKind = "hold" if cards.positions.rolls_left[0] else "box"
     (may,), (must,) = announcers(rules, cards.positions)
-    if may and rolls_left >= rules.rerolls():
+    if may and cards.positions.rolls_left[0] >= rules.rerolls():
         kind = "announce"
     elif must:
         example = rules.boxes[announceable(rules, cards.positions).argmax()]

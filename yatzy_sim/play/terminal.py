@@ -103,9 +103,9 @@ class TerminalGame:
             dice = counted(self._rules.dice - len(game.held), "die", "dice")
             how = f"Roll {dice}, and type the faces"
         elif game.must_announce:
-            how = "Type announce and a [box], since no other is open"
+            how = "Type a [box] to announce it"
         elif game.announceable:
-            how = "Type dice to hold, roll, a box or announce BOX"
+            how = "Type dice to hold, roll, a (box), or a [box] to announce"
         elif game.view.rolls_left:
             how = "Type the dice to hold (as in 55), roll, or a box"
         else:
@@ -141,7 +141,7 @@ def read_move(text: str, view: View, announceable: Collection[str] = ()) -> Even
     """
     whole = plain_name(text)
     if whole in view.rules.box_indexes and not (whole.isdigit() and view.rolls_left):
-        return Event("score", box=_box(whole, view.rules, view.options))
+        return _chosen(_box(whole, view.rules, view.options), announceable)
     if view.rules.announces and (said := re.fullmatch(r"(?:a|announce|say)_(.+)", whole)):
         return Event("announce", box=_box(said[1], view.rules, announceable))
     if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
@@ -153,7 +153,12 @@ def read_move(text: str, view: View, announceable: Collection[str] = ()) -> Even
         return Event("hold", read_dice(word.replace("_", "")))
     if word != with_digits(whole):
         raise InputError("Type the faces to hold, as in: hold 55")
-    return Event("score", box=_box(whole, view.rules, view.options))
+    return _chosen(_box(whole, view.rules, view.options), announceable)
+
+
+def _chosen(box: str, announceable: Collection[str]) -> Event:
+    """A box that can be announced is only announced, since that leaves every choice open."""
+    return Event("announce" if box in announceable else "score", box=box)
 
 
 def _box(word: str, rules: Rules, options: Collection[str]) -> str:

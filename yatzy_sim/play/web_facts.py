@@ -150,11 +150,19 @@ def _turn(session: Session) -> Facts:
 
 def _announcing_note(game: SingleGame) -> str:
     if box := game.view.announced:
-        return f"Announced: {box_label(game.rules, box)}. The turn ends there."
+        return f"Announced: {_announced_label(game.rules, box)}. The turn ends there."
     if game.must_announce:
         return "Nothing else is open, so press Say in a box to announce it."
     is_new = game.announceable and game.view.turn == 1
     return "To announce a box, press its Say before you roll again." if is_new else ""
+
+
+def _announced_label(rules: Rules, box: str) -> str:
+    """A box's label, without its column if there is only one to announce in."""
+    if box and sum(column.announce for column in rules.columns) == 1:
+        rows = rules.one_column
+        return box_label(rows, rows.boxes[rules.boxes.index(box) % len(rows.boxes)])
+    return box_label(rules, box) or "nothing"
 
 
 def _yatzy_note(view: View) -> str:
@@ -210,5 +218,5 @@ def move_facts(rules: Rules, move: Choice) -> Facts:
     if isinstance(move, Hold):
         return {"hold": move.dice}
     if isinstance(move, Announce):
-        return {"announce": True, "box": move.box, "label": box_label(rules, move.box) or "nothing"}
+        return {"announce": True, "box": move.box, "label": _announced_label(rules, move.box)}
     return {"box": move.box, "label": box_label(rules, move.box), "points": move.points}
