@@ -53,8 +53,8 @@ WIDTH = 100
 
 TOPICS = {
     "Bot classes": "Strategy BatchStrategy ValueStrategy",
-    "What a bot sees": "View Opponent Views Opponents States",
-    "Rule sets": "load_rules Rules compare_rules RulesComparison",
+    "What a bot sees": "View ColumnTotals Opponent Views Opponents States",
+    "Rule sets": "load_rules Rules Column compare_rules RulesComparison",
     "The toolkit": "holds outcomes best_* plan_turn TurnPlan look_up_holds",
     "Optimal play": "advise Move solve Solution TargetSolution TwoPlayerSolution",
     "Tournaments": "tournament match sweep load_run Run rerun Rerun write_csv write_feedback",

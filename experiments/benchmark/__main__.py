@@ -8,6 +8,7 @@ import json
 import shlex
 import shutil
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -19,12 +20,16 @@ from experiments.benchmark.commands import Commands, check, check_mean, rounded
 from experiments.findings import HOUSE_RULES, KEEP_HIGH, hardware, save, section, table
 
 ROUNDS = 3
+YAMB_GAMES = 2_000_000
 
 RULE_LIST = KEEP_HIGH.with_name("rule_list.py")
 KEEP_HIGH_BATCH = KEEP_HIGH.with_name("keep_high_batch.py")
 PAR = KEEP_HIGH.parents[2] / "strategies" / "par.py"
 ROUGH_PAR = "par:patience=0.6,upper_patience=0.3,yatzy_patience=0.2,bonus_patience=0.2,spread=2"
 SAVED_ROLLS = HOUSE_RULES / "saved-rolls.toml"
+FREE_COLUMN = json.dumps(
+    {"extends": "yamb", "columns": dict.fromkeys(["down", "up", "announced"], False)}
+)
 ENDGAME = (
     *("25566", "--rolls-left", 2),
     *("--card", "open=ones+fives+sixes+full_house+yatzy,upper=27,total=120"),
@@ -74,6 +79,8 @@ def headline(commands: Commands, rounds: int) -> str:
         ("`keep-high` as a batch bot", 10_000_000, "keep-high", KEEP_HIGH_BATCH),
         ("`par`, a value bot", 5_000_000, "par", scratch / "par.py"),
     ]
+    yamb, on_yamb = "`greedy` on `yamb`, with 52 turns", ("tournament", "greedy", "--rules", "yamb")
+    commands.play("warm-up", 10_000, *on_yamb)
     for _, _, bot, spec in plays:
         commands.tournament("warm-up", 10_000, bot, spec)
     peers = []
@@ -89,6 +96,7 @@ def headline(commands: Commands, rounds: int) -> str:
             check_mean(bot, peer[bot])
         for name, games, bot, spec in plays:
             commands.tournament(name, games, bot, spec)
+        commands.play(yamb, YAMB_GAMES, *on_yamb)
 
     def row(label: str, name: str, peer: str) -> list[str]:
         theirs = [peer, commands.memory("peer")] if peer else ["", ""]
@@ -103,6 +111,13 @@ def headline(commands: Commands, rounds: int) -> str:
         row(f"{name}, {games:,} games", name, peer_rates.get(bot, ""))
         for name, games, bot, _ in plays
     ]
+    rows.append(
+        row(
+            f"{yamb}, {YAMB_GAMES:,} games",
+            yamb,
+            f"{peer_rates['optimal']}, optimal and Scandinavian",
+        )
+    )
     return table(["Work", "Time", "Games a second", "Memory", "yatzy-solver", "Its memory"], rows)
 
 
@@ -199,6 +214,10 @@ def other_commands(commands: Commands) -> list[str]:
     solved = commands.run(named("`solve --target 301`"), "solve", "--target", 301)
     check("chance of 301", solved["chance"], 0.0001)
     commands.play(named("`tournament reach`, 200,000 games"), 200_000, "tournament", "reach")
+    name = named("`solve` of Yamb with only its free column, 10 million states")
+    check(
+        "free column", commands.run(name, "solve", "--rules", FREE_COLUMN)["expected_score"], 0.001
+    )
     solved = commands.run(named("`solve --rules maxi`"), "solve", "--rules", "maxi")
     check("maxi", solved["expected_score"], 0.005)
     rows = [[name, commands.time(name), commands.memory(name)] for name in names]
@@ -207,7 +226,16 @@ def other_commands(commands: Commands) -> list[str]:
 
 def rule_sets(commands: Commands) -> list[str]:
     rows = []
-    for rules in ("scandinavian", "forced", "classic", "yahtzee", "yacht", SAVED_ROLLS, "maxi"):
+    for rules in (
+        "scandinavian",
+        "forced",
+        "classic",
+        "yahtzee",
+        "yacht",
+        "kismet",
+        SAVED_ROLLS,
+        "maxi",
+    ):
         row = [f"`{rules}`" if isinstance(rules, str) else "`scandinavian` with saved rolls"]
         for bot, (usual, with_saved_rolls) in BOT_GAMES.items():
             games = with_saved_rolls if rules in (SAVED_ROLLS, "maxi") else usual
@@ -216,6 +244,14 @@ def rule_sets(commands: Commands) -> list[str]:
             commands.play(name := f"{bot} on {rules}", games, *words, "--rules", rules)
             row.append(commands.rate(name))
         rows.append(row)
+    for rules, bot in product(("triple", "yamb", "balut"), ("greedy", "bonus-pace")):
+        commands.play("warm-up", 100, "tournament", bot, "--rules", rules)
+        commands.play(
+            f"{bot} on {rules}", BOT_GAMES[bot][0] // 5, "tournament", bot, "--rules", rules
+        )
+    for rules in ("triple", "yamb", "balut"):
+        rates = (commands.rate(f"{bot} on {rules}") for bot in ("greedy", "bonus-pace"))
+        rows.append([f"`{rules}`", *rates, "", ""])
     return [
         "### The built-in bots under every rule set",
         "Games a second, in runs of up to half a minute. `to-win` plays against `optimal`. Saved "

@@ -18,6 +18,7 @@ RIGHT = {
     "keep-high": 150.7042,
     "par": 246.3532,
     "rule-list": 224.0748,
+    "free column": 292.5062,
     "maxi": 496.633,
     "chance of 301": 0.13088,
     "endgame": 0.35682,

@@ -38,7 +38,7 @@ def value_bot(function):
 
 def rows_of(states):
     open_boxes = (tuple(compress(states.rules.boxes, row)) for row in states.open)
-    fields = states.bonus_needed, states.extra_yatzy_live, states.saved_rolls
+    fields = states.bonus_needed, states.upper_total, states.extra_yatzy_live, states.saved_rolls
     return list(zip(open_boxes, *(field.tolist() for field in fields), strict=True))
 
 
@@ -46,11 +46,17 @@ def row_of(rules, card, saved):
     """A state as `rows_of` gives it, worked out from a score sheet."""
     unfilled = [box for box in rules.definitions if box.name not in card]
     room = sum(box.face * rules.dice for box in unfilled)
-    needed = min(
-        max(rules.bonus_threshold - oracle.upper_total(rules.as_dict(), card), 0), room + 1
-    )
+    upper, steps = oracle.upper_total(rules.as_dict(), card), oracle.bonus_steps(rules.as_dict())
+    needed = min(next((step - upper for step in steps if step > upper), 0), room + 1)
+    upper = min(max(upper, min(steps, default=0) - room - 1), max(steps, default=0))
     live = bool(rules.extra_yatzy and card.get(rules.yatzy_box))
-    return tuple(box.name for box in unfilled), needed, live, saved if rules.saved_rolls else 0
+    return (
+        tuple(box.name for box in unfilled),
+        needed,
+        upper,
+        live,
+        saved if rules.saved_rolls else 0,
+    )
 
 
 def arbitrary(row):
@@ -64,7 +70,7 @@ def check_moves_are_optimal_for_any_values(rules):
     @cache
     def box_worth(filled, dice, rolls):
         card, worth = dict(filled), {}
-        for box, points in oracle.options(plain, card, dice, rolls == rules.rolls - 1).items():
+        for box, points in oracle.options(plain, card, dice, rules.rolls - rolls).items():
             after = card | {box: points}
             later = arbitrary(row_of(rules, after, rolls)) * (len(after) < len(rules.boxes))
             worth[box] = (

@@ -124,7 +124,7 @@ def test_version_and_list(cli):
     assert {"greedy", "bonus-pace", "optimal", "random", "to-win"} <= {
         bot["name"] for bot in listed["strategies"]
     }
-    assert len(listed["rules"]) == 6 and "face_ties: low|high = low" in cli("list").stdout
+    assert len(listed["rules"]) == 10 and "face_ties: low|high = low" in cli("list").stdout
 
 
 @pytest.mark.parametrize(

@@ -155,8 +155,8 @@ def check_read_back(rules):
         elif view.rolls_left and random.random() < 0.6:
             game.take(Event("hold", view.dice[: random.integers(rules.dice)]))
         else:
-            first_roll = game.decision.rolls_made[0] == 1
-            offers = oracle.options(rules.as_dict(), cards[seat], view.dice, first_roll)
+            roll = game.decision.rolls_made[0]
+            offers = oracle.options(rules.as_dict(), cards[seat], view.dice, roll)
             box = list(offers)[random.integers(len(offers))]
             extras[seat] += oracle.extra(rules.as_dict(), cards[seat], view.dice)
             cards[seat][box] = offers[box]

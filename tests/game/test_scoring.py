@@ -41,7 +41,7 @@ def test_hands_that_are_often_scored_wrongly(card, dice, scores):
 @pytest.mark.parametrize("card", built_in_names())
 def test_every_hand_in_every_box(card):
     rules = load_rules(card)
-    boxes = rules.as_dict()["boxes"].values()
+    boxes = [*rules.as_dict()["boxes"].values()] * (len(rules.columns) or 1)
     assert rules.points.tolist() == [
         [oracle.score(box, hand) for box in boxes] for hand in rules.hands
     ]

@@ -54,7 +54,12 @@ def test_the_regrets_are_those_of_moves():
         evaluate(Hashing(), games=8, rules=TINY, luck_adjust=True).adjusted_mean, abs=1e-3
     )
     observations, masks = gym.observe_moves(rows, TINY)
-    assert Hashing().choose_actions(observations, masks).tolist() == rows.action.tolist()
+    again = Hashing().choose_actions(observations, masks)
+    # Either of two equal dice may be kept, and the rows name the first.
+    assert (
+        np.where((again == 2) & (rows.die_1 == rows.die_2), 1, again).tolist()
+        == rows.action.tolist()
+    )
     assert rows.move.str.startswith("announce").sum() == 2 * 8
 
 

@@ -148,7 +148,7 @@ def test_chances_of_reaching_each_score(trio, drawn):
 
 
 def ci95_of(values):
-    return float(students_t(len(values))) * values.sem()
+    return float(students_t(len(values))) * values.sem() * (1.1 if len(values) < 5 else 1)
 
 
 def interval_of(share):

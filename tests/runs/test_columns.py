@@ -215,11 +215,14 @@ def test_a_review_counts_announcements_and_its_examples_can_be_pasted(cli):
         evaluate("greedy", games=300, rules=TINY, luck_adjust=True).adjusted_mean
     )
     for example in (habit.examples[0] for habit in found.worst):
-        if example.move != "announce nothing":
-            moves = json.loads(cli(*shlex.split(example.command)[1:], "--json").stdout)["options"]
-            losses = {one["words"]: one["loss"] for one in moves}
-            assert losses.get(example.move, example.loss) == pytest.approx(example.loss, abs=1e-4)
-            assert example.better == "announce nothing" or losses[example.better] < 1e-4
+        moves = json.loads(cli(*shlex.split(example.command)[1:], "--json").stdout)["options"]
+        losses = {one["words"]: one["loss"] for one in moves}
+        for silent, verbs in (("announce nothing", ("hold", "sc")), ("stop", "sc")):
+            losses[silent] = min(
+                (losses[one] for one in losses if one.startswith(verbs)), default=None
+            )
+        made = losses.get(example.move, losses["stop"])  # holding every die is not listed
+        assert made - losses[example.better] == pytest.approx(example.loss, abs=1e-4)
 
 
 @pytest.mark.parametrize("bots", [["optimal", "greedy"], ["to-win", "bonus-pace", "optimal"]])

@@ -20,11 +20,12 @@ BOTS = {
     for one in Registry().everything
     if one.origin == "built in" and one.name != "sheet"  # it needs a file, and has its own tests
 }
+SOLVED = [card for card in built_in_names() if card != "maxi" and not load_rules(card).grid]
 PLAYABLE = [
     (name, card)
     for name, bot in BOTS.items()
     for card in built_in_names()
-    if card != "maxi" or not (bot.needs_table or issubclass(bot, ValueStrategy))
+    if card in SOLVED or not (bot.needs_table or issubclass(bot, ValueStrategy))
     if name != "reach" or card in ("forced", "yacht")  # the others' tables are large
 ]
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
@@ -65,7 +66,11 @@ def test_it_plays_every_card_legally(name, card):
 @pytest.mark.parametrize(
     ("name", "card"),
     [
-        slow_unless(name != "to-win" or card in ("forced", "yacht"), name, card)
+        slow_unless(
+            card in ("forced", "yacht") or (name != "to-win" and not load_rules(card).grid),
+            name,
+            card,
+        )
         for name, card in PLAYABLE
         if "revision" in vars(BOTS[name])
     ],
@@ -105,7 +110,7 @@ def test_the_four_greedy_variants_have_their_known_means():
 @pytest.mark.parametrize("card", [slow_unless(card != "maxi", card) for card in built_in_names()])
 def test_bonus_pace_beats_every_greedy(card):
     pace, *greedy = (evaluate(bot, games=2_000, rules=card).mean for bot in ["bonus-pace", *GREEDY])
-    assert pace > max(greedy) + 20
+    assert pace > max(greedy) + (4 if card == "balut" else 20)
 
 
 def test_bonus_pace_passes_230():
@@ -113,7 +118,7 @@ def test_bonus_pace_passes_230():
     assert result.mean - result.ci95 > 230
 
 
-@pytest.mark.parametrize("card", [card for card in built_in_names() if card != "maxi"])
+@pytest.mark.parametrize("card", SOLVED)
 def test_par_comes_close_to_the_optimum(card):
     usual = card == "scandinavian"
     result = evaluate("par", games=5_000 if usual else 300, rules=card, luck_adjust=True)

@@ -320,7 +320,7 @@ class States(ReadOnly):
 
     @lazy
     def upper_total(self) -> Ints:
-        """(n,) the upper total, which tells steps apart. Totals with the same future are merged."""
+        """(n,) the upper total, to tell steps apart. One total stands for all with its future."""
         lowest = self.rules.bonus_threshold - self.upper_room - 1
         upper = positions_of(self._views).upper.astype(np.int32)
         return read_only(upper.clip(lowest, self.rules.highest_threshold))

@@ -48,6 +48,7 @@ class Column:
         return f"{what}{separator}{self.name}" if self.name else what
 
     def as_dict(self) -> dict[str, Any]:
+        """The column as a table of a rules file."""
         return {"order": self.order, "announce": self.announce, "times": self.times}
 
 

@@ -35,7 +35,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 # numba recompiles a kernel only when its own file changes, and misses changes to imported kernels,
 # constants and types. So each kernel's name gets a checksum of every file that it may import from.
 _PACKAGE = Path(__file__).parents[1]
-_PATTERNS = ("**/*kernels.py", "game/*.py", "solver/*.py", "support/arrays.py", "support/jit.py")
+_PATTERNS = ("**/*kernels.py", "game/*.py", "solver/**/*.py", "support/arrays.py", "support/jit.py")
 KERNEL_SOURCES = sorted({path for pattern in _PATTERNS for path in _PACKAGE.glob(pattern)})
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in KERNEL_SOURCES))
 
