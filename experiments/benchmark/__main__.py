@@ -17,6 +17,7 @@ from joblib import cpu_count
 
 from experiments.benchmark.call_timing import CALL_GAMES
 from experiments.benchmark.commands import Commands, check, check_mean, rounded
+from experiments.columns import FREE_COLUMN
 from experiments.findings import HOUSE_RULES, KEEP_HIGH, hardware, save, section, table
 
 ROUNDS = 3
@@ -27,9 +28,6 @@ KEEP_HIGH_BATCH = KEEP_HIGH.with_name("keep_high_batch.py")
 PAR = KEEP_HIGH.parents[2] / "strategies" / "par.py"
 ROUGH_PAR = "par:patience=0.6,upper_patience=0.3,yatzy_patience=0.2,bonus_patience=0.2,spread=2"
 SAVED_ROLLS = HOUSE_RULES / "saved-rolls.toml"
-FREE_COLUMN = json.dumps(
-    {"extends": "yamb", "columns": dict.fromkeys(["down", "up", "announced"], False)}
-)
 ENDGAME = (
     *("25566", "--rolls-left", 2),
     *("--card", "open=ones+fives+sixes+full_house+yatzy,upper=27,total=120"),

@@ -181,6 +181,7 @@ def test_a_view_prints_as_the_call_that_makes_it(announced):
         ("balut", "fours_2=4", "fours_2 cannot be filled while fours_1 is open"),
         ("yamb", "announced=ones_free", "announced=ones_free is impossible"),
         ("yamb", "open=ones_free,total=100", "has columns, so open does not say enough"),
+        ("yamb", "total=100", "has columns, so total does not say enough"),
         ("yamb", "ones=3", "Unknown box 'ones'"),
         (
             {"extends": "yamb", "columns": dict.fromkeys(["down", "up", "free"], False)},
@@ -244,3 +245,8 @@ def test_false_removes_a_column_the_difference_or_awards():
     assert not load_rules({"extends": "yamb", "columns": False, "difference": False}).grid
     assert not load_rules({"extends": "balut", "awards": False, "fields": False}).grid
     assert len(load_rules({"extends": "balut", "awards": {"total": False}}).awards) == 7
+
+
+def test_an_opponent_has_no_announcement():
+    with pytest.raises(InputError, match="Opponent 1: Only the player who is to move"):
+        View.of("12345", rules="yamb", opponents=["announced=none"])

@@ -38,7 +38,7 @@ def first_games(rules, **options):
 def test_a_policy_plays_the_same_games_as_a_bot_and_its_rewards_add_up(rules):
     rewards, totals = first_games(rules)
     assert totals.tolist() == evaluate(Hashing(), games=8, rules=rules).totals.tolist()
-    assert (rewards + load_rules(rules).lowest_score).tolist() == totals.tolist()
+    assert rewards.tolist() == totals.tolist()
 
 
 def test_with_opponents_who_announce():

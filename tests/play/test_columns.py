@@ -61,7 +61,7 @@ def test_a_rows_name_is_its_next_field(write):
 @pytest.mark.parametrize(
     ("turn", "message"),
     [
-        ("12555 keep 555 35555 fives announced", "now allow only ones_down"),
+        ("12555 keep 555 35555 fives announced", "fives_announced had to be announced"),
         ("12555 keep 555 35555 announce fives fives", "just after the first roll"),
         ("12555 announce fives_free fives free", "can only announce one of these: ones_announced"),
         ("12555 announce fives sixes announced", "now allow only fives_announced"),
@@ -82,7 +82,7 @@ def test_advice_follows_a_game_file_before_and_after_an_announcement(write):
 
 
 def test_a_game_on_the_server_is_saved_replayed_reviewed_and_practised(site, write):
-    table = site("optimal", "greedy", rules=[TINY])
+    table = site("optimal", "greedy", rules=[TINY], seed=0)
     table.start(ANNA, bot("optimal"), bot("greedy"), rules="tiny_three")
     while turn := table.facts()["turn"]:
         assert table.send("hints").json["hints"]
@@ -98,11 +98,11 @@ def test_a_game_on_the_server_is_saved_replayed_reviewed_and_practised(site, wri
     file = write("game.txt", table.client.get(f"{table.path}/game.txt").text)
     assert replay(file).totals == totals
     assert review(file, player="Anna").loss == pytest.approx(facts["ending"]["results"][0]["cost"])
-    position = table.client.get("/progress").json["practice"][0]
-    box = next(iter(table.client.get(f"/practice/{position}").json["turn"]["options"]))
-    assert table.client.post(f"/practice/{position}", json={"kind": "score", "box": box}).json[
-        "verdict"
-    ]
+    for position in table.client.get("/progress").json["practice"]:
+        for box in table.client.get(f"/practice/{position}").json["turn"]["options"]:
+            answer = table.client.post(f"/practice/{position}", json={"kind": "score", "box": box})
+            assert answer.json["verdict"]["moves"][-1]["box"] == box
+    assert answer.status_code == 200
 
 
 def test_real_dice_are_entered_before_the_announcement_and_undo_takes_it_back(site):
@@ -113,3 +113,10 @@ def test_real_dice_are_entered_before_the_announcement_and_undo_takes_it_back(si
     turn = table.send(kind="announce", box="yamb_announced").json["turn"]
     assert (turn["options"], turn["announced"]) == ({"yamb_announced": 0}, "yamb_announced")
     assert len(table.send("undo").json["turn"]["options"]) == 28
+
+
+def test_declining_to_announce_can_be_written_and_a_forced_order_raises_no_doubt(write):
+    assert replay(write("a.txt", "rules: yamb\n12555 announce nothing fives free")).total == 15
+    write("down.toml", 'dice = 2\ncolumns.a.order = "down"\nboxes = { x.face = 1, y.face = 6 }')
+    (note,) = replay(write("b.txt", "rules: down.toml\nfinal 11 x\nfinal 66 y")).notes
+    assert note.startswith("Only the boxes")

@@ -103,6 +103,7 @@ def test_plain_and_batch_bots_announce_alike():
     ("said", "box", "message"),
     [
         ("ones_free", None, "announced ones_free, but can announce only ones_announced, twos_"),
+        ("ones", None, "Did you mean 'ones_announced'|Choose from: ones_announced"),
         (3, None, "announce returned 3, but must return the name of a box, or None"),
         ("ones_announced", "ones_free", "chose ones_free, but had announced ones_announced"),
         ("ones_announced", None, "turn 2: it chose ones_announced, which is already filled"),
@@ -236,3 +237,29 @@ def test_the_luck_of_a_match_has_a_mean_of_zero_and_takes_out_noise(bots):
     luck = won / won.sum(axis=1, keepdims=True) - adjusted
     assert (abs(luck.mean(axis=0)) < 4 * luck.std(axis=0) / len(luck) ** 0.5).all()
     assert (adjusted.var(axis=0) < (adjusted + luck).var(axis=0) / 1.5).all()
+
+
+def test_a_replay_names_what_the_bonuses_add_with_their_multipliers():
+    (row,) = tournament("bonus-pace", games=1, rules="triple").games().itertuples()
+    added = row.bonus_single + 2 * row.bonus_double + 3 * row.bonus_triple
+    assert yatzy_sim.replay("bonus-pace", rules="triple").bonuses == [added] > [70]
+
+
+def test_the_bonus_rate_counts_a_step_that_takes_points_away():
+    run = tournament("greedy", games=50, rules={"extends": "yacht", "bonus": {"steps": {"40": -9}}})
+    assert 0 < run.summary().bonus_rate[0] == (run.games().bonus == -9).mean()
+
+
+def test_a_comparison_offers_advice_only_where_there_is_some():
+    shown = [str(yatzy_sim.compare("greedy", "bonus-pace", rules=one)) for one in (TINY, "balut")]
+    assert ["yatzy-sim advise" in text for text in shown] == [True, False]
+
+
+def test_a_bot_that_asks_for_a_box_without_its_column_is_warned(write):
+    def bot():
+        class Chancer(HighDice):
+            def choose_box(self, view):
+                return "fours" if "fours" in view.options else super().choose_box(view)
+
+    with pytest.warns(UserWarning, match="asks for the box 'fours'.*Did you mean 'fours_"):
+        tournament(write("bot.py", bot), games=5, rules="balut")

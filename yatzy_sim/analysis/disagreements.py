@@ -114,8 +114,9 @@ def _fork(rules: Rules, case: Case, measure: Measure | None) -> Fork:
     else:
         remark = f"{better} beats {worse} by {abs(case.points):.2f}"
         remark += "% of the win" if measure == "win" else ""
+    position = replace(case.position, command="") if rules.grid and not measure else case.position
     return Fork(
-        **vars(case.position),
+        **vars(position),
         a_move=move_words(case.first),
         b_move=move_words(case.second),
         points=case.points / SHOWN_TIMES[measure] if measure else None,

@@ -113,6 +113,10 @@ class RulesComparison(Printable):
             sections[-1] = (
                 f"{sections[-1]}\nIt is left out where the rule sets differ too much for that."
             )
+        if any(one.bonus_rate is None for one in self.cards):
+            sections[-1] = (
+                f'{sections[-1]}\n"Bonus" is given only for one column with a simple bonus.'
+            )
         for changed in (one for one in others if one.openings):
             rows = [
                 [one.dice, one.was, one.now, NO_FIGURE if one.loss is None else f"{one.loss:.2f}"]

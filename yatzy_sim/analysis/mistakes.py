@@ -86,7 +86,7 @@ class ExamplePosition:
         return [
             f"{title}; {card}",
             f"{faces(self.dice)}, {counted(self.rolls_left, 'roll')} left: {remark}",
-            self.command,
+            *filter(None, [self.command]),
         ]
 
 

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import Views, check_views, positions_of
-from yatzy_sim.game.hands import Dice, hands_of
+from yatzy_sim.game.hands import Dice, hands_of, read_dice
 from yatzy_sim.game.limits import MAX_DICE
-from yatzy_sim.game.rules import Rules, read_dice
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array

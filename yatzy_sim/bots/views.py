@@ -25,11 +25,11 @@ POSITION = ("filled", "upper", "live", "rolls_left")
 
 _MAX_DRAWS = 10**9
 
-_Figure = TypeVar("_Figure", int, Ints)
+IntOrInts = TypeVar("IntOrInts", int, Ints)
 
 
 @dataclass(frozen=True)
-class ColumnTotals(Generic[_Figure]):
+class ColumnTotals(Generic[IntOrInts]):
     """How a column stands. In a `Views`, each attribute is an (n, columns) array.
 
     Attributes:
@@ -39,10 +39,10 @@ class ColumnTotals(Generic[_Figure]):
         total: What it adds to the score so far, with its bonus, difference and multiplier.
     """
 
-    upper_total: _Figure
-    bonus_needed: _Figure
-    upper_room: _Figure
-    total: _Figure
+    upper_total: IntOrInts
+    bonus_needed: IntOrInts
+    upper_room: IntOrInts
+    total: IntOrInts
 
 
 class ReadOnly:

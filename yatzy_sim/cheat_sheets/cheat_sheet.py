@@ -24,10 +24,10 @@ from yatzy_sim.cheat_sheets.rules_of_thumb import (
     facts_of,
     hold_table,
 )
-from yatzy_sim.game.hands import hands_of
+from yatzy_sim.game.hands import hands_of, with_digits
 from yatzy_sim.game.kernel_types import BONUS_IN_PLAY
 from yatzy_sim.game.moves import hold_flags
-from yatzy_sim.game.rules import Rules, box_label, with_digits
+from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.scoring import read_need, ways_to_meet
 from yatzy_sim.support.arguments import shared_arguments, whole_number

@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 from yatzy_sim.coach.game_record import Record, Seat
 from yatzy_sim.coach.single_game import Event, SingleGame
-from yatzy_sim.game.hands import Dice
+from yatzy_sim.game.hands import Dice, read_dice, with_digits
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Announce, Hold, Score
-from yatzy_sim.game.rules import Rules, read_dice, with_digits
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import naming
@@ -130,7 +130,8 @@ def _is_in_sheet_order(written: WrittenGame, seat: int) -> bool:
     has_holds = any(isinstance(move, Hold) and not move.stops for move in moves)
     is_ordered = all(abs(rules.boxes.index(box) - turn) <= 1 for turn, box in enumerate(boxes))
     is_whole = len(boxes) == len(rules.boxes) > 1
-    return is_whole and is_ordered and not (has_holds or rules.forced_order)
+    is_forced = rules.forced_order or any(column.order != "free" for column in rules.columns)
+    return is_whole and is_ordered and not (has_holds or is_forced)
 
 
 def is_game_file(given: object, plugins: Folders = ()) -> bool:
@@ -286,6 +287,8 @@ def _without_announcement(rules: Rules, text: str) -> tuple[str, str]:
     if not (rules.announces and found) or re.search(r"[^\W\d]", text[: found.start()]):
         return text, ""
     before, after = text[: found.start()], text[found.end() :]
+    if after.partition(" ")[0].lower() in _NOTHING:
+        return before + after.partition(" ")[2], ""
     for word in reversed(list(_WORD.finditer(after[:_LONGEST_BOX]))):
         if _is_box(rules, after[: word.end()]):
             return before + after[word.end() :], after[: word.end()]

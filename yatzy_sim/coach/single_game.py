@@ -12,10 +12,10 @@ from yatzy_sim.bots.solution import solve
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.coach.move_values import move_in, points_of, win_shares
 from yatzy_sim.game.engine import Batch, Player, legal_moves
-from yatzy_sim.game.hands import Dice, faces, hands_of
+from yatzy_sim.game.hands import Dice, faces, hands_of, read_dice
 from yatzy_sim.game.kernel_types import NO_BOX
 from yatzy_sim.game.moves import Announce, Choice, Hold, Score
-from yatzy_sim.game.rules import Rules, read_dice
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind, announceable, announcers
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.support.arrays import Ints
@@ -331,6 +331,13 @@ class SingleGame:
         view, label = self.view, self.rules.label
         if box not in view.open:
             raise InputError(f"{label(box)} is filled already.")
+        grid, is_undecided = self.rules.grid, self.decision.kind == "announce"
+        if (
+            grid
+            and grid.announces[self.rules.boxes.index(box)]
+            and not (is_undecided or view.announced)
+        ):
+            raise InputError(f"{label(box)} had to be announced after the first roll.")
         if box not in view.options:
             raise InputError(f"The rules now allow only {', '.join(map(label, view.options))}.")
         if self.decision.kind == "announce":

@@ -1,24 +1,31 @@
-"""Numbering hands and holds, and the tables that lead from one to another.
+"""Hands and holds: reading them, numbering them, and the tables that lead from one to another.
 
 A hold is a sorted tuple of the dice that are kept, and a hand is a hold of every die. Holds are
 numbered from the largest to the empty one, so a hand has the same number as the hold that keeps all
 of it. A pattern is a hold as a bit mask: bit i keeps die i of a sorted hand.
 """
 
+import operator
+import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice
 from yatzy_sim.game.limits import MAX_DICE
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen, lists_of, read_only
+from yatzy_sim.support.errors import InputError, check_type, quote
 from yatzy_sim.support.lazy import lazy
 
 FACES = (1, 2, 3, 4, 5, 6)
 
 Dice = tuple[int, ...]
+
+# A phone may add one of the two invisible marks, which choose how a picture is drawn.
+_PICTURES_OF_DICE = str.maketrans("⚀⚁⚂⚃⚄⚅", "123456", "\ufe0e\ufe0f")
 
 
 class Hands:
@@ -139,3 +146,27 @@ def hands_of(dice: int) -> Hands:
 def faces(dice: Iterable[object]) -> str:
     """Dice as text, such as "2 5 5" or "nothing"."""
     return " ".join(map(str, dice)) or "nothing"
+
+
+def with_digits(text: str) -> str:
+    """The text with a digit in place of each picture of a die, such as ⚄."""
+    return text.translate(_PICTURES_OF_DICE)
+
+
+def read_dice(dice: Iterable[int] | str) -> Dice:
+    """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or ⚁⚁⚄⚄⚄."""
+    check_type(dice, Iterable, "The dice", 'a list of faces, or text such as "22555"')
+    given: Iterable[Any] = (
+        re.sub(r"[\s,-]+", "", with_digits(dice)) if isinstance(dice, str) else dice
+    )
+    read = []
+    for die in given:
+        try:
+            face = int(with_digits(die)) if isinstance(die, str) else operator.index(die)
+        except (TypeError, ValueError):
+            face = 0
+        if face not in FACES:
+            shown = die if isinstance(die, str | int) else quote(die)
+            raise InputError(f"A die shows 1 to 6, not {shown}.")
+        read.append(face)
+    return tuple(sorted(read))

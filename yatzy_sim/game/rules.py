@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import operator
-import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -15,12 +13,12 @@ import numpy as np
 
 from yatzy_sim.game.box_words import needs_text, payment_text
 from yatzy_sim.game.columns import Award, Column, Difference, Grid
-from yatzy_sim.game.hands import FACES, Dice, faces, hands_of
+from yatzy_sim.game.hands import Dice, faces, hands_of, read_dice
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.game.limits import USUAL_ROLLS
 from yatzy_sim.game.scoring import Box, Steps, needed_for, paid_by, steps_text
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
-from yatzy_sim.support.errors import InputError, NoTableError, check_type, quote, unknown
+from yatzy_sim.support.errors import InputError, NoTableError, unknown
 from yatzy_sim.support.lazy import lazy
 from yatzy_sim.support.text import counted, plain_name
 
@@ -38,9 +36,6 @@ JOKERS = {
 
 _NEEDS_WIDTH = 36
 
-# A phone may add one of the two invisible marks, which choose how a picture is drawn.
-_PICTURES_OF_DICE = str.maketrans("⚀⚁⚂⚃⚄⚅", "123456", "\ufe0e\ufe0f")
-
 
 @dataclass(frozen=True, repr=False)
 class Rules:
@@ -53,7 +48,7 @@ class Rules:
         name: What the rules are called in results.
         dice: The number of dice.
         rolls: The number of rolls in a turn.
-        bonus: Each upper total that earns a bonus, with its points. The highest reached is paid.
+        bonus: Pairs of an upper total and the bonus that it earns. The highest reached is paid.
         columns: The columns or the fields, if there are any.
         difference: The names of the boxes `high`, `low` and `times` of any difference, or None.
         forced_order: True if the boxes must be filled from top to bottom.
@@ -350,30 +345,6 @@ def _steps_table(steps: Steps) -> dict[str, int]:
 def _unpickled(*values: Any) -> Rules:
     """Rebuild pickled rules. It is cached so that a worker computes their tables only once."""
     return Rules(*values)
-
-
-def with_digits(text: str) -> str:
-    """The text with a digit in place of each picture of a die, such as ⚄."""
-    return text.translate(_PICTURES_OF_DICE)
-
-
-def read_dice(dice: Iterable[int] | str) -> Dice:
-    """Sorted faces, from numbers or from text such as 22555, 2 2 5 5 5 or ⚁⚁⚄⚄⚄."""
-    check_type(dice, Iterable, "The dice", 'a list of faces, or text such as "22555"')
-    given: Iterable[Any] = (
-        re.sub(r"[\s,-]+", "", with_digits(dice)) if isinstance(dice, str) else dice
-    )
-    read = []
-    for die in given:
-        try:
-            face = int(with_digits(die)) if isinstance(die, str) else operator.index(die)
-        except (TypeError, ValueError):
-            face = 0
-        if face not in FACES:
-            shown = die if isinstance(die, str | int) else quote(die)
-            raise InputError(f"A die shows 1 to 6, not {shown}.")
-        read.append(face)
-    return tuple(sorted(read))
 
 
 def rules_summary(rules: Rules) -> str:

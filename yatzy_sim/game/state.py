@@ -71,9 +71,9 @@ class Cards:
         return np.where(is_filled, self.written, np.int16(OPEN))
 
     def bonus(self) -> Ints:
-        """The bonus so far. With columns, it is the sum of theirs before any multiplier."""
+        """The bonus so far. With columns, it is what all of theirs add to the score."""
         bonuses = paid_by(self.rules.bonus, upper_totals(self.rules, self.positions))
-        return bonuses.sum(axis=1) if self.rules.grid else bonuses
+        return bonuses @ self.rules.grid.scoring.times if self.rules.grid else bonuses
 
     def total(self) -> Ints:
         return self.scored + term_totals(self.rules, self.positions)

@@ -102,7 +102,7 @@ def read_opponents(rules: Rules, opponents: Iterable[CardLike]) -> list[Cards]:
     others: list[Cards] = []
     for card in opponents:
         try:
-            others.append(read_card(rules, card))
+            others.append(read_card(rules, card, is_to_move=False))
         except InputError as error:
             raise InputError(f"Opponent {len(others) + 1}: {error}") from None
     return others
@@ -121,18 +121,19 @@ def check_same_round(own: Cards, opponents: Sequence[Cards]) -> None:
             )
 
 
-def read_card(rules: Rules, card: CardLike) -> Cards:
+def read_card(rules: Rules, card: CardLike, *, is_to_move: bool = True) -> Cards:
     """Read a user's card, and refuse it if no game could lead to it."""
     entries = list(_entries(card))
     keys = {_EXTRA} if rules.extra_yatzy else set()
     keys |= {_SAVED} if rules.saved_rolls else set()
-    keys |= {ANNOUNCED} if rules.announces else set()
-    if _OPEN not in rules.box_indexes and any(plain_name(name) == _OPEN for name, _ in entries):
-        if rules.grid:
-            raise InputError(
-                f"{rules.name} has {rules.complication}, so {_OPEN} does not say enough. List each "
-                f"filled box with its points, as in {rules.boxes[0]}={rules.points[:, 0].max()}."
-            )
+    keys |= {ANNOUNCED} if rules.announces and is_to_move else set()
+    summary = [key for name, _ in entries if (key := plain_name(name)) not in rules.box_indexes]
+    for key in (key for key in summary if key in (_OPEN, _UPPER, _TOTAL) and rules.grid):
+        raise InputError(
+            f"{rules.name} has {rules.complication}, so {key} does not say enough. List each "
+            f"filled box with its points, as in {rules.boxes[0]}={rules.points[:, 0].max()}."
+        )
+    if _OPEN in summary:
         keys |= {_OPEN, _UPPER, _TOTAL}
     written: dict[int, int] = {}
     facts: dict[str, Any] = {}
@@ -142,6 +143,8 @@ def read_card(rules: Rules, card: CardLike) -> Cards:
                 raise InputError(f"{key} is given twice on the card.")
             facts[key] = value if key in (_OPEN, ANNOUNCED) else _number(name, value)
             continue
+        if key == ANNOUNCED and rules.announces:
+            raise InputError(f"Only the player who is to move can have {ANNOUNCED}.")
         if key == _SAVED and key not in rules.box_indexes:
             raise InputError(f"Rolls cannot be saved on {rules.name}, so leave out {_SAVED}.")
         if key in (_UPPER, _TOTAL) and key not in rules.box_indexes:

@@ -3,7 +3,7 @@
 import copy
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal, Self, get_args
 
@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from yatzy_sim.game.engine import Batch, Player, Start
-from yatzy_sim.game.kernel_types import NO_BOX, Positions
+from yatzy_sim.game.kernel_types import NO_BOX, UNDECIDED, Positions
 from yatzy_sim.game.limits import check_player_count
 from yatzy_sim.game.moves import (
     action_answer,
@@ -23,7 +23,7 @@ from yatzy_sim.game.moves import (
     why_illegal,
 )
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Decision, Standing, take_rows
+from yatzy_sim.game.state import Decision, Standing, blank_positions, take_rows
 from yatzy_sim.game.typed_positions import (
     check_same_round,
     decision_at,
@@ -115,6 +115,7 @@ class Episodes:
         self.rules, self._shape, self._reward, self._strict = rules, shape, reward, strict
         self._rows = np.arange(np.prod(shape, dtype=int))
         self.seats = np.zeros((self.players, len(self._rows)), np.intp)  # [player, row]
+        self._is_new = np.zeros(len(self._rows), np.bool_)
         self._batch: Batch | None = None
         self._has_warned = False
 
@@ -161,6 +162,8 @@ class Episodes:
         illegal = ~(self._masks[self._rows, actions] | was_over)
         if illegal.any():
             self._report_illegal(before.at, int(illegal.argmax()), actions)
+        # The first reward of a new game includes what an empty card is worth, such as a penalty.
+        is_first, self._is_new = self._is_new, np.zeros_like(was_over)
         self._reseed_if_changed(random)
         is_moving, is_box = ~(was_over | illegal), actions >= first_box_action(self.rules)
         for seat in range(self.players):
@@ -182,7 +185,7 @@ class Episodes:
             return 0.0 - self._regrets(before.at, actions, illegal, was_over)
         if self._reward == "win":
             return np.where(illegal, -1.0, self.results(player) * self.over)
-        return np.where(was_over, 0.0, self.standing(player).total - before.total)
+        return np.where(was_over, 0.0, self.standing(player).total - before.total * ~is_first)
 
     def restart_ended(self, illegal: Bools | None = None) -> None:
         """Start new games in place of those that are over, and let the bots take their turns."""
@@ -201,6 +204,7 @@ class Episodes:
         numbers = self._begun + np.arange(len(rows))
         self._begun += len(rows)
         self.batch.restart(rows, numbers, start)
+        self._is_new[rows] = start is None
         turned = numbers if self._bots and not start else 0
         self.seats[:, rows] = (seats[:, None] + turned) % self.players
 
@@ -335,8 +339,15 @@ def _read_start(rules: Rules, players: int, options: Info | None) -> tuple[Start
         roll = decision_at(rules, options["dice"], card, options.get("rolls_left")).positions
     elif "rolls_left" in options:
         raise InputError('The option "rolls_left" needs the option "dice" too.')
-    given: Iterable[Any] = options.get("opponents", [card] * (players - 1))
-    own, others = read_unfinished(rules, card), read_opponents(rules, given)
+    own = read_unfinished(rules, card)
+    if roll is None and rules.announces and own.positions.announced[0] != UNDECIDED:
+        raise InputError('A card that says what is announced needs the option "dice" too.')
+    own.positions.announced[:] = blank_positions(rules, 1).announced  # `roll` has it
+    others = (
+        read_opponents(rules, options["opponents"])
+        if "opponents" in options
+        else [own] * (players - 1)
+    )
     if len(others) != players - 1:
         raise InputError(
             f"Give {counted(players - 1, 'card')} for the opponents, not {len(others)}."

@@ -9,8 +9,9 @@ import click
 
 from yatzy_sim.bots.view import View
 from yatzy_sim.coach.single_game import Event
+from yatzy_sim.game.hands import read_dice, with_digits
 from yatzy_sim.game.moves import Score
-from yatzy_sim.game.rules import Rules, read_dice, with_digits
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.outcome import last_box, outcome_of
 from yatzy_sim.play.screens import all_cards, final_screen, turn_screen
@@ -143,7 +144,8 @@ def read_move(text: str, view: View, announceable: Collection[str] = ()) -> Even
     if whole in view.rules.box_indexes and not (whole.isdigit() and view.rolls_left):
         return _chosen(_box(whole, view.rules, view.options), announceable)
     if view.rules.announces and (said := re.fullmatch(r"(?:a|announce|say)_(.+)", whole)):
-        return Event("announce", box=_box(said[1], view.rules, announceable))
+        declines = said[1] in ("nothing", "none")
+        return Event("announce", box="" if declines else _box(said[1], view.rules, announceable))
     if scored := re.fullmatch(r"(?:score|scratch)_(.+)", whole):
         return Event("score", box=_box(scored[1], view.rules, view.options))
     word = re.sub(r"^(hold|keep)_|^h_?(?=\d)", "", with_digits(whole))

@@ -126,8 +126,11 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
     facts |= {"turn": facts["turn"] | {"seat": 0}, "can_undo": False, "has_table": False}
     if answer:
         moves = with_reasons(game.view, advice_for(game.view))
+        count = len(game.played)
         session.take(answer)
-        best, chosen = next(iter(moves)), game.played[-1].choice
+        if not (made := [one.choice for one in game.played[count:] if one.choice in moves]):
+            raise InputError("Choose a hold or a box.")
+        best, chosen = next(iter(moves)), made[0]
         facts["verdict"] = {
             "is_right": moves[chosen].loss < _CLOSE_ENOUGH,
             "moves": [

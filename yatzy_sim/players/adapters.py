@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.bots.strategy import BatchStrategy, Bot, Strategy, begin_play, can_announce
-from yatzy_sim.bots.view import Notes, View, ViewColumns
-from yatzy_sim.bots.views import Views
+from yatzy_sim.bots.view import Notes, View, ViewColumns, as_views
+from yatzy_sim.bots.views import Views, positions_of
 from yatzy_sim.game.hands import faces, hands_of
 from yatzy_sim.game.kernel_types import NO_BOX
-from yatzy_sim.game.state import Answer, Decision, announcers
+from yatzy_sim.game.state import Answer, Decision, announceable, announcers
 from yatzy_sim.players.error_messages import ErrorWriter, users_code
 from yatzy_sim.players.heartbeat import MAX_ROWS, ROW, Heartbeat, Stage
 from yatzy_sim.support.arrays import Ints, array_text, is_list_like
@@ -266,7 +266,15 @@ def _read_box(view: View, box: Any, method: str) -> int | str:
     if not isinstance(box, str):
         return _wrong(method, box, "the name of a box")
     index = view.rules.box_indexes.get(plain_name(box))
-    return unknown("box", box, view.options) if index is None else index
+    if index is not None:
+        return index
+    rules, at = view.rules, positions_of(as_views(view))
+    is_announcing = method == "announce"
+    return unknown(
+        "box",
+        box,
+        compress(rules.boxes, announceable(rules, at)[0]) if is_announcing else view.options,
+    )
 
 
 def _wrong(method: str, answer: object, wanted: str) -> str:

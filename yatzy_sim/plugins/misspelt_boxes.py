@@ -20,12 +20,14 @@ _ABOUT_BOXES = re.compile(r"\b(open|options|card|box|boxes|box_number)\b")
 def misspelt_boxes(sources: Iterable[bytes], rules: Rules) -> dict[str, str]:
     """Map each misspelt name to the likely box. The boxes of other rule sets are not reported."""
     names = {name for source in sources for name in _box_names(source)}
+    # A bot for one column that asks for "ones" would never get it here, so that is reported.
+    others = [] if rules.columns else built_in_names()
     return {
         name: nearest
         for name in sorted(names.difference(rules.boxes))
         for spelling in difflib.get_close_matches(plain_name(name), rules.box_indexes, n=1)
         if (nearest := rules.boxes[rules.box_indexes[spelling]]) not in names
-        and not any(name in load_rules(other).boxes for other in built_in_names())
+        and not any(name in load_rules(other).boxes for other in others)
     }
 
 

@@ -46,7 +46,7 @@ def plot_boxes(
     )
     notes = _notes(run, names, bots, "Orange is fewer points than the best bot, and blue is more.")
     if run.rules.awards:
-        notes.append("The points are the awards for each box, and for the total of all the boxes.")
+        notes.append("The points are awards.")
     elif run.rules.columns:
         notes.append("Each figure is the sum over the columns.")
     with layout.chart(
@@ -92,8 +92,7 @@ def plot_upper_totals(
         draw_histograms(ax, bots, edges, shares, remarks)
         ax.set_xlabel("Upper total (points)")
         if rules.bonus_points:
-            thresholds = ", ".join(str(step) for step, _ in rules.bonus if step)
-            canvas.mark_value(ax, threshold - 0.5, f"bonus from {thresholds}")
+            canvas.mark_value(ax, threshold - 0.5, f"bonus from {threshold}")
     return layout.figure_of(ax)
 
 

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from yatzy_sim.analysis.exact.distribution import Distribution
+from yatzy_sim.game.columns import ALL_BOXES
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.report.style import LOOKS, Look
 from yatzy_sim.runs.leaderboard import player_names
@@ -234,7 +235,8 @@ def _by_row(rules: Rules, rows: Iterable[str]) -> dict[str, list[str]]:
 def _sources(rules: Rules) -> dict[str, list[str]]:
     """The parts of the score, each with the columns of a run that add up to it."""
     if rules.awards:
-        return {award.row: [f"award_{award.row}"] for award in rules.awards}
+        rows = [award.row for award in rules.awards]
+        return {"all_the_boxes" if row == ALL_BOXES else row: [f"award_{row}"] for row in rows}
     recorded = rules.difference[:2] if rules.difference else ()
     rows = [row for row in rules.one_column.boxes if row not in recorded]
     terms = {"bonus": rules.bonus, "difference": rules.difference}

@@ -103,7 +103,7 @@ class _Tally:
         self.seat_wins = [[_WinSums(1) for _ in range(seats)] for _ in range(seats)]
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.rules = rules = manifest.rules
-        # A box or a bonus is a hit if it has more than on an empty card, where a penalty counts.
+        # A box or a bonus is a hit if it differs from an empty card's, which may be a penalty.
         blank = dict.fromkeys(rules.bonus_names, int(paid_by(rules.bonus, 0)))
         self.hits = {name: np.zeros(size) for name in (*rules.bonus_names, *rules.yatzy_boxes)}
 
@@ -115,7 +115,7 @@ class _Tally:
             self.counts = count_scores(self.counts, window["total"] - rules.lowest_score)
             for column, hits in self.hits.items():
                 hits += [
-                    np.count_nonzero(points > blank.get(column, 0)) for points in window[column]
+                    np.count_nonzero(points != blank.get(column, 0)) for points in window[column]
                 ]
             if manifest.has_regrets:
                 self.regrets.add(window["regret"])
