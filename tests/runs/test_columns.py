@@ -212,6 +212,8 @@ def test_what_needs_one_column_says_so(call, message):
 def test_a_review_counts_announcements_and_its_examples_can_be_pasted(cli):
     found = review("greedy", games=300, rules=TINY)
     assert found.by_decision["announcement"] > 1
+    bars = yatzy_sim.plot_review(found).axes[1].patches
+    assert sum(bar.get_height() for bar in bars) == pytest.approx(found.loss)
     assert found.optimum - found.loss == pytest.approx(
         evaluate("greedy", games=300, rules=TINY, luck_adjust=True).adjusted_mean
     )

@@ -33,7 +33,13 @@ from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import counted
 
 _HABITS_DRAWN = 8
-_DECISION_COLOURS = {"first_hold": "#0072B2", "later_holds": "#56B4E9", "box": "#E69F00"}
+_DECISION_COLOURS = {
+    "first_hold": "#0072B2",
+    "later_holds": "#56B4E9",
+    "box": "#E69F00",
+    "announcement": "#009E73",
+}
+_BOXES_DRAWN = 20
 _LOSS = {"points": "Points lost per game", "win": "Share of the win given away"}
 _MAX_ERROR_BARS = 60
 
@@ -106,9 +112,9 @@ def _draw_habits(ax: Axes, review: Review) -> float:
 def _draw_turns(ax: Axes, review: Review) -> None:
     turns = np.arange(1, len(review.by_turn) + 1)
     below = np.zeros(len(turns))
-    for decision, colour in _DECISION_COLOURS.items():
-        if review.boxes_only and decision != "box":
-            continue
+    kinds = ["box"] if review.boxes_only else list(review.by_decision)
+    for decision in kinds:
+        colour = _DECISION_COLOURS[decision]
         losses = [turn[decision] for turn in review.by_turn_and_decision]
         label = f"{decision.replace('_', ' ')} {review.loss_text(review.by_decision[decision])}"
         ax.bar(turns, losses, bottom=below, color=colour, linewidth=0, label=label)
@@ -117,21 +123,22 @@ def _draw_turns(ax: Axes, review: Review) -> None:
     step = 1 + len(turns) // (10 if is_narrow() else 16)
     show_shares(ax.yaxis, review.measure)
     ax.set(xlabel="Turn", ylabel=_LOSS[review.measure], xticks=turns[::step])
-    ax.set_ylim(0, 1.2 * (below.max() or 1))
+    ax.set_ylim(0, (1.3 if kinds[3:] else 1.2) * (below.max() or 1))
     ax.grid(False, axis="x")
     if is_narrow():
         add_legend(ax, list(zip(*ax.get_legend_handles_labels(), strict=True)))
     else:
         gaps: dict[str, Any] = {"handlelength": 0.9, "handletextpad": 0.4, "columnspacing": 1}
-        ax.legend(loc="upper left", ncols=3, fontsize=small(), **gaps)
+        ax.legend(loc="upper left", ncols=2 if kinds[3:] else 3, fontsize=small(), **gaps)
 
 
 def _draw_boxes(ax: Axes, review: Review) -> None:
-    boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])
+    boxes = sorted(review.by_box, key=lambda box: -review.by_box[box])[:_BOXES_DRAWN]
     losses = [review.by_box[box] for box in boxes]
     labels = [box_label(review.rules, box) for box in boxes]
     draw_bars(ax, labels, losses, review.loss_text, _DECISION_COLOURS["box"])
-    ax.set_title("By box chosen", weight="bold")
+    some = f", the worst {len(boxes)}" if len(boxes) < len(review.by_box) else ""
+    ax.set_title(f"By box chosen{some}", weight="bold")
     ax.tick_params(axis="y", labelsize=small())
     show_shares(ax.xaxis, review.measure)
     ax.set(xlabel=_LOSS[review.measure], ylabel="Box")
