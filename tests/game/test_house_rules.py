@@ -42,10 +42,11 @@ def test_known_optima(write, card, change, optimum):
 @given(small_rules())
 def test_every_bot_and_tool_works_with_random_rules(rules):
     optimum = solve(rules).expected_score
-    for bot in ("greedy", "bonus-pace", "par", "optimal", "to-win", "random", "reach:target=20"):
+    for bot in ("greedy", "bonus-pace", "par", "optimal", "random", "reach:target=20"):
         played = evaluate(bot, games=200, rules=rules, luck_adjust=True)
         assert played.adjusted_mean <= optimum + 1e-3
         assert abs(played.mean - played.adjusted_mean) <= 3 * (played.ci95 + played.adjusted_ci95)
+    assert evaluate("to-win", games=200, rules=rules, against=["optimal"]).mean > 0.4
     assert exact("optimal", rules=rules, jobs=1).mean == pytest.approx(optimum, abs=1e-3)
     assert review("optimal", games=20, rules=rules, jobs=1).loss < 1e-3
 

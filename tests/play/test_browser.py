@@ -106,7 +106,7 @@ def test_against_a_bot_through_every_mishap(page, serve, write):
 def test_two_people_with_their_own_dice(page, serve):
     name = '<img src=x onerror="alert(1)">: #1'
     page.goto(serve().address)
-    page.get_by_label("Card").select_option("yacht")
+    page.get_by_label("Rules", exact=True).select_option("yacht")
     page.get_by_label("Player 1", exact=True).fill(name)
     button(page, "Person").click()
     page.get_by_label("own dice").check()
@@ -166,7 +166,7 @@ def test_nothing_that_was_entered_is_lost_and_no_dead_board_is_shown(page, serve
     server.words = ("--rules", "classic")
     server.start()
     button(page, "Try again").click()
-    expect(page.get_by_label("Card", exact=True)).to_have_value("classic")
+    expect(page.get_by_label("Rules", exact=True)).to_have_value("classic")
     page.get_by_label("Player 1", exact=True).fill("👩‍👩‍👧 Berg")
     page.reload()
     click(page, "Start the game")

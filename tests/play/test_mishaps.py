@@ -135,7 +135,7 @@ def test_a_small_screen_shows_rows_names_and_scoring_with_the_coach_open(page, s
     assert sum(map(is_in_view, page.locator(".card .open").all())) >= 4
     assert all(map(is_in_view, page.locator(".hint").all()))
     tap(button(page, "Show scoring"))
-    assert is_in_view(page.get_by_text("Scores the 1s"))
+    assert is_in_view(page.get_by_text("Scores the sum of the 1s"))
     page.evaluate("scrollTo(0, 300)")
     assert is_in_view(page.locator("thead").get_by_text("Anna").first)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

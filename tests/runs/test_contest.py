@@ -264,6 +264,7 @@ class TestAWholeClass:
     def test_a_second_command_plays_only_the_resubmissions(self, cli, write):
         write("class/anna/tuning.py", "LOWEST = 6")
         write("class/rare.py", keep_high)
+        Path("marks.csv").unlink()  # it is a copy, which the command does not know as its own
         before = games_of()
         assert "--replace-changed" in cli(*self.COMMAND, status=2).stderr and games_of() == before
         cli(*self.COMMAND, "--replace-changed", status=1)
