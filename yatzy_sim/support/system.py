@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
@@ -259,8 +260,11 @@ def dumping_stack(descriptor: int, is_wanted: Callable[[], bool], timeout: float
     is_over = threading.Event()
 
     def watch() -> None:
+        seconds, due = min(0.8 * timeout, 86_400) + 0.1, 0.0
         while not is_wanted():
-            faulthandler.dump_traceback_later(min(0.8 * timeout, 86_400) + 0.1, file=descriptor)
+            if time.monotonic() >= due:  # each call starts a thread, and the bot pays for that
+                faulthandler.dump_traceback_later(seconds, file=descriptor)
+                due = time.monotonic() + seconds / 4
             if is_over.wait(_POLL_SECONDS):
                 return
         faulthandler.dump_traceback(descriptor)

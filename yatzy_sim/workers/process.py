@@ -1,5 +1,6 @@
 """A bot's worker as the command sees it: calling it, timing it, and saying how it ended."""
 
+import math
 import mmap
 import os
 import pickle
@@ -42,6 +43,7 @@ _Result = TypeVar("_Result")
 _Error = TypeVar("_Error", bound=StrategyError | InputError | WorkerError)
 
 _TICK = 0.1
+_IDLE_SECONDS = 0.019  # of processor time in a tick: a process that sleeps is not wholly still
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 _ESCAPE = re.compile(r"\\(?:x([89a-f][0-9a-f])|u([0-9a-f]{4})|U(000[0-9a-f]{5}))")
 
@@ -204,7 +206,7 @@ class BotProcess:
 
     def _watch(self) -> None:
         """Time the bot's calls. It counts ticks, so that a laptop's sleep is not a hang."""
-        last, still, seconds, cells = b"", 0, None, self._heartbeat.cells
+        last, still, seconds, cells = b"", 0, -math.inf, self._heartbeat.cells
         while not self._closed.wait(_TICK):
             now, is_bots_turn = cells.tobytes(), cells[STAGE] != Stage.OURS
             still = still + 1 if now == last and is_bots_turn else 0
@@ -215,7 +217,7 @@ class BotProcess:
             must_end = self._timed_out
             if self._budget and self._is_ready:
                 before, seconds = seconds, self._budget.charge(self.pid)
-                if is_bots_turn and seconds == before:
+                if is_bots_turn and seconds - before < _IDLE_SECONDS:
                     self._budget.charge_sleep(_TICK)
                 # A call that may be a hang runs on to its timeout, so that it is reported as one.
                 may_hang = still and self._timeout <= self._budget.allowed
