@@ -72,6 +72,7 @@ def speak_swedish(view):
     print("Tärning 🎲")
 
 
+@pytest.mark.slow
 def test_a_contest_with_a_crash_and_two_hangs(write, small, tmp_path):
     # In a dump of the stack, Å is an escape, and \Users and \xe4 look like escapes.
     folders = {r"Åsa\Users": [crash, stop_every_thread, speak_swedish], r"a\xe4": [sleep]}
@@ -98,6 +99,7 @@ def test_a_contest_with_a_crash_and_two_hangs(write, small, tmp_path):
     assert not list(temp.iterdir())
 
 
+@pytest.mark.slow
 def test_a_budget_counts_sleep_but_not_our_own_start(write, small, monkeypatch):
     def slow_start():
         while time.process_time() < 1.2:
@@ -114,6 +116,7 @@ def test_a_budget_counts_sleep_but_not_our_own_start(write, small, monkeypatch):
     assert run.summary()["name"].tolist() == ["quick"]
 
 
+@pytest.mark.slow
 def test_a_killed_command_leaves_no_worker_and_its_run_continues(write, small):
     def hang_once(view):
         if not Path("stuck").exists():
@@ -247,6 +250,7 @@ def test_the_files_of_python_and_of_the_system_are_no_part_of_a_bot(tmp_path):
     assert is_authors(tmp_path.parent / "weights.npy", tmp_path)
 
 
+@pytest.mark.slow
 def test_files_that_may_be_on_two_drives(cli, write):
     """Under Wine, the working folder is on C: and the project is on Z:."""
     bots = [ROOT / "experiments/bots/keep_high.py", write("keep_high.py", keep_high)]

@@ -62,6 +62,7 @@ def test_printing_a_view_is_not_reading_opponents(write, rules):
 
 
 @pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.slow
 def test_evaluate_and_review_give_the_share_of_a_match(write, rules, count):
     bot, against = (
         write("bot.py", watchful),
@@ -104,6 +105,7 @@ def test_a_review_says_what_is_given_away_and_at_which_lead(cli, rules):
     assert review("to-win", against=["optimal"], games=500, rules=rules).loss < result.loss / 20
 
 
+@pytest.mark.slow
 def test_tune_gains_wins_and_continues_only_against_the_same_opponent(write, rules):
     bot, other = write("bot.py", watchful) + ":threshold=1", write("other.py", holding_from(5))
     options = {"params": ["threshold=1..6"], "games": 100, "rules": rules}

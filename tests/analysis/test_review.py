@@ -57,6 +57,7 @@ def test_the_parts_add_up(write, bot, rules):
     )
 
 
+@pytest.mark.slow
 def test_each_example_is_a_real_position_with_a_better_move(cli):
     result = review("greedy", games=1_500, jobs=2)
     for habit in result.worst[:8]:
@@ -134,6 +135,7 @@ def test_a_habit_says_when_it_happens_and_its_examples_are_from_there():
     assert all(load_rules().boxes[one.dice[2] - 1] in one.card for one in habit.examples)
 
 
+@pytest.mark.slow
 def test_pasted_suggestions_gain_what_the_review_says():
     result = review(HighDice, games=400, rules="yacht", top=2)
     assert len(result.suggestions) >= 2 and str(result).count("times a game") == 2
@@ -158,6 +160,7 @@ def test_a_short_review_has_a_wide_interval_and_no_suggestions():
     assert result.suggestions == []
 
 
+@pytest.mark.slow
 def test_a_sheet_gets_lines_for_its_file(write):
     before = f"sheet:file={write('a.txt', 'keep every 6')}"
     first, *_ = review(before, games=200, rules="yacht").suggestions
@@ -166,6 +169,7 @@ def test_a_sheet_gets_lines_for_its_file(write):
     assert old - new == pytest.approx(first.gain, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_slow_review_says_how_long_it_takes_and_survives_ctrl_c(write, monkeypatch, caplog):
     module, told = sys.modules[review.__module__], []
 
@@ -187,6 +191,7 @@ def test_a_slow_review_says_how_long_it_takes_and_survives_ctrl_c(write, monkeyp
     assert result.loss == pytest.approx(review(HighDice, games=result.games, rules=rules).loss)
 
 
+@pytest.mark.slow
 def test_one_example_is_printed_and_a_strong_bot_is_pointed_to_value_bots():
     weak, strong = (review(bot, games=500) for bot in ("greedy", "bonus-pace"))
     assert str(weak).count("yatzy-sim advise") == 5

@@ -114,6 +114,7 @@ def test_the_search_leaves_a_plateau_and_avoids_failures(write):
     assert guess["risk"] > 0.5
 
 
+@pytest.mark.slow
 def test_the_gain_is_real_and_measured_on_the_next_seed(cli, write, options):
     bot, rules = write("shares.py", shares) + ":share=2", options["rules"]
     words = ["tune", bot, "--rules", rules, "-n", 200, "--trials", 43, "--out", "here", "--json"]

@@ -94,6 +94,7 @@ def test_reasons_about_the_mean_are_left_out_of_advice_for_another_goal(goal):
     assert not any(move.likely_boxes for move in moves) and len(moves.tables()) == 1
 
 
+@pytest.mark.slow
 def test_a_tie_is_split_among_all_who_share_it():
     waiting = "open=yatzy,total=200"
     done = "open=none,total=200"

@@ -21,6 +21,7 @@ def _few_games(monkeypatch):
 
 
 @pytest.mark.usefixtures("_few_games")
+@pytest.mark.slow
 def test_the_command_writes_a_page_and_a_sheet_that_has_its_exact_mean(cli, write):
     rules = write("r.toml", SMALL_RULES.replace('"2 alike"', '"2 alike", label = "<b>Par"'))
     words = "guide", "--rules", rules, "--size", 3, "--out", "out", "--json"
@@ -44,6 +45,7 @@ def test_the_command_writes_a_page_and_a_sheet_that_has_its_exact_mean(cli, writ
 @pytest.mark.parametrize(
     "changes", [{"rolls": 1, "bonus": False}, {"forced_order": True, "saved_rolls": True}]
 )
+@pytest.mark.slow
 def test_unusual_cards_get_a_guide(changes):
     made = guide(SMALL | changes, size=2)
     assert 0.8 < made.sheet_mean / made.optimum <= 1 + 1e-6 and made.page.is_file()

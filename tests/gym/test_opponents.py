@@ -29,6 +29,7 @@ def totals_in_a_match(bots, games, seed):
 
 
 @pytest.mark.parametrize("opponents", [["random"], ["to-win", "random"]])
+@pytest.mark.slow
 def test_a_policy_plays_the_games_of_a_match(opponents):
     own, *others = totals_in_a_match([seeing(len(opponents)), *opponents], 30, 4)
     wanted = list(zip(own, np.sign(own - np.max(others, axis=0)), strict=True))

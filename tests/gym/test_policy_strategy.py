@@ -10,6 +10,7 @@ from yatzy_sim import StrategyError, compare, evaluate, exact, load_rules, revie
 from yatzy_sim.gym import PolicyStrategy
 
 
+@pytest.mark.slow
 def test_every_tool_judges_a_policy(write):
     rules = write("small.toml", SMALL_RULES)
     mean, played = exact(Linear(), rules=rules).mean, evaluate(Linear(), 50_000, rules=rules)

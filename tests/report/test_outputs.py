@@ -38,6 +38,7 @@ def test_files_that_nobody_has_touched_are_replaced(run):
     assert imread("run/charts/means.png").ndim == 3
 
 
+@pytest.mark.slow
 def test_an_edited_file_is_kept(run, caplog):
     write_all(run)
     names = ["report.html", "charts/means.png", "charts/means.svg", "feedback/*.html"]
@@ -69,6 +70,7 @@ def test_an_edited_table_is_kept(run):
     assert path.read_bytes() == edited
 
 
+@pytest.mark.slow
 def test_a_guide_keeps_a_page_of_ones_own(write):
     own = Path(write("site/guide.html", "<p>My guide</p>"))
     made = guide({"boxes": {"sixes": {"face": 6}}}, size=1, out="site")

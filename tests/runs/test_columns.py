@@ -229,6 +229,7 @@ def test_a_review_counts_announcements_and_its_examples_can_be_pasted(cli):
 
 
 @pytest.mark.parametrize("bots", [["optimal", "greedy"], ["to-win", "bonus-pace", "optimal"]])
+@pytest.mark.slow
 def test_the_luck_of_a_match_has_a_mean_of_zero_and_takes_out_noise(bots):
     match(bots, games=30_000, rules=TINY, luck_adjust=True, out="run")
     rows = stored_rows("run").sort_values(["game", "player"])

@@ -78,6 +78,7 @@ def test_ratings_bounds_and_leads_cover_the_true_ones(true, games):
         assert np.mean(covered) < 0.98 or games < 2000 or true[-1] < -1000
 
 
+@pytest.mark.slow
 def test_a_hopeless_bot_gets_a_bound_and_moves_no_rating():
     bots, options = ["optimal", "bonus-pace", "par"], {"games": 200, "out": "club"}
     before = league(bots, **options).strategies

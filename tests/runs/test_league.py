@@ -109,6 +109,7 @@ def fails_against_optimal():
             return hold_from(1, view)
 
 
+@pytest.mark.slow
 def test_old_matches_and_copies_stay_until_all_the_new_games_are_complete(write):
     bots = [write("bot.py", keep_high), "random", "optimal"]
     first, before = league(bots, out="club", **SMALL), snapshot("club/matches")
@@ -132,6 +133,7 @@ def test_a_league_in_the_folder_of_submissions_is_no_submission(write):
         Path("class/club/.lock").unlink(missing_ok=True)  # as filelock does on Windows
 
 
+@pytest.mark.slow
 def test_rerun_report_and_names_work_on_a_leagues_folder(cli, write):
     played = league([write("bot.py", holding_from(3)), *BOTS[:2]], out="club", **SMALL)
     Path("bot.py").unlink()

@@ -78,6 +78,7 @@ def test_bots_that_play_for_the_win_get_the_share_of_the_exact_game(rules):
 
 @settings(max_examples=12)
 @given(small_rules())
+@pytest.mark.slow
 def test_the_luck_averages_zero_under_any_rules(rules):
     rows = match(["random", "bonus-pace"], games=4000, rules=rules, luck_adjust=True).games()
     totals = rows["total"].to_numpy().reshape(-1, 2)
@@ -130,6 +131,7 @@ def test_a_league_is_rated_by_the_adjusted_shares(rules):
         league(bots, out="l", **options)
 
 
+@pytest.mark.slow
 def test_a_sweep_ranks_by_wins_and_grows_reports_and_plays_again(cli, write, rules):
     bot, against = write("bot.py", keep_high), ["bot.py", "greedy"]
     options = {"against": against, "games": 90, "rules": rules}
@@ -174,6 +176,7 @@ def test_a_sweep_does_not_continue_against_another_opponent(write, rules, agains
     assert snapshot("run") == before
 
 
+@pytest.mark.slow
 def test_a_sweep_of_objects_keeps_no_code_and_counts_plain_wins_without_a_table():
     against = [HighDice(threshold=1)]
     run = sweep(HighDice, {"threshold": [2, 5]}, against=against, games=40, rules="maxi")

@@ -142,6 +142,7 @@ def test_a_copy_of_a_copy_has_no_more_files(write, small, kind):
     assert not any(holds(SECRET, run) for run in ("run", "again", "third"))
 
 
+@pytest.mark.slow
 def test_a_league_remembers_that_it_stores_no_code(write, small):
     bots = [f"{name}={write(f'{name}.py', keep_high)}" for name in ("anna", "bo", "cy")]
     league(bots[:2], store_code=False, **small)

@@ -330,6 +330,7 @@ def test_a_run_plays_again_after_git_has_changed_line_ends(write, small):
     assert rerun("clone/run").same
 
 
+@pytest.mark.slow
 def test_a_run_of_format_3_plays_again_from_the_files_that_it_holds():
     shutil.copytree(ROOT / "tests/stored_runs/format-3-data-and-sheet", "run")
     for path in Path("run/bots").iterdir():  # as in a clone on Windows
