@@ -26,3 +26,4 @@ jobs:
       - run: python -m pip install -e ".[dev]"
       - run: yatzy-sim tournament --games 100k
       - run: python -m pytest -n auto --dist worksteal
+      - run: python -m pytest -n auto --dist worksteal -m slow tests/test_systems.py
