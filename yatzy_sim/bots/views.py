@@ -13,7 +13,14 @@ from yatzy_sim.game.kernel_types import NO_BOX, ROLL_COUNTERS_PER_TURN, Keys, Po
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.scoring import needed_for
-from yatzy_sim.game.state import Cards, Decision, box_flags, box_options, upper_totals
+from yatzy_sim.game.state import (
+    Cards,
+    Decision,
+    box_flags,
+    box_options,
+    sum_of_columns,
+    upper_totals,
+)
 from yatzy_sim.game.typed_positions import CardLike, decision_at, state_at
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
@@ -146,12 +153,12 @@ class Views(_OfDecision):
     def bonus_needed(self) -> Ints:
         """(n,) the upper points missing for the bonus or its next step; 0 if there is no more."""
         upper = upper_totals(self.rules, positions_of(self, "upper")).astype(np.int32)
-        return read_only(_all_columns(needed_for(self.rules.bonus, upper)))
+        return read_only(sum_of_columns(needed_for(self.rules.bonus, upper)))
 
     @lazy
     def upper_room(self) -> Ints:
         """(n,) the most that the open upper boxes can still add."""
-        return read_only(_all_columns(_upper_rooms(self)))
+        return read_only(sum_of_columns(_upper_rooms(self)))
 
     @lazy
     def announced(self) -> Ints:
@@ -183,7 +190,7 @@ class Views(_OfDecision):
     def upper_total(self) -> Ints:
         """(n,) the points in the upper boxes."""
         upper = upper_totals(self.rules, cards_of(self, "upper_total").positions)
-        return read_only(_all_columns(upper.take(self._decision.rows, axis=0).astype(np.int32)))
+        return read_only(sum_of_columns(upper.take(self._decision.rows, axis=0).astype(np.int32)))
 
     @lazy
     def total(self) -> Ints:
@@ -221,7 +228,7 @@ class Opponents(_OfDecision):
     def upper_total(self) -> Ints:
         """(n, opponents) the points in the upper boxes."""
         totals = (upper_totals(cards.rules, cards.positions) for cards in self._decision.opponents)
-        return self._stack(list(map(_all_columns, totals)))
+        return self._stack(list(map(sum_of_columns, totals)))
 
     @lazy
     def total(self) -> Ints:
@@ -379,11 +386,6 @@ def _upper_rooms(views: Views) -> Ints:
     faces = np.zeros(filled.shape, np.int32)
     kernels.sum_open_faces(views.rules.scoring, filled.ravel(), faces.ravel())
     return faces * views.rules.dice
-
-
-def _all_columns(figures: Ints) -> Ints:
-    """[row]: the sum over the columns, if the figures have any."""
-    return np.einsum("ij->i", figures) if figures.ndim > 1 else figures
 
 
 def positions_of_states(states: States) -> Positions:

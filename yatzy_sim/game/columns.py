@@ -213,8 +213,7 @@ class Grid:
         elif self.columns[0].name:
             names = listed((column.name for column in self.columns), len(self.columns))
             yield f"Each box appears once in each of the columns: {names}."
-        for column in self.columns:
-            yield from (f"The column {column.name} {rule}." for rule in column_rules(column))
+        yield from column_notes(self.columns)
         if self.difference:
             high, low, times = map(labels.__getitem__, self.difference)
             yield (
@@ -228,7 +227,12 @@ class Grid:
             yield f"The award for {what} is {award_rule(award)}."
 
 
-def column_rules(column: Column) -> Iterator[str]:
+def column_notes(columns: Sequence[Column]) -> list[str]:
+    """A sentence for each thing that is special about one of the columns."""
+    return [f"The column {one.name} {rule}." for one in columns for rule in _column_rules(one)]
+
+
+def _column_rules(column: Column) -> Iterator[str]:
     """What is special about a column, as in "is filled from the top"."""
     if column.order in ("down", "up"):
         yield f"is filled from the {'top' if column.order == 'down' else 'bottom'}"

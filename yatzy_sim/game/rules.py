@@ -16,7 +16,7 @@ from yatzy_sim.game.columns import Award, Column, Difference, Grid
 from yatzy_sim.game.hands import Dice, faces, hands_of, read_dice
 from yatzy_sim.game.kernel_types import Scoring
 from yatzy_sim.game.limits import USUAL_ROLLS
-from yatzy_sim.game.scoring import Box, Steps, needed_for, paid_by, steps_text
+from yatzy_sim.game.scoring import Box, Steps, needed_for, paid_by, short_steps_text, steps_text
 from yatzy_sim.support.arrays import Bools, Floats, Ints, frozen
 from yatzy_sim.support.errors import InputError, NoTableError, unknown
 from yatzy_sim.support.lazy import lazy
@@ -115,7 +115,16 @@ class Rules:
     @property
     def bonus_names(self) -> list[str]:
         """What a run calls the bonus of each column."""
-        return [column.named("bonus") for column in self.columns or [Column("")] if self.bonus]
+        return self.names_in_columns("bonus") if self.bonus else []
+
+    def names_in_columns(self, name: str) -> list[str]:
+        """What a row of boxes or a term is called in each column."""
+        return [column.named(name) for column in self._every_column]
+
+    @property
+    def _every_column(self) -> tuple[Column, ...]:
+        """The columns, or one without a name if the rules have none."""
+        return self.columns or (Column(""),)
 
     @lazy
     def complication(self) -> str:
@@ -138,7 +147,7 @@ class Rules:
             return None
         extra_row = self.one_column.yatzy_box if self.extra_yatzy else None
         terms = self.bonus, self.difference, self.awards
-        return Grid(self.definitions, self.columns or [Column("")], *terms, extra_row)
+        return Grid(self.definitions, self._every_column, *terms, extra_row)
 
     @lazy
     def one_column(self) -> "Rules":
@@ -180,7 +189,7 @@ class Rules:
         """The Yatzy box of each column."""
         alike = [box.name for box in self.definitions if box.needs_all_alike(self.dice)]
         rows = ["yatzy"] if "yatzy" in (alike or self.one_column.boxes) else alike[:1]
-        return [column.named(row) for row in rows for column in self.columns or [Column("")]]
+        return self.names_in_columns(rows[0]) if rows else []
 
     @lazy
     def hands(self) -> tuple[Dice, ...]:
@@ -196,7 +205,7 @@ class Rules:
     @lazy
     def variant_points(self) -> Ints:
         """`scoring.points`, with the boxes of every column."""
-        return frozen(np.tile(self.scoring.points, len(self.columns) or 1))
+        return frozen(np.tile(self.scoring.points, len(self._every_column)))
 
     @lazy
     def float_points(self) -> Floats:
@@ -206,7 +215,7 @@ class Rules:
     @lazy
     def upper_faces(self) -> Ints:
         """[box]: the face that an upper box counts, and 0 for a lower box."""
-        return frozen(np.tile(self.scoring.face, len(self.columns) or 1))
+        return frozen(np.tile(self.scoring.face, len(self._every_column)))
 
     def score(self, box: str, dice: Iterable[int] | str) -> int:
         """The points that `dice` score in `box`, ignoring jokers and first-roll points."""
@@ -228,7 +237,7 @@ class Rules:
 
     def _in_columns(self, names: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         """Pairs of a box and a name for it in every column, from such pairs for the rows."""
-        for (row, name), column in product(names, self.columns or [Column("")]):
+        for (row, name), column in product(names, self._every_column):
             yield column.named(row), column.named(name, " ")
 
     def label(self, box: str, otherwise: str | None = None) -> str:
@@ -358,8 +367,7 @@ def rules_summary(rules: Rules) -> str:
         "a difference": rules.difference,
         "awards": rules.awards,
     }
-    steps = " / ".join(f"{points} at {threshold}" for threshold, points in rules.bonus)
-    bonus = f"bonus {steps}" if steps else "no bonus"
+    bonus = f"bonus {short_steps_text(rules.bonus)}" if rules.bonus else "no bonus"
     size = [counted(rules.dice, "die", "dice"), counted(len(rules.definitions), "box", "boxes")]
     if rules.columns:
         size[1] += f" in {counted(len(rules.columns), rules.complication.removesuffix('s'))}"
@@ -401,7 +409,8 @@ def rules_notes(rules: Rules, label_of: Callable[[str], str]) -> Iterator[str]:
     own, everywhere = (" in a column", " in every column") if rules.columns else ("", "")
     if len(rules.bonus) > 1:
         yield f"The bonus for the upper total{own} is {steps_text(rules.bonus)}."
-    for threshold, points in rules.bonus if len(rules.bonus) == 1 else ():
+    elif rules.bonus:
+        ((threshold, points),) = rules.bonus
         yield f"An upper total of {threshold}{own} earns a bonus of {points}."
     if rules.extra_yatzy:
         times = " if it scores, as many times as its column counts" if rules.columns else ""

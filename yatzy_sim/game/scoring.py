@@ -50,6 +50,11 @@ def steps_text(steps: Steps) -> str:
     return listed((f"{points} from {threshold}" for threshold, points in steps), len(steps))
 
 
+def short_steps_text(steps: Steps) -> str:
+    """Steps for a title, as in "35 at 63 / 55 at 71"."""
+    return " / ".join(f"{points} at {threshold}" for threshold, points in steps)
+
+
 def read_need(text: str) -> str | None:
     """The standard spelling of what a box needs, or None if `text` cannot be read."""
     packed = re.sub(r"[\s_,-]+", "", text.lower())

@@ -98,10 +98,9 @@ class Cards:
         assert grid
         weighted = self._points * grid.scoring.weight[:, None]
         totals: Ints = weighted.reshape(len(grid.columns), len(grid.rows), -1).sum(axis=1)
-        for term, points in zip(
-            () if grid.awards else grid.terms, self._term_points(), strict=False
-        ):
-            totals[term.column] += grid.columns[term.column].times * points
+        if not grid.awards:  # those belong to no column
+            for term, points in zip(grid.terms, self._term_points(), strict=True):
+                totals[term.column] += grid.columns[term.column].times * points
         return totals
 
     @property
@@ -199,8 +198,12 @@ def take_rows(positions: Positions, rows: Ints) -> Positions:
 
 def filled_counts(at: Positions) -> Ints:
     """[row]: how many boxes are filled."""
-    counts: Ints = np.bitwise_count(at.filled.view(np.uint32))
-    return np.einsum("ij->i", counts) if counts.ndim > 1 else counts
+    return sum_of_columns(np.bitwise_count(at.filled.view(np.uint32)))
+
+
+def sum_of_columns(figures: Ints) -> Ints:
+    """[row]: the sum of [row, column] figures. Those of rules without a grid stay as they are."""
+    return np.einsum("ij->i", figures) if figures.ndim > 1 else figures
 
 
 def full_rows(at: Positions) -> Ints:

@@ -71,11 +71,9 @@ def _longest_step(rules: Rules) -> int:
 
 def _with_grid(rules: Rules, at: Positions, legal: Ints, of_hands: Observations) -> Observations:
     """What `finish_observations` makes, followed by the tallies and the announcement."""
-    assert rules.grid
     dice, points = np.split(of_hands[:, : -len(rules.boxes) - 3], [-len(rules.boxes)], axis=1)
     needed = needed_for(rules.bonus, upper_totals(rules, at)).mean(axis=1)
-    amounts = rules.grid.amounts(rules.variant_points.max(axis=(0, 1)))
-    least, most = amounts.clip(max=0).sum(axis=1), amounts.clip(0).sum(axis=1)
+    least, most = _tally_ranges(rules)
     columns = [
         *(dice, points * box_flags(rules, legal), box_flags(rules, ~at.filled)),
         at.rolls_left / max(rules.most_rolls_left(len(rules.boxes)), 1),
@@ -84,6 +82,14 @@ def _with_grid(rules: Rules, at: Positions, legal: Ints, of_hands: Observations)
         *(at.announced == UNDECIDED, at.announced >= 0),
     ]
     return np.column_stack(columns).astype(np.float32)
+
+
+@lru_cache(maxsize=8)
+def _tally_ranges(rules: Rules) -> tuple[Ints, Ints]:
+    """[tally]: the least and the most that it can be."""
+    assert rules.grid
+    amounts = rules.grid.amounts(rules.variant_points.max(axis=(0, 1)))
+    return amounts.clip(max=0).sum(axis=1), amounts.clip(0).sum(axis=1)
 
 
 def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations, Bools]:

@@ -7,11 +7,12 @@ from typing import Any
 from yatzy_sim.bots.view import View
 from yatzy_sim.coach.single_game import PlayedMove, SingleGame
 from yatzy_sim.game.box_words import box_rule
-from yatzy_sim.game.columns import column_rules
+from yatzy_sim.game.columns import column_notes
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Announce, Choice, Hold
 from yatzy_sim.game.rules import JOKERS, Rules, box_label, rules_summary
 from yatzy_sim.game.schema import MAX_NAME
+from yatzy_sim.game.scoring import short_steps_text
 from yatzy_sim.game.state import Cards
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.grid_cards import column_titles, grid_lines
@@ -61,13 +62,9 @@ def game_facts(session: Session) -> Facts:
         ],
         "dice": rules.dice,
         "rounds": len(rules.boxes),
-        "bonus": " / ".join(f"{points} at {threshold}" for threshold, points in rules.bonus),
+        "bonus": short_steps_text(rules.bonus),
         "titles": column_titles(rules) if rules.grid else None,
-        "notes": " ".join(
-            f"The column {column.name} {rule}."
-            for column in rules.columns
-            for rule in column_rules(column)
-        ),
+        "notes": " ".join(column_notes(rules.columns)),
         "has_extra_yatzy": bool(rules.extra_yatzy),
         "has_saved_rolls": rules.saved_rolls,
         "own_dice": record.own_dice,

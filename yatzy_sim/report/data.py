@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain
+from itertools import chain, compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -229,16 +229,15 @@ class Tallies:
 
 def _by_row(rules: Rules, rows: Iterable[str]) -> dict[str, list[str]]:
     """The names that each of these boxes or terms has in the columns."""
-    return {row: [column.named(row) for column in rules.columns] or [row] for row in rows}
+    return {row: rules.names_in_columns(row) for row in rows}
 
 
 def _sources(rules: Rules) -> dict[str, list[str]]:
     """The parts of the score, each with the columns of a run that add up to it."""
     if rules.awards:
-        rows = [award.row for award in rules.awards]
-        return {"all_the_boxes" if row == ALL_BOXES else row: [f"award_{row}"] for row in rows}
-    recorded = rules.difference[:2] if rules.difference else ()
-    rows = [row for row in rules.one_column.boxes if row not in recorded]
+        awarded = [award.row for award in rules.awards]
+        return {"all_the_boxes" if row == ALL_BOXES else row: [f"award_{row}"] for row in awarded}
+    rows = compress(rules.one_column.boxes, rules.grid.adds_points) if rules.grid else rules.boxes
     terms = {"bonus": rules.bonus, "difference": rules.difference}
     sources = _by_row(rules, [*rows, *(name for name, is_used in terms.items() if is_used)])
     if rules.grid and rules.grid.multiplied:

@@ -107,6 +107,25 @@ def _load_stops(
             space.stop[hand, lane] = best
 
 
+@inlined
+def _plan_roll(
+    scoring: Scoring,
+    lattice: Lattice,
+    table: TableArrays,
+    space: Workspace,
+    at: Positions,
+    endings: Floats,
+    first: int,
+    rolls_left: int,
+) -> None:
+    """Extend the plans of the games from row `first` on by one roll. They start with none left."""
+    if not rolls_left:
+        clear_entries(space)
+    if stops_change(scoring, rolls_left):
+        _load_stops(scoring, table, space, at, endings, first, rolls_left)
+    roll_once_more(lattice, space, rolls_left)
+
+
 @kernel
 def value_holds(
     scoring: Scoring,
@@ -121,11 +140,8 @@ def value_holds(
     """Fill in `values[row, action]` once for each hold. `at` must be sorted by rolls left."""
     for first in range(0, len(endings), WIDTH):
         end = min(first + WIDTH, len(endings))
-        clear_entries(space)
         for rolls_left in range(at.rolls_left[end - 1]):
-            if stops_change(scoring, rolls_left):
-                _load_stops(scoring, table, space, at, endings, first, rolls_left)
-            roll_once_more(lattice, space, rolls_left)
+            _plan_roll(scoring, lattice, table, space, at, endings, first, rolls_left)
             for row in range(first, end):
                 if at.rolls_left[row] == rolls_left + 1:
                     for hold in lattice.hold_of[at.hand[row], :-1]:
@@ -148,11 +164,8 @@ def add_luck(
     """Fill in `sums[row]` as `turn_luck` returns it. `at` must be sorted by rolls left."""
     for first in range(0, len(endings), WIDTH):
         end = min(first + WIDTH, len(endings))
-        clear_entries(space)
         for rolls_left in range(at.rolls_left[end - 1] + 1):
-            if stops_change(scoring, rolls_left):
-                _load_stops(scoring, table, space, at, endings, first, rolls_left)
-            roll_once_more(lattice, space, rolls_left)
+            _plan_roll(scoring, lattice, table, space, at, endings, first, rolls_left)
             for row in range(first, end):
                 if rolls_left <= at.rolls_left[row]:
                     values = space.work[:, np.uint64(row - first)]
@@ -174,11 +187,8 @@ def value_hands(
     """Raise `values[owners[row], hand]` to the hand's value. `at` must be sorted by rolls left."""
     for first in range(0, len(endings), WIDTH):
         end = min(first + WIDTH, len(endings))
-        clear_entries(space)
         for rolls_left in range(at.rolls_left[end - 1] + 1):
-            if stops_change(scoring, rolls_left):
-                _load_stops(scoring, table, space, at, endings, first, rolls_left)
-            roll_once_more(lattice, space, rolls_left)
+            _plan_roll(scoring, lattice, table, space, at, endings, first, rolls_left)
             for row in range(first, end):
                 line, lane = values[owners[row]], np.uint64(row - first)
                 for hand in range(lattice.hands * (rolls_left == at.rolls_left[row])):

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from yatzy_sim.game import engine
-from yatzy_sim.game.kernel_types import Positions
+from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import paid_by
@@ -207,17 +207,23 @@ def _normal_goal(
     table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Goal:
     """The chance to win if every final score is normally distributed."""
-    mean, variance = highest_of_normals(*outlook(table, opponents, rows))
-    at, needed = take_rows(cards.positions, rows), mean - cards.scored[rows]
-    return risk_of(table).goal(at, needed, variance, as_chances=True, rolling=rolling)
+    at, to_beat = take_rows(cards.positions, rows), _score_to_beat(table, cards, opponents, rows)
+    return risk_of(table).goal(at, *to_beat, as_chances=True, rolling=rolling)
 
 
 def _normal_worth(table: ColumnTable, decision: Decision) -> Worth:
     """With columns, what takes the place of `_normal_goal`."""
     assert decision.cards
-    mean, variance = highest_of_normals(*outlook(table, decision.opponents, decision.rows))
-    needed = mean - decision.cards.scored[decision.rows]
-    return risk_of(table).worth(decision.positions, needed, variance)
+    to_beat = _score_to_beat(table, decision.cards, decision.opponents, decision.rows)
+    return risk_of(table).worth(decision.positions, *to_beat)
+
+
+def _score_to_beat(
+    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints
+) -> tuple[Floats, Floats]:
+    """[row]: the mean and the variance of the further points that tie with the best opponent."""
+    mean, variance = highest_of_normals(*outlook(table, opponents, rows))
+    return mean - cards.scored[rows], variance
 
 
 def _win_goals(
@@ -314,7 +320,7 @@ def _exact_endings(
     standings = []
     for total, *values in (mover, waiting):
         at = Positions.blank(1)
-        for column, value in zip(at, values, strict=False):
+        for column, value in zip(at, (*values, NO_BOX), strict=True):
             column[0] = value
         standings.append(Standing(at, np.array([total])))
     duel = Duel.within(rules, *standings, most_steps=most_steps)

@@ -120,21 +120,15 @@ def value_boxes(
 ) -> None:
     """Fill in `values[row, box]` for the legal boxes. `after` is one position to work in."""
     for row, hand in enumerate(at.hand):
-        slot, (allowed, variant) = (
-            _find_slot(scoring, index, at.filled[row]),
-            hand_options(scoring, at, row),
-        )
-        extra, saved = (
-            extra_points(scoring, at.live[row], hand),
-            at.rolls_left[row] * scoring.saved_rolls,
-        )
+        slot = _find_slot(scoring, index, at.filled[row])
+        allowed, variant = hand_options(scoring, at, row)
+        extra = extra_points(scoring, at.live[row], hand)
+        saved = at.rolls_left[row] * scoring.saved_rolls
         for column in range(len(columns.order)):
             usable = usable_rows(scoring, columns, at.filled[row], at.announced[row], column)
             for line in boxes_in(usable & allowed):
-                box, points = (
-                    column * len(scoring.face) + plain_int(line),
-                    scoring.points[variant, hand, line],
-                )
+                box = column * len(scoring.face) + plain_int(line)
+                points = scoring.points[variant, hand, line]
                 _fill_box(at, row, column, line, after)
                 state, gain = _after_writing(
                     scoring, columns, index, at.upper[row], slot, box, points, after
@@ -157,9 +151,8 @@ def value_endings(
     for row in range(len(endings)):
         slot = _find_slot(scoring, index, at.filled[row])
         for column in range(len(columns.order)):
-            for line in boxes_in(
-                usable_rows(scoring, columns, at.filled[row], at.announced[row], column)
-            ):
+            usable = usable_rows(scoring, columns, at.filled[row], at.announced[row], column)
+            for line in boxes_in(usable):
                 box = column * len(scoring.face) + plain_int(line)
                 _fill_box(at, row, column, line, after)
                 for entry in box_entries(table, line):

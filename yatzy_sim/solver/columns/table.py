@@ -83,10 +83,12 @@ class ColumnTable(ValueTable):
         return compared_moves(decision, self.action_values(decision.positions), moves)
 
     def evaluate_holds(self, at: Positions, holds: Ints) -> MoveValues:
-        decided = at._replace(announced=self.best_announcements(at, otherwise=at.announced))
-        return self.evaluate_moves(
-            Decision(self.rules, "hold", decided, np.arange(len(holds))), holds
+        """Where a turn is yet to announce, this assumes the best announcement."""
+        announced = np.where(at.announced == UNDECIDED, self.best_announcements(at), at.announced)
+        decision = Decision(
+            self.rules, "hold", at._replace(announced=announced), np.arange(len(holds))
         )
+        return self.evaluate_moves(decision, holds)
 
     def best_holds(self, at: Positions) -> Bools:
         return hands_of(self.rules.dice).kept_dice(at.hand, self.evaluate_holds(at, at.hand).best)
@@ -94,8 +96,8 @@ class ColumnTable(ValueTable):
     def best_boxes(self, at: Positions) -> Ints:
         return np.asarray(self.box_values(at).argmax(axis=1))
 
-    def best_announcements(self, at: Positions, otherwise: Ints | None = None) -> Ints:
-        boxes = np.full(len(at.hand), NO_BOX, np.int8) if otherwise is None else otherwise.copy()
+    def best_announcements(self, at: Positions) -> Ints:
+        boxes = np.full(len(at.hand), NO_BOX, np.int8)
         if len(rows := np.flatnonzero(at.announced == UNDECIDED)):
             some = take_rows(at, rows)
             boxes[rows] = announcements(self.rules, some, self.optimal_actions(some, rolling=True))
