@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 QUICK := headline optimum claims.greedy_baseline claims.odds claims.advice claims.gap
 SLOW := agreement comparisons coverage learning par peer_values winning.targets winning.to_win winning.luck winning.head_to_head winning.two_players cheat_sheet soak six_dice columns
 
-.PHONY: run test test-all test-no-fork test-wine lint docs results results-slow bench bench-quick
+.PHONY: run test test-all test-no-fork test-wine lint docs weights results results-slow bench bench-quick
 
 run: $(VENV)/installed
 	$(BIN)/yatzy-sim tournament --games 1M
@@ -30,6 +30,9 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed-dev
 	$(BIN)/python docs/generate.py
+
+weights: $(VENV)/installed
+	$(BIN)/python -m experiments.shipped_weights
 
 results: $(VENV)/installed
 	for name in $(QUICK); do $(BIN)/python -m experiments.$$name || exit; done

@@ -57,13 +57,14 @@ TOPICS = {
     "Rule sets": "load_rules Rules Column compare_rules RulesComparison",
     "The toolkit": "holds outcomes best_* plan_turn TurnPlan look_up_holds",
     "Optimal play": "advise Move solve Solution TargetSolution TwoPlayerSolution",
+    "Learned values": "learn Learning load_learned",
     "Tournaments": "tournament match sweep load_run Run rerun Rerun write_csv write_feedback",
     "Leagues": "league League",
     "Judging a bot": "check CheckReport evaluate Evaluation exact Distribution compare Comparison",
     "Improving a bot": "review Review replay Replay Replays tune Tuning moves MoveFile",
     "Guides": "guide Guide load_sheet CheatSheet",
     "Charts": "write_report plot_*",
-    "Learning": "PolicyStrategy observe_moves aec_env sb3_vec_env",
+    "Machine learning": "PolicyStrategy observe_moves aec_env sb3_vec_env",
     "Errors and array types": "InputError StrategyError CheckError Bools Ints Floats",
 }
 

@@ -1,131 +1,113 @@
-"""A value network that learns from its own games alone. The solver only says what the best is."""
+"""How well `learn` plays and advises, and how long it takes beside yatzy-solver."""
 
-import copy
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
-import seaborn as sns
-from matplotlib.figure import Figure
 
-from experiments.findings import RESULTS, hardware, save, section, table
-from experiments.value_network import HIDDEN, Learner, Network, features
-from yatzy_sim import Floats, Ints, Rules, States, Views, evaluate, exact, load_rules, solve
-from yatzy_sim.bots.views import positions_of
+from experiments.findings import hardware, save, section, table
+from yatzy_sim import Ints, Learning, Rules, learn, solve
+from yatzy_sim.game import engine
+from yatzy_sim.game.state import Decision
+from yatzy_sim.players.error_messages import ErrorWriter
+from yatzy_sim.plugins.host import player_for
+from yatzy_sim.solver.learned.loading import network_for
+from yatzy_sim.solver.tables import table_for
+from yatzy_sim.strategies.greedy import Greedy
+from yatzy_sim.support.text_tables import interval
 
-ROUNDS, GAMES, BATCH = 100, 4_000, 500
-CHECKPOINTS = (0, 4, 8, 16, 40, ROUNDS)
-RATE, TRACE = 0.002, 0.4  # Adam's first rate, which falls to nothing, and the λ of TD(λ)
-PUBLISHED_YAHTZEE = 241.78
-
-
-class Checkpoint(NamedTuple):
-    """The network after some training."""
-
-    games: int
-    seconds: float
-    mean: float
-
-
-class Recorder(Learner):
-    """Plays one batch of games, and notes the state and the total in each turn."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__(network)
-        self.inputs: list[Floats] = []
-        self.totals: list[Ints] = []
-
-    def choose_boxes(self, views: Views) -> Ints:
-        self.inputs.append(features(States(views.rules, positions_of(views))))
-        self.totals.append(views.total)
-        return super().choose_boxes(views)
+SMALL_RULES = Path(__file__).parents[1] / "tests" / "column_rules"
+SHIPPED = ["maxi", "triple", "yamb", "balut"]
+SOLVABLE: list[str | Path] = [
+    "scandinavian",
+    "yahtzee",
+    *(SMALL_RULES / f"{name}.toml" for name in ("announced", "four_columns", "doubled")),
+]
+HALF_BALUT, HALF_BALUT_OPTIMUM = SMALL_RULES / "half_balut.toml", 9.0286  # by a separate solver
+ADVISED_GAMES, PLAYED_GAMES = 2_000, 40_000
 
 
-def own_play(network: Network, rules: Rules, games: int, seed: int) -> tuple[Floats, Floats]:
-    """The states of some games, and as a target for each its λ-return."""
-    bot = Recorder(network)
-    finals = evaluate(bot, games, seed, rules).totals
-    gains = np.diff([*bot.totals, finals], axis=0)
-    targets, later = np.empty(gains.shape, np.float32), np.zeros(games)
-    for turn in reversed(range(len(gains))):
-        targets[turn] = gains[turn] + later
-        later = TRACE * targets[turn] + (1 - TRACE) * network(bot.inputs[turn])
-    return np.vstack(bot.inputs), targets.ravel()
+def advice_losses(rules: Rules) -> tuple[float, float]:
+    """What `greedy` loses in a game, and what the learned moves would lose in its positions."""
+    exact, learned, losses = table_for(rules), network_for(rules), np.zeros(2)
+
+    def add_losses(decision: Decision, moves: Ints) -> None:
+        advised = engine.legal_moves(decision, learned.choose(decision))
+        losses[:] += [exact.evaluate_moves(decision, one).regret.sum() for one in (moves, advised)]
+
+    greedy = player_for(Greedy(), ErrorWriter("greedy"))
+    engine.play(rules, [greedy], 0, np.arange(ADVISED_GAMES), [add_losses])
+    return losses[0] / ADVISED_GAMES, losses[1] / ADVISED_GAMES
 
 
-def train(rules: Rules, rounds: int = ROUNDS, games: int = GAMES) -> Iterator[Network]:
-    """The one network, before training and after each round of play and fitting."""
-    random = np.random.default_rng(0)
-    network = Network(features(States.of(rules=rules)).shape[1], random)
-    yield network
-    for played in range(rounds):
-        inputs, targets = own_play(network, rules, games, seed=played)
-        for rows in np.array_split(random.permutation(len(targets)), len(targets) // BATCH):
-            network.learn(inputs[rows], targets[rows], RATE * (1 - played / rounds))
-        yield network
+def row(result: Learning, optimum: float | None = None) -> list[str]:
+    optimum, advice = optimum or result.optimum, ["", ""]
+    if result.optimum:
+        own, advised = advice_losses(result.rules)
+        advice = [f"{advised:.3f}", f"{own:.0f}"]
+    training = [
+        f"{result.games:,}",
+        "shipped" if result.seconds is None else f"{result.seconds:.0f} s",
+    ]
+    gap = [f"{optimum:.3f}", f"{result.mean / optimum:.3%}"] if optimum else ["", ""]
+    return [f"`{result.rules.name}`", *training, interval(result.mean, result.ci95), *gap, *advice]
 
 
-def progress(rules: Rules) -> list[Checkpoint]:
+def seconds_of(*words: object) -> float:
     started = time.perf_counter()
-    kept = [
-        (rounds * GAMES, time.perf_counter() - started, Learner(copy.deepcopy(network)))
-        for rounds, network in enumerate(train(rules))
-        if rounds in CHECKPOINTS
-    ]
-    return [
-        Checkpoint(games, seconds, exact(bot, rules=rules).mean) for games, seconds, bot in kept
-    ]
+    command = [sys.executable, "-m", "yatzy_sim", *map(str, words)]
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - started
 
 
-def draw(curves: dict[str, list[Checkpoint]]) -> None:
-    with sns.axes_style("whitegrid"), sns.color_palette("colorblind"):
-        figure = Figure(figsize=(9, 4), layout="constrained")
-        panels = figure.subplots(1, len(curves), sharey=True)
-        for axes, (rules, (_, *curve)) in zip(panels, curves.items(), strict=True):
-            _, seconds, means = zip(*curve, strict=True)
-            optimum = solve(rules).expected_score
-            axes.axhline(optimum, color="0.3", linestyle="--", label=f"Optimum, {optimum:.2f}")
-            label = f"The network, in the end {means[-1]:.2f}"
-            sns.lineplot(x=seconds, y=means, marker="o", label=label, ax=axes)
-            if rules == "yahtzee":
-                label = f"Published agent, {PUBLISHED_YAHTZEE}"
-                axes.axhline(PUBLISHED_YAHTZEE, color="C1", linestyle=":", label=label)
-            axes.set(xlim=0, title=rules, xlabel="Seconds of training", ylabel="Exact mean")
-            axes.legend(loc="lower right")
-        figure.savefig(RESULTS / "learning.png", dpi=110)
+def speeds(folder: str, longest: float) -> str:
+    """A paragraph on speed. `longest` is the seconds of the longest training."""
+    script = [sys.executable, "-m", "experiments.benchmark.peer_timing"]
+    peer = json.loads(subprocess.run(script, check=True, capture_output=True).stdout)
+    advise = ["advise", 11166, "--rolls-left", 2, "--rules", "yamb"]
+    hint = min(seconds_of(*advise) for _ in range(3))
+    played = ["--rules", "yamb", "--games", PLAYED_GAMES, "--out", Path(folder, "run")]
+    rate = PLAYED_GAMES / seconds_of("tournament", "learned", *played)
+    return (
+        f"In the same run, yatzy-solver solved its game in {peer['seconds']:.1f} s, so the longest "
+        f"training took as long as {longest / peer['seconds']:.0f} of its solves. A tournament of "
+        f"`learned` played {rate:,.0f} games of `yamb` a second, which is "
+        f"{rate / peer['optimal']['rate']:.2f} of that solver's rate of optimal games. The whole "
+        f"command `advise` took {hint:.2f} s on the first turn of `yamb`. {hardware()}."
+    )
+
+
+def findings(folder: str) -> str:
+    solve("maxi", allow_large=True)
+    rows, results = [row(learn(name)) for name in SHIPPED], []
+    every: list[str | Path] = [*SHIPPED, *SOLVABLE, HALF_BALUT]
+    for rules in every:
+        results.append(learn(rules, force=True))
+        rows.append(row(results[-1], HALF_BALUT_OPTIMUM if rules == HALF_BALUT else None))
+    header = ["Rules", "Games", "Training", "Mean", "Optimum", "Of the optimum"]
+    return section(
+        "Learned values",
+        "learning",
+        "The first rows are the weights that come with the package. Each of the others is one call "
+        "of [`learn`](../docs/learned.md) with its defaults. A mean is of fresh games, with the "
+        "luck taken out, and has its 95% interval. The last four rule sets are small ones from "
+        "`tests/column_rules/`. The optimum of `half_balut`, which has awards, is from a separate "
+        "solver.",
+        "People ask about positions that a strong player never reaches. So the last two columns "
+        f"take every position of {ADVISED_GAMES:,} games of `greedy`, and judge moves there by the "
+        "exact table. They give the points a game that the learned advice loses, and that "
+        "`greedy`'s own moves lose.",
+        table([*header, "Advice loses", "`greedy` loses"], rows),
+        speeds(folder, max(result.seconds or 0 for result in results)),
+    )
 
 
 if __name__ == "__main__":
-    curves = {rules: progress(load_rules(rules)) for rules in ("scandinavian", "yahtzee")}
-    draw(curves)
-    rows = [
-        [f"`{rules}`", f"{games:,}", f"{seconds:.0f} s", f"{mean:.2f}", f"{mean / optimum:.1%}"]
-        for rules, curve in curves.items()
-        for optimum in [solve(rules).expected_score]
-        for games, seconds, mean in curve
-    ]
-    method = (
-        f"A `ValueStrategy` on a NumPy network, with hidden layers of {HIDDEN[0]} and {HIDDEN[1]} "
-        f"units, starts from random weights. It plays {GAMES:,} games, fits itself to them by "
-        f"TD({TRACE}), and does so {ROUNDS} times. It sees no value from the solver. Each score is "
-        f"from `exact`, whose time is not counted. {hardware()}."
-    )
-    beside = (
-        f"On `yahtzee`, Pape's agent (papetronics/case-studies-final-project) learned to "
-        f"{PUBLISHED_YAHTZEE} by reinforcement. The two are not on equal terms: ours plans its "
-        "rolls exactly within each turn, and that agent did not."
-    )
-    figures = table(["Rule set", "Games played", "Training", "Exact mean", "Of the optimum"], rows)
-    chart = "![The exact mean against the training time, beside the optimum](learning.png)"
-    save(
-        "learning",
-        section(
-            "A value network that learns from its own games",
-            "learning",
-            method,
-            chart,
-            figures,
-            beside,
-        ),
-    )
+    with tempfile.TemporaryDirectory() as cache:  # so that it replaces no values of yours
+        os.environ["YATZY_SIM_CACHE"] = cache
+        save("learning", findings(cache))

@@ -5,6 +5,7 @@ from .analysis.compare import Comparison as Comparison, compare as compare
 from .analysis.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .analysis.exact.distribution import Distribution as Distribution, exact as exact
 from .analysis.house_rules import RulesComparison as RulesComparison, compare_rules as compare_rules
+from .analysis.learning import Learning as Learning, learn as learn
 from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
 from .analysis.review.losses import review as review
@@ -15,6 +16,7 @@ from .bots.solution import (
     Solution as Solution,
     TargetSolution as TargetSolution,
     TwoPlayerSolution as TwoPlayerSolution,
+    load_learned as load_learned,
     solve as solve,
 )
 from .bots.strategy import (

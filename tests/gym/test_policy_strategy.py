@@ -4,9 +4,7 @@ import pytest
 from helpers import SMALL_RULES
 from policies import YATZY, Linear, episodes_of
 
-from experiments import learning
-from experiments.value_network import Learner
-from yatzy_sim import StrategyError, compare, evaluate, exact, load_rules, review, solve
+from yatzy_sim import StrategyError, compare, evaluate, exact, review, solve
 from yatzy_sim.gym import PolicyStrategy
 
 
@@ -56,13 +54,3 @@ def test_a_wrong_action_is_an_illegal_move(answer, complaint):
     with pytest.raises(StrategyError, match=complaint) as caught:
         evaluate(Wrong(), 10)
     assert (caught.value.kind, caught.value.game) == ("illegal", 0)
-
-
-def test_the_value_network_learns_from_its_own_play(write):
-    rules = load_rules(write("small.toml", SMALL_RULES))
-    before, after = (
-        evaluate(Learner(network), 2000, 99, rules, luck_adjust=True).adjusted_mean
-        for rounds, network in enumerate(learning.train(rules, rounds=20))
-        if rounds in (0, 20)
-    )
-    assert before + 1 < solve(rules).expected_score < after + 0.2

@@ -27,6 +27,7 @@ JSON_COMMANDS = [
     "tournament greedy bonus-pace -n 20 --rules yacht",
     "tournament greedy bonus-pace -n 20 --rules yacht --luck-adjust",
     "match greedy bonus-pace -n 20 --rules yacht",
+    "learn --rules balut",
     "sweep greedy --param face_ties=low,high -n 20 --rules yacht --luck-adjust",
     "list",
     "rules yahtzee",

@@ -212,6 +212,6 @@ def test_work_that_was_begun_without_a_table_continues_without_it(rules, monkeyp
     options = {"against": ["random"], "rules": rules, "out": "run", "games": 20}
     options |= {"trials": 2} if tool is tune else {}
     with monkeypatch.context() as patch:
-        patch.setattr(f"{tool.__module__}.table_if_any", lambda *arguments: None)
+        patch.setattr(f"{tool.__module__}.values_if_any", lambda *arguments: None)
         before = tool("greedy", {"face_ties": ["low", "high"]}, **options)
     assert str(tool("greedy", {"face_ties": ["low", "high"]}, **options)) == str(before)

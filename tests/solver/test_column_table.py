@@ -13,7 +13,7 @@ from yatzy_sim import InputError, View, advise, evaluate, load_rules, outcomes, 
 from yatzy_sim.game import engine
 from yatzy_sim.solver.columns.states import state_index
 from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import Regrets
+from yatzy_sim.solver.values import Regrets
 
 RULES = Path(__file__).parents[1] / "column_rules"
 ONLY_FREE = {"extends": "yamb", "columns": dict.fromkeys(["down", "up", "announced"], False)}

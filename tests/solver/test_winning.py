@@ -69,7 +69,7 @@ def test_the_first_seat_plays_its_last_turn_exactly_against_the_best_reply():
 @pytest.mark.parametrize("turns", [1, 4])
 def test_it_gives_up_points_for_wins_with_a_short_endgame_or_a_long_one(write, monkeypatch, turns):
     """Both bots get the same seat and the same dice, which removes most of the luck."""
-    monkeypatch.setattr(winning, "endgame_turns", lambda rules: turns)
+    monkeypatch.setattr(winning, "endgame_turns", lambda values: turns)
     rules = write("small.toml", SMALL_RULES)
     bold, plain = (
         match([bot, "optimal"], games=10_000, rules=rules).summary().iloc[0]

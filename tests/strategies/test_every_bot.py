@@ -7,12 +7,13 @@ import pytest
 from helpers import ROOT
 
 import yatzy_sim
-from yatzy_sim import ValueStrategy, evaluate, load_rules, solve, strategies, tournament
+from yatzy_sim import evaluate, load_rules, solve, strategies, tournament
 from yatzy_sim.analysis.check import _try_awkward
 from yatzy_sim.game.rules_file import built_in_names
 from yatzy_sim.lineup.entering import enter
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.plugins.host import Host
+from yatzy_sim.solver.learned.loading import SHIPPED
 from yatzy_sim.workers.context import JobContext, Setup
 
 BOTS = {
@@ -25,7 +26,8 @@ PLAYABLE = [
     (name, card)
     for name, bot in BOTS.items()
     for card in built_in_names()
-    if card in SOLVED or not (bot.needs_table or issubclass(bot, ValueStrategy))
+    if card in SOLVED or not bot.needs_table
+    if (SHIPPED / f"{card}.bin").exists() or not bot.needs_learned_values
     if name != "reach" or card in ("forced", "yacht")  # the others' tables are large
 ]
 RECORDED = json.loads(Path(__file__).with_name("recorded_games.json").read_text())
@@ -67,7 +69,9 @@ def test_it_plays_every_card_legally(name, card):
     ("name", "card"),
     [
         slow_unless(
-            card in ("forced", "yacht") or (name != "to-win" and not load_rules(card).grid),
+            card in ("forced", "yacht")
+            or (name, card) == ("learned", "balut")
+            or (name != "to-win" and card != "maxi" and not load_rules(card).grid),
             name,
             card,
         )

@@ -25,6 +25,7 @@ from yatzy_sim.runs.measure import (
     RAW_SCORES,
     SHOWN_TIMES,
     Measure,
+    adjustment_text,
     against_text,
     check_plays_for_points,
     enter_opponents,
@@ -32,7 +33,8 @@ from yatzy_sim.runs.measure import (
     measure_of,
     unit_text,
 )
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.learned.loading import kind_of, values_if_any
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
     JobOptions,
@@ -71,7 +73,8 @@ class Comparison(Printable):
             figure is a share of the win, and those of the disagreements are estimates.
         difference: The mean score of a minus that of b.
         ci95: Half the width of the 95% interval of `difference`. It allows for the early stop.
-        luck_adjusted: False if the rules have no value table, so that raw scores were used.
+        luck_adjusted: False if the rules have no values, so that raw scores were used.
+        values: "exact", or "learned" if what the disagreements gain is estimated, or None.
         disagreements: The kinds of move in which they differ, those that matter most first.
         first_only: True if only the first disagreement of each game is counted, which happens
             when a bot uses `view.memory`, is a program, or fails in the other bot's positions.
@@ -91,6 +94,7 @@ class Comparison(Printable):
     first_only: bool
     measure: Measure
     against: list[str]
+    values: ValuesKind | None
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -101,7 +105,7 @@ class Comparison(Printable):
         headline = (
             f"{self._conclusion()}\n{self.rules.name}, {counted(self.games, 'game')} each"
             f"{against_text(self.against)}, seed {self.seed}, "
-            f"{'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
+            f"{adjustment_text(self.values)}"
         )
         if not self.disagreements:
             return [headline, "They were not seen to make different moves."]
@@ -129,7 +133,12 @@ class Comparison(Printable):
         if kind.points is not None:
             gainer = self.a if kind.points >= 0 else self.b
             gain = f"{SHOWN_TIMES[self.measure] * abs(kind.points):.2g}"
-            gain = f"an estimated {gain}%" if self.measure == "win" else gain
+            gain += "%" if self.measure == "win" else ""
+            gain = (
+                f"an estimated {gain}"
+                if self.measure == "win" or self.values == "learned"
+                else gain
+            )
             weight = f"gives {gainer} {gain} {unit_text(self.measure)}, and {weight}"
         title = f"{rank}. {self.a} would {kind.a_move}, and {self.b} would {kind.b_move}"
         return "\n   ".join([title, weight, *case.lines(self.rules, case.remark)])
@@ -176,8 +185,8 @@ def compare(
     options, entrants = JobOptions(jobs, timeout, scheduler), enter_all([a, b], plugins, timeout)
     opponents = enter_opponents(against, plugins, timeout)
     margin = _checked_margin(margin, "win" if opponents else "points")
-    adjusted = table_if_any(rules, RAW_SCORES, jobs) is not None
-    with Workers(entrants, rules, seed, options, with_table=adjusted, against=opponents) as workers:
+    values = kind_of(values_if_any(rules, RAW_SCORES, jobs))
+    with Workers(entrants, rules, seed, options, judged_by=values, against=opponents) as workers:
         start_checker(workers)
         last = _play_until_clear(workers, games, margin)
         for index in (0, 1):
@@ -187,7 +196,7 @@ def compare(
     first, second = (f"{names[0]} #1", f"{names[0]} #2") if names[0] == names[1] else names
     judged_by = measure_of(workers.setup), [one.name for one in opponents]
     return Comparison(
-        first, second, rules, seed, margin, *last, adjusted, *disagreements, *judged_by
+        first, second, rules, seed, margin, *last, bool(values), *disagreements, *judged_by, values
     )
 
 

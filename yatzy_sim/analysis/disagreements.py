@@ -19,7 +19,6 @@ from yatzy_sim.runs.measure import (
     Measure,
     measure_of,
 )
-from yatzy_sim.solver.tables import table_for
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.workers.context import Group, JobContext, place_of
 from yatzy_sim.workers.jobs import Workers
@@ -35,7 +34,7 @@ class Fork(ExamplePosition):
 
     a_move: str
     b_move: str
-    points: float | None  # the value of a's move minus that of b's; None without a value table
+    points: float | None  # the value of a's move minus that of b's; None without values
     remark: str  # both moves and which is better, as they are printed
 
 
@@ -45,7 +44,7 @@ class Disagreement:
 
     a_move: str
     b_move: str
-    points: float | None  # what a gains by it per game; None without a value table
+    points: float | None  # what a gains by it per game; None without values
     times: float  # occurrences per game
     example: Fork
 
@@ -71,7 +70,7 @@ def _may_use_memory(workers: Workers, index: int) -> bool:
 def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreement]:
     """Have each bot play half of the games, while the other is asked about the same positions."""
     rules = workers.setup.rules
-    measure = None if workers.setup.optimum is None else measure_of(workers.setup)
+    measure = measure_of(workers.setup) if workers.setup.judged_by else None
     halves = range(games // 2), range(games // 2, games)
     totals = [PairTotals(rules) for _ in halves]
 
@@ -91,7 +90,7 @@ def _kinds(workers: Workers, games: int, *, first_only: bool) -> list[Disagreeme
 def _disagreement(
     rules: Rules, cells: list[Cell], games: int, measure: Measure | None
 ) -> Disagreement:
-    """`measure` is None if there is no table to value the moves by."""
+    """`measure` is None if there are no values to judge the moves by."""
     a, b = cells[0].first, cells[0].second
     return Disagreement(
         a_move=str(a),
@@ -138,8 +137,7 @@ class _Shadow:
     def __init__(self, context: JobContext, index: int, measure: Measure, first_only: bool) -> None:
         self.totals = PairTotals(context.rules)  # a's move against b's; marked if b's is better
         self._new_player, self._is_b = partial(context.player, index), index == 1
-        has_table = context.setup.optimum is not None
-        self._judge = Judge(table_for(context.rules), measure) if has_table else None
+        self._judge = Judge(context.setup.values, measure) if context.setup.judged_by else None
         self._first_only = first_only
         self._first_game = -1  # of the present batch
 

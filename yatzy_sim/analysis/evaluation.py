@@ -27,10 +27,10 @@ from yatzy_sim.runs.measure import (
     check_opponent_count,
     check_plays_for_points,
     figure_text,
+    luck_values,
     measure_of,
 )
-from yatzy_sim.solver.tables import table_for, table_if_any
-from yatzy_sim.solver.value_table import REGRET_BATCH
+from yatzy_sim.solver.learned.loading import kind_of, values_if_any
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.text import counted
@@ -49,8 +49,8 @@ class Evaluation(Printable):
     Attributes:
         name: The bot's name. It played the first games of `seed` under `rules`.
         measure: "points", or "win" if it played `against` the bots of these names.
-        mean: Its mean score, or its share of the win, which is luck-adjusted if the rules have a
-            table. `ci95` is the half-width of the 95% confidence interval.
+        mean: Its mean score, or its share of the win, which is luck-adjusted if the rules have
+            values. `ci95` is the half-width of the 95% confidence interval.
         sd: The standard deviation of that figure in one game.
         totals: An array with the score of each game.
         adjusted_mean: The mean with the luck of the dice taken out, if that was done.
@@ -102,8 +102,7 @@ def evaluate(
         The score of each game, with their mean and its 95% interval.
 
     Raises:
-        InputError: An argument is wrong, or a table is needed that is too large to build
-            automatically.
+        InputError: An argument is wrong, or values are needed that `solve` or `learn` must make.
         StrategyError: The bot failed. The message says where, and how to see it again.
 
     Example:
@@ -115,9 +114,9 @@ def evaluate(
     seed, rules = seed_number(seed), load_rules(rules)
     opponents = [bot for _, bot in labelled(against)]
     check_opponent_count(len(opponents))
-    table = table_for(rules) if luck_adjust else None
-    table = table or (table_if_any(rules, RAW_SCORES) if opponents else None)
-    setup = Setup(rules, seed, (), table.expected_score if table else None)
+    judged_by = luck_values(rules, luck_adjust, None)
+    judged_by = judged_by or kind_of(values_if_any(rules, RAW_SCORES) if opponents else None)
+    setup = Setup.prepare(rules, seed, (), judged_by=judged_by)
     with ExitStack() as exits:
         others = [
             exits.enter_context(context_for(one, setup, is_lasting=True)) for one in opponents
@@ -127,7 +126,7 @@ def evaluate(
     name, *names = (entrant.name for entrant in context.setup.entrants)
     main = adjusted if opponents else raw
     result = Evaluation(name, rules, seed, main.mean, main.ci95, main.sd, totals)
-    if table:
+    if judged_by:
         result = replace(result, adjusted_mean=adjusted.mean, adjusted_ci95=adjusted.ci95)
     return replace(result, measure=measure_of(context.setup), against=names)
 
@@ -135,10 +134,10 @@ def evaluate(
 def _play(context: JobContext, games: int) -> tuple[Ints, MeanScore, MeanScore]:
     """The first bot's total in each game, and its mean as it was and without the luck."""
     setup, totals = context.setup, np.empty(games, np.int32)
-    raw, adjusted = MeanScore(replace(setup, optimum=None)), MeanScore(setup)
+    raw, adjusted = MeanScore(replace(setup, judged_by=None)), MeanScore(setup)
     group = setup.group_of(0)
     handicaps = find_handicaps(lambda job, group: job(context, group), setup, group)
-    size = context.batch_size(group) if setup.optimum is None else REGRET_BATCH
+    size = setup.values.batch_size if setup.judged_by else context.batch_size(group)
     for first in range(0, games, size):
         try:
             scores = score_games(context, group, range(games)[first : first + size], handicaps)

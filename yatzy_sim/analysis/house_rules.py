@@ -18,7 +18,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, varied
 from yatzy_sim.game.state import Answer, Decision
 from yatzy_sim.solver.tables import bonus_chances, table_for
-from yatzy_sim.solver.value_table import Regrets, ValueTable
+from yatzy_sim.solver.values import Regrets, Values
 from yatzy_sim.support.arguments import job_count, shared_arguments
 from yatzy_sim.support.arrays import Floats, is_list_like
 from yatzy_sim.support.errors import InputError, check_type
@@ -247,7 +247,7 @@ class _IllegalAdviceError(Exception):
 class _Unadapted:
     """A player who makes the moves that would be best under another rule set."""
 
-    def __init__(self, table: ValueTable) -> None:
+    def __init__(self, table: Values) -> None:
         self._table = table
 
     def choose(self, decision: Decision) -> Answer:

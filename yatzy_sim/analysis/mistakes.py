@@ -18,7 +18,7 @@ from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.state import OPEN, Decision
 from yatzy_sim.game.typed_positions import ANNOUNCED
 from yatzy_sim.runs.measure import SHOWN_TIMES, Measure
-from yatzy_sim.solver.value_table import MoveValues, ValueTable
+from yatzy_sim.solver.values import MoveValues, Values
 from yatzy_sim.solver.winning import win_values
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 from yatzy_sim.support.text import command_line, counted, listed
@@ -40,13 +40,13 @@ CLEAR_POINTS = 2.0  # a loss of at least this much makes a good example
 class Judge(NamedTuple):
     """Values moves as they are shown: in points, or in percent of the win, which is an estimate."""
 
-    table: ValueTable
+    values: Values
     measure: Measure = "points"
 
     def evaluate_moves(self, decision: Decision, moves: Ints) -> MoveValues:
         if self.measure == "points":
-            return self.table.evaluate_moves(decision, moves)
-        value, best, best_value = win_values(self.table, decision, moves)
+            return self.values.evaluate_moves(decision, moves)
+        value, best, best_value = win_values(self.values, decision, moves)
         return MoveValues(SHOWN_TIMES["win"] * value, best, SHOWN_TIMES["win"] * best_value)
 
 

@@ -42,13 +42,15 @@ from yatzy_sim.game.state import (
 )
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
-from yatzy_sim.solver.tables import table_for
+from yatzy_sim.solver.learned.loading import values_for
+from yatzy_sim.solver.values import Values, ValuesKind
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import Out
 from yatzy_sim.support.outputs import check_unused, new_file
+from yatzy_sim.support.runtime import log
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section
 from yatzy_sim.workers.context import Group, JobContext
@@ -71,11 +73,13 @@ class MoveFile(Printable):
     Attributes:
         file: Its path.
         rows: How many moves it holds. They come from `games` games.
+        values: "exact", or "learned" if the moves' values are estimates.
     """
 
     file: Path
     rows: int
     games: int
+    values: ValuesKind
 
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
@@ -119,8 +123,7 @@ def moves(
         A DataFrame, sorted by game and then in the order of play. With `out`, a `MoveFile`.
 
     Raises:
-        InputError: An argument is wrong, `out` exists, or the table is too large to build
-            automatically.
+        InputError: An argument is wrong, `out` exists, or the rules need `learn` or `solve` first.
         StrategyError: The bot failed. The message says where, and how to see it again.
 
     Example:
@@ -140,11 +143,14 @@ def moves(
             f"A DataFrame can hold the moves of at most {MAX_GAMES_IN_MEMORY:,} games. "
             "For more, give `out` a file to stream them to."
         )
-    workers = Workers([enter(strategy, plugins, timeout)], rules, seed, options, with_table=True)
+    bot, values = enter(strategy, plugins, timeout), values_for(rules, jobs).kind
+    if values == "learned":
+        log.info("The values of the moves are estimates, from learned values.")
+    workers = Workers([bot], rules, seed, options, judged_by=values)
     write = partial(_write, workers, games, explore, all_values)
     if out is not None:
         with new_file(Path(out)) as file:
-            return MoveFile(Path(out), write(file), games)
+            return MoveFile(Path(out), write(file), games, values)
 
     import pandas as pd
 
@@ -157,7 +163,7 @@ def _write(workers: Workers, games: int, explore: float, all_values: bool, file:
     rules = workers.setup.rules
     width = 1 + action_count(rules) // 10 if all_values else 1
     chunking = Chunking(_CHUNK_ROWS // (rules.rolls * len(rules.boxes) * width), in_order=True)
-    with closing(MoveWriter(file, rules)) as writer, workers:
+    with closing(MoveWriter(file, workers.setup.values)) as writer, workers:
         start_checker(workers)
         work = [Work((0,), [range(games)], (explore, all_values))]
         try:
@@ -175,8 +181,8 @@ def _write(workers: Workers, games: int, explore: float, all_values: bool, file:
 class MoveWriter:
     """Appends chunks of moves to an open Parquet file."""
 
-    def __init__(self, file: BinaryIO, rules: Rules) -> None:
-        self.rows, self._file = 0, file
+    def __init__(self, file: BinaryIO, values: Values) -> None:
+        self.rows, self._file, self._kind, rules = 0, file, values.kind, values.rules
         # The column `move` arrives as indexes into these texts: the holds, the boxes, and
         # then the announcements.
         holds = hands_of(rules.dice).holds
@@ -198,7 +204,7 @@ class MoveWriter:
 
     def close(self) -> None:
         if self._writer:
-            self._writer.add_key_value_metadata({"yatzy_sim": "moves"})
+            self._writer.add_key_value_metadata({"yatzy_sim": "moves", "values": self._kind})
             self._writer.close()
 
     def _array(self, name: str, values: Any) -> Any:
@@ -265,8 +271,8 @@ def _play_moves(
         raise
     moves, at = recorder.by_game()
 
-    table = table_for(rules)
-    values, scored = table.evaluate_actions(at, moves.actions), moves.scored.astype(np.float32)
+    judge = context.setup.values
+    values, scored = judge.evaluate_actions(at, moves.actions), moves.scored.astype(np.float32)
     columns = _position_columns(cards, moves, at) | {
         "action": moves.actions,
         "move": _move_numbers(rules, at, moves.actions),
@@ -276,7 +282,7 @@ def _play_moves(
         "explored": moves.explored,
     }
     if all_values:
-        columns["values"] = scored[:, None] + table.action_values(at)
+        columns["values"] = scored[:, None] + judge.action_values(at)
     return columns
 
 

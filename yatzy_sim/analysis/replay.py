@@ -25,7 +25,8 @@ from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run, load_run, recorded_entrant
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.learned.loading import values_if_any
+from yatzy_sim.solver.values import ESTIMATES, ValuesKind
 from yatzy_sim.store.folder import Cursor
 from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import shared_arguments, whole_number
@@ -76,12 +77,17 @@ class Replay(Printable):
     notes: list[str] = field(default_factory=list)
 
     @property
+    def values(self) -> ValuesKind | None:
+        """The word "exact", or "learned" if the losses are estimates, or None if there are none."""
+        return next((step.values for step in self.steps), None)
+
+    @property
     def total(self) -> int:
         """The score of the player named first, or of the bot that was asked for."""
         return self.totals[self.player]
 
     def loss(self, player: int = 0) -> float | None:
-        """The expected points that a player's moves lost in all, or None without a value table."""
+        """The expected points that a player's moves lost in all, or None without values."""
         player = whole_number(player, "player", -len(self.seats), len(self.seats) - 1)
         losses = [step.loss for step in self.steps if step.seat == self.seats[player]]
         return None if None in losses else sum(filter(None, losses))
@@ -98,6 +104,7 @@ class Replay(Printable):
             "seed": self.seed,
             "game": self.game,
             "finished": self.finished,
+            "values": self.values,
             "total": totals[self.player],
             "players": players,
             "notes": self.notes,
@@ -109,6 +116,8 @@ class Replay(Printable):
         title = f"{' v '.join(self.names)}: {self.rules.name}, {origin}"
         results = [self._result(player) for player in range(len(self.totals))]
         results += self.notes
+        if self.values == "learned":
+            results.append(ESTIMATES)
         if any(played.win is not None for played in self.steps):
             results.append(_WIN_LEGEND)
         return [title, self._moves(), "\n".join(results)] if results else [title, self._moves()]
@@ -285,7 +294,7 @@ def _file_or_run(given: object, plugins: Folders, *, needs_run: bool) -> Path | 
 def _setup(rules: Rules, seed: int, entrants: list[Entrant]) -> Setup:
     check_player_count(len(entrants))
     setup = Setup.prepare(rules, seed, entrants)
-    table_if_any(rules, "The moves are not evaluated.")
+    values_if_any(rules, "The moves are not evaluated.")
     return setup
 
 
@@ -312,11 +321,11 @@ def _scores(cards: list[Cards]) -> tuple[list[int], list[int]]:
 
 def _play(setup: Setup, game: int, played: list[PlayedMove]) -> list[Cards]:
     """Play the game and add its moves to `played`. A bot under a debugger plays in this process."""
-    table, entrants = table_if_any(setup.rules), setup.entrants
+    values, entrants = values_if_any(setup.rules), setup.entrants
 
     def record(decision: Decision, moves: Ints) -> None:
         if decision.kind != "announce" or announcers(setup.rules, decision.positions)[0][0]:
-            played.append(with_win(played_move(decision, moves, table), decision))
+            played.append(with_win(played_move(decision, moves, values), decision))
 
     group = tuple(range(len(entrants)))
     debugged: set[int] = set()

@@ -32,7 +32,7 @@ from yatzy_sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from yatzy_sim.solver.goals import TargetTable
-    from yatzy_sim.solver.value_table import ValueTable
+    from yatzy_sim.solver.values import Values
 
 # Set once this process has made a `Solution`. In a worker, that shows that the bot uses the solver.
 consulted = threading.Event()
@@ -42,7 +42,8 @@ class Solution:
     """The optimal moves under a rule set, and the value of any move. Get one from `solve`.
 
     A value is the expected points still to come under optimal play, so `view.total` plus a value is
-    an expected final score. Every method raises `InputError` for a view of other rules.
+    an expected final score. Every method raises `InputError` for a view of other rules. In one from
+    `load_learned`, every value is an estimate, and the best moves are the best by those.
 
     Example:
         >>> from yatzy_sim import View, solve
@@ -50,7 +51,7 @@ class Solution:
         (5, 5, 5)
     """
 
-    def __init__(self, rules: Rules, table: "ValueTable") -> None:
+    def __init__(self, rules: Rules, table: "Values") -> None:
         if not consulted.is_set():
             consulted.set()
         self._table = table
@@ -60,13 +61,18 @@ class Solution:
         """The mean score of optimal play."""
         self.seconds = table.seconds
         """How long solving took, or None if the table came from the cache."""
+        self.values = table.kind
+        """The word "exact", or "learned" if the values are estimates."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle without the table, which a worker gets from the cache."""
+        if self.values == "learned":
+            return Solution, (self.rules, self._table)
         return _unpickled, (self.rules,)
 
     def __repr__(self) -> str:
-        return f"<Solution of {self.rules.name}: {self.expected_score:.4f}>"
+        learned = ", learned" if self.values == "learned" else ""
+        return f"<Solution of {self.rules.name}: {self.expected_score:.4f}{learned}>"
 
     def best_hold(self, view: View) -> Dice:
         """The optimal hold, as the faces to keep. With no roll left, all of them."""
@@ -219,9 +225,7 @@ class TargetSolution(Solution):
         0.218
     """
 
-    def __init__(
-        self, rules: Rules, table: "ValueTable", targets: "TargetTable", target: int
-    ) -> None:
+    def __init__(self, rules: Rules, table: "Values", targets: "TargetTable", target: int) -> None:
         super().__init__(rules, table)
         self._targets, self.seconds = targets, targets.seconds
         self.target = target
@@ -293,9 +297,7 @@ class TwoPlayerSolution(Solution):
         0.492
     """
 
-    def __init__(
-        self, rules: Rules, table: "ValueTable", win: float, seconds: float | None
-    ) -> None:
+    def __init__(self, rules: Rules, table: "Values", win: float, seconds: float | None) -> None:
         super().__init__(rules, table)
         self.seconds = seconds
         self.win = win
@@ -369,6 +371,35 @@ def solve(
     # The larger table comes first, so that a refusal comes before any work.
     targets = target_table_for(rules, force=force, allow_large=allow_large, jobs=jobs)
     return TargetSolution(rules, table_for(rules, jobs=jobs), targets, target)
+
+
+@shared_arguments
+def load_learned(rules: RulesLike = None) -> Solution:
+    """Load the learned values of a rule set. They are cached, so a bot may call it at every move.
+
+    Returns:
+        A `Solution` whose values are estimates: those from `learn`, or else those that come with
+        `yamb`, `balut`, `triple` and `maxi`.
+
+    Raises:
+        InputError: The rules have no learned values yet.
+
+    Example:
+        >>> from yatzy_sim import View, load_learned
+        >>> load_learned("balut").best_box(View.of("66666", rolls_left=0, rules="balut"))
+        'balut_1'
+    """
+    from yatzy_sim.solver.learned.loading import network_for
+
+    rules = load_rules(rules)
+    return Solution(rules, network_for(rules))
+
+
+def best_solution(rules: Rules) -> Solution:
+    """The exact solution if its table is at hand, and otherwise the learned one."""
+    from yatzy_sim.solver.learned.loading import values_for
+
+    return Solution(rules, values_for(rules))
 
 
 def _unpickled(rules: Rules, target: int | None = None, players: int = 1) -> Solution:

@@ -19,7 +19,7 @@ from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import name_words
 
 if TYPE_CHECKING:
-    from yatzy_sim.solver.value_table import GuessedTable
+    from yatzy_sim.solver.values import Values
 
 PLAYING = "_yatzy_sim_playing"
 
@@ -38,6 +38,9 @@ class Bot(ABC):  # noqa: B024 (the abstract methods are in the subclasses)
 
     needs_target_table: ClassVar[bool] = False
     """Set it if the bot calls `solve` with a target, for the same reason."""
+
+    needs_learned_values: ClassVar[bool] = False
+    """Set it if the bot calls `load_learned`, so that a run records which weights it has used."""
 
     batch_size: ClassVar[int] = 60_000
     """The most rows in one call to a batch bot, and how many games are played side by side.
@@ -182,26 +185,34 @@ class ValueStrategy(BatchStrategy):
     def value(self, states: States) -> Floats:
         """Return (n,) the expected points still to come from each state.
 
-        Leave out the bonus once it is earned. The values must be finite, and within ±1e30.
+        Leave out what the bonus, a difference or an award pays already. The values must be finite,
+        and within ±1e30.
         """
+
+    def announce(self, views: Views) -> Ints:
+        """The announcements that lead to the most points plus value, on average."""
+        return _values_of(self, views).best_announcements(positions_of(views))
 
     def choose_holds(self, views: Views) -> Bools:
         """The holds that lead to the most points plus value, on average."""
-        return _table_for(self, views).best_holds(positions_of(views))
+        return _values_of(self, views).best_holds(positions_of(views))
 
     def choose_boxes(self, views: Views) -> Ints:
         """The boxes with the most points plus value. A tie goes to the first box."""
-        return _table_for(self, views).best_boxes(positions_of(views))
+        return _values_of(self, views).best_boxes(positions_of(views))
 
 
-def _table_for(bot: ValueStrategy, views: Views) -> "GuessedTable":
-    """The table of the bot's values, filled in for every state that these turns can end in."""
-    from yatzy_sim.solver.value_table import GuessedTable
+def _values_of(bot: ValueStrategy, views: Views) -> "Values":
+    """The bot's values, ready for every state that these turns can end in."""
+    from yatzy_sim.solver.guesses import GuessedTable, guessed_values
 
-    table = cached_during_play(bot, GuessedTable, views.rules)
     guess = partial(_guess, bot, views.rules)
-    table.cover(positions_of(views, *POSITION), guess, min(bot.batch_size, _MAX_STATES))
-    return table
+    values = cached_during_play(bot, guessed_values, views.rules)
+    values.guess, values.at_once = guess, min(bot.batch_size, _MAX_STATES)
+    at = positions_of(views, *POSITION)
+    if isinstance(values, GuessedTable):
+        values.cover(at)
+    return values
 
 
 def _guess(bot: ValueStrategy, rules: Rules, positions: Positions) -> Floats:

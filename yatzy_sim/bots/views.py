@@ -1,6 +1,6 @@
 """What a `BatchStrategy` and a `ValueStrategy` see: many positions at once, as arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar
@@ -24,7 +24,7 @@ from yatzy_sim.game.state import (
 from yatzy_sim.game.typed_positions import CardLike, decision_at, state_at
 from yatzy_sim.support.arguments import shared_arguments, whole_number
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
-from yatzy_sim.support.errors import check_type
+from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.lazy import lazy
 
 # The parts of a position, by the names that `Decision.reads` records.
@@ -278,7 +278,6 @@ class States(ReadOnly):
             InputError: No game can reach the state, or every box is filled.
         """
         rules = load_rules(rules)
-        rules.check_simple("States cannot describe")
         return cls(rules, state_at(rules, card, saved_rolls))
 
     @classmethod
@@ -292,10 +291,12 @@ class States(ReadOnly):
         Raises:
             InputError: There are too many, as in `maxi`.
         """
-        from yatzy_sim.solver.layout import check_listable, reachable_states
+        from yatzy_sim.solver.layout import LARGE_BYTES, is_within, reachable_states
 
         rules = load_rules(rules)
-        check_listable(rules, "States.every cannot list")
+        rules.check_simple("States.every cannot list")
+        if not is_within(rules, LARGE_BYTES):
+            raise InputError(f"States.every cannot list {rules.name}: it has too many states.")
         return cls(rules, reachable_states(rules))
 
     def __len__(self) -> int:
@@ -322,12 +323,17 @@ class States(ReadOnly):
 
     @lazy
     def bonus_needed(self) -> Ints:
-        """(n,) the upper points still missing: 0 once earned, `upper_room + 1` if out of reach."""
+        """(n,) the upper points still missing: 0 once earned, `upper_room + 1` if out of reach.
+
+        With columns, this and the next two are sums over them.
+        """
         return read_only(np.minimum(self._views.bonus_needed, self.upper_room + 1))
 
     @lazy
     def upper_total(self) -> Ints:
         """(n,) the upper total, to tell steps apart. One total stands for all with its future."""
+        if self.rules.grid:
+            return read_only(sum_of_columns(upper_totals(self.rules, positions_of(self._views))))
         lowest = self.rules.bonus_threshold - self.upper_room - 1
         upper = positions_of(self._views).upper.astype(np.int32)
         return read_only(upper.clip(lowest, self.rules.highest_threshold))
@@ -346,6 +352,17 @@ class States(ReadOnly):
     def saved_rolls(self) -> Ints:
         """(n,) the rolls saved so far, not counting the next turn's own."""
         return self._views.rolls_left
+
+    @lazy
+    def tallies(self) -> Mapping[str, Ints]:
+        """With columns, a difference or awards: the (n,) running sums that the score depends on.
+
+        Each column has an upper total, such as "upper_down". For a difference it also has
+        "gap_down", which is high - low so far, and "times_down". An award has its sum or its count,
+        such as "award_fours". With extra Yatzys, "yatzys" counts the Yatzy boxes that have scored.
+        """
+        names = [tally.name for tally in self.rules.grid.tallies] if self.rules.grid else []
+        return dict(zip(names, read_only(positions_of(self._views).upper.T.copy()), strict=False))
 
 
 def check_views(views: Views) -> None:

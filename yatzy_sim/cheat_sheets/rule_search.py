@@ -24,7 +24,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision, DecisionKind, take_rows
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.lazy import lazy
 
@@ -48,7 +48,7 @@ class Moves(NamedTuple):
 class Sample:
     """The moves of one kind in some games, with the regret of every action in their positions."""
 
-    def __init__(self, table: ValueTable, rules: Rules, kind: DecisionKind, moves: Moves) -> None:
+    def __init__(self, table: Values, rules: Rules, kind: DecisionKind, moves: Moves) -> None:
         self.rules, self.kind, self.moves, self._table = rules, kind, moves, table
         self.games, self._rows = len(np.unique(moves.games)), np.arange(len(moves.games))
         self.decision = Decision(rules, kind, moves.at, self._rows)
@@ -103,7 +103,7 @@ class Recorder:
         self._moves += other._moves
         return self
 
-    def samples(self, table: ValueTable, rules: Rules) -> list[Sample]:
+    def samples(self, table: Values, rules: Rules) -> list[Sample]:
         """The holds, if there are any, and then the boxes. Each is in the order of the games."""
         samples = []
         for kind in sorted({kind for kind, _ in self._moves}, reverse=True):

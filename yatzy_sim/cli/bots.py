@@ -96,7 +96,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 @click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
 @click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
 @options.against
-@options.games
+@options.games_option(None, "How many games.  [default: 100k, or 10k with learned values]")
 @options.seed
 @options.rules
 @click.option(

@@ -128,6 +128,22 @@ def solve_command(as_json: bool, **settings: Any) -> None:
         click.echo(f"{name}: {finding} ({origin})")
 
 
+@command("learn", "--rules my-yamb.toml")
+@options.games_option(None, "How many games to learn from.  [default: a minute or two's worth]")
+@options.rules
+@options.seed
+@click.option("--force", is_flag=True, help="Learn again, and replace the values that there are.")
+@options.jobs
+@options.as_json
+def learn_command(as_json: bool, **settings: Any) -> None:
+    """Learn the values of a rule set that is too large to solve.
+
+    The bot `learned` plays by them. Advice, reviews and the coach use them if there is no table.
+    After Ctrl-C, the same command continues.
+    """
+    options.print_result(yatzy_sim.learn(**settings), as_json)
+
+
 @command("advise", "22555 --rolls-left 1 --card sixes=18,chance=22")
 @click.argument("dice", nargs=-1, required=True, metavar="DICE|GAME_FILE")
 @click.option(
@@ -160,11 +176,15 @@ def advise_command(
     DICE can be typed as 22555, 2 2 5 5 5, 2,2,5,5,5 or 2-2-5-5-5, and need --rolls-left. A
     GAME_FILE that ends in mid-turn gives the whole position.
     """
+    from yatzy_sim.solver.values import ESTIMATES
+
     moves = yatzy_sim.advise(" ".join(dice), card=",".join(card), **settings)
     if as_json:
         print_json(moves.as_dict())
         return
     click.echo("\n\n".join(map(str, moves.tables(_MOVES_SHOWN, _MOVES_EXPLAINED))))
+    if moves.values == "learned":
+        click.echo(f"\n{ESTIMATES}")
     if len(moves) > _MOVES_SHOWN:
         click.echo(f"\n--json lists all {len(moves)} moves.")
 

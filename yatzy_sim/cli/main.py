@@ -51,6 +51,7 @@ _GROUPS = {
         game.guide_command,
         game.rules_command,
         game.solve_command,
+        game.learn_command,
     ],
 }
 _EXAMPLES = ["new my-bot", "tournament my_bot.py greedy optimal --report", "review my_bot.py"]

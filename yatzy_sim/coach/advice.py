@@ -20,6 +20,8 @@ from yatzy_sim.game.limits import target_score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.typed_positions import CardLike, omits_upper
+from yatzy_sim.solver.learned.loading import values_for
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.runtime import log
@@ -35,6 +37,7 @@ class Advice(list[Move]):
     _rules: Rules
     _target: int | None = None
     exact: bool | None = None  # with opponents: true if the shares of the win are not estimates
+    values: ValuesKind = "exact"
 
     @property
     def win(self) -> float | None:
@@ -43,7 +46,12 @@ class Advice(list[Move]):
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        best = {"chance": self[0].chance, "win": self.win, "exact": self.exact}
+        best = {
+            "chance": self[0].chance,
+            "win": self.win,
+            "exact": self.exact,
+            "values": self.values,
+        }
         return {"options": list(map(asdict, self)), **best}
 
     def table(self, most: int | None = None) -> TextTable:
@@ -71,14 +79,16 @@ class Advice(list[Move]):
         return TextTable(header, rows, text_columns=2)
 
     def _figures(self, move: Move) -> dict[str, str]:
-        mean = {"mean, if played like optimal from there": f"{move.value:.2f}"}
+        player = "learned" if self.values == "learned" else "optimal"
+        mean = {f"mean, if played like {player} from there": f"{move.value:.2f}"}
         if move.win is not None:
             kind = "exact" if self.exact else "estimated"
             return {f"{kind} share of the win": share_text(move.win, bool(self.exact))} | mean
         if self._target is not None:
             return {f"chance of {self._target}": chance_text(move.chance or 0)} | mean
         cost = f"{move.loss:.2f}" if move.loss else "best"
-        return {"expected final score": f"{move.value:.2f}", "cost": cost}
+        kind = "estimated" if self.values == "learned" else "expected"
+        return {f"{kind} final score": f"{move.value:.2f}", "cost": cost}
 
     def _repr_html_(self) -> str:
         return "".join(table.as_html() for table in self.tables())
@@ -110,10 +120,10 @@ def advise(
     Returns:
         A list of the moves, best first. A notebook shows it as a table. With `opponents`, its
         attribute `win` is the best share of the win, and `exact` is false if that is an estimate.
+        Its `values` is "exact", or "learned" if the rules have no table, so that all are estimates.
 
     Raises:
-        InputError: No game can reach the position, or the table is too large to build without
-            a call of `solve`.
+        InputError: No game can reach the position, or the rules need `learn` or `solve` first.
 
     Example:
         >>> from yatzy_sim import advise
@@ -145,6 +155,7 @@ def advise(
         moves = {move: replace(moves[move], win=win) for move, win in shares.of_move.items()}
     advice = Advice(moves.values())
     advice._rules, advice._target = view.rules, target
+    advice.values = values_for(view.rules).kind
     advice.exact = shares.is_exact if shares else None
     return advice
 

@@ -25,7 +25,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules, rules_beside
 from yatzy_sim.lineup.registry import Folders, Registry
 from yatzy_sim.plugins.entrant import naming
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.learned.loading import values_if_any
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.files import read_text
 from yatzy_sim.support.runtime import log
@@ -180,7 +180,7 @@ def read_game(path: Path, rules: RulesLike = None, default: RulesLike = None) ->
             own = record.rules()
             if rules is not None and load_rules(rules) != own:
                 raise InputError(f"It was played under {own.name}. Leave out --rules.")
-            game = record.replayed(own, table_if_any(own, "The moves are not evaluated."))
+            game = record.replayed(own, values_if_any(own, "The moves are not evaluated."))
         return WrittenGame(str(path), game, record.seats)
     if (text := read_text(path)).lstrip().startswith("{"):
         raise InputError(f"{path} is JSON. If it is a game that the page keeps, name it *.json.")
@@ -201,8 +201,8 @@ def read_game(path: Path, rules: RulesLike = None, default: RulesLike = None) ->
         for number, line in written
     ]
     names = _first_round(turns)[:MAX_PLAYERS]
-    table = table_if_any(rules, "The moves are not evaluated.")
-    game = SingleGame(rules, 0, [True] * len(names), table)
+    values = values_if_any(rules, "The moves are not evaluated.")
+    game = SingleGame(rules, 0, [True] * len(names), values)
     for turn in turns:
         with naming(f"{path}, line {turn.line}"):
             events = list(_events(rules, turn.text))

@@ -15,7 +15,7 @@ from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names, rules_beside
 from yatzy_sim.game.schema import RulesDocument
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.store.migrations import migrate_game
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.paths import relative_path
@@ -110,14 +110,14 @@ class Record:
                 return source
         return json.dumps(self.rules_content, ensure_ascii=False, separators=(",", ":"))
 
-    def replayed(self, rules: Rules, table: ValueTable | None) -> SingleGame:
+    def replayed(self, rules: Rules, values: Values | None) -> SingleGame:
         """The game after all its events."""
         own_dice = [self.own_dice and not seat.bot for seat in self.seats]
         try:
             check_player_count(len(self.seats))
             if len(self.dice_seats or self.seats) != len(self.seats):
                 raise InputError("Its lists of seats differ.")
-            game = SingleGame(rules, seed_number(self.seed), own_dice, table, self.dice_seats)
+            game = SingleGame(rules, seed_number(self.seed), own_dice, values, self.dice_seats)
             for event in self.events:
                 game.take(event)
         except InputError as error:

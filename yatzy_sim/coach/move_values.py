@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yatzy_sim.bots.solution import solve
+from yatzy_sim.bots.solution import best_solution, solve
 from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import decision_of
 from yatzy_sim.game.hands import Dice, hands_of
@@ -23,7 +23,8 @@ from yatzy_sim.game.moves import (
 from yatzy_sim.game.state import box_options, take_rows
 from yatzy_sim.game.typed_positions import check_same_round
 from yatzy_sim.solver.layout import LARGE_BYTES, table_bytes
-from yatzy_sim.solver.tables import bonus_chances_after, table_for
+from yatzy_sim.solver.learned.loading import values_for
+from yatzy_sim.solver.tables import bonus_chances_after
 from yatzy_sim.support.arrays import Floats
 
 _SHARE_ROUNDING = 1e-6  # shares that differ by less are equal, but for the rounding of float32
@@ -77,7 +78,7 @@ def likely_endings(move: Move, label_of: Callable[[str], str]) -> list[tuple[str
 def advice_for(view: View, target: int | None = None) -> dict[Choice, Move]:
     """Every legal move with its value, best first."""
     chances = {} if target is None else solve(view.rules, target=target).move_chances(view)
-    values = solve(view.rules).move_values(view)
+    values = best_solution(view.rules).move_values(view)
     best = max(values.values())
     advice = {}
     for choice in chances or values:
@@ -98,7 +99,7 @@ def with_reasons(view: View, moves: dict[Choice, Move]) -> dict[Choice, Move]:
     rules, hands = view.rules, hands_of(view.rules.dice)
     if rules.grid:
         return moves
-    table, boxes = table_for(rules), len(rules.boxes)
+    values, boxes = values_for(rules), len(rules.boxes)
     own, first_box = decision_of(as_views(view)).positions, first_box_action(rules)
     at = take_rows(own, np.zeros(len(hands.hands), np.intp))
     at.hand[:] = np.arange(len(hands.hands))
@@ -118,7 +119,7 @@ def with_reasons(view: View, moves: dict[Choice, Move]) -> dict[Choice, Move]:
         at.rolls_left[:], after_roll = rolls_left, outcomes
         points = rules.scoring.points.reshape(-1, boxes)[box_options(rules, at)[1]]
         bonus = bonus_chances_after(rules, at) if knows_bonus else np.zeros(points.shape)
-        actions = table.optimal_actions(at, rolling=True).tolist()
+        actions = values.optimal_actions(at, rolling=True).tolist()
         outcomes = np.array(list(map(outcome, range(len(actions)), actions)))
 
     def by_box(chances: Floats) -> dict[str, float]:
@@ -153,11 +154,11 @@ def win_shares(view: View, *, is_patient: bool = False) -> WinShares:
     assert decision.cards
     check_same_round(decision.cards, decision.opponents)
     steps, rolling = PATIENT_STEPS if is_patient else QUICK_STEPS, decision.kind != "box"
-    shares, is_exact = move_shares(table_for(rules), decision, steps, rolling=rolling)
+    shares, is_exact = move_shares(values_for(rules), decision, steps, rolling=rolling)
     shares[shares > shares.max() - _SHARE_ROUNDING] = shares.max()
     found = {
         move_in(view, choice): float(shares[action_of(rules, view.dice, choice)])
-        for choice in solve(rules).move_values(view)
+        for choice in best_solution(rules).move_values(view)
         if rolling or isinstance(choice, str)
     }
     return WinShares(dict(sorted(found.items(), key=lambda move: -move[1])), is_exact)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from yatzy_sim.bots.solution import solve
+from yatzy_sim.bots.solution import best_solution
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.coach.move_values import move_in, points_of, win_shares
 from yatzy_sim.game.engine import Batch, Player, legal_moves
@@ -17,7 +17,7 @@ from yatzy_sim.game.kernel_types import NO_BOX
 from yatzy_sim.game.moves import Announce, Choice, Hold, Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind, announceable, announcers
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values, ValuesKind
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import plain_name
@@ -36,7 +36,7 @@ _JSON_KEYS = (
 
 @dataclass(frozen=True)
 class PlayedMove:
-    """One move of a game. What is known of its value is None if the rules have no value table.
+    """One move of a game. What is known of its value is None if the rules have no values.
 
     Attributes:
         seat: The seat that moved, from 0.
@@ -62,6 +62,7 @@ class PlayedMove:
     win_loss: float | None = None
     win_choice: Choice | None = None
     exact: bool | None = None
+    values: ValuesKind | None = None
     event: int = field(default=0, compare=False)  # in a `SingleGame`, the event that made it
 
     @property
@@ -109,24 +110,24 @@ class PlayedMove:
         return {key: getattr(self, key) for key in _JSON_KEYS}
 
 
-def played_move(decision: Decision, moves: Ints, table: ValueTable | None) -> PlayedMove:
-    """Record the move of a decision that has one game, and evaluate it if there is a table."""
+def played_move(decision: Decision, moves: Ints, values: Values | None) -> PlayedMove:
+    """Record the move of a decision that has one game, and evaluate it if there are values."""
     assert decision.cards
     view = view_at(decision)
     move = numbered_move(view, decision.kind, moves[0])
     played = PlayedMove(decision.cards.seat, view.turn, view.dice, view.rolls_left, move)
-    if not table:
+    if not values:
         return played
-    values = table.evaluate_moves(decision, moves)
-    loss, value = float(values.regret[0]), float(decision.cards.scored[0] + values.value[0])
+    found = values.evaluate_moves(decision, moves)
+    loss, value = float(found.regret[0]), float(decision.cards.scored[0] + found.value[0])
     best = move
     if loss > ROUNDING:
-        best = box_if_stopping(numbered_move(view, decision.kind, values.best[0]), view)
-    return replace(played, best_choice=best, loss=loss, value=value)
+        best = box_if_stopping(numbered_move(view, decision.kind, found.best[0]), view)
+    return replace(played, best_choice=best, loss=loss, value=value, values=values.kind)
 
 
 def with_win(played: PlayedMove, decision: Decision) -> PlayedMove:
-    """Add what a move does for the win, if the game has opponents and a value table."""
+    """Add what a move does for the win, if the game has opponents and values."""
     if not decision.opponents or played.value is None:
         return played
     shares, is_exact = win_shares(view_at(decision))
@@ -152,7 +153,7 @@ def numbered_move(view: View, kind: DecisionKind, number: int) -> Choice:
 def box_if_stopping(best: Choice, view: View) -> Choice:
     """The best move as a person would make it: the best box, if the best hold keeps every die."""
     if isinstance(best, Hold) and best.stops:
-        return move_in(view, solve(view.rules).best_box(view))
+        return move_in(view, best_solution(view.rules).best_box(view))
     return best
 
 
@@ -183,14 +184,14 @@ class SingleGame:
         rules: Rules,
         seed: int,
         own_dice: Sequence[bool],
-        table: ValueTable | None,
+        values: Values | None,
         dice_seats: Sequence[int] | None = None,
     ) -> None:
         """A seat with `own_dice` enters its rolls, and the other seats get the dice of `seed`.
 
         If a player has left, the others keep their dice: those of the `dice_seats`.
         """
-        self.rules, self.table, self._own_dice = rules, table, own_dice
+        self.rules, self.values, self._own_dice = rules, values, own_dice
         self._batch = Batch(rules, seed, np.zeros(1, np.int64), len(own_dice))
         if dice_seats:
             self._batch.reseed(seed, dice_seats)
@@ -350,7 +351,7 @@ class SingleGame:
     def _answer(self, answer: Answer) -> None:
         assert self.decision
         moves = self._batch.answer(self.decision, answer)
-        played = played_move(self.decision, moves, self.table)
+        played = played_move(self.decision, moves, self.values)
         self.played.append(replace(played, event=len(self.seats)))
         self.answered.append(self.decision)
         self.numbers.append(moves)

@@ -71,6 +71,7 @@ class Award(NamedTuple):
 class Tally(NamedTuple):
     """A running sum over a card."""
 
+    name: str
     signs: Ints  # [box]: 1 if its points are added, -1 if they are subtracted, and otherwise 0
     counts_made: bool = False  # if true, a box that has scored counts as 1
 
@@ -117,6 +118,11 @@ class Grid:
         return frozen((self.boxes_of(*recorded) == 0) & (not self.awards))
 
     @lazy
+    def is_tallied(self) -> Bools:
+        """[box]: true if its points count in a tally, and so matter to the rest of the game."""
+        return frozen(np.any([tally.signs for tally in self.tallies], axis=0))
+
+    @lazy
     def chains(self) -> list[list[int]]:
         """The boxes, in lists that must be filled in order. A free box has a list of its own."""
         numbers = np.arange(len(self.boxes)).reshape(len(self.columns), -1)
@@ -145,7 +151,10 @@ class Grid:
     @lazy
     def _tallies_and_terms(self) -> tuple[list[Tally], list[Term]]:
         upper, columns = [row.name for row in self.rows if row.face], list(enumerate(self.columns))
-        tallies = [Tally(self.boxes_of(*upper, column=index)) for index, _ in columns]
+        tallies = [
+            Tally(column.named("upper"), self.boxes_of(*upper, column=index))
+            for index, column in columns
+        ]
         terms = [
             Term(column.named("bonus"), index, self.bonus, column=index)
             for index, column in columns
@@ -155,13 +164,13 @@ class Grid:
             high, low, times = (self.boxes_of(row, column=index) for row in self.difference or ())
             gap = len(tallies)
             terms.append(Term(column.named("difference"), gap, factor=gap + 1, column=index))
-            tallies += [Tally(high - low), Tally(times)]
+            tallies += [Tally(column.named("gap"), high - low), Tally(column.named("times"), times)]
         for award in self.awards:
             rows = [row.name for row in self.rows if award.row in (row.name, ALL_BOXES)]
             terms.append(Term(f"award_{award.row}", len(tallies), award.steps))
-            tallies.append(Tally(self.boxes_of(*rows), award.of == "made"))
+            tallies.append(Tally(f"award_{award.row}", self.boxes_of(*rows), award.of == "made"))
         if self.extra_row:
-            tallies.append(Tally(self.boxes_of(self.extra_row), counts_made=True))
+            tallies.append(Tally("yatzys", self.boxes_of(self.extra_row), counts_made=True))
         return tallies, terms
 
     @lazy
@@ -178,7 +187,8 @@ class Grid:
     def amounts(self, written: Ints) -> Ints:
         """[tally, ..., box]: what these points in each box add to each tally."""
         return np.array(
-            [(written > 0 if made else written) * signs for signs, made in self.tallies], np.int32
+            [(written > 0 if made else written) * signs for _, signs, made in self.tallies],
+            np.int32,
         )
 
     @lazy

@@ -4,6 +4,7 @@ from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError
 
 DEFAULT_GAMES = 100_000
+LEARNED_GAMES = 10_000  # of a review by learned values, which are slower than a table
 LEAGUE_GAMES = 10_000
 COMPARE_GAMES = 10_000_000
 DEFAULT_MARGIN, DEFAULT_WIN_MARGIN = 0.1, 0.001
@@ -11,6 +12,7 @@ TRIAL_GAMES = 1_000
 HABITS_SHOWN = 5
 SHEET_SIZE = 12
 MAX_GAMES = 10_000_000_000
+MAX_LEARNING_GAMES = 100_000_000
 MAX_SEED = 2**64 - 1
 MAX_PLAYERS = 6
 MAX_LEAGUE = 64

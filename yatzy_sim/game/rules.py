@@ -143,8 +143,11 @@ class Rules:
     @lazy
     def grid(self) -> Grid | None:
         """The columns and the terms, or None if the rules have no `complication`."""
-        if not self.complication:
-            return None
+        return self.as_grid if self.complication else None
+
+    @lazy
+    def as_grid(self) -> Grid:
+        """The `grid`, also for rules that need none. See `state.in_grid_form`."""
         extra_row = self.one_column.yatzy_box if self.extra_yatzy else None
         terms = self.bonus, self.difference, self.awards
         return Grid(self.definitions, self._every_column, *terms, extra_row)

@@ -35,7 +35,7 @@ MAX_NAME = 40
 # The other columns of a stored run.
 RESERVED_NAMES = (
     "strategy", "game", "player", "seat", "total", "upper_total", "bonus", "extra_yatzy", "regret",
-    "adjusted_win_share",
+    "adjusted_total", "adjusted_win_share",
 )  # fmt: skip
 
 _KEYS = (

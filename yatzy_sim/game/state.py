@@ -185,6 +185,21 @@ def positions_with(rules: Rules, written: Ints) -> Positions:
     return at
 
 
+def in_grid_form(rules: Rules, at: Positions) -> Positions:
+    """The positions as `rules.as_grid` has them, so that the kernels for columns can read them."""
+    if rules.grid:
+        return at
+    tallies = np.column_stack([at.upper, at.live] if rules.extra_yatzy else [at.upper])
+    return at._replace(filled=at.filled.reshape(-1, 1), upper=tallies.astype(np.int32))
+
+
+def in_own_form(rules: Rules, at: Positions) -> Positions:
+    """The reverse of `in_grid_form`."""
+    if rules.grid:
+        return at
+    return at._replace(filled=at.filled.ravel(), upper=at.upper[:, 0].astype(np.int16))
+
+
 def take_rows(positions: Positions, rows: Ints) -> Positions:
     """A copy of some of the positions."""
     from yatzy_sim.game import kernels

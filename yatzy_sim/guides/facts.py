@@ -19,7 +19,7 @@ from yatzy_sim.game.moves import Announce, Choice, Hold, Score
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.game.state import Decision, take_rows
 from yatzy_sim.solver.goals import roll_back
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Bools, Ints
 
 _GAMES = 100_000
@@ -107,7 +107,7 @@ class BonusChances:
 class OptimalGames:
     """The states between the turns of some games of optimal play, and their bonuses."""
 
-    def __init__(self, rules: Rules, table: ValueTable, seed: int) -> None:
+    def __init__(self, rules: Rules, table: Values, seed: int) -> None:
         self._rules, self._table = rules, table
         self.count = affordable(rules, _GAMES) // (4 if rules.saved_rolls else 1)
         self._states: list[Positions] = []  # at the start of each turn

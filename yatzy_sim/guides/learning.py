@@ -18,7 +18,7 @@ from yatzy_sim.game.limits import later_seed
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Decision
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.runtime import progress_bar
 
@@ -54,7 +54,7 @@ def scores_of(sheet: CheatSheet, seed: int, games: int) -> Ints:
     return np.concatenate([cards.total() for (cards,) in played])
 
 
-def learn_sheet(rules: Rules, table: ValueTable, size: int, seed: int, jobs: int) -> CheatSheet:
+def learn_sheet(rules: Rules, table: Values, size: int, seed: int, jobs: int) -> CheatSheet:
     """Learn a cheat sheet of at most `size` hold rules."""
     pars = tuple(round(plan_turn(points, rules).expected) for points in rules.points.T)
     sheet, patterns, search = CheatSheet(rules, (), pars), hold_patterns(rules), None

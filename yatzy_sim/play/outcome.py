@@ -9,6 +9,8 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards, upper_totals
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.session import Session
+from yatzy_sim.solver.learned.loading import kind_of
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.text import plain_name
 
 _WORST_MOVES = 3
@@ -56,7 +58,7 @@ def _lead(rules: Rules, goal: int, upper_total: int, open_faces: int) -> int | N
 
 @dataclass(frozen=True)
 class Result:
-    """One player's game. `cost` and `luck` are None without a value table."""
+    """One player's game. `cost` and `luck` are None if the rules have no values."""
 
     name: str
     is_bot: bool
@@ -65,7 +67,7 @@ class Result:
     cost: float | None
     luck: float | None  # the score, minus the optimum, plus the cost of the moves
     worst: list[PlayedMove]
-    # The expected final score before the game and after each turn, or without a table the score.
+    # The expected final score before the game and after each turn, or without values the score.
     course: list[float]
 
 
@@ -75,15 +77,18 @@ class Outcome:
 
     verdict: str
     best_note: str  # a sentence or two about each person's best score
-    optimum: float | None
+    optimum: float | None  # with learned values, what those expect of their own play
     results: list[Result]
+    values: ValuesKind | None
 
 
 def outcome_of(session: Session) -> Outcome:
-    table = session.game.table
-    optimum = table.expected_score if table else None
+    values = session.game.values
+    optimum = values.expected_score if values else None
     results = [_result(session, seat, optimum) for seat in range(len(session.record.seats))]
-    return Outcome(_verdict(results), _best_note(session, results), optimum, results)
+    return Outcome(
+        _verdict(results), _best_note(session, results), optimum, results, kind_of(values)
+    )
 
 
 def _result(session: Session, seat: int, optimum: float | None) -> Result:

@@ -14,6 +14,7 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, Decision, announceable
 from yatzy_sim.play.grid_cards import column_titles, grid_lines
 from yatzy_sim.play.outcome import Outcome, Result, ShownCard, score_sentence, subject
+from yatzy_sim.solver.values import ESTIMATES
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import TextTable, text_width
 
@@ -76,20 +77,22 @@ def final_screen(rules: Rules, outcome: Outcome) -> str:
             continue
         if has_opponents:
             lines += ["", click.style(score_sentence(result), bold=True)]
-        lines += _review_lines(rules, result, outcome.optimum)
+        lines += _review_lines(rules, result, outcome)
     return "\n".join(lines)
 
 
-def _review_lines(rules: Rules, result: Result, optimum: float | None) -> list[str]:
+def _review_lines(rules: Rules, result: Result, outcome: Outcome) -> list[str]:
     if result.cost is None:
         return []
+    optimum, is_learned = outcome.optimum, outcome.values == "learned"
     luck = result.total - round(optimum or 0, 1) + round(result.cost, 1)  # so the lines add up
     whose = "your" if result.name == UNNAMED else "the"
     flawless = f"{subject(result.name)} made no mistakes."
     lines = [
-        f"{optimum:8.1f}  optimal play scores on average",
+        f"{optimum:8.1f}  {'learned' if is_learned else 'optimal'} play scores on average",
         f"{-result.cost:+z8.1f}  {whose} decisions cost",
         f"{luck:+z8.1f}  luck gave",
+        *([ESTIMATES] if is_learned else []),
         "",
         f"{whose.capitalize()} worst moves:" if result.worst else flawless,
     ]

@@ -18,10 +18,10 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.schema import MAX_NAME
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.play.best_scores import keep_scores
-from yatzy_sim.plugins.entrant import BotKind, Entrant
+from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import BotFile
-from yatzy_sim.solver.layout import LARGE_BYTES, is_within
-from yatzy_sim.solver.tables import MAX_TABLE_BYTES, is_at_hand, table_if_any
+from yatzy_sim.solver.learned.loading import network_if_any, no_values_reason, values_if_any
+from yatzy_sim.solver.tables import is_at_hand
 from yatzy_sim.support.errors import InputError, quote, unknown
 from yatzy_sim.support.outputs import write_output
 from yatzy_sim.support.text import is_printable
@@ -79,11 +79,11 @@ class Session:
     ) -> None:
         self.record, self.rules = record, record.rules()
         self._entrants, self._timeout = bots, timeout
-        self._table = table_if_any(self.rules, "There will be no hints.")
+        self._values = values_if_any(self.rules, "There will be no hints.")
         self._players: dict[int, Player] = {}
         self._exits = ExitStack()
         self.save_failure = ""
-        self.game = record.replayed(self.rules, self._table)
+        self.game = record.replayed(self.rules, self._values)
 
     @property
     def is_bots_turn(self) -> bool:
@@ -126,7 +126,7 @@ class Session:
             self._note_help(self.game.seats[last], "undo")
         del self.record.events[last:]
         self.record.version += 1
-        self.game = self.record.replayed(self.rules, self._table)
+        self.game = self.record.replayed(self.rules, self._values)
 
     def drop_bot(self) -> None:
         """Take the bot whose turn it is out of the game, as if it had never been in it."""
@@ -139,12 +139,12 @@ class Session:
         record.dice_seats = record.dice_seats or list(range(len(record.seats)))
         del record.seats[game.seat], record.dice_seats[game.seat]
         record.version += 1
-        self.game = record.replayed(self.rules, self._table)
+        self.game = record.replayed(self.rules, self._values)
 
     def hints(self) -> list[Hint]:
         """The moves of the person who is to play, best first: for the win if there are rivals."""
-        if not self._table:
-            raise InputError(f"There are no hints, because {no_table_reason(self.rules)}.")
+        if not self._values:
+            raise InputError(f"There are no hints. {no_values_reason(self.rules)}")
         if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
             raise InputError("There is no move to choose yet.")
         self._note_help(self.game.seat, "the coach")
@@ -166,7 +166,7 @@ class Session:
             [int(cards.total()[0]) for cards in game.cards],
             game.view.turn if game.decision else None,
         )
-        return Summary(self.rules.name, turn, totals, costs if game.table else None)
+        return Summary(self.rules.name, turn, totals, costs if game.values else None)
 
     def text(self, folder: Path | None = None) -> str:
         """The game as a game file. With `folder`, a rules file's path is relative to it."""
@@ -228,18 +228,11 @@ class Session:
         )
 
 
-def no_table_reason(rules: Rules) -> str:
-    """Why a game has no table of values, as the end of a sentence."""
-    if is_within(rules, MAX_TABLE_BYTES):
-        return "the table of these rules is not built yet. `yatzy-sim solve` builds it"
-    return "these rules are beyond the solver"
-
-
 def can_play(bot: Entrant, rules: Rules) -> bool:
-    """False if the bot needs one column, or a table that is too large to build unasked."""
-    if (bot.kind is BotKind.VALUE and not is_within(rules, LARGE_BYTES)) or (
-        bot.sheet_file and rules.grid
-    ):
+    """False if the bot needs one column, or values that must first be solved or learned."""
+    if bot.sheet_file and rules.grid:
+        return False
+    if bot.description.needs_learned_values and not network_if_any(rules):
         return False
     if bot.description.needs_target_table and not is_at_hand(rules, for_targets=True):
         return False

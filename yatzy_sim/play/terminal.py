@@ -16,6 +16,7 @@ from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.outcome import last_box, outcome_of
 from yatzy_sim.play.screens import all_cards, final_screen, turn_screen
 from yatzy_sim.play.session import Session
+from yatzy_sim.solver.learned.loading import kind_of
 from yatzy_sim.support.errors import InputError, did_you_mean, quote
 from yatzy_sim.support.text import counted, plain_name
 
@@ -89,7 +90,8 @@ class TerminalGame:
             return f"Hint{' (estimated)' if '~' in share else ''}: {wins}."
         best, *others = (hint.move for hint in hints)
         costs = "".join(f"; {move} costs {move.loss:.1f}" for move in others)
-        return f"Hint: {best}, for {best.value:.1f} in the end{costs}."
+        mark = " (estimated)" if kind_of(self._session.game.values) == "learned" else ""
+        return f"Hint{mark}: {best}, for {best.value:.1f} in the end{costs}."
 
     def _screen(self) -> str:
         game = self._session.game

@@ -17,9 +17,10 @@ from yatzy_sim.game.state import Cards
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.grid_cards import column_titles, grid_lines
 from yatzy_sim.play.outcome import ShownCard, last_box, outcome_of
-from yatzy_sim.play.session import Offer, Session, can_play, no_table_reason
+from yatzy_sim.play.session import Offer, Session, can_play
 from yatzy_sim.play.web_store import Listed
 from yatzy_sim.play.win_chances import win_chances
+from yatzy_sim.solver.learned.loading import kind_of, no_values_reason
 from yatzy_sim.solver.tables import is_at_hand
 
 Facts = dict[str, Any]
@@ -70,8 +71,9 @@ def game_facts(session: Session) -> Facts:
         "own_dice": record.own_dice,
         "best": _best(session),
         "helped": bool(record.helps),
-        "has_table": bool(game.table),
-        "no_table_reason": None if game.table else no_table_reason(rules),
+        "values": kind_of(game.values),
+        "has_coach": bool(game.values),
+        "no_values_reason": None if game.values else no_values_reason(rules),
         "can_undo": session.can_undo,
         "players": [
             asdict(seat)

@@ -23,6 +23,7 @@ from yatzy_sim.play.outcome import worst_moves
 from yatzy_sim.play.session import Session
 from yatzy_sim.play.web_facts import Facts, game_facts, mistake_facts, move_facts
 from yatzy_sim.play.web_store import Listed
+from yatzy_sim.solver.learned.loading import kind_of, values_if_any
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.files import cache_folder
 from yatzy_sim.support.text import plain_name
@@ -68,6 +69,7 @@ def progress_facts(listing: Sequence[Listed], choice: str) -> Facts:
     return {
         "choices": list(played),
         "choice": choice,
+        "values": kind_of(values_if_any(played[choice][0][1].rules())),
         "games": games[::-1],
         "recent": len(unhelped),
         "habits": [_habit_facts(habit, unhelped) for habit in habits[:_HABITS]],
@@ -119,11 +121,11 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
         raise InputError("Finish that game first.")
     session = Session(replace(record, events=record.events[:event]), {})
     game = session.game
-    if not game.decision or game.awaits_roll or session.is_bots_turn or not game.table:
+    if not game.decision or game.awaits_roll or session.is_bots_turn or not game.values:
         raise InputError("There is no move to practise there.")
     facts = game_facts(session)
     facts |= {"players": [facts["players"][game.seat] | {"help": [], "last": None}]}
-    facts |= {"turn": facts["turn"] | {"seat": 0}, "can_undo": False, "has_table": False}
+    facts |= {"turn": facts["turn"] | {"seat": 0}, "can_undo": False, "has_coach": False}
     if answer:
         moves = with_reasons(game.view, advice_for(game.view))
         count = len(game.played)

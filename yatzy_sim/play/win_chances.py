@@ -10,7 +10,7 @@ from yatzy_sim.coach.single_game import SingleGame
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.state import OPEN, Cards
 from yatzy_sim.solver.tables import target_table_for
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.solver.winning import endgame_turns, outlook
 from yatzy_sim.support.arrays import Floats
 
@@ -19,7 +19,7 @@ _ROW = np.zeros(1, np.intp)  # the only row of a single game's cards
 
 def win_chances(game: SingleGame) -> list[list[float]]:
     """[seat][turns played]: the shares of the win. Those before the last are estimates."""
-    assert game.table
+    assert game.values
     players = len(game.cards)
     rows: list[Floats] = [np.full(players, 1 / players)]
     for index, played in enumerate(game.played[:-1]):
@@ -31,15 +31,15 @@ def win_chances(game: SingleGame) -> list[list[float]]:
         else:  # a decision has the cards between turns of everyone but its own player
             waiting = (*game.answered[index].opponents, *game.answered[index + 1].opponents)
             by_seat = {cards.seat: cards for cards in waiting}
-            rows.append(_shares(game.table, [by_seat[seat] for seat in range(players)]))
+            rows.append(_shares(game.values, [by_seat[seat] for seat in range(players)]))
     totals = np.array([cards.total()[0] for cards in game.cards])
     rows.append((totals == totals.max()) / np.sum(totals == totals.max()))
     return list(np.transpose(rows).tolist())
 
 
-def _shares(table: ValueTable, players: Sequence[Cards]) -> Floats:
+def _shares(values: Values, players: Sequence[Cards]) -> Floats:
     """[seat]: the share of the win between turns, if the final scores are independent."""
-    at_least = _chances_of_at_least(table, players)
+    at_least = _chances_of_at_least(values, players)
     exactly, below = at_least[:, :-1] - at_least[:, 1:], 1 - at_least[:, :-1]
     # To split ties, each player draws a lot between 0 and 1, and the higher lot wins. This
     # quadrature over the lot is exact.
@@ -52,11 +52,11 @@ def _shares(table: ValueTable, players: Sequence[Cards]) -> Floats:
     return np.array(shares, np.float64).clip(0, 1)
 
 
-def _chances_of_at_least(table: ValueTable, players: Sequence[Cards]) -> Floats:
+def _chances_of_at_least(values: Values, players: Sequence[Cards]) -> Floats:
     """[seat, score]: the chance to end with at least that score. The last is out of reach."""
-    rules, turns = table.rules, endgame_turns(table.rules)
-    if rules.grid:  # only the order of the scores matters, so they need not start from 0
-        means, variances = (figures.T for figures in outlook(table, players, _ROW))
+    rules, turns = values.rules, endgame_turns(values)
+    if turns < 0:  # only the order of the scores matters, so they need not start from 0
+        means, variances = (figures.T for figures in outlook(values, players, _ROW))
         reach = 6 * np.sqrt(variances) + 2
         return _normal_at_least(
             np.arange(int((means - reach).min()), (means + reach).max()), means, variances
@@ -72,7 +72,7 @@ def _chances_of_at_least(table: ValueTable, players: Sequence[Cards]) -> Floats:
         for row, cards, total in zip(chances, players, totals, strict=True):
             row[total:] = targets.state_chances(cards.positions, _ROW, len(scores) - total)[0]
     else:
-        means, variances = (figures.T for figures in outlook(table, players, _ROW))
+        means, variances = (figures.T for figures in outlook(values, players, _ROW))
         chances = _normal_at_least(scores, means, variances)
     return np.where(scores <= totals[:, None], 1, chances * (scores <= highest[:, None]))
 

@@ -75,6 +75,7 @@ class Description:
     has_constructor: bool  # true if the class defines an `__init__` of its own
     needs_table: bool
     needs_target_table: bool
+    needs_learned_values: bool
     batch_size: int
     problem: str  # why the bot cannot play; empty if it can
 
@@ -130,6 +131,7 @@ def describe(bot_class: type[Bot], example: Bot | None = None) -> Description:
         has_constructor=bot_class.__init__ is not Bot.__init__,
         needs_table=bool(bot_class.needs_table or bot_class.needs_target_table),
         needs_target_table=bool(bot_class.needs_target_table),
+        needs_learned_values=bool(bot_class.needs_learned_values),
         batch_size=1 if problem else games_at_once(bot_class),
         problem=problem,
     )
@@ -185,6 +187,7 @@ class Entrant:
     submission: Path | None = None  # in a contest, the file or folder that was handed in
     is_stored: bool = False  # true for the copy that a run keeps
     withheld: frozenset[Path] = frozenset()  # a copy's files of which its run has only a hash
+    weights: str | None = None  # in a set-up, the hash of the learned values that it plays by
 
     @property
     def bot_name(self) -> str:
@@ -278,10 +281,10 @@ class Entrant:
 
     @property
     def identity(self) -> str:
-        """A hash of the bot's code and files. For a built-in bot with no file, its revision."""
-        if self.is_built_in and not self.files:
+        """A hash of the bot's code, files and weights. For most built-in bots, their revision."""
+        if self.is_built_in and not (self.files or self.weights):
             return self.source.identity
-        parts = [self.source.identity, *sorted(filter(None, self.files.values()))]
+        parts = [self.source.identity, *sorted(filter(None, [*self.files.values(), self.weights]))]
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def read_values(self, given: Mapping[str, object]) -> dict[str, Value]:

@@ -21,9 +21,10 @@ from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.solver.tables import table_if_any
 from yatzy_sim.store.figures import Figures
 from yatzy_sim.store.parquet import Columns
+from yatzy_sim.store.parts import MeanColumn, sharpest_column
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.errors import InputError, check_type, unknown
-from yatzy_sim.support.statistics import count_scores, loss_ci95, mean_ci95, share_ci95, win_and_tie
+from yatzy_sim.support.statistics import count_scores, share_ci95, win_and_tie
 from yatzy_sim.support.text import counted
 
 Names = Collection[str] | Mapping[str, str] | None
@@ -167,8 +168,8 @@ def win_chances(bots: list[ShownEntrant]) -> Floats:
 class RunningMeans:
     """The running mean of each series, at checkpoints that are evenly spaced on a log scale."""
 
-    def __init__(self, series: int, games: int, optimum: float | None = None) -> None:
-        self._optimum = optimum  # if there is one, the values are losses against it
+    def __init__(self, series: int, games: int, column: MeanColumn) -> None:
+        self._column = column  # which the values come from
         self.games: Ints = np.unique(np.geomspace(1, games, _CHECKPOINTS).round().astype(np.int64))
         self._seen = 0
         self._latest = np.zeros((2, series))  # the sums of the values, and of their squares
@@ -187,13 +188,12 @@ class RunningMeans:
     @property
     def means(self) -> Floats:
         """[series, checkpoint]: the mean so far."""
-        means = np.asarray(self._sums[0] / self.games)
-        return means if self._optimum is None else self._optimum - means
+        return np.asarray(self._column.base + self._column.sign * self._sums[0] / self.games)
 
     @property
     def ci95(self) -> Floats:
         """[series, checkpoint]: half the width of its interval, and 0 after a single game."""
-        return (mean_ci95 if self._optimum is None else loss_ci95)(self.games, *self._sums)
+        return self._column.ci95(self.games, *self._sums)
 
 
 class Tallies:
@@ -205,13 +205,12 @@ class Tallies:
         self.sources = list(sources)
         """Everything that adds to the total. With columns, each is summed over them."""
         self.upper_counts: Ints = np.zeros((len(indexes), 1), np.int64)
-        best = run.manifest.optimum if run.manifest.has_regrets else None
-        self.running = RunningMeans(len(indexes), games, best)
+        score = sharpest_column(run.manifest)
+        self.running = RunningMeans(len(indexes), games, score)
 
         points, zeros = (np.zeros((len(indexes), len(one))) for one in (sources, rows))
-        score = "total" if best is None else "regret"
         upper = _by_row(rules, (box.name for box in rules.definitions if box.face)).values()
-        wanted = dict.fromkeys([*rules.boxes, *chain(*sources.values()), score])
+        wanted = dict.fromkeys([*rules.boxes, *chain(*sources.values()), score.name])
         for window in _windows(run, indexes, list(wanted)):
             for place, names in enumerate(sources.values()):
                 points[:, place] += sum(window[name].sum(axis=1, dtype=np.int64) for name in names)
@@ -222,7 +221,7 @@ class Tallies:
             for column in zip(*upper, strict=True):
                 totals = reduce(np.add, (window[name] for name in column))
                 self.upper_counts = count_scores(self.upper_counts, totals)
-            self.running.add(window[score])
+            self.running.add(window[score.name])
         self.source_means: Floats = points / games
         self.scratch_rates: Floats = zeros / games
 

@@ -120,6 +120,7 @@ def tournament(
     check_lineup(field.entrants, [one.error.name for one in field.unloaded])
 
     # These imports are slow, so they come after the input has been checked.
+    from yatzy_sim.runs.measure import luck_values
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
     from yatzy_sim.store.manifest import ContestRecord
@@ -134,8 +135,10 @@ def tournament(
     if keep_going:
         field.refuse_unfit(partial(Setup.prepare, rules, seed, jobs=jobs))
     # A contest's bot that calls `solve` must not pay for the solving out of its own time.
-    with_table = luck_adjust or (contest is not None and _is_table_wanted(field, rules, jobs))
-    with Workers(field.entrants, rules, seed, options, with_table=with_table) as workers:
+    judged_by = luck_values(rules, luck_adjust, jobs)
+    if contest is not None and _is_table_wanted(field, rules, jobs):
+        judged_by = "exact"
+    with Workers(field.entrants, rules, seed, options, judged_by=judged_by) as workers:
         path = play_run(
             workers,
             "tournament",
@@ -269,11 +272,13 @@ def match(
     options = JobOptions(jobs, timeout, scheduler)
 
     # These imports are slow, so they come after the input has been checked.
+    from yatzy_sim.runs.measure import luck_values
     from yatzy_sim.runs.run import load_run
     from yatzy_sim.runs.runner import play_run
     from yatzy_sim.workers.jobs import Workers
 
-    with Workers(entrants, rules, seed, options, with_table=luck_adjust) as workers:
+    judged_by = luck_values(rules, luck_adjust, jobs)
+    with Workers(entrants, rules, seed, options, judged_by=judged_by) as workers:
         path = play_run(
             workers, "match", games, out, luck_adjust=luck_adjust, store_code=store_code
         )

@@ -24,8 +24,10 @@ _ADJUSTED = "luck-adjusted"
 _FOOTNOTES = {
     "*": "It does not repeat: it played the same dice differently a second time, so its\n"
     "figures can change from run to run. `yatzy-sim check` says more.",
-    "+": "It consulted the optimal table.",
+    "+": "It consulted the optimal table or the learned values.",
 }
+
+_LEARNED = "\nThe luck was estimated by learned values. That does not bias the figures."
 
 _WINS_LEGEND = "± is a 95% interval. A tie splits the win. Differences are on the same dice."
 
@@ -130,7 +132,8 @@ def _marked_names(manifest: Manifest) -> list[str]:
 
 def _footnote(manifest: Manifest) -> str:
     marks = {mark for record in manifest.strategies for mark in _marks(manifest, record)}
-    return "".join(f"\n{mark} {_FOOTNOTES[mark]}" for mark in sorted(marks))
+    notes = [f"\n{mark} {_FOOTNOTES[mark]}" for mark in sorted(marks)]
+    return "".join([_LEARNED if manifest.values == "learned" else "", *notes])
 
 
 def _mean_columns(figures: Figures) -> dict[str, str]:

@@ -21,6 +21,7 @@ from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Field, as_failure, e
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.api import check_lineup
 from yatzy_sim.runs.league_standings import League, rate
+from yatzy_sim.runs.measure import luck_values
 from yatzy_sim.runs.runner import REPLACING_FOLDER, play_run
 from yatzy_sim.store.folder import delete_run, locked_folder, replace_match
 from yatzy_sim.store.league_file import (
@@ -101,7 +102,8 @@ def league(
     elif field.unloaded:
         field.unloaded[0].error.add_note("To play the others, give --keep-going.")
         raise field.unloaded[0].error
-    Setup.prepare(rules, seed, field.entrants, jobs, with_table=luck_adjust)  # it may refuse
+    judged_by = luck_values(rules, luck_adjust, jobs)
+    Setup.prepare(rules, seed, field.entrants, jobs)  # it may refuse
 
     path = temporary_folder("yatzy-sim-league-") if out is None else as_path(out, "out")
     record = LeagueRecord(rules.name, rules.digest, seed, store_code, luck_adjust)
@@ -114,7 +116,7 @@ def league(
         record.store_code &= stored.store_code
         matches = _matches(path, field.entrants)
         try:
-            workers = Workers([], rules, seed, options, with_table=luck_adjust)
+            workers = Workers([], rules, seed, options, judged_by=judged_by)
             with workers, each_warning_once():
                 _play_matches(workers, matches, games, record, keep_going, replace_changed)
         except (StrategyError, InputError, KeyboardInterrupt) as error:

@@ -7,14 +7,18 @@ from typing import Literal
 import numpy as np
 
 from yatzy_sim.game.limits import MAX_PLAYERS
+from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.lineup.entering import Lineup, enter_all
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.solver.learned.loading import values_for
 from yatzy_sim.solver.tables import is_at_hand
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.statistics import (
+    Interval,
     RunningSums,
     adjusted_share_ci95,
     loss_ci95,
@@ -28,7 +32,7 @@ from yatzy_sim.workers.repeatability import reads_opponents
 
 Measure = Literal["points", "win"]
 
-RAW_SCORES = "The luck is not taken out, which takes many more games."  # if there is no table
+RAW_SCORES = "The luck is not taken out, which takes many more games."  # with no values
 
 # What a figure is multiplied by when it is shown: shares of the win are shown in percent.
 SHOWN_TIMES: dict[Measure, int] = {"points": 1, "win": 100}
@@ -36,6 +40,21 @@ SHOWN_TIMES: dict[Measure, int] = {"points": 1, "win": 100}
 
 def measure_of(setup: Setup) -> Measure:
     return "win" if setup.opponents else "points"
+
+
+def luck_values(rules: Rules, luck_adjust: bool, jobs: int | None) -> ValuesKind | None:
+    """The values that take the luck out, if that is asked for. Without any, it is refused."""
+    return values_for(rules, jobs).kind if luck_adjust else None
+
+
+def adjustment_text(judged_by: ValuesKind | None) -> str:
+    """What the figures of a result are, for the end of its heading."""
+    texts = {
+        None: "raw scores",
+        "exact": "luck-adjusted",
+        "learned": "luck-adjusted by learned values",
+    }
+    return texts[judged_by]
 
 
 def figure_text(measure: Measure, value: float | None, ci95: float | None, sign: str = "") -> str:
@@ -59,9 +78,12 @@ class MeanScore:
 
     def __init__(self, setup: Setup) -> None:
         self._sums, self._is_share = RunningSums(1), bool(setup.opponents)
-        self._best = 0 if self._is_share else setup.optimum or 0  # what losses are counted from
-        methods = (share_ci95, adjusted_share_ci95) if self._is_share else (mean_ci95, loss_ci95)
-        self._interval = methods[setup.optimum is not None]
+        self._best: float = 0  # what losses are counted from
+        self._interval: Interval = mean_ci95
+        if self._is_share:
+            self._interval = adjusted_share_ci95 if setup.judged_by else share_ci95
+        elif setup.judged_by == "exact":
+            self._best, self._interval = setup.values.expected_score, loss_ci95
 
     def add(self, scores: Floats) -> "MeanScore":
         self._sums.add(scores[None] - self._best)

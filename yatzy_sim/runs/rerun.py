@@ -15,13 +15,14 @@ from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.league import each_warning_once
 from yatzy_sim.runs.league_standings import League, load_league, rate
+from yatzy_sim.runs.measure import luck_values
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run
 from yatzy_sim.runs.sweep import confirm_winner
 from yatzy_sim.store.folder import Cursor, locked_folder
 from yatzy_sim.store.league_file import LEAGUE_FILE, is_league, read_league
 from yatzy_sim.store.manifest import ContestRecord, read_manifest
-from yatzy_sim.store.records import MANIFEST, EntrantRecord
+from yatzy_sim.store.records import MANIFEST, EntrantRecord, other_weights
 from yatzy_sim.store.stored_bots import HOW_TO_DECLARE
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments
 from yatzy_sim.support.errors import InputError
@@ -179,10 +180,15 @@ def _rerun_run(old: Run, out: Path | None, options: JobOptions, registry: Regist
     contest = manifest.contest and ContestRecord(
         has_folder=True, timeout=options.timeout
     )  # for logs
-    with_table = manifest.optimum is not None and (manifest.luck_adjust or contest is not None)
-    workers = Workers(
-        entrants, old.rules, old.seed, options, with_table=with_table, against=against
-    )
+    judged_by = luck_values(old.rules, manifest.luck_adjust, options.jobs)
+    if contest is not None and manifest.optimum is not None:
+        judged_by = "exact"
+    workers = Workers(entrants, old.rules, old.seed, options, judged_by=judged_by, against=against)
+    for record, entrant in zip(
+        [*records, *manifest.opponents], workers.setup.entrants, strict=True
+    ):
+        if change := other_weights(record, entrant):
+            raise InputError(f"{old.path} cannot be played again.\n{change}.")
     games = [old.reader.parts[record.folder][-1].games.stop for record in records]
     with _explaining_failures(), workers:
         path = play_run(

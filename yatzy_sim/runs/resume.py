@@ -15,6 +15,7 @@ from yatzy_sim.lineup.sameness import CHECK_SECONDS, differing_players
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.runs.measure import against_text
+from yatzy_sim.solver.tables import solve_command
 from yatzy_sim.store.folder import joined, stored_points
 from yatzy_sim.store.manifest import ContestRecord, Manifest, folder_name
 from yatzy_sim.store.parts import Part
@@ -96,7 +97,7 @@ def plan_run(stored: Manifest | None, asked: Manifest, findings: Mapping[str, Fi
     manifest = replace(asked, strategies=[record for _, record in decided])
     if stored:
         manifest.store_code = stored.store_code and asked.store_code
-        manifest.optimum = stored.optimum or asked.optimum
+        manifest.optimum, manifest.values = stored.optimum or asked.optimum, stored.values
         if manifest.sweep and stored.sweep and _points(manifest) == _points(stored):
             manifest.sweep = replace(manifest.sweep, winner=stored.sweep.winner)
     refusals = [
@@ -166,6 +167,8 @@ def _differences(stored: Manifest, asked: Manifest) -> Iterator[str]:
         return
     if stored.luck_adjust != asked.luck_adjust:
         yield f"it was played {'with' if stored.luck_adjust else 'without'} --luck-adjust"
+    elif stored.has_regrets and (stored.values, asked.values) == ("exact", "learned"):
+        yield f"its luck was taken out by the table, so first run: {solve_command(asked.rules)}"
 
     names = [record.name for record in stored.strategies]
     if stored.kind == "match" and names != [record.name for record in asked.strategies]:

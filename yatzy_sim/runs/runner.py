@@ -107,6 +107,7 @@ def play_run(
         kind, setup.rules, setup.seed, luck_adjust, records, setup.optimum, sweep, contest
     )
     asked.store_code, asked.rerun_of = store_code, rerun_of
+    asked.values = setup.judged_by if luck_adjust and setup.judged_by else "exact"
 
     workers.backend.preload(play_part)
     start_checker(workers)

@@ -12,7 +12,7 @@ from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.store.figures import Figures, Pair, Wins
 from yatzy_sim.store.folder import WINS, Reader
 from yatzy_sim.store.parquet import Columns
-from yatzy_sim.store.parts import ADJUSTED_WINS
+from yatzy_sim.store.parts import ADJUSTED_WINS, sharpest_column
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.statistics import (
     UNSEEN_SHARE,
@@ -20,7 +20,6 @@ from yatzy_sim.support.statistics import (
     adjusted_share_ci95,
     count_scores,
     difference_ci95,
-    loss_ci95,
     median,
     share_ci95,
     win_and_tie,
@@ -99,17 +98,18 @@ class _Tally:
     def __init__(self, reader: Reader) -> None:
         manifest, size = reader.manifest, len(reader.present)
         seats = size if manifest.kind == "match" else 0
-        self.totals, self.regrets, self.wins = RunningSums(size), RunningSums(size), _WinSums(size)
+        self.totals, self.adjusted, self.wins = RunningSums(size), RunningSums(size), _WinSums(size)
         self.seat_wins = [[_WinSums(1) for _ in range(seats)] for _ in range(seats)]
         self.counts: Ints = np.zeros((size, 1), np.int64)
         self.rules = rules = manifest.rules
+        self.column = sharpest_column(manifest)
         # A box or a bonus is a hit if it differs from an empty card's, which may be a penalty.
         blank = dict.fromkeys(rules.bonus_names, int(paid_by(rules.bonus, 0)))
         self.hits = {name: np.zeros(size) for name in (*rules.bonus_names, *rules.yatzy_boxes)}
 
         extras = [WINS, "seat"] if manifest.counts_wins else []
         if manifest.luck_adjust:
-            extras.append("regret" if manifest.has_regrets else ADJUSTED_WINS)
+            extras.append(self.column.name if manifest.has_regrets else ADJUSTED_WINS)
         for window in reader.windows(["total", *self.hits, *extras]):
             self.totals.add(window["total"])
             self.counts = count_scores(self.counts, window["total"] - rules.lowest_score)
@@ -118,7 +118,7 @@ class _Tally:
                     np.count_nonzero(points != blank.get(column, 0)) for points in window[column]
                 ]
             if manifest.has_regrets:
-                self.regrets.add(window["regret"])
+                self.adjusted.add(window[self.column.name])
             self.wins.add(window)
             for player, seat in product(range(seats), repeat=2):
                 self.seat_wins[player][seat].add(window, (player, window["seat"][player] == seat))
@@ -141,7 +141,7 @@ def compute_standings(reader: Reader) -> Standings:
         for record in manifest.strategies
     ]
     for index, row in rows.items():
-        entrants[index] = _figures(entrants[index], tally, row, manifest.optimum)
+        entrants[index] = _figures(entrants[index], tally, row)
     wins = [Wins(0, None, None) for _ in entrants] if manifest.counts_wins else []
     for index, row in rows.items() if wins else ():
         wins[index] = tally.wins.wins(row)
@@ -162,7 +162,7 @@ def compute_standings(reader: Reader) -> Standings:
     return Standings(tally.counts, entrants, pairs, wins, unranked)
 
 
-def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> Figures:
+def _figures(blank: Figures, tally: _Tally, row: int) -> Figures:
     figures = replace(
         blank,
         games=tally.totals.count,
@@ -173,10 +173,9 @@ def _figures(blank: Figures, tally: _Tally, row: int, optimum: float | None) -> 
         bonus_rate=tally.rate(tally.rules.bonus_names, row),
         yatzy_rate=tally.rate(tally.rules.yatzy_boxes, row),
     )
-    if tally.regrets.count and optimum is not None:
-        # The optimum minus a game's regret has the same mean as its score, but varies far less.
-        figures.adjusted_mean = optimum - tally.regrets.mean(row)
-        figures.adjusted_ci95 = tally.regrets.ci95(row, loss_ci95)
+    if tally.adjusted.count:
+        figures.adjusted_mean = tally.column.base + tally.column.sign * tally.adjusted.mean(row)
+        figures.adjusted_ci95 = tally.adjusted.ci95(row, tally.column.ci95)
     return figures
 
 
@@ -193,8 +192,8 @@ def _pair(first: str, second: str, tally: _Tally, a: int, b: int) -> Pair:
     if wins.adjusted.count:
         return Pair(first, second, *lead(wins.adjusted), *chances, *lead(wins.adjusted))
     pair = Pair(first, second, *lead(wins.raw if wins.raw.count else tally.totals), *chances)
-    if tally.regrets.count:
-        pair.adjusted_difference, pair.adjusted_ci95 = lead(tally.regrets, -1)
+    if tally.adjusted.count:
+        pair.adjusted_difference, pair.adjusted_ci95 = lead(tally.adjusted, tally.column.sign)
     return pair
 
 

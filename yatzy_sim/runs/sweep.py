@@ -15,10 +15,16 @@ from yatzy_sim.lineup.entering import Lineup, StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders, try_creating
 from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.runs.api import MAX_ENTRANTS, check_lineup
-from yatzy_sim.runs.measure import RAW_SCORES, check_plays_for_points, enter_opponents, named_apart
+from yatzy_sim.runs.measure import (
+    RAW_SCORES,
+    check_plays_for_points,
+    enter_opponents,
+    luck_values,
+    named_apart,
+)
 from yatzy_sim.runs.run import Run, load_run
 from yatzy_sim.runs.runner import play_run, telling_how_to_continue
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.learned.loading import values_if_any
 from yatzy_sim.store.figures import Winner
 from yatzy_sim.store.folder import open_store
 from yatzy_sim.store.manifest import SweepRecord, read_manifest
@@ -93,10 +99,11 @@ def sweep(
 
     opponents = named_apart(enter_opponents(against, plugins, timeout), base)
     if opponents and not luck_adjust:
-        luck_adjust = not _counts_plain_wins(out) and bool(table_if_any(rules, RAW_SCORES, jobs))
+        luck_adjust = not _counts_plain_wins(out) and bool(values_if_any(rules, RAW_SCORES, jobs))
     words = ["sweep", base.spec, *record.options]
 
-    workers = Workers(entrants, rules, seed, options, with_table=luck_adjust, against=opponents)
+    judged_by = luck_values(rules, luck_adjust, jobs)
+    workers = Workers(entrants, rules, seed, options, judged_by=judged_by, against=opponents)
     with workers:
         path = play_run(
             workers,
@@ -141,7 +148,7 @@ def confirm_winner(path: Path, played_by: Workers, *, is_kept: bool) -> None:
         with (
             telling_how_to_continue(manifest, store, is_kept=is_kept),
             Workers(
-                [winner], setup.rules, seed, options, with_table=luck_adjust, against=against
+                [winner], setup.rules, seed, options, judged_by=setup.judged_by, against=against
             ) as workers,
         ):
             play_run(

@@ -16,9 +16,9 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import goal_kernels, target_kernels, turn_kernels
 from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
-from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets
+from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets, lay_out_turn
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 # Takes some positions and their row numbers, and fills in the value of each way to end their turns:
@@ -70,7 +70,7 @@ class Goal(NamedTuple):
 
 def _endings(rules: Rules, goal: Goal) -> Iterator[tuple[Ints, Positions, Floats]]:
     """A few rows at a time, in the order of their rolls left, with their positions and endings."""
-    table, order = lay_out(rules, guessed=True), np.argsort(goal.at.rolls_left, kind="stable")
+    table, order = lay_out_turn(rules), np.argsort(goal.at.rolls_left, kind="stable")
     saved_counts = goal.at.rolls_left[order] * rules.saved_rolls + 1
     shape, end = (table.lives, len(table.entry_points)), len(order)
     while end:  # the games with the most rolls left come first, and need the most room
@@ -87,7 +87,7 @@ def goal_values(rules: Rules, goal: Goal, *, rolling: bool) -> Floats:
 
     All other actions get minus infinity, including repeats of a hold that has several patterns.
     """
-    hands, table = hands_of(rules.dice), lay_out(rules, guessed=True)
+    hands, table = hands_of(rules.dice), lay_out_turn(rules)
     space = new_workspace(hands.lattice, table)
     actions = first_box_action(rules) + len(rules.definitions)  # those of one column
     values = np.empty((len(goal.at.hand), actions), np.float32)
@@ -110,7 +110,7 @@ def turn_luck(rules: Rules, goal: Goal, held: Ints, rolled: Ints) -> Floats:
     The luck of a roll is the value of the hand `rolled[row, rolls left after it]`, less that of the
     hold in `held`. Its mean is zero whatever the goal. Where no roll was made, both are 0.
     """
-    lattice, table = hands_of(rules.dice).lattice, lay_out(rules, guessed=True)
+    lattice, table = hands_of(rules.dice).lattice, lay_out_turn(rules)
     space, sums = new_workspace(lattice, table), np.empty((len(held), 2))
     for rows, some, endings in _endings(rules, goal):
         path, found = (held[rows], rolled[rows]), np.zeros((len(rows), 2))
@@ -124,7 +124,7 @@ def hand_values(rules: Rules, goal: Goal, owners: Ints, count: int) -> tuple[Flo
 
     Second comes each owner's mean over a roll of all the dice.
     """
-    lattice, table = hands_of(rules.dice).lattice, lay_out(rules, guessed=True)
+    lattice, table = hands_of(rules.dice).lattice, lay_out_turn(rules)
     space = new_workspace(lattice, table)
     values, means = (
         np.full((count, lattice.hands), -np.inf, np.float32),
@@ -145,7 +145,7 @@ def best_actions(rules: Rules, values: Floats) -> tuple[Ints, Floats]:
     return actions, runners_up
 
 
-def likeliest_actions(table: ValueTable, at: Positions, chances: Floats, *, rolling: bool) -> Ints:
+def likeliest_actions(table: Values, at: Positions, chances: Floats, *, rolling: bool) -> Ints:
     """[row]: the action with the best chance. A tie goes to the highest expected score."""
     actions, runners_up = best_actions(table.rules, chances)
     enough = chances[np.arange(len(actions)), actions] * _TIE_RATIO

@@ -88,15 +88,28 @@ def _where(typing: Any, wanted: Any, then: Any, otherwise: Any) -> Any:
     return _LANES(wanted, then, otherwise), emit
 
 
+def _fold(builder: Any, lanes: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine the lanes in pairs, until each has the result of all."""
+    for distance in (8, 4, 2, 1):
+        across = ir.VectorType(_INT, WIDTH)([lane ^ distance for lane in range(WIDTH)])
+        lanes = combine(lanes, builder.shuffle_vector(lanes, lanes, across))
+    return lanes
+
+
+def _total(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(_fold(builder, args[0], builder.fadd), _INT(0))
+
+    return types.float32(lanes), emit
+
+
 def _greatest(typing: Any, lanes: Any) -> Any:
     """The greatest value, and a bit for each lane that has it. No lane may be NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        top = args[0]
-        for distance in (8, 4, 2, 1):
-            across = ir.VectorType(_INT, WIDTH)([lane ^ distance for lane in range(WIDTH)])
-            other = builder.shuffle_vector(top, top, across)
-            top = builder.select(builder.fcmp_ordered(">", other, top), other, top)
+        top = _fold(
+            builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a)
+        )
         bits = builder.bitcast(builder.fcmp_ordered("==", args[0], top), ir.IntType(WIDTH))
         found = builder.extract_element(top, _INT(0)), builder.zext(bits, ir.IntType(64))
         return context.make_tuple(builder, signature.return_type, found)
@@ -139,6 +152,7 @@ store: Callable[[Floats, Any, Lanes], None] = intrinsic(_store)
 load_some: Callable[[Floats, Any, Any, Lanes], Lanes] = intrinsic(_load_some)
 where: Callable[[Any, Lanes, Lanes], Lanes] = intrinsic(_where)
 greatest: Callable[[Lanes], tuple[float, int]] = intrinsic(_greatest)
+total: Callable[[Lanes], float] = intrinsic(_total)
 broadcast: Callable[[Any], Lanes] = intrinsic(_broadcast)
 add: Callable[[Lanes, Lanes], Lanes] = intrinsic(_add)
 multiply: Callable[[Lanes, Lanes], Lanes] = intrinsic(_multiply)

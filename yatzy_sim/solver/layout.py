@@ -27,7 +27,6 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.support.arrays import Bools, Floats, Ints, Lists, frozen, lists_of
-from yatzy_sim.support.errors import NoTableError
 
 VALUE_BYTES = 4
 
@@ -92,16 +91,21 @@ def blank_values(rules: Rules) -> Floats:
 @lru_cache(maxsize=8)
 def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     """The table without its values. Pass `guessed` if a better state may get a lower value."""
-    scoring = rules.scoring
-    rising = 0 if rules.grid else scoring.all_boxes
-    if guessed:
-        rising &= ~(scoring.upper_boxes | scoring.extra_box)
-    is_rising = rising >> np.arange(len(rules.definitions)) & 1 == 1
+    lowest, widths, sizes = _sizes(rules, filled_sets(rules))
+    rows = np.column_stack([sizes.cumsum() - sizes, lowest, widths])
+    return lay_out_turn(rules, guessed=guessed)._replace(rows=frozen(rows.astype(np.int32)))
+
+
+@lru_cache(maxsize=8)
+def lay_out_turn(rules: Rules, *, guessed: bool = True) -> TableArrays:
+    """Only the entries, which is all that planning a turn needs. Any rules have them."""
+    scoring, rows = rules.scoring, len(rules.definitions)
+    is_rising = ~(rules.as_grid.is_tallied[:rows] & guessed)
     points = scoring.points
     entry_of = np.empty(points.shape, np.uint16)
     entry_points: list[int] = []
     first_entry = [0]
-    for box in range(len(rules.definitions)):
+    for box in range(rows):
         distinct, indices = np.unique(points[:, :, box], return_inverse=True)
         entry_of[:, :, box] = indices.reshape(len(points), -1) + len(entry_points)
         entry_points += distinct.tolist()
@@ -109,22 +113,15 @@ def lay_out(rules: Rules, *, guessed: bool = False) -> TableArrays:
     no_joker = np.concatenate(entry_of[::2])
     return TableArrays(
         values=frozen(np.empty(0, np.float32)),
-        rows=frozen(_slot_rows(rules).astype(np.int32)),
+        rows=frozen(np.empty((0, 3), np.int32)),
         lives=_lives(rules),
         entry_of=frozen(entry_of),
         entry_points=frozen(np.array(entry_points, np.int16)),
         first_entry=frozen(np.array(first_entry, np.uint16)),
-        rising_boxes=rising,
+        rising_boxes=int(is_rising @ (1 << np.arange(rows))),
         hits=lists_of(no_joker, (no_joker > first_entry[:-1]) | ~is_rising, no_joker[:, 0]),
         yatzys=frozen(np.flatnonzero(scoring.own_box >= 0)),
     )
-
-
-def _slot_rows(rules: Rules) -> Ints:
-    if rules.grid:
-        return np.empty((0, 3), np.int32)
-    lowest, widths, sizes = _sizes(rules, filled_sets(rules))
-    return np.column_stack([sizes.cumsum() - sizes, lowest, widths])
 
 
 def _sizes(rules: Rules, filled: Ints) -> tuple[Ints, Ints, Ints]:
@@ -241,13 +238,3 @@ def is_within(rules: Rules, most_bytes: int) -> bool:
     """True if the rules have one column of few enough boxes, and a table within `most_bytes`."""
     has_few_boxes = len(rules.boxes) <= MAX_FREE_BOXES or rules.forced_order
     return not rules.grid and has_few_boxes and table_bytes(rules) <= most_bytes
-
-
-def check_listable(rules: Rules, refusal: str) -> None:
-    """Raise an error that starts with `refusal` if the rules have too many states to list."""
-    rules.check_simple(refusal)
-    if not is_within(rules, LARGE_BYTES):
-        raise NoTableError(
-            f"{refusal} {rules.name}: it has {len(rules.boxes)} boxes and {value_count(rules):,} "
-            f"states, and the limits are {MAX_FREE_BOXES} and {LARGE_BYTES // VALUE_BYTES:,}."
-        )

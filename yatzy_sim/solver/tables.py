@@ -17,6 +17,7 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.state import Standing
 from yatzy_sim.solver.columns.states import MAX_STATES, state_index, states_by_turn
 from yatzy_sim.solver.columns.table import ColumnTable
@@ -39,6 +40,7 @@ from yatzy_sim.solver.layout import (
 from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
 from yatzy_sim.solver.target_kernels import new_links, solve_chances
 from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Floats, Ints, read_only
 from yatzy_sim.support.errors import InputError, NoTableError
@@ -52,7 +54,7 @@ MAX_TABLE_BYTES = 8_000_000_000  # an int32 can index it
 _KEPT_IN_MEMORY = 6
 _SHARE_OF_MEMORY = 0.9  # of what is free, that solving for two players may take
 
-_Table = TypeVar("_Table", ValueTable, TargetTable)
+_Table = TypeVar("_Table")
 
 _locks: dict[Path, threading.Lock] = {}
 _loaded: dict[Path, Any] = {}  # the least recently used first
@@ -80,10 +82,10 @@ class _Recipe(NamedTuple):
 
 def table_for(
     rules: Rules, *, force: bool = False, allow_large: bool = False, jobs: int | None = None
-) -> ValueTable:
+) -> ValueTable | ColumnTable:
     """The optimal table: from memory, else from the cache on disk, else newly solved."""
 
-    def load(path: Path) -> ValueTable:
+    def load(path: Path) -> ValueTable | ColumnTable:
         if rules.grid:
             size, compute = VALUE_BYTES * _state_count(rules), compute_column_values
         else:
@@ -94,6 +96,13 @@ def table_for(
         return (ColumnTable if rules.grid else ValueTable)(rules, *found)
 
     return _from_memory(table_path(rules), force, load)
+
+
+def _plain_table(rules: Rules, jobs: int | None = None) -> ValueTable:
+    """The optimal table of rules without a grid."""
+    table = table_for(rules, jobs=jobs)
+    assert isinstance(table, ValueTable)
+    return table
 
 
 def target_table_for(
@@ -164,7 +173,7 @@ def is_at_hand(rules: Rules, *, for_targets: bool = False) -> bool:
     return size <= LARGE_BYTES or table_path(rules, kind).is_file()
 
 
-def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> ValueTable | None:
+def table_if_any(rules: Rules, otherwise: str = "", jobs: int | None = None) -> Values | None:
     """The optimal table, or None if it is too large. Then log `otherwise` and the reason."""
     try:
         return table_for(rules, jobs=jobs)
@@ -180,7 +189,7 @@ def _check_solvable(rules: Rules) -> None:
         raise NoTableError(
             f"{rules.name} is beyond the solver: it has {len(rules.boxes)} boxes and its table "
             f"would take {size_text(size)}, and the limits are {MAX_FREE_BOXES} boxes and "
-            f"{size_text(MAX_TABLE_BYTES)}. Bots that need no table can still play it."
+            f"{size_text(MAX_TABLE_BYTES)}. {_alternative(rules)}"
         )
 
 
@@ -189,7 +198,7 @@ def _state_count(rules: Rules) -> int:
     if not (index := state_index(rules)):
         raise NoTableError(
             f"{rules.name} is beyond the solver: it has {rules.complication}, and more than "
-            f"{MAX_STATES:,} states. Bots that need no table can still play it."
+            f"{MAX_STATES:,} states. {_alternative(rules)}"
         )
     return int(index.start[-1])
 
@@ -235,11 +244,22 @@ def _read_or_build(
 
 
 def _not_requested(rules: Rules, title: str, size: int, options: tuple[str, ...]) -> NoTableError:
-    command = command_line("solve", "--rules", rules.source, *options)
     return NoTableError(
         f"The {title} for {rules.name} takes {size_text(size)}, so it is built only on request. "
-        f"Run: {command}"
+        f"Run: {solve_command(rules, *options)}" + ("" if options else f"\n{_alternative(rules)}")
     )
+
+
+def _alternative(rules: Rules) -> str:
+    return f"The bot `learned` plays nearly as well, by the values from: {learn_command(rules)}"
+
+
+def solve_command(rules: Rules, *options: str) -> str:
+    return command_line("solve", "--rules", rules.source, *options)
+
+
+def learn_command(rules: Rules) -> str:
+    return command_line("learn", *rules_arguments(rules))
 
 
 def _check_room(size: int) -> None:
@@ -272,7 +292,7 @@ def bonus_chances_after(rules: Rules, at: Positions) -> Floats:
         recipe = _Recipe("table of the bonus", table_bytes(rules), compute)
         return ValueTable(rules, *_read_or_build(rules, path, recipe, False, False, None))
 
-    table = table_for(rules)
+    table = _plain_table(rules)
     with_chances = _from_memory(table_path(rules, "bonus-chances"), False, load)
     with np.errstate(invalid="ignore"):  # an illegal box is worth minus infinity in both
         return (with_chances.box_values(at) - table.box_values(at)) / _BONUS_SCALE
@@ -300,7 +320,7 @@ def variances_for(rules: Rules) -> Floats:
 
 def _followed(rules: Rules, values: Floats, what: str, jobs: int, *, is_variance: bool) -> Floats:
     """Fill `values` backward from the full cards, as `follow_optimal_play` does."""
-    table, lattice = table_for(rules, jobs=jobs).arrays, hands_of(rules.dice).lattice
+    table, lattice = _plain_table(rules, jobs).arrays, hands_of(rules.dice).lattice
 
     def solve(sets: Ints) -> None:
         spaces = new_workspace(lattice, table), new_workspace(lattice, table)

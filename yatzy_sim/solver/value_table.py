@@ -1,52 +1,35 @@
-"""The values of positions and moves, from the optimal table or from a bot's own estimates."""
+"""The values of rules without a grid, from the optimal table or from a table of estimates."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from yatzy_sim.game import engine
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Answer, Decision, announceable, take_rows, term_totals
+from yatzy_sim.game.state import take_rows
 from yatzy_sim.solver import hold_kernels, lookup_kernels
 from yatzy_sim.solver.hold_kernels import FIELD_BITS
-from yatzy_sim.solver.layout import TableArrays, blank_values, check_listable, lay_out, states_at
-from yatzy_sim.solver.lookup_kernels import KNOWN, UNKNOWN, WANTED, mark_wanted
+from yatzy_sim.solver.layout import TableArrays, lay_out
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
+from yatzy_sim.solver.values import MoveValues, Values
+from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 _MIN_CACHED_BATCH = 4_096  # games in a batch; a smaller run would rarely reuse a plan
-
-# The batch size for computing regrets. It is large because games in a batch share plans.
-REGRET_BATCH = 240_000
 
 MAX_BYTES = 800_000_000
 
 
-class MoveValues(NamedTuple):
-    """For each move: its value, the best move in the same position, and that move's value."""
+class ValueTable(Values):
+    """A table of the value of every state, for rules without a grid."""
 
-    value: Floats
-    best: Ints
-    best_value: Floats
-
-    @property
-    def regret(self) -> Floats:
-        return self.best_value - self.value
-
-
-class ValueTable:
-    """The values of a rule set's states, with methods that choose and evaluate moves by them."""
+    batch_size = 240_000  # it is large because games in a batch share plans
 
     def __init__(
         self, rules: Rules, values: Floats, seconds: float | None = None, *, guessed: bool = False
     ) -> None:
-        self.rules = rules
-        self.seconds = seconds  # how long solving took; None for a table from the cache
+        super().__init__(rules, seconds)
         self.expected_score = float(values[0])
         self.arrays = lay_out(rules, guessed=guessed)._replace(values=values)
         self._policy: PolicyCache | None = None
@@ -57,30 +40,13 @@ class ValueTable:
             with suppress(MemoryError):
                 self._policy = PolicyCache(self.rules, self.arrays)
 
-    def choose(self, decision: Decision) -> Answer:
-        """The best moves. With this method and the next, a table is a player for the engine."""
-        if decision.kind == "hold":
-            return self.best_holds(decision.positions)
-        best = self.best_boxes if decision.kind == "box" else self.best_announcements
-        return best(decision.positions)
-
-    def reject_box(self, decision: Decision, row: int, box: int) -> NoReturn:
-        engine.reject_box(decision, row, box)
-
-    def evaluate_moves(self, decision: Decision, moves: Ints) -> MoveValues:
-        """Evaluate the moves that answer a decision, and compare them with the best moves."""
-        judge = self.evaluate_holds if decision.kind == "hold" else self.evaluate_boxes
-        return judge(decision.positions, moves)
-
     def best_holds(self, at: Positions) -> Bools:
-        """[row, die]: true for the dice to keep. With no roll left, that is every die."""
         hands = hands_of(self.rules.dice)
         if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
             return hands.flags(self._policy.best_patterns(at))
         return hands.kept_dice(at.hand, self.evaluate_holds(at, np.empty(0, np.uint16)).best)
 
     def evaluate_holds(self, at: Positions, holds: Ints) -> MoveValues:
-        """The values of holds. Holding every die ends the turn, and is worth the best box."""
         assert len(at.hand) <= hold_kernels.MAX_ROWS
         scoring, lattice = self.rules.scoring, hands_of(self.rules.dice).lattice
         position_keys, state_keys = np.empty((2, len(at.hand)), np.int64)
@@ -97,30 +63,18 @@ class ValueTable:
         return MoveValues(value, best, best_value)
 
     def best_boxes(self, at: Positions) -> Ints:
-        """[row]: the best box. A tie goes to the first box."""
         if self._policy and len(at.hand) >= _MIN_CACHED_BATCH:
             return self._policy.best_boxes(at)
         boxes = np.empty(len(at.hand), np.int64)
         lookup_kernels.choose_boxes(self.rules.scoring, self.arrays, at, boxes)
         return boxes
 
-    def evaluate_boxes(self, at: Positions, boxes: Ints) -> MoveValues:
-        values, rows = self.box_values(at), np.arange(len(boxes))
-        best = values.argmax(axis=1)
-        return MoveValues(values[rows, boxes], best, values[rows, best])
-
     def box_values(self, at: Positions) -> Floats:
-        """[row, box]: the value of writing there; minus infinity if not legal."""
         values = np.full((len(at.hand), len(self.rules.boxes)), -np.inf, np.float32)
         lookup_kernels.value_boxes(self.rules.scoring, self.arrays, at, values)
         return values
 
-    def earned(self, at: Positions) -> Floats:
-        """[row]: what the bonus and any other terms pay so far. Values count it as to come."""
-        return term_totals(self.rules, at).astype(np.float32)
-
     def best_announcements(self, at: Positions) -> Ints:
-        """[row]: the best box to announce, or `NO_BOX`."""
         return np.full(len(at.hand), NO_BOX)
 
     def state_values(self, between_turns: Positions) -> Floats:
@@ -133,7 +87,6 @@ class ValueTable:
         return indices
 
     def optimal_actions(self, at: Positions, *, rolling: bool) -> Ints:
-        """[row]: the best action. If `rolling` is false, only boxes are considered."""
         first_box, actions = first_box_action(self.rules), np.empty(len(at.hand), np.intp)
         bits = 1 << np.arange(self.rules.dice, dtype=np.uint8)
         actions[:] = self.best_holds(at).view(np.uint8) @ bits if rolling else first_box - 1
@@ -142,7 +95,6 @@ class ValueTable:
         return actions
 
     def evaluate_actions(self, at: Positions, actions: Ints) -> MoveValues:
-        """Evaluate legal actions, and compare them with the best actions."""
         hands, first_box = hands_of(self.rules.dice), first_box_action(self.rules)
         boxes = self.evaluate_boxes(at, np.maximum(actions - first_box, 0))
         holds = self.evaluate_holds(
@@ -156,7 +108,6 @@ class ValueTable:
         )
 
     def action_values(self, at: Positions) -> Floats:
-        """[row, action]: the value of every action; minus infinity if it is not legal."""
         hold_of, first_box = hands_of(self.rules.dice).lattice.hold_of, first_box_action(self.rules)
         values = np.full((len(at.hand), first_box), -np.inf, np.float32)
         rolling, size = np.flatnonzero(at.rolls_left), hold_kernels.MAX_ROWS // first_box
@@ -167,65 +118,6 @@ class ValueTable:
                 holds.shape
             )
         return np.hstack([values, self.box_values(at)])
-
-
-def compared_moves(decision: Decision, values: Floats, moves: Ints) -> MoveValues:
-    """Compare the moves that answer a decision with the best ones, by `values[row, action]`."""
-    rules, at, rows = decision.rules, decision.positions, np.arange(len(moves))
-    holds, boxes = np.split(values, [first_box_action(rules)], axis=1)
-    if decision.kind == "box":
-        return MoveValues(boxes[rows, moves], boxes.argmax(axis=1), boxes.max(axis=1))
-    if decision.kind == "announce":
-        flags = announceable(rules, at)
-        declined = np.maximum(holds.max(axis=1), np.where(flags, -np.inf, boxes).max(axis=1))
-        choices = np.column_stack([declined, np.where(flags, boxes, -np.inf)])
-        best = choices.argmax(axis=1) + NO_BOX
-        return MoveValues(choices[rows, moves - NO_BOX], best, choices.max(axis=1))
-    hands, holds = hands_of(rules.dice), holds.copy()
-    holds[:, -1] = boxes.max(axis=1)  # holding every die
-    best = hands.lattice.hold_of[at.hand, -1 - holds[:, ::-1].argmax(axis=1)]
-    return MoveValues(holds[rows, hands.pattern_of[at.hand, moves]], best, holds.max(axis=1))
-
-
-class Regrets:
-    """A watcher that sums each game's regret: the expected points that its moves have lost."""
-
-    def __init__(self, table: ValueTable, games: range) -> None:
-        self.table = table
-        self._first = games.start
-        self.sums = np.zeros(len(games))
-
-    def __call__(self, decision: Decision, moves: Ints) -> None:
-        self.note(decision, moves, self.table.evaluate_moves(decision, moves))
-
-    def note(self, decision: Decision, moves: Ints, values: MoveValues) -> None:
-        self.sums[decision.games - self._first] += values.regret
-
-
-class GuessedTable(ValueTable):
-    """A table of a `ValueStrategy`'s estimates. Call `cover` on positions before playing them."""
-
-    def __init__(self, rules: Rules) -> None:
-        check_listable(rules, "A ValueStrategy cannot play")
-        self._values = blank_values(rules)
-        super().__init__(rules, read_only(self._values), guessed=True)
-        self._covered = np.zeros(len(self._values), np.uint8)
-        self._status = np.zeros(len(self._values), np.uint8)
-        self._status[self.arrays.rows[-1, 0] :] = KNOWN  # a full card
-
-    def cover(self, at: Positions, guess: Callable[[Positions], Floats], at_once: int) -> None:
-        """Ask `guess` for the missing values that these turns need, and add any earned bonus."""
-        try:
-            if mark_wanted(self.rules.scoring, self.arrays, at, self._covered, self._status):
-                wanted = np.flatnonzero(self._status == WANTED)
-                for indices in np.split(wanted, range(at_once, len(wanted), at_once)):
-                    states = states_at(self.rules, indices)
-                    self._values[indices] = guess(states) + self.earned(states)
-                    self._status[indices] = KNOWN
-        except BaseException:  # reset, because the caller retries to find the game that fails
-            self._covered[:] = 0
-            self._status[self._status == WANTED] = UNKNOWN
-            raise
 
 
 def can_cache_policy(rules: Rules, table: TableArrays) -> bool:

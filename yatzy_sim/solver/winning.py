@@ -4,8 +4,8 @@ For a bot, a game has three stages. Early turns maximise the expected score. Mid
 the chance to win from each player's mean and variance. The last turns use a target table.
 
 A share of the win counts a tie as a split win. It is estimated in the same two ways, or for two
-players near the end is solved exactly by `duel`. Rules with columns have no target table, so they
-stay in the middle stage to the end.
+players near the end is solved exactly by `duel`. A `Planner` has no target table, so it
+stays in the middle stage to the end.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,14 +13,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from yatzy_sim.game import engine
 from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.game.state import Cards, Decision, Standing, filled_counts, take_rows
 from yatzy_sim.solver import goal_kernels as kernels
-from yatzy_sim.solver.columns.table import ColumnTable, Worth
 from yatzy_sim.solver.duel import Duel
 from yatzy_sim.solver.goals import (
     Goal,
@@ -32,8 +30,10 @@ from yatzy_sim.solver.goals import (
 )
 from yatzy_sim.solver.layout import bytes_by_turns, lay_out
 from yatzy_sim.solver.normal import highest_of_normals, normal_chance
+from yatzy_sim.solver.planner import Planner, Worth
 from yatzy_sim.solver.tables import target_table_for, variances_for
-from yatzy_sim.solver.value_table import MoveValues, ValueTable, compared_moves
+from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import MoveValues, Values, compared_moves
 from yatzy_sim.support.arguments import job_count
 from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 
@@ -41,9 +41,6 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, read_only
 # have a standard deviation of this share of a box's mean score, as it has in smaller rule sets.
 _MOST_VARIANCES = 4_000_000
 _SPREAD_OF_A_BOX = 0.6
-
-# With columns, each open box is given an equal part of the variance of so many optimal games.
-_VARIANCE_GAMES = 500
 
 # The endgame is as many turns as a target table of this size covers, which takes seconds to build.
 _ENDGAME_BYTES = 100_000_000
@@ -54,7 +51,7 @@ _MIDDLE_SHARE = 0.6
 # In that stage the opponent's variance counts for more, since scores have longer tails than normal.
 _TAIL_FACTOR = 1.5
 
-# With columns, a point adds this to a chance, so that a bot plays on in a game that is decided.
+# For a `Planner`, a point adds this to a chance, so that a bot plays on in a game that is decided.
 _LEAN = 1e-5
 
 # The most steps of an exact solve, as `Duel.within` counts them. Under the Scandinavian rules the
@@ -65,16 +62,20 @@ PATIENT_STEPS, QUICK_STEPS = 1.5e9, 1.5e8
 class Risk:
     """The variance of every state under optimal play, and the moves that it suggests."""
 
-    def __init__(self, table: ValueTable) -> None:
-        self._table = table
-        rules = table.rules
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        rules = values.rules
         self._variances: Floats = read_only(np.zeros(0, np.float32))
-        self._box_variance = (_SPREAD_OF_A_BOX * table.expected_score / len(rules.boxes)) ** 2
-        if rules.grid:
-            (cards,) = engine.play(rules, [table], 0, np.arange(_VARIANCE_GAMES))
-            self._box_variance = float(cards.total().var()) / len(rules.boxes)
-        elif len(table.arrays.values) <= _MOST_VARIANCES:
+        self._box_variance = (_SPREAD_OF_A_BOX * values.expected_score / len(rules.boxes)) ** 2
+        if isinstance(values, Planner):  # each open box gets an equal part of a game's variance
+            self._box_variance = values.variance / len(rules.boxes)
+        elif len(self._table.arrays.values) <= _MOST_VARIANCES:
             self._variances, self._box_variance = read_only(variances_for(rules)), 0.0
+
+    @property
+    def _table(self) -> ValueTable:
+        assert isinstance(self._values, ValueTable)
+        return self._values
 
     def state_variances(self, between_turns: Positions) -> Floats:
         if len(self._variances):
@@ -83,9 +84,9 @@ class Risk:
 
     def chase(self, at: Positions, needed: Floats, variance: Floats, *, rolling: bool) -> Ints:
         """The actions most likely to beat a score with the mean `needed` and this `variance`."""
-        rules = self._table.rules
-        if isinstance(self._table, ColumnTable):
-            chances = self._table.action_values(at, self.worth(at, needed, variance, _LEAN))
+        rules = self._values.rules
+        if isinstance(self._values, Planner):
+            chances = self._values.action_values(at, self.worth(at, needed, variance, _LEAN))
             chances[:, : first_box_action(rules) * (not rolling)] = -np.inf
             return best_actions(rules, chances)[0]
         goal = self.goal(at, needed, variance, as_chances=False, rolling=rolling)
@@ -107,7 +108,7 @@ class Risk:
         return Goal(at, evaluate)
 
     def worth(self, at: Positions, needed: Floats, variance: Floats, lean: float = 0) -> Worth:
-        """With columns, the chance of beating such a score, plus `lean` for each point."""
+        """For a `Planner`, the chance of beating such a score, plus `lean` for each point."""
         spread = np.sqrt(variance + (self._open_boxes(at) - 1) * self._box_variance + 0.005)
 
         def chances(points: Floats, rows: Ints) -> Floats:
@@ -119,28 +120,28 @@ class Risk:
         return chances
 
     def _open_boxes(self, at: Positions) -> Floats:
-        return len(self._table.rules.boxes) - filled_counts(at).astype(np.float64)
+        return len(self._values.rules.boxes) - filled_counts(at).astype(np.float64)
 
 
 @lru_cache(maxsize=2)
-def risk_of(table: ValueTable) -> Risk:
-    return Risk(table)
+def risk_of(values: Values) -> Risk:
+    return Risk(values)
 
 
-def winning_actions(table: ValueTable, decision: Decision, *, rolling: bool) -> Ints:
+def winning_actions(values: Values, decision: Decision, *, rolling: bool) -> Ints:
     """[row]: the action most likely to win against the decision's opponents."""
-    cards, rules, rows = decision.cards, table.rules, decision.rows
+    cards, rules, rows = decision.cards, values.rules, decision.rows
     assert cards
     most_left = _most_turns_left(decision)
-    is_late = most_left <= endgame_turns(rules)
+    is_late = most_left <= endgame_turns(values)
     is_early = ~is_late & (most_left > _MIDDLE_SHARE * len(rules.boxes))
     actions = np.empty(len(rows), np.intp)
     if is_early.any():
         at = take_rows(cards.positions, rows[is_early])
-        actions[is_early] = table.optimal_actions(at, rolling=rolling)
+        actions[is_early] = values.optimal_actions(at, rolling=rolling)
     for wanted, choose in ((~is_early & ~is_late, _by_outlook), (is_late, _by_distributions)):
         if wanted.any():
-            actions[wanted] = choose(table, cards, decision.opponents, rows[wanted], rolling)
+            actions[wanted] = choose(values, cards, decision.opponents, rows[wanted], rolling)
     return actions
 
 
@@ -151,43 +152,46 @@ def _most_turns_left(decision: Decision) -> Ints:
     return most_left
 
 
+def endgame_turns(values: Values) -> int:
+    """How many of the last turns have a target table, or -1."""
+    return -1 if isinstance(values, Planner) else _turns_with_targets(values.rules)
+
+
 @lru_cache(maxsize=8)
-def endgame_turns(rules: Rules) -> int:
-    if rules.grid:
-        return -1
+def _turns_with_targets(rules: Rules) -> int:
     return max(int(np.sum(bytes_by_turns(rules) <= _ENDGAME_BYTES)) - 1, 1)
 
 
-def outlook(table: ValueTable, opponents: Sequence[Cards], rows: Ints) -> tuple[Floats, Floats]:
+def outlook(values: Values, opponents: Sequence[Cards], rows: Ints) -> tuple[Floats, Floats]:
     """[row, opponent]: the mean and the variance of its final score under optimal play."""
     means, variances = np.empty((2, len(rows), len(opponents)))
     for index, cards in enumerate(opponents):
         at = take_rows(cards.positions, rows)
-        means[:, index] = cards.scored[rows] + table.state_values(at)
-        variances[:, index] = risk_of(table).state_variances(at)
+        means[:, index] = cards.scored[rows] + values.state_values(at)
+        variances[:, index] = risk_of(values).state_variances(at)
     return means, variances
 
 
 def _by_outlook(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+    values: Values, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
     """Try to beat the opponent with the highest expected final score."""
-    means, variances = outlook(table, opponents, rows)
+    means, variances = outlook(values, opponents, rows)
     leader = np.arange(len(rows)), means.argmax(axis=1)
     at, needed = take_rows(cards.positions, rows), means[leader] - cards.scored[rows]
-    return risk_of(table).chase(at, needed, _TAIL_FACTOR * variances[leader], rolling=rolling)
+    return risk_of(values).chase(at, needed, _TAIL_FACTOR * variances[leader], rolling=rolling)
 
 
 def _by_distributions(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+    values: Values, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Ints:
-    goal = _endgame_goal(table, cards, opponents, rows, rolling, halves_ties=True)
-    chances = goal_values(table.rules, goal, rolling=rolling)
-    return likeliest_actions(table, goal.at, chances, rolling=rolling)
+    goal = _endgame_goal(values, cards, opponents, rows, rolling, halves_ties=True)
+    chances = goal_values(values.rules, goal, rolling=rolling)
+    return likeliest_actions(values, goal.at, chances, rolling=rolling)
 
 
 def _endgame_goal(
-    table: ValueTable,
+    values: Values,
     cards: Cards,
     opponents: Sequence[Cards],
     rows: Ints,
@@ -196,7 +200,7 @@ def _endgame_goal(
     halves_ties: bool = False,
 ) -> Goal:
     """The chance of each target, weighted by how likely it is to be needed."""
-    targets = target_table_for(table.rules, endgame_turns(table.rules), allow_large=True)
+    targets = target_table_for(values.rules, endgame_turns(values), allow_large=True)
     own, others = cards.standing(rows), [other.standing(rows) for other in opponents]
     best = np.max([other.total for other in others], axis=0)
     rivals = [Rival(other.at, best - other.total) for other in others]
@@ -204,77 +208,75 @@ def _endgame_goal(
 
 
 def _normal_goal(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
+    values: Values, cards: Cards, opponents: Sequence[Cards], rows: Ints, rolling: bool
 ) -> Goal:
     """The chance to win if every final score is normally distributed."""
-    at, to_beat = take_rows(cards.positions, rows), _score_to_beat(table, cards, opponents, rows)
-    return risk_of(table).goal(at, *to_beat, as_chances=True, rolling=rolling)
+    at, to_beat = take_rows(cards.positions, rows), _score_to_beat(values, cards, opponents, rows)
+    return risk_of(values).goal(at, *to_beat, as_chances=True, rolling=rolling)
 
 
-def _normal_worth(table: ColumnTable, decision: Decision) -> Worth:
-    """With columns, what takes the place of `_normal_goal`."""
+def _normal_worth(values: Planner, decision: Decision) -> Worth:
+    """For a `Planner`, what takes the place of `_normal_goal`."""
     assert decision.cards
-    to_beat = _score_to_beat(table, decision.cards, decision.opponents, decision.rows)
-    return risk_of(table).worth(decision.positions, *to_beat)
+    to_beat = _score_to_beat(values, decision.cards, decision.opponents, decision.rows)
+    return risk_of(values).worth(decision.positions, *to_beat)
 
 
 def _score_to_beat(
-    table: ValueTable, cards: Cards, opponents: Sequence[Cards], rows: Ints
+    values: Values, cards: Cards, opponents: Sequence[Cards], rows: Ints
 ) -> tuple[Floats, Floats]:
     """[row]: the mean and the variance of the further points that tie with the best opponent."""
-    mean, variance = highest_of_normals(*outlook(table, opponents, rows))
+    mean, variance = highest_of_normals(*outlook(values, opponents, rows))
     return mean - cards.scored[rows], variance
 
 
 def _win_goals(
-    table: ValueTable, decision: Decision, *, rolling: bool, halves_ties: bool = False
+    values: Values, decision: Decision, *, rolling: bool, halves_ties: bool = False
 ) -> Iterator[tuple[Bools, Goal]]:
     """The rows of a decision that are at each stage, with the goal that estimates their share."""
     assert decision.cards
-    is_late = _most_turns_left(decision) <= endgame_turns(table.rules)
+    is_late = _most_turns_left(decision) <= endgame_turns(values)
     late_goal = partial(_endgame_goal, halves_ties=halves_ties)
     for wanted, goal_of in ((~is_late, _normal_goal), (is_late, late_goal)):
         if wanted.any():
             rows = decision.rows[wanted]
-            yield wanted, goal_of(table, decision.cards, decision.opponents, rows, rolling)
+            yield wanted, goal_of(values, decision.cards, decision.opponents, rows, rolling)
 
 
-def estimated_shares(table: ValueTable, decision: Decision, *, rolling: bool) -> Floats:
+def estimated_shares(values: Values, decision: Decision, *, rolling: bool) -> Floats:
     """[row, action]: an estimate of the share of the win, laid out as by `goal_values`."""
-    if isinstance(table, ColumnTable):
-        return table.action_values(decision.positions, _normal_worth(table, decision))
-    shares = np.empty((len(decision), action_count(table.rules)), np.float32)
-    for wanted, goal in _win_goals(table, decision, rolling=rolling):
-        shares[wanted] = goal_values(table.rules, goal, rolling=rolling)
+    if isinstance(values, Planner):
+        return values.action_values(decision.positions, _normal_worth(values, decision))
+    shares = np.empty((len(decision), action_count(values.rules)), np.float32)
+    for wanted, goal in _win_goals(values, decision, rolling=rolling):
+        shares[wanted] = goal_values(values.rules, goal, rolling=rolling)
     return np.minimum(shares, 1)
 
 
-def win_values(table: ValueTable, decision: Decision, moves: Ints) -> MoveValues:
+def win_values(values: Values, decision: Decision, moves: Ints) -> MoveValues:
     """Like `table.evaluate_moves`, but in estimated shares of the win."""
-    shares = estimated_shares(table, decision, rolling=decision.kind != "box")
+    shares = estimated_shares(values, decision, rolling=decision.kind != "box")
     return compared_moves(decision, shares, moves)
 
 
-def win_luck(
-    table: ValueTable, start: Decision, announced: Ints, held: Ints, rolled: Ints
-) -> Floats:
+def win_luck(values: Values, start: Decision, announced: Ints, held: Ints, rolled: Ints) -> Floats:
     """`turn_luck` in estimated shares of the win, for turns whose first decision was `start`."""
-    if isinstance(table, ColumnTable):
-        return table.turn_luck(
-            start.positions, announced, held, rolled, _normal_worth(table, start)
+    if isinstance(values, Planner):
+        return values.turn_luck(
+            start.positions, announced, held, rolled, _normal_worth(values, start)
         )
     found = np.empty((len(start), 2))
-    for rows, goal in _win_goals(table, start, rolling=True, halves_ties=True):
+    for rows, goal in _win_goals(values, start, rolling=True, halves_ties=True):
         found[rows] = turn_luck(start.rules, goal, held[rows], rolled[rows])
     return found
 
 
 def move_shares(
-    table: ValueTable, decision: Decision, most_steps: float, *, rolling: bool
+    values: Values, decision: Decision, most_steps: float, *, rolling: bool
 ) -> tuple[Floats, bool]:
     """[action]: the shares of the win in a decision of one game, and true if they are exact."""
     assert decision.cards
-    rules, (other, *more) = table.rules, decision.opponents
+    rules, (other, *more) = values.rules, decision.opponents
     own = decision.cards.standing(decision.rows)
     if rules.grid:
         known: Floats | None = None
@@ -285,7 +287,7 @@ def move_shares(
         players = _as_key(own, saved), _as_key(other.standing(decision.rows), None)
         known = None if more else _exact_endings(rules, *players, most_steps)
     if known is None:
-        return estimated_shares(table, decision, rolling=rolling)[0], False
+        return estimated_shares(values, decision, rolling=rolling)[0], False
 
     def evaluate(some: Positions, rows: Ints, endings: Floats) -> None:
         endings[0] = known[: endings.shape[1]]

@@ -15,6 +15,7 @@ from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.store.figures import Winner
 from yatzy_sim.store.league_file import MATCHES_FOLDER, is_league
 from yatzy_sim.store.migrations import migrate_run
@@ -93,6 +94,7 @@ class Manifest:
     )
     store_code: bool = True
     rerun_of: str | None = None  # the way to the run that this one plays again
+    values: ValuesKind = "exact"  # those that take the luck out, if the run is luck-adjusted
 
     @property
     def games(self) -> int:
@@ -158,6 +160,7 @@ class Manifest:
             "seed": self.seed,
             "games": self.games,
             "luck_adjust": self.luck_adjust,
+            "values": self.values,
             "optimum": self.optimum,
             "store_code": self.store_code,
             "rerun_of": self.rerun_of,
@@ -210,7 +213,7 @@ def _problems(manifest: Manifest) -> Iterator[str]:
         yield "`strategies` is empty"
     if not 0 <= manifest.seed <= MAX_SEED:
         yield "`seed` is out of range"
-    if manifest.luck_adjust and manifest.optimum is None:
+    if manifest.luck_adjust and manifest.values == "exact" and manifest.optimum is None:
         yield "`luck_adjust` is true, but the run has no `optimum`"
     if manifest.opponents and manifest.kind == "match":
         yield "`is_opponent` is true in a match"

@@ -21,17 +21,16 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host
-from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
+from yatzy_sim.solver.values import Regrets, ValuesKind
 from yatzy_sim.store.manifest import Manifest
 from yatzy_sim.store.migrations import unstamped_faults
 from yatzy_sim.store.parquet import ROW_GROUP, Columns, Footer, encode, read_footer
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.statistics import win_shares
+from yatzy_sim.support.statistics import Interval, loss_ci95, mean_ci95, win_shares
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.scoring import Handicaps, WinLuck
 
-ADJUSTED_WINS = "adjusted_win_share"
+ADJUSTED_WINS, ADJUSTED_TOTAL = "adjusted_win_share", "adjusted_total"
 
 _NAME = re.compile(r"(\d+)-(\d+)\.([0-9a-f]{8})\.parquet")
 
@@ -46,6 +45,24 @@ def column_types(rules: Rules, *, match: bool, adjusted: bool) -> dict[str, type
     types |= dict.fromkeys(rules.grid.term_names if rules.grid else (), np.int32)
     types |= {"extra_yatzy": np.int32 if rules.grid else np.int16} if rules.extra_yatzy else {}
     return types | ({ADJUSTED_WINS if match else "regret": np.float64} if adjusted else {})
+
+
+class MeanColumn(NamedTuple):
+    """A column whose mean, times `sign` and added to `base`, is a bot's mean score."""
+
+    name: str = "total"
+    base: float = 0
+    sign: int = 1
+    ci95: Interval = mean_ci95
+
+
+def sharpest_column(manifest: Manifest) -> MeanColumn:
+    """The column that gives a bot's mean score with the least noise."""
+    if not manifest.has_regrets:
+        return MeanColumn()
+    if manifest.values == "learned":
+        return MeanColumn(ADJUSTED_TOTAL)
+    return MeanColumn("regret", manifest.optimum or 0, -1, loss_ci95)
 
 
 @dataclass
@@ -74,6 +91,7 @@ class Stamp:
     bots: list[BotStamp]
     first_game: int = 0
     last_game: int = 0
+    values: ValuesKind = "exact"  # as in `Manifest`
 
 
 def stamp_of(manifest: Manifest, folder: str) -> Stamp:
@@ -87,7 +105,9 @@ def stamp_of(manifest: Manifest, folder: str) -> Stamp:
         )
         for record in manifest.records_in(folder)
     ]
-    return Stamp(manifest.seed, manifest.rules.digest, manifest.luck_adjust, bots)
+    return Stamp(
+        manifest.seed, manifest.rules.digest, manifest.luck_adjust, bots, values=manifest.values
+    )
 
 
 def stamp_differences(found: Stamp, wanted: Stamp, games: range) -> Iterator[str]:
@@ -98,6 +118,8 @@ def stamp_differences(found: Stamp, wanted: Stamp, games: range) -> Iterator[str
         yield "it was played under other `rules`"
     if found.luck_adjust != wanted.luck_adjust:
         yield f"it was played {'with' if found.luck_adjust else 'without'} `luck_adjust`"
+    if found.values != wanted.values:
+        yield f"it was played with {found.values} `values`"
     if (found.first_game, found.last_game) != (games.start, games.stop - 1):
         yield f"it holds games {found.first_game:,} to {found.last_game:,}"
     if (names := [bot.name for bot in found.bots]) != [bot.name for bot in wanted.bots]:
@@ -216,7 +238,8 @@ def play_part(
     """The job of a run: play the games into a Parquet file, with a row for each game and player."""
     with_regret = stamp.luck_adjust and not handicaps
     # Playing a slice at a time bounds the memory, however large the chunk is.
-    size = REGRET_BATCH if with_regret else max(context.batch_size(group), ROW_GROUP) * len(group)
+    size = context.setup.values.batch_size if with_regret else context.batch_size(group)
+    size = max(size, ROW_GROUP) * len(group)
     slices = (games[first : first + size] for first in range(0, len(games), size))
 
     def final_stamp() -> bytes:
@@ -228,7 +251,7 @@ def play_part(
             replace(stamp, bots=bots, first_game=games[0], last_game=games[-1])
         )
 
-    rows = (_play_rows(context, group, some, with_regret, handicaps) for some in slices)
+    rows = (_play_rows(context, group, some, stamp, handicaps) for some in slices)
     content = encode([bot.name for bot in stamp.bots], rows, final_stamp)
     return PlayedPart(content, [_used_solver(context, index) for index in group], context.reads)
 
@@ -236,7 +259,7 @@ def play_part(
 def _used_solver(context: JobContext, index: int) -> bool:
     entrant = context.setup.entrants[index]
     if entrant.is_built_in:  # it may share this process with others that call `solve`
-        return entrant.description.needs_table
+        return entrant.description.needs_table or entrant.description.needs_learned_values
     return context.at_host(index, _has_consulted)
 
 
@@ -245,16 +268,17 @@ def _has_consulted(host: Host) -> bool:
 
 
 def _play_rows(
-    context: JobContext, group: Group, games: range, with_regret: bool, handicaps: Handicaps
+    context: JobContext, group: Group, games: range, stamp: Stamp, handicaps: Handicaps
 ) -> Columns:
+    with_regret = stamp.luck_adjust and not handicaps
     types = column_types(
         context.rules, match=len(group) > 1, adjusted=with_regret or bool(handicaps)
     )
     columns: Columns = {
         name: np.empty(len(games) * len(group), kind) for name, kind in types.items()
     }
-    regrets = Regrets(table_for(context.rules), games) if with_regret else None
-    luck = WinLuck(table_for(context.rules), games, handicaps) if handicaps else None
+    regrets = Regrets(context.setup.values, games) if with_regret else None
+    luck = WinLuck(context.setup.values, games, handicaps) if handicaps else None
     for seated, cards in context.play(group, games, [luck] if luck else [], regrets=regrets):
         for player, card in zip(seated, cards, strict=True):
             first = (card.numbers[0] - games.start) * len(group) + group.index(player)
@@ -263,6 +287,7 @@ def _play_rows(
                 columns[name][first :: len(group) ** 2][: len(card.numbers)] = facts[name]
     if regrets:
         columns["regret"] = regrets.sums
+        columns |= {ADJUSTED_TOTAL: regrets.adjusted} if stamp.values == "learned" else {}
     if luck:
         shares = win_shares(columns["total"].reshape(-1, len(group)).T)
         columns[ADJUSTED_WINS] = (shares - luck.sums).T.ravel()

@@ -105,6 +105,7 @@ class EntrantRecord:
     withdrawn: bool = False  # true if its submission has left the contest's folder
     stored: StoredBot | None = None  # None for a bot that is not stored
     is_opponent: bool = False  # of each point of a sweep, in whose folder its games are
+    weights: str | None = None  # the hash of the learned values that it played by
 
     @property
     def is_built_in(self) -> bool:
@@ -128,6 +129,7 @@ def entrant_record(entrant: Entrant, folder: str, games: int) -> EntrantRecord:
         games=games,
         code=entrant.source.code,
         files=dict(entrant.files),
+        weights=entrant.weights,
         submission=short_path(str(own)) if own and not entrant.is_stored else None,
     )
 
@@ -142,6 +144,8 @@ def changes(record: EntrantRecord, entrant: Entrant, used: Files | None = None) 
         yield changed(record, f"in {source.file}" if isinstance(source, BotFile) else "in its code")
     elif names := _changed_files(record, entrant, entrant.files if used is None else used):
         yield changed(record, f"in {listed(names)}")
+    if change := other_weights(record, entrant):
+        yield change
     # A later release may add parameters to a built-in bot. Their defaults keep its old play.
     for key in record.parameters.keys() & entrant.values.keys():
         then, now = record.parameters[key], entrant.values[key]
@@ -151,6 +155,13 @@ def changes(record: EntrantRecord, entrant: Entrant, used: Files | None = None) 
 
 def changed(record: EntrantRecord, how: str = "and now plays its stored games differently") -> str:
     return f"{record.name} has changed since it played there, {how}"
+
+
+def other_weights(record: EntrantRecord, entrant: Entrant) -> str:
+    """The change of a bot of a set-up, if it now has other learned values, or else ""."""
+    if None in (record.weights, entrant.weights) or record.weights == entrant.weights:
+        return ""
+    return changed(record, f"in its learned weights, from {record.weights} to {entrant.weights}")
 
 
 def _changed_files(record: EntrantRecord, entrant: Entrant, used: Files) -> list[str]:

@@ -336,9 +336,7 @@ class Payload:
             for index, ways in zip(indexes, paths, strict=True):
                 located = {key: bundle.path(way) for key, way in ways.items()}
                 entrants[index] = replace(entrants[index], source=source, located=located)
-        setup = Setup.prepare(
-            setup.rules, setup.seed, entrants, with_table=setup.optimum is not None
-        )
+        setup = Setup.prepare(setup.rules, setup.seed, entrants, judged_by=setup.judged_by)
         workers = LocalWorkers(setup, timeout, job_count(None))
         weakref.finalize(self, workers.close)
         return workers

@@ -26,9 +26,11 @@ from yatzy_sim.players.error_messages import ErrorWriter, replay_call
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
-from yatzy_sim.solver.layout import check_listable
+from yatzy_sim.solver.layout import LARGE_BYTES, is_within
+from yatzy_sim.solver.learned.loading import StoredNetwork, network_for
+from yatzy_sim.solver.planner import Planner
 from yatzy_sim.solver.tables import table_for, target_table_for
-from yatzy_sim.solver.value_table import REGRET_BATCH, Regrets
+from yatzy_sim.solver.values import Regrets, Values, ValuesKind
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.text import command_line, shell_words
 
@@ -59,6 +61,8 @@ class Setup:
     entrants: tuple[Entrant, ...]
     optimum: float | None = None  # the optimal expected score, if the work needs the table
     opponent_count: int = 0  # so many of the last bots are the opponents of each of the others
+    judged_by: ValuesKind | None = None  # the values that the work evaluates moves by, if it does
+    network: StoredNetwork | None = None  # the learned values, if the work or a bot needs them
 
     @classmethod
     def prepare(
@@ -68,23 +72,36 @@ class Setup:
         entrants: Sequence[Entrant],
         jobs: int | None = None,
         *,
-        with_table: bool = False,
+        judged_by: ValuesKind | None = None,
     ) -> "Setup":
-        """Make a set-up. The rules are solved first if that is asked for, or if a bot needs it."""
+        """Make a set-up. It first solves or loads the values that the work or a bot needs."""
         for entrant in entrants:
-            if entrant.kind is BotKind.VALUE:
-                check_listable(rules, f"{entrant.name} is a ValueStrategy, and so cannot play")
             if entrant.sheet_file:  # so that a mistake in it is refused, and is no failure in play
                 from yatzy_sim.cheat_sheets.cheat_sheet import load_sheet
 
                 load_sheet(entrant.sheet_file, rules)
             if entrant.description.needs_target_table:
                 target_table_for(rules, jobs=jobs)
-        if not with_table and not any(entrant.description.needs_table for entrant in entrants):
-            return cls(rules, seed, tuple(entrants))
-        table = table_for(rules, jobs=jobs)
-        table.keep_policy_cache()
-        return cls(rules, seed, tuple(entrants), table.expected_score)
+        optimum = network = None
+        if judged_by == "exact" or any(one.description.needs_table for one in entrants):
+            table = table_for(rules, jobs=jobs)
+            table.keep_policy_cache()
+            optimum = table.expected_score
+        if judged_by == "learned" or any(one.description.needs_learned_values for one in entrants):
+            network = network_for(rules)
+            entrants = [
+                replace(one, weights=network.digest)
+                if one.description.needs_learned_values
+                else one
+                for one in entrants
+            ]
+        return cls(rules, seed, tuple(entrants), optimum, 0, judged_by, network)
+
+    @property
+    def values(self) -> Values:
+        """What the work evaluates moves by."""
+        assert self.judged_by
+        return network_for(self.rules) if self.judged_by == "learned" else table_for(self.rules)
 
     @property
     def opponents(self) -> Group:
@@ -99,6 +116,20 @@ class Setup:
 
     def plays_on_thread(self, group: Group) -> bool:
         return all(entrant.plays_on_thread for entrant in self.members(group))
+
+    def plans(self, group: Group) -> bool:
+        """True if a `Planner` takes part in the group's games. It is quickest in small batches."""
+        has_grid, is_listable = bool(self.rules.grid), is_within(self.rules, LARGE_BYTES)
+        return (
+            self.judged_by == "learned"
+            or bool(self.judged_by and has_grid)
+            or any(
+                bot.description.needs_learned_values
+                or (bot.description.needs_table and has_grid)
+                or (bot.kind is BotKind.VALUE and not is_listable)
+                for bot in self.members(group)
+            )
+        )
 
     def alone(self, index: int) -> "Setup":
         """The set-up to send to one bot's worker, which has that bot's code already."""
@@ -181,7 +212,9 @@ class JobContext:
         """How many games the group plays side by side."""
         sizes = [games_at_once(self.bot(index)) for index in group if index in self._hosts]
         sizes += [self.setup.entrants[index].description.batch_size for index in self._processes]
-        return min(max(sizes), engine.LARGEST_BATCH)
+        return min(
+            max(sizes), Planner.batch_size if self.setup.plans(group) else engine.LARGEST_BATCH
+        )
 
     def player(self, index: int, group: Group | None = None) -> engine.Player:
         """A bot as a player for one batch. Leave out `group` for positions that are in no game."""
@@ -203,7 +236,7 @@ class JobContext:
 
         The `watchers` see every move, and `regrets` adds up what the moves of each game lose.
         """
-        size = REGRET_BATCH if regrets else batch_size or self.batch_size(group)
+        size = regrets.values.batch_size if regrets else batch_size or self.batch_size(group)
         seen_by: list[engine.Watcher] = [self._after_move, *watchers]
         if regrets:
             seen_by.append(regrets)
@@ -323,23 +356,19 @@ def trial_games(
     return TrialGames(np.concatenate(points, axis=-1), len(games) / taken)
 
 
-def warm_up(rules: Rules, with_table: bool, kinds: frozenset[BotKind]) -> None:
+def warm_up(setup: Setup, kinds: frozenset[BotKind]) -> None:
     """Load the kernels that bots of these kinds need, so that no bot is timed for that.
 
     The fork server does this once, and every worker then starts with the kernels loaded.
     """
     load_rules()
     library_folders()
+    used: list[Values] = [setup.network] if setup.network else []
+    used += [] if setup.optimum is None else [table_for(setup.rules)]
     exercises = {BotKind.CACHED: _CachedExercise, BotKind.VALUE: _ValueExercise}
     for bot_class in [_Exercise, *(exercises[kind] for kind in kinds & exercises.keys())]:
         player = player_for(bot_class(), ErrorWriter("warm-up"))
-        engine.play(
-            rules,
-            [player],
-            0,
-            np.arange(16),
-            [table_for(rules).evaluate_moves] if with_table else [],
-        )
+        engine.play(setup.rules, [player], 0, np.arange(16), [one.evaluate_moves for one in used])
 
 
 class _Exercise(Strategy):

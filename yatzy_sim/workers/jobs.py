@@ -23,6 +23,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.players.error_messages import explain_if_fine_alone
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler
@@ -72,7 +73,7 @@ class Workers:
     """A context manager that runs jobs for some bots, and stops them all when it exits.
 
     Attributes:
-        setup: The rules, the seed and the bots. The rules are solved if `with_table` is given.
+        setup: The rules, the seed and the bots. It has the values that moves are `judged_by`.
         backend: What runs a single job. It also knows the files that each bot has read.
         threads: How many jobs run at once.
     """
@@ -84,11 +85,11 @@ class Workers:
         seed: int,
         options: JobOptions,
         *,
-        with_table: bool = False,
+        judged_by: ValuesKind | None = None,
         against: Sequence[Entrant] = (),
     ) -> None:
         everyone = [*entrants, *against]
-        setup = Setup.prepare(rules, seed, everyone, options.jobs, with_table=with_table)
+        setup = Setup.prepare(rules, seed, everyone, options.jobs, judged_by=judged_by)
         self.setup = replace(setup, opponent_count=len(against))
         self.options = options
         self._scheduler: Scheduler | None = None
@@ -97,9 +98,9 @@ class Workers:
     def with_entrants(self, entrants: Sequence[Entrant], seed: int) -> "Workers":
         """Workers for another line-up or seed, with the same opponents and the same cluster."""
         setup, options = self.setup, self.options
-        with_table, against = setup.optimum is not None, setup.members(setup.opponents)
+        against = setup.members(setup.opponents)
         other = Workers(
-            entrants, setup.rules, seed, options, with_table=with_table, against=against
+            entrants, setup.rules, seed, options, judged_by=setup.judged_by, against=against
         )
         other._scheduler = self._scheduler
         return other

@@ -11,6 +11,7 @@ from contextlib import (
     nullcontext,
     suppress,
 )
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -156,7 +157,7 @@ class LocalWorkers:
                     bot_launcher(second=fresh, libraries=libraries)
                 )
                 kinds = frozenset(entrant.kind for entrant in setup.entrants)
-                launcher.warm_up(partial(warm_up, setup.rules, setup.optimum is not None, kinds))
+                launcher.warm_up(partial(warm_up, replace(setup, entrants=()), kinds))
                 for module in sorted(libraries):
                     launcher.warm_up(partial(import_module, module))
                 self._launchers[fresh] = launcher

@@ -16,8 +16,7 @@ from yatzy_sim.game.engine import Watcher
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.limits import MAX_GAMES
 from yatzy_sim.game.state import Cards, Decision, filled_counts
-from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import Regrets, ValueTable
+from yatzy_sim.solver.values import Regrets, Values
 from yatzy_sim.solver.winning import win_luck
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.statistics import win_shares
@@ -36,7 +35,7 @@ class Scores(NamedTuple):
 
     totals: Ints
     raw: Floats  # its total, or its share of the win
-    adjusted: Floats  # the same without the luck, or as it was if the set-up has no table
+    adjusted: Floats  # the same without the luck, or as it was if the set-up has no values
     reads: set[str]  # the fields of their views that the bots read
 
 
@@ -48,12 +47,12 @@ def score_games(
     watchers: Sequence[Watcher] = (),
 ) -> Scores:
     """Play the games, and score the first bot. Its wins are adjusted if there are `handicaps`."""
-    optimum, totals = context.setup.optimum, np.empty((len(group), len(games)), np.int32)
+    setup, totals = context.setup, np.empty((len(group), len(games)), np.int32)
     regrets = luck = None
     if handicaps:
-        luck = WinLuck(table_for(context.rules), games, handicaps)
-    elif optimum is not None and len(group) == 1:
-        regrets = Regrets(table_for(context.rules), games)
+        luck = WinLuck(setup.values, games, handicaps)
+    elif setup.judged_by and len(group) == 1:
+        regrets = Regrets(setup.values, games)
     watchers = [*watchers, luck] if luck else watchers
     for seated, seats in context.play(group, games, watchers, regrets=regrets):
         for index, cards in zip(seated, seats, strict=True):
@@ -62,7 +61,7 @@ def score_games(
     if luck:
         adjusted = raw - luck.sums[0]
     elif regrets:
-        adjusted = regrets.table.expected_score - regrets.sums
+        adjusted = regrets.adjusted
     return Scores(totals[0], raw, adjusted, context.reads)
 
 
@@ -70,9 +69,9 @@ def find_handicaps(call: Callable[..., Handicaps], setup: Setup, group: Group) -
     """Measure a group's bots in a few games. `call` runs a job, as `Workers.call` does.
 
     Without this, a weak bot would seem to start level with a strong one, and its early rolls to
-    matter far more than they do. There are none for a bot alone, or without a table.
+    matter far more than they do. There are none for a bot alone, or without values.
     """
-    if len(group) == 1 or setup.optimum is None:
+    if len(group) == 1 or not setup.judged_by:
         return ()
     try:
         return call(_usual_losses, group)
@@ -81,10 +80,10 @@ def find_handicaps(call: Callable[..., Handicaps], setup: Setup, group: Group) -
 
 
 def _usual_losses(context: JobContext, group: Group) -> Handicaps:
-    table, losses = table_for(context.rules), np.zeros(len(group))
+    values, losses = context.setup.values, np.zeros(len(group))
 
     def add_losses(decision: Decision, moves: Ints) -> None:
-        losses[place_of(decision)] += table.evaluate_moves(decision, moves).regret.sum(dtype=float)
+        losses[place_of(decision)] += values.evaluate_moves(decision, moves).regret.sum(dtype=float)
 
     list(context.play(group, _HANDICAP_GAMES, [add_losses]))
     return tuple((losses / len(_HANDICAP_GAMES) / len(context.rules.boxes)).tolist())
@@ -97,10 +96,10 @@ class WinLuck:
     rolls gains, the others lose in proportion to their shares.
     """
 
-    def __init__(self, table: ValueTable, games: range, handicaps: Handicaps) -> None:
+    def __init__(self, values: Values, games: range, handicaps: Handicaps) -> None:
         self.sums = np.zeros((len(handicaps), len(games)))  # [place in the group, game]
         self._shares = np.full(self.sums.shape, 1 / len(handicaps))
-        self._table, self._first, self._handicaps = table, games.start, handicaps
+        self._values, self._first, self._handicaps = values, games.start, handicaps
         self._start: Decision | None = None  # the first decision of the present turn
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
@@ -122,7 +121,7 @@ class WinLuck:
     def _add_turn(self, start: Decision) -> None:
         place, columns = place_of(start), start.games - self._first
         path = self._announced, self._held, self._rolled
-        found = win_luck(self._table, self._handicapped(start), *path)
+        found = win_luck(self._values, self._handicapped(start), *path)
         (before, luck), others = found.T, self._shares[:, columns]
         others[place] = 0
         others /= others.sum(axis=0)

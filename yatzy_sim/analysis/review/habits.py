@@ -27,7 +27,7 @@ from yatzy_sim.game.moves import Hold, move_words
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Decision
 from yatzy_sim.runs.measure import SHOWN_TIMES, Measure
-from yatzy_sim.solver.value_table import ValueTable
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Bools, Floats, Ints
 
 ANY_TIME = "in no particular kind of position"
@@ -86,7 +86,7 @@ class Habit:
 
 
 def bonus_losses(
-    without_bonus: ValueTable | None, decision: Decision, moves: Ints, losses: Floats
+    without_bonus: Values | None, decision: Decision, moves: Ints, losses: Floats
 ) -> tuple[Floats, Bools]:
     """The part of each loss that is due to the bonus, and whether that is most of it."""
     for_bonus = np.zeros(len(losses))
@@ -100,8 +100,8 @@ def habits_in(
     games: int,
     rules: Rules,
     samples: Sequence[Sample],
-    table: ValueTable,
-    without_bonus: ValueTable | None,
+    table: Values,
+    without_bonus: Values | None,
 ) -> list[Habit]:
     """The habits, the costliest first. The samples, if there are any, show when they happen."""
     evidence = {one.kind: _Evidence(one, mistakes, table, without_bonus) for one in samples}
@@ -147,8 +147,8 @@ class _Evidence:
         self,
         sample: Sample,
         mistakes: PairTotals,
-        table: ValueTable,
-        without_bonus: ValueTable | None,
+        table: Values,
+        without_bonus: Values | None,
     ) -> None:
         self._sample, self.rules = sample, sample.rules
         decision, moves = sample.decision, sample.moves.numbers

@@ -18,7 +18,7 @@ from yatzy_sim.analysis.review.habits import (
 )
 from yatzy_sim.analysis.review.result import DECISIONS, Review, decisions_of
 from yatzy_sim.analysis.review.suggestions import Suggestion, most_trial_games, suggest
-from yatzy_sim.cheat_sheets.rule_search import Recorder, Sample, affordable
+from yatzy_sim.cheat_sheets.rule_search import Recorder, affordable
 from yatzy_sim.coach.game_file import (
     UNNAMED,
     WrittenGame,
@@ -28,7 +28,13 @@ from yatzy_sim.coach.game_file import (
     what_is_missing,
 )
 from yatzy_sim.coach.single_game import ROUNDING
-from yatzy_sim.game.limits import DEFAULT_GAMES, HABITS_SHOWN, game_count, seed_number
+from yatzy_sim.game.limits import (
+    DEFAULT_GAMES,
+    HABITS_SHOWN,
+    LEARNED_GAMES,
+    game_count,
+    seed_number,
+)
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import Decision
@@ -44,8 +50,9 @@ from yatzy_sim.runs.measure import (
     enter_opponents,
     measure_of,
 )
-from yatzy_sim.solver.tables import table_for, table_if_any
-from yatzy_sim.solver.value_table import REGRET_BATCH, ValueTable
+from yatzy_sim.solver.learned.loading import values_for
+from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.values import Values
 from yatzy_sim.solver.winning import outlook
 from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, whole_number
@@ -71,7 +78,7 @@ def review(
     strategy: StrategyLike | Sequence[str | os.PathLike[str]],
     *,
     against: Lineup = (),
-    games: int = DEFAULT_GAMES,
+    games: int | None = None,
     seed: int = 0,
     rules: RulesLike = None,
     jobs: int | None = None,
@@ -88,6 +95,7 @@ def review(
     Args:
         strategy: A bot, as a name or file as on the command line, a class or an instance. Or a game
             file, a folder of them, or a list of those.
+        games: How many games to play. By default 100,000, or 10,000 with learned values.
         player: Whose moves to review in game files. By default, the person with the most games.
         top: How many habits the result prints. Its `worst` always has them all.
         examples: How many examples of each habit it prints, from 1 to 3.
@@ -96,8 +104,7 @@ def review(
         Its losses, by kind of decision, turn, box and habit, and rules that would lose less.
 
     Raises:
-        InputError: An argument is wrong, or the table is too large to build without a call of
-            `solve`.
+        InputError: An argument is wrong, or the rules need `learn` or `solve` first.
         StrategyError: A bot failed. The message says where, and how to see it again.
 
     Example:
@@ -107,7 +114,11 @@ def review(
         (72.1, 'Holds a pair when holding part of a straight is better')
     """
     asked_rules = rules
-    games, seed, rules = game_count(games), seed_number(seed), load_rules(rules)
+    games, seed, rules = (
+        games if games is None else game_count(games),
+        seed_number(seed),
+        load_rules(rules),
+    )
     options, top = JobOptions(jobs, timeout), whole_number(top, "The number of habits", 1, 1_000)
     examples = whole_number(examples, "The number of examples", 1, MOST_EXAMPLES)
     check_type(player, str | None, "player", "a name")
@@ -121,6 +132,7 @@ def review(
         raise InputError("Name one bot, or else only game files. --player is for game files.")
     entrant = enter(given[0], plugins, timeout)
     opponents = enter_opponents(against, plugins, timeout)
+    games = games or (DEFAULT_GAMES if values_for(rules, jobs).kind == "exact" else LEARNED_GAMES)
     found = review_entrant(entrant, rules, seed, games, options, opponents, is_asked_for=True)
     return replace(found, top=top, examples=examples)
 
@@ -138,7 +150,8 @@ def review_entrant(
     """Review a bot. A review that `is_asked_for` has suggestions, and survives Ctrl-C."""
     totals, played, suggestions = _Totals(rules), 0, None
     is_timed = is_interrupted = False
-    workers = Workers([entrant], rules, seed, options, with_table=True, against=opponents)
+    values = values_for(rules, options.jobs)
+    workers = Workers([entrant], rules, seed, options, judged_by=values.kind, against=opponents)
     setup, mean = workers.setup, MeanScore(workers.setup)
 
     def keep(chunk: "Chunk[_Reviewed]") -> None:
@@ -158,7 +171,7 @@ def review_entrant(
         with workers:
             start_checker(workers)
             # Solving here first keeps the workers from each solving the same table.
-            _table_without_bonus(rules, options.jobs)
+            _table_without_bonus(values, options.jobs)
             group = setup.group_of(0)
             work = [Work(group, [range(games)], (workers.handicaps(group),))]
             workers.map_games(_review_chunk, work, keep, chunking=Chunking(in_order=True))
@@ -166,14 +179,14 @@ def review_entrant(
             if not opponents:
                 note_solitaire([(entrant, reads)])
             if is_asked_for and totals.by_turn.any() and not (opponents or rules.grid):
-                suggestions = suggest(workers, _samples(totals, rules), games)
+                suggestions = suggest(workers, totals.recorder.samples(values, rules), games)
     except KeyboardInterrupt:
         if not (is_asked_for and played):
             raise
         cancel_forced_exit()
         is_interrupted = True
         log.info(f"Reviewing the {counted(played, 'game')} so far.")
-    found = _review_of(totals, entrant.name, rules, played, measure_of(setup))
+    found = _review_of(totals, entrant.name, rules, values, played, measure_of(setup))
     if opponents:
         names = [one.name for one in opponents]
         found = replace(found, mean=mean.mean, mean_ci95=mean.ci95, against=names, notes=[_NOTE])
@@ -183,7 +196,7 @@ def review_entrant(
 
 
 def _advice(entrant: Entrant, found: Review, suggestions: list[Suggestion]) -> str:
-    if any(one.gain > _WORTHWHILE * abs(found.optimum or 0) for one in suggestions):
+    if any(one.gain > _WORTHWHILE * abs(found.best_mean) for one in suggestions):
         return ""
     advice = "Further rules would gain little, because the loss is spread over many small mistakes."
     if entrant.kind is BotKind.VALUE:
@@ -228,7 +241,8 @@ def review_games(games: Sequence[tuple[WrittenGame, int]]) -> Review:
     """Review the moves of one seat in each game. A gamble that is best for the win is no habit."""
     first, seat = games[0]
     rules, name = first.game.rules, first.seats[seat].name
-    watcher, by_game = _TotalsWatcher(Judge(table_for(rules)), range(1, len(games) + 1)), []
+    values = values_for(rules)
+    watcher, by_game = _TotalsWatcher(Judge(values), range(1, len(games) + 1)), []
     watcher.totals.recorder = Recorder(len(games) + 1)
     for number, ((file, game, _), seat) in enumerate(games, 1):
         for index, (decision, moves) in enumerate(zip(game.answered, game.numbers, strict=True)):
@@ -240,27 +254,27 @@ def review_games(games: Sequence[tuple[WrittenGame, int]]) -> Review:
         by_game.append({"file": file, "total": total, "loss": loss, "finished": not game.decision})
         watcher.totals.score += total
         watcher.totals.squared_loss += loss**2
-    found = _review_of(watcher.totals, name, rules, len(games))
+    found = _review_of(watcher.totals, name, rules, values, len(games))
     boxes_only, notes = judges_only_boxes(games), what_is_missing(games)
     return replace(found, by_game=by_game, boxes_only=boxes_only, notes=notes)
 
 
-def _samples(totals: "_Totals", rules: Rules) -> list[Sample]:
-    return totals.recorder.samples(table_for(rules), rules)
-
-
 def _review_of(
-    totals: "_Totals", name: str, rules: Rules, games: int, measure: Measure = "points"
+    totals: "_Totals",
+    name: str,
+    rules: Rules,
+    values: Values,
+    games: int,
+    measure: Measure = "points",
 ) -> Review:
-    table, divisor = table_for(rules), games * SHOWN_TIMES[measure]
+    divisor = games * SHOWN_TIMES[measure]
     by_turn, without_bonus = totals.by_turn / divisor, None
     if measure == "win":
         worst = habits_against(totals.mistakes, games, np.concatenate(totals.leads), rules)
     else:
-        without_bonus = _table_without_bonus(rules)
-        worst = habits_in(
-            totals.mistakes, games, rules, _samples(totals, rules), table, without_bonus
-        )
+        without_bonus = _table_without_bonus(values)
+        samples = totals.recorder.samples(values, rules)
+        worst = habits_in(totals.mistakes, games, rules, samples, values, without_bonus)
     kinds = decisions_of(rules)
     ci95 = loss_ci95(games, totals.by_turn.sum(), totals.squared_loss) / SHOWN_TIMES[measure]
     return Review(
@@ -269,7 +283,9 @@ def _review_of(
         seed=None,
         games=games,
         mean=totals.score / games,
-        optimum=table.expected_score if measure == "points" else None,
+        optimum=values.expected_score if (measure, values.kind) == ("points", "exact") else None,
+        values=values.kind,
+        best_mean=values.expected_score,
         loss=float(by_turn.sum()),
         ci95=float(ci95) if games > 1 else None,
         by_decision=dict(zip(kinds, by_turn.sum(axis=0).tolist(), strict=True)),
@@ -300,9 +316,10 @@ class _Totals:
             vars(self)[name] += sums
 
 
-def _table_without_bonus(rules: Rules, jobs: int | None = None) -> ValueTable | None:
+def _table_without_bonus(values: Values, jobs: int | None = None) -> Values | None:
     """The table of the same rules without their bonus, if they have one bonus and a table."""
-    has_one_bonus = rules.bonus and not rules.grid
+    rules = values.rules
+    has_one_bonus = rules.bonus and not rules.grid and values.kind == "exact"
     return table_if_any(replace(rules, bonus=()), jobs=jobs) if has_one_bonus else None
 
 
@@ -315,7 +332,7 @@ class _Reviewed(NamedTuple):
 def _review_chunk(
     context: JobContext, group: Group, games: range, handicaps: Handicaps
 ) -> _Reviewed:
-    judge = Judge(table_for(context.rules), "win" if group[1:] else "points")
+    judge = Judge(context.setup.values, "win" if group[1:] else "points")
     watcher = _TotalsWatcher(judge, games)
     shares: Floats = np.empty(0)
 
@@ -326,7 +343,9 @@ def _review_chunk(
     if group[1:]:
         shares = score_games(context, group, games, handicaps, [watch_own_moves]).adjusted
     else:
-        for _, (cards,) in context.play(group, games, [watcher], batch_size=REGRET_BATCH):
+        for _, (cards,) in context.play(
+            group, games, [watcher], batch_size=judge.values.batch_size
+        ):
             watcher.totals.score += int(cards.total().sum())
     watcher.totals.squared_loss = float(watcher.sums @ watcher.sums)
     return _Reviewed(watcher.totals, shares, context.reads)
@@ -336,11 +355,11 @@ class _TotalsWatcher:
     """Adds each move's loss to a review's totals."""
 
     def __init__(self, judge: Judge, games: range) -> None:
-        self.totals = _Totals(judge.table.rules)
+        self.totals = _Totals(judge.values.rules)
         self.sums = np.zeros(len(games))  # [game]: its loss
         self.finds_habits = True
         self._judge, self._first = judge, games.start
-        self._without_bonus = _table_without_bonus(judge.table.rules)
+        self._without_bonus = _table_without_bonus(judge.values)
 
     def __call__(self, decision: Decision, moves: Ints) -> None:
         values = self._judge.evaluate_moves(decision, moves)
@@ -375,11 +394,11 @@ class _TotalsWatcher:
     def _note_with_leads(self, decision: Decision, moves: Ints, best: Ints, losses: Floats) -> None:
         """Add mistakes to the totals, with the lead that perfect play would lead to on average."""
         assert decision.cards
-        table, mistakes = self._judge.table, self.totals.mistakes
+        values, mistakes = self._judge.values, self.totals.mistakes
         own = (
-            decision.cards.scored[decision.rows] + table.evaluate_moves(decision, moves).best_value
+            decision.cards.scored[decision.rows] + values.evaluate_moves(decision, moves).best_value
         )
-        leads = own - outlook(table, decision.opponents, decision.rows)[0].max(axis=1)
+        leads = own - outlook(values, decision.opponents, decision.rows)[0].max(axis=1)
         mistakes.note(decision, moves, best, losses, leads < 0)
         cells = mistakes.cell_indexes(decision, moves, best, leads < 0)
         sampled = decision.games < _SAMPLE_GAMES

@@ -12,6 +12,7 @@ from yatzy_sim.coach.game_file import (
 from yatzy_sim.game.limits import HABITS_SHOWN
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.runs.measure import SHOWN_TIMES, Measure, against_text, figure_text, unit_text
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals
 
@@ -34,7 +35,8 @@ class Review(Printable):
         measure: "points", or "win" if it played `against` the bots of these names.
         mean: Its mean score, or its share of the win with the luck taken out.
         mean_ci95: For a share, half the width of its 95% interval.
-        optimum: The expected score of optimal play, or None against opponents.
+        optimum: The expected score of optimal play, or None against opponents or with no table.
+        values: "exact", or "learned" if every loss is an estimate.
         loss: What its moves lost against the best ones.
         ci95: Half the width of the 95% interval of `loss`, or None after one game.
         by_decision: The loss by "first_hold", "later_holds", "box" and, if the rules have any,
@@ -58,6 +60,8 @@ class Review(Printable):
     games: int
     mean: float
     optimum: float | None
+    values: ValuesKind
+    best_mean: float  # the optimum, or what the learned values expect of their own play
     loss: float
     ci95: float | None
     by_decision: dict[str, float]
@@ -85,7 +89,8 @@ class Review(Printable):
         note = f" ({unfinished} unfinished)" if unfinished else ""
         stopped = ", interrupted" if self.interrupted else ""
         games = counted(self.games, "game") + against_text(self.against)
-        return f"{self.rules.name}, {games}{note}{seed}{stopped}"
+        learned = ", learned values" if self.values == "learned" else ""
+        return f"{self.rules.name}, {games}{note}{seed}{learned}{stopped}"
 
     @property
     def verdict(self) -> str:
@@ -95,8 +100,14 @@ class Review(Printable):
             share = figure_text("win", self.mean, self.mean_ci95)
             return f"{self.name} wins {share}. Its moves give away an estimated {loss} of the win."
         subject = "You lose" if self.name.lower() == UNNAMED else f"{self.name} loses"
+        loss = f"an estimated {loss}" if self.values == "learned" else loss
         if self.boxes_only:
             return f"{subject} {loss} points a game by the choice of boxes alone."
+        if self.values == "learned":
+            best = f"{self.best_mean:.{decimals(self.best_mean / 100)}f}"
+            return (
+                f"{subject} {loss} points a game against learned play, which averages about {best}."
+            )
         return f"{subject} {loss} points a game against the optimum of {self.optimum:.2f}."
 
     def loss_text(self, loss: float) -> str:
@@ -107,7 +118,7 @@ class Review(Printable):
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         content = vars(self) | {"rules": self.rules.name, "worst": list(map(as_json, self.worst))}
-        del content["top"], content["examples"], content["advice"]
+        del content["top"], content["examples"], content["advice"], content["best_mean"]
         return content | {"suggestions": list(map(asdict, self.suggestions))}
 
     def sections(self) -> list[Section]:

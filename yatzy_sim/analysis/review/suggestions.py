@@ -25,8 +25,7 @@ from yatzy_sim.game.limits import later_seed
 from yatzy_sim.game.moves import action_answer, first_box_action
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.game.state import Answer, Decision, DecisionKind
-from yatzy_sim.solver.tables import table_for
-from yatzy_sim.solver.value_table import Regrets
+from yatzy_sim.solver.values import Regrets
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.runtime import log
 from yatzy_sim.support.statistics import RunningSums
@@ -145,10 +144,10 @@ def _regrets(workers: Workers, games: int, in_front: list[RuleOfThumb], step: in
 def _play_with_rules(
     context: JobContext, group: Group, games: range, rules: list[RuleOfThumb], seed: int
 ) -> Floats:
-    regrets = Regrets(table_for(context.rules), games)
+    regrets = Regrets(context.setup.values, games)
     player = _RulesFirst(rules, context.player(group[0]))
     engine.play(context.rules, [player], seed, np.array(games, np.int64), [regrets])
-    return regrets.sums
+    return regrets.values.expected_score - regrets.adjusted
 
 
 class _RulesFirst(NamedTuple):

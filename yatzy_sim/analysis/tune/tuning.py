@@ -29,13 +29,15 @@ from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.runs.measure import (
     RAW_SCORES,
     Measure,
+    adjustment_text,
     against_text,
     enter_opponents,
     figure_text,
     measure_of,
     named_apart,
 )
-from yatzy_sim.solver.tables import table_if_any
+from yatzy_sim.solver.learned.loading import kind_of, values_if_any
+from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.store.manifest import folder_name
 from yatzy_sim.store.records import entrant_record, list_surroundings
 from yatzy_sim.support.arguments import (
@@ -85,7 +87,8 @@ class Tuning(Printable):
         gain: Its lead over the original bot in those games, to within `gain_ci95`.
         measure: "points", or "win" if it played `against` the bots of these names. Then `mean` and
             `gain` are shares of the win.
-        luck_adjusted: False if the rules had no solved table, so that raw scores were used.
+        luck_adjusted: False if the rules had no values, so that raw scores were used.
+        judged_by: "exact" or "learned": the values that took the luck out, or None.
         interrupted: True if the search was stopped by Ctrl-C.
     """
 
@@ -100,6 +103,7 @@ class Tuning(Printable):
     gain: float
     gain_ci95: float | None
     luck_adjusted: bool
+    judged_by: ValuesKind | None
     interrupted: bool
     measure: Measure
     against: list[str]
@@ -132,7 +136,7 @@ class Tuning(Printable):
         setting = (
             f"{self.rules.name}, {counted(self.trials, 'trial')}{failed}"
             f"{against_text(self.against)}, seed {self.seed}, "
-            f"{'luck-adjusted' if self.luck_adjusted else 'raw scores'}"
+            f"{adjustment_text(self.judged_by)}"
         )
         sections: list[Section] = [f"{self.conclusion()}\n{setting}"]
         if self.fields and self.gain > 0:
@@ -222,13 +226,14 @@ def tune(
     usual = MAX_TRIALS if minutes else min(_TRIALS_PER_PARAMETER * (len(space) + 1), MAX_TRIALS)
 
     folder = None if out is None else as_path(out, "out")
-    has_table = not was_unadjusted(folder) and bool(table_if_any(rules, RAW_SCORES, jobs))
+    values = None if was_unadjusted(folder) else kind_of(values_if_any(rules, RAW_SCORES, jobs))
     opponents = named_apart(enter_opponents(against, plugins, timeout), bot)
-    workers = Workers([bot], rules, seed, options, with_table=has_table, against=opponents)
+    workers = Workers([bot], rules, seed, options, judged_by=values, against=opponents)
+    bot, *opponents = workers.setup.entrants
     settings = {
         "seed": str(seed),
         "rules": rules.digest[:12],
-        "luck_adjust": value_text(workers.setup.optimum is not None),
+        "luck_adjust": value_text(bool(values)),
         "games": str(games),
         "params": "; ".join(f"{key}={axis}" for key, axis in space.items()),
     }
@@ -326,7 +331,8 @@ class _Tuner:
             ci95=trial.ci95,
             gain=trial.gain,
             gain_ci95=trial.gain_ci95,
-            luck_adjusted=setup.optimum is not None,
+            luck_adjusted=bool(setup.judged_by),
+            judged_by=setup.judged_by,
             interrupted=interrupted,
             measure=measure_of(setup),
             against=[one.name for one in setup.members(setup.opponents)],

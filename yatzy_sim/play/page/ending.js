@@ -13,9 +13,12 @@ export function ending(game) {
   const label = "Rounds played";
   const ranked = [...results.entries()].sort(([, a], [, b]) => b.total - a.total);
   const reviewed = ranked.filter(([, result]) => !result.is_bot || result.worst.length);
+  const isLearned = game.facts.values === "learned";
+  const bestPlay = isLearned ? "learned play" : "optimal play";
   const note = optimum
-    ? `Each score is the ${optimum.toFixed(1)} that optimal play averages, less what the decisions cost, plus luck.`
-    : `The moves are not evaluated, because ${game.facts.no_table_reason}.`;
+    ? `Each score is the ${optimum.toFixed(1)} that ${bestPlay} averages, less what the decisions cost, plus luck.` +
+      (isLearned ? " All three are estimates." : "")
+    : `The moves are not evaluated. ${game.facts.no_values_reason}`;
   return make(
     "div.ending",
     {},
@@ -36,7 +39,7 @@ export function ending(game) {
       make("h2", {}, optimum ? "The final score to expect" : "The score so far"),
       chart(
         lines((result) => result.course),
-        { label: optimum ? `${label} (dashed: optimal play)` : label, dashed: optimum },
+        { label: optimum ? `${label} (dashed: ${bestPlay})` : label, dashed: optimum },
       ),
     ),
     wins &&

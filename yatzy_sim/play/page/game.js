@@ -302,10 +302,10 @@ export class Game extends Screen {
   }
 
   #header() {
-    const { rules_name, turn, rounds, titles, best, has_table } = this.facts;
+    const { rules_name, turn, rounds, titles, best, values } = this.facts;
     const save = { href: `${this.path}/game.txt`, download: "yatzy-game.txt", "data-key": "save" };
     return header(rules_name, { Round: turn && `${turn.round}/${rounds}`, Best: best }, [
-      has_table && !titles && guideLink({ game: this.key }, "Guide"),
+      values === "exact" && !titles && guideLink({ game: this.key }, "Guide"),
       make("a", save, "Save"),
     ]);
   }

@@ -100,7 +100,7 @@ export class Practice extends Game {
         make(
           "p",
           {},
-          `Expect ${move.value.toFixed(1)} in the end. `,
+          `${this.facts.values === "learned" ? "Learned values estimate" : "Expect"} ${move.value.toFixed(1)} in the end. `,
           endings.length > 0 && move.hold && `The likeliest endings of the turn are: ${endings.join(", ")}. `,
           move.bonus_chance != null && `The chance of the bonus is ${percent(move.bonus_chance)}.`,
         ),

@@ -65,6 +65,7 @@ export class Progress extends Screen {
         "p.muted",
         {},
         "Lower is better. Luck plays no part in it, and perfect play costs 0. ",
+        this.facts.values === "learned" && "The costs are estimates, from learned values. ",
         "Each point opens its game. ",
         games.some((game) => game.is_helped) &&
           "A ring is a game with the coach or undo, which does not count.",

@@ -34,7 +34,7 @@ export function tray(game) {
 }
 
 function choosing(game) {
-  const { turn, has_table, own_dice, verdict } = game.facts;
+  const { turn, has_coach, own_dice, verdict } = game.facts;
   const dice = game.dice.map(({ face, held, isNew }, place) =>
     die(`button.${isNew && !own_dice ? "rolled" : ""}`, face, {
       "aria-label": `Die ${place + 1} shows ${face}`,
@@ -53,7 +53,7 @@ function choosing(game) {
   const hints = button("", "Coach", "c", true, (click) => game.send(click, "hints"));
   return [
     make("div.dice", {}, dice),
-    !verdict && make("div.buttons", {}, roll, has_table && hints, !game.isPractice && undo(game)),
+    !verdict && make("div.buttons", {}, roll, has_coach && hints, !game.isPractice && undo(game)),
   ];
 }
 
@@ -121,9 +121,10 @@ function coach(game) {
     );
   };
   const chance = hints[0].win_text?.startsWith("~") ? "estimated chance" : "chance";
+  const isLearned = game.facts.values === "learned";
   const title = isForWin
-    ? `Best moves: score to expect, and ${chance} to win`
-    : "The best moves, with the final score to expect";
+    ? `Best moves: ${isLearned ? "estimated score" : "score to expect"}, and ${chance} to win`
+    : `The best moves, with the ${isLearned ? "estimated final score" : "final score to expect"}`;
   const close = { "aria-label": "Close the coach", "aria-keyshortcuts": "Escape" };
   const forPoints = hints.find((hint) => !hint.loss);
   const isGamble = isForWin && hints[0].loss >= 0.05;

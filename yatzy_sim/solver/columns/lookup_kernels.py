@@ -1,24 +1,10 @@
-"""Reading the table of rules with columns: a state's number, and the values of a turn's ends.
+"""Converting between the states of rules with columns and their numbers."""
 
-Here too, a value counts what the terms have paid so far as still to come. The table leaves that
-out, so that states which differ only in it are one.
-"""
-
-import numpy as np
-
-from yatzy_sim.game.column_kernels import (
-    add_to_tallies,
-    all_terms,
-    extra_times,
-    hand_options,
-    usable_rows,
-)
-from yatzy_sim.game.kernel_types import ColumnScoring, Positions, Scoring
-from yatzy_sim.game.kernels import boxes_in, extra_points
+from yatzy_sim.game.kernel_types import Positions, Scoring
+from yatzy_sim.game.kernels import boxes_in
 from yatzy_sim.solver.columns.states import StateIndex
-from yatzy_sim.solver.layout import TableArrays
-from yatzy_sim.solver.lookup_kernels import box_entries
-from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.solver.planner_kernels import are_equal
+from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 
 
@@ -53,10 +39,11 @@ def _find_state(scoring: Scoring, index: StateIndex, slot: int, tallies: Ints) -
 
 @kernel
 def find_states(scoring: Scoring, index: StateIndex, at: Positions, numbers: Ints) -> None:
+    slot = 0
     for row in range(len(numbers)):
-        state = _find_state(
-            scoring, index, _find_slot(scoring, index, at.filled[row]), at.upper[row]
-        )
+        if not (row and are_equal(at.filled[row], at.filled[row - 1])):
+            slot = _find_slot(scoring, index, at.filled[row])
+        state = _find_state(scoring, index, slot, at.upper[row])
         numbers[row] = state + at.rolls_left[row] * scoring.saved_rolls
 
 
@@ -83,87 +70,3 @@ def list_states(
                     index.lines[stage, 1] + own, side
                 ]
         at.live[row] = scoring.extra_yatzy > 0 and at.upper[row, -1] == at.filled.shape[1]
-
-
-@inlined
-def _fill_box(at: Positions, row: int, column: int, line: np.uint64, after: Positions) -> None:
-    for other, mask in enumerate(at.filled[row]):
-        after.filled[0, other] = mask | (other == column) << plain_int(line)
-
-
-@inlined
-def _after_writing(
-    scoring: Scoring,
-    columns: ColumnScoring,
-    index: StateIndex,
-    tallies: Ints,
-    slot: int,
-    box: int,
-    points: int,
-    after: Positions,
-) -> tuple[int, int]:
-    """The next state, and the points with all the terms. `after` must have the box filled."""
-    add_to_tallies(columns, tallies, box, points, after.upper[0])
-    state = _find_state(scoring, index, slot + index.place[box, 0], after.upper[0])
-    return state, points * columns.weight[box] + all_terms(columns, after.filled[0], after.upper[0])
-
-
-@kernel
-def value_boxes(
-    scoring: Scoring,
-    columns: ColumnScoring,
-    index: StateIndex,
-    table: TableArrays,
-    at: Positions,
-    after: Positions,
-    values: Floats,
-) -> None:
-    """Fill in `values[row, box]` for the legal boxes. `after` is one position to work in."""
-    for row, hand in enumerate(at.hand):
-        slot = _find_slot(scoring, index, at.filled[row])
-        allowed, variant = hand_options(scoring, at, row)
-        extra = extra_points(scoring, at.live[row], hand)
-        saved = at.rolls_left[row] * scoring.saved_rolls
-        for column in range(len(columns.order)):
-            usable = usable_rows(scoring, columns, at.filled[row], at.announced[row], column)
-            for line in boxes_in(usable & allowed):
-                box = column * len(scoring.face) + plain_int(line)
-                points = scoring.points[variant, hand, line]
-                _fill_box(at, row, column, line, after)
-                state, gain = _after_writing(
-                    scoring, columns, index, at.upper[row], slot, box, points, after
-                )
-                gain += extra * extra_times(columns, column, points)
-                values[row, box] = np.float32(gain) + table.values[state + saved]
-
-
-@kernel
-def value_endings(
-    scoring: Scoring,
-    columns: ColumnScoring,
-    index: StateIndex,
-    table: TableArrays,
-    at: Positions,
-    after: Positions,
-    endings: Floats,
-) -> None:
-    """Raise `endings` for `goal_values` to the value of each entry in the best usable column."""
-    for row in range(len(endings)):
-        slot = _find_slot(scoring, index, at.filled[row])
-        for column in range(len(columns.order)):
-            usable = usable_rows(scoring, columns, at.filled[row], at.announced[row], column)
-            for line in boxes_in(usable):
-                box = column * len(scoring.face) + plain_int(line)
-                _fill_box(at, row, column, line, after)
-                for entry in box_entries(table, line):
-                    points = table.entry_points[entry]
-                    state, gain = _after_writing(
-                        scoring, columns, index, at.upper[row], slot, box, points, after
-                    )
-                    for paid in range(1 + at.live[row]):
-                        gain += paid * scoring.extra_yatzy * extra_times(columns, column, points)
-                        for saved in range(at.rolls_left[row] * scoring.saved_rolls + 1):
-                            value = np.float32(gain) + table.values[state + saved]
-                            endings[row, saved, paid, entry] = max(
-                                endings[row, saved, paid, entry], value
-                            )
