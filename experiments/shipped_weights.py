@@ -5,7 +5,7 @@ import shutil
 from yatzy_sim import learn, load_rules
 from yatzy_sim.solver.learned.loading import SHIPPED, weights_path
 
-GAMES = {"maxi": 140_000, "balut": 400_000, "triple": 400_000, "yamb": 300_000}
+GAMES = {"maxi": 140_000, "balut": 300_000, "triple": 300_000, "yamb": 300_000}
 
 if __name__ == "__main__":
     for name, games in GAMES.items():

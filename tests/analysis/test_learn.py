@@ -64,7 +64,7 @@ def test_values_from_more_games_are_kept_unless_forced(small, cli):
     assert learn(small, games=200, force=True, seed=1).weights != first.weights
     assert learn(small, games=201).seconds
     assert len([*Path("cache").glob("learn*")]) == 1
-    assert "had learned from 400,000 games already" in str(learn("balut"))
+    assert "had learned from 300,000 games already" in str(learn("balut"))
 
 
 def test_an_interrupted_training_continues_and_is_not_used_meanwhile(small, monkeypatch):

@@ -20,7 +20,10 @@ FIRST_UNITS, SECOND_UNITS = 64, 32  # the kernels take the first as four vectors
 UNCENTRED_INPUTS = 3  # the first inputs, which depend on the turn alone
 
 _VECTORS = FIRST_UNITS // WIDTH
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO = np.float32(0)
+_HUBER = np.float32(
+    0.03
+)  # larger errors count as this, so that rare states do not drown the others
 
 
 class Layers(NamedTuple):
@@ -282,7 +285,7 @@ def find_gradient(
             active.first[state, unit] += layers.turn_bias[turn, unit]
     _finish(layers, active)
     for state, target in enumerate(targets):
-        error = errors.output[state] = min(max(active.output[state] - target, -_ONE), _ONE)
+        error = errors.output[state] = min(max(active.output[state] - target, -_HUBER), _HUBER)
         for unit in range(SECOND_UNITS):
             passed = error * layers.output[unit] if active.second[state, unit] > 0 else _ZERO
             errors.second[state, unit] = passed

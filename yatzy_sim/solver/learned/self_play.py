@@ -19,7 +19,7 @@ from yatzy_sim.solver.learned.features import features_of, input_count
 from yatzy_sim.solver.learned.network import Network
 from yatzy_sim.support.arrays import Floats, Ints
 
-_LEAST_CARELESS, _MOST_CARELESS = 0.004, 2.0  # how far a box is misjudged, in the network's units
+_LEAST_CARELESS, _MOST_CARELESS = 0.004, 1.0  # how far a box is misjudged, in the network's units
 _EARLY_STOPS = 0.075  # the chance of stopping at a hold, for each unit of carelessness
 
 

@@ -27,7 +27,7 @@ _ROUNDS, _SMALLEST_ROUND, _LARGEST_ROUND = 100, 20, 2_000  # the last two are ga
 _FIRST_GAMES = 128  # which an untrained network plays, to find the scale of the scores
 _KEPT_HALVES = 8  # of rounds
 _BATCH, _USES, _FEWEST_STEPS = 256, 10, 50  # a state is in about `_USES` batches
-_FIRST_RATE = 0.005  # Adam's, which falls to nothing
+_FIRST_RATE = 0.0025  # Adam's, which falls to nothing
 _FIRST_TRACE, _LAST_TRACE = 0.95, 0.5
 _UNIT = 0.25  # of the standard deviation of those first scores
 
