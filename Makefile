@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 QUICK := headline optimum claims.greedy_baseline claims.odds claims.advice claims.gap
-SLOW := agreement comparisons coverage learning par peer_values winning.targets winning.to_win winning.luck winning.head_to_head winning.two_players cheat_sheet soak six_dice columns
+SLOW := agreement comparisons coverage learning par peer_values winning.targets winning.to_win winning.luck winning.head_to_head winning.two_players cheat_sheet soak six_dice columns search
 
 .PHONY: run test test-all test-no-fork test-wine lint docs weights results results-slow bench bench-quick
 

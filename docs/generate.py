@@ -56,6 +56,7 @@ TOPICS = {
     "What a bot sees": "View ColumnTotals Opponent Views Opponents States",
     "Rule sets": "load_rules Rules Column compare_rules RulesComparison",
     "The toolkit": "holds outcomes best_* plan_turn TurnPlan look_up_holds",
+    "Search": "Game rollouts Rollout",
     "Optimal play": "advise Move solve Solution TargetSolution TwoPlayerSolution",
     "Learned values": "learn Learning load_learned",
     "Tournaments": "tournament match sweep load_run Run rerun Rerun write_csv write_feedback",

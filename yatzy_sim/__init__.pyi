@@ -10,8 +10,10 @@ from .analysis.moves import MoveFile as MoveFile, moves as moves
 from .analysis.replay import Replay as Replay, Replays as Replays, replay as replay
 from .analysis.review.losses import review as review
 from .analysis.review.result import Review as Review
+from .analysis.rollouts import Rollout as Rollout, rollouts as rollouts
 from .analysis.tune.tuning import Tuning as Tuning, tune as tune
 from .bots.errors import StrategyError as StrategyError
+from .bots.game import Game as Game
 from .bots.solution import (
     Solution as Solution,
     TargetSolution as TargetSolution,

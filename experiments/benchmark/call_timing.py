@@ -38,7 +38,7 @@ def drawn_actions(env: Any, steps: int) -> tuple[list[Any], float]:
     random, actions, rewards = np.random.default_rng(0), [], 0.0
     _, info = env.reset(seed=0)
     for _ in range(steps):
-        mask = info.get("action_mask", np.ones((GAMES, 2)))
+        mask = info.get("action_mask", np.ones((GAMES, 2) if hasattr(env, "num_envs") else 2))
         actions.append((random.random(mask.shape) * mask).argmax(axis=-1))
         _, reward, ended, _, info = env.step(actions[-1])
         rewards += np.sum(reward)
@@ -70,6 +70,7 @@ def step_rates() -> dict[str, float]:
         f"Yatzy, {GAMES:,} games at once": (many(strict=True), STEPS),
         'The same with `reward="regret"`': (many(reward="regret"), STEPS // 10),
         "Yatzy, one game": (gymnasium.make(YATZY, strict=True), SINGLE_STEPS),
+        "Gymnasium's `CartPole-v1`, one game": (gymnasium.make("CartPole-v1"), SINGLE_STEPS),
         f"Gymnasium's `CartPole-v1`, {GAMES:,} at once": (
             gymnasium.make_vec("CartPole-v1", GAMES, "vector_entry_point"),
             STEPS,

@@ -7,8 +7,8 @@ from joblib import Parallel, delayed
 
 from experiments.findings import save, section, table, verdict
 from yatzy_sim import Floats, Ints, Views, load_rules, solve
+from yatzy_sim.coach.judged_game import Event, JudgedGame, with_win
 from yatzy_sim.coach.move_values import win_shares
-from yatzy_sim.coach.single_game import Event, SingleGame, with_win
 from yatzy_sim.game import engine
 from yatzy_sim.game.state import Decision
 from yatzy_sim.players.error_messages import ErrorWriter
@@ -74,12 +74,12 @@ def calibration(players: int, games: int) -> list[str]:
 
 def given_away(seed: int) -> Sequence[float]:
     """What `to-win` loses in each of its last turns. Its opponent is perfect in those turns."""
-    game, bot = SingleGame(RULES, seed, [False, False], table_for(RULES)), to_win()
+    game, bot = JudgedGame(RULES, seed, [False, False], table_for(RULES)), to_win()
     own_seat, losses = seed % 2, [0.0] * LAST_TURNS
     while game.decision:
         left = len(game.view.open)
-        if game.seat == own_seat or left > LAST_TURNS:
-            is_judged = game.seat == own_seat and left <= LAST_TURNS
+        if game.player == own_seat or left > LAST_TURNS:
+            is_judged = game.player == own_seat and left <= LAST_TURNS
             game.take(game.choice_of(bot))
             if is_judged:
                 played = with_win(game.played[-1], game.answered[-1])

@@ -10,7 +10,7 @@ from random_rules import small_rules
 
 from yatzy_sim import InputError, advise, load_rules, replay, review
 from yatzy_sim.coach.game_file import game_text
-from yatzy_sim.coach.single_game import Event, SingleGame
+from yatzy_sim.coach.judged_game import Event, JudgedGame
 
 CLEAN = """\
 rules: scandinavian
@@ -145,10 +145,10 @@ def test_a_game_is_read_back_under_any_rules(rules):
 
 def check_read_back(rules):
     names, random = ['greedy:a="1" # b', "Rules"], np.random.default_rng(0)
-    game = SingleGame(rules, 0, [False, True], None)
+    game = JudgedGame(rules, 0, [False, True], None)
     cards, extras = [{}, {}], [0, 0]
     while game.decision:
-        view, seat = game.view, game.seat
+        view, seat = game.view, game.player
         if game.awaits_roll:
             rolled = random.integers(1, 7, rules.dice - len(game.held)).tolist()
             game.take(Event("roll", (*game.held, *rolled)))

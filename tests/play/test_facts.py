@@ -7,7 +7,7 @@ import pytest
 from bot_files import HighDice
 
 from yatzy_sim import load_rules, replay
-from yatzy_sim.coach.single_game import Event, SingleGame
+from yatzy_sim.coach.judged_game import Event, JudgedGame
 from yatzy_sim.play.win_chances import win_chances
 from yatzy_sim.solver.tables import table_for
 
@@ -20,7 +20,7 @@ ONE_DIE = {"name": "one", "dice": 1, "rolls": 1, "boxes": {"chance": {"needs": "
 )
 def test_each_of_three_players_has_a_true_share_of_the_win(faces, shares):
     rules = load_rules(ONE_DIE)
-    game = SingleGame(rules, 0, [True] * 3, table_for(rules))
+    game = JudgedGame(rules, 0, [True] * 3, table_for(rules))
     for face in (*faces, 1):
         game.take(Event("roll", (face,)))
         game.take(Event("score", box="chance"))
@@ -29,7 +29,7 @@ def test_each_of_three_players_has_a_true_share_of_the_win(faces, shares):
 
 def test_the_shares_of_a_whole_game_add_up_and_agree_with_the_coach():
     rules, played = load_rules(), replay(["optimal"] * 3, seed=1)
-    game = SingleGame(rules, 1, [False] * 3, table_for(rules))
+    game = JudgedGame(rules, 1, [False] * 3, table_for(rules))
     for step in played.steps:
         game.take(Event.of(step.choice))
     shares = np.transpose(win_chances(game))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from yatzy_sim import View, load_rules, replay
-from yatzy_sim.coach.single_game import Event
+from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.play.terminal import read_move
 
 

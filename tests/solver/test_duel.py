@@ -10,8 +10,8 @@ from hypothesis import given, settings, strategies as st
 from random_rules import small_rules
 
 from yatzy_sim import InputError, View, Views, advise, solve
+from yatzy_sim.coach.judged_game import Event, JudgedGame
 from yatzy_sim.coach.move_values import win_shares
-from yatzy_sim.coach.single_game import Event, SingleGame
 from yatzy_sim.game.moves import Hold
 
 FIVE_BOXES = {
@@ -28,7 +28,7 @@ FIVE_BOXES = {
 
 def random_endgame(rules, seed):
     """A game of random moves that is stopped when three or four turns are left in all."""
-    game, pick = SingleGame(rules, seed, [False, False], None), random.Random(seed)
+    game, pick = JudgedGame(rules, seed, [False, False], None), random.Random(seed)
     for _ in range(2 * len(rules.boxes) - (3 if rules.saved_rolls else pick.choice([3, 4]))):
         while game.view.rolls_left and pick.random() < 0.8:
             game.take(Event("hold", game.view.dice[1:]))
@@ -45,7 +45,7 @@ def test_it_agrees_with_a_plain_recursion_under_every_rule(examples):
     def check(rules, seed):
         game = random_endgame(rules, seed)
         view, (other,) = game.view, game.view.opponents
-        waiting = dict(other.card), int(game.cards[1 - game.seat].positions.rolls_left[0])
+        waiting = dict(other.card), int(game.cards[1 - game.player].positions.rolls_left[0])
         waiting = waiting[0], waiting[1] * rules.saved_rolls
         position = view.dice, view.rolls_left, dict(view.card), waiting, view.total - other.total
         shares, is_exact = win_shares(view)

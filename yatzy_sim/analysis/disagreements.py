@@ -8,7 +8,7 @@ import numpy as np
 
 from yatzy_sim.analysis.mistakes import Case, Cell, ExamplePosition, Judge, PairTotals
 from yatzy_sim.bots.errors import StrategyError
-from yatzy_sim.coach.single_game import ROUNDING
+from yatzy_sim.coach.judged_game import ROUNDING
 from yatzy_sim.game import engine
 from yatzy_sim.game.moves import move_words
 from yatzy_sim.game.rules import Rules

@@ -10,8 +10,8 @@ import numpy as np
 
 from yatzy_sim.bots.toolkit import outcomes
 from yatzy_sim.bots.view import View
+from yatzy_sim.coach.judged_game import ROUNDING
 from yatzy_sim.coach.move_values import advice_for
-from yatzy_sim.coach.single_game import ROUNDING
 from yatzy_sim.game import engine
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.rules import Rules

@@ -10,7 +10,7 @@ import numpy as np
 
 from yatzy_sim.bots.view import View, announcement_of, view_at
 from yatzy_sim.bots.views import Views
-from yatzy_sim.coach.single_game import numbered_move
+from yatzy_sim.coach.judged_game import numbered_move
 from yatzy_sim.game.hands import Dice, faces, hands_of
 from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules

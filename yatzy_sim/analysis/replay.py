@@ -12,7 +12,7 @@ import numpy as np
 
 from yatzy_sim.bots.errors import NeedsTerminalError, StrategyError
 from yatzy_sim.coach.game_file import is_game_file, read_game, what_is_missing
-from yatzy_sim.coach.single_game import PlayedMove, played_move, with_win
+from yatzy_sim.coach.judged_game import PlayedMove, played_move, with_win
 from yatzy_sim.game.hands import faces
 from yatzy_sim.game.limits import MAX_GAMES, check_player_count, seed_number
 from yatzy_sim.game.moves import Score, move_words

@@ -3,17 +3,21 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, wraps
+from inspect import isfunction
+from itertools import compress, repeat
 from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
 from yatzy_sim.bots.errors import ImpossibleValueError
 from yatzy_sim.bots.parameters import find_parameter, locate_defaults, parameters_of, values_of
-from yatzy_sim.bots.view import View
+from yatzy_sim.bots.view import View, as_views
 from yatzy_sim.bots.views import POSITION, States, Views, describe_state, positions_of
+from yatzy_sim.game.hands import Dice
 from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.game.state import announcers
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.text import name_words
@@ -133,6 +137,20 @@ class Strategy(Bot):
         return None
 
 
+def _for_one_or_many(announce: Callable[[Any, Views], Ints]) -> Callable[[Any, Any], Any]:
+    """Let the `announce` of a batch bot also answer about a `View`, as that of a plain bot does."""
+
+    @wraps(announce)
+    def either(self: Bot, views: Views | View) -> Ints | str | None:
+        if not isinstance(views, View):
+            return announce(self, views)
+        may, _ = announcers(views.rules, positions_of(one := as_views(views)))
+        box = announce(self, one)[0] if may[0] else NO_BOX
+        return None if box == NO_BOX else views.rules.boxes[box]
+
+    return either
+
+
 class BatchStrategy(Bot):
     """A bot that decides for many games at once. Subclass it, and write its two methods.
 
@@ -158,9 +176,27 @@ class BatchStrategy(Bot):
     def choose_boxes(self, views: Views) -> Ints:
         """Return (n,) legal boxes, as indexes into `views.rules.boxes`."""
 
+    @_for_one_or_many
     def announce(self, views: Views) -> Ints:
-        """Return (n,) the boxes to announce, or -1 for none. It is optional, as in `Strategy`."""
+        """Return (n,) the boxes to announce, or -1 for none. It is optional, as in `Strategy`.
+
+        You can also call it with a single `View`, and then get a box's name or None.
+        """
         return np.full(len(views), NO_BOX)
+
+    def choose_hold(self, view: View) -> Dice:
+        """Its hold in a single position, as the faces to keep. A plain bot can fall back on it."""
+        (kept,) = self.choose_holds(as_views(view)) if view.rolls_left else [repeat(True)]
+        return tuple(compress(view.dice, kept))
+
+    def choose_box(self, view: View) -> str:
+        """The name of its box in a single position."""
+        return view.rules.boxes[int(self.choose_boxes(as_views(view))[0])]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if isfunction(own := vars(cls).get("announce")):
+            cls.announce = _for_one_or_many(own)  # type: ignore[method-assign]
 
 
 class ValueStrategy(BatchStrategy):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import compress, islice
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +85,13 @@ class View(ReadOnly):
             f"View.of({self.dice}, card={card}, rolls_left={self.rolls_left}, "
             f"rules={self.rules.source!r}{f', opponents={others}' if others else ''})"
         )
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It never changes, so it is its own copy. To try a move, use `Game.at`."""
+        return self
 
     @property
     def rules(self) -> Rules:
@@ -211,6 +218,9 @@ class Notes:
     memories: dict[int, tuple[int, dict[Any, Any]]] = field(default_factory=dict)
     rngs: dict[int, tuple[int, random.Random]] = field(default_factory=dict)
 
+    def __bool__(self) -> bool:
+        return bool(self.memories or self.rngs)
+
 
 class ViewColumns:
     """The arrays of a `Views` as Python lists, converted once for the `View` of every game."""
@@ -218,7 +228,7 @@ class ViewColumns:
     def __init__(self, decision: Decision, notes: Notes | None = None) -> None:
         self.decision, self.rules = decision, decision.rules
         self.views = Views(decision)
-        self.notes = notes or Notes()
+        self.notes = Notes() if notes is None else notes
         self.tables = _hand_tables(self.rules)
         self.counts = self.tables.counts
         self.dice: list[Dice] = self.tables.dice.take(self.views.hand).tolist()

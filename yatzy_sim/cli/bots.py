@@ -25,29 +25,32 @@ from yatzy_sim.support.text import command_line, shell_words
 @click.argument("name")
 @click.option("--batch", is_flag=True, help="Write a BatchStrategy, which works on arrays.")
 @click.option("--value", is_flag=True, help="Write a ValueStrategy, which evaluates positions.")
+@click.option("--search", is_flag=True, help="Write a bot that tries each move in rollouts.")
 @click.option(
     "--language",
     type=click.Choice(["python", "javascript"], case_sensitive=False),
     default="python",
     show_default=True,
 )
-def new_command(name: str, batch: bool, value: bool, language: str) -> None:
+def new_command(name: str, language: str, **kinds: bool) -> None:
     """Write a working bot to start from.
 
     NAME is the bot's name, such as my-bot, or the path of its file. No file is ever overwritten.
     """
     from yatzy_sim.cli.starter import write_starter
 
-    is_program = language == "javascript"
-    if batch + value + is_program > 1:
-        raise click.UsageError("Choose only one of --batch, --value and --language javascript.")
-    path = write_starter(
-        name, "javascript" if is_program else "value" if value else "batch" if batch else "plain"
-    )
-    bot = f"exec:{shell_words('node', path)}" if is_program else path
+    kinds["javascript"] = language == "javascript"
+    kind, *others = [kind for kind, is_chosen in kinds.items() if is_chosen] or ["plain"]
+    if others:
+        raise click.UsageError(
+            "Choose only one of --batch, --value, --search and --language javascript."
+        )
+    path = write_starter(name, kind)
+    bot = f"exec:{shell_words('node', path)}" if kind == "javascript" else path
+    few = ["--games", 100] if kind == "search" else []  # it is far slower than the others
     click.echo(f"Wrote {path}. Try it:")
     for words in (("check", bot), ("tournament", bot, "greedy"), ("review", bot)):
-        click.echo(f"  {command_line(*words)}")
+        click.echo(f"  {command_line(*words, *few)}")
 
 
 @command("check", "my_bot.py")

@@ -3,7 +3,6 @@
 import keyword
 import re
 from pathlib import Path
-from typing import Literal
 
 from yatzy_sim.support.errors import InputError, quote
 from yatzy_sim.support.files import writing_to
@@ -71,6 +70,34 @@ class {name}(ValueStrategy):
         return points
 '''
 
+_SEARCH = '''\
+from yatzy_sim import Strategy, View, rollouts
+
+
+class {name}(Strategy):
+    """Try each move, let a simple bot finish the game many times, and take the best move."""
+
+    # An annotated field is a parameter. Try: yatzy-sim tournament {file}:games=400 --games 100
+    games: int = 100
+    policy: str = "greedy"
+
+    def best_move(self, view: View) -> str | tuple[int, ...]:
+        # A move is the faces to hold, the name of a box, or "announce BOX".
+        return rollouts(view, self.policy, self.games, view.rng.randrange(10**9))[0].move
+
+    def announce(self, view: View) -> str | None:
+        # Only rules such as yamb ask this.
+        verb, _, box = str(self.best_move(view)).partition(" ")
+        return box if verb == "announce" else None
+
+    def choose_hold(self, view: View) -> tuple[int, ...]:
+        move = self.best_move(view)
+        return view.dice if isinstance(move, str) else move  # to choose a box, hold every die
+
+    def choose_box(self, view: View) -> str:
+        return str(self.best_move(view))
+'''
+
 _JAVASCRIPT = """\
 // Collect one face, and take the most points. Play it as "exec:node {file}".
 // Print with console.error, since stdout is for the answers.
@@ -103,10 +130,16 @@ import("node:readline").then((readline) =>
 );
 """
 
-_STARTERS = {"plain": _PLAIN, "batch": _BATCH, "value": _VALUE, "javascript": _JAVASCRIPT}
+_STARTERS = {
+    "plain": _PLAIN,
+    "batch": _BATCH,
+    "value": _VALUE,
+    "search": _SEARCH,
+    "javascript": _JAVASCRIPT,
+}
 
 
-def write_starter(name: str, kind: Literal["plain", "batch", "value", "javascript"]) -> Path:
+def write_starter(name: str, kind: str) -> Path:
     """Write a new bot's file: for `my-bot`, the class `MyBot` in `my_bot.py`."""
     given = Path(name.strip())
     suffix = ".js" if kind == "javascript" else ".py"

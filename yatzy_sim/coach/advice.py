@@ -166,10 +166,10 @@ def _last_position(path: Path, rules: RulesLike, *, is_alone: bool) -> View:
     if not game.decision:
         raise InputError(f"The game in {path} is over. To go through it, use `replay`.")
     if game.awaits_roll:
-        raise InputError(f"Add the next roll of {seats[game.seat].name} to the end of {path}.")
+        raise InputError(f"Add the next roll of {seats[game.player].name} to the end of {path}.")
     view = view_at(replace(game.decision, opponents=()) if is_alone else game.decision)
     rolls = counted(view.rolls_left, "roll")
-    log.info(f"{seats[game.seat].name}, turn {view.turn}: {faces(view.dice)}, {rolls} left\n")
+    log.info(f"{seats[game.player].name}, turn {view.turn}: {faces(view.dice)}, {rolls} left\n")
     return view
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yatzy_sim.coach.game_record import Record, Seat
-from yatzy_sim.coach.single_game import Event, SingleGame
+from yatzy_sim.coach.judged_game import Event, JudgedGame
 from yatzy_sim.game.hands import Dice, read_dice, with_digits
 from yatzy_sim.game.limits import MAX_PLAYERS
 from yatzy_sim.game.moves import Announce, Hold, Score
@@ -53,7 +53,7 @@ class _Turn(NamedTuple):
     text: str
 
 
-def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
+def game_text(game: JudgedGame, names: Sequence[str], rules_source: str) -> str:
     """The game so far as a game file. It shows no dice that the players have not seen."""
     lines = [f"rules: {_quoted(rules_source)}"]
     words: list[str] = []
@@ -80,7 +80,7 @@ def game_text(game: SingleGame, names: Sequence[str], rules_source: str) -> str:
     if game.decision and not game.awaits_roll:
         add(game.view.dice)
     if words:
-        end_line(game.seat)
+        end_line(game.player)
     return "\n".join(lines) + "\n"
 
 
@@ -88,7 +88,7 @@ class WrittenGame(NamedTuple):
     """A game that people have played, and the file that it is from."""
 
     file: str
-    game: SingleGame
+    game: JudgedGame
     seats: list[Seat]
 
 
@@ -202,7 +202,7 @@ def read_game(path: Path, rules: RulesLike = None, default: RulesLike = None) ->
     ]
     names = _first_round(turns)[:MAX_PLAYERS]
     values = values_if_any(rules, "The moves are not evaluated.")
-    game = SingleGame(rules, 0, [True] * len(names), values)
+    game = JudgedGame(rules, 0, [True] * len(names), values)
     for turn in turns:
         with naming(f"{path}, line {turn.line}"):
             events = list(_events(rules, turn.text))
@@ -232,21 +232,20 @@ def _first_round(turns: Sequence[_Turn]) -> list[str]:
     return list(names.values())
 
 
-def _check_player(game: SingleGame, names: Sequence[str], player: str) -> None:
+def _check_player(game: JudgedGame, names: Sequence[str], player: str) -> None:
     if not is_printable(player):
         raise InputError(f"The name {quote(player)} cannot be printed.")
     if len(names) > 1 and not player:
         raise InputError("The game has several players, so the line must start with a name.")
-    if game.decision and plain_name(player) != plain_name(names[game.seat]):
-        message = (
-            f"{names[game.seat]} is to play, not {player}. The first round has {', '.join(names)}."
-        )
+    if game.decision and plain_name(player) != plain_name(names[game.player]):
+        due = names[game.player]
+        message = f"{due} is to play, not {player}. The first round has {', '.join(names)}."
         if len(names) == MAX_PLAYERS:
             message += f" A game has at most {MAX_PLAYERS} players."
         raise InputError(message)
 
 
-def _check_roll(game: SingleGame, event: Event) -> None:
+def _check_roll(game: JudgedGame, event: Event) -> None:
     if event.kind == "roll" and game.decision and not game.awaits_roll:
         raise InputError("Every die was kept, so no roll can follow.")
     if event.kind in ("announce", "hold", "score") and game.awaits_roll:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from yatzy_sim.coach.single_game import Event, SingleGame
+from yatzy_sim.coach.judged_game import Event, JudgedGame
 from yatzy_sim.game.limits import MAX_PLAYERS, check_player_count, seed_number
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import built_in_names, rules_beside
@@ -110,14 +110,14 @@ class Record:
                 return source
         return json.dumps(self.rules_content, ensure_ascii=False, separators=(",", ":"))
 
-    def replayed(self, rules: Rules, values: Values | None) -> SingleGame:
+    def replayed(self, rules: Rules, values: Values | None) -> JudgedGame:
         """The game after all its events."""
         own_dice = [self.own_dice and not seat.bot for seat in self.seats]
         try:
             check_player_count(len(self.seats))
             if len(self.dice_seats or self.seats) != len(self.seats):
                 raise InputError("Its lists of seats differ.")
-            game = SingleGame(rules, seed_number(self.seed), own_dice, values, self.dice_seats)
+            game = JudgedGame(rules, seed_number(self.seed), own_dice, values, self.dice_seats)
             for event in self.events:
                 game.take(event)
         except InputError as error:

@@ -1,8 +1,7 @@
 """The engine: it plays a batch of games one decision at a time, and checks every move."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple, NoReturn, Protocol
+from typing import NoReturn, Protocol
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from yatzy_sim.game.kernel_types import (
     ENDED,
     HOLDING,
     NO_BOX,
-    ROLL_COUNTERS_PER_TURN,
     STEPS_PER_TURN,
     UNDECIDED,
+    Keys,
     Positions,
     RollState,
 )
@@ -27,7 +26,6 @@ from yatzy_sim.game.state import (
     Decision,
     DecisionKind,
     announcers,
-    filled_counts,
     full_rows,
     take_rows,
 )
@@ -62,7 +60,13 @@ def play(
     watchers: Sequence[Watcher] = (),
 ) -> list[Cards]:
     """Play the games with these `numbers` to the end, and return each seat's cards."""
-    batch = Batch(rules, seed, numbers, len(players))
+    return play_on(Batch.new(rules, seed, numbers, len(players)), players, watchers)
+
+
+def play_on(
+    batch: "Batch", players: Sequence[Player], watchers: Sequence[Watcher] = ()
+) -> list[Cards]:
+    """Play a batch to the end, with a player for each seat."""
     while decision := batch.decision():
         assert decision.cards
         player = players[decision.cards.seat]
@@ -109,12 +113,11 @@ def _first_illegal_announcement(rules: Rules, at: Positions, boxes: Ints) -> int
     return int(is_illegal.argmax()) if is_illegal.any() else -1
 
 
-class Start(NamedTuple):
-    """A position for games to start from."""
-
-    cards: Sequence[Cards]  # of each seat, with one game
-    seat: int = 0  # that is to move
-    roll: Positions | None = None  # its hand, rolls left and announcement, if it has rolled already
+def decision_in(seats: Sequence[Cards], step: int, rows: Ints) -> Decision:
+    """The decision of the games in `rows`, which are at this step."""
+    seat, kind = divmod(step, STEPS_PER_TURN)
+    cards, others = seats[seat], (*seats[seat + 1 :], *seats[:seat])
+    return Decision(cards.rules, _KINDS[kind], cards.positions, rows, cards, others)
 
 
 class Batch:
@@ -125,45 +128,34 @@ class Batch:
     turn starts with one, even if there is no box left to announce.
     """
 
-    def __init__(self, rules: Rules, seed: int, numbers: Ints, seats: int = 1) -> None:
-        self.rules = rules
-        self.cards = [
-            Cards.blank(rules, numbers, seat, stream_key("choices", seed, seat))
-            for seat in range(seats)
-        ]
-        self._new_game = Start([Cards.blank(rules, np.zeros(1, np.int64))] * seats)
-        self.reseed(seed)
-        self._draws = np.empty(len(numbers), np.uint64)
-        self._rows = np.arange(len(numbers))
-        self._first_step = ANNOUNCING if rules.announces else HOLDING + (rules.rolls == 1)
-        self._steps = np.full(len(numbers), self._first_step, np.uint8)
+    def __init__(self, cards: list[Cards], dice_keys: list[Keys], steps: Ints) -> None:
+        """The first two have an item for each seat."""
+        self.rules, self.cards = cards[0].rules, cards
+        self._dice_keys, self._steps = dice_keys, steps
+        self._draws, self._rows = np.empty(len(steps), np.uint64), np.arange(len(steps))
         self._offered: Decision | None = None
-        self._asked = np.ones(len(numbers), np.bool_)  # the offered decision's rows, as flags
-        self._start_turns(self.cards[0], self._asked)
+        self._asked = np.ones(len(steps), np.bool_)  # the offered decision's rows, as flags
 
-    @property
-    def ended(self) -> Bools:
-        """[row]: true if the game is over."""
-        return np.equal(self._steps, ENDED)
+    @classmethod
+    def new(cls, rules: Rules, seed: int, numbers: Ints, seats: int = 1) -> "Batch":
+        """The games with these `numbers`, after their first roll."""
+        each = range(seats)
+        cards = [Cards.blank(rules, numbers, one, stream_key("choices", seed, one)) for one in each]
+        keys = [game_keys(stream_key("dice", seed, one), numbers) for one in each]
+        batch = cls(cards, keys, np.full(len(numbers), _first_step(rules), np.uint8))
+        batch._start_turns(cards[0], batch._asked)
+        return batch
 
-    @property
-    def seats_to_move(self) -> Ints:
-        """[row]: the seat whose turn it is. In a game that is over, it is no seat's number."""
-        return self._steps // STEPS_PER_TURN
+    def decision(self) -> Decision | None:
+        """The next decision, or None if the games are over.
 
-    def decision(self, among: Bools | None = None) -> Decision | None:
-        """The next decision, in all games or in those that `among` marks; None if they are over.
-
-        Holds come before boxes, so games that start together stay in step unless `among` is used.
+        Holds come before boxes, so games that start together stay in step.
         """
-        self._asked[:] = True if among is None else among
         rows, self._offered = np.empty_like(self._rows), None
         step, count = kernels.find_next_step(self._steps, self._asked, rows)
         if step != ENDED:
-            seat, kind = step // STEPS_PER_TURN, _KINDS[step % STEPS_PER_TURN]
-            cards, others = self.cards[seat], (*self.cards[seat + 1 :], *self.cards[:seat])
             rows = self._rows if count == len(rows) else rows[:count]
-            self._offered = Decision(self.rules, kind, cards.positions, rows, cards, others)
+            self._offered = decision_in(self.cards, step, rows)
         return self._offered
 
     def answer(self, decision: Decision, answer: Answer, reject: Reject = reject_box) -> Ints:
@@ -179,51 +171,6 @@ class Batch:
         else:
             self._announce(decision.cards, decision.rows, moves)
         return moves
-
-    def replace_dice(self, hands: Ints) -> None:
-        """Set the dice of the offered decision, to real ones for example. Call `decision` again."""
-        assert self._offered and self._offered.cards
-        cards, rows, self._offered = self._offered.cards, self._offered.rows, None
-        at = cards.positions._replace(hand=with_rows(cards.positions.hand, rows, hands))
-        self.cards[cards.seat] = cards.moved(at, cards.last_roll_counters, cards.scored)
-
-    def reseed(self, seed: int, seats: Sequence[int] | None = None) -> None:
-        """Take all the dice that are still to be rolled from another seed, or other `seats`."""
-        seats = seats or range(len(self.cards))
-        self._dice_streams = [stream_key("dice", seed, seat) for seat in seats]
-        streams = zip(self._dice_streams, self.cards, strict=True)
-        self._dice_keys = [game_keys(stream, cards.numbers) for stream, cards in streams]
-
-    def restart(self, rows: Ints, numbers: Ints, start: Start | None = None) -> None:
-        """Replace the games in `rows`, which must be distinct and sorted, with new ones."""
-        given, first_seat, roll = start or self._new_game
-        for seat, (old, new) in enumerate(zip(self.cards, given, strict=True)):
-            turns_played = int(filled_counts(new.positions)[0])
-            at = Positions._make(field.repeat(len(rows), axis=0) for field in new.positions)
-            counters = np.full(len(rows), turns_played * ROLL_COUNTERS_PER_TURN, np.uint16)
-            self.cards[seat] = cards = replace(
-                old,
-                numbers=with_rows(old.numbers, rows, numbers),
-                positions=_with_rows(old.positions, rows, at),
-                last_roll_counters=with_rows(old.last_roll_counters, rows, counters),
-                scored=with_rows(old.scored, rows, new.scored.repeat(len(rows))),
-                written=old.written.copy(),  # earlier decisions still read the old array
-            )
-            if turns_played:
-                cards.written[:, rows] = new.written
-            self._dice_keys[seat][rows] = game_keys(self._dice_streams[seat], numbers)
-        self._steps[rows] = STEPS_PER_TURN * first_seat + self._first_step
-        self._offered = None
-        self._asked[:] = False
-        self._asked[rows] = True
-        self._start_turns(self.cards[first_seat], self._asked)
-        if roll:  # the arrays of the roll that was just made are not shared with any decision yet
-            cards, rolls_left = self.cards[first_seat], int(roll.rolls_left[0])
-            cards.last_roll_counters[rows] += max(rolls_left - self.rules.rerolls(), 0)
-            cards.positions.hand[rows], cards.positions.rolls_left[rows] = roll.hand, rolls_left
-            self._steps[rows] = STEPS_PER_TURN * first_seat + ANNOUNCING
-            if roll.announced[0] != UNDECIDED:
-                self._announce(cards, rows, roll.announced.repeat(len(rows)))
 
     def _announce(self, cards: Cards, rows: Ints, boxes: Ints) -> None:
         at = cards.positions
@@ -264,10 +211,14 @@ class Batch:
         scored = with_rows(cards.scored, rows, scored)
         self.cards[cards.seat] = cards.moved(after, cards.last_roll_counters, scored)
         following = self.cards[(cards.seat + 1) % len(self.cards)]
-        step = STEPS_PER_TURN * following.seat + self._first_step
+        step = STEPS_PER_TURN * following.seat + _first_step(self.rules)
         filled = full_rows(following.positions)
         if kernels.pass_turns(self.rules.scoring, step, filled, self._asked, self._steps):
             self._start_turns(following, self._asked)
+
+
+def _first_step(rules: Rules) -> int:
+    return ANNOUNCING if rules.announces else HOLDING + (rules.rolls == 1)
 
 
 def _with_rows(positions: Positions, rows: Ints, new: Positions) -> Positions:

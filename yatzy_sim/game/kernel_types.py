@@ -22,6 +22,10 @@ ROLL_COUNTERS_PER_TURN = 256  # more than a turn can have, even with saved rolls
 ANNOUNCING, HOLDING, SCORING = range(STEPS_PER_TURN := 3)
 ENDED = np.uint8(255)
 
+# The first fields of a seat on `Boards`. A game's next step is in seat 0, and the others are as in
+# `Positions` and `Cards`.
+STEP, HAND, ROLLS_LEFT, ANNOUNCED, LIVE, LAST_ROLL_COUNTER, SCORED, TOTAL, FILLED = range(9)
+
 # What `Positions.announced` is, if it is no box: the player has declined, or is yet to say.
 NO_BOX, UNDECIDED = -1, -2
 

@@ -56,6 +56,15 @@ def _roll(lattice: Lattice, bits: np.uint64, hold: int) -> int:
     return hand
 
 
+@inlined
+def roll_once(lattice: Lattice, stream: np.uint64, number: int, counter: int, hold: int) -> int:
+    """The hand after one roll in one game, as `key_games`, `draw_rolls` and `reroll` find it."""
+    bits = _draw(_draw(stream, number), np.uint16(counter))
+    while _is_uneven(bits):
+        bits = _draw(bits, 1)
+    return _roll(lattice, bits, hold)
+
+
 @kernel
 def draw_rolls(keys: Keys, last_roll_counters: Ints, rolls_left: Ints, draws: Keys) -> None:
     """Draw random bits for each game. Rare redraws have their own loop, so the first vectorises."""
@@ -84,15 +93,15 @@ def draw_uniforms(keys: Keys, roll_counters: Ints, drawn: Floats) -> None:
 
 @kernel
 def find_next_step(steps: Ints, asked: Bools, rows: Ints) -> tuple[int, int]:
-    """Keep `asked` only for the games with the lowest step, and return that step and their count.
+    """Mark as `asked` the games with the lowest step, and return that step and their count.
 
     Their indices are written to `rows`, unless every game is among them.
     """
     step = ENDED
     for row in range(len(steps)):
-        step = min(step, steps[row] if asked[row] else ENDED)
+        step = min(step, steps[row])
     for row in range(len(steps)):
-        asked[row] &= steps[row] == step
+        asked[row] = steps[row] == step
     count = np.uint64(0)
     for row in range(len(steps)):
         count += np.uint64(asked[row])

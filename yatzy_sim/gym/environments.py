@@ -66,11 +66,11 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
 
     def step(self, action: ArrayLike) -> tuple[Observations, float, bool, bool, Info]:
         """Make one move."""
-        if self.episodes.batch and self.episodes.over[0]:
+        if self.episodes.boards and self.episodes.over[0]:
             raise ResetNeeded("The episode has ended: call reset() to begin the next game.")
-        (reward,) = self.episodes.step(action, self.np_random)
+        reward = self.episodes.step(action, self.np_random).item()
         observation, info = self._observe()
-        return observation, float(reward), bool(self.episodes.over[0]), False, info
+        return observation, reward, self.episodes.over.item(), False, info
 
     def action_masks(self) -> Bools:
         """(actions,) true for the legal actions."""
@@ -88,9 +88,9 @@ class YatzyEnv(gymnasium.Env[Observations, ArrayLike]):
     def _observe(self) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
-        info = self.episodes.info()
-        first = {key: rows[0] if rows.ndim > 1 else rows.item() for key, rows in info.items()}
-        return self.episodes.observations()[0], first
+        info = self.episodes.info(np.ndarray.item)
+        info["action_mask"] = info["action_mask"][0]
+        return self.episodes.observations()[0], info
 
 
 class YatzyVectorEnv(VectorEnv):

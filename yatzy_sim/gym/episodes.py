@@ -3,7 +3,7 @@
 import copy
 import warnings
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal, Self, get_args
 
@@ -12,18 +12,16 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from yatzy_sim.game.engine import Batch, Player, Start
-from yatzy_sim.game.kernel_types import NO_BOX, UNDECIDED, Positions
+from yatzy_sim.game.boards import Boards, Start, positions_in
+from yatzy_sim.game.engine import Player
+from yatzy_sim.game.kernel_types import STEPS_PER_TURN, TOTAL, UNDECIDED, Positions
 from yatzy_sim.game.limits import check_player_count
 from yatzy_sim.game.moves import (
-    action_answer,
     action_count,
-    first_box_action,
-    legal_actions,
     why_illegal,
 )
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Decision, Standing, blank_positions, take_rows
+from yatzy_sim.game.state import Cards, Decision, blank_positions, take_rows
 from yatzy_sim.game.typed_positions import (
     check_same_round,
     decision_at,
@@ -31,7 +29,8 @@ from yatzy_sim.game.typed_positions import (
     read_unfinished,
     turns_played,
 )
-from yatzy_sim.gym.observations import Observations, observe
+from yatzy_sim.gym.kernels import mark_ended, screen_actions
+from yatzy_sim.gym.observations import Observations, observer
 from yatzy_sim.lineup.entering import Lineup, labelled
 from yatzy_sim.play.screens import all_cards, turn_screen
 from yatzy_sim.support.arrays import Bools, Floats, Ints, array_text
@@ -114,16 +113,16 @@ class Episodes:
             raise InputError('reward="win" needs opponents, as in opponents=["optimal"].')
         self.rules, self._shape, self._reward, self._strict = rules, shape, reward, strict
         self._rows = np.arange(np.prod(shape, dtype=int))
-        self.seats = np.zeros((self.players, len(self._rows)), np.intp)  # [player, row]
-        self._is_new = np.zeros(len(self._rows), np.bool_)
-        self._batch: Batch | None = None
+        self.seats = np.zeros((self.players, len(self._rows)), np.int64)  # [player, row]
+        self._rewarded = np.zeros(len(self._rows))  # the part of each score that has been paid
+        self._boards: Boards | None = None
         self._has_warned = False
 
     @property
-    def batch(self) -> Batch:
-        if self._batch is None:
+    def boards(self) -> Boards:
+        if self._boards is None:
             raise ResetNeeded("No game has begun: call reset() first.")
-        return self._batch
+        return self._boards
 
     def close(self) -> None:
         if self._bots:
@@ -142,11 +141,11 @@ class Episodes:
         """
         self._start = _read_start(self.rules, self.players, options)
         firsts = [_read_start(self.rules, self.players, one) for one in first_options]
-        if seed is None and self._batch:
+        if seed is None and self._boards:
             self._reseed_if_changed(random)
         else:
-            seed = int(random.integers(2**63)) if seed is None else seed
-            self._batch, self._begun = Batch(self.rules, seed, self._rows, self.players), 0
+            self._boards, self._begun = Boards(self.rules, len(self._rows), self.players), 0
+            self._boards.seed(int(random.integers(2**63)) if seed is None else seed)
             self._random = random
             if self._bots:
                 self._bots.begin()
@@ -155,65 +154,54 @@ class Episodes:
         self.over = self._rows >= len(firsts)
         self.restart_ended()
 
-    def step(self, given: ArrayLike, random: np.random.Generator, player: int = 0) -> Floats:
-        """Make a player's moves, and return their rewards. If one is refused, none is made."""
-        batch = self.batch
-        before, actions, was_over = self.standing(player), self._checked(given), self.over
-        illegal = ~(self._masks[self._rows, actions] | was_over)
-        if illegal.any():
-            self._report_illegal(before.at, int(illegal.argmax()), actions)
-        # The first reward of a new game includes what an empty card is worth, such as a penalty.
-        is_first, self._is_new = self._is_new, np.zeros_like(was_over)
+    def step(self, given: ArrayLike, random: np.random.Generator) -> Floats:
+        """Make the moves, and return the learner's rewards. If one is refused, none is made."""
+        boards, actions, was_over = self.boards, self._checked(given), self.over
+        taken, illegal = actions.astype(np.int64), np.empty(len(actions), np.bool_)
+        if count := screen_actions(self._masks, was_over, taken, illegal):
+            self._report(actions, -1 - count if count < 0 else int(illegal.argmax()))
         self._reseed_if_changed(random)
-        is_moving, is_box = ~(was_over | illegal), actions >= first_box_action(self.rules)
-        for seat in range(self.players):
-            moving = is_moving & (self.seats[player] == seat) if self.players > 1 else is_moving
-            if (
-                self.rules.announces
-                and (asked := batch.decision(moving))
-                and asked.kind == "announce"
-            ):
-                moving = moving.copy()  # an announcement is the whole action
-                boxes = batch.answer(asked, action_answer(asked, actions[asked.rows]))
-                moving[asked.rows[boxes != NO_BOX]] = False
-            if (asked := batch.decision(moving)) and asked.kind == "hold":
-                batch.answer(asked, action_answer(asked, actions[asked.rows]))
-            if asked := batch.decision(moving & is_box):
-                batch.answer(asked, action_answer(asked, actions[asked.rows]))
-        self.restart_ended(illegal)
-        if self._reward == "regret":
-            return 0.0 - self._regrets(before.at, actions, illegal, was_over)
+        regrets = self._regrets(actions, illegal) if self._reward == "regret" else None
+        boards.act(taken)
+        has_restarted = self.restart_ended(illegal)
+        if regrets is not None:
+            return 0.0 - regrets
         if self._reward == "win":
-            return np.where(illegal, -1.0, self.results(player) * self.over)
-        return np.where(was_over, 0.0, self.standing(player).total - before.total * ~is_first)
+            return np.where(illegal, -1.0, self.results(0) * self.over)
+        rewards = self.totals(0) - self._rewarded
+        if has_restarted:
+            rewards[was_over] = 0
+        self._rewarded += rewards
+        return rewards
 
-    def restart_ended(self, illegal: Bools | None = None) -> None:
-        """Start new games in place of those that are over, and let the bots take their turns."""
-        if len(rows := np.flatnonzero(self.over)):
-            self._begin(rows, *self._start)
+    def restart_ended(self, illegal: Bools | None = None) -> bool:
+        """Start new games in place of any that are over, and let the bots take their turns."""
+        if has_restarted := bool(np.count_nonzero(self.over)):
+            self._begin(np.flatnonzero(self.over), *self._start)
         self.illegal = np.zeros_like(self.over) if illegal is None else illegal
         while self._bots and self._play_bots(self._bots.players):
             pass
-        self.over = self.illegal | self.batch.ended
-        self._standings = [Standing(cards.positions, cards.total()) for cards in self.batch.cards]
-        self._masks = legal_actions(self.rules, self.standing(self.player_to_move).at)
-        if self.over.any():  # an ended game ignores its action, but sampling needs a legal one
-            self._masks[self.over] = np.arange(action_count(self.rules)) == 0
+        self._masks, self.over = self.boards.legal_actions(), self.illegal.copy()
+        mark_ended(self.boards.games.fields, self.over, self._masks)
+        return has_restarted
 
     def _begin(self, rows: Ints, start: Start | None, seats: Ints) -> None:
-        numbers = self._begun + np.arange(len(rows))
+        numbers = np.arange(self._begun, self._begun + len(rows))
         self._begun += len(rows)
-        self.batch.restart(rows, numbers, start)
-        self._is_new[rows] = start is None
+        self.boards.begin(rows, numbers, start)
+        # The first reward of a new game includes what an empty card is worth, such as a penalty.
+        self._rewarded[rows] = start.fields[seats[0], TOTAL] if start else 0
         turned = numbers if self._bots and not start else 0
         self.seats[:, rows] = (seats[:, None] + turned) % self.players
 
     def _play_bots(self, bots: Sequence[Player]) -> bool:
         """Have each bot finish its turn wherever it is to move. False if none was."""
-        has_moved = False
+        boards, has_moved = self.boards, False
         for bot, seats in zip(bots, self.seats[1:], strict=True):
-            while asked := self.batch.decision((self.batch.seats_to_move == seats) & ~self.illegal):
-                self.batch.answer(asked, bot.choose(asked), bot.reject_box)
+            while asked := boards.decision(
+                (boards.steps // STEPS_PER_TURN == seats) & ~self.illegal
+            ):
+                boards.answer(asked, bot.choose(asked), bot.reject_box)
                 has_moved = True
         return has_moved
 
@@ -222,43 +210,41 @@ class Episodes:
         """The player that the next action is for. With bots or in solitaire, it is the learner."""
         if self._bots or self.players == 1:
             return 0
-        return int((self.seats[:, 0] == self.batch.seats_to_move[0]).argmax())
+        return int((self.seats[:, 0] == self.boards.steps[0] // STEPS_PER_TURN).argmax())
 
-    def standing(self, player: int, seats_later: int = 0) -> Standing:
-        """A player's cards, or those of whoever sits some seats after that player."""
-        if self.players == 1:
-            return self._standings[0]
-        seats = (self.seats[player] + seats_later) % self.players
-        columns = zip(*(one.at for one in self._standings), strict=True)
-        at = Positions._make(np.stack(column)[seats, self._rows] for column in columns)
-        return Standing(at, np.choose(seats, [one.total for one in self._standings]))
+    def totals(self, player: int) -> Ints:
+        """[row]: a player's score."""
+        totals = self.boards.games.fields[:, :, TOTAL]
+        return totals[self._rows, self.seats[player]] if self.players > 1 else totals[:, 0]
 
     def leads(self, player: int) -> Ints:
         """[row]: how many points the player is ahead of the best other player."""
-        own, *others = (self.standing(player, later).total for later in range(self.players))
-        return np.asarray(own - np.max(others, axis=0))
+        others = [self.totals(other) for other in range(self.players) if other != player]
+        return np.asarray(self.totals(player) - np.max(others, axis=0))
 
     def results(self, player: int) -> Floats:
         """[row]: 1 if the player is ahead of all the others, 0 in a tie for the lead, else -1."""
         return np.sign(self.leads(player)).astype(float)
 
     def observations(self, player: int = 0) -> Observations:
-        own, *others = (self.standing(player, later) for later in range(self.players))
-        return observe(self.rules, own.at, [(one.at, own.total - one.total) for one in others])
+        return observer(self.rules, self.players)(self.boards.games.fields, self.seats[player])
 
     def masks(self) -> Bools:
         """[row, action]: true if legal. It is a copy, which the caller may change."""
-        _ = self.batch  # raises ResetNeeded before the first reset
+        _ = self.boards  # raises ResetNeeded before the first reset
         return self._masks.copy()
 
-    def info(self) -> Info:
+    def info(self, pick: Callable[[Any], Any] = np.array) -> Info:
+        """`pick` takes each array of figures, and by default copies it."""
         info = {
             "action_mask": self.masks().view(np.int8),  # `Space.sample` requires int8
-            "game": self.batch.cards[0].numbers.copy(),
-            "total": self.standing(0).total.copy(),
-            "illegal": self.illegal,
+            "game": pick(self.boards.games.numbers),
+            "total": pick(self.totals(0)),
+            "illegal": pick(self.illegal),
         }
-        return info | {"seat": self.seats[0].copy(), "lead": self.leads(0)} if self._bots else info
+        if self._bots:
+            info |= {"seat": pick(self.seats[0]), "lead": pick(self.leads(0))}
+        return info
 
     def render(self, mode: str | None) -> tuple[str, ...] | None:
         """Return a text for each game in the mode "ansi", or print them in the mode "human"."""
@@ -267,14 +253,15 @@ class Episodes:
             return None
         if mode not in RENDER_MODES:
             raise InputError(f'To render, give render_mode="ansi" or "human", not {quote(mode)}.')
-        texts = [self._text(row) for row in range(len(self._rows))]
+        cards = self.boards.cards()
+        texts = [self._text(cards, row) for row in range(len(self._rows))]
         if mode == "ansi":
             return tuple(map(click.unstyle, texts))
         click.echo("".join(f"{text}\n\n" for text in texts), nl=False)
         return None
 
-    def _text(self, row: int) -> str:
-        rules, seats = self.rules, [self.batch.cards[seat] for seat in self.seats[:, row]]
+    def _text(self, every: list[Cards], row: int) -> str:
+        rules, seats = self.rules, [every[seat] for seat in self.seats[:, row]]
         names = [f"player {player}" for player in range(self.players)] if seats[1:] else ["final"]
         text = all_cards(rules, names, seats, row)
         if self.over[row]:
@@ -287,27 +274,25 @@ class Episodes:
         """If the environment has been given a new generator, take new dice from that."""
         if random is not self._random:
             self._random = random
-            self.batch.reseed(int(random.integers(2**63)))
+            self.boards.seed(int(random.integers(2**63)))
 
     def _checked(self, given: ArrayLike) -> Ints:
         try:
             actions = np.asarray(given)
         except ValueError:  # lists of unequal lengths
             actions = given = np.asarray(given, object)
-        last = action_count(self.rules) - 1
         if actions.shape != self._shape or actions.dtype.kind not in "iu":
             wanted = f"whole numbers of shape {self._shape}" if self._shape else "one whole number"
             raise InputError(f"step takes {wanted}, not {array_text(given)}.")
-        for extreme in (actions.min(), actions.max()):
-            if not 0 <= extreme <= last:
-                name = self.rules.name
-                raise InputError(f"The actions of {name} are 0 to {last}, not {extreme}.")
-        return actions.astype(np.intp).ravel()
+        return actions.ravel()
 
-    def _report_illegal(self, at: Positions, row: int, actions: Ints) -> None:
+    def _report(self, actions: Ints, row: int) -> None:
+        """Refuse an action that is out of range, and report one that is illegal."""
+        if not 0 <= (action := int(actions[row])) <= (last := action_count(self.rules) - 1):
+            raise InputError(f"The actions of {self.rules.name} are 0 to {last}, not {action}.")
         problem = (
-            f"Action {actions[row]} is illegal in game {self.batch.cards[0].numbers[row]}: "
-            f"{why_illegal(self.rules, at, row, actions[row])}."
+            f"Action {action} is illegal in game {self.boards.games.numbers[row]}: "
+            f"{why_illegal(self.rules, self._positions(), row, action)}."
         )
         if self._strict:
             raise InputError(problem)
@@ -316,13 +301,18 @@ class Episodes:
             advice = 'That ends the episode. Choose among those in info["action_mask"].'
             warnings.warn(f"{problem} {advice} This warning is shown once.", stacklevel=4)
 
-    def _regrets(self, before: Positions, actions: Ints, illegal: Bools, was_over: Bools) -> Floats:
+    def _positions(self) -> Positions:
+        """Those of the player who is to move."""
+        seats = self.seats[self.player_to_move]
+        return positions_in(self.rules, self.boards.games.fields[self._rows, seats])
+
+    def _regrets(self, actions: Ints, illegal: Bools) -> Floats:
         """Each move's regret. An illegal move forfeits the rest, so that quitting never pays."""
         from yatzy_sim.solver.tables import table_for
 
-        regrets, rows = np.zeros(len(actions)), np.flatnonzero(~was_over)
-        table, at = table_for(self.rules), take_rows(before, rows)
-        values = table.evaluate_actions(at, actions[rows])
+        regrets, rows = np.zeros(len(actions)), np.flatnonzero(~self.over)
+        table, at = table_for(self.rules), take_rows(self._positions(), rows)
+        values = table.evaluate_actions(at, actions[rows].astype(np.intp))
         regrets[rows] = np.where(illegal[rows], values.best_value - table.earned(at), values.regret)
         return regrets
 
@@ -355,4 +345,4 @@ def _read_start(rules: Rules, players: int, options: Info | None) -> tuple[Start
     check_same_round(own, others)
     cards = [own, *others]
     order = sorted(range(players), key=lambda player: -turns_played(cards[player]))
-    return Start([cards[player] for player in order], order.index(0), roll), np.argsort(order)
+    return Start.of([cards[player] for player in order], order.index(0), roll), np.argsort(order)

@@ -1,21 +1,23 @@
 """Observations: positions as flat arrays of numbers from 0 to 1. See docs/learning.md."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from yatzy_sim.game.boards import packed, tables_of
 from yatzy_sim.game.hands import FACES, hands_of
-from yatzy_sim.game.kernel_types import UNDECIDED, Positions
+from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import legal_actions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
-from yatzy_sim.game.scoring import needed_for
-from yatzy_sim.game.state import box_flags, box_options, positions_with, upper_totals
-from yatzy_sim.support.arrays import Bools, Ints, frozen
+from yatzy_sim.game.state import positions_with
+from yatzy_sim.gym import kernels
+from yatzy_sim.support.arrays import Bools, Ints
 from yatzy_sim.support.errors import InputError, check_type
+from yatzy_sim.support.jit import bound
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,54 +44,41 @@ def observe(
 
     `opponents` has each other player's state and the lead over that player, the next player first.
     """
-    from yatzy_sim.gym.kernels import finish_observations
+    players = [(at, np.zeros(len(at.hand), int)), *((other, -lead) for other, lead in opponents)]
+    fields = np.stack([packed(rules, *player) for player in players], axis=1)
+    return observer(rules, len(players))(fields, np.zeros(len(fields), np.int64))
 
-    legal, indices = box_options(rules, at)
-    observations = _hand_observations(rules).take(indices, axis=0)
-    most_rolls = rules.most_rolls_left(len(rules.boxes))
+
+@lru_cache(maxsize=16)
+def observer(rules: Rules, players: int) -> Callable[[Ints, Ints], Observations]:
+    """A function of the fields of some `Boards`, and of the seat that looks at each game."""
+    write = bound(kernels.observe, tables_of(rules), _scales(rules))
+    size = observation_size(rules, players - 1)
+
+    def observations(fields: Ints, seats: Ints) -> Observations:
+        lines = np.empty((len(seats), size), np.float32)
+        write(fields, seats, lines)
+        return lines
+
+    return observations
+
+
+def _scales(rules: Rules) -> kernels.Scales:
+    hands, points = hands_of(rules.dice), rules.scoring.points
+    flags = (hands.faces[:, :, None] == FACES).reshape(len(rules.hands), -1)
+    dice = np.hstack([flags, hands.counts[: len(rules.hands)] / rules.dice])
+    amounts: Ints = np.zeros((0, 0), np.int32)
     if rules.grid:
-        observations = _with_grid(rules, at, legal, observations)
-    else:
-        finish_observations(
-            rules.scoring, _longest_step(rules), most_rolls, at, legal, observations
-        )
-    if not opponents:
-        return observations
-    columns = [observations]
-    scale = rules.points.max(axis=0).sum() * _LEAD_SHARE
-    for other, lead in opponents:
-        # The columns from the open boxes on describe a state between turns, too.
-        state = observe(rules, other)[:, -_state_size(rules) :]
-        columns += [state, (0.5 + 0.5 * lead / (np.abs(lead) + scale))[:, None]]
-    return np.hstack(columns, dtype=np.float32)
-
-
-def _longest_step(rules: Rules) -> int:
-    """The most that `bonus_needed` can be in one column."""
-    return int(np.diff([0, 0, *dict(rules.bonus)]).max())
-
-
-def _with_grid(rules: Rules, at: Positions, legal: Ints, of_hands: Observations) -> Observations:
-    """What `finish_observations` makes, followed by the tallies and the announcement."""
-    dice, points = np.split(of_hands[:, : -len(rules.boxes) - 3], [-len(rules.boxes)], axis=1)
-    needed = needed_for(rules.bonus, upper_totals(rules, at)).mean(axis=1)
-    least, most = _tally_ranges(rules)
-    columns = [
-        *(dice, points * box_flags(rules, legal), box_flags(rules, ~at.filled)),
-        at.rolls_left / max(rules.most_rolls_left(len(rules.boxes)), 1),
-        *(needed / max(_longest_step(rules), 1), at.live),
-        (at.upper - least) / np.maximum(most - least, 1),
-        *(at.announced == UNDECIDED, at.announced >= 0),
-    ]
-    return np.column_stack(columns).astype(np.float32)
-
-
-@lru_cache(maxsize=8)
-def _tally_ranges(rules: Rules) -> tuple[Ints, Ints]:
-    """[tally]: the least and the most that it can be."""
-    assert rules.grid
-    amounts = rules.grid.amounts(rules.variant_points.max(axis=(0, 1)))
-    return amounts.clip(max=0).sum(axis=1), amounts.clip(0).sum(axis=1)
+        amounts = rules.grid.amounts(rules.variant_points.max(axis=(0, 1)))
+    return kernels.Scales(
+        dice=dice.astype(np.float32),
+        points=(points / points.max(axis=(0, 1))).astype(np.float32),
+        most_rolls=max(rules.most_rolls_left(len(rules.boxes)), 1),
+        longest_step=max(int(np.diff([0, 0, *dict(rules.bonus)]).max()), 1),
+        lowest_tallies=amounts.clip(max=0).sum(axis=1),
+        tally_ranges=np.maximum(abs(amounts).sum(axis=1), 1),
+        lead=float(rules.points.max(axis=0).sum() * _LEAD_SHARE),
+    )
 
 
 def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations, Bools]:
@@ -131,14 +120,3 @@ def observe_moves(rows: "pd.DataFrame", rules: RulesLike) -> tuple[Observations,
     for name in turn:
         getattr(at, name)[:] = rows[name]
     return observe(rules, at), legal_actions(rules, at)
-
-
-@lru_cache(maxsize=8)
-def _hand_observations(rules: Rules) -> Observations:
-    """For each index from `box_options`: its hand's observation, with every box open and legal."""
-    hands, points = hands_of(rules.dice), rules.variant_points
-    flags = (hands.faces[:, :, None] == FACES).reshape(len(rules.hands), -1)
-    dice = np.hstack([flags, hands.counts[: len(rules.hands)] / rules.dice])
-    rest = np.ones((len(rules.hands), len(rules.boxes) + 3))
-    variants = [np.hstack([dice, shares, rest]) for shares in points / points.max(axis=(0, 1))]
-    return frozen(np.vstack(variants).astype(np.float32))

@@ -68,7 +68,7 @@ class YatzyAECEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        episodes.step(np.asarray(action), self.np_random, episodes.player_to_move)
+        episodes.step(np.asarray(action), self.np_random)
         if episodes.over[0]:
             for player, one in enumerate(self.agents):
                 forfeit = -1.0 if one == agent else 0.0
@@ -88,7 +88,7 @@ class YatzyAECEnv(AECEnv):  # type: ignore[misc]
     def _show_position(self) -> None:
         self.agent_selection = self.possible_agents[self._episodes.player_to_move]
         self.infos = {
-            agent: {"total": int(self._episodes.standing(player).total[0])}
+            agent: {"total": int(self._episodes.totals(player)[0])}
             for player, agent in enumerate(self.agents)
         }
         if self.render_mode == "human":

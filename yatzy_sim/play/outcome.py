@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from yatzy_sim.coach.game_file import UNNAMED
-from yatzy_sim.coach.single_game import PlayedMove, SingleGame
+from yatzy_sim.coach.judged_game import JudgedGame, PlayedMove
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards, upper_totals
@@ -132,7 +132,7 @@ def _best_note(session: Session, results: list[Result]) -> str:
     return " ".join(sentences)
 
 
-def last_box(game: SingleGame, seat: int) -> tuple[PlayedMove, int] | None:
+def last_box(game: JudgedGame, seat: int) -> tuple[PlayedMove, int] | None:
     """The move that ended a player's last turn, and the points that an extra Yatzy added to it."""
     for played, asked in zip(game.played[::-1], game.answered[::-1], strict=True):
         if played.seat == seat and isinstance(played.choice, Score) and asked.cards:
@@ -150,7 +150,7 @@ def subject(name: str) -> str:
     return name.capitalize() if name == UNNAMED else name
 
 
-def worst_moves(game: SingleGame, seat: int) -> list[PlayedMove]:
+def worst_moves(game: JudgedGame, seat: int) -> list[PlayedMove]:
     """A player's mistakes, the costliest first. A gamble that is best for the win is not one."""
     merged: list[PlayedMove] = []
     for index, played in enumerate(game.played):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.coach.game_file import game_text
 from yatzy_sim.coach.game_record import Help, Record, Seat, Summary
+from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.coach.move_values import Move, advice_for, win_shares
-from yatzy_sim.coach.single_game import Event
 from yatzy_sim.game.engine import Player
 from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules
@@ -87,7 +87,7 @@ class Session:
 
     @property
     def is_bots_turn(self) -> bool:
-        return bool(self.game.decision and self.record.seats[self.game.seat].bot)
+        return bool(self.game.decision and self.record.seats[self.game.player].bot)
 
     @property
     def can_undo(self) -> bool:
@@ -97,7 +97,7 @@ class Session:
         """Play a person's roll or move. A roll may leave out the dice that were held."""
         game = self.game
         if self.is_bots_turn:
-            raise InputError(f"It is the turn of {self.record.names[game.seat]}.")
+            raise InputError(f"It is the turn of {self.record.names[game.player]}.")
         if event.kind == "final":
             raise InputError("Enter each roll.")
         if event.kind == "hold" and len(event.dice) == self.rules.dice:
@@ -110,7 +110,7 @@ class Session:
         """Make the bots' moves until a person is to play. After a failure it can be tried again."""
         try:
             while self.is_bots_turn:
-                self._take(self.game.choice_of(self._bot_at(self.game.seat)))
+                self._take(self.game.choice_of(self._bot_at(self.game.player)))
         except StrategyError:
             self.close()
             raise
@@ -135,9 +135,9 @@ class Session:
             raise InputError("Only a bot that is to move can be left out, if another player stays.")
         self.close()
         events = zip(record.events, game.seats, strict=True)
-        record.events = [event for event, seat in events if seat != game.seat]
+        record.events = [event for event, seat in events if seat != game.player]
         record.dice_seats = record.dice_seats or list(range(len(record.seats)))
-        del record.seats[game.seat], record.dice_seats[game.seat]
+        del record.seats[game.player], record.dice_seats[game.player]
         record.version += 1
         self.game = record.replayed(self.rules, self._values)
 
@@ -147,7 +147,7 @@ class Session:
             raise InputError(f"There are no hints. {no_values_reason(self.rules)}")
         if not self.game.decision or self.game.awaits_roll or self.is_bots_turn:
             raise InputError("There is no move to choose yet.")
-        self._note_help(self.game.seat, "the coach")
+        self._note_help(self.game.player, "the coach")
         moves = advice_for(view := self.game.view)
         if not view.opponents:
             return [Hint(choice, move, None) for choice, move in moves.items()]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import click
 
 from yatzy_sim.bots.view import View
-from yatzy_sim.coach.single_game import Event
+from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.game.hands import read_dice, with_digits
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.rules import Rules
@@ -97,7 +97,7 @@ class TerminalGame:
         game = self._session.game
         assert game.decision
         held = game.held if game.awaits_roll else None
-        best = best_score(self._rules, self._record.names[game.seat])
+        best = best_score(self._rules, self._record.names[game.player])
         return "\n".join([turn_screen(game.decision, best, held), *self._news()])
 
     def _help(self) -> str:
@@ -117,13 +117,13 @@ class TerminalGame:
 
     def _prompt(self) -> str:
         people = [seat for seat in self._record.seats if not seat.bot]
-        return f"{self._record.names[self._session.game.seat] if len(people) > 1 else ''}> "
+        return f"{self._record.names[self._session.game.player] if len(people) > 1 else ''}> "
 
     def _news(self) -> list[str]:
         """The opponents' scores. With one or two opponents, also the box that each last filled."""
         game, names = self._session.game, self._record.names
         scores = []
-        for index, opponent in enumerate(game.view.opponents, game.seat + 1):
+        for index, opponent in enumerate(game.view.opponents, game.player + 1):
             seat = index % len(names)
             written = self._last_written(seat) if len(names) <= 3 else ""
             scores.append(f"{names[seat]} {opponent.total}{written}")

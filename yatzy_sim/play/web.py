@@ -19,7 +19,7 @@ from werkzeug.exceptions import HTTPException
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.coach.game_record import DamagedGameError, Seat
-from yatzy_sim.coach.single_game import Event
+from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.lineup.registry import Registry
 from yatzy_sim.play.session import Offer
 from yatzy_sim.play.web_facts import game_facts, hint_facts, lobby_facts

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from yatzy_sim.bots.view import View
-from yatzy_sim.coach.single_game import PlayedMove, SingleGame
+from yatzy_sim.coach.judged_game import JudgedGame, PlayedMove
 from yatzy_sim.game.box_words import box_rule
 from yatzy_sim.game.columns import column_notes
 from yatzy_sim.game.limits import MAX_PLAYERS
@@ -116,7 +116,7 @@ def _best(session: Session) -> int | None:
     """The best score of the person who is to play, or of the only person in the game."""
     people = [seat.name for seat in session.record.seats if not seat.bot]
     if session.game.decision and not session.is_bots_turn:
-        people = [session.record.names[session.game.seat]]
+        people = [session.record.names[session.game.player]]
     return best_score(session.rules, people[0]) if len(people) == 1 else None
 
 
@@ -133,7 +133,7 @@ def _turn(session: Session) -> Facts:
     assert game.decision
     is_rolled = not game.awaits_roll and not session.is_bots_turn
     return {
-        "seat": game.seat,
+        "seat": game.player,
         "round": game.view.turn,
         "roll": int(game.decision.rolls_made[0]),
         "rolls_left": game.view.rolls_left,
@@ -147,7 +147,7 @@ def _turn(session: Session) -> Facts:
     }
 
 
-def _announcing_note(game: SingleGame) -> str:
+def _announcing_note(game: JudgedGame) -> str:
     if box := game.view.announced:
         return f"Announced: {_announced_label(game.rules, box)}. The turn ends there."
     if game.must_announce:
@@ -176,14 +176,14 @@ def _yatzy_note(view: View) -> str:
     return " ".join(notes)
 
 
-def _saved_rolls(game: SingleGame, seat: int) -> int:
+def _saved_rolls(game: JudgedGame, seat: int) -> int:
     """The saved rolls that a player still has. A turn uses its own rolls first."""
     last = last_box(game, seat)
     saved = last[0].rolls_left * game.rules.saved_rolls if last else 0
-    return min(saved, game.view.rolls_left) if game.decision and game.seat == seat else saved
+    return min(saved, game.view.rolls_left) if game.decision and game.player == seat else saved
 
 
-def _last_turn(game: SingleGame, seat: int) -> Facts | None:
+def _last_turn(game: JudgedGame, seat: int) -> Facts | None:
     """The holds and the box of the last turn that a player finished."""
     if not (found := last_box(game, seat)):
         return None

@@ -15,8 +15,8 @@ from yatzy_sim.analysis.review.habits import ANY_TIME, Habit
 from yatzy_sim.analysis.review.losses import review_games
 from yatzy_sim.coach.game_file import WrittenGame
 from yatzy_sim.coach.game_record import DamagedGameError, Record
+from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.coach.move_values import Move, advice_for, likely_endings, with_reasons
-from yatzy_sim.coach.single_game import Event
 from yatzy_sim.game.moves import Choice
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.play.outcome import worst_moves
@@ -124,7 +124,7 @@ def practice_facts(record: Record, event: int, answer: Event | None) -> Facts:
     if not game.decision or game.awaits_roll or session.is_bots_turn or not game.values:
         raise InputError("There is no move to practise there.")
     facts = game_facts(session)
-    facts |= {"players": [facts["players"][game.seat] | {"help": [], "last": None}]}
+    facts |= {"players": [facts["players"][game.player] | {"help": [], "last": None}]}
     facts |= {"turn": facts["turn"] | {"seat": 0}, "can_undo": False, "has_coach": False}
     if answer:
         moves = with_reasons(game.view, advice_for(game.view))

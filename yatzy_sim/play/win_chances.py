@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yatzy_sim.coach.single_game import SingleGame
+from yatzy_sim.coach.judged_game import JudgedGame
 from yatzy_sim.game.moves import Score
 from yatzy_sim.game.state import OPEN, Cards
 from yatzy_sim.solver.tables import target_table_for
@@ -17,7 +17,7 @@ from yatzy_sim.support.arrays import Floats
 _ROW = np.zeros(1, np.intp)  # the only row of a single game's cards
 
 
-def win_chances(game: SingleGame) -> list[list[float]]:
+def win_chances(game: JudgedGame) -> list[list[float]]:
     """[seat][turns played]: the shares of the win. Those before the last are estimates."""
     assert game.values
     players = len(game.cards)

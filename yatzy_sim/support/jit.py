@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import config, njit
+from numba import config, njit, typeof
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
@@ -120,3 +120,19 @@ def inlined(function: _Function) -> _Function:
     """Compile a function that only kernels call, and inline it into them."""
     unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, njit(forceinline=True, **unwrapped, **_OPTIONS)(function))
+
+
+def bound(compiled: Any, *first: object) -> Callable[..., Any]:
+    """A kernel with its `first` arguments, whose other arguments must always have the same types.
+
+    It skips numba's check of the types, which takes ten times as long as a move in one game.
+    """
+    call: Callable[..., Any] | None = None
+
+    def run(*arguments: object) -> Any:
+        nonlocal call
+        if not call:
+            call = partial(compiled.compile(tuple(map(typeof, first + arguments))), *first)
+        return call(*arguments)
+
+    return run

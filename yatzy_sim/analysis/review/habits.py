@@ -20,7 +20,7 @@ from yatzy_sim.analysis.mistakes import (
 from yatzy_sim.bots.view import View
 from yatzy_sim.cheat_sheets.rule_search import Sample
 from yatzy_sim.cheat_sheets.rules_of_thumb import conditions_of
-from yatzy_sim.coach.single_game import ROUNDING, box_if_stopping, numbered_move
+from yatzy_sim.coach.judged_game import ROUNDING, box_if_stopping, numbered_move
 from yatzy_sim.game.hands import FACES, hands_of
 from yatzy_sim.game.kernel_types import FIRST_FACE
 from yatzy_sim.game.moves import Hold, move_words

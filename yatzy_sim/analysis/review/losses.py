@@ -27,7 +27,7 @@ from yatzy_sim.coach.game_file import (
     read_games,
     what_is_missing,
 )
-from yatzy_sim.coach.single_game import ROUNDING
+from yatzy_sim.coach.judged_game import ROUNDING
 from yatzy_sim.game.limits import (
     DEFAULT_GAMES,
     HABITS_SHOWN,

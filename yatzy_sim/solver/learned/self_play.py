@@ -34,7 +34,7 @@ class Samples(NamedTuple):
 def self_play(network: Network, seed: int, games: range, trace: float) -> Samples:
     """Play games, and give each of their states a target. `trace` is the λ of TD(λ)."""
     rules, random = network.rules, np.random.default_rng([seed, games.start])
-    batch, shape = Batch(rules, seed, np.array(games)), (len(rules.boxes), len(games))
+    batch, shape = Batch.new(rules, seed, np.array(games)), (len(rules.boxes), len(games))
     features, inputs = features_of(rules), np.zeros((*shape, input_count(rules)), np.float32)
     bases, targets, estimates = np.zeros((3, *shape), np.float32)
     ranks = np.sort(random.random(len(games)))

@@ -1,26 +1,33 @@
-"""One game that is played a move at a time, and the record of its moves and their values."""
+"""A game that people play or have written down: its events, its moves and their values."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
+from yatzy_sim.bots.game import Game
 from yatzy_sim.bots.solution import best_solution
 from yatzy_sim.bots.view import View, view_at
 from yatzy_sim.coach.move_values import move_in, points_of, win_shares
-from yatzy_sim.game.engine import Batch, Player, legal_moves
-from yatzy_sim.game.hands import Dice, faces, hands_of, read_dice
+from yatzy_sim.game.boards import Boards
+from yatzy_sim.game.engine import Player, legal_moves
+from yatzy_sim.game.hands import Dice, hands_of, read_dice
 from yatzy_sim.game.kernel_types import NO_BOX
-from yatzy_sim.game.moves import Announce, Choice, Hold, Score
+from yatzy_sim.game.moves import (
+    ANNOUNCE,
+    Announce,
+    Choice,
+    Hold,
+    Score,
+    action_answer,
+    first_box_action,
+)
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.game.state import Answer, Cards, Decision, DecisionKind, announceable, announcers
+from yatzy_sim.game.state import Answer, Decision, DecisionKind, announcers
 from yatzy_sim.solver.values import Values, ValuesKind
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
-from yatzy_sim.support.text import plain_name
 
 # A smaller loss would be printed as 0.00, so it does not count as a mistake.
 ROUNDING = 0.005
@@ -63,7 +70,7 @@ class PlayedMove:
     win_choice: Choice | None = None
     exact: bool | None = None
     values: ValuesKind | None = None
-    event: int = field(default=0, compare=False)  # in a `SingleGame`, the event that made it
+    event: int = field(default=0, compare=False)  # in a `JudgedGame`, the event that made it
 
     @property
     def move(self) -> str:
@@ -176,8 +183,8 @@ class Event:
         return cls("score" if isinstance(move, Score) else "announce", box=move.box)
 
 
-class SingleGame:
-    """A game that takes one event at a time, and says why if an event is impossible."""
+class JudgedGame(Game):
+    """A game that takes one event at a time, and keeps each move with its value."""
 
     def __init__(
         self,
@@ -191,13 +198,12 @@ class SingleGame:
 
         If a player has left, the others keep their dice: those of the `dice_seats`.
         """
-        self.rules, self.values, self._own_dice = rules, values, own_dice
-        self._batch = Batch(rules, seed, np.zeros(1, np.int64), len(own_dice))
-        if dice_seats:
-            self._batch.reseed(seed, dice_seats)
-            self._batch.restart(np.zeros(1, np.intp), np.zeros(1, np.int64))
+        boards = Boards(rules, 1, len(own_dice))
+        boards.seed(seed, dice_seats)
+        self._begin(boards)
+        self.values, self._own_dice = values, own_dice
         self._judged: dict[int, PlayedMove] = {}
-        self.decision = self._next_decision()  # the next one, or None once the game is over
+        self._look_ahead()
         self.answered: list[Decision] = []
         self.numbers: list[Ints] = []  # the engine's numbers of the moves
         self.played: list[PlayedMove] = []
@@ -206,51 +212,20 @@ class SingleGame:
         self.held: Dice = ()  # the dice that were kept out of this roll
         self.awaits_roll = own_dice[0]  # while this is true, the decision's dice mean nothing
 
-    @property
-    def cards(self) -> list[Cards]:
-        return self._batch.cards
-
-    @property
-    def seat(self) -> int:
-        """The seat that is to play."""
-        assert self.decision and self.decision.cards
-        return self.decision.cards.seat
-
-    @property
-    def view(self) -> View:
-        assert self.decision
-        return view_at(self.decision)
-
-    @property
-    def announceable(self) -> list[str]:
-        """The boxes that may be announced now."""
-        assert self.decision
-        return list(
-            compress(self.rules.boxes, announceable(self.rules, self.decision.positions)[0])
-        )
-
-    @property
-    def must_announce(self) -> bool:
-        assert self.decision
-        return bool(announcers(self.rules, self.decision.positions)[1][0])
-
     def take(self, event: Event) -> None:
         """Play one event. If it is impossible, nothing changes."""
-        if not self.decision:
-            raise InputError("The game is over: every box is filled.")
+        seat = self.player
         if self.awaits_roll != (event.kind in ("roll", "final")):
             raise InputError("Enter the roll first." if self.awaits_roll else "No roll is due.")
-        seat = self.seat
         if event.kind == "roll":
             self._roll(read_dice(event.dice))
         elif event.kind == "final":
             self._skip_to(read_dice(event.dice), event.box)
-        elif event.kind == "announce":
-            self._announce(event.box and self._box_named(event.box, self.announceable))
-        elif event.kind == "hold":
-            self._hold(read_dice(event.dice))
+        elif event.kind == "announce" and not event.box:
+            self._decline()
         else:
-            self._score(self._box_named(event.box, self.view.options))
+            prefix = ANNOUNCE if event.kind == "announce" else ""
+            self.play(event.dice if event.kind == "hold" else prefix + event.box)
         self.seats.append(seat)
 
     def choice_of(self, bot: Player) -> Event:
@@ -269,98 +244,63 @@ class SingleGame:
         """True if a move gives up points, but is the best for the win."""
         return self.played[index].loses_points and not self.judged(index).is_mistake
 
-    def _box_named(self, name: str, legal: Collection[str]) -> str:
-        """The box that a name stands for. A row's name will do if one of its boxes is `legal`."""
-        rules = self.rules
-        row = rules.one_column.box_indexes.get(plain_name(name))
-        if row is None or plain_name(name) in rules.box_indexes:
-            return rules.boxes[rules.box_number(name)]
-        boxes = rules.boxes[row :: len(rules.definitions)]
-        first, *others = [box for box in boxes if box in legal] or boxes[-1:]
-        if others:
-            raise InputError(f"Which one: {' or '.join(map(rules.label, (first, *others)))}?")
-        return first
-
     def _skip_to(self, dice: Dice, box: str) -> None:
         """Use up the turn's own rolls, unrecorded, and end with these dice."""
         self._roll(dice)
-        self.final_turns[self.seat] += 1
+        self.final_turns[self.player] += 1
         count = len(self.played)
         if box and self.announceable:
-            self._announce_if_needed(self._box_named(box, self.view.options))
+            box = self._box_named(box, self.view.options)
+            if box in self.announceable:
+                self.play(ANNOUNCE + box)
+            else:
+                self._decline()
         for _ in range(self.rules.rerolls()):
-            self._hold(())
-            self._roll(dice)
+            self.play((), dice)
         if self.view.rolls_left:
-            self._hold(dice)
+            self.play(dice)
+        self.awaits_roll = False
         del self.played[count:], self.answered[count:], self.numbers[count:]
 
     def _roll(self, dice: Dice) -> None:
-        hand = self.rules.hand_number(dice)
-        if Counter(self.held) - Counter(dice):
-            raise InputError(f"{faces(self.held)} was kept, but is not among {faces(dice)}.")
-        self._batch.replace_dice(np.array([hand], np.uint16))
-        self.decision, self.awaits_roll = self._batch.decision(), False
+        self._set_hand(self._hand_after(self.held, dice))
+        self.awaits_roll = False
 
-    def _hold(self, hold: Dice) -> None:
+    def _decline(self) -> None:
+        if self.must_announce or not self.announceable:
+            self._refuse_announcement()
+        self._answer(np.array([NO_BOX]))
+
+    def _set_hand(self, hand: int) -> None:
+        super()._set_hand(hand)
+        self._look_ahead()
+
+    def _act(self, action: int) -> None:
+        """Answer each of the engine's decisions that the action stands for, so as to judge each."""
+        is_box, is_done = action >= first_box_action(self.rules), False
+        while not is_done:
+            assert self.decision
+            kind, dice = self.decision.kind, self.view.dice
+            move = self._answer(action_answer(self.decision, np.array([action])))
+            is_done = move != NO_BOX if kind == "announce" else is_box == (kind == "box")
+        if kind == "box" or (kind == "hold" and hands_of(self.rules.dice).holds[move] != dice):
+            self.held = () if is_box else hands_of(self.rules.dice).holds[move]
+            self.awaits_roll = not self.is_over and self._own_dice[self.player]
+
+    def _answer(self, answer: Answer) -> int:
         assert self.decision
-        dice, hands = self.view.dice, hands_of(self.rules.dice)
-        if self.decision.kind == "box" or not self.view.rolls_left:
-            raise InputError("No roll is left, so the dice must go in a box.")
-        if Counter(hold) - Counter(dice):
-            raise InputError(f"You cannot hold {faces(hold)}: the dice are {faces(dice)}.")
-        if self.decision.kind == "announce":
-            self._announce("")
-        self._answer(hands.kept_dice(self.decision.positions.hand, np.array([hands.number[hold]])))
-        if hold != dice:
-            self.held, self.awaits_roll = hold, self._own_dice[self.seat]
-
-    def _announce(self, box: str) -> None:
-        allowed = ", ".join(map(self.rules.label, self.announceable))
-        if not allowed:
-            raise InputError("No box can be announced now. That is done after a turn's first roll.")
-        if box not in self.announceable and (box or self.must_announce):
-            verb = "must" if self.must_announce else "can only"
-            raise InputError(f"You {verb} announce one of these: {allowed}.")
-        self._answer(np.array([self.rules.boxes.index(box) if box else NO_BOX]))
-
-    def _announce_if_needed(self, box: str) -> None:
-        self._announce(box if box in self.announceable else "")
-
-    def _score(self, box: str) -> None:
-        assert self.decision
-        view, label = self.view, self.rules.label
-        if box not in view.open:
-            raise InputError(f"{label(box)} is filled already.")
-        grid, is_undecided = self.rules.grid, self.decision.kind == "announce"
-        if (
-            grid
-            and grid.announces[self.rules.boxes.index(box)]
-            and not (is_undecided or view.announced)
-        ):
-            raise InputError(f"{label(box)} had to be announced after the first roll.")
-        if box not in view.options:
-            raise InputError(f"The rules now allow only {', '.join(map(label, view.options))}.")
-        if self.decision.kind == "announce":
-            self._announce_if_needed(box)
-        if self.decision.kind == "hold":  # to the engine, stopping early is holding every die
-            self._hold(view.dice)
-        self._answer(np.array([self.rules.boxes.index(box)]))
-        self.held, self.awaits_roll = (), bool(self.decision and self._own_dice[self.seat])
-
-    def _answer(self, answer: Answer) -> None:
-        assert self.decision
-        moves = self._batch.answer(self.decision, answer)
+        moves = self._boards.answer(self.decision, answer)
         played = played_move(self.decision, moves, self.values)
         self.played.append(replace(played, event=len(self.seats)))
         self.answered.append(self.decision)
         self.numbers.append(moves)
-        self.decision = self._next_decision()
+        self._look_ahead()
+        return int(moves[0])
 
-    def _next_decision(self) -> Decision | None:
-        """The engine's next decision, but no announcement if there is no box to announce."""
-        asked = self._batch.decision()
+    def _look_ahead(self) -> None:
+        """Find the next `decision`, which is no announcement if there is no box to announce."""
+        asked = self._boards.decision()
         if asked and asked.kind == "announce" and not announcers(self.rules, asked.positions)[0][0]:
-            self._batch.answer(asked, np.array([NO_BOX]))
-            return self._batch.decision()
-        return asked
+            self._boards.answer(asked, np.array([NO_BOX]))
+            asked = self._boards.decision()
+        self.decision, self.cards, self._view = asked, self._boards.cards(), None
