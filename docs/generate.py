@@ -63,6 +63,7 @@ TOPICS = {
     "Leagues": "league League",
     "Judging a bot": "check CheckReport evaluate Evaluation exact Distribution compare Comparison",
     "Improving a bot": "review Review replay Replay Replays tune Tuning moves MoveFile",
+    "Logs of scores": "ScoreReview PlayerScores",
     "Guides": "guide Guide load_sheet CheatSheet",
     "Charts": "write_report plot_*",
     "Machine learning": "PolicyStrategy observe_moves aec_env sb3_vec_env",

@@ -11,6 +11,7 @@ from .analysis.replay import Replay as Replay, Replays as Replays, replay as rep
 from .analysis.review.losses import review as review
 from .analysis.review.result import Review as Review
 from .analysis.rollouts import Rollout as Rollout, rollouts as rollouts
+from .analysis.scores.standings import PlayerScores as PlayerScores, ScoreReview as ScoreReview
 from .analysis.tune.tuning import Tuning as Tuning, tune as tune
 from .bots.errors import StrategyError as StrategyError
 from .bots.game import Game as Game
@@ -56,6 +57,7 @@ from .report.card_charts import (
     plot_scratches as plot_scratches,
     plot_upper_totals as plot_upper_totals,
 )
+from .report.family_chart import plot_scores as plot_scores
 from .report.pages import write_feedback as write_feedback, write_report as write_report
 from .report.pair_charts import (
     plot_differences as plot_differences,

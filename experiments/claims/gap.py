@@ -1,7 +1,7 @@
 """Is the distance from greedy to optimal almost all the bonus and the choice of boxes?"""
 
 from experiments.findings import save, section, table, verdict
-from yatzy_sim import BatchStrategy, Bools, Ints, Views, load_rules, review, tournament
+from yatzy_sim import BatchStrategy, Bools, Ints, Review, Views, load_rules, review, tournament
 from yatzy_sim.strategies import Greedy, Optimal
 
 GAMES = 200_000
@@ -36,6 +36,7 @@ def findings() -> str:
     gains = means.sub(means["greedy"], axis="index")
     gap = gains["optimal"]["total"]
     losses = review("greedy", games=GAMES)
+    assert isinstance(losses, Review)
 
     by_box = [
         [

@@ -52,7 +52,8 @@ class Site:
         bots = {bot.name: bot for bot in enter_all(bots)}
         cards = {one.name: one for one in map(load_rules, rules)}
         self.games = stored_games.StoredGames(Path("games").absolute(), bots)
-        self.client = page_client(Offer(cards, bots, [], **settings), self.games)
+        self.offer = Offer(cards, bots, [], **settings)
+        self.client = page_client(self.offer, self.games)
 
     def start(self, *seats, rules="yacht", own_dice=False):
         answer = self.client.post(

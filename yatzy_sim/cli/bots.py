@@ -95,7 +95,7 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 
 
 @command("review", "my_bot.py --games 10k")
-@click.argument("strategy", metavar="BOT|GAME_FILE|FOLDER")
+@click.argument("strategy", metavar="BOT|GAME_FILE|FOLDER|SCORES.csv")
 @click.argument("others", nargs=-1, metavar="[GAME_FILE|FOLDER]...")
 @click.option("--player", metavar="NAME", help="Whose moves to review in game files.")
 @options.against
@@ -118,7 +118,10 @@ def replay_command(strategies: tuple[str, ...], as_json: bool, **settings: Any) 
 def review_command(
     strategy: str, others: tuple[str, ...], out: str | None, as_json: bool, **settings: Any
 ) -> None:
-    """Find out where a bot or a person loses points, or gives away the win."""
+    """Find out where a bot or a person loses points, or gives away the win.
+
+    For a log of scores that has no dice, it compares the players.
+    """
     with output_folder(out, "review") as folder:
         check_not_a_file(folder)
         result = yatzy_sim.review([strategy, *others], **settings)
@@ -126,9 +129,12 @@ def review_command(
 
         from yatzy_sim.report.style import save_chart
 
-        chart = save_chart(yatzy_sim.plot_review(result), folder, "review")
-        log.info(f"\nThe chart is {chart.png}")
-    if result.interrupted:
+        if isinstance(result, yatzy_sim.Review):
+            figure = yatzy_sim.plot_review(result)
+        else:
+            figure = yatzy_sim.plot_scores(result)
+        log.info(f"\nThe chart is {save_chart(figure, folder, 'review').png}")
+    if isinstance(result, yatzy_sim.Review) and result.interrupted:
         raise KeyboardInterrupt
 
 

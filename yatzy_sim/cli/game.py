@@ -219,19 +219,22 @@ def guide_command(out: str | None, as_json: bool, **settings: Any) -> None:
 @click.option("--save", metavar="FILE", help="Save the game in a new file, for `replay`.")
 @click.option("--web", is_flag=True, help="Play on a page in your browser.")
 @click.option("--port", metavar="N", help=f"For --web. 0 picks a free port.  [default: {_PORT}]")
+@click.option("--share", is_flag=True, help="With --web, let phones on your network join.")
 @click.option("--no-browser", is_flag=True, help="With --web, only print the address.")
 @options.rules
 @click.option("--seed", metavar="N", help="Use the dice of this seed's game 0.  [default: random]")
 @options.plugins
-def play_command(web: bool, port: str | None, no_browser: bool, **settings: Any) -> None:
+def play_command(
+    web: bool, port: str | None, no_browser: bool, share: bool, **settings: Any
+) -> None:
     """Play in the terminal or a browser, with friends or bots."""
     if web:
         number = _PORT if port is None else whole_number(port, "The port", 0, 65_535)
         from yatzy_sim.play.web import serve
 
-        serve(_offer(**settings), number, opens_browser=not no_browser)
-    if port is not None or no_browser:
-        raise InputError("--port and --no-browser need --web.")
+        serve(_offer(**settings), number, opens_browser=not no_browser, shares=share)
+    if port is not None or no_browser or share:
+        raise InputError("--port, --share and --no-browser need --web.")
     if settings["save"] is not None:
         check_unused(settings["save"], "--save")
     from yatzy_sim.play.session import Session

@@ -97,16 +97,18 @@ class Record:
         except InputError as error:
             raise DamagedGameError(f"The stored game is damaged. {error}") from None
 
-    def rules_line(self, folder: Path | None) -> str:
+    def rules_line(self, folder: Path | None, names_files: bool = True) -> str:
         """How a game file in `folder`, or with None anywhere, names the game's rules.
 
-        The rules are written out in full if their source does not give them from there.
+        The rules are written out in full if their source does not give them from there, or is a
+        file and may not be named.
         """
         source = self.rules_source
         if folder and Path(source).is_absolute():
             source = relative_path(folder, Path(source))
         with suppress(InputError):
-            if rules_beside(Path(folder or "/", "game.txt"), source) == self.rules():
+            may_name = names_files or source in built_in_names()
+            if may_name and rules_beside(Path(folder or "/", "game.txt"), source) == self.rules():
                 return source
         return json.dumps(self.rules_content, ensure_ascii=False, separators=(",", ":"))
 

@@ -211,6 +211,17 @@ class Rules:
         return frozen(np.tile(self.scoring.points, len(self._every_column)))
 
     @lazy
+    def possible_points(self) -> list[list[int]]:
+        """[box]: the points that it can hold, lowest first. Only a Yatzy can be a joker."""
+        plain, jokers = (
+            self.variant_points[::2],
+            self.variant_points[1::2, self.scoring.own_box >= 0],
+        )
+        return [
+            np.union1d(plain[..., box], jokers[..., box]).tolist() for box in range(len(self.boxes))
+        ]
+
+    @lazy
     def float_points(self) -> Floats:
         """`scoring.points` as float32, for vector code."""
         return frozen(self.scoring.points.astype(np.float32))

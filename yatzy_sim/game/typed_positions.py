@@ -154,7 +154,7 @@ def read_card(rules: Rules, card: CardLike, *, is_to_move: bool = True) -> Cards
             raise InputError(unknown("box", name, [*map(rules.label, rules.boxes), *sorted(keys)]))
         if box in written:
             raise InputError(f"{_label(rules, box)} is given twice on the card.")
-        if points not in (possible := _possible_points(rules, box)):
+        if points not in (possible := rules.possible_points[box]):
             raise InputError(
                 f"{_label(rules, box)}={points} is impossible: "
                 f"that box can hold {', '.join(map(str, possible))}."
@@ -243,7 +243,7 @@ def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> di
         )
 
     def choices(boxes: list[int]) -> list[Sequence[int]]:
-        return [[known[box]] if box in known else _possible_points(rules, box) for box in boxes]
+        return [[known[box]] if box in known else rules.possible_points[box] for box in boxes]
 
     upper_ways, lower_ways = _ways_to_add(choices(uppers)), _ways_to_add(choices(lowers))
     if _UPPER in facts and facts[_UPPER] not in upper_ways:
@@ -288,10 +288,6 @@ def _ways_to_add(choices: list[Sequence[int]]) -> dict[int, tuple[int, ...]]:
     for numbers in choices:
         ways = {total + one: (*way, one) for total, way in ways.items() for one in numbers}
     return ways
-
-
-def _possible_points(rules: Rules, box: int) -> list[int]:
-    return sorted({*rules.variant_points[:, :, box].ravel().tolist()})
 
 
 def _possible_extras(rules: Rules, written: dict[int, int], turns: int) -> range:

@@ -49,6 +49,7 @@ class Offer:
     own_dice: bool = False
     seed: int | None = None
     file: Path | None = None
+    is_shared: bool = False  # with phones
 
     def record(self, rules: str, seats: Sequence[Seat], own_dice: bool) -> Record:
         """A new game. Names are only looked up, so that a request can never load a file."""
@@ -168,9 +169,9 @@ class Session:
         )
         return Summary(self.rules.name, turn, totals, costs if game.values else None)
 
-    def text(self, folder: Path | None = None) -> str:
+    def text(self, folder: Path | None = None, *, names_files: bool = True) -> str:
         """The game as a game file. With `folder`, a rules file's path is relative to it."""
-        return game_text(self.game, self.record.names, self.record.rules_line(folder))
+        return game_text(self.game, self.record.names, self.record.rules_line(folder, names_files))
 
     def save(self) -> None:
         """Write the game file, if one is wanted, and keep a best score that has been earned."""

@@ -6,7 +6,8 @@ import secrets
 import socket
 import threading
 import webbrowser
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import Literal, NoReturn, TypeVar
 
@@ -14,15 +15,16 @@ import click
 import msgspec
 from filelock import FileLock
 from flask import Blueprint, Flask, Response, abort, request
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 from werkzeug.exceptions import HTTPException
 
 from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.coach.game_record import DamagedGameError, Seat
 from yatzy_sim.coach.judged_game import Event
 from yatzy_sim.lineup.registry import Registry
-from yatzy_sim.play.session import Offer
-from yatzy_sim.play.web_facts import game_facts, hint_facts, lobby_facts
+from yatzy_sim.play.session import Offer, Session
+from yatzy_sim.play.sharing import VisitorsGames, invitation, local_addresses
+from yatzy_sim.play.web_facts import Facts, game_facts, hint_facts, lobby_facts
 from yatzy_sim.play.web_learning import Guides, practice_facts, progress_facts
 from yatzy_sim.play.web_store import NoSuchGameError, StoredGames
 from yatzy_sim.support.errors import InputError
@@ -47,33 +49,46 @@ _FILE_TYPES = {
 
 _Body = TypeVar("_Body")
 
+_GUIDES = Guides()
 
-def serve(offer: Offer, port: int, *, opens_browser: bool) -> NoReturn:
-    """Serve the page until the process is stopped."""
+
+def serve(offer: Offer, port: int, *, opens_browser: bool, shares: bool = False) -> NoReturn:
+    """Serve the page until the process is stopped. With `shares`, also to the local network."""
     shipped = (found for found in Registry().shipped() if found.is_built_in)
     built_in = [one for one in shipped if one.values.keys() == one.description.parameters.keys()]
     others = {bot.name: bot for bot in built_in if bot.name not in offer.bots}
-    offer = replace(offer, bots={**offer.bots, **others})
-    with (
-        _listen(port) as listener,
-        closing(StoredGames(data_folder() / "games", offer.bots)) as games,
-    ):
+    offer = replace(offer, bots={**offer.bots, **others}, is_shared=shares)
+    networks = local_addresses() if shares else {}
+    with ExitStack() as exits:
+        listener = exits.enter_context(_listen(_LOOPBACK, port))
         port, secret = listener.getsockname()[1], _page_secret()
+        shared = [exits.enter_context(_listen(address, port)) for address in networks]
+        games = exits.enter_context(closing(StoredGames(data_folder() / "games", offer.bots)))
         ticket = secrets.token_urlsafe() if opens_browser else None
-        server = create_server(
-            make_app(offer, games, port, secret, ticket),
-            sockets=[listener],
-            max_request_body_size=MAX_REQUEST_BYTES,
-            max_request_header_size=4 * MAX_REQUEST_BYTES,  # other sites on localhost set cookies
-            threads=8,
-        )
+        server = _server(make_app(offer, games, port, secret, ticket), [listener])
         click.echo(f"http://{_LOOPBACK}:{port}/{secret}/")
-        log.info("The game is at that address until you press Ctrl-C. Every move is kept.")
+        if shared:  # visitors get a server and a secret of their own, which lasts as long as this
+            secret = secrets.token_hex(16)
+            app = make_app(offer, VisitorsGames(games), port, secret, addresses=list(networks))
+            threading.Thread(target=_server(app, shared).run, daemon=True).start()
+            for address, interface in networks.items():
+                click.echo(invitation(f"http://{address}:{port}/{secret}/", interface))
+        log.info("The game is there until you press Ctrl-C. Every move is kept.")
         if ticket:  # on a thread, since a browser in the terminal does not return
             address = f"http://{_LOOPBACK}:{port}/{ticket}"
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()
     raise KeyboardInterrupt  # waitress returns only because it has caught one
+
+
+def _server(app: Flask, listeners: list[socket.socket]) -> MultiSocketServer | BaseWSGIServer:
+    return create_server(
+        app,
+        sockets=listeners,
+        max_request_body_size=MAX_REQUEST_BYTES,
+        max_request_header_size=4 * MAX_REQUEST_BYTES,  # other sites on localhost set cookies
+        threads=8,
+    )
 
 
 def _page_secret() -> str:
@@ -86,9 +101,9 @@ def _page_secret() -> str:
         return file.read_text("ascii").strip()
 
 
-def _listen(port: int) -> socket.socket:
+def _listen(address: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((_LOOPBACK, port))
+        return socket.create_server((address, port))
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]  # Python adds the address in brackets
         raise InputError(
@@ -112,7 +127,12 @@ class _Change:
 
 
 def make_app(
-    offer: Offer, games: StoredGames, port: int, secret: str, ticket: str | None = None
+    offer: Offer,
+    games: StoredGames | VisitorsGames,
+    port: int,
+    secret: str,
+    ticket: str | None = None,
+    addresses: Sequence[str] = (_LOOPBACK, "localhost"),
 ) -> Flask:
     """The server's routes, which all lie under /`secret`/.
 
@@ -123,9 +143,12 @@ def make_app(
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__, static_folder="page", static_url_path=f"/{secret}/page")
     routes = Blueprint("routes", __name__, url_prefix=f"/{secret}")
-    guides = Guides()
-    _guard(app, port, secret, ticket)
-    _explain_errors(app)
+    is_host = isinstance(games, StoredGames)
+    _guard(app, {f"{name}:{port}".removesuffix(":80") for name in addresses}, secret, ticket)
+    _explain_errors(app, is_host)
+
+    def facts_of(session: Session) -> Facts:
+        return game_facts(session) | {"is_shared": offer.is_shared}
 
     @routes.get("/")
     def page() -> Response:
@@ -133,7 +156,7 @@ def make_app(
 
     @routes.get("/lobby")
     def lobby() -> Response:
-        return _json(lobby_facts(offer, games.listing()))
+        return _json(lobby_facts(offer, games.listing()) | {"is_host": is_host})
 
     @routes.post("/games")
     def start() -> Response:
@@ -143,7 +166,12 @@ def make_app(
     @routes.get("/games/<key>")
     def show(key: str) -> Response:
         with games.open(key) as session:
-            return _json(game_facts(session))
+            return _json(facts_of(session))
+
+    @routes.get("/games/<key>/version")
+    def version(key: str) -> Response:
+        """This takes no lock, so a phone can ask while a bot thinks."""
+        return _json({"version": games.record(key).version})
 
     @routes.post("/games/<key>")
     def change(key: str) -> Response:
@@ -165,7 +193,8 @@ def make_app(
                 case _:
                     raise InputError("The request has no event.")
             games.store(key, session)  # first, so that the answer has any new best score
-            return _json(game_facts(session) | hints | {"warning": session.save_failure})
+            warning = session.save_failure if is_host else ""
+            return _json(facts_of(session) | hints | {"warning": warning})
 
     @routes.delete("/games/<key>")
     def delete(key: str) -> Response:
@@ -175,7 +204,7 @@ def make_app(
     @routes.get("/games/<key>/game.txt")
     def game_file(key: str) -> Response:
         with games.open(key) as session:
-            return Response(session.text(), mimetype="text/plain")
+            return Response(session.text(names_files=is_host), mimetype="text/plain")
 
     @routes.get("/progress")
     def progress() -> Response:
@@ -194,7 +223,7 @@ def make_app(
         """The guide for a game's rule set, or for a rule set that is offered."""
         key, name = request.args.get("game"), request.args.get("rules", "")
         rules = games.record(key).rules() if key else offer.rule_sets.get(name) or abort(404)
-        if not (page := guides.page(rules)):
+        if not (page := _GUIDES.page(rules)):
             return app.send_static_file("writing.html")
         policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
         return Response(page.read_bytes(), headers={"Content-Security-Policy": policy})
@@ -203,9 +232,8 @@ def make_app(
     return app
 
 
-def _guard(app: Flask, port: int, secret: str, ticket: str | None) -> None:
+def _guard(app: Flask, hosts: set[str], secret: str, ticket: str | None) -> None:
     tickets = {ticket: secret}
-    hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     @app.before_request
     def refuse_strangers() -> Response | None:
@@ -227,14 +255,15 @@ def _guard(app: Flask, port: int, secret: str, ticket: str | None) -> None:
         return response
 
 
-def _explain_errors(app: Flask) -> None:
+def _explain_errors(app: Flask, is_host: bool) -> None:
     @app.errorhandler(HTTPException)
     def refusal(error: HTTPException) -> tuple[Response, int]:
         return _json({"error": error.description}), error.code or 500
 
     @app.errorhandler(InputError)
     def bad_input(error: InputError) -> tuple[Response, int]:
-        return _json({"error": str(error)}), 404 if isinstance(error, NoSuchGameError) else 400
+        words = str(error) if is_host else str(error).partition("\n")[0]  # the rest may be code
+        return _json({"error": words}), 404 if isinstance(error, NoSuchGameError) else 400
 
     @app.errorhandler(DamagedGameError)
     def damaged_game(error: DamagedGameError) -> tuple[Response, int]:
@@ -248,6 +277,9 @@ def _explain_errors(app: Flask) -> None:
     def failed_bot(error: StrategyError) -> tuple[Response, int]:
         advice = "The page waits no longer, but `play` in the terminal does."
         words = str(error).replace("If it needs longer, raise --timeout.", advice)
+        if not is_host:  # the message quotes the bot's code
+            log.warning(words)
+            words = "A bot has failed. The host's terminal says why."
         return _json({"error": words}), 502
 
 

@@ -41,6 +41,7 @@ def lobby_facts(offer: Offer, listing: Sequence[Listed]) -> Facts:
         ],
         "seats": offer.seats,
         "own_dice": offer.own_dice,
+        "is_shared": offer.is_shared,
         "max_players": MAX_PLAYERS,
         "max_name": MAX_NAME,
         "games": list(map(_listed, listing)),

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +20,8 @@ from yatzy_sim.support.stored_json import write_json
 
 MAX_GAMES = 100
 BOT_SECONDS = 30.0  # for one move
+
+NO_SUCH_GAME = "That game is not here. It may have been deleted."
 
 _IDLE_SESSIONS = 3  # are kept, so that their bots stay loaded
 
@@ -47,11 +49,16 @@ class StoredGames:
         self._folder, self._bots = folder, bots
         self._idle: dict[str, Session] = {}  # the least recently used first
         self._idle_lock = threading.Lock()
+        self.in_play: set[str] = (
+            set()
+        )  # the games that this server has started, or opened unfinished
 
-    def listing(self) -> list[Listed]:
-        """Every game, the newest first."""
+    def listing(self, keys: Container[str] | None = None) -> list[Listed]:
+        """Every game, or those with these keys, the newest first."""
         found = []
         for key, file in self._files().items():
+            if keys is not None and key not in keys:
+                continue
             with suppress(OSError):  # it may have been deleted just now
                 date = file.stat().st_mtime
                 try:
@@ -65,7 +72,7 @@ class StoredGames:
 
     def record(self, key: str) -> Record:
         if not (file := self._files().get(key)):
-            raise NoSuchGameError("That game is not here. It may have been deleted.")
+            raise NoSuchGameError(NO_SUCH_GAME)
         return Record.read(file)
 
     def add(self, record: Record) -> str:
@@ -76,6 +83,7 @@ class StoredGames:
         session.start_bots()
         self.store(key, session)
         self._put_aside(key, session)
+        self.in_play.add(key)
         return key
 
     @contextmanager
@@ -90,6 +98,8 @@ class StoredGames:
                 if session:
                     session.close()
                 session = Session(record, self._bots, BOT_SECONDS)
+            if not session.game.is_over:
+                self.in_play.add(key)
             try:
                 yield session
             except Exception:

@@ -20,6 +20,7 @@ from yatzy_sim.report.style import (
     INK,
     LETTER,
     MIN_FONT_SIZE,
+    Look,
     chart_width,
     em,
     is_narrow,
@@ -29,6 +30,7 @@ from yatzy_sim.report.style import (
 )
 from yatzy_sim.runs.measure import Measure
 from yatzy_sim.support.arrays import Floats, Ints
+from yatzy_sim.support.text_tables import interval
 
 Bounds = tuple[Floats, Floats]  # the low and high ends of intervals
 
@@ -90,6 +92,13 @@ def note_row(ax: Axes, position: float, *parts: str, **font: Any) -> None:
         label=ROW_NOTE,
         **font,
     )
+
+
+def draw_mean(ax: Axes, row: int, mean: float, ci95: float | None, look: Look) -> None:
+    """Draw a mean with its error bar, and write both to the right of the axes."""
+    style: dict[str, Any] = {"color": look.colour, "marker": look.marker}
+    ax.errorbar(mean, row, xerr=ci95, ms=em(0.8), lw=em(0.2), **style)
+    note_row(ax, row, *split_interval(interval(mean, ci95)), weight="bold")
 
 
 def split_interval(text: str) -> list[str]:

@@ -78,9 +78,7 @@ def plot_means(
         for row, bot in enumerate(bots):
             mean, ci95 = bot.figures.sharpest_mean
             assert mean is not None
-            colour, marker, _ = bot.look
-            ax.errorbar(mean, row, xerr=ci95, color=colour, marker=marker, ms=em(0.8), lw=em(0.2))
-            canvas.note_row(ax, row, *canvas.split_interval(interval(mean, ci95)), weight="bold")
+            canvas.draw_mean(ax, row, mean, ci95, bot.look)
         if best is not None:
             canvas.mark_value(ax, best, f"optimum {best:.2f}")
         canvas.name_rows(ax, [bot.name for bot in bots], range(len(bots)))

@@ -170,17 +170,17 @@ def data_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
-def read_text(path: Path) -> str:
-    """Read a small text file that a user wrote, in any of the common encodings."""
+def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+    """Read a text file that a user wrote, in any of the common encodings."""
     from charset_normalizer import from_bytes  # slow to import, and built-in rules do not need it
 
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is too large: the limit is {most_bytes:,} bytes.")
     # These options turn off guessing from the content, which misreads a euro sign or a BOM.
     readings = from_bytes(
         data,

@@ -1,11 +1,12 @@
 """`review`: playing a bot's games, or reading a person's, and adding up what each move loses."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -66,6 +67,10 @@ from yatzy_sim.workers.jobs import Chunk, Chunking, Work, Workers
 from yatzy_sim.workers.repeatability import note_solitaire, start_checker, warn_about_bot
 from yatzy_sim.workers.scoring import Handicaps, score_games
 
+if TYPE_CHECKING:
+    from yatzy_sim.analysis.scores.standings import ScoreReview
+
+_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _SAMPLE_GAMES = 3_000  # the first games, which show when habits happen and which rules would help
 _WORTHWHILE = 0.004  # the part of the optimum that a rule must gain, about a point
 _NOTE = "That takes all later play to be perfect, and leaves out what the opponents give back."
@@ -87,14 +92,14 @@ def review(
     top: int = HABITS_SHOWN,
     player: str | None = None,
     examples: int = 1,
-) -> Review:
+) -> "Review | ScoreReview":
     """Play a bot, and evaluate each of its moves against the best one. Or review a person's games.
 
     Ctrl-C ends the play, and the games so far are reviewed.
 
     Args:
         strategy: A bot, as a name or file as on the command line, a class or an instance. Or a game
-            file, a folder of them, or a list of those.
+            file, a folder of them, or a list of those. Or a log of scores, as a CSV file.
         games: How many games to play. By default 100,000, or 10,000 with learned values.
         player: Whose moves to review in game files. By default, the person with the most games.
         top: How many habits the result prints. Its `worst` always has them all.
@@ -102,6 +107,7 @@ def review(
 
     Returns:
         Its losses, by kind of decision, turn, box and habit, and rules that would lose less.
+        For a log of scores, a `ScoreReview`.
 
     Raises:
         InputError: An argument is wrong, or the rules need `learn` or `solve` first.
@@ -123,6 +129,12 @@ def review(
     examples = whole_number(examples, "The number of examples", 1, MOST_EXAMPLES)
     check_type(player, str | None, "player", "a name")
     given: list[Any] = [*strategy] if isinstance(strategy, list | tuple) else [strategy]
+    if logs := [Path(one) for one in given if _is_log(one)]:
+        from yatzy_sim.analysis.scores.standings import review_scores
+
+        if len(given) > 1 or player is not None or labelled(against):
+            raise InputError("Review one log of scores alone, without --player or --against.")
+        return review_scores(logs[0], rules)
     if given and all(_holds_games(one, plugins) for one in given):
         if labelled(against):
             raise InputError("--against is for a bot. A game file has its own opponents.")
@@ -213,6 +225,13 @@ def _tell_if_slow(most_games: int, seconds_a_game: float) -> None:
             f"The review will take up to about {duration_text(seconds)}. "
             "Ctrl-C reviews the games so far."
         )
+
+
+def _is_log(given: object) -> bool:
+    """True for the path of a spreadsheet, but not for a bot that has one as a parameter."""
+    path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    is_path = os.path.isfile(path) or not re.search("=|^exec:", path)  # noqa: PTH113
+    return is_path and path.lower().endswith(_SPREADSHEETS)
 
 
 def _holds_games(given: object, plugins: Folders) -> bool:

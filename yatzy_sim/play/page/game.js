@@ -66,10 +66,14 @@ export class Game extends Screen {
     await this.#request();
   }
 
-  /** Show what another tab has done meanwhile. */
+  /** Show what another tab or a phone has done meanwhile. */
   async catchUp() {
-    const facts = await this.ask(this.path).catch(() => null);
-    if (facts?.version > this.facts?.version && !this.#busy) await this.load();
+    const facts = await this.ask(`${this.path}/version`).catch(() => null);
+    if (facts?.version > this.facts?.version && !this.#busy && !this.hasLeft) await this.load();
+  }
+
+  follow() {
+    return this.catchUp();
   }
 
   toggle(place) {
@@ -237,8 +241,8 @@ export class Game extends Screen {
     }
     if (error.status === 409) {
       await this.load();
-      // A move that is repeated may have arrived the first time, which is no problem.
-      if (!isRepeat && !this.isStuck) complain(error.message);
+      // A repeated move may have arrived the first time, and any phone may let the bots move.
+      if (!isRepeat && !this.isStuck && wish.action !== "bots") complain(error.message);
       return;
     }
     if (error.status)

@@ -8,6 +8,8 @@ const SETTING_UP =
   "Setting the table. The first game under new rules solves perfect play, which can take a minute.";
 
 export class Lobby extends Screen {
+  #isStarting = false;
+
   async load() {
     try {
       this.#accept(await this.ask("lobby", { wait: "Reading your games…" }));
@@ -25,6 +27,11 @@ export class Lobby extends Screen {
     return isOtherOffer;
   }
 
+  /** Show the games that others start, but not while a name is typed or a menu is open. */
+  async follow() {
+    if (!document.activeElement.matches("input, select") && !this.#isStarting) await this.catchUp();
+  }
+
   #accept(facts) {
     if (this.hasLeft) return;
     const kept = recall("lobby");
@@ -35,10 +42,11 @@ export class Lobby extends Screen {
   }
 
   #draw() {
+    this.#isStarting = false;
     const title = make("h1", {}, make("img", { src: "page/icon.svg", alt: "" }), "Yatzy");
-    show(
-      make("div.lobby", {}, title, this.#newGame(), this.facts.games.length > 0 && this.#kept()),
-    );
+    const panels = [this.#newGame(), this.facts.games.length > 0 && this.#kept()];
+    // A visitor has most likely come to join a game.
+    show(make("div.lobby", {}, title, this.facts.is_host ? panels : panels.reverse()));
   }
 
   /** Who takes a seat. The bot that was chosen is kept, but may not be able to play these rules. */
@@ -129,7 +137,7 @@ export class Lobby extends Screen {
 
   async #start(event) {
     event.preventDefault();
-    event.target.querySelector(".primary").disabled = true;
+    event.target.querySelector(".primary").disabled = this.#isStarting = true;
     if (await this.catchUp())
       return complain("The server has been started with other settings. Check them, and start.");
     try {
@@ -150,7 +158,7 @@ export class Lobby extends Screen {
     return make(
       "section.panel",
       {},
-      make("div.title", {}, make("h2", {}, "Your games"), progress),
+      make("div.title", {}, make("h2", {}, this.facts.is_host ? "Your games" : "Join a game"), progress),
       make(
         "ul.kept",
         {},
@@ -188,7 +196,7 @@ export class Lobby extends Screen {
         // During a game, the cost would tell a player whether the last move was right.
         !round && lost.length > 0 && make("span.muted", {}, `Decisions cost ${lost.join(", ")}`),
       ),
-      make("button.quiet", { "aria-label": question, onclick }, "✕"),
+      this.facts.is_host && make("button.quiet", { "aria-label": question, onclick }, "✕"),
     );
   }
 }

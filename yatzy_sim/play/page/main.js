@@ -13,6 +13,8 @@ const SCREENS = new Map([
   ["practice", Practice],
 ]);
 
+const FOLLOW_MS = 500;
+
 let screen = null;
 
 async function route() {
@@ -26,8 +28,15 @@ async function route() {
   scrollTo(0, 0);
 }
 
+/** With phones at the table, keep showing what the others do. */
+async function follow() {
+  if (screen?.facts?.is_shared && !document.hidden) await screen.follow?.();
+  setTimeout(follow, FOLLOW_MS);
+}
+
 addEventListener("hashchange", route);
 addEventListener("focus", () => screen.catchUp?.());
+follow();
 addEventListener("resize", () => screen.hasChart && screen.draw());
 addEventListener("keydown", (event) => {
   // A key that is held down must not make move after move.
