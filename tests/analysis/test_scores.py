@@ -59,6 +59,8 @@ def by_box(text):
         CARDS,
         CARDS.replace(",0,", ",-,"),
         by_box(CARDS),
+        by_box(CARDS).replace("box", "Kategori"),
+        "Anna,Erik,Sieger\n3.6E+01,\N{FULLWIDTH DIGIT THREE}5,Anna\n11.00,30,Erik\n",
         ",Anna,Erik\nTwos,4,2\nFives,10,5\nTotal,14,7\nPair,12,8\nYatzy,x,20\nTotal,36,35\n"
         "Twos,-,6\nFives,5,10\nPair,6,4\nYatzy,0,0\n",
     ],

@@ -236,7 +236,7 @@ def _completed(rules: Rules, known: dict[int, int], facts: dict[str, Any]) -> di
     if rules.bonus_points and uppers and has_open_upper and _UPPER not in facts:
         raise InputError(f"Add the points in the upper boxes to the card, as in {_EXAMPLE}")
     if unfilled and _extra_box(rules) in set(filled) - known.keys():
-        name, best = rules.yatzy_box, _possible_points(rules, _extra_box(rules))[-1]
+        name, best = rules.yatzy_box, rules.possible_points[_extra_box(rules)][-1]
         raise InputError(
             f"A further Yatzy earns extra points only if {name} has scored. "
             f"Add what that box holds to the card, as in {name}={best} or {name}=0."

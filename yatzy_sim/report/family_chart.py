@@ -28,6 +28,7 @@ def plot_scores(review: ScoreReview, *, title: str | None = None, caption: bool 
     players = played[:_PLAYERS_DRAWN]
     with_boxes = [player for player in players if player.by_box]
     notes = [f"{review.setting}.", "Markers are means. Error bars and ± are 95% intervals."]
+    notes += ["With few games, the figure for a box varies widely."] * bool(with_boxes)
     if len(played) > len(players):
         notes[0] += f" These are the best {len(players)} of {len(played)} players."
     with house_style():

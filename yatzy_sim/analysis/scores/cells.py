@@ -10,6 +10,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,9 +23,8 @@ MAX_BYTES, MAX_CELLS = 50_000_000, 60_000_000
 EMPTY = 0  # the code of an empty cell
 
 _DASH = re.compile(r"[-\N{HYPHEN}-\N{HORIZONTAL BAR}\N{MINUS SIGN}]+|[xX/]")
-_WHOLE = re.compile(
-    r"[-+]?(\d{1,3}([.,'\N{RIGHT SINGLE QUOTATION MARK} ]\d{3})+|\d{1,15})", re.ASCII
-)
+_GROUPED = re.compile(r"[-+]?\d{1,3}([.,'\N{RIGHT SINGLE QUOTATION MARK} ]\d{3})+", re.ASCII)
+_DECIMAL = re.compile(r"[-+]?\d{1,15}([.,]\d*)?([eE][-+]?\d\d?)?", re.ASCII)
 
 
 class Cells(NamedTuple):
@@ -60,7 +60,9 @@ def read_cells(path: Path) -> Cells:
     if len(widths) * (width := max(widths, default=0)) > MAX_CELLS:
         raise InputError(f"{path} is too large: the limit is {MAX_CELLS:,} cells.")
     tidy: dict[str, int] = defaultdict(count(1).__next__, {"": EMPTY})
-    tidy_codes = np.array([tidy[" ".join(one.split())] for one in known], np.int32)
+    tidy_codes = np.array(
+        [tidy[" ".join(normalize("NFKC", one).split())] for one in known], np.int32
+    )
     codes = np.full((len(widths), width), EMPTY, np.int32)
     codes[np.arange(width) < np.array(widths)[:, None]] = tidy_codes[np.array(flat, np.int32)]
     is_dash = np.array([bool(_DASH.fullmatch(one)) for one in tidy])
@@ -70,6 +72,7 @@ def read_cells(path: Path) -> Cells:
 def _number(text: str) -> float:
     """A whole number as any country writes it, such as 1.134 or 231,0. Anything else is NaN."""
     text = text.replace("\N{MINUS SIGN}", "-")
-    if not _WHOLE.fullmatch(text) and not _WHOLE.fullmatch(text := re.sub(r"[.,]0+$", "", text)):
-        return math.nan
-    return float(re.sub(r"[^-\d]", "", text))
+    if _GROUPED.fullmatch(text):
+        return float(re.sub(r"[^-\d]", "", text))
+    number = float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else math.nan
+    return number if number.is_integer() else math.nan

@@ -40,7 +40,7 @@ _WORDS = {
     "bonus": "bonus upper_bonus",
     "extra Yatzys": "extra_yatzy extra_yatzys yatzy_bonus yahtzee_bonus bonus_yahtzee",
     "sum": "sum subtotal lower lower_total average avg mean median best wins totals",
-    "note": "note notes comment comments winner place location rank id index",
+    "note": "note notes comment comments remarks winner place location rank id index",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _TOP_ROWS = 100  # that may come before the scores
@@ -97,12 +97,12 @@ class _Reader:
 
     def log(self) -> Log:
         roles, used = self._roles, np.flatnonzero(self._codes.any(axis=0)).tolist()
-        first = used[0]
-        if not roles[first] and self._item(self._titles[first]) < 0:
-            if self._is_mostly(first, self._items >= 0):
-                roles[first] = "box"
-            elif self._is_label(first):
-                roles[first] = "game"
+        for column in used:
+            if not roles[column] and self._item(self._titles[column]) < 0:
+                if self._is_mostly(column, self._items >= 0):
+                    roles[column] = "box"
+                elif column == used[0] and self._is_label(column):
+                    roles[column] = "game"
         if "box" in roles:
             return self._by_box(used)
         is_sum = self._cells.flags(lambda text: _role(text) in ("sum", "total"))
@@ -195,6 +195,8 @@ class _Reader:
         titles, is_text = self._titles, self._cells.is_text
         columns = [column for column in used if not self._roles[column]]
         columns = columns or [column for column in self._columns("total") if column in used]
+        while len(columns) > 2 and np.isnan(self._cells.numbers[self._codes[:, columns[-1]]]).all():
+            columns.pop()  # remarks
         for column in columns:
             if not titles[column]:
                 refuse(self._path, f"Column {column + 1} has no title.")
@@ -263,7 +265,7 @@ class _Reader:
     def _same_names(self) -> Ints:
         """[code]: the first code with that name, in any letter case."""
         first: dict[str, int] = {}
-        names = map(plain_name, self._cells.texts)
+        names = (plain_name(text.rstrip(".:")) for text in self._cells.texts)
         return np.array([first.setdefault(name, code) for code, name in enumerate(names)])
 
 
