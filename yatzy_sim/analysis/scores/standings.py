@@ -122,7 +122,9 @@ class ScoreReview(Printable):
         rows = [
             [
                 *(one.name, f"{one.games:,}", interval(one.mean, one.ci95)),
-                f"{one.wins:,.10g} of {one.contests:,}" if one.contests else NO_FIGURE,
+                f"{round(one.wins or 0, 1):,.10g} of {one.contests:,}"
+                if one.contests
+                else NO_FIGURE,
                 NO_FIGURE if one.bonus_rate is None else f"{one.bonus_rate:.0%}",
             ][: 4 + has_bonus]
             for one in self.players
