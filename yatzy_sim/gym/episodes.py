@@ -288,7 +288,8 @@ class Episodes:
 
     def _report(self, actions: Ints, row: int) -> None:
         """Refuse an action that is out of range, and report one that is illegal."""
-        if not 0 <= (action := int(actions[row])) <= (last := action_count(self.rules) - 1):
+        action, last = int(actions[row]), action_count(self.rules) - 1
+        if not 0 <= action <= last:
             raise InputError(f"The actions of {self.rules.name} are 0 to {last}, not {action}.")
         problem = (
             f"Action {action} is illegal in game {self.boards.games.numbers[row]}: "
