@@ -22,6 +22,9 @@ UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_g
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="Git is not installed")
 
+# Rules whose table is too large to be built unasked, and that have no learned values.
+NO_VALUES = '{"extends":"maxi","bonus":{"threshold":84,"points":50}}'
+
 SMALL_RULES = """
 dice = 3
 [bonus]

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from bot_files import HighDice, before_each_hold, holding_from, keep_high
-from helpers import SMALL_RULES
+from helpers import NO_VALUES, SMALL_RULES
 from pytest import approx
 
 from yatzy_sim import InputError, StrategyError, compare, evaluate, match, review, sweep, tune
@@ -136,7 +136,7 @@ def test_an_opponents_failure_is_no_failed_trial(write, rules):
         ("compare greedy random" + " --against greedy" * 6, "at most 5 opponents, not 6"),
         ("compare greedy random --against greedy --margin 2", "such as 0.01 for 1%"),
         ("review game.txt --against greedy", "--against is for a bot"),
-        ("match greedy random --rules maxi --luck-adjust", "yatzy-sim solve"),
+        (f"match greedy random --rules {NO_VALUES} --luck-adjust", "yatzy-sim solve"),
     ],
 )
 def test_bad_input(cli, write, words, reason):

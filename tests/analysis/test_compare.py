@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 from bot_files import HighDice, keep_high, source_of
-from helpers import SMALL_RULES
+from helpers import NO_VALUES, SMALL_RULES
 
 from yatzy_sim import StrategyError, advise, compare, evaluate, exact, moves
 from yatzy_sim.analysis.compare import half_width, looks, verdict_on
@@ -142,8 +142,8 @@ def test_a_memory_that_is_seldom_used_is_noticed(write, rules):
 
 
 def test_without_a_table_it_uses_raw_scores():
-    result = compare("greedy", "greedy:face_ties=high,box_ties=first", rules="maxi")
-    means = [evaluate(bot, result.games, rules="maxi").mean for bot in (result.a, result.b)]
+    result = compare("greedy", "greedy:face_ties=high,box_ties=first", rules=NO_VALUES)
+    means = [evaluate(bot, result.games, rules=NO_VALUES).mean for bot in (result.a, result.b)]
     assert result.verdict == "b" and result.difference == pytest.approx(means[0] - means[1])
     times = [kind.times for kind in result.disagreements]
     assert times == sorted(times, reverse=True) and result.disagreements[0].points is None

@@ -81,6 +81,7 @@ def test_the_command_writes_a_file_that_others_read(cli, write):
         "file": str(Path("data/all.parquet")),
         "rows": len(table),
         "games": 100,
+        "values": "exact",
     }
     assert table["values"][0].as_py()[7] is None
     theirs = duckdb.sql("select * from 'data/all.parquet'").fetchall()

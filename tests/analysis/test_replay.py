@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from bot_files import HighDice, divides_by_zero, hold_from, keep_high
-from helpers import SMALL_RULES, snapshot
+from helpers import NO_VALUES, SMALL_RULES, snapshot
 
 from yatzy_sim import InputError, StrategyError, advise, match, replay, tournament
 from yatzy_sim.strategies import Greedy
@@ -30,7 +30,7 @@ def test_a_replay_shows_each_mistake_with_the_loss_that_advise_gives(cli):
 
 
 def test_a_replay_does_without_a_large_table(cli):
-    result = cli("replay", "greedy", "--rules", "maxi", "--json")
+    result = cli("replay", "greedy", "--rules", NO_VALUES, "--json")
     assert json.loads(result.stdout)["total"] > 0 and "not evaluated" in result.stderr
 
 

@@ -2,7 +2,6 @@ import json
 import zlib
 from functools import cache
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import oracle
@@ -23,7 +22,6 @@ from yatzy_sim import (
     load_rules,
     outcomes,
     solve,
-    tournament,
 )
 from yatzy_sim.bots.view import view_at
 from yatzy_sim.game import engine
@@ -208,14 +206,7 @@ def test_values_that_do_not_repeat_have_no_exact_mean(function):
         exact(value_bot(function), rules="forced")
 
 
-def test_a_card_with_too_many_states_is_refused_before_a_run_is_made():
-    with pytest.raises(
-        InputError, match=r"par is a ValueStrategy, and so cannot play maxi: it has"
-    ):
-        tournament("par", rules="maxi", out="run")
-    assert not Path("run").exists()
-    with pytest.raises(InputError, match="cannot play maxi"):
-        evaluate("par", 1, rules="maxi")
+def test_too_many_states_are_not_listed():
     with pytest.raises(InputError, match="cannot list maxi"):
         States.every("maxi")
 

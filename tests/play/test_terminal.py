@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+from helpers import NO_VALUES
 
 from yatzy_sim import View, load_rules, replay
 from yatzy_sim.coach.judged_game import Event
@@ -47,7 +48,7 @@ def test_the_best_score_is_kept_for_each_card(cli):
 
 
 def test_the_end_of_input_leaves_cleanly(cli):
-    assert cli("play", "--rules", "maxi", typed="hint\nroll\n").stdout.endswith(
+    assert cli("play", "--rules", NO_VALUES, typed="hint\nroll\n").stdout.endswith(
         "You left the game.\n"
     )
 

@@ -198,9 +198,7 @@ def test_a_program_sees_what_a_plain_bot_sees(write, rules):
         (lambda: yatzy_sim.guide("balut"), "`guide` cannot .* has fields"),
         (lambda: solve(TINY, target=20), "for a target"),
         (lambda: solve(TINY, players=2), "two players"),
-        (lambda: evaluate("par", rules=TINY), "ValueStrategy.*has columns"),
         (lambda: yatzy_sim.States.every(TINY), "has columns"),
-        (lambda: yatzy_sim.States.of(rules=TINY), "has columns"),
         (lambda: yatzy_sim.load_sheet("sheet.txt", TINY), "cheat sheet cannot play"),
     ],
 )
@@ -254,7 +252,10 @@ def test_the_bonus_rate_counts_a_step_that_takes_points_away():
 
 
 def test_a_comparison_offers_advice_only_where_there_is_some():
-    shown = [str(yatzy_sim.compare("greedy", "bonus-pace", rules=one)) for one in (TINY, "balut")]
+    shown = [
+        str(yatzy_sim.compare("greedy", "bonus-pace", rules=one))
+        for one in (TINY, {"extends": "balut", "fields": 5})
+    ]
     assert ["yatzy-sim advise" in text for text in shown] == [True, False]
 
 

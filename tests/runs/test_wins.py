@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bot_files import HighDice, before_each_hold, divides_by_zero, holding_from, keep_high
-from helpers import SMALL_RULES, parts_of, slow_case, snapshot, stored_rows
+from helpers import NO_VALUES, SMALL_RULES, parts_of, slow_case, snapshot, stored_rows
 from hypothesis import given, settings
 from pytest import approx
 from random_rules import small_rules
@@ -179,7 +179,7 @@ def test_a_sweep_does_not_continue_against_another_opponent(write, rules, agains
 @pytest.mark.slow
 def test_a_sweep_of_objects_keeps_no_code_and_counts_plain_wins_without_a_table():
     against = [HighDice(threshold=1)]
-    run = sweep(HighDice, {"threshold": [2, 5]}, against=against, games=40, rules="maxi")
+    run = sweep(HighDice, {"threshold": [2, 5]}, against=against, games=40, rules=NO_VALUES)
     assert not run.manifest.luck_adjust and "adjusted_mean" not in run.summary()
     assert run.summary()["name"][0] == "high-dice" and run.summary()["mean"][0] > 0.8
 

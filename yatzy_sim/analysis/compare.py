@@ -33,8 +33,8 @@ from yatzy_sim.runs.measure import (
     measure_of,
     unit_text,
 )
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import kind_of, values_if_any
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arguments import (
     DEFAULT_TIMEOUT,
     JobOptions,

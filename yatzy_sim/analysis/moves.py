@@ -42,8 +42,9 @@ from yatzy_sim.game.state import (
 )
 from yatzy_sim.lineup.entering import StrategyLike, enter
 from yatzy_sim.lineup.registry import Folders
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import values_for
-from yatzy_sim.solver.values import Values, ValuesKind
+from yatzy_sim.solver.values import Values
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, share, shared_arguments
 from yatzy_sim.support.arrays import Bools, Ints

@@ -25,8 +25,9 @@ from yatzy_sim.plugins.entrant import Entrant
 from yatzy_sim.plugins.sources import Command
 from yatzy_sim.runs.leaderboard import player_names
 from yatzy_sim.runs.run import Run, load_run, recorded_entrant
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import values_if_any
-from yatzy_sim.solver.values import ESTIMATES, ValuesKind
+from yatzy_sim.solver.values import ESTIMATES
 from yatzy_sim.store.folder import Cursor
 from yatzy_sim.store.records import MANIFEST
 from yatzy_sim.support.arguments import shared_arguments, whole_number

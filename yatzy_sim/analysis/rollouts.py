@@ -48,13 +48,14 @@ def rollouts(
     """Make each legal move, and let a bot play on to the end many times.
 
     Every move gets the same dice, so their differences are sharper than their intervals suggest.
-    Those dice follow `seed` alone, and are unlike those of any real game. It plays on one core.
+    It plays on one core.
 
     Args:
         view: The position, such as the view of a `Strategy`.
         policy: The bot that plays on, also for any opponents: a name as on the command line, a
             class or an instance. A file or a program is loaded again in each call.
         games: How many games to play after each move, up to a million.
+        seed: The dice follow this seed alone, and are unlike those of any real game.
 
     Returns:
         A result for each legal move, the highest mean first.

@@ -20,8 +20,8 @@ from yatzy_sim.game.limits import target_score
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike
 from yatzy_sim.game.typed_positions import CardLike, omits_upper
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import values_for
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arguments import shared_arguments
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.runtime import log

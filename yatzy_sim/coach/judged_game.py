@@ -25,7 +25,8 @@ from yatzy_sim.game.moves import (
 )
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Decision, DecisionKind, announcers
-from yatzy_sim.solver.values import Values, ValuesKind
+from yatzy_sim.solver import ValuesKind
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Ints
 from yatzy_sim.support.errors import InputError
 

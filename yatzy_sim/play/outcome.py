@@ -9,8 +9,8 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import OPEN, Cards, upper_totals
 from yatzy_sim.play.best_scores import best_score
 from yatzy_sim.play.session import Session
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import kind_of
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.text import plain_name
 
 _WORST_MOVES = 3

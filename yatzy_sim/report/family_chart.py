@@ -20,6 +20,9 @@ def plot_scores(review: ScoreReview, *, title: str | None = None, caption: bool 
 
     Args:
         review: What `review` returned for a log of scores.
+
+    Raises:
+        InputError: `review` is no `ScoreReview`.
     """
     check_type(
         review, ScoreReview, "review", "a ScoreReview, as `review` returns it for a CSV file"

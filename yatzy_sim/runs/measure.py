@@ -12,9 +12,9 @@ from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.lineup.entering import Lineup, enter_all
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import values_for
 from yatzy_sim.solver.tables import is_at_hand
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import InputError
 from yatzy_sim.support.statistics import (

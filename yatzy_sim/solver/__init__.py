@@ -2,3 +2,8 @@
 
 `layout` explains the tables, `turn_kernels` how a turn is planned, and `tables` builds the tables.
 """
+
+from typing import Literal
+
+# It is here so that a stored run can be read without importing numba.
+ValuesKind = Literal["exact", "learned"]

@@ -8,7 +8,7 @@ state: the table of rules with columns, a `ValueStrategy`, or a learned network.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal, NamedTuple, NoReturn
+from typing import ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -18,9 +18,8 @@ from yatzy_sim.game.kernel_types import NO_BOX, Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Answer, Decision, announceable, term_totals
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.support.arrays import Bools, Floats, Ints
-
-ValuesKind = Literal["exact", "learned"]
 
 ESTIMATES = "These rules have no table, so the figures are estimates, from learned values."
 

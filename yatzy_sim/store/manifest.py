@@ -15,7 +15,7 @@ from yatzy_sim.game.limits import MAX_GAMES, MAX_SEED
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.schema import RulesDocument
-from yatzy_sim.solver.values import ValuesKind
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.store.figures import Winner
 from yatzy_sim.store.league_file import MATCHES_FOLDER, is_league
 from yatzy_sim.store.migrations import migrate_run

@@ -21,7 +21,8 @@ from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards
 from yatzy_sim.plugins.files import Files
 from yatzy_sim.plugins.host import Host
-from yatzy_sim.solver.values import Regrets, ValuesKind
+from yatzy_sim.solver import ValuesKind
+from yatzy_sim.solver.values import Regrets
 from yatzy_sim.store.manifest import Manifest
 from yatzy_sim.store.migrations import unstamped_faults
 from yatzy_sim.store.parquet import ROW_GROUP, Columns, Footer, encode, read_footer

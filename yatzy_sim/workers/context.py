@@ -26,11 +26,12 @@ from yatzy_sim.players.error_messages import ErrorWriter, replay_call
 from yatzy_sim.plugins.entrant import BotKind, Entrant
 from yatzy_sim.plugins.files import Files, library_folders
 from yatzy_sim.plugins.host import Host, player_for
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.layout import LARGE_BYTES, is_within
 from yatzy_sim.solver.learned.loading import StoredNetwork, network_for
 from yatzy_sim.solver.planner import Planner
 from yatzy_sim.solver.tables import table_for, target_table_for
-from yatzy_sim.solver.values import Regrets, Values, ValuesKind
+from yatzy_sim.solver.values import Regrets, Values
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.text import command_line, shell_words
 

@@ -23,7 +23,7 @@ from yatzy_sim.bots.errors import StrategyError
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.players.error_messages import explain_if_fine_alone
 from yatzy_sim.plugins.entrant import Entrant
-from yatzy_sim.solver.values import ValuesKind
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.support.arguments import JobOptions, job_count
 from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler

@@ -12,7 +12,7 @@ from yatzy_sim.coach.game_file import (
 from yatzy_sim.game.limits import HABITS_SHOWN
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.runs.measure import SHOWN_TIMES, Measure, against_text, figure_text, unit_text
-from yatzy_sim.solver.values import ValuesKind
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.support.text import counted
 from yatzy_sim.support.text_tables import Printable, Section, TextTable, decimals
 

@@ -14,9 +14,9 @@ from yatzy_sim.analysis.scores.shapes import NO_GAME, Log, Problem, read_log, re
 from yatzy_sim.game import engine
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Cards, upper_totals
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import values_if_any
 from yatzy_sim.solver.planner import Planner
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.statistics import mean_ci95
 from yatzy_sim.support.text import counted
@@ -98,6 +98,7 @@ class ScoreReview(Printable):
         return f"{self.rules.name}, {cards} from {self.file}"
 
     def label(self, source: str) -> str:
+        """What to call a key of a player's `by_box`."""
         return self.rules.label(source, source.replace("_", " "))
 
     def as_dict(self) -> dict[str, Any]:

@@ -36,8 +36,8 @@ from yatzy_sim.runs.measure import (
     measure_of,
     named_apart,
 )
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.learned.loading import kind_of, values_if_any
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.store.manifest import folder_name
 from yatzy_sim.store.records import entrant_record, list_surroundings
 from yatzy_sim.support.arguments import (

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from yatzy_sim.game.rules import Rules
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.layout import VALUE_BYTES, is_within
 from yatzy_sim.solver.learned.network import Network, weight_count
 from yatzy_sim.solver.tables import (
@@ -20,7 +21,7 @@ from yatzy_sim.solver.tables import (
     table_for,
     table_path,
 )
-from yatzy_sim.solver.values import Values, ValuesKind
+from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.errors import NoTableError
 from yatzy_sim.support.runtime import log

@@ -9,6 +9,7 @@ import numpy as np
 from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import in_grid_form
+from yatzy_sim.solver import ValuesKind
 from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
 from yatzy_sim.solver.learned import network_kernels
 from yatzy_sim.solver.learned.features import features_of, input_count
@@ -20,7 +21,6 @@ from yatzy_sim.solver.learned.network_kernels import (
     Parts,
 )
 from yatzy_sim.solver.planner import Planner
-from yatzy_sim.solver.values import ValuesKind
 from yatzy_sim.support.arrays import Floats
 from yatzy_sim.support.lazy import lazy
 
