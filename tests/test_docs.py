@@ -123,3 +123,9 @@ def test_the_recipes_for_learning_are_judged_on_a_seed_far_from_their_training()
     text = read("learning")
     calls = re.findall(r"evaluate\(\w+\(\), .*", text)
     assert calls and all("seed=1_000_000" in call for call in calls)
+
+
+@pytest.mark.parametrize("bot", ["expectimax.py", "tree_search.py"])
+def test_the_search_bots_of_the_manual_are_short_and_are_those_that_were_measured(bot):
+    code = (ROOT / "experiments" / "bots" / bot).read_text(encoding="utf-8")
+    assert f"# {bot}\n{code}```" in read("search") and code.count("\n") < 39

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from bot_files import HighDice, before_each_box, divides_by_zero
-from helpers import SMALL_RULES
+from helpers import NO_VALUES, SMALL_RULES
 from play.browsing import (
     IN_CHROMIUM,
     begin,
@@ -131,8 +131,8 @@ def test_two_people_with_their_own_dice(page, serve):
     assert page.locator("main img").count() == 0
 
 
-def test_maxi_without_its_table_by_keyboard_alone(page, serve):
-    page.goto(serve("--rules", "maxi", "bonus-pace").address)
+def test_saved_rolls_without_values_by_keyboard_alone(page, serve):
+    page.goto(serve("--rules", NO_VALUES, "bonus-pace").address)
     expect(button(page, "Start the game")).to_be_focused()
     assert "optimal" not in page.get_by_label("Player 2", exact=True).inner_text()
     press(page, "Enter", "Space", "Tab", "Enter", "6")

@@ -16,6 +16,7 @@ import yatzy_sim
 from yatzy_sim.game.rules import box_label as label_on
 from yatzy_sim.report.data import RunningMeans, histogram, shown_entrants, tallies
 from yatzy_sim.report.sweep_chart import sweep_grid
+from yatzy_sim.store.parts import MeanColumn
 from yatzy_sim.support.statistics import share_ci95, students_t
 
 box_label = partial(label_on, yatzy_sim.load_rules())
@@ -214,7 +215,7 @@ def test_convergence(trio, drawn):
 
 def test_running_means_carry_over_from_window_to_window():
     scores = pd.Series(np.random.default_rng(0).integers(0, 400, 1000))
-    running = RunningMeans(1, len(scores))
+    running = RunningMeans(1, len(scores), MeanColumn())
     for window in np.split(scores.to_numpy(), [1, 10, 999]):
         running.add(window[None])
     assert running.means[0] == approx([scores[:games].mean() for games in running.games])

@@ -168,7 +168,7 @@ def win_chances(bots: list[ShownEntrant]) -> Floats:
 class RunningMeans:
     """The running mean of each series, at checkpoints that are evenly spaced on a log scale."""
 
-    def __init__(self, series: int, games: int, column: MeanColumn = MeanColumn()) -> None:
+    def __init__(self, series: int, games: int, column: MeanColumn) -> None:
         self._column = column  # which the values come from
         self.games: Ints = np.unique(np.geomspace(1, games, _CHECKPOINTS).round().astype(np.int64))
         self._seen = 0
