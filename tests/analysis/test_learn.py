@@ -222,3 +222,11 @@ def test_learned_values_take_the_luck_out_of_a_match(rules, others):
 def test_the_coach_of_the_terminal_estimates(cli, rules):
     output = cli("play", "--rules", rules, "--seed", 1, typed="hint\nquit\n").output
     assert "Hint (estimated): " in output
+
+
+def test_one_column_with_too_many_boxes_for_a_table_is_learned():
+    rules = {"dice": 2, "boxes": {f"box_{n}": {"needs": "2 alike", "points": n} for n in range(1, 29)}}
+    assert learn(rules, games=1).optimum is None
+    advice = yatzy_sim.advise("11", rolls_left=1, rules=rules, opponents=[{}])
+    assert (advice.values, advice.exact) == ("learned", False)
+    assert yatzy_sim.review("greedy", games=2, rules=rules).values == "learned"

@@ -111,7 +111,7 @@ def test_a_game_from_a_view_depends_on_no_real_dice():
 
 def test_a_game_ends_with_the_round_whoever_it_starts_with():
     cards = ["open=ones+twos,total=100", "open=ones,total=90"]
-    game = Game.at(View.of("22222", card=cards[0], opponents=cards, rules="yacht"))
+    game = Game.at(View.of("22222", card=cards[0], opponents=cards[::-1], rules="yacht"))
     order = []
     while not game.is_over:
         order.append(game.player)

@@ -27,7 +27,7 @@ JSON_COMMANDS = [
     "tournament greedy bonus-pace -n 20 --rules yacht",
     "tournament greedy bonus-pace -n 20 --rules yacht --luck-adjust",
     "match greedy bonus-pace -n 20 --rules yacht",
-    "learn --rules balut",
+    "learn --rules tiny.toml --games 1",
     "sweep greedy --param face_ties=low,high -n 20 --rules yacht --luck-adjust",
     "list",
     "rules yahtzee",
@@ -77,6 +77,7 @@ def names():
 def samples():
     """An object of every public class, and of the classes that their members hold."""
     Path("tiny.toml").write_text(TINY_RULES)
+    Path("scores.csv").write_text("Anna,Erik\n231,198\n")
     view = yatzy_sim.View.of("12345", opponents=["ones=1"])
     views = yatzy_sim.Views.of("12345", opponents=["ones=1"])
     review = yatzy_sim.review("greedy", games=20, rules="yacht")
@@ -118,6 +119,11 @@ def samples():
         "League": yatzy_sim.league(["greedy", "random"], games=2, rules="yacht"),
         "TwoPlayerSolution": yatzy_sim.solve("tiny.toml", players=2),
         "Replays": yatzy_sim.replay(run, worst=2),
+        "Learning": yatzy_sim.learn("tiny.toml", games=1),
+        "Game": yatzy_sim.Game(),
+        "Rollout": yatzy_sim.rollouts(view, games=2)[0],
+        "ScoreReview": (scores := yatzy_sim.review("scores.csv")),
+        "PlayerScores": scores.players[0],
     }
 
 

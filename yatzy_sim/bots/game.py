@@ -1,7 +1,6 @@
 """`Game`: one game that can be copied and played move by move."""
 
 import copy
-from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import compress
@@ -26,7 +25,7 @@ from yatzy_sim.game.moves import ANNOUNCE, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.rules_file import RulesLike, load_rules
 from yatzy_sim.game.state import announceable, announcers
-from yatzy_sim.game.typed_positions import check_same_round
+from yatzy_sim.game.typed_positions import check_same_round, turns_played
 from yatzy_sim.support.arguments import whole_number
 from yatzy_sim.support.errors import InputError, check_type
 from yatzy_sim.support.text import plain_name
@@ -235,11 +234,9 @@ class Game:
                 raise InputError("That move ends the game, so no dice are rolled after it.")
             return hand
         kept = self.view.dice if isinstance(move, str) else move
-        if kept not in self._tables.holds[hand] and Counter(read_dice(kept)) - Counter(
-            rules.hands[hand]
-        ):
-            shown = faces(rules.hands[hand])
-            raise InputError(f"{faces(read_dice(kept))} was kept, but is not among {shown}.")
+        holds = self._tables.holds[hand]
+        if kept not in holds and (kept := read_dice(kept)) not in holds:
+            raise InputError(f"{faces(kept)} was kept, but is not among {faces(rules.hands[hand])}.")
         return hand
 
     @property
@@ -288,9 +285,10 @@ def start_at(view: View) -> "Start":
     cards, decision = cards_of(views, "total"), decision_of(views)
     if decision.opponents:
         cards_of(views, "opponents")
-    if len(cards.numbers) == 1:  # it may have been typed
+    seats, row = [cards, *decision.opponents], int(decision.rows[0])
+    if len(cards.numbers) == 1:  # it may have been typed, with its opponents in any order
         check_same_round(cards, decision.opponents)
-    seats, row = (cards, *decision.opponents), int(decision.rows[0])
+        seats.sort(key=turns_played)
     return Start.of(seats, 0, decision.positions, row=row, has_stopped=decision.kind == "box")
 
 

@@ -278,7 +278,7 @@ def move_shares(
     assert decision.cards
     rules, (other, *more) = values.rules, decision.opponents
     own = decision.cards.standing(decision.rows)
-    if rules.grid:
+    if isinstance(values, Planner):
         known: Floats | None = None
     elif more and not _most_turns_left(decision)[0]:
         known = _last_endings(decision)
