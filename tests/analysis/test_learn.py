@@ -225,7 +225,10 @@ def test_the_coach_of_the_terminal_estimates(cli, rules):
 
 
 def test_one_column_with_too_many_boxes_for_a_table_is_learned():
-    rules = {"dice": 2, "boxes": {f"box_{n}": {"needs": "2 alike", "points": n} for n in range(1, 29)}}
+    rules = {
+        "dice": 2,
+        "boxes": {f"box_{n}": {"needs": "2 alike", "points": n} for n in range(1, 29)},
+    }
     assert learn(rules, games=1).optimum is None
     advice = yatzy_sim.advise("11", rolls_left=1, rules=rules, opponents=[{}])
     assert (advice.values, advice.exact) == ("learned", False)

@@ -236,7 +236,9 @@ class Game:
         kept = self.view.dice if isinstance(move, str) else move
         holds = self._tables.holds[hand]
         if kept not in holds and (kept := read_dice(kept)) not in holds:
-            raise InputError(f"{faces(kept)} was kept, but is not among {faces(rules.hands[hand])}.")
+            raise InputError(
+                f"{faces(kept)} was kept, but is not among {faces(rules.hands[hand])}."
+            )
         return hand
 
     @property
