@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from typing import Any, Literal, NoReturn, cast, get_args
 
@@ -318,16 +319,14 @@ class RulesDocument:
         return cast(Joker, name)
 
     def _check_scores(self, rules: Rules) -> None:
-        faces, hands = [box.face for box in rules.definitions if box.face], hands_of(rules.dice)
+        faces = [box.face for box in rules.definitions if box.face]
         for box in rules.definitions:
             key = f"boxes.{box.name}"
             if faces.count(box.face) > 1:
                 self.refuse(f"{key}.face", f"Another box counts the {box.face}s too.")
-            if not box.scores(hands).any():
+            if not (most := _most_points(box, rules.dice, rules.joker != "none")):
                 needs = " or ".join(box.needs)
                 self.refuse(key, f"It can never score: {rules.dice} dice cannot show {needs}.")
-            variants = product({False, rules.joker != "none"}, (1, 2))
-            most = max(box.scores(hands, joker=joker, roll=roll).max() for joker, roll in variants)
             if most > MAX_POINTS:
                 problem = f"It could pay {most:,}, and the limit is {MAX_POINTS:,}."
                 self.refuse(f"{key}.points", problem)
@@ -427,3 +426,12 @@ def _misplaced(name: str, expected: Collection[str]) -> str:
     if name in _KEYS:
         return f"`{name}` belongs above the first [table]."
     return f"`{name}` belongs to a box, under [boxes]." if name in _BOX_KEYS else ""
+
+
+@lru_cache(maxsize=256)  # each match of a league states the rules again
+def _most_points(box: Box, dice: int, has_jokers: bool) -> int:
+    """The most that a box can pay, or 0 if no ordinary hand scores in it."""
+    hands, variants = hands_of(dice), product({False, has_jokers}, (1, 2))
+    if not box.scores(hands).any():
+        return 0
+    return max(int(box.scores(hands, joker=joker, roll=roll).max()) for joker, roll in variants)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from functools import partial, reduce
+from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from yatzy_sim.store.folder import WINS, Reader
 from yatzy_sim.store.parquet import Columns
 from yatzy_sim.store.parts import ADJUSTED_WINS, sharpest_column
 from yatzy_sim.support.arrays import Ints
+from yatzy_sim.support.runtime import on_all_cores
 from yatzy_sim.support.statistics import (
     UNSEEN_SHARE,
     RunningSums,
@@ -93,9 +95,9 @@ class _WinSums:
 
 
 class _Tally:
-    """The sums that the figures come from."""
+    """The sums that the figures come from, over a stretch of the games."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, stretch: range) -> None:
         manifest, size = reader.manifest, len(reader.present)
         seats = size if manifest.kind == "match" else 0
         self.totals, self.adjusted, self.wins = RunningSums(size), RunningSums(size), _WinSums(size)
@@ -110,7 +112,7 @@ class _Tally:
         extras = [WINS, "seat"] if manifest.counts_wins else []
         if manifest.luck_adjust:
             extras.append(self.column.name if manifest.has_regrets else ADJUSTED_WINS)
-        for window in reader.windows(["total", *self.hits, *extras]):
+        for window in reader.windows(["total", *self.hits, *extras], stretch):
             self.totals.add(window["total"])
             self.counts = count_scores(self.counts, window["total"] - rules.lowest_score)
             for column, hits in self.hits.items():
@@ -123,13 +125,27 @@ class _Tally:
             for player, seat in product(range(seats), repeat=2):
                 self.seat_wins[player][seat].add(window, (player, window["seat"][player] == seat))
 
+    def merge(self, other: "_Tally") -> "_Tally":
+        for sums, more in zip(self._running_sums(), other._running_sums(), strict=True):
+            sums.merge(more)
+        for column, hits in self.hits.items():
+            hits += other.hits[column]
+        narrow, self.counts = sorted([self.counts, other.counts], key=np.shape)
+        self.counts[:, : narrow.shape[1]] += narrow
+        return self
+
+    def _running_sums(self) -> list[RunningSums]:
+        wins = [self.wins, *chain(*self.seat_wins)]
+        return [self.totals, self.adjusted, *chain(*((one.raw, one.adjusted) for one in wins))]
+
     def rate(self, columns: list[str], row: int) -> float | None:
         hits = [float(self.hits[column][row]) for column in columns]
         return sum(hits) / len(hits) / self.totals.count if hits else None
 
 
 def compute_standings(reader: Reader) -> Standings:
-    manifest, tally = reader.manifest, _Tally(reader)
+    tallies = on_all_cores(partial(_Tally, reader), reader.stretches())
+    manifest, tally = reader.manifest, reduce(_Tally.merge, tallies, _Tally(reader, range(0)))
     rows = {index: row for row, index in enumerate(reader.present)} if tally.totals.count else {}
     entrants = [
         Figures(

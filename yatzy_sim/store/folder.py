@@ -38,6 +38,7 @@ _CUT = b"\n[It printed more, which was left out.]\n"
 WINS = "share of the win"
 
 _WINDOW_ROWS = 2_000_000
+_STRETCH_GAMES = 16 * ROW_GROUP  # the same on every machine, so that sums are rounded alike
 
 
 @contextmanager
@@ -244,30 +245,41 @@ class Reader:
         record = self.manifest.strategies[index]
         return gaps((part.games for part in self.parts[record.folder]), record.games)
 
-    def windows(self, names: Sequence[str]) -> Iterator[Columns]:
-        """Read the common games a window at a time, as a [bot, game] array for each column.
+    def stretches(self) -> list[range]:
+        """The common games, in pieces that can be read at the same time on different cores."""
+        return [piece for games in self.common for piece in _cut(games, _STRETCH_GAMES)]
+
+    def windows(self, names: Sequence[str], stretch: range | None = None) -> Iterator[Columns]:
+        """Read the common games, or one stretch, in windows: a [bot, game] array for each column.
 
         `WINS` is no stored column, but can be read like one. A sweep's opponents are left out.
         """
         stored = list(dict.fromkeys("total" if name == WINS else name for name in names))
         players = len(self.manifest.records_in(self.counted[0])) if self.counted else 1
-        cursors = [Cursor(self.parts[folder], stored, players) for folder in self.counted]
         own = slice(players - len(self.manifest.opponents))
         size = min(ROW_GROUP, _WINDOW_ROWS // max(len(self.present), 1))
-        for games in self.common:
-            for first in range(0, len(games), size):
-                window = games[first : first + size]
+        for games in self.common if stretch is None else [stretch]:
+            cursors = [
+                Cursor(self.parts[one], stored, players, games.start) for one in self.counted
+            ]
+            for window in _cut(games, size):
                 read = [cursor.read(window) for cursor in cursors]
                 for columns in read if WINS in names else ():
                     columns[WINS] = win_shares(columns["total"])
                 yield {name: np.concatenate([one[name][own] for one in read]) for name in names}
 
 
-class Cursor:
-    """Reads one folder's games in rising order, with one row group in memory at a time."""
+def _cut(games: range, size: int) -> Iterator[range]:
+    return (games[first : first + size] for first in range(0, len(games), size))
 
-    def __init__(self, parts: list[Part], names: Sequence[str], players: int) -> None:
-        self._groups = self._all_groups(parts, names, players)
+
+class Cursor:
+    """Reads one folder's games in rising order from `start`, with one row group in memory."""
+
+    def __init__(
+        self, parts: list[Part], names: Sequence[str], players: int, start: int = 0
+    ) -> None:
+        self._groups = self._all_groups(parts, names, players, start)
         self._games = range(0)
         self._columns: Columns = {}
 
@@ -286,22 +298,18 @@ class Cursor:
 
     @staticmethod
     def _all_groups(
-        parts: list[Part], names: Sequence[str], players: int
+        parts: list[Part], names: Sequence[str], players: int, start: int
     ) -> Iterator[tuple[range, Columns]]:
-        for part in parts:
-            first = part.games.start
-            for group in row_groups(part.path, names):
-                games = range(first, first + len(group[names[0]]) // players)
+        for path, held in (part for part in parts if part.games.stop > start):
+            for rows, group in row_groups(path, names, (start - held.start) * players):
+                games = held[rows.start // players : rows.stop // players]
                 yield games, {name: column.reshape(-1, players).T for name, column in group.items()}
-                first = games.stop
 
 
 def stored_points(parts: Iterable[Part], rules: Rules, players: int, games: range) -> Ints:
     """The points of some of a folder's games, as [player, box, game]."""
-    needed = sorted(
-        (one for one in parts if one.games.stop > games.start), key=lambda one: one.games.start
-    )
-    columns = Cursor(needed, rules.boxes, players).read(games)
+    in_order = sorted(parts, key=lambda one: one.games.start)
+    columns = Cursor(in_order, rules.boxes, players, games.start).read(games)
     return np.stack([columns[box] for box in rules.boxes], axis=1)
 
 

@@ -73,11 +73,15 @@ def first_names(path: Path, rows: int) -> list[str]:
         return list(next(file.iter_batches(rows, columns=["strategy"]))["strategy"].to_pylist())
 
 
-def row_groups(path: Path, names: Sequence[str]) -> Iterator[Columns]:
-    with pq.ParquetFile(path) as file:
-        for group in range(file.num_row_groups):
-            table = file.read_row_group(group, list(names))
-            yield {name: _numpy(table[name].combine_chunks()) for name in names}
+def row_groups(path: Path, names: Sequence[str], first_row: int) -> Iterator[tuple[range, Columns]]:
+    """The rows and the columns of each row group, from the one that holds `first_row`."""
+    with pq.ParquetFile(path, pre_buffer=False) as file:  # callers have threads of their own
+        rows, metadata = range(0), file.metadata
+        for group in range(metadata.num_row_groups):
+            rows = range(rows.stop, rows.stop + metadata.row_group(group).num_rows)
+            if rows.stop > first_row:
+                table = file.read_row_group(group, list(names), use_threads=False)
+                yield rows, {name: _numpy(table[name].combine_chunks()) for name in names}
 
 
 def _table(names: Sequence[str], columns: Columns) -> Any:

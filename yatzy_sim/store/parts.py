@@ -27,6 +27,7 @@ from yatzy_sim.store.manifest import Manifest
 from yatzy_sim.store.migrations import unstamped_faults
 from yatzy_sim.store.parquet import ROW_GROUP, Columns, Footer, encode, read_footer
 from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.runtime import on_all_cores
 from yatzy_sim.support.statistics import Interval, loss_ci95, mean_ci95, win_shares
 from yatzy_sim.workers.context import Group, JobContext
 from yatzy_sim.workers.scoring import Handicaps, WinLuck
@@ -167,10 +168,9 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
     """The sound parts of a folder in order, and the damaged ones. Another run's part is refused."""
     sound: list[Part] = []
     damaged, wanted = [], stamp_of(manifest, folder)
-    for path in part_files(run, folder):
-        part, content = Part(path, named_games(path)), path.read_bytes()
-        is_whole = path.name.endswith(f".{zlib.crc32(content):08x}.parquet")
-        footer = read_footer(content)
+    paths = part_files(run, folder)
+    for path, (footer, is_whole) in zip(paths, on_all_cores(_inspect, paths), strict=True):
+        part = Part(path, named_games(path))
         # The stamp comes first: another run's part that was saved over ours fails the checksum too.
         if footer and (stamp := _stamp_in(footer)):
             reasons = stamp_differences(stamp, wanted, part.games)
@@ -191,6 +191,12 @@ def find_parts(run: Path, manifest: Manifest, folder: str) -> tuple[list[Part], 
             )
         sound.append(part)
     return sound, damaged
+
+
+def _inspect(part: Path) -> tuple[Footer | None, bool]:
+    """A part's footer, and whether its content has the checksum in its name."""
+    content = part.read_bytes()
+    return read_footer(content), part.name.endswith(f".{zlib.crc32(content):08x}.parquet")
 
 
 def stray_files(run: Path, manifest: Manifest) -> list[Path]:

@@ -1,4 +1,4 @@
-"""What a running command needs: its log, progress bars, and a clean end on Ctrl-C."""
+"""What a running command needs: its log, progress bars, threads, and a clean end on Ctrl-C."""
 
 import atexit
 import gc
@@ -7,9 +7,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
 from contextlib import contextmanager, suppress
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from yatzy_sim.support.files import remove_own_drafts
 
@@ -17,11 +18,18 @@ log = logging.getLogger("yatzy_sim")
 
 INTERRUPTED = 130
 
+_MOST_BARS = 2  # a league shows its own, and that of one of the matches that are being played
+
 # numba's compiler cannot be interrupted, so after Ctrl-C the process exits within this time anyway.
 # That is safe because all files are written atomically.
 _SECONDS_TO_STOP = 1.2
 
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
 _deadlines: list[threading.Timer] = []
+_bars: set[threading.Event] = set()  # each is set when its bar is finished
+_bar_lock = threading.RLock()
 
 
 class _Fallback(logging.Handler):
@@ -43,15 +51,14 @@ def progress_bar(
 ) -> Iterator[Callable[[int], object]]:
     """Yield a function that advances a bar, which shows only in a terminal or a notebook."""
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    if not (in_notebook or (sys.stderr and sys.stderr.isatty())):
+    if not (in_notebook or (sys.stderr and sys.stderr.isatty())) or len(_bars) >= _MOST_BARS:
         yield lambda steps: None
         return
 
     from tqdm import tqdm
 
     # tqdm's default lock is a system semaphore, which a killed process would leak.
-    lock = threading.RLock()
-    tqdm.set_lock(lock)
+    tqdm.set_lock(_bar_lock)
     finished = threading.Event()
     with tqdm(
         desc=title,
@@ -64,7 +71,7 @@ def progress_bar(
     ) as bar:
 
         def advance(steps: int) -> None:
-            with lock:
+            with _bar_lock:
                 bar.update(steps)
 
         def keep_the_clock_running() -> None:
@@ -73,11 +80,21 @@ def progress_bar(
 
         clock = threading.Thread(target=keep_the_clock_running, daemon=True)
         clock.start()
+        _bars.add(finished)
         try:
             yield advance
         finally:
+            _bars.remove(finished)
             finished.set()
             clock.join()
+
+
+def on_all_cores(function: Callable[[_In], _Out], items: Sequence[_In]) -> Iterator[_Out]:
+    """Like `map`, with a thread for each core. It suits work in NumPy, pyarrow or a kernel."""
+    from joblib import cpu_count
+
+    with futures.ThreadPoolExecutor(cpu_count()) as threads:
+        yield from threads.map(function, items)
 
 
 def stop_on_signals() -> None:

@@ -11,6 +11,7 @@ from yatzy_sim.support.arrays import Floats, Ints
 
 Z95 = NormalDist().inv_cdf(0.975)
 _TAIL = 8
+_FEW_SERIES = 16
 UNSEEN_SHARE = 0.5  # of the win: what one game that a sample has missed may differ by
 
 Interval = Callable[[ArrayLike, ArrayLike, ArrayLike], Floats]  # of a count, a sum and squares
@@ -102,7 +103,14 @@ class RunningSums:
         exact = values.astype(np.float64)
         self.count += exact.shape[1]
         self._sums += exact.sum(axis=1)
-        self._products += exact @ exact.T
+        # `@` starts threads, which for a few series only take the cores from other work.
+        is_few = len(exact) <= _FEW_SERIES
+        self._products += np.einsum("ag,bg->ab", exact, exact) if is_few else exact @ exact.T
+
+    def merge(self, other: "RunningSums") -> None:
+        self.count += other.count
+        self._sums += other._sums
+        self._products += other._products
 
     def mean(self, a: int, minus: int | None = None) -> float:
         return float(self._sums[a] - (0 if minus is None else self._sums[minus])) / self.count
@@ -142,7 +150,8 @@ def win_shares(totals: Ints) -> Floats:
 
 def count_scores(counts: Ints, scores: Ints) -> Ints:
     """Add [series, game] `scores` to the [series, score] histograms, and widen them if needed."""
-    counts = np.pad(counts, ((0, 0), (0, max(0, int(scores.max()) + 1 - counts.shape[1]))))
+    if (lacking := int(scores.max()) + 1 - counts.shape[1]) > 0:
+        counts = np.pad(counts, ((0, 0), (0, lacking)))
     for series, values in enumerate(scores):
         counts[series] += np.bincount(values, minlength=counts.shape[1])
     return counts
