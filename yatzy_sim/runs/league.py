@@ -4,12 +4,14 @@ A league's folder has `league.json`, and under `matches/` an ordinary run for ea
 """
 
 import logging
+import math
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations, groupby
 from pathlib import Path
 
 from yatzy_sim.bots.errors import StrategyError
@@ -19,6 +21,7 @@ from yatzy_sim.lineup.entering import ChangedBotError, Lineup
 from yatzy_sim.lineup.registry import Folders
 from yatzy_sim.lineup.submissions import BOT_CAUSED_ERRORS, Field, as_failure, enter_field
 from yatzy_sim.plugins.entrant import Entrant
+from yatzy_sim.plugins.objects import BotObject
 from yatzy_sim.runs.api import check_lineup
 from yatzy_sim.runs.league_standings import League, rate
 from yatzy_sim.runs.measure import luck_values
@@ -34,8 +37,14 @@ from yatzy_sim.store.league_file import (
 from yatzy_sim.store.manifest import read_manifest
 from yatzy_sim.store.records import MANIFEST, Failure
 from yatzy_sim.store.stored_bots import copies_note
-from yatzy_sim.support.arguments import DEFAULT_TIMEOUT, JobOptions, shared_arguments, time_limit
-from yatzy_sim.support.errors import InputError
+from yatzy_sim.support.arguments import (
+    DEFAULT_TIMEOUT,
+    JobOptions,
+    job_count,
+    shared_arguments,
+    time_limit,
+)
+from yatzy_sim.support.errors import InputError, WorkerError
 from yatzy_sim.support.files import Out, as_path, remove_if_empty, temporary_folder
 from yatzy_sim.support.runtime import log, progress_bar
 from yatzy_sim.support.text import shell_words, slug
@@ -117,8 +126,7 @@ def league(
         matches = _matches(path, field.entrants)
         try:
             workers = Workers([], rules, seed, options, judged_by=judged_by)
-            with workers, each_warning_once():
-                _play_matches(workers, matches, games, record, keep_going, replace_changed)
+            _Season(workers, matches, games, record, replace_changed).play(keep_going)
         except (StrategyError, InputError, KeyboardInterrupt) as error:
             error.__notes__ = _how_to_continue(error, path) if out else []
             raise
@@ -152,60 +160,103 @@ def _check_settings(asked: LeagueRecord, field: Field, path: Path) -> None:
 
 
 def _matches(path: Path, entrants: Sequence[Entrant]) -> dict[Path, tuple[Entrant, Entrant]]:
-    """Each pair by its folder. Stored matches come first, so that a changed bot is found early."""
+    """Each pair by its folder. Stored matches come first."""
 
     def folder_of(a: Entrant, b: Entrant) -> Path:
         checksum = zlib.crc32(ascii([a.name, b.name]).encode())  # names may have the same slug
         names = "-v-".join(slug(one.name)[:_NAME_LETTERS] for one in (a, b))
         return path / MATCHES_FOLDER / f"{names}-{checksum:08x}"
 
-    pairs = [(b, a) if folder_of(b, a).exists() else (a, b) for a, b in combinations(entrants, 2)]
+    # A bot's first match takes longer, because it is checked, so the first matches share no bot.
+    pairs = [*zip(entrants[::2], entrants[1::2], strict=False), *combinations(entrants, 2)]
+    pairs = [(b, a) if folder_of(b, a).exists() else (a, b) for a, b in pairs]
     pairs.sort(key=lambda pair: not folder_of(*pair).exists())
     return {folder_of(*pair): pair for pair in pairs}
 
 
-def _play_matches(
-    league_workers: Workers,
-    matches: dict[Path, tuple[Entrant, Entrant]],
-    games: int,
-    record: LeagueRecord,
-    keep_going: bool,
-    replace_changed: bool,
-) -> None:
-    """Play the games that the matches lack. With `keep_going`, add any failures to the record."""
-    with progress_bar("League", len(matches), "matches") as advance:
-        for folder, pair in matches.items():
-            try:
-                if {one.name for one in record.failures}.isdisjoint(one.name for one in pair):
-                    with league_workers.with_entrants(pair, record.seed) as workers:
-                        _play(workers, games, folder, record, replace_changed)
-            except (StrategyError, *BOT_CAUSED_ERRORS) as error:
-                if not (keep_going and error.name):
-                    raise
-                cause = error if isinstance(error, StrategyError) else as_failure(error, error.name)
-                record.failures.append(Failure.of(cause))
-            advance(1)
+class _Season:
+    """Plays the games that a league's matches lack, with a match on each core."""
 
+    def __init__(
+        self,
+        workers: Workers,
+        matches: dict[Path, tuple[Entrant, Entrant]],
+        games: int,
+        record: LeagueRecord,
+        may_replace: bool,
+    ) -> None:
+        self._workers, self._matches, self._games = workers, matches, games
+        self._record, self._may_replace = record, may_replace
+        self._cores = job_count(workers.options.jobs)
+        self._speeds: dict[str, float] = {}  # of a match in which each bot was seen to repeat
+        # A user's object need not be safe for threads, and a cluster shares out the games itself.
+        has_object = any(isinstance(one.source, BotObject) for one in chain(*matches.values()))
+        self._at_once = 1 if has_object or workers.options.scheduler else self._cores
 
-def _play(
-    workers: Workers, games: int, folder: Path, record: LeagueRecord, may_replace: bool
-) -> None:
-    """Play the games that a match lacks. If a bot has changed, play them all in another folder."""
-    adjusted, staged = record.luck_adjust, _staged(folder)
-    play = partial(play_run, workers, "match", luck_adjust=adjusted, store_code=record.store_code)
-    try:
-        play(games, folder)
-    except ChangedBotError:
-        if not may_replace:
-            raise
-        games = max(games, read_manifest(folder).games)
+    def play(self, keep_going: bool) -> None:
+        """With `keep_going`, add any failures to the record.
+
+        They are taken in the order of the matches, so they do not depend on the number of cores.
+        """
+        # The stored matches are finished first, so that a changed bot plays no new one.
+        stages = [list(folders) for _, folders in groupby(self._matches, Path.exists)]
+        with (
+            each_warning_once(),
+            progress_bar("League", len(self._matches), "matches") as advance,
+            ThreadPoolExecutor(self._at_once) as threads,
+            self._workers,
+        ):
+            play_all = threads.map if self._at_once > 1 else map
+            for folders in stages:
+                errors = play_all(self._attempt, folders, range(len(folders), 0, -1))
+                for folder, error in zip(folders, errors, strict=True):
+                    if error and self._counts(folder):
+                        if not (keep_going and error.name):
+                            raise error
+                        if not isinstance(error, StrategyError):
+                            error = as_failure(error, error.name)
+                        self._record.failures.append(Failure.of(error))
+                    advance(1)
+
+    def _counts(self, folder: Path) -> bool:
+        """True unless one of the match's bots has failed."""
+        failed = {one.name for one in self._record.failures}
+        return failed.isdisjoint(one.name for one in self._matches[folder])
+
+    def _attempt(self, folder: Path, left: int) -> StrategyError | InputError | WorkerError | None:
+        """Play a match, and return a bot's error. The last few that are `left` share all cores."""
+        jobs = math.ceil(self._cores / min(left, self._at_once))
         try:
-            play(games, staged)
-        except ChangedBotError:  # it has changed again since that was begun
-            delete_run(staged)
-            play(games, staged)
-    else:
+            if self._counts(folder):
+                with self._workers.with_entrants(self._matches[folder], jobs) as workers:
+                    played = self._play_match(workers, folder)
+                for bot in read_manifest(played).strategies:
+                    if bot.games_per_second and bot.repeatable:
+                        self._speeds.setdefault(bot.name, bot.games_per_second)
+        except (StrategyError, *BOT_CAUSED_ERRORS) as error:
+            return error
+        return None
+
+    def _play_match(self, workers: Workers, folder: Path) -> Path:
+        """Play the games that a match lacks, or if a bot has changed, all in another folder."""
+        staged, games, record = _staged(folder), self._games, self._record
+        # At worst, this match takes as long as the two earlier ones together.
+        speed = min(self._speeds.get(one.name, 0) for one in self._matches[folder]) / 2
+        play = partial(play_run, workers, "match", proven_speed=speed)
+        play = partial(play, luck_adjust=record.luck_adjust, store_code=record.store_code)
+        try:
+            play(games, folder)
+        except ChangedBotError:
+            if not self._may_replace:
+                raise
+            games = max(games, read_manifest(folder).games)
+            try:
+                return play(games, staged)
+            except ChangedBotError:  # it has changed again since that was begun
+                delete_run(staged)
+                return play(games, staged)
         delete_run(staged)  # the bot may have been changed back
+        return folder
 
 
 def _staged(folder: Path) -> Path:

@@ -34,7 +34,7 @@ from yatzy_sim.store.manifest import (
     SweepRecord,
     folder_name,
 )
-from yatzy_sim.store.parts import Part, PlayedPart, play_part, stamp_of
+from yatzy_sim.store.parts import Part, PlayedPart, Stamp, play_part, stamp_of
 from yatzy_sim.store.records import (
     EntrantRecord,
     Failure,
@@ -84,11 +84,13 @@ def play_run(
     store_code: bool = True,
     rerun_of: str | None = None,
     check_reads: CheckReads = lambda index, reads: None,
+    proven_speed: float = 0,
 ) -> Path:
     """Play the games that the run in `out` lacks, and return its folder.
 
     `games` is how many it is to have: one number, or one for each bot. `check_reads` gets a bot's
-    index and the fields that it has read, before a chunk of its games is stored.
+    index and the fields that it has read, before a chunk of its games is stored. A `proven_speed`
+    says that the bots have just been seen to repeat their games, and to play so many a second.
     """
     setup, counts = workers.setup, repeat(games) if isinstance(games, int) else iter(games)
     records = [
@@ -110,7 +112,8 @@ def play_run(
     asked.values = setup.judged_by if luck_adjust and setup.judged_by else "exact"
 
     workers.backend.preload(play_part)
-    start_checker(workers)
+    if not proven_speed:
+        start_checker(workers)
     path = temporary_folder("yatzy-sim-run-") if out is None else as_path(out, "out")
     with open_store(path) as store:
         runner = Runner(workers, store, asked, check_reads)
@@ -120,7 +123,7 @@ def play_run(
             error.add_note(f"Failed to load: {names}. To play the others, give --keep-going.")
             raise error
         with telling_how_to_continue(asked, store, is_kept=out is not None):
-            runner.play_missing()
+            runner.play_missing(proven_speed)
             if contest and contest.replace_changed:
                 runner.replace_changed()
         remove_unused(store.path, runner.manifest.strategies)
@@ -250,7 +253,7 @@ class Runner:
             and not any(record.failure for record in one.records)
         ]
 
-    def play_missing(self) -> None:
+    def play_missing(self, proven_speed: float = 0) -> None:
         """Play the games that are asked for and not yet stored, and check that the bots repeat."""
         workers, store, manifest = self._workers, self._store, self.manifest
         games, wanted = self._asked.games, {one.name: one.games for one in self._asked.strategies}
@@ -259,7 +262,7 @@ class Runner:
         store.write_manifest(manifest)
         self._set_budgets()
         work = [
-            Work(one.group, missing, (stamp_of(manifest, one.folder), self._handicaps(one.group)))
+            Work(one.group, missing, self._part_arguments(one), proven_speed)
             for one in self._playing()
             if (missing := gaps((part.games for part in one.parts), wanted[one.records[0].name]))
         ]
@@ -271,7 +274,7 @@ class Runner:
         workers.run_tasks(self._warm_ups(work))
         workers.map_games(play_part, work, self._keep, survives=self._survives)
         workers.run_tasks(
-            partial(self._check_repeats, one)
+            partial(self._check_repeats, one, is_proven=bool(proven_speed))
             for one in self._playing()
             if one.group in self._speeds
         )
@@ -280,8 +283,9 @@ class Runner:
         store.write_manifest(manifest)
         self._advise(games)
 
-    def _handicaps(self, group: Group) -> Handicaps:
-        return self._workers.handicaps(group) if self.manifest.luck_adjust else ()
+    def _part_arguments(self, stored: StoredGroup) -> tuple[Stamp, Handicaps]:
+        handicaps = self._workers.handicaps(stored.group) if self.manifest.luck_adjust else ()
+        return stamp_of(self.manifest, stored.folder), handicaps
 
     def _warm_ups(self, work: list[Work]) -> Iterator[partial[None]]:
         """Have each built-in bot play a little, so that compiling is not counted in its speed."""
@@ -386,10 +390,10 @@ class Runner:
         command = command_line(*words, *timeout_arguments(self._workers.options.timeout))
         return replace(failure, command=command)
 
-    def _check_repeats(self, stored: StoredGroup) -> None:
+    def _check_repeats(self, stored: StoredGroup, *, is_proven: bool) -> None:
         """Record whether each bot repeats the games that it has just played."""
-        differing = []
-        if not all(entrant.is_built_in for entrant in self._workers.setup.members(stored.group)):
+        differing, entrants = [], self._workers.setup.members(stored.group)
+        if not (is_proven or all(entrant.is_built_in for entrant in entrants)):
             try:
                 games, found = stored.play_last_games(self._workers)
                 differing = unrepeatable(self._workers, found, games)

@@ -12,7 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -29,7 +29,7 @@ from yatzy_sim.support.runtime import progress_bar
 from yatzy_sim.workers.cluster import Cluster, Scheduler
 from yatzy_sim.workers.context import Group, HaltedError, Setup, play_games, timed
 from yatzy_sim.workers.launch import discard
-from yatzy_sim.workers.pool import LocalWorkers
+from yatzy_sim.workers.pool import LocalWorkers, ProcessPool
 from yatzy_sim.workers.scoring import Handicaps, find_handicaps
 
 _GRACE_SECONDS = 5.0  # after a failure, the time that the other chunks get to finish and be kept
@@ -48,6 +48,7 @@ class Work(NamedTuple):
     group: Group
     games: Iterable[range]
     arguments: tuple[Any, ...] = ()
+    speed: float = 0  # games a second, if the bots are known to reach that
 
 
 class Chunk(NamedTuple, Generic[_Result]):
@@ -93,17 +94,32 @@ class Workers:
         self.setup = replace(setup, opponent_count=len(against))
         self.options = options
         self._scheduler: Scheduler | None = None
+        self._pool: ProcessPool | None = None
+        self._others: set[Workers] = set()
         self._halt = threading.Event()
 
-    def with_entrants(self, entrants: Sequence[Entrant], seed: int) -> "Workers":
-        """Workers for another line-up or seed, with the same opponents and the same cluster."""
-        setup, options = self.setup, self.options
-        against = setup.members(setup.opponents)
+    @contextmanager
+    def with_entrants(
+        self, entrants: Sequence[Entrant], jobs: int | None = None, seed: int | None = None
+    ) -> Iterator["Workers"]:
+        """Workers for another line-up, with the same opponents, cluster and pool of processes.
+
+        Several threads may each have such workers. They all stop when these do.
+        """
+        setup, options = self.setup, replace(self.options, jobs=jobs or self.options.jobs)
+        seed, against = setup.seed if seed is None else seed, setup.members(setup.opponents)
         other = Workers(
             entrants, setup.rules, seed, options, judged_by=setup.judged_by, against=against
         )
-        other._scheduler = self._scheduler
-        return other
+        other._scheduler, other._pool = self._scheduler, self._pool
+        with other:
+            self._others.add(other)
+            try:
+                if self._halt.is_set():
+                    raise HaltedError
+                yield other
+            finally:
+                self._others.discard(other)
 
     def __enter__(self) -> Self:
         setup, options = self.setup, self.options
@@ -114,7 +130,9 @@ class Workers:
             if self._scheduler:
                 self.backend = Cluster(self._scheduler, setup, options.timeout)
             else:
-                self.backend = LocalWorkers(setup, options.timeout, job_count(options.jobs))
+                threads = job_count(options.jobs)
+                self.backend = LocalWorkers(setup, options.timeout, threads, self._pool)
+                self._pool = self.backend.pool
             if options.quiet:
                 self.backend.logs.update(dict.fromkeys(range(len(setup.entrants)), discard))
             self.threads = self.backend.threads
@@ -226,6 +244,8 @@ class Workers:
             grace.cancel()
         if failures:
             raise failures[0]
+        if self._halt.is_set():
+            raise HaltedError
 
     def _chunks(
         self, backlogs: list["_Backlog"], deadline: float
@@ -250,6 +270,8 @@ class Workers:
 
     def _stop(self) -> None:
         self._halt.set()
+        for other in list(self._others):
+            other._stop()
         self.backend.close()
 
 
@@ -263,7 +285,8 @@ class _Backlog:
         self.has_failed = False
         self.plays_on_thread = setup.plays_on_thread(work.group)
         self._is_fixed, self._largest = chunking.is_fixed, chunking.largest // len(work.group)
-        self._size = min(_FIRST_THREAD_CHUNK if self.plays_on_thread else 1, self._largest)
+        first = _FIRST_THREAD_CHUNK if self.plays_on_thread else 1
+        self._size = min(max(first, int(work.speed * _CHUNK_SECONDS)), self._largest)
         batch_bots = [one for one in setup.members(work.group) if not one.kind.is_plain]
         sizes = [bot.description.batch_size for bot in batch_bots]
         self._batch_size = max(sizes, default=0) * len(work.group)

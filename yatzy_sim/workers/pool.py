@@ -49,9 +49,12 @@ class LocalWorkers:
         logs: For some bots, the function that takes what they print, in place of stderr.
         budgets: For some bots, the processor time that they may use.
         live: The indexes of the bot objects that play in this process: see `check_copies`.
+        pool: The processes. Line-ups that play at the same time share one, and so its limits.
     """
 
-    def __init__(self, setup: Setup, timeout: float, threads: int) -> None:
+    def __init__(
+        self, setup: Setup, timeout: float, threads: int, pool: "ProcessPool | None" = None
+    ) -> None:
         self.setup, self.threads = setup, threads
         self.used = [UsedFiles(dict(one.files), set(one.source.modules)) for one in setup.entrants]
         self.logs: dict[int, Sink] = {}
@@ -63,7 +66,7 @@ class LocalWorkers:
             for index, entrant in enumerate(setup.entrants)
             if entrant.plays_on_thread
         }
-        self._pool = ProcessPool(threads * ENTRANTS_AT_ONCE)
+        self.pool = pool or ProcessPool(threads * ENTRANTS_AT_ONCE)
         self._launchers: dict[bool, Launcher] = {}  # by whether its workers are `fresh`
         self._halt = threading.Event()
         self._launcher_lock, self._live_lock = threading.Lock(), threading.Lock()
@@ -72,7 +75,7 @@ class LocalWorkers:
     @property
     def entrants_at_once(self) -> int:
         """How many users' bots can take turns without being loaded again for every chunk."""
-        return max(1, self._pool.limit // self.threads)
+        return max(1, self.pool.limit // self.threads)
 
     def preload(self, job: Callable[..., Any], *, fresh: bool = False) -> None:
         """Have a launcher import a job's module in the background, so that no worker has to."""
@@ -130,7 +133,7 @@ class LocalWorkers:
 
     def close(self) -> None:
         self._halt.set()
-        self._pool.close()
+        self.pool.close(self._halt)
         self._exits.close()
 
     def _lend(self, group: Group, fresh: bool) -> AbstractContextManager[dict[int, BotProcess]]:
@@ -147,7 +150,7 @@ class LocalWorkers:
             )
 
         indexes = [index for index in group if index not in self._hosts]
-        return self._pool.lend(indexes, start, fresh=fresh) if indexes else nullcontext({})
+        return self.pool.lend(self._halt, indexes, start, fresh) if indexes else nullcontext({})
 
     def _launcher(self, fresh: bool) -> Launcher:
         with self._launcher_lock:
@@ -185,7 +188,10 @@ def _shared_libraries(setup: Setup) -> frozenset[str]:
 
 
 class ProcessPool:
-    """Lends out each bot's processes, and closes the longest idle to make room for others."""
+    """Lends out each bot's processes, and closes the longest idle to make room for others.
+
+    An `owner` is the event that halts one line-up. Its processes are lent to no other.
+    """
 
     def __init__(self, most: int) -> None:
         self._most = min(most, open_file_limit() // _FILES_PER_WORKER)
@@ -193,9 +199,8 @@ class ProcessPool:
         self._largest = _USUAL_BYTES
         self._changed = threading.Condition()
         self._idle: list[tuple[int, BotProcess]] = []
-        self._all: set[BotProcess] = set()
+        self._owners: dict[BotProcess, threading.Event] = {}
         self._lent = 0
-        self._is_closed = False
 
     @property
     def limit(self) -> int:
@@ -204,16 +209,20 @@ class ProcessPool:
 
     @contextmanager
     def lend(
-        self, indexes: Sequence[int], start: Callable[[int], BotProcess], *, fresh: bool
+        self,
+        owner: threading.Event,
+        indexes: Sequence[int],
+        start: Callable[[int], BotProcess],
+        fresh: bool,
     ) -> Iterator[dict[int, BotProcess]]:
         """A process for each index. `fresh` ones have not played before, and will not again."""
-        lent = self._reserve(indexes, fresh)
+        lent = self._reserve(owner, indexes, fresh)
         reusable = False
         try:
             for index in indexes:
                 if index not in lent:
                     lent[index] = start(index)
-                    self._admit(lent[index])
+                    self._admit(owner, lent[index])
             yield lent
             reusable = not fresh
         finally:
@@ -222,30 +231,35 @@ class ProcessPool:
                 self._close(process)
             with self._changed:
                 self._largest = max([self._largest, *sizes])
-                self._idle += lent.items() if reusable else []
+                self._idle += lent.items() if reusable and not owner.is_set() else []
                 self._lent -= len(indexes)
                 self._changed.notify_all()
 
-    def close(self) -> None:
+    def close(self, owner: threading.Event) -> None:
+        """End the processes of an owner that has been set."""
         with self._changed:
-            self._is_closed = True
             self._changed.notify_all()
-            processes, idle, self._idle = list(self._all), self._idle, []
-        for _, process in idle:
+            processes = [process for process, its in self._owners.items() if its is owner]
+            idle = [process for _, process in self._idle if process in processes]
+            self._idle = [entry for entry in self._idle if entry[1] not in idle]
+        for process in idle:
             process.finish()
         for process in processes:
             self._close(process)
 
-    def _reserve(self, indexes: Sequence[int], fresh: bool) -> dict[int, BotProcess]:
+    def _reserve(
+        self, owner: threading.Event, indexes: Sequence[int], fresh: bool
+    ) -> dict[int, BotProcess]:
         """Wait for room, and return those of the indexes' processes that are idle."""
         with self._changed:
             self._changed.wait_for(
-                lambda: self._is_closed or not self._lent or self._lent + len(indexes) <= self.limit
+                lambda: owner.is_set() or not self._lent or self._lent + len(indexes) <= self.limit
             )
-            if self._is_closed:
+            if owner.is_set():
                 raise HaltedError
             self._lent += len(indexes)
-            found = {index: idle for index, idle in self._idle if index in indexes and not fresh}
+            own = (entry for entry in self._idle if self._owners[entry[1]] is owner)
+            found = {index: idle for index, idle in own if index in indexes and not fresh}
             self._idle = [entry for entry in self._idle if entry not in found.items()]
             spare = max(0, self._lent + len(self._idle) - self.limit)
             unwanted, self._idle = self._idle[:spare], self._idle[spare:]
@@ -254,16 +268,16 @@ class ProcessPool:
             self._close(process)
         return found
 
-    def _admit(self, process: BotProcess) -> None:
+    def _admit(self, owner: threading.Event, process: BotProcess) -> None:
         with self._changed:
-            if self._is_closed:
+            if owner.is_set():
                 raise HaltedError
-            self._all.add(process)
+            self._owners[process] = owner
 
     def _close(self, process: BotProcess) -> None:
         process.close()
         with self._changed:
-            self._all.discard(process)
+            self._owners.pop(process, None)
 
 
 def _size(process: BotProcess) -> int:

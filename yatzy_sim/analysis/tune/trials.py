@@ -133,7 +133,7 @@ class TrialPlayer:
             return True
 
         chunking = Chunking(self.chunk_size, is_fixed=True, deadline=deadline)
-        with self.workers.with_entrants(entrants, self.seed) as workers:
+        with self.workers.with_entrants(entrants, seed=self.seed) as workers:
             groups = map(workers.setup.group_of, range(len(entrants)))
             work = [Work(group, [games], (self.handicaps,)) for group in groups]
             workers.map_games(
