@@ -1,8 +1,13 @@
 import json
+import random
 import shutil
+import signal
+import time
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
+import psutil
 import pytest
 from bot_files import (
     MEAN_FROM,
@@ -13,7 +18,7 @@ from bot_files import (
     holding_from,
     keep_high,
 )
-from helpers import ROOT, snapshot
+from helpers import ROOT, is_gone, parts_of, snapshot, start_command, wait_until
 
 from yatzy_sim import (
     InputError,
@@ -88,6 +93,58 @@ def test_failing_bots_are_left_out_with_keep_going(write):
     result = league(["random", "class", "optimal"], keep_going=True, **SMALL)
     assert {one.name for one in result.failures} == {"late", "zero", "broken"}
     assert result.strategies == league(["random", "optimal"], **SMALL).strategies
+
+
+@pytest.mark.slow
+def test_the_standings_and_the_failures_do_not_depend_on_the_cores(write):
+    def fail_at_the_end(view):
+        time.sleep(0.02)
+        assert view.turn < 12
+
+    # On many cores, `a` is still playing its first match when its others start.
+    write("class/a.py", before_each_box(fail_at_the_end))
+    write("class/b.py", keep_high)
+    write("class/c.py", holding_from(3))
+    write("class/d.py", divides_by_zero)
+    play = partial(league, ["class", "greedy"], keep_going=True, games=4, rules="yacht")
+    one, many = play(jobs=1), play(jobs=10)
+    assert many.pairs == one.pairs and len(one.pairs) == 3
+    for result in (one, many):
+        bots = [failure.command.split()[2:4] for failure in result.failures]
+        assert bots == [["class/a.py", "class/b.py"], ["class/c.py", "class/d.py"]]
+
+
+def test_each_bot_is_checked_once_unless_it_does_not_repeat(write):
+    def erratic():
+        class KeepHigh(HighDice):
+            def choose_hold(self, view):
+                return hold_from(random.randrange(7), view)
+
+    for name in "abc":
+        write(f"class/{name}.py", keep_high)
+    write("class/d.py", erratic)
+    with pytest.warns(UserWarning, match="d does not repeat"):
+        result = league("class", out="club", jobs=1, **SMALL)
+    for pair in result.pairs:
+        run = load_run(Path("club", pair.run))
+        assert all(one.repeatable == (one.name != "d") for one in run.manifest.strategies)
+        # The bots of these matches have played before, so they need no small chunks at first.
+        assert (len(parts_of(run.path)) == 1) == ((pair.a, pair.b) in {("a", "c"), ("b", "c")})
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:This run is unfinished")
+def test_ctrl_c_stops_every_match_and_keeps_its_games(write):
+    for name in "abcd":
+        write(f"class/{name}.py", keep_high)
+    with start_command("league", "class", "-n", "1B", "-j", "2", "--out", "club") as child:
+        wait_until(lambda: len(list(Path().glob("club/matches/*/games/*/*-0000000000.*"))) > 1)
+        workers = psutil.Process(child.pid).children(recursive=True)
+        child.send_signal(signal.SIGINT)
+        message = child.communicate(timeout=60)[1]
+    assert child.returncode == 130 and "To continue" in message and "Traceback" not in message
+    wait_until(lambda: all(map(is_gone, workers)))
+    assert all(load_run(folder).reader.games for folder in Path().glob("club/matches/*"))
 
 
 def test_a_changed_bot_is_refused_or_replaced(write):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import SMALL_RULES, stored_rows
 
-from yatzy_sim import match, replay, solve, sweep, tournament
+from yatzy_sim import load_run, match, replay, solve, sweep, tournament
 from yatzy_sim.support.statistics import share_ci95, students_t
 from yatzy_sim.support.text_tables import interval, percent
 
@@ -13,7 +13,8 @@ def ci95(values):
     return float(students_t(len(values))) * values.std(ddof=1) / len(values) ** 0.5
 
 
-def test_the_figures_are_those_of_pandas_on_the_rows(write):
+def test_the_figures_are_those_of_pandas_on_the_rows(write, monkeypatch):
+    monkeypatch.setattr("yatzy_sim.store.folder._STRETCH_GAMES", 61_000)
     rules = write("small.toml", SMALL_RULES)
     run = tournament(["greedy", "bonus-pace"], games=130_001, rules=rules, luck_adjust=True)
     rows = dict(list(run.games().set_index("game").groupby("strategy")))
@@ -41,6 +42,14 @@ def test_the_figures_are_those_of_pandas_on_the_rows(write):
     )
     assert pair.adjusted_difference == pytest.approx(-difference["regret"].mean())
     assert pair.adjusted_ci95 == pytest.approx(ci95(difference["regret"]), rel=1e-4)
+
+
+def test_a_match_that_is_read_in_stretches_has_the_same_figures(monkeypatch):
+    run = match(["greedy", "random", "bonus-pace"], games=3_000, rules="yacht", luck_adjust=True)
+    whole = str(run), run.standings.score_counts.tolist()
+    monkeypatch.setattr("yatzy_sim.store.folder._STRETCH_GAMES", 71)
+    again = load_run(run.path)
+    assert (str(again), again.standings.score_counts.tolist()) == whole
 
 
 def test_the_chance_to_win_sets_every_game_against_every_other():

@@ -9,7 +9,7 @@ import pytest
 from bot_files import before_each_box, keep_high
 from helpers import COMMAND, SMALL_RULES, slow_case
 
-from yatzy_sim import load_run, sweep
+from yatzy_sim import league, load_run, sweep
 from yatzy_sim.support.system import free_memory
 
 
@@ -28,6 +28,15 @@ def test_a_large_field_plays_a_few_at_a_time(write, monkeypatch, memory, most):
     assert sweep(bot, {"threshold": range(10)}, games=3, jobs=2).finished
     assert len(list(Path().glob("*.pid"))) > 10
     assert max(int(path.stem) for path in Path().glob("*.alive")) <= most
+
+
+@pytest.mark.slow
+def test_the_matches_of_a_league_share_the_memory(write, monkeypatch):
+    monkeypatch.setattr("yatzy_sim.workers.pool.free_memory", lambda: 10**8)
+    for name in "abcd":
+        write(f"class/{name}.py", before_each_box(count_the_workers))
+    assert len(league("class", games=3, jobs=6).pairs) == 6
+    assert max(int(path.stem) for path in Path().glob("*.alive")) == 2
 
 
 @pytest.mark.slow

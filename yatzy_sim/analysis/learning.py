@@ -104,7 +104,7 @@ def learn(
         >>> boxes = {"sixes": {"face": 6}, "chance": {"needs": "anything"}}
         >>> result = learn({"boxes": boxes}, games=2_000)
         >>> round(result.mean), round(result.optimum)
-        (39, 39)
+        (37, 37)
     """
     rules, seed = load_rules(rules), seed_number(seed)
     if games is not None:

@@ -196,7 +196,7 @@ class _Season:
     def play(self, keep_going: bool) -> None:
         """With `keep_going`, add any failures to the record.
 
-        They are taken in the order of the matches, so they do not depend on the number of cores.
+        They are taken in the order of the matches, so the same bots fail on any number of cores.
         """
         # The stored matches are finished first, so that a changed bot plays no new one.
         stages = [list(folders) for _, folders in groupby(self._matches, Path.exists)]
