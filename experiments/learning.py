@@ -1,11 +1,7 @@
-"""How well `learn` plays and advises, and how long it takes beside yatzy-solver."""
+"""How well `learn` plays and advises."""
 
-import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +25,7 @@ SOLVABLE: list[str | Path] = [
     *(SMALL_RULES / f"{name}.toml" for name in ("announced", "four_columns", "doubled")),
 ]
 HALF_BALUT, HALF_BALUT_OPTIMUM = SMALL_RULES / "half_balut.toml", 9.0286  # by a separate solver
-ADVISED_GAMES, PLAYED_GAMES = 2_000, 40_000
+ADVISED_GAMES = 2_000
 
 
 def advice_losses(rules: Rules) -> tuple[float, float]:
@@ -58,37 +54,13 @@ def row(result: Learning, optimum: float | None = None) -> list[str]:
     return [f"`{result.rules.name}`", *training, interval(result.mean, result.ci95), *gap, *advice]
 
 
-def seconds_of(*words: object) -> float:
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "yatzy_sim", *map(str, words)]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-def speeds(folder: str, longest: float) -> str:
-    """A paragraph on speed. `longest` is the seconds of the longest training."""
-    script = [sys.executable, "-m", "experiments.benchmark.peer_timing"]
-    peer = json.loads(subprocess.run(script, check=True, capture_output=True).stdout)
-    advise = ["advise", 11166, "--rolls-left", 2, "--rules", "yamb"]
-    hint = min(seconds_of(*advise) for _ in range(3))
-    played = ["--rules", "yamb", "--games", PLAYED_GAMES, "--out", Path(folder, "run")]
-    rate = PLAYED_GAMES / seconds_of("tournament", "learned", *played)
-    return (
-        f"In the same run, yatzy-solver solved its game in {peer['seconds']:.1f} s, so the longest "
-        f"training took as long as {longest / peer['seconds']:.0f} of its solves. A tournament of "
-        f"`learned` played {rate:,.0f} games of `yamb` a second, which is "
-        f"{rate / peer['optimal']['rate']:.2f} of that solver's rate of optimal games. The whole "
-        f"command `advise` took {hint:.2f} s on the first turn of `yamb`. {hardware()}."
-    )
-
-
-def findings(folder: str) -> str:
+def findings() -> str:
     solve("maxi", allow_large=True)
-    rows, results = [row(learn(name)) for name in SHIPPED], []
+    rows = [row(learn(name)) for name in SHIPPED]
     every: list[str | Path] = [*SHIPPED, *SOLVABLE, HALF_BALUT]
     for rules in every:
-        results.append(learn(rules, force=True))
-        rows.append(row(results[-1], HALF_BALUT_OPTIMUM if rules == HALF_BALUT else None))
+        result = learn(rules, force=True)
+        rows.append(row(result, HALF_BALUT_OPTIMUM if rules == HALF_BALUT else None))
     header = ["Rules", "Games", "Training", "Mean", "Optimum", "Of the optimum"]
     return section(
         "Learned values",
@@ -103,11 +75,12 @@ def findings(folder: str) -> str:
         "exact table. They give the points a game that the learned advice loses, and that "
         "`greedy`'s own moves lose.",
         table([*header, "Advice loses", "`greedy` loses"], rows),
-        speeds(folder, max(result.seconds or 0 for result in results)),
+        f"The times are from {hardware()}. [The benchmark](benchmark.md#learned-values-on-yamb) "
+        "compares them with another solver's.",
     )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:  # so that it replaces no values of yours
         os.environ["YATZY_SIM_CACHE"] = cache
-        save("learning", findings(cache))
+        save("learning", findings())

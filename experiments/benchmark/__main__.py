@@ -6,7 +6,6 @@ Each part of its text is one function, which measures its work and returns its t
 
 import json
 import shlex
-import shutil
 import tempfile
 from itertools import product
 from pathlib import Path
@@ -16,12 +15,12 @@ import click
 from joblib import cpu_count
 
 from experiments.benchmark.call_timing import CALL_GAMES
-from experiments.benchmark.commands import Commands, check, check_mean, rounded
+from experiments.benchmark.commands import ROUNDS, Commands, check, check_mean, rounded
+from experiments.benchmark.overheads import leagues, reading, starting_up
 from experiments.columns import FREE_COLUMN
 from experiments.findings import HOUSE_RULES, KEEP_HIGH, hardware, save, section, table
 
-ROUNDS = 3
-YAMB_GAMES = 2_000_000
+YAMB_GAMES, LEARNED_GAMES, MATCH_GAMES = 2_000_000, 100_000, 200_000
 
 RULE_LIST = KEEP_HIGH.with_name("rule_list.py")
 KEEP_HIGH_BATCH = KEEP_HIGH.with_name("keep_high_batch.py")
@@ -58,15 +57,6 @@ def write_bots(folder: Path) -> None:
         (folder / name).write_text(text, "utf-8")
 
 
-def class_of(commands: Commands, size: int) -> Path:
-    """A folder with this many copies of `keep-high`."""
-    folder = commands.scratch / f"class of {size}"
-    folder.mkdir(exist_ok=True)
-    for number in range(size):
-        shutil.copy(KEEP_HIGH, folder / f"bot_{number}.py")
-    return folder
-
-
 def headline(commands: Commands, rounds: int) -> str:
     """The table that the README repeats. The peer and our commands take turns in every round."""
     scratch, solving = commands.scratch, "Solving optimal play"
@@ -83,9 +73,7 @@ def headline(commands: Commands, rounds: int) -> str:
         commands.tournament("warm-up", 10_000, bot, spec)
     peers = []
     for _ in range(rounds):
-        peers.append(
-            peer := json.loads(commands.python("peer", "-m", "experiments.benchmark.peer_timing"))
-        )
+        peers.append(peer := commands.peer())
         solved = commands.run(solving, "solve", "--force")
         commands.seconds[solving][-1] = solved["seconds"]  # without start-up, like the peer's
         for side in (peer, solved):
@@ -179,6 +167,52 @@ def long_runs(commands: Commands) -> list[str]:
     ]
 
 
+def luck_adjusted_match(commands: Commands) -> list[str]:
+    words = "match", "to-win", "optimal"
+    commands.play("warm-up", 1_000, *words, "--luck-adjust")
+    commands.play("Plain", MATCH_GAMES, *words)
+    bot = commands.play("Luck-adjusted", MATCH_GAMES, *words, "--luck-adjust")["players"][0]
+    margins = {"Plain": bot["ci95"], "Luck-adjusted": bot["adjusted_ci95"]}
+    saved, cost = (
+        (bot["ci95"] / bot["adjusted_ci95"]) ** 2,
+        commands.ratio("Luck-adjusted", "Plain"),
+    )
+    rows = [
+        [name, commands.time(name), commands.memory(name), f"± {ci95:.3%}"]
+        for name, ci95 in margins.items()
+    ]
+    return [
+        "### A luck-adjusted match",
+        table(
+            [f"`to-win` against `optimal`, {MATCH_GAMES:,} games", "Time", "Memory", "Interval"],
+            rows,
+        ),
+        f"A plain match needs {saved:.0f} times as many games for the same interval. A "
+        f"luck-adjusted game takes {cost:.2f} times as long, so the answer comes "
+        f"{saved / cost:.0f} times as soon.",
+    ]
+
+
+def learned_values(commands: Commands) -> list[str]:
+    yamb, hint = ("--rules", "yamb"), "`advise` on the first turn"
+    playing, training = f"`learned`, {LEARNED_GAMES:,} games", "`learn`, with its defaults"
+    commands.play("warm-up", 100, "tournament", "learned", *yamb)
+    commands.run("warm-up", "learn", "--rules", "yacht", "--games", 2_000)
+    for name in ("warm-up", *[hint] * ROUNDS):
+        commands.run(name, "advise", 11166, "--rolls-left", 2, *yamb)
+    commands.play(playing, LEARNED_GAMES, "tournament", "learned", *yamb)
+    peer = commands.peer()
+    commands.run(training, "learn", *yamb, "--force")
+    solves = commands.seconds[training][0] / peer["seconds"]
+    share = LEARNED_GAMES / commands.seconds[playing][0] / peer["optimal"]["rate"]
+    return [
+        "### Learned values on `yamb`",
+        games_table(commands, [hint, playing, training]),
+        f"The training takes as long as {solves:.0f} of yatzy-solver's solves. `learned` plays "
+        f"{share:.2f} as many games a second as that solver plays optimal Scandinavian ones.",
+    ]
+
+
 def other_commands(commands: Commands) -> list[str]:
     names = []
 
@@ -258,50 +292,24 @@ def rule_sets(commands: Commands) -> list[str]:
     ]
 
 
-def short_commands(commands: Commands) -> list[str]:
-    work: dict[str, list[object]] = {
-        "`keep-high`, 1,000 games": ["tournament", KEEP_HIGH, "-n", 1_000],
-        "A contest of 10 such bots": ["tournament", class_of(commands, 10), "-n", 1_000],
-        "A contest of 100 such bots": ["tournament", class_of(commands, 100), "-n", 1_000],
-        "`tune` of such a bot, 40 trials": [
-            "tune",
-            commands.scratch / "tunable.py",
-            "--trials",
-            40,
-        ],
-    }
-    rows = []
-    for label, words in work.items():
-        row = [label]
-        for name, no_fork in ((f"{label}, fork", ""), (f"{label}, no fork", "1")):
-            commands.write(name, *words, environment={"YATZY_SIM_NO_FORK": no_fork})
-            row += [commands.time(name), commands.memory(name)]
-        rows.append(row)
-    for _ in range(ROUNDS):
-        commands.python("help", "-m", "yatzy_sim", "--help")
-    empty = dict.fromkeys(("YATZY_SIM_CACHE", "NUMBA_CACHE_DIR"), str(commands.scratch / "empty"))
-    commands.play("first", 1_000_000, "tournament", environment=empty)
-    return [
-        "### Starting up",
-        f"`yatzy-sim --help` takes {commands.time('help')}. The first `make run` after installing "
-        f"takes {commands.time('first')}, because it compiles the kernels and solves the game.",
-        "Linux starts a bot's worker with `fork`. Windows and macOS start a new Python, which is "
-        "measured here on Linux with `YATZY_SIM_NO_FORK=1`.",
-        table(["Work", "With fork", "Memory", "Without fork", "Memory"], rows),
-    ]
-
-
 def from_python(commands: Commands) -> list[str]:
     timed = json.loads(commands.python("calls", "-m", "experiments.benchmark.call_timing"))
     evaluate, tournament = (rounded(timed["calls"][call]) for call in ("evaluate", "tournament"))
     rows = [[name, rounded(rate)] for name, rate in timed["steps"].items()]
+    searched = [
+        [f"`{policy}`", f"`{rules}`", rounded(rate), f"{share:.2f}"]
+        for policy, rules, rate, share in timed["rollouts"]
+    ]
     return [
         "### From Python",
         f"For {CALL_GAMES:,} games of a batch bot, a call of `evaluate` takes {evaluate} s, and "
         f"one of `tournament` takes {tournament} s.",
-        "The Gymnasium environment runs on one core. It is timed with random legal actions that "
-        "were drawn beforehand.",
+        "The Gymnasium environment and `Game` run on one core. They are timed with random legal "
+        "moves that were drawn beforehand.",
         table(["Environment", "Steps a second"], rows),
+        f"Here `rollouts` plays {CALL_GAMES:,} games after each move of a first roll. The last "
+        "column compares it with `evaluate` of the policy, on one core too.",
+        table(["Policy", "Rules", "Games a second", "Share of the policy's speed"], searched),
     ]
 
 
@@ -328,9 +336,13 @@ def main(quick: bool) -> None:
             headline(commands, ROUNDS),
             *other_bots(commands),
             *long_runs(commands),
+            *luck_adjusted_match(commands),
+            *learned_values(commands),
             *other_commands(commands),  # this solves `maxi`, which the next section needs
             *rule_sets(commands),
-            *short_commands(commands),
+            *leagues(commands),
+            *reading(commands),
+            *starting_up(commands),
             *from_python(commands),
         ]
     save("benchmark", section("Speed and memory", "benchmark", *parts))

@@ -10,6 +10,8 @@ from typing import Any
 
 from experiments.benchmark.measure import measure
 
+ROUNDS = 3
+
 # Exact figures, which both sides must reach: see optimum, built_in_bots and winning in results/.
 RIGHT = {
     "optimal": 248.4400,
@@ -44,6 +46,10 @@ class Commands:
         print(f"{measured.seconds:8.2f} s  {name}", file=sys.stderr, flush=True)
         return measured.output
 
+    def peer(self) -> Any:
+        """Run yatzy-solver, and return what `peer_timing.py` has measured."""
+        return json.loads(self.python("peer", "-m", "experiments.benchmark.peer_timing"))
+
     def run(self, name: str, *words: object, environment: dict[str, str] | None = None) -> Any:
         """Run a command of yatzy-sim, and return its JSON."""
         command = "-m", "yatzy_sim", *words, "--json"
@@ -71,6 +77,10 @@ class Commands:
         seconds = self.seconds[name]
         extremes = f" ({rounded(min(seconds))} to {rounded(max(seconds))})" if seconds[1:] else ""
         return f"{rounded(median(seconds))} s{extremes}"
+
+    def ratio(self, name: str, other: str) -> float:
+        """How many times as long the first command takes, by the medians."""
+        return median(self.seconds[name]) / median(self.seconds[other])
 
     def rate(self, name: str) -> str:
         """The games a second, or nothing if the command did not count its games."""

@@ -1,9 +1,6 @@
-"""How many games `--luck-adjust` saves in a match, and what it costs."""
+"""How many games `--luck-adjust` saves in a match."""
 
-import time
-from typing import Any
-
-from experiments.findings import KEEP_HIGH, hardware, save, section, table
+from experiments.findings import KEEP_HIGH, save, section, table
 from yatzy_sim import compare, match
 
 MATCHES = [
@@ -15,25 +12,15 @@ MATCHES = [
 ]
 
 
-def first_player(bots: list[str], games: int, luck_adjust: bool) -> tuple[dict[str, Any], float]:
-    """The first bot's figures, and the seconds that the match took."""
-    match(bots, games=10, luck_adjust=luck_adjust)  # this builds and loads the tables
-    started = time.perf_counter()
-    players = match(bots, games=games, luck_adjust=luck_adjust).as_dict()["players"]
-    names = ", ".join(f"`{player['name']}`" for player in players)
-    return players[0] | {"name": names}, time.perf_counter() - started
-
-
 def row(bots: list[str], games: int) -> list[object]:
-    (_, plain_time), (bot, time_taken) = (first_player(bots, games, one) for one in (False, True))
+    players = match(bots, games=games, luck_adjust=True).as_dict()["players"]
+    bot = players[0]
     return [
-        bot["name"],
+        ", ".join(f"`{player['name']}`" for player in players),
         f"{games:,}",
         f"{bot['win_share']:.2%} ± {bot['ci95']:.2%}",
         f"{bot['adjusted_win_share']:.2%} ± {bot['adjusted_ci95']:.2%}",
         f"{(bot['ci95'] / bot['adjusted_ci95']) ** 2:.1f}",
-        f"{plain_time:.1f} s",
-        f"{time_taken:.1f} s",
     ]
 
 
@@ -41,8 +28,9 @@ if __name__ == "__main__":
     header = ["Match", "Games", "Wins of the first", "Luck-adjusted", "Times fewer games"]
     verdicts = [compare("to-win", "optimal", against=["optimal"], seed=seed) for seed in range(20)]
     parts = (
-        f"The rules are Scandinavian, with seed 0. The times are from {hardware()}.",
-        table([*header, "Plain time", "Adjusted time"], [row(*one) for one in MATCHES]),
+        "The rules are Scandinavian, with seed 0. "
+        "[The benchmark](benchmark.md#a-luck-adjusted-match) has the cost in time.",
+        table(header, [row(*one) for one in MATCHES]),
         "`compare to-win optimal --against optimal` finds `to-win` stronger with "
         f"{sum(one.verdict == 'a' for one in verdicts)} of {len(verdicts)} seeds, after at most "
         f"{max(one.games for one in verdicts):,} games.",
