@@ -119,7 +119,7 @@ def test_the_starter_announces_and_plays_in_a_match(cli):
     cli("check", "searcher.py:games=5", "--rules", RULES / "tiny_three.toml", "--games", 5)
     words = "match", "searcher.py:games=5", *["greedy"] * 5, "--rules", "small.toml", "--games", 6
     assert json.loads(cli(*words, "--json").stdout)["finished"]
-    assert "reads" in cli("exact", "searcher.py", "--rules", "small.toml", status=2).output
+    assert "no exact" in cli("exact", "searcher.py", "--rules", "small.toml", status=2).output
 
 
 @pytest.mark.slow

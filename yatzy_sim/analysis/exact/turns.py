@@ -86,7 +86,7 @@ def play_turns(
 def _roll(rules: Rules, states: Positions, rolls_left: int, held: Floats) -> Situations:
     """The situations after one roll from the chances in `held`, which is emptied."""
     most = len(held) * len(rules.hands) + 1
-    at = Positions._make(np.empty(most, column.dtype) for column in states)
+    at = Positions.blank(most)
     room = Situations(at, np.empty(most, np.uint32), np.empty(most))
     states = states._replace(rolls_left=np.full_like(states.rolls_left, rolls_left))
     count = roll_forward(hands_of(rules.dice).lattice, states, held, room)
