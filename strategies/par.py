@@ -10,6 +10,8 @@ import numpy as np
 
 from yatzy_sim import Bools, Floats, Rules, States, ValueStrategy, plan_turn
 
+_AWARDS_PER_POINT = 0.02
+
 
 class Par(ValueStrategy):
     """Value each open box at its usual score, and the bonus by the chance of getting it."""
@@ -36,6 +38,8 @@ class Par(ValueStrategy):
         yatzy = ~upper & (np.count_nonzero(rules.points, axis=0) == 6)  # six hands score in it
         boxes = pars(upper, self.upper_patience) + pars(yatzy, self.yatzy_patience)
         boxes += pars(~upper & ~yatzy, self.patience)
+        if any(name.startswith("award") for name in states.tallies):  # points count only for those
+            return _AWARDS_PER_POINT * (boxes + sum(states.tallies.values()))
         lead = pars(upper, self.bonus_patience) - needed + 0.5
         chance = (1 + np.tanh(lead / (self.spread * np.sqrt(states.open @ faces**2 + 1)))) / 2
         bonus = rules.bonus_points * chance * (needed > 0) * (needed <= states.upper_room)

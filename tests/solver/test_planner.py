@@ -65,7 +65,7 @@ def test_a_perfect_value_bot_is_optimal_with_columns(rules):
     assert found.adjusted_mean == pytest.approx(solve(RULES / rules).expected_score, abs=1e-3)
 
 
-@pytest.mark.parametrize("rules", ["maxi", "triple", "yamb"])
+@pytest.mark.parametrize("rules", ["maxi", "triple", "yamb", "balut"])
 def test_a_value_bot_plays_rules_that_have_no_table(rules):
     par, greedy = (evaluate(bot, 60, rules=rules) for bot in ("par", "greedy"))
     assert par.mean - par.ci95 > greedy.mean + greedy.ci95

@@ -2,7 +2,7 @@
 
 import { make } from "./dom.js";
 
-const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BADGE] = [250, 34, 34, 14, 36, 9];
+const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, BADGE] = [250, 40, 34, 14, 36, 9];
 
 /**
  * `lines` have a `name` and `values`. The axis below counts from `first`, once in `every` values.
