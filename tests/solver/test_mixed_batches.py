@@ -9,7 +9,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.state import take_rows
 from yatzy_sim.players.error_messages import ErrorWriter
 from yatzy_sim.plugins.host import player_for
-from yatzy_sim.solver.goals import goal_values
+from yatzy_sim.solver.goals.planning import goal_values
 from yatzy_sim.solver.tables import table_for
 from yatzy_sim.solver.winning import risk_of
 from yatzy_sim.strategies import Random

@@ -31,7 +31,7 @@ from yatzy_sim.support.arrays import Bools, Floats, Ints, as_array
 from yatzy_sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from yatzy_sim.solver.goals import TargetTable
+    from yatzy_sim.solver.goals.planning import TargetTable
     from yatzy_sim.solver.values import Values
 
 # Set once this process has made a `Solution`. In a worker, that shows that the bot uses the solver.
@@ -253,7 +253,7 @@ class TargetSolution(Solution):
 
     def move_chances(self, view: View) -> dict[str | Dice, float]:
         """The best chance of reaching the target after each move of `move_values`, best first."""
-        from yatzy_sim.solver.goals import are_likeliest
+        from yatzy_sim.solver.goals.planning import are_likeliest
 
         chances = self._chances(as_views(view), None, rolling=True)
         (line,) = np.where(are_likeliest(chances), chances.max(), chances).tolist()
@@ -269,13 +269,13 @@ class TargetSolution(Solution):
         return self._targets.state_chances(at, zeros, self._targets.longest_row)
 
     def _best(self, views: Views, target: ArrayLike | None, *, rolling: bool) -> Ints:
-        from yatzy_sim.solver.goals import likeliest_actions
+        from yatzy_sim.solver.goals.planning import likeliest_actions
 
         chances = self._chances(views, target, rolling=rolling)
         return likeliest_actions(self._table, self._positions(views), chances, rolling=rolling)
 
     def _chances(self, views: Views, target: ArrayLike | None, *, rolling: bool) -> Floats:
-        from yatzy_sim.solver.goals import goal_values
+        from yatzy_sim.solver.goals.planning import goal_values
 
         at, scores = self._positions(views), np.asarray(self.target if target is None else target)
         if scores.shape not in ((), (len(views),)) or scores.dtype.kind not in "iu":

@@ -113,7 +113,7 @@ def plan_turn(
         >>> round(plan_turn(sum).expected, 2)  # playing for the highest sum
         23.33
     """
-    from yatzy_sim.solver.goals import roll_back
+    from yatzy_sim.solver.goals.planning import roll_back
 
     rules = load_rules(rules)
     hands = hands_of(rules.dice)
@@ -171,7 +171,7 @@ def best_holds(views: Views, values: HandValues) -> Bools:
     Raises:
         InputError: `values` has the wrong shape, or is not finite.
     """
-    from yatzy_sim.solver.goals import best_holds_for
+    from yatzy_sim.solver.goals.planning import best_holds_for
 
     check_views(views)
     at, final = positions_of(views, "rolls_left"), _value_array(values, views.rules, len(views))

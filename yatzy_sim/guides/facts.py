@@ -18,7 +18,7 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import Announce, Choice, Hold, Score
 from yatzy_sim.game.rules import Rules, box_label
 from yatzy_sim.game.state import Decision, take_rows
-from yatzy_sim.solver.goals import roll_back
+from yatzy_sim.solver.goals.planning import roll_back
 from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arrays import Bools, Ints
 

@@ -25,7 +25,7 @@ from yatzy_sim.game.state import (
     take_rows,
 )
 from yatzy_sim.solver import planner_kernels
-from yatzy_sim.solver.goals import Goal, best_actions, goal_values, hand_values, turn_luck
+from yatzy_sim.solver.goals.planning import Goal, best_actions, goal_values, hand_values, turn_luck
 from yatzy_sim.solver.layout import lay_out_turn
 from yatzy_sim.solver.planner_kernels import Memo
 from yatzy_sim.solver.values import MoveValues, Values, compared_moves
@@ -110,7 +110,7 @@ class Planner(Values):
     def turn_luck(
         self, at: Positions, announced: Ints, held: Ints, rolled: Ints, worth: Worth
     ) -> Floats:
-        """As `goals.turn_luck`, for turns that started `at` their first rolls."""
+        """As `planning.turn_luck`, for turns that started `at` their first rolls."""
         rows, held, rolled = np.arange(len(at.hand)), held.copy(), rolled.copy()
         held[rows, at.rolls_left] = rolled[rows, at.rolls_left] = 0
         sums = turn_luck(self.rules, self._goal(at, rows, announced, worth), held, rolled)

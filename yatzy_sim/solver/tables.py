@@ -21,9 +21,10 @@ from yatzy_sim.game.rules_file import rules_arguments
 from yatzy_sim.game.state import Standing
 from yatzy_sim.solver.columns.states import MAX_STATES, state_index, states_by_turn
 from yatzy_sim.solver.columns.table import ColumnTable
-from yatzy_sim.solver.duel import Duel
-from yatzy_sim.solver.goal_kernels import follow_optimal_play
-from yatzy_sim.solver.goals import TargetTable
+from yatzy_sim.solver.goals.duel import Duel
+from yatzy_sim.solver.goals.goal_kernels import follow_optimal_play
+from yatzy_sim.solver.goals.planning import TargetTable
+from yatzy_sim.solver.goals.target_kernels import new_links, solve_chances
 from yatzy_sim.solver.layout import (
     LARGE_BYTES,
     MAX_FREE_BOXES,
@@ -38,7 +39,6 @@ from yatzy_sim.solver.layout import (
     table_bytes,
 )
 from yatzy_sim.solver.plan_kernels import new_workspace, solve_states
-from yatzy_sim.solver.target_kernels import new_links, solve_chances
 from yatzy_sim.solver.value_table import ValueTable
 from yatzy_sim.solver.values import Values
 from yatzy_sim.support.arguments import job_count

@@ -18,9 +18,10 @@ from yatzy_sim.game.moves import action_count, first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import paid_by
 from yatzy_sim.game.state import Cards, Decision, Standing, filled_counts, take_rows
-from yatzy_sim.solver import goal_kernels as kernels
-from yatzy_sim.solver.duel import Duel
-from yatzy_sim.solver.goals import (
+from yatzy_sim.solver.goals import goal_kernels as kernels
+from yatzy_sim.solver.goals.duel import Duel
+from yatzy_sim.solver.goals.normal import highest_of_normals, normal_chance
+from yatzy_sim.solver.goals.planning import (
     Goal,
     Rival,
     best_actions,
@@ -29,7 +30,6 @@ from yatzy_sim.solver.goals import (
     turn_luck,
 )
 from yatzy_sim.solver.layout import bytes_by_turns, lay_out
-from yatzy_sim.solver.normal import highest_of_normals, normal_chance
 from yatzy_sim.solver.planner import Planner, Worth
 from yatzy_sim.solver.tables import target_table_for, variances_for
 from yatzy_sim.solver.value_table import ValueTable

@@ -21,8 +21,8 @@ from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.kernel_types import NO_TALLY
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.scoring import paid_by
-from yatzy_sim.solver.goal_kernels import average_hands
-from yatzy_sim.solver.goals import roll_back
+from yatzy_sim.solver.goals.goal_kernels import average_hands
+from yatzy_sim.solver.goals.planning import roll_back
 from yatzy_sim.solver.layout import lay_out_turn
 from yatzy_sim.solver.plan_kernels import new_workspace
 from yatzy_sim.support.arrays import Floats, Ints, frozen

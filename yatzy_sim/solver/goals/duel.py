@@ -22,12 +22,12 @@ import numpy as np
 from yatzy_sim.game.hands import hands_of
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import Standing
-from yatzy_sim.solver import duel_kernels as kernels
-from yatzy_sim.solver.duel_kernels import Layer, Reachable
+from yatzy_sim.solver.goals import duel_kernels as kernels
+from yatzy_sim.solver.goals.duel_kernels import Layer, Reachable
+from yatzy_sim.solver.goals.target_kernels import new_links
 from yatzy_sim.solver.lane_kernels import WIDTH
 from yatzy_sim.solver.layout import SURE, VALUE_BYTES, lay_out, most_to_come, states_at
 from yatzy_sim.solver.plan_kernels import new_workspace
-from yatzy_sim.solver.target_kernels import new_links
 from yatzy_sim.support.arrays import Floats, Ints
 
 _BLOCKS_A_TASK = 5_000  # a few hundredths of a second, so that Ctrl-C is not kept waiting

@@ -14,7 +14,8 @@ from yatzy_sim.game.kernel_types import Positions
 from yatzy_sim.game.moves import first_box_action
 from yatzy_sim.game.rules import Rules
 from yatzy_sim.game.state import take_rows
-from yatzy_sim.solver import goal_kernels, target_kernels, turn_kernels
+from yatzy_sim.solver import turn_kernels
+from yatzy_sim.solver.goals import goal_kernels, target_kernels
 from yatzy_sim.solver.lane_kernels import WIDTH, lane_rows
 from yatzy_sim.solver.layout import SURE, lay_out, lay_out_targets, lay_out_turn
 from yatzy_sim.solver.plan_kernels import new_workspace

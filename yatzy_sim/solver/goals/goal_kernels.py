@@ -15,10 +15,10 @@ from yatzy_sim.game.kernels import (
     state_of,
     usable_boxes,
 )
+from yatzy_sim.solver.goals.normal import normal_chance
 from yatzy_sim.solver.lane_kernels import WIDTH, broadcast, if_greater, load, store
 from yatzy_sim.solver.layout import TableArrays
 from yatzy_sim.solver.lookup_kernels import box_entries, find_state
-from yatzy_sim.solver.normal import normal_chance
 from yatzy_sim.solver.plan_kernels import (
     Block,
     Workspace,

@@ -6,10 +6,10 @@ import numpy as np
 
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring
 from yatzy_sim.game.kernels import boxes_in, state_of, usable_boxes
+from yatzy_sim.solver.goals.target_kernels import gain_of, solve_rows
 from yatzy_sim.solver.layout import SURE, TableArrays
 from yatzy_sim.solver.lookup_kernels import box_entries, find_state
 from yatzy_sim.solver.plan_kernels import Workspace
-from yatzy_sim.solver.target_kernels import gain_of, solve_rows
 from yatzy_sim.support.arrays import Floats, Ints
 from yatzy_sim.support.jit import inlined, kernel, plain_int
 

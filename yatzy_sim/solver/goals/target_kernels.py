@@ -10,7 +10,7 @@ import numpy as np
 from yatzy_sim.game.kernel_types import Lattice, Positions, Scoring, State
 from yatzy_sim.game.kernels import after_writing, bonus_of, boxes_in, state_of, usable_boxes
 from yatzy_sim.game.rules import Rules
-from yatzy_sim.solver.goal_kernels import possible_entries, possible_saves
+from yatzy_sim.solver.goals.goal_kernels import possible_entries, possible_saves
 from yatzy_sim.solver.lane_kernels import WIDTH, add, broadcast, load, multiply, store
 from yatzy_sim.solver.layout import SURE, TableArrays, TargetArrays, lay_out
 from yatzy_sim.solver.lookup_kernels import box_entries, find_slot, find_state
