@@ -76,6 +76,7 @@ def test_evaluate_and_review_give_the_share_of_a_match(write, rules, count):
     assert found.totals.mean() == approx(player["mean"]) and "wins" in str(found)
 
 
+@pytest.mark.slow
 def test_compare_finds_the_bot_that_wins_more_with_fewer_points(cli, rules):
     result = compare("to-win", "optimal", against=["optimal"], rules=rules)
     true = evaluate("to-win", 20_000, rules=rules, against="optimal").mean - 0.5

@@ -56,6 +56,7 @@ def test_it_comes_close_to_the_optimum(small, rules, games):
     assert learn(rules, games=1, force=True).mean < found.mean
 
 
+@pytest.mark.slow
 def test_values_from_more_games_are_kept_unless_forced(small, cli):
     first = learn(small, games=200, jobs=1)
     again = json.loads(cli("learn", "--rules", small, "--games", 100, "--json").stdout)

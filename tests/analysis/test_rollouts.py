@@ -103,6 +103,7 @@ def test_a_failing_policy_is_named():
         rollouts(View.of("12345"), "gredy")
 
 
+@pytest.mark.slow
 def test_the_starter_beats_the_policy_that_it_improves_on(cli):
     assert "--games 100" in cli("new", "searcher", "--search").output
     run = tournament(["searcher.py"], games=100, rules="small.toml", luck_adjust=True)

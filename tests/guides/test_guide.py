@@ -107,6 +107,7 @@ def test_each_example_shows_its_own_rule(write):
     assert len(set(map(tuple, kept))) == 5
 
 
+@pytest.mark.slow
 def test_the_guide_lists_the_scoring():
     page = guide({"dice": 4, "boxes": {"pairs": {"needs": "2+2 alike"}}}, size=1).page
     assert "Needs two pairs. Scores the sum of those dice." in page.read_text("utf-8")

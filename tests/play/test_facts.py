@@ -27,6 +27,7 @@ def test_each_of_three_players_has_a_true_share_of_the_win(faces, shares):
     assert [seat[2] for seat in win_chances(game)] == pytest.approx(shares, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_shares_of_a_whole_game_add_up_and_agree_with_the_coach():
     rules, played = load_rules(), replay(["optimal"] * 3, seed=1)
     game = JudgedGame(rules, 1, [False] * 3, table_for(rules))

@@ -382,6 +382,7 @@ def test_progress_and_practice_come_from_the_finished_games(site):
     assert game.client.post(path, json=answer).json["verdict"]["is_right"]
 
 
+@pytest.mark.slow
 def test_the_guide_is_written_when_it_is_first_asked_for():
     rules = {
         "sixes": load_rules({"name": "only sixes", "dice": 2, "boxes": {"sixes": {"face": 6}}})

@@ -114,6 +114,7 @@ def test_the_standings_and_the_failures_do_not_depend_on_the_cores(write):
         assert bots == [["class/a.py", "class/b.py"], ["class/c.py", "class/d.py"]]
 
 
+@pytest.mark.slow
 def test_each_bot_is_checked_once_unless_it_does_not_repeat(write):
     def erratic():
         class KeepHigh(HighDice):

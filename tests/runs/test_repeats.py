@@ -43,11 +43,11 @@ def own_generator():
 
 
 def random_numbers_drawn_at_import():
-    luck = np.random.rand(6)
+    lowest = np.random.randint(4, 6, (31, 16))  # so many that every process plays about as well
 
     class KeepHigh(HighDice):
         def choose_hold(self, view):
-            return [die for die in view.dice if luck[die - 1] > luck[view.turn % 6]]
+            return [die for die in view.dice if die >= lowest[sum(view.dice), view.turn]]
 
 
 def order_of_a_set():

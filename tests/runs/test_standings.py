@@ -44,6 +44,7 @@ def test_the_figures_are_those_of_pandas_on_the_rows(write, monkeypatch):
     assert pair.adjusted_ci95 == pytest.approx(ci95(difference["regret"]), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_match_that_is_read_in_stretches_has_the_same_figures(monkeypatch):
     run = match(["greedy", "random", "bonus-pace"], games=3_000, rules="yacht", luck_adjust=True)
     whole = str(run), run.standings.score_counts.tolist()

@@ -94,6 +94,7 @@ def test_it_saves_games_in_a_close_match_and_in_a_one_sided_one(bots, least_fact
     assert (player.ci95 / player.adjusted_ci95) ** 2 > least_factor
 
 
+@pytest.mark.slow
 def test_a_match_continues_to_the_same_rows_and_does_not_mix(cli, write, rules):
     bots, options = [write("bot.py", keep_high), "to-win"], {"rules": rules, "luck_adjust": True}
     match(bots, games=21, out="run", jobs=1, **options)

@@ -170,6 +170,7 @@ def test_with_no_code_a_run_does_not_copy_again_what_was_deleted(write, small):
 @pytest.mark.parametrize(
     ("working", "is_home"), [("teacher/school", True), slow_case("usb", True), ("teacher", False)]
 )
+@pytest.mark.slow
 def test_no_full_path_is_stored_or_shown(cli, write, tmp_path, monkeypatch, working, is_home):
     def read_a_missing_file():
         Path(__file__).with_name("missing.txt").read_text()

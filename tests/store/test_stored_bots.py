@@ -378,6 +378,7 @@ def with_a_file_parameter():
             return hold_from(int(self.weights.read_text()), view)
 
 
+@pytest.mark.slow
 def test_a_stored_bot_that_is_given_a_new_file_is_stored_with_it(write, move_away):
     write("w.txt", "5")
     tournament({"v1": write("bot.py", with_a_file_parameter)}, games=500, out="run")
