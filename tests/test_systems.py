@@ -120,7 +120,10 @@ def test_a_budget_counts_sleep_but_not_our_own_start(write, small, monkeypatch):
 def test_a_killed_command_leaves_no_worker_and_its_run_continues(write, small):
     def hang_once(view):
         if not Path("stuck").exists():
-            subprocess.Popen([sys.executable, "-c", "import time; time.sleep(999)"])
+            # Wait until it runs. Under Wine, a process that is killed as it starts never ends.
+            script = "import time; print(flush=True); time.sleep(999)"
+            child = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
+            child.stdout.readline()
             stop_every_thread(view)
 
     bots = ["greedy", write("bot.py", before_each_box(hang_once))]
