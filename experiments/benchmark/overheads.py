@@ -33,7 +33,7 @@ def class_of(commands: Commands, size: int) -> Path:
 
 def leagues(commands: Commands) -> list[str]:
     small, large, alone = "A league of 8", "A league of 64", "A tournament of 8, with as many cards"
-    for _ in range(ROUNDS):
+    for _ in range(3 * ROUNDS):
         commands.write(small, "league", class_of(commands, 8), "--games", PAIR_GAMES)
         commands.write(alone, "tournament", class_of(commands, 8), "--games", 7 * PAIR_GAMES)
     commands.write(large, "league", class_of(commands, 64), "--games", PAIR_GAMES)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 from matplotlib.text import Text
@@ -192,6 +192,16 @@ def test_a_league_s_report_picks_and_labels_bots(rated):
     assert {"1. Mine", "3. Chance"} <= set(texts) and "pace=0" not in "".join(texts)
     with pytest.raises(InputError, match="Unknown bot 'greedy'"):
         write_report(folder, names=["greedy=Old"])
+
+
+def test_texts_are_measured_without_a_picture_for_each(rated, monkeypatch):
+    """A renderer holds a whole picture, and a league of 64 has 4,000 texts to measure."""
+    sizes, create = [], RendererAgg.__init__
+    monkeypatch.setattr(
+        RendererAgg, "__init__", lambda self, *size: (sizes.append(size), create(self, *size))[1]
+    )
+    plot_league(rated)
+    assert len(sizes) == len(set(sizes)) > 0
 
 
 def test_a_hopeless_bot_does_not_squeeze_a_league_s_other_ratings(rated):

@@ -192,7 +192,8 @@ def write_cells(ax: Axes, texts: Sequence[Sequence[str]]) -> bool:
                 font: dict[str, Any] = {"color": INK if is_pale else "white", "in_layout": False}
                 place = column + 0.5, row + 0.5
                 cells.append(ax.text(*place, texts[row][column], ha="center", va="center", **font))
-    widest = max((size_of(cell)[0] for cell in cells), default=1)
+    distinct = {cell.get_text(): cell for cell in cells}.values()
+    widest = max((size_of(cell)[0] for cell in distinct), default=1)
     size = em(min(1, room / (widest + 0.25)))
     for cell in cells:
         if size < MIN_FONT_SIZE:

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib import rc_context, rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation, Text
@@ -55,6 +56,7 @@ def new_panels(*rows: Sequence[float]) -> list[Axes]:
     if is_narrow():
         rows = tuple([width] for row in rows for width in row)
     figure = _ChartFigure()
+    FigureCanvasAgg(figure)  # or else each text that is measured keeps a picture of its own
     grid = figure.add_gridspec(len(rows))
     # Each row has a grid of its own, so that its labels do not indent the other rows.
     grids = [grid[n].subgridspec(1, len(row), width_ratios=row) for n, row in enumerate(rows)]
