@@ -2,6 +2,8 @@
 
 import random
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -39,6 +41,31 @@ def test_ctrl_c(words, attempt):
     assert not list(Path().rglob(".draft*")) and not Path("out/moves.parquet").exists()
     if Path("out/run.json").exists():
         assert load_run("out").seed == 0
+
+
+IN_A_FINALISER = """
+import signal, time
+from yatzy_sim.support.runtime import stop_on_signals
+
+class Broken:
+    def __del__(self):
+        raise ValueError("another fault")
+
+class Interrupted:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+stop_on_signals()
+Broken()
+Interrupted()
+time.sleep(50)
+"""
+
+
+def test_ctrl_c_where_python_cannot_raise_it_still_stops_without_a_traceback():
+    ended = subprocess.run([sys.executable, "-c", IN_A_FINALISER], capture_output=True, text=True)
+    assert ended.returncode == 130
+    assert "another fault" in ended.stderr and "KeyboardInterrupt" not in ended.stderr
 
 
 def test_the_file_of_moves_is_not_closed_while_a_thread_writes_it(monkeypatch):

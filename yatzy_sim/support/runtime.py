@@ -101,6 +101,13 @@ def stop_on_signals() -> None:
     """Make SIGINT and SIGTERM raise `KeyboardInterrupt`, and force an exit shortly afterwards."""
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, _interrupt)
+    sys.unraisablehook = _show_unless_interrupt
+
+
+def _show_unless_interrupt(ignored: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C may come where Python cannot raise it, as in `__del__`. The forced exit follows."""
+    if ignored.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(ignored)
 
 
 def cancel_forced_exit() -> None:
